@@ -1,0 +1,68 @@
+// Package suggest helps an error message name the valid word nearest to a mistyped one.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	maxCompared = 64 // characters of a word that count, which bounds the work
+	maxListed   = 8  // more valid words than this are not listed
+)
+
+// Nearest returns the valid word with the least edit distance from word,
+// ignoring case, and the first of several that tie. It returns "" if there are none.
+func Nearest(word string, valid []string) string {
+	best, least := "", 0
+	typed := letters(word)
+	for _, v := range valid {
+		if d := distance(typed, letters(v)); best == "" || d < least {
+			best, least = v, d
+		}
+	}
+	return best
+}
+
+// Unknown words the refusal of a name, such as:
+//
+//	unknown faction "rde": did you mean "red"? (valid: blue, red)
+func Unknown(what, word string, valid []string) string {
+	text := fmt.Sprintf("unknown %s %.80q: ", what, word)
+	if len(valid) == 0 {
+		return text + "none is defined"
+	}
+	text += fmt.Sprintf("did you mean %q?", Nearest(word, valid))
+	if len(valid) > 1 && len(valid) <= maxListed {
+		text += " (valid: " + strings.Join(valid, ", ") + ")"
+	}
+	return text
+}
+
+func letters(word string) []rune {
+	return []rune(strings.ToLower(word[:min(len(word), maxCompared)]))
+}
+
+// distance counts insertions, deletions, replacements and swaps of neighbours.
+func distance(a, b []rune) int {
+	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range last {
+		last[j] = j
+	}
+	for i := range a {
+		row[0] = i + 1
+		for j := range b {
+			d := last[j]
+			if a[i] != b[j] {
+				d++
+			}
+			d = min(d, last[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				d = min(d, older[j-1]+1)
+			}
+			row[j+1] = d
+		}
+		older, last, row = last, row, older
+	}
+	return last[len(b)]
+}

@@ -1,0 +1,56 @@
+package msg
+
+import "time"
+
+// An Agent is a source of influence.
+type Agent struct {
+	ID AgentID `msgpack:"id" json:"id"`
+	// At is kept to a thousandth of the level's unit.
+	At      Point  `msgpack:"at" json:"at"`
+	Faction string `msgpack:"faction" json:"faction"`
+	Profile string `msgpack:"profile" json:"profile"`
+	// Strength is 0 to 1,000, kept in steps of 1/256. Nil means 1.
+	Strength *float64 `msgpack:"strength,omitempty" json:"strength,omitempty"`
+	// Facing is in degrees, kept to a hundredth: 0 is along +x and 90 along
+	// the other ground axis.
+	Facing float64 `msgpack:"facing,omitempty" json:"facing,omitempty"`
+	// TTL removes the agent that long after this update. Zero means never.
+	TTL time.Duration `msgpack:"-" json:"-"`
+}
+
+// A Gate is a named box that blocks the cells it overlaps while it is shut.
+type Gate struct {
+	Name string `msgpack:"name" json:"name"`
+	Min  Point  `msgpack:"min" json:"min"`
+	Max  Point  `msgpack:"max" json:"max"`
+	Shut bool   `msgpack:"shut" json:"shut"`
+}
+
+// A GateChange opens or shuts a gate. With Min and Max it also adds or moves it.
+type GateChange struct {
+	Name string `msgpack:"name" json:"name"`
+	Shut bool   `msgpack:"shut" json:"shut"`
+	Min  *Point `msgpack:"min,omitempty" json:"min,omitempty"`
+	Max  *Point `msgpack:"max,omitempty" json:"max,omitempty"`
+	// Remove deletes a gate that was added at run time.
+	Remove bool `msgpack:"remove,omitempty" json:"remove,omitempty"`
+}
+
+// An Ack is the outcome of a batch of changes.
+type Ack struct {
+	// Tick is a committed tick that holds every accepted row, or a newer change to it.
+	Tick     Tick `json:"tick"`
+	Accepted int  `json:"accepted"`
+	Refused  int  `json:"refused"`
+	// Errors has one entry for each refused row, in order.
+	Errors []RowError `json:"errors"`
+	// Warnings are about accepted rows: CodeOffMesh for an agent that doesn't snap.
+	Warnings []RowError `json:"warnings,omitempty"`
+}
+
+// A RowError is about one row of a batch.
+type RowError struct {
+	Row     int    `json:"row"` // the index in the batch, from 0
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,93 @@
+package msg
+
+// A StatusQuery asks for a world's Status.
+type StatusQuery struct {
+	Fresh
+}
+
+// A Status describes one committed tick of a world, and who is running it.
+type Status struct {
+	Stamp
+	World    string  `msgpack:"world" json:"world"`
+	TickRate float64 `msgpack:"tick_rate" json:"tick_rate"`
+	Agents   int     `msgpack:"agents" json:"agents"`
+	OffMesh  int     `msgpack:"off_mesh" json:"off_mesh"` // of Agents, those that don't snap
+	Owners   int     `msgpack:"owners" json:"owners"`
+	Gates    []Gate  `msgpack:"gates" json:"gates"`
+	// Checksum is a hash, in hex, of the layers' exact sums.
+	Checksum   string `msgpack:"checksum" json:"checksum"`
+	LevelHash  string `msgpack:"level_hash" json:"level_hash"`
+	ConfigHash string `msgpack:"config_hash" json:"config_hash"`
+	// Lineage changes only when every copy of the world was lost and it began again.
+	Lineage string `msgpack:"lineage" json:"lineage,omitempty"`
+
+	// The rest is about a cluster.
+
+	Leader      string   `msgpack:"leader" json:"leader,omitempty"` // the Member that committed the tick
+	Epoch       uint64   `msgpack:"epoch" json:"epoch,omitempty"`   // rises with each change of leader
+	Propagators int      `msgpack:"propagators" json:"propagators"`
+	Pathfinders int      `msgpack:"pathfinders" json:"pathfinders"`
+	Members     []Member `msgpack:"members" json:"members,omitempty"`
+}
+
+// A Role is what a Member does.
+type Role string
+
+// The roles.
+const (
+	RoleLeader     Role = "leader"
+	RoleStandby    Role = "standby"
+	RolePropagator Role = "propagator"
+	RolePathfinder Role = "pathfinder"
+)
+
+// A Member is one running service, as it last described itself. Totals count
+// from its start.
+type Member struct {
+	ID      string `msgpack:"id" json:"id"`
+	Role    Role   `msgpack:"role" json:"role"`
+	Version string `msgpack:"version" json:"version"`
+	Cores   int    `msgpack:"cores" json:"cores"`
+	// Process is the same for members that share a process, and with it
+	// CPUSeconds and MemoryBytes (resident).
+	Process     string  `msgpack:"process" json:"process"`
+	CPUSeconds  float64 `msgpack:"cpu_seconds" json:"cpu_seconds"`
+	MemoryBytes int64   `msgpack:"memory_bytes" json:"memory_bytes"`
+	// BytesIn and BytesOut are its totals over NATS.
+	BytesIn  int64 `msgpack:"bytes_in" json:"bytes_in"`
+	BytesOut int64 `msgpack:"bytes_out" json:"bytes_out"`
+	// Tick is the newest that a coordinator or pathfinder holds.
+	Tick Tick `msgpack:"tick,omitempty" json:"tick,omitempty"`
+	// Shards and Maps are a propagator's totals, and Queries is a pathfinder's.
+	Shards  int64 `msgpack:"shards,omitempty" json:"shards,omitempty"`
+	Maps    int64 `msgpack:"maps,omitempty" json:"maps,omitempty"`
+	Queries int64 `msgpack:"queries,omitempty" json:"queries,omitempty"`
+}
+
+// A TickReport announces a committed tick and what it took.
+type TickReport struct {
+	V     int    `msgpack:"v" json:"-"`
+	Epoch uint64 `msgpack:"epoch" json:"epoch"`
+	Tick  Tick   `msgpack:"tick" json:"tick"`
+	// GatesTick is the last tick in which a gate changed.
+	GatesTick Tick `msgpack:"gates_tick" json:"gates_tick"`
+
+	Agents  int `msgpack:"agents" json:"agents"`
+	Rows    int `msgpack:"rows" json:"rows"`       // changes applied
+	Waiting int `msgpack:"waiting" json:"waiting"` // changes held over for maps
+	// CacheHits counts the agent maps that were at hand, and CacheMisses
+	// those that a propagator had to be asked for.
+	CacheHits   int   `msgpack:"cache_hits" json:"cache_hits"`
+	CacheMisses int   `msgpack:"cache_misses" json:"cache_misses"`
+	CacheBytes  int64 `msgpack:"cache_bytes" json:"cache_bytes"`
+	RedisBytes  int64 `msgpack:"redis_bytes" json:"redis_bytes"`
+
+	// TotalMS runs from when the tick was due to its commit. A tick is Late
+	// if that is longer than the tick period.
+	TotalMS  float64 `msgpack:"total_ms" json:"total_ms"`
+	Late     bool    `msgpack:"late" json:"late"`
+	SnapMS   float64 `msgpack:"snap_ms" json:"snap_ms"`     // snapping, and looking up maps
+	MapsMS   float64 `msgpack:"maps_ms" json:"maps_ms"`     // waiting for propagators
+	ReduceMS float64 `msgpack:"reduce_ms" json:"reduce_ms"` // adding maps, composing, packing chunks
+	CommitMS float64 `msgpack:"commit_ms" json:"commit_ms"` // the Redis transaction
+}

@@ -1,0 +1,39 @@
+package msg
+
+// Subjects names one world's NATS subjects. Its value is the world's name,
+// which must pass ValidName.
+type Subjects string
+
+// A QueryType is the last token of a query's subject.
+type QueryType string
+
+// The query types.
+const (
+	QuerySample  QueryType = "sample"
+	QueryPath    QueryType = "path"
+	QueryBest    QueryType = "best"
+	QueryExplain QueryType = "explain"
+	QueryAgents  QueryType = "agents"
+	QueryStatus  QueryType = "status"
+)
+
+func (s Subjects) of(rest string) string { return "kehai." + string(s) + "." + rest }
+
+// Update takes an Update, which the leading coordinator answers.
+func (s Subjects) Update() string { return s.of("update") }
+
+// Status takes a Request of one StatusQuery, which the leading coordinator
+// answers. Pathfinders answer the same on Query(QueryStatus), leader or none.
+func (s Subjects) Status() string { return s.of("status") }
+
+// Query takes a Request, which one pathfinder answers with a Response.
+func (s Subjects) Query(t QueryType) string { return s.of("query." + string(t)) }
+
+// Ticks carries a TickReport for every committed tick.
+func (s Subjects) Ticks() string { return s.of("ticks") }
+
+// Replies is the prefix of the world's reply subjects.
+func (s Subjects) Replies() string { return s.of("reply") }
+
+// Internal is the prefix of the subjects that only the services use.
+func (s Subjects) Internal() string { return s.of("internal") }
