@@ -1,0 +1,14 @@
+// Package graph holds a level: a navmesh cut into convex cells, the nodes on the cells' edges, links
+// that leave the mesh, and optional collision geometry. It snaps points to the mesh, casts rays
+// along it and through the geometry, and reads and writes the level file.
+//
+// Everything here is in mesh axes: Y is up, and lengths are in the level's own unit. [Axis] converts
+// to and from the axes that the level was made in. "In plan" means seen from above, in X and Z.
+//
+// A [Level] never changes, so any number of goroutines may use one. Slices that its methods return
+// belong to the level and must not be written to. Methods that take an ID index with it directly,
+// so the ID must come from the same level.
+//
+// Snapping and rays give the same bits on every architecture: each product that feeds a sum is
+// converted explicitly, which keeps the compiler from fusing the two.
+package graph

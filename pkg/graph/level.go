@@ -1,0 +1,152 @@
+package graph
+
+import "math"
+
+// A NodeID numbers a node: the midpoint of a cell's edge. Nodes are numbered along a Hilbert curve,
+// so nodes that are close in number are close on the ground.
+type NodeID uint32
+
+// A CellID numbers a cell: a convex piece of a polygon. Cells follow the same curve as nodes.
+type CellID uint32
+
+// A PolyID numbers a convex polygon of the navmesh, as it was before cutting.
+type PolyID uint32
+
+// An AreaID numbers a type of ground, such as water. It indexes [Level.Areas].
+type AreaID uint8
+
+// The IDs that stand for nothing.
+const (
+	NoNode NodeID = math.MaxUint32
+	NoCell CellID = math.MaxUint32
+	NoLink LinkID = math.MaxUint32
+)
+
+// An Edge is a stretch of a cell's outline that has one cell across it, or is a wall. It runs from A
+// to the next edge's A with the cell on its left, so an outline has a positive signed area in (X, Z).
+// Consecutive edges may lie on one line. The two sides of a joined edge can be up to a few
+// centimetres apart in plan, and a step apart in height.
+type Edge struct {
+	A      Vec    // on the ground
+	Node   NodeID // at the midpoint; shared with the cell across
+	Across CellID // NoCell at a wall
+}
+
+// A Spot is a point on the mesh and the cell that it is in.
+type Spot struct {
+	Pos  Vec
+	Cell CellID
+}
+
+// A Reach says how far a point may be moved to put it on the mesh.
+type Reach struct {
+	Side     float64 // in plan
+	Vertical float64 // up or down
+}
+
+// A Level is an immutable navmesh with its nodes, links and collision geometry.
+// Make one with [Build], [Load] or [Decode].
+type Level struct {
+	up          Axis
+	metre       float64
+	spacing     float64
+	climb       float64
+	agentRadius float64
+	agentHeight float64
+	areas       []string
+
+	polygons  []polygon
+	detail    [][3]Vec // the ground of polygons that are not planar
+	cellPoly  []PolyID
+	cellStart []uint32 // cell c has edges[cellStart[c]:cellStart[c+1]]
+	edges     []Edge
+	links     []Link
+
+	// The rest is derived from the fields above.
+	groundArea    float64
+	bounds        Box
+	nodePos       []Vec
+	nodeCells     [][2]CellID
+	arcs          []Arc
+	arcStart      []uint32 // as cellStart, for arcs; nil when there are none
+	component     []int32
+	numComponents int
+}
+
+// A polygon is the ground that its cells lie on: a plane, or else a run of detail triangles.
+type polygon struct {
+	base           Vec // a point of the plane
+	slopeX, slopeZ float64
+	first, count   uint32 // in Level.detail; count is 0 for a plane
+	area           AreaID
+}
+
+// Up returns the axis that is up in the level's own coordinates.
+func (l *Level) Up() Axis { return l.up }
+
+// Metre returns the number of the level's units in a metre.
+func (l *Level) Metre() float64 { return l.metre }
+
+// Spacing returns the size of the grid that the polygons were cut on.
+func (l *Level) Spacing() float64 { return l.spacing }
+
+// Climb returns the highest step between two edges that are joined.
+func (l *Level) Climb() float64 { return l.climb }
+
+// AgentRadius returns the margin that the navmesh was eroded by, or 0 if that is not known.
+func (l *Level) AgentRadius() float64 { return l.agentRadius }
+
+// AgentHeight returns the headroom that the navmesh was baked for, or 0 if that is not known.
+func (l *Level) AgentHeight() float64 { return l.agentHeight }
+
+// GroundArea returns the area of the mesh in plan, all storeys added together.
+func (l *Level) GroundArea() float64 { return l.groundArea }
+
+// Bounds returns a box round the mesh. Collision geometry may reach outside it.
+func (l *Level) Bounds() Box { return l.bounds }
+
+// Areas returns the names of the types of ground, by AreaID.
+func (l *Level) Areas() []string { return l.areas }
+
+// NumPolygons returns the number of convex polygons before cutting.
+func (l *Level) NumPolygons() int { return len(l.polygons) }
+
+// NumCells returns the number of cells.
+func (l *Level) NumCells() int { return len(l.cellPoly) }
+
+// NumNodes returns the number of nodes.
+func (l *Level) NumNodes() int { return len(l.nodePos) }
+
+// NumComponents returns the number of parts that neither an edge nor a link joins.
+func (l *Level) NumComponents() int { return l.numComponents }
+
+// Edges returns the outline of a cell. It has at least three edges.
+func (l *Level) Edges(c CellID) []Edge { return l.edges[l.cellStart[c]:l.cellStart[c+1]] }
+
+// NodePos returns where a node is. On a step, that is halfway up.
+func (l *Level) NodePos(n NodeID) Vec { return l.nodePos[n] }
+
+// NodeCells returns the cells on either side of a node, the lower ID first.
+// The second is NoCell at a wall.
+func (l *Level) NodeCells(n NodeID) [2]CellID { return l.nodeCells[n] }
+
+// CellArea returns a cell's type of ground.
+func (l *Level) CellArea(c CellID) AreaID { return l.polygons[l.cellPoly[c]].area }
+
+// CellPolygon returns the polygon that a cell was cut from.
+func (l *Level) CellPolygon(c CellID) PolyID { return l.cellPoly[c] }
+
+// Component returns the number, from 0, of the part of the level that a cell is in.
+// Links join parts whichever way they lead.
+func (l *Level) Component(c CellID) int32 { return l.component[c] }
+
+// DefaultReach returns 2 m sideways and 4 m up or down, in the level's unit.
+func (l *Level) DefaultReach() Reach { return Reach{Side: 2 * l.metre, Vertical: 4 * l.metre} }
+
+// edgeEnd returns the corner at which edge i of an outline ends.
+func edgeEnd(edges []Edge, i int) Vec {
+	if i+1 == len(edges) {
+		return edges[0].A
+	}
+	return edges[i+1].A
+}

@@ -1,0 +1,45 @@
+package graph
+
+// A Mesh is what a level is built from. It is in mesh axes, and faces may have either winding.
+type Mesh struct {
+	Polygons []Polygon
+	Areas    []string // names by AreaID; an area in use with no name is called "area" and its number
+	Links    []Link
+	Geometry [][3]Vec // collision triangles; optional
+
+	Up          Axis    // of the level's own coordinates
+	Metre       float64 // units in a metre; 0 means 1
+	Climb       float64 // the highest step between edges that join; 0 means half a metre
+	AgentRadius float64 // the margin that the navmesh was eroded by; 0 if unknown
+	AgentHeight float64 // the headroom that the navmesh was baked for; 0 if unknown
+}
+
+// A Polygon is one face of a navmesh. It may be concave.
+type Polygon struct {
+	Corners []Vec
+	Area    AreaID
+	Detail  [][3]Vec // the true ground, where it is not the face itself; optional
+}
+
+// Options adjust [Build]. The zero value gives the defaults.
+type Options struct {
+	// Spacing is the size of the grid that polygons are cut on, in the level's unit. 0 means 4 m.
+	Spacing float64
+	// Warn, if set, is told what was dropped or mended, once for each kind of fault.
+	Warn func(string)
+	// Progress, if set, is called now and then with how much of a stage is done.
+	Progress func(stage string, done, total int)
+}
+
+func (o *Options) warn(message string) {
+	if o.Warn != nil {
+		o.Warn(message)
+	}
+}
+
+// progress reports every 1,024th step of a stage, and its last.
+func (o *Options) progress(stage string, done, total int) {
+	if o.Progress != nil && (done%1024 == 0 || done == total) {
+		o.Progress(stage, done, total)
+	}
+}
