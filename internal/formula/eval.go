@@ -1,0 +1,99 @@
+package formula
+
+import (
+	"math"
+	"slices"
+)
+
+// A Source supplies the values of a Program's terms at a list of places.
+type Source interface {
+	// Load fills dst with the values of Terms()[term] at the places first,
+	// first+1 and so on. They must lie within MaxValue of zero.
+	Load(dst []float64, term, first int)
+}
+
+// block is how many places are evaluated together when the peaks are known.
+// It keeps the stack in the processor's nearest cache.
+const block = 1024
+
+// An Evaluator runs Programs in memory that it reuses, so that it allocates
+// nothing once warm. The zero value is ready. Keep one per goroutine.
+type Evaluator struct {
+	stack [][]float64
+}
+
+// Eval fills dst with the formula's values at the places first, first+1 and so
+// on. peaks comes from AppendPeaks, for the same Program. If it is empty,
+// normalize and invert take these places for the whole extent.
+func (e *Evaluator) Eval(dst []float64, p *Program, src Source, first int, peaks []float64) {
+	size := block
+	if p.HasPeaks() && len(peaks) == 0 {
+		size = len(dst)
+	}
+	for done := 0; done < len(dst); done += size {
+		part := dst[done:min(done+size, len(dst))]
+		copy(part, e.run(p.steps, src, first+done, len(part), peaks))
+	}
+}
+
+// AppendPeaks appends the highest value that the argument of each normalize
+// and invert takes over the places 0 to count-1.
+func (e *Evaluator) AppendPeaks(dst []float64, p *Program, src Source, count int) []float64 {
+	base := len(dst)
+	for i, s := range p.steps {
+		if !s.op.needsPeak() {
+			continue
+		}
+		// Steps are in postfix order, so the peaks within this one are known.
+		peak := -MaxValue
+		for first := 0; first < count; first += block {
+			values := e.run(p.steps[s.start:i], src, first, min(block, count-first), dst[base:])
+			peak = max(peak, highest(values))
+		}
+		dst = append(dst, peak)
+	}
+	return dst
+}
+
+// run evaluates steps at n places. The result is valid until the next call.
+func (e *Evaluator) run(steps []step, src Source, first, n int, peaks []float64) []float64 {
+	top := -1
+	for i := range steps {
+		s := &steps[i]
+		if s.op.pushes() {
+			if top++; top == len(e.stack) {
+				e.stack = append(e.stack, nil)
+			}
+			e.stack[top] = slices.Grow(e.stack[top][:0], n)[:n]
+		}
+		values := e.stack[top]
+		switch {
+		case s.op == opNumber:
+			for j := range values {
+				values[j] = s.number
+			}
+		case s.op == opTerm:
+			src.Load(values, s.index, first)
+		case s.op.isBinary():
+			top--
+			binary(s.op, e.stack[top], values)
+		case !s.op.needsPeak():
+			unary(s.op, values, 0)
+		case len(peaks) == 0:
+			unary(s.op, values, highest(values))
+		default:
+			unary(s.op, values, peaks[s.index])
+		}
+	}
+	return e.stack[0]
+}
+
+func highest(values []float64) float64 {
+	peak := math.Inf(-1)
+	for _, v := range values {
+		if v > peak {
+			peak = v
+		}
+	}
+	return peak
+}
