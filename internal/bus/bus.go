@@ -1,0 +1,99 @@
+// Package bus connects Kehai's services and commands to NATS.
+package bus
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	reconnectWait = 200 * time.Millisecond
+	// A server that leaves maxPingsOut pings unanswered is given up for another.
+	pingInterval = time.Second
+	maxPingsOut  = 3
+	// writeTimeout bounds how long a publish can block on a server that doesn't read.
+	writeTimeout = 5 * time.Second
+	// complainEvery spaces the log lines about a server that stays unreachable.
+	complainEvery = 10 * time.Second
+)
+
+// Connect returns the connection of the service called name. It fails only if
+// the options are wrong. If NATS is away, now or later, the connection keeps
+// trying for ever; subscriptions hold, and publishing fails at once, so that
+// nothing stale is replayed.
+//
+// The connection's own inboxes are under the world's internal prefix, where no
+// game server can listen. The extra options are applied last.
+func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*nats.Conn, error) {
+	if !msg.ValidName(world) {
+		return nil, fmt.Errorf("world %.80q is not 1 to %d letters, digits, '_' or '-'", world, msg.MaxNameBytes)
+	}
+	options, err := o.Access()
+	if err != nil {
+		return nil, err
+	}
+	options = append(options,
+		nats.Name(name),
+		nats.CustomInboxPrefix(msg.Subjects(world).Internal()+".reply"),
+		nats.RetryOnFailedConnect(true),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(reconnectWait),
+		nats.ReconnectJitter(reconnectWait/2, reconnectWait),
+		nats.ReconnectBufSize(-1),
+		nats.PingInterval(pingInterval),
+		nats.MaxPingsOutstanding(maxPingsOut),
+		nats.FlusherTimeout(writeTimeout),
+		nats.NoCallbacksAfterClientClose(),
+	)
+	if log != nil {
+		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
+	}
+	conn, err := nats.Connect(o.URL, append(options, extra...)...)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to NATS at %s: %w", o, err)
+	}
+	return conn, nil
+}
+
+func logging(log *zap.Logger) []nats.Option {
+	var complained atomic.Int64 // when, in Unix nanoseconds
+	connected := func(*nats.Conn) {
+		complained.Store(0)
+		log.Info("connected to NATS")
+	}
+	return []nats.Option{
+		nats.ConnectHandler(connected),
+		nats.ReconnectHandler(connected),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			log.Warn("lost NATS", zap.Error(err))
+		}),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
+			if now := time.Now().UnixNano(); now-complained.Load() > int64(complainEvery) {
+				complained.Store(now)
+				log.Warn("cannot reach NATS; still trying", zap.Error(err))
+			}
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, sub *nats.Subscription, err error) {
+			fields := []zap.Field{zap.Error(err)}
+			if sub != nil {
+				fields = append(fields, zap.String("subject", sub.Subject))
+			}
+			log.Warn("NATS reported an error", fields...)
+		}),
+	}
+}
+
+// MayReply reports whether a service may answer a public request on the reply
+// subject that its sender chose. Without this check, a confined client could
+// have a service publish for it on a subject that it may not use itself.
+func MayReply(world, reply string) bool {
+	return strings.HasPrefix(reply, msg.Subjects(world).Replies()+".") || strings.HasPrefix(reply, nats.InboxPrefix)
+}

@@ -1,0 +1,20 @@
+package cli
+
+import "github.com/alecthomas/kong"
+
+// commands is the whole command line. Each command is a struct of flags, in a
+// file of its own, with a method Run(ctx context.Context, out *output) error.
+type commands struct {
+	JSON    bool             `name:"json" help:"Print one JSON object a line."`
+	Version kong.VersionFlag `help:"Print the version and exit."`
+
+	// Levels.
+
+	// Running a world.
+
+	// Changing a world.
+
+	// Asking a world.
+
+	// Measuring a world.
+}

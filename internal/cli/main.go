@@ -1,0 +1,65 @@
+// Package cli is the kehai command line.
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/kehai-mesh/kehai/internal/version"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// The exit statuses other than 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Main runs the command that args name, without the program's own name, and
+// returns its exit status. Results go to stdout; errors, logs and progress to stderr.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	out := &output{Stdout: stdout, Stderr: stderr}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	var root commands
+	finished := false // by --help or --version
+	parser, err := newParser(&root, kong.Writers(stdout, stderr), kong.Exit(func(int) { finished = true }))
+	if err != nil {
+		out.fail(err)
+		return exitFailed
+	}
+	command, err := parser.Parse(args)
+	if finished {
+		return 0
+	}
+	if err != nil {
+		out.JSON = slices.Contains(args, "--json")
+		out.fail(msg.Errorf(msg.CodeInvalid, "%v (see --help)", err))
+		return exitUsage
+	}
+	out.JSON = root.JSON
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err = command.Run(out); err == nil {
+		err = out.writeErr
+	}
+	if err != nil {
+		out.fail(err)
+		return exitFailed
+	}
+	return 0
+}
+
+func newParser(root *commands, options ...kong.Option) (*kong.Kong, error) {
+	return kong.New(root, append(options,
+		kong.Name("kehai"),
+		kong.Description("Influence maps and influence-aware paths over a navmesh."),
+		kong.Vars{"version": "kehai " + version.String()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		// So that --at -1,0,2 and --formula '-threat(all)' mean what they say.
+		kong.WithHyphenPrefixedParameters(true),
+	)...)
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// errReported makes a command exit non-zero when its result has already said why.
+var errReported = errors.New("already reported")
+
+// An output is where a command writes, for people or as JSON.
+type output struct {
+	JSON   bool
+	Stdout io.Writer // results
+	Stderr io.Writer // errors, logs and progress
+
+	writeErr error // the first failure to print a result
+}
+
+// Result prints one result: v on one line under --json, and otherwise whatever
+// forPeople writes, with tab-separated columns lined up. A failure to print
+// fails the command, so callers that have nothing to undo may ignore the error.
+func (o *output) Result(v any, forPeople func(w io.Writer)) error {
+	var err error
+	if o.JSON {
+		encoder := json.NewEncoder(o.Stdout)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(v)
+	} else {
+		table := tabwriter.NewWriter(o.Stdout, 0, 0, 2, ' ', 0)
+		forPeople(table)
+		err = table.Flush()
+	}
+	if o.writeErr == nil {
+		o.writeErr = err
+	}
+	return err
+}
+
+// Notef prints a line of progress or a warning to standard error.
+func (o *output) Notef(format string, args ...any) {
+	fmt.Fprintf(o.Stderr, format+"\n", args...)
+}
+
+// fail prints the error that ended a command. Its code is that of the msg.Code
+// it wraps, if any.
+func (o *output) fail(err error) {
+	if errors.Is(err, errReported) {
+		return
+	}
+	report := msg.Error{Code: msg.CodeInvalid, Message: err.Error()}
+	if !errors.As(err, &report.Code) && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
+		report.Code = msg.CodeUnavailable
+	}
+	o.Notef("kehai: %s", report.Message)
+	if o.JSON {
+		_ = o.Result(map[string]msg.Error{"error": report}, nil) // standard error has it too
+	}
+}
+
+// formatNumber writes f for people, to a thousandth.
+func formatNumber(f float64) string {
+	text := strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%.3f", f), "0"), ".")
+	if text == "-0" {
+		return "0"
+	}
+	return text
+}
+
+// formatPoint writes p as the flags read it.
+func formatPoint(p msg.Point) string {
+	return formatNumber(p[0]) + "," + formatNumber(p[1]) + "," + formatNumber(p[2])
+}

@@ -1,0 +1,56 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Merge adds to ack the reply to an Update that held the given number of rows,
+// from firstRow of the batch on. If the reply refuses the whole Update, each of
+// those rows is refused. Merge the parts in order, and ack's rows are in order.
+func Merge(ack *msg.Ack, reply *msg.UpdateReply, firstRow, rows int) {
+	before := len(ack.Errors)
+	if reply.Error != nil {
+		for row := range rows {
+			ack.Errors = append(ack.Errors, msg.RowError{Row: firstRow + row, Code: reply.Error.Code, Message: reply.Error.Message})
+		}
+	} else {
+		ack.Tick = max(ack.Tick, reply.Tick)
+		ack.Errors = appendRows(ack.Errors, reply.Refused, firstRow, rows)
+		ack.Warnings = appendRows(ack.Warnings, reply.Warnings, firstRow, rows)
+	}
+	refused := len(ack.Errors) - before
+	ack.Refused += refused
+	ack.Accepted += rows - refused
+}
+
+// appendRows appends the groups' rows in order, each once.
+func appendRows(dst []msg.RowError, groups []msg.RowGroup, firstRow, rows int) []msg.RowError {
+	base := len(dst)
+	for _, group := range groups {
+		for rest := group.Rows; len(rest) >= 4; rest = rest[4:] {
+			if row := binary.LittleEndian.Uint32(rest); int64(row) < int64(rows) {
+				dst = append(dst, msg.RowError{Row: firstRow + int(row), Code: group.Code, Message: group.Message})
+			}
+		}
+	}
+	slices.SortStableFunc(dst[base:], func(a, b msg.RowError) int { return cmp.Compare(a.Row, b.Row) })
+	distinct := slices.CompactFunc(dst[base:], func(a, b msg.RowError) bool { return a.Row == b.Row })
+	return dst[:base+len(distinct)]
+}
+
+// Reword gives the true cause to those errors of a batch's ack that are about
+// something the columns could not carry.
+func Reword(ack *msg.Ack, agents []msg.Agent) {
+	for i := range ack.Errors {
+		e := &ack.Errors[i]
+		if a := &agents[e.Row]; badTTL(a) {
+			e.Code = msg.CodeInvalid
+			e.Message = fmt.Sprintf("the time to live %v is not from 0 to %d days", a.TTL, int(MaxTTL.Hours()/24))
+		}
+	}
+}

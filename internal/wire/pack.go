@@ -1,0 +1,277 @@
+// Package wire turns agents into the packed columns of a msg.Update, and the
+// replies into a msg.Ack. The SDK and the in-process engine share it, so both
+// round and refuse in the same way.
+package wire
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// MaxTTL is the longest time to live that the column holds.
+	MaxTTL = math.MaxUint32 * time.Millisecond
+	// envelopeBytes is enough for all of an encoded Update but its columns and names.
+	envelopeBytes = 320
+	maxNames      = 256
+)
+
+// Pack packs the leading agents into the columns of an Update, as many as fit
+// msg.MaxUpdateRows and, once encoded, maxBytes (0: no limit). It returns their
+// number, which is at least 1 unless there are none. The caller sets the
+// operation, owner, session, sequence number and tick.
+//
+// Whoever reads the columns and rounds them as the coordinator does gets the
+// same as by rounding the agents themselves. A row that the columns cannot hold
+// is packed so that its reader refuses that row alone; Reword then says why.
+func Pack(agents []msg.Agent, maxBytes int) (u msg.Update, n int) {
+	var p Packer
+	return p.Pack(agents, maxBytes)
+}
+
+// PackIDs is Pack for a removal.
+func PackIDs(ids []msg.AgentID, maxBytes int) (u msg.Update, n int) {
+	n = min(len(ids), msg.MaxUpdateRows)
+	if maxBytes > 0 {
+		n = min(n, max(1, (maxBytes-envelopeBytes)/8))
+	}
+	u = msg.Update{V: msg.Version, IDs: make([]byte, 0, 8*n)}
+	for _, id := range ids[:n] {
+		u.IDs = binary.LittleEndian.AppendUint64(u.IDs, uint64(id))
+	}
+	return u, n
+}
+
+// A Packer packs into memory that it reuses. The zero value is ready.
+type Packer struct {
+	factions, profiles nameColumn
+	columns            []byte
+}
+
+// Pack is as the function Pack, but the Update is good only until the next call.
+func (p *Packer) Pack(agents []msg.Agent, maxBytes int) (u msg.Update, n int) {
+	if maxBytes <= 0 {
+		maxBytes = math.MaxInt
+	}
+	n, has := p.measure(agents[:min(len(agents), msg.MaxUpdateRows)], maxBytes)
+	agents = agents[:n]
+	p.columns = slices.Grow(p.columns[:0], n*has.rowBytes())
+
+	u = msg.Update{V: msg.Version, IDs: p.column(8 * n)}
+	u.Factions, u.Faction = p.factions.result(n)
+	u.Profiles, u.Profile = p.profiles.result(n)
+	for i := range agents {
+		binary.LittleEndian.PutUint64(u.IDs[8*i:], uint64(agents[i].ID))
+	}
+	u.Pos = p.positions(agents, has.wide)
+	if has.strength {
+		u.Strength = p.words(agents, func(a *msg.Agent) uint32 { return math.Float32bits(strengthOf(a)) })
+	}
+	if has.facing {
+		u.Facing = p.words(agents, func(a *msg.Agent) uint32 { return math.Float32bits(facingOf(a)) })
+	}
+	if has.ttl {
+		u.TTL = p.words(agents, ttlOf)
+	}
+	return u, n
+}
+
+// A layout says which of the optional columns a run of agents needs.
+type layout struct {
+	wide, strength, facing, ttl bool
+}
+
+// rowBytes leaves out the faction and profile columns.
+func (l layout) rowBytes() int {
+	size := 8 + 12
+	if l.wide {
+		size += 12
+	}
+	for _, present := range [...]bool{l.strength, l.facing, l.ttl} {
+		if present {
+			size += 4
+		}
+	}
+	return size
+}
+
+// measure finds how many agents fit and their layout, and numbers their names.
+func (p *Packer) measure(agents []msg.Agent, maxBytes int) (n int, has layout) {
+	p.factions.reset(len(agents))
+	p.profiles.reset(len(agents))
+	rowBytes := has.rowBytes()
+	for i := range agents {
+		a := &agents[i]
+		next := layout{
+			wide:     has.wide || !fitsFloat32(a.At),
+			strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a),
+			facing:   has.facing || a.Facing != 0,
+			ttl:      has.ttl || a.TTL != 0,
+		}
+		if next != has {
+			rowBytes = next.rowBytes()
+		}
+		if !p.factions.set(i, a.Faction) || !p.profiles.set(i, a.Profile) {
+			return i, has
+		}
+		if size := envelopeBytes + p.factions.bytes + p.profiles.bytes + (i+1)*(rowBytes+2); size > maxBytes && i > 0 {
+			return i, has
+		}
+		has = next
+	}
+	return len(agents), has
+}
+
+// column takes size bytes from the memory that Pack has reserved.
+func (p *Packer) column(size int) []byte {
+	start := len(p.columns)
+	p.columns = p.columns[:start+size]
+	return p.columns[start : start+size : start+size]
+}
+
+func (p *Packer) words(agents []msg.Agent, word func(*msg.Agent) uint32) []byte {
+	column := p.column(4 * len(agents))
+	for i := range agents {
+		binary.LittleEndian.PutUint32(column[4*i:], word(&agents[i]))
+	}
+	return column
+}
+
+func (p *Packer) positions(agents []msg.Agent, wide bool) []byte {
+	if wide {
+		column := p.column(24 * len(agents))
+		for i := range agents {
+			for axis, x := range &agents[i].At {
+				binary.LittleEndian.PutUint64(column[24*i+8*axis:], math.Float64bits(x))
+			}
+		}
+		return column
+	}
+	column := p.column(12 * len(agents))
+	for i := range agents {
+		for axis, x := range &agents[i].At {
+			binary.LittleEndian.PutUint32(column[12*i+4*axis:], math.Float32bits(narrow(x)))
+		}
+	}
+	return column
+}
+
+// narrow returns the float32 nearest to x rounded to thousandths.
+func narrow(x float64) float32 { return float32(math.Round(x*1000) * 0.001) }
+
+// fitsFloat32 reports whether narrow keeps every thousandth of p.
+func fitsFloat32(p msg.Point) bool {
+	// Below this, a float32 is never as much as half a thousandth away.
+	const always = 16383
+	for _, x := range &p {
+		if math.Abs(x) < always {
+			continue
+		}
+		if !(math.Abs(x) < msg.MaxCoordinate) || math.Round(float64(narrow(x))*1000) != math.Round(x*1000) {
+			return false
+		}
+	}
+	return true
+}
+
+// strengthOf rounds to 1/256, which a float32 holds exactly. A strength out of
+// range stays out of range, and a row with a bad TTL gets NaN to have it refused.
+func strengthOf(a *msg.Agent) float32 {
+	switch {
+	case badTTL(a):
+		return float32(math.NaN())
+	case a.Strength == nil:
+		return 1
+	case *a.Strength < 0:
+		return min(float32(*a.Strength), -math.SmallestNonzeroFloat32)
+	case *a.Strength > msg.MaxStrength:
+		return max(float32(*a.Strength), math.Nextafter32(msg.MaxStrength, math.MaxFloat32))
+	}
+	return float32(math.Round(*a.Strength*256) / 256)
+}
+
+// facingOf rounds to a hundredth of a degree from 0 up to 360. An infinity becomes NaN.
+func facingOf(a *msg.Agent) float32 {
+	degrees := a.Facing
+	if !(math.Abs(degrees) < 360) {
+		degrees = math.Mod(degrees, 360)
+	}
+	hundredths := math.Round(degrees * 100)
+	if hundredths < 0 {
+		hundredths += 36000
+	} else if hundredths == 36000 {
+		hundredths = 0
+	}
+	return float32(hundredths / 100)
+}
+
+// ttlOf rounds up, since 0 would mean for ever.
+func ttlOf(a *msg.Agent) uint32 {
+	if badTTL(a) {
+		return 0
+	}
+	return uint32((a.TTL + time.Millisecond - 1) / time.Millisecond)
+}
+
+func badTTL(a *msg.Agent) bool { return a.TTL < 0 || a.TTL > MaxTTL }
+
+// A nameColumn numbers the names of one column in order of first use.
+type nameColumn struct {
+	names   []string
+	numbers map[string]uint8 // used only when there are too many names to search
+	indexes []byte
+	bytes   int // of the names, encoded
+}
+
+func (c *nameColumn) reset(rows int) {
+	c.names, c.bytes = c.names[:0], 0
+	c.indexes = slices.Grow(c.indexes[:0], rows)[:rows]
+	clear(c.numbers)
+}
+
+// set gives row i a name. It reports false if the column has no room for another name.
+func (c *nameColumn) set(i int, name string) bool {
+	const searched = 8
+	if len(name) > msg.MaxNameBytes {
+		// No world has such a name, and cut short it is still too long to be one.
+		name = name[:msg.MaxNameBytes+1]
+	}
+	for number, known := range c.names[:min(len(c.names), searched)] {
+		if known == name {
+			c.indexes[i] = uint8(number)
+			return true
+		}
+	}
+	number, known := c.numbers[name]
+	if !known {
+		if len(c.names) == maxNames {
+			return false
+		}
+		number = uint8(len(c.names))
+		if number >= searched {
+			if c.numbers == nil {
+				c.numbers = map[string]uint8{}
+			}
+			c.numbers[name] = number
+		}
+		c.names = append(c.names, name)
+		c.bytes += len(name) + 2
+	}
+	c.indexes[i] = number
+	return true
+}
+
+// result returns the names that the first n rows use, and their indexes unless all are 0.
+func (c *nameColumn) result(n int) (names []string, indexes []byte) {
+	if n == 0 {
+		return nil, nil
+	}
+	if last := int(slices.Max(c.indexes[:n])); last > 0 {
+		return c.names[:last+1], c.indexes[:n]
+	}
+	return c.names[:1], nil
+}
