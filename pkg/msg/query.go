@@ -37,6 +37,9 @@ type Asker struct {
 	// Points and Agents give names that the formula can use.
 	Points map[string]Point   `msgpack:"points,omitempty" json:"points,omitempty"`
 	Agents map[string]AgentID `msgpack:"agents,omitempty" json:"agents,omitempty"`
+	// Facings turns a named point, or "me", for cone(). It is in degrees. Without
+	// an entry an agent has its own facing, and a point has facing 0.
+	Facings map[string]float64 `msgpack:"facings,omitempty" json:"facings,omitempty"`
 }
 
 // A Stamp is the part that all answers share.
