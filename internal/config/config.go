@@ -1,0 +1,153 @@
+// Package config reads and checks the world file, which says what factions, profiles, working
+// maps, routes and gates a world has.
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/route"
+	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Limits on a world file. One that passes any of them is refused.
+const (
+	MaxBytes    = 256 << 10
+	MaxFactions = 255
+	MaxProfiles = 255
+	MaxKinds    = 64
+	MaxMaps     = 64
+	MaxRoutes   = 64
+	// MaxLayers bounds kinds and named maps together, times factions.
+	MaxLayers = 1024
+	// MaxLayerValues bounds that number times the level's nodes. Each value takes up to 8 bytes.
+	MaxLayerValues = 1 << 29
+)
+
+// What a world file may leave out.
+const (
+	DefaultName      = "default"
+	DefaultTickRate  = 10
+	DefaultEyeMetres = 1.6
+)
+
+// A World is a checked world file with its level. It never changes, so goroutines may share it.
+// Factions, kinds, profiles, routes and gates are in order of name, and are known by their index.
+type World struct {
+	Name      string
+	TickRate  float64 // ticks a second
+	Level     *graph.Level
+	LevelPath string      // the file that Load read the level from; empty after Parse
+	Source    []byte      // the file as it was given; Parse makes an equal World of it
+	Hash      string      // of Source, in hex
+	Reach     graph.Reach // how far a point may move to snap to the mesh
+
+	Factions []Faction
+	Kinds    []Kind
+	Profiles []Profile
+	Maps     []Map // each after the maps that it reads
+	Routes   []Route
+	Gates    []Gate
+
+	names                    formula.Names
+	profileNames, routeNames []string
+}
+
+// A Faction is a side. Its lists ascend, and Allies includes the faction itself.
+type Faction struct {
+	Name            string
+	Allies, Enemies []int
+}
+
+// A Kind is a sort of influence, such as threat.
+type Kind struct {
+	Name     string
+	HalfLife time.Duration // 0 for a kind that does not remember
+}
+
+// A Profile says what an agent gives off.
+type Profile struct {
+	Name  string
+	Emits []Emit // in order of kind
+}
+
+// An Emit is a profile's emission of one kind.
+type Emit struct {
+	Kind int
+	influence.Emission
+}
+
+// A Map is a named working map.
+type Map struct {
+	Name    string
+	Formula *formula.Program
+}
+
+// A Route is a named way of pricing paths.
+type Route struct {
+	Name  string
+	Avoid *formula.Program // nil if it avoids nothing
+	Rules route.Rules
+}
+
+// A Gate is a volume that blocks cells while it is shut.
+type Gate struct {
+	Name string
+	Box  graph.Box // in mesh axes
+	Shut bool      // its state when the world starts
+}
+
+// Parse makes a World of a world file's content and a level, whatever level the file names.
+// The file's name is used only in errors.
+func Parse(fileName string, src []byte, level *graph.Level) (*World, error) {
+	if level == nil {
+		return nil, fmt.Errorf("%s: a world needs a level", fileName)
+	}
+	top, err := parseTop(fileName, src)
+	if err != nil {
+		return nil, err
+	}
+	return build(top, slices.Clone(src), level)
+}
+
+// Bare returns the world that has a level and nothing else.
+func Bare(level *graph.Level) *World {
+	return newWorld([]byte("world: "+DefaultName+"\n"), level)
+}
+
+func newWorld(src []byte, level *graph.Level) *World {
+	hash := sha256.Sum256(src)
+	return &World{
+		Name: DefaultName, TickRate: DefaultTickRate, Level: level, Reach: level.DefaultReach(),
+		Source: src, Hash: hex.EncodeToString(hash[:]),
+	}
+}
+
+// Faction returns the index of the named faction. Like Profile and Route, it refuses an unknown
+// name with a *msg.Error that names the nearest one.
+func (w *World) Faction(name string) (int, error) { return find("faction", name, w.names.Factions) }
+
+// Profile returns the index of the named profile.
+func (w *World) Profile(name string) (int, error) { return find("profile", name, w.profileNames) }
+
+// Route returns the index of the named route.
+func (w *World) Route(name string) (int, error) { return find("route", name, w.routeNames) }
+
+// Names returns what the world's formulas may mention, numbered as in Kinds, Factions and Maps.
+// The caller must not change it.
+func (w *World) Names() *formula.Names { return &w.names }
+
+func find(what, name string, sorted []string) (int, error) {
+	index, found := slices.BinarySearch(sorted, name)
+	if !found {
+		return 0, msg.Errorf(msg.CodeUnknownName, "%s", suggest.Unknown(what, name, sorted))
+	}
+	return index, nil
+}

@@ -1,0 +1,169 @@
+// Package navfile reads the navmeshes and collision geometry that game engines export. It
+// tells formats apart by content, and returns them in mesh axes.
+package navfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Limits on one navmesh or one geometry file. Past any of them the file is refused.
+const (
+	MaxBytes       = 512 << 20 // decompressed; a folder's tiles or a glTF's buffers together
+	MaxPolygons    = 2_000_000
+	MaxVertices    = 8_000_000
+	MaxTriangles   = 8_000_000 // of geometry, or of detail meshes
+	MaxFaceCorners = 10_000
+	MaxAreas       = 255
+	MaxLinks       = 1_000_000
+	MaxCoordinate  = 1e9 // in the file's units
+)
+
+// The kinds of refusal, for errors.Is.
+var (
+	ErrUnsupported = errors.New("unsupported format")
+	ErrDamaged     = errors.New("damaged file")
+	ErrNotWalkable = errors.New("not a walkable surface")
+	ErrTooLarge    = textfile.ErrTooLarge
+)
+
+// Options say how to understand a file. The zero value takes it as it is.
+type Options struct {
+	// Up is the file's vertical axis, "y" or "z". Empty means "y".
+	Up string
+	// Units is the file's unit of length, "m" or "cm". Empty means "cm" for Unreal, else "m".
+	Units string
+	// Coords turns the file's coordinates into a game's: "unreal", "trinity" or "mirror-x".
+	Coords string
+	// AreaNames renames areas, by Detour number or material name.
+	AreaNames map[string]string
+	// SkipWalls leaves out faces that are too steep to stand on, instead of refusing a file
+	// that has many.
+	SkipWalls bool
+	// Warn is told of whatever was left out or assumed. It may be nil.
+	Warn func(string)
+}
+
+// Read reads the navmesh at path: a file, gzipped or not, or a folder of .mmtile files.
+func Read(path string, o Options) (*graph.Mesh, error) {
+	if IsTileFolder(path) {
+		return read(path, o, (*reader).tileFolder)
+	}
+	data, err := textfile.ReadBytes(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(path, data, o)
+}
+
+// IsTileFolder reports whether path stands for a set of .mmtile files: it is a folder, or the
+// .mmap file of one map in a folder.
+func IsTileFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (info.IsDir() || strings.EqualFold(filepath.Ext(path), ".mmap"))
+}
+
+// Decode is Read for a file that is in memory and not compressed. The path names it in errors
+// and locates any files that it refers to.
+func Decode(path string, data []byte, o Options) (*graph.Mesh, error) {
+	return read(path, o, func(r *reader) error { return r.decode(data) })
+}
+
+func read(path string, o Options, fill func(*reader) error) (*graph.Mesh, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	r := newReader(path, o)
+	if err := fill(r); err != nil {
+		return nil, r.locate(err)
+	}
+	if err := r.finish(); err != nil {
+		return nil, r.locate(err)
+	}
+	return &r.mesh, nil
+}
+
+// ReadGeometry reads collision triangles from an OBJ or glTF file, gzipped or not. The file
+// has the same axes as the navmesh's, so Up and Coords apply to it too.
+func ReadGeometry(path string, o Options) ([][3]graph.Vec, error) {
+	data, err := textfile.ReadBytes(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return decodeGeometry(path, data, o)
+}
+
+func decodeGeometry(path string, data []byte, o Options) ([][3]graph.Vec, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	r := newReader(path, o)
+	r.forGeometry = true
+	if err := r.decode(data); err != nil {
+		return nil, r.locate(err)
+	}
+	if len(r.mesh.Geometry) == 0 {
+		return nil, fmt.Errorf("%s: it has no faces; export the level's collision meshes as OBJ or glTF", path)
+	}
+	r.convertAxes()
+	return r.mesh.Geometry, nil
+}
+
+// decode hands data to the reader of its format.
+func (r *reader) decode(data []byte) error {
+	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
+	switch {
+	case starts("glTF"):
+		return r.glb(data)
+	case starts("TESM"), starts("MSET"):
+		return r.navmeshOnly(func() error { return r.tileSet(data) })
+	case starts("VAND"), starts("DNAV"):
+		return r.navmeshOnly(func() error { return r.loneTile(data) })
+	case starts("PAMM"):
+		return r.navmeshOnly(func() error { return r.mmtile(data) })
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return refuseBinary(data)
+	}
+	first := firstLine(text, "")
+	switch {
+	case first == "":
+		return fmt.Errorf("%w: it is empty; export it again", ErrDamaged)
+	case strings.HasPrefix(first, "{"):
+		return r.gltf([]byte(text), nil)
+	case strings.HasPrefix(firstLine(text, ";"), "[gd_"):
+		return r.navmeshOnly(func() error { return r.godot(text) })
+	case strings.EqualFold(strings.Fields(first)[0], "mesh"):
+		return r.navmeshOnly(func() error { return r.polyanya(text) })
+	}
+	if err := refuseText(first); err != nil {
+		return err
+	}
+	return r.obj(text)
+}
+
+func (r *reader) navmeshOnly(read func() error) error {
+	if r.forGeometry {
+		return fmt.Errorf("%w: this is a navmesh; collision geometry is the level's own meshes, as OBJ or glTF", ErrUnsupported)
+	}
+	return read()
+}
+
+// firstLine returns the start of the first line that is neither blank nor a comment.
+func firstLine(text, comment string) string {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if line != "" && (comment == "" || !strings.HasPrefix(line, comment)) {
+			return line[:min(len(line), 200)]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,211 @@
+package navfile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// defaultArea names ground that the file gives no material.
+const defaultArea = "default"
+
+// A reader collects what one file holds, in the file's own coordinates, and keeps it within
+// the limits. Each format adds to it through addFace, addPolygon and addLink.
+type reader struct {
+	path        string
+	options     Options
+	forGeometry bool // faces become collision triangles, not polygons
+	mesh        graph.Mesh
+
+	baked        bool // the format holds nothing but walkable polygons
+	areas        map[string]graph.AreaID
+	triangles    int   // in all faces and detail meshes so far
+	bytesLeft    int64 // for the other files that this one refers to
+	triangulator triangulator
+}
+
+func newReader(path string, o Options) *reader {
+	return &reader{path: path, options: o, areas: map[string]graph.AreaID{}, bytesLeft: MaxBytes}
+}
+
+// A lineError is a fault at one line of a text file.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
+
+// locate puts the file's name, and the line if it is known, before err.
+func (r *reader) locate(err error) error {
+	var at *lineError
+	if errors.As(err, &at) {
+		return fmt.Errorf("%s:%d: %w", r.path, at.line, at.err)
+	}
+	return fmt.Errorf("%s: %w", r.path, err)
+}
+
+func (r *reader) warn(format string, args ...any) {
+	if r.options.Warn != nil {
+		r.options.Warn(r.path + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; export it again", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func tooMany(what string, limit int) error {
+	return fmt.Errorf("%w: more than %d %s; simplify the mesh or split the level", ErrTooLarge, limit, what)
+}
+
+// readAnother reads a file that belongs with the one being read.
+func (r *reader) readAnother(path string) ([]byte, error) {
+	data, err := textfile.ReadBytes(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	r.bytesLeft -= int64(len(data))
+	if r.bytesLeft < 0 {
+		return nil, tooMany("MiB in all its files", MaxBytes>>20)
+	}
+	return data, nil
+}
+
+func checkPoints(points ...graph.Vec) error {
+	for _, p := range points {
+		// Written this way round, the test fails for NaN too.
+		if !(math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate && math.Abs(p.Z) <= MaxCoordinate) {
+			return damaged("the point (%g, %g, %g) is not within %g of the origin", p.X, p.Y, p.Z, MaxCoordinate)
+		}
+	}
+	return nil
+}
+
+// addFace adds a polygon, or its triangles if geometry is being read. It does not keep corners.
+func (r *reader) addFace(corners []graph.Vec, area string) error {
+	if !r.forGeometry {
+		return r.addPolygon(slices.Clone(corners), nil, area)
+	}
+	if err := r.admit(corners, 0); err != nil {
+		return err
+	}
+	var err error
+	r.mesh.Geometry, err = r.triangulator.appendTriangles(r.mesh.Geometry, corners)
+	return err
+}
+
+// addPolygon adds a navmesh polygon, keeping both slices.
+func (r *reader) addPolygon(corners []graph.Vec, detail [][3]graph.Vec, area string) error {
+	if len(r.mesh.Polygons) == MaxPolygons {
+		return tooMany("polygons", MaxPolygons)
+	}
+	if err := r.admit(corners, len(detail)); err != nil {
+		return err
+	}
+	for i := range detail {
+		if err := checkPoints(detail[i][:]...); err != nil {
+			return err
+		}
+	}
+	id, err := r.areaID(area)
+	if err != nil {
+		return err
+	}
+	r.mesh.Polygons = append(r.mesh.Polygons, graph.Polygon{Corners: corners, Area: id, Detail: detail})
+	return nil
+}
+
+// admit checks one face and counts it against the limits.
+func (r *reader) admit(corners []graph.Vec, detailTriangles int) error {
+	if len(corners) < 3 {
+		return damaged("a face has %d corners and needs at least 3", len(corners))
+	}
+	if len(corners) > MaxFaceCorners {
+		return tooMany("corners in one face", MaxFaceCorners)
+	}
+	r.triangles += max(len(corners)-2, detailTriangles)
+	if r.triangles > MaxTriangles {
+		return tooMany("triangles", MaxTriangles)
+	}
+	return checkPoints(corners...)
+}
+
+func (r *reader) addLink(from, to graph.Vec, twoWay bool) error {
+	if len(r.mesh.Links) == MaxLinks {
+		return tooMany("links", MaxLinks)
+	}
+	if err := checkPoints(from, to); err != nil {
+		return err
+	}
+	link := graph.Link{From: from, To: to, Kind: graph.Custom, TwoWay: twoWay}
+	r.mesh.Links = append(r.mesh.Links, link)
+	return nil
+}
+
+// setAgent records the agent that the mesh was baked for. A value that makes no sense is unknown.
+func (r *reader) setAgent(height, radius, climb float64) {
+	known := func(v float64) float64 {
+		if v > 0 && v < 1e6 {
+			return v
+		}
+		return 0
+	}
+	r.mesh.AgentHeight, r.mesh.AgentRadius, r.mesh.Climb = known(height), known(radius), known(climb)
+}
+
+// areaID numbers areas in order of first use, under the names that Options give them.
+func (r *reader) areaID(inFile string) (graph.AreaID, error) {
+	if id, seen := r.areas[inFile]; seen {
+		return id, nil
+	}
+	name, renamed := r.options.AreaNames[inFile]
+	if !renamed {
+		name = inFile
+	}
+	index := slices.Index(r.mesh.Areas, name)
+	if index < 0 {
+		if index = len(r.mesh.Areas); index == MaxAreas {
+			return 0, fmt.Errorf("%w: more than %d areas; each material is an area, so export with fewer materials or none", ErrTooLarge, MaxAreas)
+		}
+		r.mesh.Areas = append(r.mesh.Areas, strings.Clone(name)) // a copy, so as not to pin the file's text
+	}
+	r.areas[inFile] = graph.AreaID(index)
+	return graph.AreaID(index), nil
+}
+
+// nameUnusedAreas keeps the names given to Detour areas that this level lacks, so that one
+// list of names and one world file serve all of a game's levels.
+func (r *reader) nameUnusedAreas() error {
+	used := slices.Sorted(maps.Keys(r.areas))
+	for _, inFile := range slices.Sorted(maps.Keys(r.options.AreaNames)) {
+		if _, err := strconv.ParseUint(inFile, 10, 6); !slices.Contains(used, inFile) && (err != nil || !r.baked) {
+			return fmt.Errorf("--area-names: %s", suggest.Unknown("area", inFile, used))
+		}
+		if _, err := r.areaID(inFile); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish turns what was read into a mesh that is ready to build.
+func (r *reader) finish() error {
+	if len(r.mesh.Polygons) == 0 {
+		return fmt.Errorf("%w: it has no walkable polygons; bake the navmesh, then export it", ErrNotWalkable)
+	}
+	if err := r.nameUnusedAreas(); err != nil {
+		return err
+	}
+	r.convertAxes()
+	return r.checkSlopes()
+}

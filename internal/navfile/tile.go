@@ -1,0 +1,206 @@
+package navfile
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A tile is one Detour tile in any of its layouts. A header parser fills in the counts and
+// sizes; from there on all layouts are read alike.
+type tile struct {
+	data  []byte
+	order binary.ByteOrder
+
+	count tileSections // how many entries each section has
+	size  tileSections // the bytes in one entry
+	start tileSections // where each section begins; set by layOut
+
+	headerSize   int
+	align        int // each section is padded to a multiple of this
+	realSize     int // 4 or 8: the bytes in a coordinate
+	maxCorners   int // the length of a polygon's vertex list
+	firstLink    int // 4 or 0: the bytes before that list
+	offMeshBase  int // the first polygon that stands for an off-mesh connection
+	segmentLinks int // Unreal's edge-to-edge links, which are not read
+	unreal       bool
+
+	bounds graph.Box
+	offset graph.Vec // added to every vertex
+}
+
+// tileSections has a number for each section, in the order in which they are stored.
+type tileSections [numSections]int
+
+const (
+	secVertices = iota
+	secPolygons
+	secLinks
+	secDetailMeshes
+	secDetailVertices
+	secDetailTriangles
+	secTree
+	secOffMesh
+	numSections
+)
+
+// layOut places the sections and returns where the last one ends. It is false if they do not
+// fit the data; if they do, every entry can be read without further checks.
+func (t *tile) layOut() (end int, ok bool) {
+	at := int64(t.headerSize)
+	for section, count := range t.count {
+		t.start[section] = int(at)
+		align := int64(t.align)
+		at += (int64(count)*int64(t.size[section]) + align - 1) / align * align
+		if count < 0 || at > int64(len(t.data)) {
+			return 0, false
+		}
+	}
+	return int(at), true
+}
+
+func (t *tile) entry(section, index int) int { return t.start[section] + index*t.size[section] }
+func (t *tile) u16(at int) int               { return int(t.order.Uint16(t.data[at:])) }
+func (t *tile) i32(at int) int               { return int(int32(t.order.Uint32(t.data[at:]))) }
+
+func (t *tile) real(at int) float64 {
+	if t.realSize == 8 {
+		return math.Float64frombits(t.order.Uint64(t.data[at:]))
+	}
+	return float64(math.Float32frombits(t.order.Uint32(t.data[at:])))
+}
+
+func (t *tile) point(at int) graph.Vec {
+	return graph.Vec{X: t.real(at), Y: t.real(at + t.realSize), Z: t.real(at + 2*t.realSize)}
+}
+
+// A tilePolygon is the part of Detour's polygon record that matters here.
+type tilePolygon struct {
+	vertexList int // where its vertex numbers are
+	corners    int
+	area       int
+	ground     bool // as opposed to an off-mesh connection
+	enabled    bool // flags of 0 pass no filter
+}
+
+func (t *tile) polygon(index int) tilePolygon {
+	list := t.entry(secPolygons, index) + t.firstLink
+	tail := list + 4*t.maxCorners
+	return tilePolygon{
+		vertexList: list,
+		enabled:    t.u16(tail) != 0,
+		corners:    int(t.data[tail+2]),
+		area:       int(t.data[tail+3] & 0x3f),
+		ground:     t.data[tail+3]>>6 == 0,
+	}
+}
+
+// addTile adds a tile's ground and links, and returns how many polygons were disabled.
+func (r *reader) addTile(t *tile) (disabled int, err error) {
+	r.baked = true
+	for index := range t.count[secPolygons] {
+		polygon := t.polygon(index)
+		if !polygon.ground {
+			continue
+		}
+		if !polygon.enabled {
+			disabled++
+			continue
+		}
+		corners, err := t.corners(index, polygon)
+		if err != nil {
+			return 0, err
+		}
+		detail, err := t.detail(index, corners)
+		if err != nil {
+			return 0, err
+		}
+		if err := r.addPolygon(corners, detail, strconv.Itoa(polygon.area)); err != nil {
+			return 0, err
+		}
+	}
+	return disabled, r.addOffMesh(t)
+}
+
+func (t *tile) corners(index int, polygon tilePolygon) ([]graph.Vec, error) {
+	if polygon.corners < 3 || polygon.corners > t.maxCorners {
+		return nil, damaged("polygon %d has %d corners", index, polygon.corners)
+	}
+	corners := make([]graph.Vec, polygon.corners)
+	for i := range corners {
+		vertex := t.u16(polygon.vertexList + 2*i)
+		if vertex >= t.count[secVertices] {
+			return nil, damaged("polygon %d uses vertex %d of %d", index, vertex, t.count[secVertices])
+		}
+		corners[i] = t.point(t.entry(secVertices, vertex)).Add(t.offset)
+	}
+	return corners, nil
+}
+
+// detail returns the triangles of a polygon's true ground, or nil if the tile has none.
+func (t *tile) detail(index int, corners []graph.Vec) ([][3]graph.Vec, error) {
+	if index >= t.count[secDetailMeshes] {
+		return nil, nil
+	}
+	var firstVertex, firstTriangle, count int
+	if at := t.entry(secDetailMeshes, index); t.realSize == 8 {
+		firstVertex, firstTriangle, count = t.u16(at), t.u16(at+2), int(t.data[at+5])
+	} else {
+		firstVertex, firstTriangle, count = t.i32(at), t.i32(at+4), int(t.data[at+9])
+	}
+	if firstVertex < 0 || firstTriangle < 0 || firstTriangle > t.count[secDetailTriangles]-count {
+		return nil, damaged("the detail mesh of polygon %d lies outside the tile", index)
+	}
+	triangles := make([][3]graph.Vec, count)
+	for i := range triangles {
+		at := t.entry(secDetailTriangles, firstTriangle+i)
+		for k, number := range t.data[at : at+3] {
+			extra := int(number) - len(corners)
+			switch {
+			case extra < 0:
+				triangles[i][k] = corners[number]
+			case firstVertex < t.count[secDetailVertices]-extra:
+				triangles[i][k] = t.point(t.entry(secDetailVertices, firstVertex+extra)).Add(t.offset)
+			default:
+				return nil, damaged("the detail mesh of polygon %d uses a vertex that the tile lacks", index)
+			}
+		}
+	}
+	return triangles, nil
+}
+
+func (r *reader) addOffMesh(t *tile) error {
+	for index := range t.count[secOffMesh] {
+		at := t.entry(secOffMesh, index)
+		from, to := t.point(at), t.point(at+3*t.realSize)
+		var polygon int
+		var twoWay bool
+		if t.unreal {
+			polygon, twoWay = t.unrealOffMesh(index)
+		} else {
+			polygon, twoWay = t.u16(at+28), t.data[at+30]&1 != 0
+		}
+		if polygon >= t.count[secPolygons] {
+			return damaged("off-mesh connection %d belongs to polygon %d of %d", index, polygon, t.count[secPolygons])
+		}
+		if !t.polygon(polygon).enabled {
+			continue
+		}
+		if t.offset != (graph.Vec{}) && !t.holds(from) {
+			from, to = from.Add(t.offset), to.Add(t.offset)
+		}
+		if err := r.addLink(from, to, twoWay); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// holds reports whether p lies in the tile, in plan, give or take a little.
+func (t *tile) holds(p graph.Vec) bool {
+	low, high := t.bounds.Min, t.bounds.Max
+	margin := (high.X - low.X) / 20
+	return p.X >= low.X-margin && p.X <= high.X+margin && p.Z >= low.Z-margin && p.Z <= high.Z+margin
+}
