@@ -62,6 +62,9 @@ type Level struct {
 	edges     []Edge
 	links     []Link
 
+	geometry    bvh
+	attachments []attachment // in order of name
+
 	// The rest is derived from the fields above.
 	groundArea    float64
 	bounds        Box
@@ -71,6 +74,10 @@ type Level struct {
 	arcStart      []uint32 // as cellStart, for arcs; nil when there are none
 	component     []int32
 	numComponents int
+	cellTree      boxTree // one leaf a cell
+	nodeTree      boxTree // one leaf for every nodesPerLeaf nodes
+	locator       locator
+	hash          *lazyHash
 }
 
 // A polygon is the ground that its cells lie on: a plane, or else a run of detail triangles.

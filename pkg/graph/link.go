@@ -1,7 +1,10 @@
 package graph
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -80,4 +83,88 @@ func (l *Level) ArcsFrom(c CellID) []Arc {
 		return nil
 	}
 	return l.arcs[l.arcStart[c]:l.arcStart[c+1]]
+}
+
+// WithLinks returns a level that has the given links in place of l's, and no attachments, since
+// those may describe the old links. Each end must be within the default reach of the mesh.
+func (l *Level) WithLinks(links []Link) (*Level, error) {
+	next := l.clone()
+	next.attachments = nil
+	if err := next.setLinks(slices.Clone(links)); err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// setLinks keeps links, fills in their costs, and derives the arcs and the components.
+func (l *Level) setLinks(links []Link) error {
+	l.links, l.arcs, l.arcStart = links, nil, nil
+	for i := range links {
+		link := &links[i]
+		if err := checkLink(*link); err != nil {
+			return fmt.Errorf("link %d: %w", i+1, err)
+		}
+		from, to, err := l.linkEnds(*link)
+		if err != nil {
+			return fmt.Errorf("link %d: %w", i+1, err)
+		}
+		if link.Cost == 0 {
+			link.Cost = link.From.Dist(link.To)
+			if link.Generated {
+				link.Cost *= 2
+			}
+		}
+		l.arcs = append(l.arcs, link.arc(LinkID(i), from, to))
+		if link.TwoWay {
+			l.arcs = append(l.arcs, link.arc(LinkID(i), to, from))
+		}
+	}
+	if len(l.arcs) > 0 {
+		slices.SortStableFunc(l.arcs, func(a, b Arc) int { return cmp.Compare(a.From.Cell, b.From.Cell) })
+		l.arcStart = make([]uint32, l.NumCells()+1)
+		for _, arc := range l.arcs {
+			l.arcStart[arc.From.Cell+1]++
+		}
+		for c := range l.NumCells() {
+			l.arcStart[c+1] += l.arcStart[c]
+		}
+	}
+	l.findComponents()
+	return nil
+}
+
+func (link *Link) arc(id LinkID, from, to Spot) Arc {
+	kind := link.Kind
+	if link.TwoWay && (kind == Drop || kind == Climb) {
+		kind = Drop
+		if to.Pos.Y > from.Pos.Y {
+			kind = Climb
+		}
+	}
+	return Arc{Link: id, Kind: kind, From: from, To: to, Cost: link.Cost}
+}
+
+func checkLink(link Link) error {
+	switch {
+	case !link.From.inRange() || !link.To.inRange():
+		return errors.New("an end has a coordinate that is not a number or is out of range")
+	case link.Kind > Custom:
+		return fmt.Errorf("%v is not a kind of link", link.Kind)
+	case !(link.Cost >= 0 && link.Cost <= 1e12):
+		return fmt.Errorf("its cost is %g; use 0 to 1e12", link.Cost)
+	}
+	return nil
+}
+
+func (l *Level) linkEnds(link Link) (from, to Spot, err error) {
+	const offMesh = "its %s, %v, is off the mesh; move it to within 2 m sideways and 4 m up or down of the navmesh"
+	from, ok := l.Snap(link.From, l.DefaultReach())
+	if !ok {
+		return from, to, fmt.Errorf(offMesh, "start", l.up.Out(link.From))
+	}
+	to, ok = l.Snap(link.To, l.DefaultReach())
+	if !ok {
+		return from, to, fmt.Errorf(offMesh, "end", l.up.Out(link.To))
+	}
+	return from, to, nil
 }

@@ -1,0 +1,188 @@
+package graph
+
+import (
+	"math"
+	"slices"
+)
+
+// A bvh is a bounding volume hierarchy over the collision triangles.
+type bvh struct {
+	triangles [][3]Vec  // as they were given
+	order     []uint32  // indices of triangles, leaf after leaf
+	nodes     []bvhNode // the root first; none if there are no triangles
+}
+
+// A bvhNode is a leaf over order[first:first+count], or if count is 0 the parent of nodes first
+// and first+1.
+type bvhNode struct {
+	box          Box
+	first, count uint32
+	axis         uint32 // of a parent: its first child is the lower one along this axis
+}
+
+const (
+	leafTriangles = 4
+	bvhBins       = 12
+	// bvhDepth bounds the depth of the tree. A node at that depth is a leaf, however large.
+	bvhDepth = 60
+)
+
+// WithGeometry returns a level that has the given collision triangles in place of l's. Triangles
+// with a coordinate that is not a number, or is beyond 1e9, are left out.
+func (l *Level) WithGeometry(triangles [][3]Vec) *Level {
+	next := l.clone()
+	next.geometry = newBVH(slices.DeleteFunc(slices.Clone(triangles), outOfRange))
+	return next
+}
+
+// HasGeometry reports whether the level has collision geometry.
+func (l *Level) HasGeometry() bool { return len(l.geometry.triangles) > 0 }
+
+// Geometry returns the collision triangles.
+func (l *Level) Geometry() [][3]Vec { return l.geometry.triangles }
+
+// A bvhItem is a triangle while the tree is being built.
+type bvhItem struct {
+	box   Box
+	index uint32
+}
+
+// middle returns twice the centre of the item along an axis.
+func (it *bvhItem) middle(axis uint32) float64 {
+	switch axis {
+	case 0:
+		return it.box.Min.X + it.box.Max.X
+	case 1:
+		return it.box.Min.Y + it.box.Max.Y
+	}
+	return it.box.Min.Z + it.box.Max.Z
+}
+
+// newBVH keeps triangles.
+func newBVH(triangles [][3]Vec) bvh {
+	if len(triangles) == 0 {
+		return bvh{}
+	}
+	items := make([]bvhItem, len(triangles))
+	for i := range triangles {
+		items[i] = bvhItem{boxOf(triangles[i][:]...), uint32(i)}
+	}
+	t := bvh{triangles: triangles, order: make([]uint32, len(items)), nodes: make([]bvhNode, 1, len(items))}
+	t.build(0, items, 0, 0)
+	for i := range items {
+		t.order[i] = items[i].index
+	}
+	return t
+}
+
+// build makes a node over items, which start at place first of the order.
+func (t *bvh) build(node uint32, items []bvhItem, first uint32, depth int) {
+	low, axis := 0, uint32(0)
+	if len(items) > leafTriangles && depth < bvhDepth {
+		low, axis = partition(items)
+	}
+	if low == 0 {
+		box := emptyBox
+		for i := range items {
+			box.merge(&items[i].box)
+		}
+		// The padding keeps rounding from losing a ray that grazes a triangle in the box's face.
+		const pad = 1e-6
+		t.nodes[node] = bvhNode{box: box.grown(pad, pad), first: first, count: uint32(len(items))}
+		return
+	}
+	child := uint32(len(t.nodes))
+	t.nodes = append(t.nodes, bvhNode{}, bvhNode{})
+	t.build(child, items[:low], first, depth+1)
+	t.build(child+1, items[low:], first+uint32(low), depth+1)
+	box := t.nodes[child].box
+	box.merge(&t.nodes[child+1].box)
+	t.nodes[node] = bvhNode{box: box, first: child, axis: axis}
+}
+
+// partition divides items across their longest axis where the surface area heuristic is least,
+// and returns how many are on the low side: 0 if they all have one centre.
+func partition(items []bvhItem) (low int, axis uint32) {
+	centres := emptyBox
+	for i := range items {
+		centres.include(items[i].box.Min.Add(items[i].box.Max))
+	}
+	size := centres.Max.Sub(centres.Min)
+	start, extent := centres.Min.X, size.X
+	if size.Y > extent {
+		axis, start, extent = 1, centres.Min.Y, size.Y
+	}
+	if size.Z > extent {
+		axis, start, extent = 2, centres.Min.Z, size.Z
+	}
+	if extent < 1e-9 {
+		return 0, 0
+	}
+	scale := bvhBins / extent
+	binOf := func(it *bvhItem) int { return min(int((it.middle(axis)-start)*scale), bvhBins-1) }
+
+	var boxes [bvhBins]Box
+	var counts [bvhBins]int
+	for i := range boxes {
+		boxes[i] = emptyBox
+	}
+	for i := range items {
+		bin := binOf(&items[i])
+		boxes[bin].merge(&items[i].box)
+		counts[bin]++
+	}
+	// The first and last bins are never empty, so every division has items on both sides.
+	var highCost [bvhBins]float64
+	box, count := emptyBox, 0
+	for bin := bvhBins - 1; bin > 0; bin-- {
+		box.merge(&boxes[bin])
+		count += counts[bin]
+		highCost[bin] = box.surface() * float64(count)
+	}
+	best, bestCost := 1, math.Inf(1)
+	box, count = emptyBox, 0
+	for bin := 1; bin < bvhBins; bin++ {
+		box.merge(&boxes[bin-1])
+		count += counts[bin-1]
+		if cost := float64(box.surface()*float64(count)) + highCost[bin]; cost < bestCost {
+			best, bestCost = bin, cost
+		}
+	}
+	for i := range items {
+		if binOf(&items[i]) < best {
+			items[i], items[low] = items[low], items[i]
+			low++
+		}
+	}
+	return low, axis
+}
+
+// surface returns half the area of the box's faces.
+func (b *Box) surface() float64 {
+	s := b.Max.Sub(b.Min)
+	return s.Dot(Vec{s.Y, s.Z, s.X})
+}
+
+// AppendTrianglesIn appends the indices in [Level.Geometry] of the triangles whose bounds overlap b.
+func (l *Level) AppendTrianglesIn(dst []int, b Box) []int {
+	if !l.HasGeometry() {
+		return dst
+	}
+	return l.geometry.appendIn(dst, 0, &b)
+}
+
+func (t *bvh) appendIn(dst []int, node uint32, b *Box) []int {
+	n := &t.nodes[node]
+	if !n.box.Overlaps(*b) {
+		return dst
+	}
+	if n.count == 0 {
+		return t.appendIn(t.appendIn(dst, n.first, b), n.first+1, b)
+	}
+	for _, i := range t.order[n.first : n.first+n.count] {
+		if boxOf(t.triangles[i][:]...).Overlaps(*b) {
+			dst = append(dst, int(i))
+		}
+	}
+	return dst
+}

@@ -1,0 +1,208 @@
+package graph
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// addPolygons turns faces into the level's polygons, and returns the outline of each:
+// welded, convex and with a positive area in plan.
+func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
+	flat := fault{what: "dropped %d of the faces for having no area on the ground; the first is face %d"}
+	repeated := fault{what: "dropped %d of the faces for repeating another; the first is face %d"}
+	tangled := fault{what: "dropped %d of the faces for crossing themselves; the first is face %d"}
+
+	tolerance := weldTolerance * l.metre
+	w := newWelder(tolerance)
+	seen := make(map[string]bool, len(faces))
+	var outlines [][]Vec
+	for i, face := range faces {
+		o.progress("cleaning", i+1, len(faces))
+		corners, key := w.face(face.Corners)
+		if l.isDegenerate(corners) {
+			flat.note(i)
+			continue
+		}
+		if seen[key] {
+			repeated.note(i)
+			continue
+		}
+		seen[key] = true
+		if planArea(corners) < 0 {
+			slices.Reverse(corners)
+		}
+		parts := convexParts(corners, tolerance)
+		if parts == nil {
+			tangled.note(i)
+		}
+		for _, part := range parts {
+			if !l.isDegenerate(part) {
+				l.addGround(part, face)
+				outlines = append(outlines, part)
+			}
+		}
+	}
+	flat.report(o)
+	repeated.report(o)
+	tangled.report(o)
+	return outlines
+}
+
+// isDegenerate reports whether a face is a line in plan. A sliver is kept, since it may be all that
+// joins its neighbours, unless it is upright and would join a floor to the top of a wall.
+func (l *Level) isDegenerate(corners []Vec) bool {
+	if len(corners) < 3 {
+		return true
+	}
+	b := boxOf(corners...)
+	narrowest := 1e-6 * l.metre
+	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
+		narrowest = joinTolerance * l.metre
+	}
+	return math.Abs(planArea(corners)) <= narrowest*b.Min.DistXZ(b.Max)
+}
+
+// planArea returns the signed area of an outline in plan.
+func planArea(corners []Vec) float64 {
+	sum := 0.0
+	for i := 2; i < len(corners); i++ {
+		sum += turn(corners[0], corners[i-1], corners[i])
+	}
+	return sum / 2
+}
+
+// A welder replaces each point with the first one that it has seen within its tolerance.
+type welder struct {
+	tolerance float64
+	points    []Vec
+	buckets   map[[3]int64][]uint32
+}
+
+// weldBucket is the width of a bucket in tolerances: wide, so that most points look in only one.
+const weldBucket = 61
+
+func newWelder(tolerance float64) *welder {
+	return &welder{tolerance: tolerance, buckets: map[[3]int64][]uint32{}}
+}
+
+func (w *welder) bucket(p Vec, shift float64) [3]int64 {
+	index := func(v float64) int64 { return int64(math.Round((v + shift) / (weldBucket * w.tolerance))) }
+	return [3]int64{index(p.X), index(p.Y), index(p.Z)}
+}
+
+func (w *welder) weld(p Vec) uint32 {
+	lo, hi := w.bucket(p, -w.tolerance), w.bucket(p, w.tolerance)
+	for x := lo[0]; x <= hi[0]; x++ {
+		for y := lo[1]; y <= hi[1]; y++ {
+			for z := lo[2]; z <= hi[2]; z++ {
+				for _, id := range w.buckets[[3]int64{x, y, z}] {
+					if w.points[id].Dist(p) <= w.tolerance {
+						return id
+					}
+				}
+			}
+		}
+	}
+	id, home := uint32(len(w.points)), w.bucket(p, 0)
+	w.points = append(w.points, p)
+	w.buckets[home] = append(w.buckets[home], id)
+	return id
+}
+
+// face returns a face's welded corners, without any that repeats the one before in plan,
+// and a key that is equal for faces with the same corners in any order.
+func (w *welder) face(raw []Vec) (corners []Vec, key string) {
+	ids := make([]uint32, len(raw))
+	for i, p := range raw {
+		ids[i] = w.weld(p)
+	}
+	samePlace := func(a, b uint32) bool { return w.points[a].DistXZ(w.points[b]) == 0 }
+	ids = slices.CompactFunc(ids, samePlace)
+	if len(ids) > 1 && samePlace(ids[0], ids[len(ids)-1]) {
+		ids = ids[:len(ids)-1]
+	}
+	for _, id := range ids {
+		corners = append(corners, w.points[id])
+	}
+	slices.Sort(ids)
+	var packed []byte
+	for _, id := range ids {
+		packed = binary.LittleEndian.AppendUint32(packed, id)
+	}
+	return corners, string(packed)
+}
+
+// convexParts returns an outline of positive area as convex outlines, or nil if it crosses itself.
+// An outline that only rounding has made concave stays in one piece.
+func convexParts(corners []Vec, tolerance float64) [][]Vec {
+	if crossesItself(corners) {
+		return nil
+	}
+	if smooth, ok := withoutDents(corners, 2*tolerance); ok {
+		return [][]Vec{smooth}
+	}
+	return clipEars(corners)
+}
+
+func crossesItself(corners []Vec) bool {
+	opposite := func(s, t float64) bool { return (s < 0 && t > 0) || (s > 0 && t < 0) }
+	for i := 1; i < len(corners); i++ {
+		a, b := corners[i-1], corners[i]
+		for j := i + 1; j < len(corners); j++ {
+			c, d := corners[j], corners[(j+1)%len(corners)]
+			if opposite(turn(a, b, c), turn(a, b, d)) && opposite(turn(c, d, a), turn(c, d, b)) &&
+				boxOf(a, b).grown(0, math.Inf(1)).Overlaps(boxOf(c, d)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withoutDents removes the corners that point inward. It fails if one is deeper than depth.
+func withoutDents(corners []Vec, depth float64) ([]Vec, bool) {
+	kept := slices.Clone(corners)
+	for i := 0; i < len(kept) && len(kept) > 3; i++ {
+		before, after := around(kept, i)
+		bend := turn(before, kept[i], after)
+		if bend >= 0 {
+			continue
+		}
+		if -bend > depth*before.DistXZ(after) {
+			return nil, false
+		}
+		kept = slices.Delete(kept, i, i+1)
+		i = -1 // its neighbours may now point inward
+	}
+	return kept, true
+}
+
+// around returns the corners before and after corner i.
+func around(corners []Vec, i int) (before, after Vec) {
+	n := len(corners)
+	return corners[(i+n-1)%n], corners[(i+1)%n]
+}
+
+// clipEars cuts a simple outline into triangles.
+func clipEars(corners []Vec) [][]Vec {
+	left := slices.Clone(corners)
+	var triangles [][]Vec
+	for i, misses := 0, 0; len(left) >= 3 && misses < len(left); i = (i + 1) % len(left) {
+		before, after := around(left, i)
+		if !isEar(before, left[i], after, left) {
+			misses++
+			continue
+		}
+		triangles = append(triangles, []Vec{before, left[i], after})
+		left = slices.Delete(left, i, i+1)
+		misses = 0
+	}
+	return triangles
+}
+
+func isEar(a, b, c Vec, corners []Vec) bool {
+	return turn(a, b, c) > 0 && !slices.ContainsFunc(corners, func(p Vec) bool {
+		return p != a && p != b && p != c && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && turn(c, a, p) >= 0
+	})
+}

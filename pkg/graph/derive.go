@@ -1,0 +1,98 @@
+package graph
+
+import "slices"
+
+// derive works out from the cells everything about the mesh that the level file leaves out.
+// It expects nodePos to have its length, and each node to be on one edge or on edges of two cells.
+func (l *Level) derive() {
+	l.placeNodes()
+
+	detailBoxes := l.polygonBoxes()
+	cellBoxes := make([]Box, l.NumCells())
+	for c := range cellBoxes {
+		edges := l.Edges(CellID(c))
+		b, area := emptyBox, 0.0
+		for i, e := range edges {
+			b.include(e.A)
+			area += turn(edges[0].A, e.A, edgeEnd(edges, i))
+		}
+		detail := &detailBoxes[l.cellPoly[c]]
+		b.Min.Y, b.Max.Y = min(b.Min.Y, detail.Min.Y), max(b.Max.Y, detail.Max.Y)
+		cellBoxes[c] = b
+		l.groundArea += area
+	}
+	l.groundArea /= 2
+	l.cellTree = newBoxTree(cellBoxes)
+	l.bounds = l.cellTree.tiers[len(l.cellTree.tiers)-1][0]
+
+	var nodeBoxes []Box
+	for run := range slices.Chunk(l.nodePos, nodesPerLeaf) {
+		nodeBoxes = append(nodeBoxes, boxOf(run...))
+	}
+	l.nodeTree = newBoxTree(nodeBoxes)
+	l.locator = newLocator(l)
+}
+
+// placeNodes finds each node's position and cells, and the cell across each edge.
+func (l *Level) placeNodes() {
+	l.nodeCells = slices.Repeat([][2]CellID{{NoCell, NoCell}}, len(l.nodePos))
+	for c := range CellID(l.NumCells()) {
+		edges := l.Edges(c)
+		for i, e := range edges {
+			mid := e.A.Lerp(edgeEnd(edges, i), 0.5)
+			mid.Y = l.Height(c, mid.X, mid.Z)
+			if cells := &l.nodeCells[e.Node]; cells[0] == NoCell {
+				cells[0], l.nodePos[e.Node] = c, mid
+			} else {
+				cells[1], l.nodePos[e.Node] = c, l.nodePos[e.Node].Lerp(mid, 0.5)
+			}
+		}
+	}
+	for c := range CellID(l.NumCells()) {
+		edges := l.Edges(c)
+		for i := range edges {
+			edges[i].Across = l.across(c, edges[i].Node)
+		}
+	}
+}
+
+// across returns the cell on the other side of one of c's nodes.
+func (l *Level) across(c CellID, n NodeID) CellID {
+	return l.nodeCells[n][0] ^ l.nodeCells[n][1] ^ c
+}
+
+// findComponents numbers the components in order of their lowest cell.
+func (l *Level) findComponents() {
+	parent := make([]CellID, l.NumCells()) // a forest in which each parent is lower than its child
+	for c := range parent {
+		parent[c] = CellID(c)
+	}
+	root := func(c CellID) CellID {
+		for parent[c] != c {
+			parent[c] = parent[parent[c]]
+			c = parent[c]
+		}
+		return c
+	}
+	unite := func(a, b CellID) {
+		a, b = root(a), root(b)
+		parent[max(a, b)] = min(a, b)
+	}
+	for _, cells := range l.nodeCells {
+		if cells[1] != NoCell {
+			unite(cells[0], cells[1])
+		}
+	}
+	for _, arc := range l.arcs {
+		unite(arc.From.Cell, arc.To.Cell)
+	}
+	l.component, l.numComponents = make([]int32, len(parent)), 0
+	for c, p := range parent {
+		if p == CellID(c) {
+			l.component[c] = int32(l.numComponents)
+			l.numComponents++
+		} else {
+			l.component[c] = l.component[p]
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package graph
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A side is one edge of a piece, and the stretches of it that are joined to other sides.
+type side struct {
+	a, b  Vec
+	piece int32
+	seams []seam
+}
+
+// A seam is a stretch of a side, as shares of its length. The two sides of a join hold seams with
+// the same id.
+type seam struct {
+	from, to float64
+	id       int32
+}
+
+// join returns the sides of all pieces, in order, with their seams. Sides with the same ends join
+// first. The others join where they overlap, so T-junctions and tile borders connect.
+func (l *Level) join(pieces []piece, o *Options) []side {
+	total := 0
+	for _, p := range pieces {
+		total += len(p.corners)
+	}
+	sides := make([]side, 0, total)
+	waiting := map[[2]Vec]int{}
+	seams := int32(0)
+	for id, p := range pieces {
+		o.progress("joining", id+1, len(pieces))
+		for i, a := range p.corners {
+			_, b := around(p.corners, i)
+			s := side{a: a, b: b, piece: int32(id)}
+			if twin, ok := waiting[[2]Vec{b, a}]; ok && sides[twin].piece != s.piece {
+				delete(waiting, [2]Vec{b, a})
+				s.seams = []seam{{0, 1, seams}}
+				sides[twin].seams = s.seams
+				seams++
+			} else if _, taken := waiting[[2]Vec{a, b}]; !taken {
+				waiting[[2]Vec{a, b}] = len(sides)
+			}
+			sides = append(sides, s)
+		}
+	}
+	var loose []*side
+	for i := range sides {
+		s := &sides[i]
+		polygon := pieces[s.piece].polygon
+		s.a.Y = l.polygonHeight(polygon, s.a.X, s.a.Z)
+		s.b.Y = l.polygonHeight(polygon, s.b.X, s.b.Z)
+		if s.seams == nil {
+			loose = append(loose, s)
+		}
+	}
+	for _, v := range l.overlaps(loose) {
+		if l.sew(v, seams) {
+			seams++
+		}
+	}
+	return sides
+}
+
+// An overlap is a stretch of side s that side t runs along.
+type overlap struct {
+	s, t     *side
+	from, to float64 // shares of s
+	step     float64 // the mean difference in height
+}
+
+// overlaps returns the overlaps among sides, the most level first: a side that could join two
+// floors takes the nearer.
+func (l *Level) overlaps(sides []*side) []overlap {
+	mids := make([]Vec, len(sides))
+	for i, s := range sides {
+		mids[i] = s.a.Lerp(s.b, 0.5)
+	}
+	order := hilbertOrder(mids)
+	boxes := make([]Box, len(sides))
+	for i, id := range order {
+		boxes[i] = boxOf(sides[id].a, sides[id].b)
+	}
+	tree := newBoxTree(boxes)
+	var found []overlap
+	for i, id := range order {
+		near := boxes[i].grown(joinTolerance*l.metre, l.climb+weldTolerance*l.metre)
+		tree.overlapping(near, func(j int) bool {
+			if j > i {
+				if v, ok := l.overlapOf(sides[id], sides[order[j]]); ok {
+					found = append(found, v)
+				}
+			}
+			return true
+		})
+	}
+	slices.SortStableFunc(found, func(a, b overlap) int { return cmp.Compare(a.step, b.step) })
+	return found
+}
+
+// share returns how far along the side p is in plan: 0 at its start and 1 at its end.
+func (s *side) share(p Vec) float64 {
+	x, z := s.b.X-s.a.X, s.b.Z-s.a.Z
+	return dot2(x, z, p.X-s.a.X, p.Z-s.a.Z) / norm2(x, z)
+}
+
+func (s *side) at(share float64) Vec { return s.a.Lerp(s.b, share) }
+
+func (s *side) length() float64 { return s.a.DistXZ(s.b) }
+
+func (l *Level) overlapOf(s, t *side) (overlap, bool) {
+	if s.length() < t.length() {
+		s, t = t, s // the longer side has the surer direction
+	}
+	facing := dot2(s.b.X-s.a.X, s.b.Z-s.a.Z, t.b.X-t.a.X, t.b.Z-t.a.Z)
+	if s.piece == t.piece || !(facing < -0.95*s.length()*t.length()) {
+		return overlap{}, false
+	}
+	from, to := max(0, s.share(t.b)), min(1, s.share(t.a))
+	if from >= to {
+		return overlap{}, false
+	}
+	var rise [2]float64
+	for i, share := range [2]float64{from, to} {
+		p := s.at(share)
+		q := t.at(t.share(p))
+		if p.DistXZ(q) > joinTolerance*l.metre {
+			return overlap{}, false
+		}
+		rise[i] = q.Y - p.Y
+	}
+	// Beside a ramp, only the stretch that is within a step joins.
+	climb := l.climb + float64(weldTolerance*l.metre)
+	if min(rise[0], rise[1]) > climb || max(rise[0], rise[1]) < -climb {
+		return overlap{}, false
+	}
+	v := overlap{s: s, t: t, from: from, to: to}
+	for i, end := range [2]*float64{&v.from, &v.to} {
+		reached := max(-climb, min(rise[i], climb))
+		if reached != rise[i] {
+			*end = from + float64((to-from)*((reached-rise[0])/(rise[1]-rise[0])))
+		}
+		v.step += math.Abs(reached)
+	}
+	return v, true
+}
+
+// sew joins as much of an overlap as is still free on both its sides, if that is more than a point.
+func (l *Level) sew(v overlap, id int32) bool {
+	s, t := v.s, v.t
+	from, to := s.free(v.from, v.to)
+	tFrom, tTo := t.free(max(0, t.share(s.at(to))), min(1, t.share(s.at(from))))
+	from, to = max(from, s.share(t.at(tTo))), min(to, s.share(t.at(tFrom)))
+	if tFrom >= tTo || (to-from)*s.length() <= min(joinTolerance*l.metre, t.length()/2) {
+		return false
+	}
+	s.addSeam(seam{from, to, id})
+	t.addSeam(seam{tFrom, tTo, id})
+	return true
+}
+
+// free returns the longest stretch between two shares that no seam covers. It may be empty.
+func (s *side) free(from, to float64) (bestFrom, bestTo float64) {
+	bestFrom, bestTo = from, from
+	try := func(end float64) {
+		if end-from > bestTo-bestFrom {
+			bestFrom, bestTo = from, end
+		}
+	}
+	for _, taken := range s.seams {
+		try(min(to, taken.from))
+		from = max(from, taken.to)
+	}
+	try(to)
+	return bestFrom, bestTo
+}
+
+// addSeam keeps the seams in order along the side.
+func (s *side) addSeam(m seam) {
+	i, _ := slices.BinarySearchFunc(s.seams, m, func(a, b seam) int { return cmp.Compare(a.from, b.from) })
+	s.seams = slices.Insert(s.seams, i, m)
+}

@@ -1,0 +1,110 @@
+package graph
+
+import "slices"
+
+// number fills in the level's cells and edges from joined pieces, and numbers cells and nodes
+// along a Hilbert curve.
+func (l *Level) number(pieces []piece, sides []side) {
+	centres := make([]Vec, len(pieces))
+	firstSide := make([]int, len(pieces)+1)
+	for i, p := range pieces {
+		b := boxOf(p.corners...)
+		centres[i] = b.Min.Lerp(b.Max, 0.5)
+		firstSide[i+1] = firstSide[i] + len(p.corners)
+	}
+
+	var mids []Vec                        // by provisional node number
+	seamNode := make(map[int32]NodeID)    // of the seams that have been met on one side only
+	l.edges = make([]Edge, 0, len(sides)) // or a few more
+	l.cellStart = []uint32{0}
+	for _, id := range hilbertOrder(centres) {
+		polygon := pieces[id].polygon
+		for i := firstSide[id]; i < firstSide[id+1]; i++ {
+			s := &sides[i]
+			s.stretches(joinTolerance*l.metre, func(m seam) {
+				node, met := seamNode[m.id]
+				if met {
+					delete(seamNode, m.id)
+				} else {
+					node = NodeID(len(mids))
+					mids = append(mids, s.at((m.from+m.to)/2))
+					if m.id != wall {
+						seamNode[m.id] = node
+					}
+				}
+				a := s.at(m.from)
+				a.Y = l.polygonHeight(polygon, a.X, a.Z)
+				l.edges = append(l.edges, Edge{A: a, Node: node})
+			})
+		}
+		l.cellPoly = append(l.cellPoly, polygon)
+		l.cellStart = append(l.cellStart, uint32(len(l.edges)))
+	}
+
+	rank := make([]NodeID, len(mids))
+	for i, node := range hilbertOrder(mids) {
+		rank[node] = NodeID(i)
+	}
+	for i := range l.edges {
+		l.edges[i].Node = rank[l.edges[i].Node]
+	}
+	l.nodePos = make([]Vec, len(mids))
+}
+
+// wall is the id of a stretch that is joined to nothing.
+const wall = -1
+
+// stretches visits the seams of a side and the walls between them, from end to end.
+// A seam is extended over a wall that would be shorter than shortest.
+func (s *side) stretches(shortest float64, visit func(seam)) {
+	gap := shortest / s.length()
+	at := 0.0
+	for i, m := range s.seams {
+		if m.from-at > gap {
+			visit(seam{at, m.from, wall})
+			at = m.from
+		}
+		if i == len(s.seams)-1 && 1-m.to <= gap {
+			m.to = 1
+		}
+		visit(seam{at, m.to, m.id})
+		at = m.to
+	}
+	if at < 1 {
+		visit(seam{at, 1, wall})
+	}
+}
+
+// hilbertOrder returns the indices of points in their order along a Hilbert curve over the plan.
+// Points at one place on the curve keep their order.
+func hilbertOrder(points []Vec) []uint32 {
+	b := boxOf(points...)
+	extent := max(b.Max.X-b.Min.X, b.Max.Z-b.Min.Z, 1e-9)
+	keys := make([]uint64, len(points))
+	for i, p := range points {
+		x, z := (p.X-b.Min.X)/extent*0xffff, (p.Z-b.Min.Z)/extent*0xffff
+		keys[i] = uint64(hilbert(uint32(x), uint32(z)))<<32 | uint64(i)
+	}
+	slices.Sort(keys)
+	order := make([]uint32, len(points))
+	for i, key := range keys {
+		order[i] = uint32(key)
+	}
+	return order
+}
+
+// hilbert returns the place of (x, z) on the curve through a square of side 65,536.
+func hilbert(x, z uint32) uint32 {
+	var place uint32
+	for bit := 15; bit >= 0; bit-- {
+		right, far := x>>bit&1, z>>bit&1
+		place = place<<2 | (3*right ^ far)
+		// In the two near quadrants the curve is reflected about a diagonal.
+		near := far - 1
+		flip := near & -right
+		x, z = x^flip, z^flip
+		swap := (x ^ z) & near
+		x, z = x^swap, z^swap
+	}
+	return place
+}

@@ -1,0 +1,113 @@
+package graph
+
+import "math"
+
+// overheadWeight is how much more height counts when the ground is above a point than when it is
+// below, so that a jumping agent stays on its own floor.
+const overheadWeight = 3
+
+// Snap returns the nearest point of the mesh that is within reach of p.
+//
+// Each cell offers its nearest point in plan, on its ground. The offer at the least distance wins,
+// where ground above p counts as three times as far as it is, and a tie goes to the lowest cell.
+func (l *Level) Snap(p Vec, r Reach) (Spot, bool) {
+	if c, _ := l.locator.find(l, p, r, NoCell); c != NoCell {
+		return Spot{Vec{p.X, l.Height(c, p.X, p.Z), p.Z}, c}, true
+	}
+	return l.search(p, r)
+}
+
+// Locate returns the cell that [Level.Snap] gives for p and that spot's [Level.NearestNode],
+// or NoCell and NoNode if p is off the mesh. The hint never changes the answer, and may be any
+// value, but the call is several times quicker if p is in or near that cell.
+func (l *Level) Locate(p Vec, r Reach, hint CellID) (CellID, NodeID) {
+	if c, n := l.locator.find(l, p, r, hint); c != NoCell {
+		if n == NoNode {
+			n = l.NearestNode(Spot{p, c})
+		}
+		return c, n
+	}
+	s, ok := l.search(p, r)
+	if !ok {
+		return NoCell, NoNode
+	}
+	return s.Cell, l.NearestNode(s)
+}
+
+// search is Snap without the short cut: it weighs the offer of every cell in reach.
+func (l *Level) search(p Vec, r Reach) (Spot, bool) {
+	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
+	if !p.inRange() {
+		return best, false
+	}
+	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
+	l.cellTree.overlapping(Box{p, p}.grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
+		b := &l.cellTree.tiers[0][c]
+		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
+		if norm2(gapX, gapZ) > bestScore {
+			return true
+		}
+		s := l.ClosestIn(CellID(c), p)
+		side, rise := s.Pos.DistXZ(p), s.Pos.Y-p.Y
+		if score := norm2(side, weighted(rise)); score < bestScore && side <= r.Side && math.Abs(rise) <= r.Vertical {
+			best, bestScore = s, score
+		}
+		return true
+	})
+	return best, best.Cell != NoCell
+}
+
+// weighted returns how far away ground counts as that is rise above a point.
+func weighted(rise float64) float64 {
+	if rise > 0 {
+		return float64(overheadWeight * rise)
+	}
+	return -rise
+}
+
+// ClosestIn returns the point of a cell that is nearest to p in plan, on the cell's ground.
+func (l *Level) ClosestIn(c CellID, p Vec) Spot {
+	edges := l.Edges(c)
+	best, bestDist := p, math.Inf(1)
+	a := edges[len(edges)-1].A
+	for i := range edges {
+		b := edges[i].A
+		if turn(a, b, p) < 0 {
+			q, _ := closestOnSegment(a, b, p)
+			if d := norm2(q.X-p.X, q.Z-p.Z); d < bestDist {
+				best, bestDist = q, d
+			}
+		}
+		a = b
+	}
+	best.Y = l.Height(c, best.X, best.Z)
+	return Spot{best, c}
+}
+
+// closestOnSegment returns the point of a-b nearest to p in plan, and its share of the way.
+func closestOnSegment(a, b, p Vec) (Vec, float64) {
+	x, z := b.X-a.X, b.Z-a.Z
+	along, whole := dot2(x, z, p.X-a.X, p.Z-a.Z), norm2(x, z)
+	switch {
+	case along <= 0:
+		return a, 0
+	case along >= whole:
+		return b, 1
+	}
+	return a.Lerp(b, along/whole), along / whole
+}
+
+// NearestNode returns the node of the edge of s's cell whose midpoint is nearest to s in plan.
+// A tie goes to the lowest ID.
+func (l *Level) NearestNode(s Spot) NodeID {
+	edges := l.Edges(s.Cell)
+	best, bestDist := edges[0].Node, math.Inf(1)
+	for i, e := range edges {
+		mid := e.A.Lerp(edgeEnd(edges, i), 0.5)
+		d := norm2(mid.X-s.Pos.X, mid.Z-s.Pos.Z)
+		if d < bestDist || (d == bestDist && e.Node < best) {
+			best, bestDist = e.Node, d
+		}
+	}
+	return best
+}
