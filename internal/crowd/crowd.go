@@ -1,0 +1,168 @@
+package crowd
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// maxIdleLegs is how many edges in a row a walker may meet without getting
+// anywhere. One that is wedged like that makes for the middle of its cell.
+const maxIdleLegs = 8
+
+// A Crowd is walkers that go straight and bounce off walls like billiard balls,
+// which keeps them evenly spread however long they walk. They take no links and
+// ignore gates and each other. A Crowd is for one goroutine.
+type Crowd struct {
+	ground  *Ground
+	rng     *rand.Rand
+	walkers []walker
+}
+
+// A walker knows how far it is from leaving its cell, so most steps don't look
+// at the mesh. It fills one cache line.
+type walker struct {
+	pos  graph.Vec
+	dir  graph.Vec // of length 1 in plan; Y is the rise of this leg
+	left float64   // in plan, to the exit
+	cell graph.CellID
+	exit int32 // the index of the edge ahead
+}
+
+// New returns n walkers, spread evenly over the ground.
+func New(ground *Ground, n int, seed uint64) *Crowd {
+	c := &Crowd{ground: ground, rng: rand.New(rand.NewPCG(seed, 1)), walkers: make([]walker, n)}
+	c.Scatter()
+	return c
+}
+
+// Scatter gives every walker a new random place and heading.
+func (c *Crowd) Scatter() {
+	for i := range c.walkers {
+		spot := c.ground.Pick(c.rng)
+		sin, cos := math.Sincos(2 * math.Pi * c.rng.Float64())
+		c.walkers[i] = walker{pos: spot.Pos, cell: spot.Cell, dir: graph.Vec{X: cos, Z: sin}}
+		c.aim(&c.walkers[i])
+	}
+}
+
+// Len returns the number of walkers.
+func (c *Crowd) Len() int { return len(c.walkers) }
+
+// Spot returns where walker i is. Its height is the ground's at the edges of a
+// cell, and changes evenly between them.
+func (c *Crowd) Spot(i int) graph.Spot {
+	return graph.Spot{Pos: c.walkers[i].pos, Cell: c.walkers[i].cell}
+}
+
+// Facing returns the heading of walker i, in degrees from 0 to 360.
+func (c *Crowd) Facing(i int) float64 { return Facing(c.walkers[i].dir) }
+
+// Facing returns the heading of a direction, in degrees from 0 to 360.
+func Facing(dir graph.Vec) float64 {
+	return math.Mod(math.Atan2(dir.Z, dir.X)*180/math.Pi+360, 360)
+}
+
+// Step moves every walker that far, measured in plan. It doesn't allocate.
+func (c *Crowd) Step(distance float64) {
+	for i := range c.walkers {
+		w := &c.walkers[i]
+		if w.left > distance {
+			w.advance(distance)
+		} else {
+			c.walk(w, distance)
+		}
+	}
+}
+
+func (w *walker) advance(distance float64) {
+	w.pos.X += w.dir.X * distance
+	w.pos.Y += w.dir.Y * distance
+	w.pos.Z += w.dir.Z * distance
+	w.left -= distance
+}
+
+// walk takes a step that meets at least one edge.
+func (c *Crowd) walk(w *walker, distance float64) {
+	level := c.ground.level
+	noProgress := level.Metre() * 1e-4
+	for idle := 0; w.left <= distance; {
+		if idle++; w.left > noProgress {
+			idle = 0
+		}
+		distance -= w.left
+		w.advance(w.left)
+		if idle > maxIdleLegs {
+			c.turnInward(w)
+			c.aim(w)
+			return
+		}
+		edges := level.Edges(w.cell)
+		if edge := &edges[w.exit]; c.ground.Has(edge.Across) {
+			w.cell = edge.Across
+			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
+		} else {
+			w.bounce(edges[(int(w.exit)+1)%len(edges)].A.Sub(edge.A))
+		}
+		c.aim(w)
+	}
+	w.advance(distance)
+}
+
+// bounce mirrors the heading in a wall that runs along the given direction.
+func (w *walker) bounce(wall graph.Vec) {
+	along := 2 * (w.dir.X*wall.X + w.dir.Z*wall.Z) / (wall.X*wall.X + wall.Z*wall.Z)
+	w.dir.X, w.dir.Z = along*wall.X-w.dir.X, along*wall.Z-w.dir.Z
+}
+
+// aim starts a leg: the walker's way across its cell.
+func (c *Crowd) aim(w *walker) {
+	level := c.ground.level
+	edges := level.Edges(w.cell)
+	if !w.findExit(edges) {
+		// Joined edges can be a little apart, so a line through one can miss the cell beyond.
+		c.turnInward(w)
+		w.findExit(edges)
+	}
+	w.dir.Y = 0
+	if w.left > 0 {
+		end := level.Height(w.cell, w.pos.X+w.dir.X*w.left, w.pos.Z+w.dir.Z*w.left)
+		w.dir.Y = (end - w.pos.Y) / w.left
+	}
+}
+
+// findExit looks for the edge that starts to the right of the walker's line and
+// ends to its left. A convex outline that the line crosses has just one.
+func (w *walker) findExit(edges []graph.Edge) bool {
+	w.exit, w.left = 0, 0
+	from := len(edges) - 1
+	fromSide, fromAhead := w.bearing(edges[from].A)
+	for to := range edges {
+		side, ahead := w.bearing(edges[to].A)
+		if fromSide <= 0 && side > 0 {
+			w.exit = int32(from)
+			w.left = max(0, fromAhead+(ahead-fromAhead)*fromSide/(fromSide-side))
+			return true
+		}
+		from, fromSide, fromAhead = to, side, ahead
+	}
+	return false
+}
+
+// bearing returns how far a point is to the walker's left, and ahead of it.
+func (w *walker) bearing(p graph.Vec) (side, ahead float64) {
+	x, z := p.X-w.pos.X, p.Z-w.pos.Z
+	return w.dir.X*z - w.dir.Z*x, w.dir.X*x + w.dir.Z*z
+}
+
+func (c *Crowd) turnInward(w *walker) {
+	edges := c.ground.level.Edges(w.cell)
+	var sum graph.Vec
+	for i := range edges {
+		sum = sum.Add(edges[i].A.Sub(w.pos))
+	}
+	if length := math.Hypot(sum.X, sum.Z); length > 0 {
+		w.dir = graph.Vec{X: sum.X / length, Z: sum.Z / length}
+	}
+}
