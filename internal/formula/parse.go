@@ -49,7 +49,7 @@ var parserBuiltins = func() conf.FunctionsTable {
 // characters that only the parser's wider language has a use for.
 func screen(src string) error {
 	if len(src) > MaxLength {
-		return errorAt(utf8.RuneCountInString(src[:MaxLength])+1, "the formula is %d bytes long and the limit is %d; move parts of it into named maps", len(src), MaxLength)
+		return limitAt(utf8.RuneCountInString(src[:MaxLength])+1, "the formula is %d bytes long and the limit is %d; move parts of it into named maps", len(src), MaxLength)
 	}
 	if strings.TrimSpace(src) == "" {
 		return errorAt(1, "the formula is empty")
@@ -61,7 +61,7 @@ func screen(src string) error {
 		switch {
 		case r == '(':
 			if open = append(open, column); len(open) > MaxDepth {
-				return errorAt(column, "brackets are nested more than %d deep", MaxDepth)
+				return limitAt(column, "brackets are nested more than %d deep", MaxDepth)
 			}
 		case r == ')':
 			if len(open) == 0 {
@@ -123,7 +123,7 @@ var operators = map[string]opcode{
 
 func (c *compiler) expression(n ast.Node) error {
 	if c.visited++; c.visited > MaxSteps {
-		return errorAt(columnOf(n), "the formula has more than %d parts; move some into named maps", MaxSteps)
+		return limitAt(columnOf(n), "the formula has more than %d parts; move some into named maps", MaxSteps)
 	}
 	switch n := n.(type) {
 	case *ast.IntegerNode:

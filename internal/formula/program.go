@@ -7,6 +7,7 @@
 package formula
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -146,6 +147,17 @@ func (p *Program) UnknownName(t *Term, given []string) error {
 type Error struct {
 	Column  int // in characters from the start of the formula, from 1
 	Message string
+	Limit   bool // the formula may be right, but it is too long or too deep
+}
+
+// OverLimit reports whether err refuses a formula for its length or depth.
+func OverLimit(err error) bool {
+	var e *Error
+	return errors.As(err, &e) && e.Limit
+}
+
+func limitAt(column int, format string, args ...any) error {
+	return &Error{Column: column, Message: fmt.Sprintf(format, args...), Limit: true}
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("column %d: %s", e.Column, e.Message) }

@@ -55,15 +55,20 @@ func (e *Emission) Feels(l *graph.Level, anchor Stand, gate graph.Box) bool {
 		reach += float64(1.5 * l.Spacing()) // the anchor is somewhere in a cell of its node
 	}
 	// A gate blocks whole cells, which stick out of it by up to their width.
-	margin := float64(1.25 * l.Spacing())
-	gap := flat{
-		max(0, gate.Min.X-margin-at.x, at.x-gate.Max.X-margin),
-		max(0, gate.Min.Z-margin-at.z, at.z-gate.Max.Z-margin),
-	}
+	gap := gapInPlan(gate, at, float64(1.25*l.Spacing()))
 	if gap.dot(gap) <= reach*reach {
 		return true
 	}
 	return e.Links != 0 && e.Spread != Sight && nearShortcut(l, e.Links, at, reach)
+}
+
+// gapInPlan returns how far a point is, along each axis, from a box that has
+// been grown by a margin.
+func gapInPlan(box graph.Box, at flat, margin float64) flat {
+	return flat{
+		max(0, box.Min.X-margin-at.x, at.x-box.Max.X-margin),
+		max(0, box.Min.Z-margin-at.z, at.z-box.Max.Z-margin),
+	}
 }
 
 // nearShortcut reports whether a link that costs less than the ground it

@@ -127,6 +127,28 @@ func (m Map) At(n graph.NodeID) uint16 {
 	return 0
 }
 
+// AddValues adds weight times scale to dst[i] for each nodes[i]. It is fastest
+// if the nodes ascend.
+func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
+	allRuns, allWeights := m.split()
+	runs, weights := allRuns, allWeights
+	for i, n := range nodes {
+		if i > 0 && n < nodes[i-1] {
+			runs, weights = allRuns, allWeights
+		}
+		for len(runs) > 0 {
+			first, length := runAt(runs)
+			if at := int(n) - first; at < length {
+				if at >= 0 {
+					dst[i] += float64(scale * float64(binary.LittleEndian.Uint16(weights[at*weightBytes:])))
+				}
+				break
+			}
+			runs, weights = runs[runBytes:], weights[length*weightBytes:]
+		}
+	}
+}
+
 // AddTo adds weight times scale to the sum of each node in the map's runs, and
 // touches no other. scale must fit an int32. It sets dirty[n>>ChunkShift] for
 // every such node n.

@@ -1,0 +1,88 @@
+package influence
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Heights above the ground, in metres.
+const (
+	DefaultEye   = 1.6 // of the eye, where nothing says otherwise
+	targetHeight = 1.0 // of what is looked at
+)
+
+// Sees reports whether an eye at that height above from sees the place 1 m above
+// to. Collision geometry and shut gates hide it. On a level without geometry, so
+// do the mesh's boundary edges, and from must then be on the mesh.
+func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec, shut *graph.Blocked) bool {
+	if !l.HasGeometry() {
+		end, clear := l.Ray(from, to, shut)
+		return clear && math.Abs(end.Pos.Y-to.Y) <= l.Climb()
+	}
+	a, b := sightLine(l, from.Pos, eye, to)
+	return !anyBoxBetween(shut.Boxes(), a, b) && l.Sees(a, b)
+}
+
+func sightLine(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) (a, b graph.Vec) {
+	from.Y += eye
+	to.Y += targetHeight * l.Metre()
+	return from, to
+}
+
+// gateInPlanBetween reports whether walking straight from a to b, both on the
+// ground, meets the box of a shut gate.
+func gateInPlanBetween(l *graph.Level, shut *graph.Blocked, a, b graph.Vec) bool {
+	for _, box := range shut.Boxes() {
+		// A gate that hangs within head height is in the way too.
+		box.Min.Y -= float64(DefaultEye * l.Metre())
+		box.Max.Y += l.Climb()
+		if boxBetween(box, a, b) {
+			return true
+		}
+	}
+	return false
+}
+
+func anyBoxBetween(boxes []graph.Box, a, b graph.Vec) bool {
+	for _, box := range boxes {
+		if boxBetween(box, a, b) {
+			return true
+		}
+	}
+	return false
+}
+
+// boxBetween reports whether the segment from a to b meets the box.
+func boxBetween(box graph.Box, a, b graph.Vec) bool {
+	enter, leave := 0.0, 1.0
+	clip := func(from, to, low, high float64) bool {
+		if max(from, to) < low || min(from, to) > high {
+			return false
+		}
+		if from != to {
+			t0, t1 := (low-from)/(to-from), (high-from)/(to-from)
+			enter, leave = max(enter, min(t0, t1)), min(leave, max(t0, t1))
+		}
+		return enter <= leave
+	}
+	return clip(a.X, b.X, box.Min.X, box.Max.X) && clip(a.Z, b.Z, box.Min.Z, box.Max.Z) && clip(a.Y, b.Y, box.Min.Y, box.Max.Y)
+}
+
+// A Cone is the directions in plan within an angle of a facing.
+type Cone struct {
+	apex, facing flat
+	cosine       float64 // of half the angle
+}
+
+// NewCone returns the cone of a full angle of up to 360 degrees, about a facing
+// of 0 to 360 degrees.
+func NewCone(apex graph.Vec, facing, degrees float64) Cone {
+	return Cone{apex: plan(apex), facing: direction(facing), cosine: direction(degrees / 2).x}
+}
+
+// Holds reports whether p is in the cone, its sides and apex included.
+func (c *Cone) Holds(p graph.Vec) bool {
+	away := plan(p).sub(c.apex)
+	return c.facing.dot(away) >= float64((c.cosine-1e-12)*math.Sqrt(away.dot(away)))
+}
