@@ -1,0 +1,119 @@
+// Package fleet runs a whole cluster as real processes on loopback, for
+// benchmarks and tests: nats-server, redis-server and the three services.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	stopGrace    = 10 * time.Second // from SIGTERM to SIGKILL
+	pollInterval = 20 * time.Millisecond
+	logTailBytes = 2000
+)
+
+// A Process is a program that this one started.
+type Process struct {
+	Name string
+	// Addr is where it listens: a server for its clients, a service for HTTP.
+	Addr    string
+	logPath string
+	cmd     *exec.Cmd
+	ended   chan struct{}
+}
+
+// Launch starts a program in dir, and appends its output to dir/NAME.log. It
+// doesn't inherit KEHAI_* variables, so its arguments alone say what it talks to.
+func Launch(dir, name, addr, program string, args ...string) (*Process, error) {
+	p := &Process{Name: name, Addr: addr, logPath: filepath.Join(dir, name+".log"), ended: make(chan struct{})}
+	log, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	p.cmd = exec.Command(program, args...)
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, log, log
+	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KEHAI_") })
+	p.cmd.SysProcAttr = dieWithParent()
+	if err := p.cmd.Start(); err != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	go func() {
+		_ = p.cmd.Wait() // Check reports how it ended
+		close(p.ended)
+	}()
+	return p, nil
+}
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Check returns an error, with the end of the log, if the process has ended.
+func (p *Process) Check() error {
+	select {
+	case <-p.ended:
+		return fmt.Errorf("%s ended (%v); its log ends:\n%s", p.Name, p.cmd.ProcessState, p.LogTail())
+	default:
+		return nil
+	}
+}
+
+// LogTail returns the end of what the process has printed.
+func (p *Process) LogTail() string {
+	log, err := os.ReadFile(p.logPath)
+	if err != nil {
+		return err.Error()
+	}
+	return string(log[max(0, len(log)-logTailBytes):])
+}
+
+// Await polls ready until it succeeds, the process ends or ctx does.
+func (p *Process) Await(ctx context.Context, ready func() error) error {
+	for {
+		err := ready()
+		if ended := p.Check(); ended != nil || err == nil {
+			return ended
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%s is not ready: %w; its log ends:\n%s", p.Name, errors.Join(err, ctx.Err()), p.LogTail())
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// Stop asks the process to end, kills it if it takes too long, and waits.
+func (p *Process) Stop() {
+	if p.cmd.Process.Signal(syscall.SIGTERM) == nil {
+		select {
+		case <-p.ended:
+		case <-time.After(stopGrace):
+		}
+	}
+	p.Kill()
+}
+
+// Kill ends the process at once, and waits.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // it fails if the process has ended
+	<-p.ended
+}
+
+// FreeAddr returns a loopback address that nothing listens on just now.
+func FreeAddr() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
