@@ -10,19 +10,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-const (
-	reconnectWait = 200 * time.Millisecond
-	// A server that leaves maxPingsOut pings unanswered is given up for another.
-	pingInterval = time.Second
-	maxPingsOut  = 3
-	// writeTimeout bounds how long a publish can block on a server that doesn't read.
-	writeTimeout = 5 * time.Second
-	// complainEvery spaces the log lines about a server that stays unreachable.
-	complainEvery = 10 * time.Second
-)
+// complainEvery spaces the log lines about a server that stays unreachable.
+const complainEvery = 10 * time.Second
 
 // Connect returns the connection of the service called name. It fails only if
 // the options are wrong. If NATS is away, now or later, the connection keeps
@@ -32,8 +25,8 @@ const (
 // The connection's own inboxes are under the world's internal prefix, where no
 // game server can listen. The extra options are applied last.
 func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*nats.Conn, error) {
-	if !msg.ValidName(world) {
-		return nil, fmt.Errorf("world %.80q is not 1 to %d letters, digits, '_' or '-'", world, msg.MaxNameBytes)
+	if err := dial.CheckWorld(world); err != nil {
+		return nil, err
 	}
 	options, err := o.Access()
 	if err != nil {
@@ -43,16 +36,8 @@ func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Optio
 		nats.Name(name),
 		nats.CustomInboxPrefix(msg.Subjects(world).Internal()+".reply"),
 		nats.RetryOnFailedConnect(true),
-		nats.MaxReconnects(-1),
-		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(reconnectWait),
-		nats.ReconnectJitter(reconnectWait/2, reconnectWait),
-		nats.ReconnectBufSize(-1),
-		nats.PingInterval(pingInterval),
-		nats.MaxPingsOutstanding(maxPingsOut),
-		nats.FlusherTimeout(writeTimeout),
-		nats.NoCallbacksAfterClientClose(),
 	)
+	options = append(options, dial.Steady()...)
 	if log != nil {
 		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
 	}

@@ -4,11 +4,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
 )
 
 // Options say where NATS is and how to be let in. They are also flags, for a
@@ -33,7 +34,10 @@ func (o Options) String() string { return Redact(o.URL) }
 // Access returns the nats.go options for o's credentials and TLS. It checks
 // the URL and reads the files, so that a mistake shows at once.
 func (o Options) Access() ([]nats.Option, error) {
-	if err := checkURLs(o.URL); err != nil {
+	if o.URL == "" {
+		return nil, errors.New("no NATS server: give --nats URL or set KEHAI_NATS")
+	}
+	if err := dial.CheckURLs(o.URL); err != nil {
 		return nil, err
 	}
 	token, err := Secret("--nats-token", o.Token, o.TokenFile)
@@ -105,36 +109,5 @@ func Secret(flag, value, file string) (string, error) {
 	return secret, nil
 }
 
-// checkURLs refuses what nats.go would refuse with an error that quotes the password.
-func checkURLs(list string) error {
-	if strings.TrimSpace(list) == "" {
-		return errors.New("no NATS server: give --nats URL or set KEHAI_NATS")
-	}
-	for one := range strings.SplitSeq(list, ",") {
-		if one = strings.TrimSpace(one); !strings.Contains(one, "://") {
-			one = "nats://" + one
-		}
-		u, err := url.Parse(one)
-		if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-			return fmt.Errorf("%q is not a NATS URL: want nats://HOST:PORT, with any password percent-encoded", Redact(list))
-		}
-	}
-	return nil
-}
-
-// Redact returns a URL, or a list of them, without user names, passwords or
-// tokens. It does not parse, so it is safe on a malformed URL too.
-func Redact(list string) string {
-	var kept []string
-	for {
-		at := strings.Index(list, "@")
-		if at < 0 {
-			return strings.Join(append(kept, list), "")
-		}
-		// Drop all from the first scheme to this "@": a password may hold any character.
-		if scheme, _, found := strings.Cut(list[:at], "://"); found {
-			kept = append(kept, scheme+"://")
-		}
-		list = list[at+1:]
-	}
-}
+// Redact returns a URL, or a list of them, without user names, passwords or tokens.
+func Redact(list string) string { return dial.Redact(list) }

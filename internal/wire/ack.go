@@ -2,9 +2,8 @@ package wire
 
 import (
 	"cmp"
-	"encoding/binary"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -32,10 +31,8 @@ func Merge(ack *msg.Ack, reply *msg.UpdateReply, firstRow, rows int) {
 func appendRows(dst []msg.RowError, groups []msg.RowGroup, firstRow, rows int) []msg.RowError {
 	base := len(dst)
 	for _, group := range groups {
-		for rest := group.Rows; len(rest) >= 4; rest = rest[4:] {
-			if row := binary.LittleEndian.Uint32(rest); int64(row) < int64(rows) {
-				dst = append(dst, msg.RowError{Row: firstRow + int(row), Code: group.Code, Message: group.Message})
-			}
+		for _, row := range Rows(group, rows) {
+			dst = append(dst, msg.RowError{Row: firstRow + row, Code: group.Code, Message: group.Message})
 		}
 	}
 	slices.SortStableFunc(dst[base:], func(a, b msg.RowError) int { return cmp.Compare(a.Row, b.Row) })
@@ -48,9 +45,16 @@ func appendRows(dst []msg.RowError, groups []msg.RowGroup, firstRow, rows int) [
 func Reword(ack *msg.Ack, agents []msg.Agent) {
 	for i := range ack.Errors {
 		e := &ack.Errors[i]
-		if a := &agents[e.Row]; badTTL(a) {
-			e.Code = msg.CodeInvalid
-			e.Message = fmt.Sprintf("the time to live %v is not from 0 to %d days", a.TTL, int(MaxTTL.Hours()/24))
+		if cause := CheckTTL(agents[e.Row].TTL); cause != nil {
+			e.Code, e.Message = cause.Code, cause.Message
 		}
 	}
+}
+
+// CheckTTL refuses a time to live that the column cannot hold.
+func CheckTTL(ttl time.Duration) *msg.Error {
+	if badTTL(ttl) {
+		return msg.Errorf(msg.CodeInvalid, "the time to live %v is not from 0 to %d days", ttl, int(MaxTTL.Hours()/24))
+	}
+	return nil
 }

@@ -108,7 +108,7 @@ func (p *Packer) measure(agents []msg.Agent, maxBytes int) (n int, has layout) {
 		a := &agents[i]
 		next := layout{
 			wide:     has.wide || !fitsFloat32(a.At),
-			strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a),
+			strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a.TTL),
 			facing:   has.facing || a.Facing != 0,
 			ttl:      has.ttl || a.TTL != 0,
 		}
@@ -182,7 +182,7 @@ func fitsFloat32(p msg.Point) bool {
 // range stays out of range, and a row with a bad TTL gets NaN to have it refused.
 func strengthOf(a *msg.Agent) float32 {
 	switch {
-	case badTTL(a):
+	case badTTL(a.TTL):
 		return float32(math.NaN())
 	case a.Strength == nil:
 		return 1
@@ -197,81 +197,21 @@ func strengthOf(a *msg.Agent) float32 {
 // facingOf rounds to a hundredth of a degree from 0 up to 360. An infinity becomes NaN.
 func facingOf(a *msg.Agent) float32 {
 	degrees := a.Facing
-	if !(math.Abs(degrees) < 360) {
-		degrees = math.Mod(degrees, 360)
+	if degrees < 0 || degrees >= 360 {
+		degrees = math.Mod(degrees, 360) + 360
 	}
-	hundredths := math.Round(degrees * 100)
-	if hundredths < 0 {
-		hundredths += 36000
-	} else if hundredths == 36000 {
-		hundredths = 0
+	if math.IsNaN(degrees) {
+		return float32(degrees)
 	}
-	return float32(hundredths / 100)
+	return float32(int(float64(degrees*100)+0.5)%36000) / 100
 }
 
 // ttlOf rounds up, since 0 would mean for ever.
 func ttlOf(a *msg.Agent) uint32 {
-	if badTTL(a) {
+	if badTTL(a.TTL) {
 		return 0
 	}
 	return uint32((a.TTL + time.Millisecond - 1) / time.Millisecond)
 }
 
-func badTTL(a *msg.Agent) bool { return a.TTL < 0 || a.TTL > MaxTTL }
-
-// A nameColumn numbers the names of one column in order of first use.
-type nameColumn struct {
-	names   []string
-	numbers map[string]uint8 // used only when there are too many names to search
-	indexes []byte
-	bytes   int // of the names, encoded
-}
-
-func (c *nameColumn) reset(rows int) {
-	c.names, c.bytes = c.names[:0], 0
-	c.indexes = slices.Grow(c.indexes[:0], rows)[:rows]
-	clear(c.numbers)
-}
-
-// set gives row i a name. It reports false if the column has no room for another name.
-func (c *nameColumn) set(i int, name string) bool {
-	const searched = 8
-	if len(name) > msg.MaxNameBytes {
-		// No world has such a name, and cut short it is still too long to be one.
-		name = name[:msg.MaxNameBytes+1]
-	}
-	for number, known := range c.names[:min(len(c.names), searched)] {
-		if known == name {
-			c.indexes[i] = uint8(number)
-			return true
-		}
-	}
-	number, known := c.numbers[name]
-	if !known {
-		if len(c.names) == maxNames {
-			return false
-		}
-		number = uint8(len(c.names))
-		if number >= searched {
-			if c.numbers == nil {
-				c.numbers = map[string]uint8{}
-			}
-			c.numbers[name] = number
-		}
-		c.names = append(c.names, name)
-		c.bytes += len(name) + 2
-	}
-	c.indexes[i] = number
-	return true
-}
-
-// result returns the names that the first n rows use, and their indexes unless all are 0.
-func (c *nameColumn) result(n int) (names []string, indexes []byte) {
-	if n == 0 {
-		return nil, nil
-	}
-	if last := int(slices.Max(c.indexes[:n])); last > 0 {
-		return c.names[:last+1], c.indexes[:n]
-	}
-	return c.names[:1], nil
-}
+func badTTL(ttl time.Duration) bool { return ttl < 0 || ttl > MaxTTL }

@@ -15,17 +15,20 @@ const (
 )
 
 // Encode returns the struct v as msgpack, each integer in its shortest form.
-func Encode(v any) ([]byte, error) {
-	var out bytes.Buffer
+func Encode(v any) ([]byte, error) { return AppendEncode(nil, v) }
+
+// AppendEncode is Encode that appends to dst. On error it returns dst as given.
+func AppendEncode(dst []byte, v any) ([]byte, error) {
+	out := bytes.NewBuffer(dst)
 	if sized, ok := v.(interface{ sizeHint() int }); ok {
 		out.Grow(sized.sizeHint())
 	}
 	encoder := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(encoder)
-	encoder.Reset(&out)
+	encoder.Reset(out)
 	encoder.UseCompactInts(true)
 	if err := encoder.Encode(v); err != nil {
-		return nil, err
+		return dst, err
 	}
 	return out.Bytes(), nil
 }

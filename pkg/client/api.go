@@ -1,0 +1,49 @@
+// Package client is the Go SDK for a Kehai cluster: a game server says where
+// its agents are, and asks for samples, paths and places to stand.
+//
+// Every call takes a batch. An error means that the call as a whole failed; a
+// bad row or query is refused by itself, in the Ack or in its own answer. Errors
+// wrap a msg.Code, so errors.Is(err, msg.CodeUnavailable) works.
+//
+// The client splits batches to fit NATS's payload limit, and retries through
+// restarts and changes of leader until the call's context ends.
+package client
+
+import (
+	"context"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// API is the calls that a Client and the in-process engine share. Game code
+// written against it runs on either, with equal answers.
+type API interface {
+	// Upsert adds or replaces agents, which then belong to the caller and leave with it.
+	Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error)
+	// Claim is Upsert that also takes agents over from other owners.
+	Claim(ctx context.Context, agents []msg.Agent) (msg.Ack, error)
+	// Put adds or replaces agents that have no owner, and stay until removed.
+	Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error)
+	// Remove removes the caller's own or ownerless agents. An unknown id is accepted.
+	Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error)
+	// SetGates opens, shuts, adds or removes gates.
+	SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error)
+
+	// Sample returns a formula's value at a point, for each query in order.
+	Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error)
+	// Path returns the cheapest way between two points, for each query in order.
+	Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error)
+	// Best returns where to stand, for each query in order.
+	Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error)
+	// Explain returns a formula's terms at a point, for each query in order.
+	Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error)
+
+	// Status describes the newest tick.
+	Status(ctx context.Context) (msg.Status, error)
+	// Agents lists every agent in the world.
+	Agents(ctx context.Context) ([]msg.Agent, error)
+	// Close releases what the caller holds, its agents included.
+	Close() error
+}
+
+var _ API = (*Client)(nil)

@@ -1,0 +1,216 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	defaultTimeout = 10 * time.Second
+	// byeTimeout bounds Close. If the goodbye is not heard by then, the agents
+	// leave when the coordinator notices the silence.
+	byeTimeout = 3 * time.Second
+)
+
+var errClosed = msg.Errorf(msg.CodeUnavailable, "the client is closed")
+
+// Options configure a Client. Only World is required.
+type Options struct {
+	// World is the name of the world.
+	World string
+	// URL is the NATS server, or several with commas between. Empty means
+	// nats://127.0.0.1:4222. New ignores it.
+	URL string
+	// NATS has further options for the connection, such as nats.UserCredentials
+	// or nats.RootCAs. New ignores it.
+	NATS []nats.Option
+
+	// Timeout bounds a call whose context has no deadline. Zero means 10 s.
+	Timeout time.Duration
+	// AbsentTimeout ends a call early once NATS has said for that long that no
+	// service is listening. Zero means never, which rides out restarts.
+	AbsentTimeout time.Duration
+	// MaxAge is the oldest tick that may answer a query whose own MaxAgeMS is
+	// zero. Zero means any.
+	MaxAge time.Duration
+
+	// OnRestore, if set, is called after the cluster had dropped this client's
+	// agents and the client has sent them again. It may use the client, but not close it.
+	OnRestore func(Restore)
+}
+
+// A Client is one game server's connection to one world, and the owner of the
+// agents that it upserts. It is safe for concurrent use. Changes to an agent
+// take effect in the order in which their calls were made.
+type Client struct {
+	options  Options
+	subjects msg.Subjects
+	conn     *nats.Conn
+	ownsConn bool
+	inbox    *inbox
+	owner    string
+
+	life    context.Context // ends at Close
+	end     context.CancelFunc
+	running sync.WaitGroup // the client's goroutines
+	closing func() error
+
+	window   *semaphore.Weighted // bytes of updates not yet acknowledged
+	greeting *semaphore.Weighted // held by the call that starts the first session
+	ackPace  pace
+	paces    map[msg.QueryType]*pace
+
+	mu      sync.Mutex
+	tick    msg.Tick // the newest heard of
+	lineage string   // that tick belongs to
+	session *session // nil until the first Upsert or Claim
+	order   order
+	mirror  mirror
+}
+
+// Connect connects to NATS and returns a client of a world, which need not be
+// running yet. Once made, the connection is remade for as long as it takes.
+func Connect(ctx context.Context, o Options) (*Client, error) {
+	url := cmp.Or(o.URL, nats.DefaultURL)
+	if err := cmp.Or(dial.CheckWorld(o.World), dial.CheckURLs(url), ctx.Err()); err != nil {
+		return nil, err
+	}
+	// Without a handler, nats.go would print asynchronous errors to standard error.
+	options := append(dial.Steady(), nats.Name("kehai client"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	if deadline, ok := ctx.Deadline(); ok {
+		options = append(options, nats.Timeout(min(time.Until(deadline), defaultTimeout)))
+	}
+	conn, err := nats.Connect(url, append(options, o.NATS...)...)
+	if err != nil {
+		return nil, unavailable(err, "cannot connect to NATS at %s: %v", dial.Redact(url), err)
+	}
+	c, err := New(ctx, conn, o)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	c.ownsConn = true
+	return c, nil
+}
+
+// New returns a client that uses the caller's connection, which Close leaves open.
+func New(ctx context.Context, conn *nats.Conn, o Options) (*Client, error) {
+	if err := cmp.Or(dial.CheckWorld(o.World), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if min(o.Timeout, o.AbsentTimeout, o.MaxAge) < 0 {
+		return nil, msg.Errorf(msg.CodeInvalid, "Timeout, AbsentTimeout and MaxAge must not be negative")
+	}
+	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	subjects := msg.Subjects(o.World)
+	in, err := newInbox(conn, subjects.Replies()+"."+rand.Text())
+	if err != nil {
+		return nil, unavailable(err, "cannot listen for replies: %v", err)
+	}
+	c := &Client{
+		options: o, subjects: subjects, conn: conn, inbox: in, owner: rand.Text(),
+		window: semaphore.NewWeighted(windowBytes), greeting: semaphore.NewWeighted(1), paces: newPaces(),
+	}
+	c.life, c.end = context.WithCancel(context.Background())
+	c.closing = sync.OnceValue(c.close)
+	return c, nil
+}
+
+// Close fails the calls under way, removes the client's agents from the world
+// and ends its session. Closing again returns the same result.
+func (c *Client) Close() error { return c.closing() }
+
+func (c *Client) close() error {
+	c.mu.Lock()
+	c.end()
+	c.mu.Unlock()
+	c.running.Wait()
+
+	err := c.sayBye()
+	c.inbox.close()
+	if c.ownsConn {
+		c.conn.Close()
+	}
+	return err
+}
+
+// spawn runs f in a goroutine that Close waits for. It reports false if the client is closed.
+func (c *Client) spawn(f func()) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		return false
+	}
+	c.running.Go(f)
+	return true
+}
+
+// bound returns a context that has a deadline and ends at Close.
+func (c *Client) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	stopTimer := func() {}
+	if _, ok := ctx.Deadline(); !ok {
+		ctx, stopTimer = context.WithTimeout(ctx, c.options.Timeout)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	if c.life.Err() != nil {
+		cancel(errClosed)
+	}
+	unhook := context.AfterFunc(c.life, func() { cancel(errClosed) })
+	return ctx, func() {
+		unhook()
+		cancel(nil)
+		stopTimer()
+	}
+}
+
+// WatchTicks calls f with the report of each committed tick, one at a time,
+// until stop or Close is called. Reports are dropped while f is far behind.
+func (c *Client) WatchTicks(f func(msg.TickReport)) (stop func(), err error) {
+	const backlog = 1024
+	if c.life.Err() != nil {
+		return nil, errClosed
+	}
+	sub, err := c.conn.Subscribe(c.subjects.Ticks(), func(m *nats.Msg) {
+		var report msg.TickReport
+		if msg.Decode(m.Data, &report) == nil {
+			f(report)
+		}
+	})
+	if err == nil {
+		err = sub.SetPendingLimits(backlog, -1)
+	}
+	if err != nil {
+		return nil, unavailable(err, "cannot watch ticks: %v", err)
+	}
+	// If NATS is away, the subscription is made when it is back.
+	_ = c.conn.FlushTimeout(time.Second)
+	unsubscribe := func() { _ = sub.Unsubscribe() }
+	unhook := context.AfterFunc(c.life, unsubscribe)
+	return func() {
+		unhook()
+		unsubscribe()
+	}, nil
+}
+
+// A causedError is a refusal with the error behind it, such as that of a context.
+type causedError struct {
+	refusal *msg.Error
+	cause   error
+}
+
+func (e *causedError) Error() string   { return e.refusal.Message }
+func (e *causedError) Unwrap() []error { return []error{e.refusal, e.cause} }
+
+func unavailable(cause error, format string, args ...any) error {
+	return &causedError{&msg.Error{Code: msg.CodeUnavailable, Message: fmt.Sprintf(format, args...)}, cause}
+}

@@ -1,0 +1,205 @@
+package client
+
+import (
+	"strings"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// maxMirrored bounds the agents that one client owns. Past it, updates are refused.
+	maxMirrored = 1 << 23
+	// packRows is the most agents in one part of a restore.
+	packRows = 1 << 14
+)
+
+// A mirror is the client's own copy of the agents that it owns, as it last sent
+// them, in about 100 bytes each. The client's mutex guards it.
+type mirror struct {
+	slots   map[msg.AgentID]int32
+	entries []entry // by slot
+	free    []int32
+	names   nameTable
+	// epoch is what expiry times count from, and firstExpiry is no later than
+	// the earliest of them, or 0 if there is none.
+	epoch       time.Time
+	firstExpiry time.Duration
+}
+
+// An entry holds no pointer, so the collector does not scan a million of them.
+type entry struct {
+	id               msg.AgentID
+	seq              uint64 // of the update that wrote it; 0 in a free slot
+	at               msg.Point
+	expires          time.Duration // 0: never
+	strength, facing float32
+	faction, profile uint32 // in names
+}
+
+func (m *mirror) len() int { return len(m.slots) }
+
+// record copies the rows of an upsert or claim.
+func (m *mirror) record(u *msg.Update, now time.Time) {
+	if m.slots == nil {
+		m.slots, m.epoch = map[msg.AgentID]int32{}, now
+	}
+	m.names.compact(m.entries)
+	var factions, profiles [256]uint32
+	m.names.number(factions[:], u.Factions)
+	m.names.number(profiles[:], u.Profiles)
+	age := now.Sub(m.epoch)
+
+	slot := int32(-1)
+	for row := range u.Len() {
+		// A game sends its agents in much the same order each time.
+		id := u.ID(row)
+		if slot++; int(slot) >= len(m.entries) || m.entries[slot].id != id || m.entries[slot].seq == 0 {
+			slot = m.slotOf(id)
+		}
+		e := &m.entries[slot]
+		e.id, e.seq, e.at, e.expires = id, u.Seq, u.Position(row), 0
+		e.strength, e.facing = float32(u.StrengthOf(row)), float32(u.FacingOf(row))
+		e.faction, e.profile = factions[u.FactionIndex(row)], profiles[u.ProfileIndex(row)]
+		if ttl := u.TTLOf(row); ttl > 0 {
+			e.expires = age + ttl
+			m.expiresAt(e.expires)
+		}
+	}
+}
+
+func (m *mirror) expiresAt(t time.Duration) {
+	if m.firstExpiry == 0 || t < m.firstExpiry {
+		m.firstExpiry = t
+	}
+}
+
+// slotOf returns an agent's slot, giving it one if it has none.
+func (m *mirror) slotOf(id msg.AgentID) int32 {
+	slot, known := m.slots[id]
+	if known {
+		return slot
+	}
+	if last := len(m.free) - 1; last >= 0 {
+		slot, m.free = m.free[last], m.free[:last]
+	} else {
+		slot, m.entries = int32(len(m.entries)), append(m.entries, entry{})
+	}
+	m.slots[id] = slot
+	return slot
+}
+
+func (m *mirror) release(slot int32) {
+	delete(m.slots, m.entries[slot].id)
+	m.entries[slot] = entry{}
+	m.free = append(m.free, slot)
+}
+
+// drop forgets the agents of a removal or put.
+func (m *mirror) drop(u *msg.Update) {
+	for row := range u.Len() {
+		if slot, known := m.slots[u.ID(row)]; known {
+			m.release(slot)
+		}
+	}
+}
+
+// forgetRefused forgets and returns the agents in the refused rows of u, but
+// not those written after the update numbered seq.
+func (m *mirror) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64) (forgotten []msg.AgentID) {
+	for _, group := range refused {
+		for _, row := range wire.Rows(group, u.Len()) {
+			if slot, known := m.slots[u.ID(row)]; known && m.entries[slot].seq <= seq {
+				m.release(slot)
+				forgotten = append(forgotten, u.ID(row))
+			}
+		}
+	}
+	return forgotten
+}
+
+// sweep forgets the agents whose time to live is over.
+func (m *mirror) sweep(now time.Time) {
+	age := now.Sub(m.epoch)
+	if m.firstExpiry == 0 || m.firstExpiry > age {
+		return
+	}
+	m.firstExpiry = 0
+	for slot := range m.entries {
+		if expires := m.entries[slot].expires; expires > age {
+			m.expiresAt(expires)
+		} else if expires != 0 {
+			m.release(int32(slot))
+		}
+	}
+}
+
+// pack packs the agents from a slot on, each with the time it has left to live,
+// and returns the slot to go on from. The Update has no rows after the last agent.
+func (m *mirror) pack(from, maxBytes int, now time.Time) (u msg.Update, next int) {
+	m.sweep(now)
+	var agents []msg.Agent
+	var slots []int
+	for slot := from; slot < len(m.entries) && len(agents) < packRows; slot++ {
+		e := &m.entries[slot]
+		if e.seq == 0 {
+			continue
+		}
+		agent := msg.Agent{
+			ID: e.id, At: e.at, Strength: new(float64(e.strength)), Facing: float64(e.facing),
+			Faction: m.names.list[e.faction], Profile: m.names.list[e.profile],
+		}
+		if e.expires != 0 {
+			agent.TTL = e.expires - now.Sub(m.epoch)
+		}
+		agents, slots = append(agents, agent), append(slots, slot)
+	}
+	u, n := wire.Pack(agents, maxBytes)
+	if n == 0 {
+		return u, len(m.entries)
+	}
+	return u, slots[n-1] + 1
+}
+
+// A nameTable numbers faction and profile names.
+type nameTable struct {
+	list    []string
+	numbers map[string]uint32
+	inUse   int // at the last compaction
+}
+
+func (t *nameTable) number(dst []uint32, names []string) {
+	for i, name := range names {
+		dst[i] = t.numberOf(name)
+	}
+}
+
+func (t *nameTable) numberOf(name string) uint32 {
+	number, known := t.numbers[name]
+	if !known {
+		if t.numbers == nil {
+			t.numbers = map[string]uint32{}
+		}
+		name = strings.Clone(name) // it may be a small piece of a large string
+		number = uint32(len(t.list))
+		t.list, t.numbers[name] = append(t.list, name), number
+	}
+	return number
+}
+
+// compact renumbers the entries once mistyped names have piled up.
+func (t *nameTable) compact(entries []entry) {
+	const slack = 1024
+	if len(t.list) < 2*t.inUse+slack {
+		return
+	}
+	old := t.list
+	*t = nameTable{}
+	for i := range entries {
+		if e := &entries[i]; e.seq != 0 {
+			e.faction, e.profile = t.numberOf(old[e.faction]), t.numberOf(old[e.profile])
+		}
+	}
+	t.inUse = len(t.list)
+}

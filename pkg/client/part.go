@@ -1,0 +1,214 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// An update is acknowledged only at a commit, which on a cold start can take
+	// seconds. It is sent again after leastAckWait plus twice the usual time.
+	leastAckWait = time.Second
+	// promptWait is the same for the operations that are answered at once.
+	promptWait = 250 * time.Millisecond
+	// maxRestamps is how often one update may come back as stale or from an ended session.
+	maxRestamps = 8
+)
+
+// A part is as much of a batch as travels in one Update.
+type part struct {
+	first, rows int // in the batch
+	update      msg.Update
+	packer      *wire.Packer // that holds the update's columns, if any
+	session     *session     // the client's, when the part was made
+	restoring   bool         // it is part of a restore, so it must not wait for one
+
+	reply msg.UpdateReply
+	err   error
+}
+
+func (p *part) owned() bool { return p.update.Op == msg.OpUpsert || p.update.Op == msg.OpClaim }
+
+// deliver sends a part until it is acknowledged or refused for good. Its
+// sequence number never changes, so it cannot undo a later call.
+func (c *Client) deliver(ctx context.Context, p *part) (msg.UpdateReply, error) {
+	reply, certain, err := c.deliverRows(ctx, p, nil)
+	if err != nil || !certain || p.update.Op != msg.OpUpsert {
+		return reply, err
+	}
+	// An upsert is stamped with whatever tick the client last heard of, which may
+	// be from before another client let go of the agent. If no other copy of it can
+	// have been applied, its conflicts come from that alone, so they get one more try.
+	var conflicts []int
+	refused := slices.DeleteFunc(slices.Clone(reply.Refused), func(group msg.RowGroup) bool {
+		if group.Code == msg.CodeConflict {
+			conflicts = append(conflicts, wire.Rows(group, p.rows)...)
+		}
+		return group.Code == msg.CodeConflict
+	})
+	if len(conflicts) == 0 {
+		return reply, nil
+	}
+	slices.Sort(conflicts)
+	p.update.Tick = reply.Tick
+	if again, _, err := c.deliverRows(ctx, p, c.stillWanted(p, conflicts)); err == nil {
+		reply.Tick = max(reply.Tick, again.Tick)
+		reply.Refused = append(refused, again.Refused...)
+		reply.Warnings = append(reply.Warnings, again.Warnings...)
+	}
+	return reply, nil
+}
+
+// deliverRows sends some rows of a part, or all if rows is nil. It reports
+// whether the reply is to the only copy that the coordinator can have applied.
+func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply msg.UpdateReply, certain bool, err error) {
+	certain = true
+	for range maxRestamps {
+		u := p.update
+		if rows != nil {
+			u = wire.Select(&u, rows)
+		}
+		if p.owned() {
+			u.Session = p.session.id
+		}
+		var copies int
+		reply, copies, err = c.send(ctx, &u, p.session, c.options.AbsentTimeout)
+		certain = certain && copies == 1
+		switch {
+		case err == nil && rows != nil:
+			reply.Refused, reply.Warnings = wire.Unselect(reply.Refused, rows), wire.Unselect(reply.Warnings, rows)
+			return reply, certain, nil
+		case errors.Is(err, msg.CodeStale):
+			p.update.Tick = reply.Tick
+		case errors.Is(err, msg.CodeUnknownOwner) && p.owned() && !p.restoring:
+			if p.session, err = c.awaitRestore(ctx, p.session); err != nil {
+				return reply, false, err
+			}
+		default:
+			return reply, certain, err
+		}
+		rows = c.stillWanted(p, rows)
+	}
+	return reply, false, err
+}
+
+// stillWanted narrows rows (nil: all) to those whose agents no later call has
+// removed. The coordinator forgets removals after a while, and when it begins
+// again, so an update with a new stamp or session could bring them back.
+func (c *Client) stillWanted(p *part, rows []int) []int {
+	c.mu.Lock()
+	gone := c.order.removedAfter(p.update.Seq)
+	c.mu.Unlock()
+	if len(gone) == 0 || p.update.Len() == 0 {
+		return rows
+	}
+	if rows == nil {
+		rows = make([]int, p.rows)
+		for i := range rows {
+			rows[i] = i
+		}
+	}
+	return slices.DeleteFunc(rows, func(row int) bool { return gone[p.update.ID(row)] })
+}
+
+// send sends one Update, unchanged, until it is answered, and learns from the
+// reply: its tick, and whether session s, which may be nil, has ended. It also
+// returns how many copies may have been applied.
+func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTimeout time.Duration) (reply msg.UpdateReply, copies int, err error) {
+	var broken error
+	x := exchange{
+		service: "coordinator", subjects: []string{c.subjects.Update()}, absentTimeout: absentTimeout,
+		patience: leastAckWait + min(2*c.ackPace.usual(), longestWait), growth: 1.5,
+		message: func(time.Duration) any { return u },
+		read: func(data []byte) *msg.Error {
+			broken = msg.Decode(data, &reply)
+			if e := reply.Error; e != nil && (e.Code == msg.CodeOverloaded || e.Code == msg.CodeNotReady || e.Code == msg.CodeUnavailable) {
+				return e
+			}
+			return nil
+		},
+	}
+	prompt := u.Op == msg.OpPing || u.Op == msg.OpHello
+	if prompt {
+		x.patience, x.growth = promptWait, hedgeGrowth
+	}
+	if err := c.run(ctx, &x); err != nil {
+		return msg.UpdateReply{}, x.unsettled, err
+	}
+	if broken != nil {
+		return reply, x.unsettled, broken
+	}
+	c.hear(&reply, s)
+	if reply.Error != nil {
+		return reply, x.unsettled, reply.Error
+	}
+	if !prompt {
+		c.ackPace.observe(x.took)
+	}
+	return reply, x.unsettled, nil
+}
+
+// hear takes note of a reply to a message sent during session s.
+func (c *Client) hear(reply *msg.UpdateReply, s *session) {
+	refusedAs := func(code msg.Code) bool { return reply.Error != nil && reply.Error.Code == code }
+	c.mu.Lock()
+	if reply.Lineage != "" && reply.Lineage != c.lineage || refusedAs(msg.CodeStale) {
+		c.tick, c.lineage = reply.Tick, reply.Lineage
+	}
+	c.tick = max(c.tick, reply.Tick)
+	c.mu.Unlock()
+	if s != nil && (refusedAs(msg.CodeUnknownOwner) || reply.Lineage != "" && reply.Lineage != s.lineage) {
+		s.lose()
+	}
+}
+
+// An order hands out sequence numbers, and remembers each removal for as long
+// as an earlier update is under way. The client's mutex guards it.
+type order struct {
+	last     uint64
+	underWay []uint64 // ascending
+	removals []msg.Update
+}
+
+// begin numbers u, which must be ended with finish.
+func (o *order) begin(u *msg.Update) {
+	o.last++
+	u.Seq = o.last
+	if u.Op == msg.OpRemove && len(o.underWay) > 0 {
+		o.removals = append(o.removals, *u)
+	}
+	o.underWay = append(o.underWay, u.Seq)
+}
+
+func (o *order) finish(seq uint64) {
+	if i, found := slices.BinarySearch(o.underWay, seq); found {
+		o.underWay = slices.Delete(o.underWay, i, i+1)
+	}
+	settled := o.settled()
+	o.removals = slices.DeleteFunc(o.removals, func(u msg.Update) bool { return u.Seq <= settled+1 })
+}
+
+// settled returns the sequence number up to which every update has ended.
+func (o *order) settled() uint64 {
+	if len(o.underWay) > 0 {
+		return o.underWay[0] - 1
+	}
+	return o.last
+}
+
+func (o *order) removedAfter(seq uint64) map[msg.AgentID]bool {
+	gone := map[msg.AgentID]bool{}
+	for i := range o.removals {
+		if u := &o.removals[i]; u.Seq > seq {
+			for row := range u.Len() {
+				gone[u.ID(row)] = true
+			}
+		}
+	}
+	return gone
+}
