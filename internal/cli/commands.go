@@ -9,6 +9,8 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version and exit."`
 
 	// Levels.
+	Import  importCmd  `cmd:"" help:"Make a level of an engine's navmesh, or redo a level's links."`
+	Inspect inspectCmd `cmd:"" help:"Describe a level."`
 
 	// Running a world.
 

@@ -181,9 +181,9 @@ func (c *converter) convert(node ast.Node, path string, depth int) (*value, erro
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
 		v.shape, v.scalar = scalar, node.GetToken().Value
 	case *ast.MappingNode:
-		return v, c.mapping(v, node.Values, depth)
+		return v, c.mapping(v, node.Values, node.IsFlowStyle, depth)
 	case *ast.MappingValueNode:
-		return v, c.mapping(v, []*ast.MappingValueNode{node}, depth)
+		return v, c.mapping(v, []*ast.MappingValueNode{node}, node.IsFlowStyle, depth)
 	case *ast.SequenceNode:
 		v.shape = list
 		for _, item := range node.Values {
@@ -237,7 +237,7 @@ func (c *converter) clone(original *value, path string, depth int) (*value, erro
 }
 
 // mapping fills v. Its own keys win over those merged in with <<, and earlier merges over later.
-func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, depth int) error {
+func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, flow bool, depth int) error {
 	v.shape = mapping
 	lines := map[string]int{}
 	var merged []*value
@@ -255,7 +255,7 @@ func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, depth int) 
 			}
 			continue
 		}
-		child, err := c.pair(pair, v.path, depth)
+		child, err := c.pair(pair, v.path, flow, depth)
 		if err != nil {
 			return err
 		}
@@ -274,7 +274,7 @@ func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, depth int) 
 	return nil
 }
 
-func (c *converter) pair(pair *ast.MappingValueNode, path string, depth int) (*value, error) {
+func (c *converter) pair(pair *ast.MappingValueNode, path string, flow bool, depth int) (*value, error) {
 	key, err := c.convert(pair.Key, path, depth+1)
 	if err != nil {
 		return nil, err
@@ -288,7 +288,7 @@ func (c *converter) pair(pair *ast.MappingValueNode, path string, depth int) (*v
 	}
 	child := *converted // an anchor may hold the original
 	child.key, child.line = key.scalar, key.line
-	if open := strings.Count(child.scalar, "(") - strings.Count(child.scalar, ")"); pair.IsFlowStyle && open > 0 && isPlain(pair.Value) {
+	if open := strings.Count(child.scalar, "(") - strings.Count(child.scalar, ")"); flow && open > 0 && isPlain(pair.Value) {
 		return nil, child.errorf("inside { }, YAML ends a value at the first comma, which leaves %s; put the whole formula in quotes", textfile.Quote(child.scalar))
 	}
 	return &child, nil

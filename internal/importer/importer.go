@@ -3,34 +3,159 @@ package importer
 
 import (
 	"fmt"
+	"math"
+	"os"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/navfile"
 	"github.com/kehai-mesh/kehai/internal/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// Options adjust an import. The zero value gives the defaults.
+// Options adjust an import. The zero value gives the defaults. Lengths are in the level's unit.
 type Options struct {
-	// Spacing is the width of a cell, in the level's unit. 0 means 4 m.
+	// Spacing is the width of a cell. 0 means 4 m.
 	Spacing float64
+	// Up, Units, Coords and AreaNames are as in [navfile.Options].
+	Up, Units, Coords string
+	AreaNames         map[string]string
 	// Geometry is the path of the collision geometry, if there is any.
 	Geometry string
+	// AddLinks is the path of a CSV file of links to add, if there is one.
+	AddLinks string
+	// Links, if not nil, has links generated in place of any that were generated before.
+	Links *LinkOptions
+	// Warn is told what was left out or assumed. It may be nil.
+	Warn func(string)
+	// Progress is told how much of each stage is done; a total of 0 is unknown. It may be nil.
+	Progress func(stage string, done, total int)
 }
 
-// Import reads the navmesh at path and builds its level.
+// Import reads the navmesh at path and builds its level. If path is a level already, its cells
+// stay as they are, and only its geometry and links can change.
 func Import(path string, o Options) (*graph.Level, error) {
-	mesh, err := navfile.Read(path, navfile.Options{})
+	if o.Warn == nil {
+		o.Warn = func(string) {}
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, int, int) {}
+	}
+	if !(o.Spacing >= 0) || math.IsInf(o.Spacing, 0) {
+		return nil, fmt.Errorf("--spacing is %g; give a length above 0, in the level's unit", o.Spacing)
+	}
+	o.Progress("reading the navmesh", 0, 0)
+	level, err := o.open(path)
 	if err != nil {
 		return nil, err
 	}
-	if o.Geometry != "" {
-		if mesh.Geometry, err = navfile.ReadGeometry(o.Geometry, navfile.Options{}); err != nil {
+	if level, err = o.withGeometry(level); err != nil {
+		return nil, err
+	}
+	if level, err = o.withLinks(level); err != nil {
+		return nil, err
+	}
+	o.Progress("ordering for routes", 0, 0)
+	return route.Prepare(level), nil
+}
+
+func (o *Options) fileOptions() navfile.Options {
+	return navfile.Options{Up: o.Up, Units: o.Units, Coords: o.Coords, AreaNames: o.AreaNames, Warn: o.Warn}
+}
+
+func (o *Options) open(path string) (*graph.Level, error) {
+	if err := o.fileOptions().Check(); err != nil {
+		return nil, err
+	}
+	if IsLevel(path) {
+		level, err := graph.Load(path)
+		if err != nil {
 			return nil, err
 		}
+		return level, o.checkRedo(path, level)
 	}
-	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing})
+	mesh, err := navfile.Read(path, o.fileOptions())
+	if err != nil {
+		return nil, err
+	}
+	warn := func(warning string) { o.Warn(path + ": " + warning) }
+	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing, Warn: warn, Progress: o.Progress})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return route.Prepare(level), nil
+	return level, nil
+}
+
+// IsLevel reports whether the file at path begins as a level does.
+func IsLevel(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // looking into a pipe would use it up
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 64)
+	n, _ := file.Read(head) // whoever reads the file next reports the failure
+	return graph.IsLevel(head[:n])
+}
+
+// checkRedo refuses the options that a finished level cannot follow. Repeating those that it
+// was made with is harmless.
+func (o *Options) checkRedo(path string, level *graph.Level) error {
+	up, metre := o.fileOptions().Frame()
+	flag := ""
+	switch {
+	case o.Spacing != 0 && o.Spacing != level.Spacing():
+		flag = "--spacing"
+	case o.Up != "" && o.Coords == "" && up != level.Up():
+		flag = "--up"
+	case o.Coords != "" && up != level.Up():
+		flag = "--coords"
+	case o.Units != "" && metre != level.Metre():
+		flag = "--units"
+	}
+	for _, name := range o.AreaNames {
+		if !slices.Contains(level.Areas(), name) {
+			flag = "--area-names"
+		}
+	}
+	if flag != "" {
+		return fmt.Errorf("%s: this is a level already, and %s cannot change it; import its navmesh again", path, flag)
+	}
+	return nil
+}
+
+func (o *Options) withGeometry(level *graph.Level) (*graph.Level, error) {
+	if o.Geometry == "" {
+		return level, nil
+	}
+	o.Progress("reading the geometry", 0, 0)
+	file := o.fileOptions()
+	if file.Coords == "" {
+		file.Up = level.Up().String()
+	}
+	triangles, err := navfile.ReadGeometry(o.Geometry, file)
+	if err != nil {
+		return nil, err
+	}
+	if !touches(triangles, level) {
+		o.Warn(o.Geometry + ": none of it is near the navmesh; export both with the same axes, unit and origin")
+	}
+	o.Progress("indexing the geometry", 0, 0)
+	return level.WithGeometry(triangles), nil
+}
+
+// touches reports whether any triangle's box comes within snapping reach of the mesh's.
+func touches(triangles [][3]graph.Vec, level *graph.Level) bool {
+	reach := level.DefaultReach()
+	margin := graph.Vec{X: reach.Side, Y: reach.Vertical, Z: reach.Side}
+	near := graph.Box{Min: level.Bounds().Min.Sub(margin), Max: level.Bounds().Max.Add(margin)}
+	return slices.ContainsFunc(triangles, func(t [3]graph.Vec) bool {
+		a, b, c := t[0], t[1], t[2]
+		return near.Overlaps(graph.Box{
+			Min: graph.Vec{X: min(a.X, b.X, c.X), Y: min(a.Y, b.Y, c.Y), Z: min(a.Z, b.Z, c.Z)},
+			Max: graph.Vec{X: max(a.X, b.X, c.X), Y: max(a.Y, b.Y, c.Y), Z: max(a.Z, b.Z, c.Z)},
+		})
+	})
 }

@@ -1,9 +1,8 @@
 package navfile
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -52,25 +51,31 @@ func (o Options) Check() error {
 	return nil
 }
 
+// Frame returns the axis that is up, and the units in a metre, in a level read with o. The
+// second is 0 if the file decides it.
+func (o Options) Frame() (up graph.Axis, metre float64) {
+	if o.Units == "" && o.Coords == "unreal" {
+		o.Units = "cm"
+	}
+	return o.frame().up, unitsPerMetre[o.Units]
+}
+
+// frame has no toMesh if the file is in mesh axes already.
+func (o Options) frame() frame {
+	if o.Up == "z" {
+		return zUp
+	}
+	return frames[o.Coords]
+}
+
 // convertAxes moves everything that was read into mesh axes, and records axis and unit.
 func (r *reader) convertAxes() {
-	m := &r.mesh
-	switch {
-	case r.options.Units != "":
-		m.Metre = unitsPerMetre[r.options.Units]
-	case r.options.Coords == "unreal":
-		m.Metre = unitsPerMetre["cm"]
-	case m.Metre == 0:
-		m.Metre = 1
-	}
-	f, convert := frames[r.options.Coords]
-	if r.options.Up == "z" {
-		f, convert = zUp, true
-	}
-	if !convert {
+	m, f := &r.mesh, r.options.frame()
+	up, metre := r.options.Frame()
+	m.Up, m.Metre = up, cmp.Or(metre, m.Metre, 1)
+	if f.toMesh == nil {
 		return
 	}
-	m.Up = f.up
 	move := func(points []graph.Vec) {
 		for i, p := range points {
 			points[i] = f.toMesh(p)
@@ -88,73 +93,4 @@ func (r *reader) convertAxes() {
 	for i, link := range m.Links {
 		m.Links[i].From, m.Links[i].To = f.toMesh(link.From), f.toMesh(link.To)
 	}
-}
-
-const (
-	// A face is a wall if the upward part of its unit normal is below this: steeper than 80 degrees.
-	wallNormal = 0.17
-	// A navmesh may have this share of its surface in walls: bakers leave a few steep slivers.
-	maxWallShare = 0.05
-)
-
-// checkSlopes refuses a mesh that lies on its side, or that has a level's walls in it.
-func (r *reader) checkSlopes() error {
-	var total, walls, wallsIfTurned, facingUp, facingSide float64
-	for _, polygon := range r.mesh.Polygons {
-		n := normal(polygon.Corners)
-		size := n.Len()
-		total += size
-		facingUp += math.Abs(n.Y)
-		facingSide += math.Abs(n.Z)
-		if math.Abs(n.Y) < wallNormal*size {
-			walls += size
-		}
-		if math.Abs(n.Z) < wallNormal*size {
-			wallsIfTurned += size
-		}
-	}
-	share := 100 * walls / total
-	onItsSide := facingSide > facingUp && wallsIfTurned <= maxWallShare*total
-	switch {
-	case onItsSide && walls > maxWallShare*total:
-		return fmt.Errorf("%w: %.0f%% of it is upright, and it would lie flat with the other axis up; %s", ErrNotWalkable, share, r.otherAxis())
-	case r.options.SkipWalls:
-		r.skipWalls()
-	case walls > maxWallShare*total && !r.baked:
-		return fmt.Errorf("%w: %.0f%% of it is walls, so this looks like level geometry and not a navmesh; "+
-			"bake a navmesh from it, import that, and give this file as --geometry (or keep only its floors with --skip-walls)", ErrNotWalkable, share)
-	case facingSide > 2*facingUp:
-		r.warn("most of the mesh is steeper than 60 degrees; if it is not meant to be, %s", r.otherAxis())
-	}
-	return nil
-}
-
-func (r *reader) otherAxis() string {
-	switch {
-	case r.options.Up == "z":
-		return "the file seems to be Y-up, so import it with --up y"
-	case r.options.Coords != "":
-		return "the file seems to be Z-up already, so import it with --up z instead of --coords"
-	}
-	return "the file seems to be Z-up, so import it with --up z"
-}
-
-func (r *reader) skipWalls() {
-	before := len(r.mesh.Polygons)
-	r.mesh.Polygons = slices.DeleteFunc(r.mesh.Polygons, func(p graph.Polygon) bool {
-		n := normal(p.Corners)
-		return math.Abs(n.Y) < wallNormal*n.Len()
-	})
-	if skipped := before - len(r.mesh.Polygons); skipped > 0 {
-		r.warn("left out %d faces that are steeper than 80 degrees", skipped)
-	}
-}
-
-// normal returns a face's normal, whose length is twice its area.
-func normal(corners []graph.Vec) graph.Vec {
-	var n graph.Vec
-	for i := 2; i < len(corners); i++ {
-		n = n.Add(corners[i-1].Sub(corners[0]).Cross(corners[i].Sub(corners[0])))
-	}
-	return n
 }

@@ -46,6 +46,9 @@ func (r *reader) tileSet(data []byte) error {
 	if count == 0 {
 		return nil
 	}
+	if len(data) < setHeaderSize+tileHeaderSize {
+		return damaged("it is cut short before the end of its first tile")
+	}
 	layout, err := r.findLayout(data, order)
 	if err != nil {
 		return err
@@ -69,7 +72,7 @@ func (r *reader) findLayout(data []byte, order binary.ByteOrder) (setLayout, err
 	corners := stockCorners
 	tileAt := func(at int) bool { return len(data) >= at+4 && order.Uint32(data[at:]) == tileMagic }
 	switch version := order.Uint32(data[4:]); {
-	case version == setRecast4jCorners && len(data) >= setHeaderSize+4:
+	case version == setRecast4jCorners:
 		corners = int(order.Uint32(data[setHeaderSize:]))
 		if corners < 3 || corners > 255 {
 			return layout, damaged("its header allows %d corners a polygon", corners)
@@ -133,7 +136,7 @@ func (r *reader) addTiles(tiles []*tile) error {
 		segments += t.segmentLinks
 	}
 	if disabled > 0 && len(r.mesh.Polygons) == 0 {
-		return fmt.Errorf("%w: all %d polygons have flags 0, which no Detour filter passes; set their flags when baking", ErrNotWalkable, disabled)
+		return fmt.Errorf("%w: all %d polygons have flags 0, which no Detour filter passes; set their flags when baking", ErrNoNavmesh, disabled)
 	}
 	if disabled > 0 {
 		r.warn("left out %d polygons whose flags are 0, as Detour does", disabled)

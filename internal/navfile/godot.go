@@ -45,9 +45,9 @@ func (r *reader) godot(text string) error {
 	}
 	switch {
 	case scene.regions == 0 && scene.instances > 0:
-		return fmt.Errorf("%w: no enabled node of this Godot scene has a 3D NavigationMesh; if an instanced scene has it, import that scene or make the instance local", ErrNotWalkable)
+		return fmt.Errorf("%w: no enabled node of this Godot scene has a 3D NavigationMesh; if an instanced scene has it, import that scene or make the instance local", ErrNoNavmesh)
 	case scene.regions == 0:
-		return fmt.Errorf("%w: this Godot file has no 3D NavigationMesh in use; import the scene with the NavigationRegion3D, or the mesh's .tres", ErrNotWalkable)
+		return fmt.Errorf("%w: this Godot file has no 3D NavigationMesh in use; import the scene with the NavigationRegion3D, or the mesh's .tres", ErrNoNavmesh)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ const (
 var (
 	ErrUnsupported = errors.New("unsupported format")
 	ErrDamaged     = errors.New("damaged file")
-	ErrNotWalkable = errors.New("not a walkable surface")
+	ErrNoNavmesh   = errors.New("no navmesh")
 	ErrTooLarge    = textfile.ErrTooLarge
 )
 
@@ -44,9 +44,6 @@ type Options struct {
 	Coords string
 	// AreaNames renames areas, by Detour number or material name.
 	AreaNames map[string]string
-	// SkipWalls leaves out faces that are too steep to stand on, instead of refusing a file
-	// that has many.
-	SkipWalls bool
 	// Warn is told of whatever was left out or assumed. It may be nil.
 	Warn func(string)
 }

@@ -25,7 +25,7 @@ type reader struct {
 	forGeometry bool // faces become collision triangles, not polygons
 	mesh        graph.Mesh
 
-	baked        bool // the format holds nothing but walkable polygons
+	numbered     bool // areas are Detour's numbers
 	areas        map[string]graph.AreaID
 	triangles    int   // in all faces and detail meshes so far
 	bytesLeft    int64 // for the other files that this one refers to
@@ -188,7 +188,7 @@ func (r *reader) areaID(inFile string) (graph.AreaID, error) {
 func (r *reader) nameUnusedAreas() error {
 	used := slices.Sorted(maps.Keys(r.areas))
 	for _, inFile := range slices.Sorted(maps.Keys(r.options.AreaNames)) {
-		if _, err := strconv.ParseUint(inFile, 10, 6); !slices.Contains(used, inFile) && (err != nil || !r.baked) {
+		if _, err := strconv.ParseUint(inFile, 10, 6); !slices.Contains(used, inFile) && (err != nil || !r.numbered) {
 			return fmt.Errorf("--area-names: %s", suggest.Unknown("area", inFile, used))
 		}
 		if _, err := r.areaID(inFile); err != nil {
@@ -201,11 +201,11 @@ func (r *reader) nameUnusedAreas() error {
 // finish turns what was read into a mesh that is ready to build.
 func (r *reader) finish() error {
 	if len(r.mesh.Polygons) == 0 {
-		return fmt.Errorf("%w: it has no walkable polygons; bake the navmesh, then export it", ErrNotWalkable)
+		return fmt.Errorf("%w: it has no walkable polygons; bake the navmesh, then export it", ErrNoNavmesh)
 	}
 	if err := r.nameUnusedAreas(); err != nil {
 		return err
 	}
 	r.convertAxes()
-	return r.checkSlopes()
+	return nil
 }

@@ -99,7 +99,7 @@ func (t *tile) polygon(index int) tilePolygon {
 
 // addTile adds a tile's ground and links, and returns how many polygons were disabled.
 func (r *reader) addTile(t *tile) (disabled int, err error) {
-	r.baked = true
+	r.numbered = true
 	for index := range t.count[secPolygons] {
 		polygon := t.polygon(index)
 		if !polygon.ground {

@@ -105,3 +105,12 @@ func (t *triangulator) isEar(a, b, c flatCorner) bool {
 	}
 	return true
 }
+
+// normal returns a face's normal, whose length is twice its area.
+func normal(corners []graph.Vec) graph.Vec {
+	var n graph.Vec
+	for i := 2; i < len(corners); i++ {
+		n = n.Add(corners[i-1].Sub(corners[0]).Cross(corners[i].Sub(corners[0])))
+	}
+	return n
+}

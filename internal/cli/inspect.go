@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type inspectCmd struct {
+	Level    string `arg:"" help:"A level file, as kehai import writes it."`
+	LinksCSV bool   `name:"links-csv" help:"Print only its links, as CSV: sx,sy,sz,ex,ey,ez,two_way,cost."`
+}
+
+func (c *inspectCmd) Run(_ context.Context, out *output) error {
+	level, err := graph.Load(c.Level)
+	if err != nil {
+		return err
+	}
+	if c.LinksCSV {
+		return csvfile.WriteLinks(out.Stdout, level.Links(), level.Up())
+	}
+	return describeLevel(out, c.Level, level)
+}
+
+// A levelReport is in the level's own axes and unit.
+type levelReport struct {
+	Polygons          int          `json:"polygons"`
+	Cells             int          `json:"cells"`
+	Nodes             int          `json:"nodes"`
+	Components        int          `json:"components"`
+	Area              float64      `json:"area"`
+	Spacing           float64      `json:"spacing"`
+	Up                string       `json:"up"`
+	UnitsPerMetre     float64      `json:"units_per_metre"`
+	Min               msg.Point    `json:"min"`
+	Max               msg.Point    `json:"max"`
+	Areas             []string     `json:"areas"`
+	GeometryTriangles int          `json:"geometry_triangles"`
+	Hash              string       `json:"hash"`
+	Links             []linkReport `json:"links"`
+}
+
+type linkReport struct {
+	ID        int       `json:"id"`
+	Kind      string    `json:"kind"`
+	From      msg.Point `json:"from"`
+	To        msg.Point `json:"to"`
+	TwoWay    bool      `json:"two_way"`
+	Cost      float64   `json:"cost"`
+	Generated bool      `json:"generated"`
+}
+
+func describeLevel(out *output, path string, l *graph.Level) error {
+	up := l.Up()
+	r := levelReport{
+		Polygons: l.NumPolygons(), Cells: l.NumCells(), Nodes: l.NumNodes(), Components: l.NumComponents(),
+		Area: l.GroundArea(), Spacing: l.Spacing(), Up: up.String(), UnitsPerMetre: l.Metre(),
+		Min: up.Out(l.Bounds().Min), Max: up.Out(l.Bounds().Max),
+		Areas: l.Areas(), GeometryTriangles: len(l.Geometry()), Hash: l.Hash(), Links: []linkReport{},
+	}
+	for id, link := range l.Links() {
+		r.Links = append(r.Links, linkReport{
+			ID: id, Kind: link.Kind.String(), From: up.Out(link.From), To: up.Out(link.To),
+			TwoWay: link.TwoWay, Cost: link.Cost, Generated: link.Generated,
+		})
+	}
+	return out.Result(r, func(w io.Writer) {
+		unit := unitName(l.Metre())
+		fmt.Fprintf(w, "level\t%s\n", path)
+		fmt.Fprintf(w, "polygons\t%d\n", r.Polygons)
+		fmt.Fprintf(w, "cells\t%d, at a spacing of %s %s\n", r.Cells, formatNumber(r.Spacing), unit)
+		fmt.Fprintf(w, "nodes\t%d\n", r.Nodes)
+		fmt.Fprintf(w, "components\t%d\n", r.Components)
+		fmt.Fprintf(w, "area\t%.1f square %s\n", r.Area, unit)
+		fmt.Fprintf(w, "bounds\t%s to %s, with %s up\n", formatPoint(r.Min), formatPoint(r.Max), r.Up)
+		fmt.Fprintf(w, "areas\t%s\n", quoteAll(r.Areas))
+		fmt.Fprintf(w, "links\t%s\n", countLinks(l.Links()))
+		fmt.Fprintf(w, "geometry\t%d triangles\n", r.GeometryTriangles)
+		fmt.Fprintf(w, "hash\t%s\n", r.Hash)
+	})
+}
+
+func unitName(metre float64) string {
+	switch metre {
+	case 1:
+		return "m"
+	case 100:
+		return "cm"
+	}
+	return "units"
+}
+
+// quoteAll keeps names from a file from acting on the terminal.
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func countLinks(links []graph.Link) string {
+	if len(links) == 0 {
+		return "0"
+	}
+	byKind, twoWay := map[graph.LinkKind]int{}, 0
+	for _, link := range links {
+		byKind[link.Kind]++
+		if link.TwoWay {
+			twoWay++
+		}
+	}
+	var parts []string
+	for kind := graph.LinkKind(0); graph.AllLinks.Has(kind); kind++ {
+		if byKind[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %v", byKind[kind], kind))
+		}
+	}
+	return fmt.Sprintf("%d (%s; %d two-way)", len(links), strings.Join(parts, ", "), twoWay)
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// A progress shows the stages of a long job on one line of a terminal, and nothing anywhere
+// else. It is safe for concurrent use.
+type progress struct {
+	mu       sync.Mutex
+	terminal io.Writer // nil if there is none, and after close
+	bar      *progressbar.ProgressBar
+	stage    string
+}
+
+func newProgress(w io.Writer) *progress {
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return &progress{terminal: w}
+	}
+	return &progress{}
+}
+
+// show says how much of a stage is done. A total of 0 is unknown.
+func (p *progress) show(stage string, done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal == nil {
+		return
+	}
+	if p.bar == nil || stage != p.stage {
+		p.erase()
+		if total == 0 {
+			total = -1 // a spinner
+		}
+		p.stage = stage
+		p.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(p.terminal),
+			progressbar.OptionSetDescription(stage),
+			progressbar.OptionSetWidth(30),
+			progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish())
+	}
+	_ = p.bar.Set(done) // a failure to draw must not fail the job
+}
+
+// above lets write print whole lines. The bar comes back with the next show.
+func (p *progress) above(write func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	write()
+}
+
+func (p *progress) close() {
+	p.above(func() { p.terminal = nil })
+}
+
+func (p *progress) erase() {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+		p.bar = nil
+	}
+}

@@ -1,0 +1,281 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/route"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const harbor = `world: harbor
+level: harbor.kehai          # relative to this file
+tick_rate: 12.5
+snap: {side: 1}
+factions:
+  red: {enemies: [blue], allies: [green]}
+  blue: {enemies: red}
+  green:
+profiles:
+  soldier:
+    threat: {range: 30, curve: {power: 4}, links: true, exclude: [water]}
+    proximity: {range: 1.7}
+  tank:
+    threat: {range: 60, spread: sight, eye: 3, curve: {points: [[0, 0], [0.5, 1], [1, 0]]}}
+  guard:
+    vision: {range: 25, spread: sight, curve: flat, anchor: exact, cone: 120}
+kinds:
+  vision: {half_life: 30s}
+maps:
+  front: tension / 2
+  tension: threat(allies) * threat(enemies)
+routes:
+  careful:
+    avoid: 4 * threat(enemies)
+    areas: {water: 3}
+    links: [drop]
+  dry: {exclude: [water, 7]}
+  plain:
+gates:
+  north_door: {min: [10, 0, 4], max: [12, 3, 5], shut: true}
+`
+
+func sampleLevel(tb testing.TB, up graph.Axis, metre float64) *graph.Level {
+	floor := testlevel.Rect(0, 20*metre, 0, 20*metre, 0)
+	return testlevel.BuildMesh(tb, 4*metre, &graph.Mesh{Polygons: []graph.Polygon{floor}, Areas: []string{"ground", "water", "7"}, Up: up, Metre: metre})
+}
+
+func mustParse(t *testing.T, text string, level *graph.Level) *World {
+	t.Helper()
+	w, err := Parse("w.yaml", []byte(text), level)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func wantEqual[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %.300v, want one with %q", err, part)
+	}
+}
+
+func TestEveryField(t *testing.T) {
+	w := mustParse(t, harbor, sampleLevel(t, graph.UpY, 1))
+	reach := graph.Reach{Side: 1, Vertical: 4}
+	wantEqual(t, w.Name, "harbor")
+	wantEqual(t, w.TickRate, 12.5)
+	wantEqual(t, w.Reach, reach)
+	wantEqual(t, w.Factions, []Faction{{"blue", []int{0}, []int{2}}, {"green", []int{1}, nil}, {"red", []int{1, 2}, []int{0}}})
+	wantEqual(t, w.Kinds, []Kind{{"proximity", 0}, {"threat", 0}, {"vision", 30 * time.Second}})
+	peak := influence.Curve{Shape: influence.Points, Points: [][2]float64{{0, 0}, {0.5, 1}, {1, 0}}}
+	wantEqual(t, w.Profiles, []Profile{
+		{"guard", []Emit{{2, influence.Emission{
+			Range: 25, Spread: influence.Sight, Curve: influence.Curve{Shape: influence.Flat}, Exact: true, Cone: 120, Eye: 1.6, Reach: reach,
+		}}}},
+		{"soldier", []Emit{
+			{0, influence.Emission{Range: 1.7, Eye: 1.6, Reach: reach}},
+			{1, influence.Emission{
+				Range: 30, Curve: influence.Curve{Shape: influence.Power, Power: 4}, Links: graph.AllLinks, Exclude: []graph.AreaID{1}, Eye: 1.6, Reach: reach,
+			}},
+		}},
+		{"tank", []Emit{{1, influence.Emission{Range: 60, Spread: influence.Sight, Curve: peak, Eye: 3, Reach: reach}}}},
+	})
+	wantEqual(t, w.Names().Maps, []string{"tension", "front"})
+	wantEqual(t, w.Maps[1].Formula.String(), "tension / 2")
+	wantEqual(t, w.Routes[0].Avoid.String(), "4 * threat(enemies)")
+	wantEqual(t, w.Routes[0].Rules, route.Rules{AreaCosts: []float64{1, 3, 1}, Links: 1 << graph.Drop})
+	wantEqual(t, w.Routes[1:], []Route{
+		{Name: "dry", Rules: route.Rules{AreaCosts: []float64{1, math.Inf(1), math.Inf(1)}, Links: graph.AllLinks}},
+		{Name: "plain", Rules: route.Rules{Links: graph.AllLinks}},
+	})
+	wantEqual(t, w.Gates, []Gate{{"north_door", graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}, true}})
+
+	index, err := w.Profile("tank")
+	wantEqual(t, index, 2)
+	wantEqual(t, err, nil)
+	_, err = w.Faction("rde")
+	wantError(t, err, `did you mean "red"`)
+	wantEqual(t, errors.Is(err, msg.CodeUnknownName), true)
+}
+
+func TestDefaultsScaleAndGatesTurnWithTheLevel(t *testing.T) {
+	w := mustParse(t, harbor, sampleLevel(t, graph.UpZ, 100))
+	wantEqual(t, w.Reach, graph.Reach{Side: 1, Vertical: 400})
+	wantEqual(t, w.Profiles[0].Emits[0].Eye, 160)
+	wantEqual(t, w.Profiles[0].Emits[0].Range, 25)
+	wantEqual(t, w.Gates[0].Box.Max, testlevel.At(12, 5, 3))
+}
+
+func TestBareIsWhatItsSourceSays(t *testing.T) {
+	level := sampleLevel(t, graph.UpY, 1)
+	bare := Bare(level)
+	parsed := mustParse(t, string(bare.Source), level)
+	wantEqual(t, fmt.Sprint(parsed), fmt.Sprint(bare))
+}
+
+func variants() map[string]string {
+	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(harbor) }
+	return map[string]string{
+		"byte order mark and CRLF": "\ufeff" + edit("\n", "\r\n"),
+		"document marks":           "%YAML 1.2\n---\n" + harbor + "...\n",
+		"blank lines":              edit("\n", "  \n\n"),
+		"pasted spaces":            edit("  ", "\u00a0\u00a0"),
+		"letter case":              edit("range", "Range", "sight", "SIGHT", "true", "Yes", "factions", "FACTIONS", "30s", "30 S"),
+		"quotes and tags":          edit("range: 30", `"range": "30"`, "12.5", "!!float 1.25e1", "[drop]", "'drop'"),
+		"block text":               edit("avoid: 4", "avoid: >\n      4"),
+		"anchors":                  edit("[water]}", "&wet [water]}", "{range: 60, spread: sight,", "{<<: &far {range: 60, spread: sight},", "{range: 25, spread: sight,", "{range: 25, <<: [*far],"),
+	}
+}
+
+func TestVariantsReadLikeTheCleanFile(t *testing.T) {
+	level := sampleLevel(t, graph.UpY, 1)
+	want := mustParse(t, harbor, level)
+	for name, text := range variants() {
+		t.Run(name, func(t *testing.T) {
+			got := mustParse(t, text, level)
+			if got.Hash == want.Hash {
+				t.Error("different files have one hash")
+			}
+			got.Source, got.Hash = want.Source, want.Hash
+			wantEqual(t, got, want)
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	level := sampleLevel(t, graph.UpY, 1)
+	for _, c := range [][3]string{
+		{"tick_rate", "tickrate", `w.yaml:3: unknown key "tickrate": did you mean "tick_rate"?`},
+		{"{range: 1.7}", "{rnage: 1.7}", `w.yaml:12: profiles.soldier.proximity: unknown key "rnage": did you mean "range"?`},
+		{"[blue]", "[bleu]", `w.yaml:6: factions.red.enemies: unknown faction "bleu": did you mean "blue"?`},
+		{"{water: 3}", "{watr: 3}", `w.yaml:25: routes.careful.areas.watr: unknown area "watr": did you mean "water"?`},
+		{"[drop]", "[dorp]", `w.yaml:26: routes.careful.links: unknown link kind "dorp": did you mean "drop"?`},
+		{"spread: sight, eye", "spread: site, eye", `did you mean "sight"?`},
+		{"vision: {half", "vison: {half", `w.yaml:18: kinds.vison: no profile gives off this kind; did you mean "vision"?`},
+		{"threat(allies)", "threat(rde)", `"red"`},
+		{"threat(allies)", "threat(me)", "w.yaml:21: maps.tension: "},
+		{"threat(allies)", "front", "cycle (front -> tension -> front)"},
+		{"green", "enemies", `w.yaml:8: factions.enemies: "enemies" is reserved`},
+		{"front", "min", "reserved"},
+		{"green", "dark-green", "formulas use the name"},
+		{"world: harbor", "world: a.>", "cannot name a world"},
+		{"allies: [green]", "allies: [blue]", "both an ally and an enemy"},
+		{"enemies: red", "enemies: blue", "its own ally"},
+		{"  tank:", "  soldier:", "w.yaml:13: profiles.soldier: this duplicate key is also at line 10"},
+		{"{range: 1.7}", "{range: 1, Range: 2}", "duplicate key"},
+		{"1.7", ".nan", "not a number"},
+		{"1.7", "NaN", "not a finite number"},
+		{"1.7", "1e12", "out of range"},
+		{"1.7", "0", "out of range"},
+		{"1.7", "15m", "with no unit"},
+		{"1.7", "1,7", "write decimals with a point"},
+		{"12.5", "12,5", "decimal comma"},
+		{"12.5", "", "w.yaml:3: tick_rate: this must be a number, but it is empty"},
+		{"{range: 1.7}", "{range=1.7}", "a colon and a space"},
+		{"{range: 1.7}", "{}", "range is missing"},
+		{"proximity: {range: 1.7}", "range: 5", "belongs under a kind"},
+		{"curve: flat", "curve: power", "{power: 4}"},
+		{"[0.5, 1], [1, 0]", "[1, 1], [0.5, 0]", "rising x"},
+		{"eye: 3", "links: true", "only walking influence"},
+		{"cone: 120", "cone: 400", "out of range"},
+		{"30s", "30", "with its unit"},
+		{"{water: 3}", "{water: .inf}", "under exclude"},
+		{"{water: 3}", "{water: -1}", "out of range"},
+		{"plain:", "plain: {avoid: min(1, threat(red))}", "w.yaml:28: routes.plain.avoid: inside { }, YAML ends a value at the first comma"},
+		{"[10, 0, 4]", "[13, 0, 4]", "min is above max in x"},
+		{"[10, 0, 4]", "[10, 0]", "has 2 numbers and needs 3"},
+		{"shut: true", "shut: 2", "true or false"},
+		{"  green:", "\tgreen:", "w.yaml:8: the line is indented with a tab"},
+		{"{side: 1}", "{side: 1", "not valid YAML"},
+		{"{side: 1}", "*lost", "no anchor"},
+		{"{side: 1}", "&self {side: *self}", "no anchor"},
+		{"gates:", "---\ngates:", "second YAML document"},
+		{harbor, "# nothing\n", "empty"},
+		{harbor, "\x00\x01\x02", "not a text file"},
+	} {
+		_, err := Parse("w.yaml", []byte(strings.ReplaceAll(harbor, c[0], c[1])), level)
+		wantError(t, err, c[2])
+	}
+}
+
+func repeatLines(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i, i+1)
+	}
+	return text.String()
+}
+
+func TestLimits(t *testing.T) {
+	level := sampleLevel(t, graph.UpY, 1)
+	for _, c := range [][2]string{
+		{"a0: &a0 [x, x]\n" + repeatLines("a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 25), "aliases expand"},
+		{"a: " + strings.Repeat("[", 5000), "nested"},
+		{strings.Repeat("- ", 5000), "nested"},
+		{strings.Repeat("#\n", MaxBytes), "over the limit"},
+		{"factions:\n" + repeatLines("  f%d_%d:\n", MaxFactions+1), "the limit is 255"},
+		{"factions:\n" + repeatLines("  f%d_%d:\n", 100) + "kinds:\n" + repeatLines("  k%d_%d:\n", 11), "1100 layers"},
+	} {
+		_, err := Parse("w.yaml", []byte(c[0]), level)
+		wantError(t, err, c[1])
+	}
+}
+
+func TestLoadFindsTheLevel(t *testing.T) {
+	folder := t.TempDir()
+	path, other := filepath.Join(folder, "w.yaml"), filepath.Join(folder, "other.kehai")
+	wantEqual(t, os.WriteFile(path, []byte(harbor), 0o644), nil)
+	_, err := Load(path, "")
+	wantError(t, err, "w.yaml:2: level: there is no file")
+
+	wantEqual(t, sampleLevel(t, graph.UpY, 1).Save(filepath.Join(folder, "harbor.kehai")), nil)
+	wantEqual(t, sampleLevel(t, graph.UpZ, 1).Save(other), nil)
+	for override, want := range map[string]graph.Axis{"": graph.UpY, other: graph.UpZ} {
+		w, err := Load(path, override)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantEqual(t, w.Level.Up(), want)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	level := sampleLevel(f, graph.UpY, 1)
+	f.Add(harbor)
+	for _, text := range variants() {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		w, err := Parse("w.yaml", []byte(text), level)
+		if err != nil {
+			wantEqual(t, strings.HasPrefix(err.Error(), "w.yaml:"), true)
+			return
+		}
+		wantEqual(t, msg.ValidName(w.Name) && w.TickRate > 0, true)
+		for _, profile := range w.Profiles {
+			for _, emit := range profile.Emits {
+				wantEqual(t, emit.Check(level), nil)
+				wantEqual(t, emit.Kind >= 0 && emit.Kind < len(w.Kinds), true)
+			}
+		}
+	})
+}

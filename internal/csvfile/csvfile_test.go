@@ -1,0 +1,155 @@
+package csvfile
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const twoAgents = "id,x,y,z,faction,profile,strength,facing\n1,1.5,0,-2.125,red,tank,0.5,90\n18446744073709551615,3,4,5,blue,scout,,\n"
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "a.csv")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func wantEqual[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
+func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(twoAgents) }
+
+var variants = map[string]string{
+	"plain":                    twoAgents,
+	"byte order mark and CRLF": "\ufeff" + edit("\n", "\r\n"),
+	"semicolons":               edit(",", ";"),
+	"decimal commas":           "sep=;\n" + edit(",", ";", ".", ","),
+	"tabs":                     edit(",", "\t"),
+	"spaces":                   edit(",", " , "),
+	"letter case":              edit("id,x", "ID,X", "faction", "Faction"),
+	"quotes":                   edit("red", `"red"`, "1.5", `"1.5"`, "id", `"id"`),
+	"blank rows":               edit("\n", "\n\n,,,\n"),
+	"a title":                  "Agents, \"north\" side\n\n" + twoAgents,
+	"comments":                 edit("90\n", "90\n# the \"scouts\n"),
+	"other columns":            edit("id,", "note,id,", "\n1", "\n\"a,\nb\",1"),
+	"trailing separators":      edit("\n", ",,\n"),
+	"short rows":               edit(",,", ""),
+	"two files joined":         edit("90\n", "90\nid,x,y,z,faction,profile,strength,facing\n"),
+	"other numbers":            edit("\n1,", "\n1.0,", "-2.125", "\u22122.125", "90", "+9E1"),
+}
+
+func TestVariantsReadLikeTheCleanFile(t *testing.T) {
+	want := []msg.Agent{
+		{ID: 1, At: msg.Point{1.5, 0, -2.125}, Faction: "red", Profile: "tank", Strength: new(0.5), Facing: 90},
+		{ID: math.MaxUint64, At: msg.Point{3, 4, 5}, Faction: "blue", Profile: "scout"},
+	}
+	for name, text := range variants {
+		t.Run(name, func(t *testing.T) {
+			agents, _, err := Agents(write(t, text))
+			wantEqual(t, err, nil)
+			wantEqual(t, agents, want)
+		})
+	}
+	_, lines, _ := Agents(write(t, "title\n"+variants["blank rows"]))
+	wantEqual(t, lines, []int{5, 8})
+}
+
+func TestRefusals(t *testing.T) {
+	for _, c := range [][2]string{
+		{"", "a.csv:1: there is no header"},
+		{"1,2,3,4,red,tank\n", "start the file with the line id,x,y,z,faction,profile"},
+		{edit("faction", "factoin"), `a.csv:1: the header has no column "faction" (is it "factoin"?)`},
+		{edit("strength", "strenght"), `did you mean "strength"?`},
+		{edit("facing", "X"), `"x" twice`},
+		{edit("1.5", "1,5"), "a.csv:2: the row has 9 cells and the header 8"},
+		{edit("1.5", `"1,500"`), "a.csv:2: column x: \"1,500\" has a decimal comma or a thousands separator"},
+		{edit(",", ";", "0.5", "0,5"), "both points and commas"},
+		{edit("1.5", "NaN"), "not a finite number"},
+		{edit("1.5", "1e12"), "too far out"},
+		{edit("1.5", "1.5 m"), "not a number"},
+		{edit("blue", ""), "a.csv:3: column faction: the cell is empty"},
+		{edit("blue", `"blue`), "a.csv:3: "},
+		{edit("615", "616"), "is not an id"},
+		{edit("18446744073709551615", "1.84467E+19"), "rounded by a spreadsheet"},
+		{edit("18446744073709551615", "1"), "a.csv:3: column id: agent 1 is also at line 2"},
+		{"PK\x03\x04\x00", "save it as CSV"},
+		{twoAgents + strings.Repeat(",", maxLineBytes+1), "a.csv:4: too large"},
+	} {
+		_, _, err := Agents(write(t, c[0]))
+		wantError(t, err, c[1])
+	}
+}
+
+func TestQueriesIgnoreOtherColumns(t *testing.T) {
+	queries, err := Queries(write(t, "ex,ey,ez,reachable,sx,sy,sz,length\n4,5,6,0,1,2,3,\n"))
+	wantEqual(t, err, nil)
+	wantEqual(t, queries, []Query{{From: msg.Point{1, 2, 3}, To: msg.Point{4, 5, 6}, Line: 2}})
+}
+
+func TestLinksSurviveARoundTrip(t *testing.T) {
+	links := []graph.Link{
+		{From: graph.Vec{X: 1, Y: 2, Z: 3}, To: graph.Vec{X: 4, Y: 5, Z: 6}, Kind: graph.Custom, TwoWay: true, Cost: 7},
+		{From: graph.Vec{X: 1.0 / 3}, To: graph.Vec{Z: -1e-7}, Kind: graph.Custom, Cost: math.Pi},
+	}
+	var text strings.Builder
+	wantEqual(t, WriteLinks(&text, links, graph.UpZ), nil)
+	wantEqual(t, strings.Split(text.String(), "\n")[1], "1,3,2,4,6,5,1,7")
+	got, _, err := Links(write(t, text.String()), graph.UpZ)
+	wantEqual(t, err, nil)
+	wantEqual(t, got, links)
+
+	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,Two Way\n0,0,0,1,1,1,maybe\n"), graph.UpY)
+	wantError(t, err, "a.csv:2: column two_way")
+	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,cost\n0,0,0,1,1,1,-1\n"), graph.UpY)
+	wantError(t, err, "a.csv:2: column cost")
+}
+
+func FuzzRows(f *testing.F) {
+	for _, text := range variants {
+		f.Add(text)
+	}
+	f.Add("sx,sy,sz,ex,ey,ez,two_way,cost\n1,2,3,4,5,6,true,2\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		check := func(row *table, values ...float64) {
+			for _, v := range values {
+				if row.err == nil && (math.IsNaN(v) || math.IsInf(v, 0)) {
+					t.Fatalf("line %d gave %g", row.line, v)
+				}
+			}
+		}
+		for _, err := range []error{
+			eachRowOf("a", []byte(text), agentSchema, func(row *table) {
+				agent := row.agent()
+				check(row, append(agent.At[:], agent.Facing)...)
+			}),
+			eachRowOf("a", []byte(text), linkSchema, func(row *table) {
+				link := row.link(graph.UpY)
+				check(row, link.From.Dist(link.To), link.Cost)
+			}),
+		} {
+			if err != nil && !strings.HasPrefix(err.Error(), "a:") {
+				t.Fatalf("the error does not name the file: %v", err)
+			}
+		}
+	})
+}
