@@ -1,0 +1,90 @@
+package navlink
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A wall is a cell edge with nothing across it.
+type wall struct {
+	a, b graph.Vec
+	cell graph.CellID
+}
+
+func (w *wall) length() float64 { return w.a.DistXZ(w.b) }
+
+// outward is level, and of length 1.
+func (w *wall) outward() graph.Vec {
+	return graph.Vec{X: w.b.Z - w.a.Z, Z: w.a.X - w.b.X}.Scale(1 / w.length())
+}
+
+// A stretch is a run of walls in one straight line. Sampling stretches, and not walls, keeps links
+// evenly spaced wherever the grid happened to cut the boundary.
+type stretch struct {
+	walls  []wall
+	length float64
+}
+
+// boundary returns the level's stretches, the longest first.
+func boundary(l *graph.Level) []stretch {
+	var walls []wall
+	for c := range graph.CellID(l.NumCells()) {
+		edges := l.Edges(c)
+		for i, e := range edges {
+			if w := (wall{e.A, edges[(i+1)%len(edges)].A, c}); e.Across == graph.NoCell && w.length() > 0 {
+				walls = append(walls, w)
+			}
+		}
+	}
+	next, follows := chain(l, walls)
+	var stretches []stretch
+	for first := range walls {
+		if follows[first] {
+			continue
+		}
+		var s stretch
+		for i := first; i >= 0; i = next[i] {
+			s.walls = append(s.walls, walls[i])
+			s.length += walls[i].length()
+		}
+		stretches = append(stretches, s)
+	}
+	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(b.length, a.length) })
+	return stretches
+}
+
+// chain returns for each wall the one that carries it straight on, or -1, and whether it carries on another.
+func chain(l *graph.Level, walls []wall) (next []int, follows []bool) {
+	key := func(p graph.Vec) [2]float64 {
+		perUnit := 100 / l.Metre()
+		return [2]float64{math.Round(p.X * perUnit), math.Round(p.Z * perUnit)}
+	}
+	starting := map[[2]float64][]int{}
+	for i, w := range walls {
+		starting[key(w.a)] = append(starting[key(w.a)], i)
+	}
+	next, follows = slices.Repeat([]int{-1}, len(walls)), make([]bool, len(walls))
+	for i, w := range walls {
+		for _, j := range starting[key(w.b)] {
+			if j != i && !follows[j] && math.Abs(walls[j].a.Y-w.b.Y) <= l.Climb() && w.outward().Dot(walls[j].outward()) > 0.99999 {
+				next[i], follows[j] = j, true
+				break
+			}
+		}
+	}
+	return next, follows
+}
+
+// sample returns the spot a share of the way along the stretch, and the way out from the mesh there.
+func (s *stretch) sample(l *graph.Level, share float64) (graph.Spot, graph.Vec) {
+	left, i := share*s.length, 0
+	for i+1 < len(s.walls) && left > s.walls[i].length() {
+		left -= s.walls[i].length()
+		i++
+	}
+	w := &s.walls[i]
+	return l.ClosestIn(w.cell, w.a.Lerp(w.b, left/w.length())), w.outward()
+}

@@ -1,0 +1,137 @@
+// Package navlink places drop, climb and leap links on a level. It samples the navmesh's boundary,
+// looks outward from each sample for a floor to land on, keeps the jumps that an agent's body
+// clears, and thins out those that add nothing.
+package navlink
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Options say what an agent can do. Lengths are in the level's unit. Start from [Defaults].
+type Options struct {
+	Drop  float64 // the greatest fall, measured vertically; 0 makes no drops
+	Climb float64 // the highest ledge to get up; 0 makes no climbs
+	Leap  float64 // the widest level gap, from lip to lip; 0 makes no leaps
+	Slant float64 // how far from the vertical a fall may be, in degrees
+
+	AgentRadius float64
+	AgentHeight float64
+
+	Spacing   float64 // between samples along the boundary; 0 means 2 m
+	Divisions int     // if not 0, the number of samples on every straight stretch, in place of Spacing
+
+	Warn     func(string)                        // optional
+	Progress func(stage string, done, total int) // optional
+}
+
+// Defaults returns the default options in a level's unit.
+func Defaults(l *graph.Level) Options {
+	m := l.Metre()
+	return Options{Drop: 5 * m, Climb: 1.5 * m, Leap: 3 * m, Slant: 45, AgentRadius: 0.6 * m, AgentHeight: 2 * m, Spacing: 2 * m}
+}
+
+// MaxSamples is the most boundary samples that Generate will take. It refuses options that need more.
+const MaxSamples = 5_000_000
+
+func (o *Options) check(metre float64) error {
+	for _, v := range []struct {
+		name             string
+		value, low, high float64
+	}{
+		{"drop", o.Drop, 0, 200 * metre},
+		{"climb", o.Climb, 0, 200 * metre},
+		{"leap", o.Leap, 0, 50 * metre},
+		{"slant", o.Slant, 0, 80},
+		{"agent radius", o.AgentRadius, 0, 20 * metre},
+		{"agent height", o.AgentHeight, 0.01 * metre, 50 * metre},
+		{"link spacing", o.Spacing, 0.05 * metre, 1000 * metre},
+		{"number of divisions", float64(o.Divisions), 0, 1000},
+	} {
+		if !(v.value >= v.low && v.value <= v.high) {
+			return fmt.Errorf("the %s is %g; use %g to %g (lengths are in the level's unit)", v.name, v.value, v.low, v.high)
+		}
+	}
+	return nil
+}
+
+// Generate returns the level with its generated links replaced. Its other links are kept, and come
+// first. The result depends only on the mesh, the geometry, those other links and the options.
+func Generate(l *graph.Level, o Options) (*graph.Level, error) {
+	if o.Spacing == 0 {
+		o.Spacing = 2 * l.Metre()
+	}
+	if err := o.check(l.Metre()); err != nil {
+		return nil, err
+	}
+	if !l.HasGeometry() && o.Warn != nil {
+		o.Warn("the level has no collision geometry, so links are placed without seeing walls or ceilings and may pass through them; give --geometry")
+	}
+	bare, err := l.WithLinks(nil) // its components are those of walking alone
+	if err != nil {
+		return nil, err
+	}
+	stretches := boundary(bare)
+	total := 0
+	for _, s := range stretches {
+		total += o.samples(s)
+	}
+	if total > MaxSamples {
+		return nil, fmt.Errorf("links would be tried at %d places and the limit is %d; use a wider link spacing or fewer divisions", total, MaxSamples)
+	}
+
+	scout := newScout(bare, &o)
+	var jumps []jump
+	done := 0
+	for _, s := range stretches {
+		n := o.samples(s)
+		for i := range n {
+			edge, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
+			jumps = scout.appendJumps(jumps, edge, outward)
+			done++
+			o.progress("placing links", done, total)
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(l.Links()), func(link graph.Link) bool { return link.Generated })
+	return l.WithLinks(append(kept, thin(bare, &o, kept, jumps)...))
+}
+
+func (o *Options) samples(s stretch) int {
+	if o.Divisions > 0 {
+		return o.Divisions
+	}
+	return max(1, int(math.Round(s.length/o.Spacing)))
+}
+
+func (o *Options) progress(stage string, done, total int) {
+	if o.Progress != nil && (done%1024 == 0 || done == total) {
+		o.Progress(stage, done, total)
+	}
+}
+
+// A jump is one direction of a link, or both.
+type jump struct {
+	from, to graph.Spot
+	kind     graph.LinkKind
+	twoWay   bool
+}
+
+// cross is positive when b points to the left of a, in plan.
+func cross(a, b graph.Vec) float64 { return a.X*b.Z - a.Z*b.X }
+
+// lifted returns p moved up.
+func lifted(p graph.Vec, by float64) graph.Vec { return graph.Vec{X: p.X, Y: p.Y + by, Z: p.Z} }
+
+// around returns the box round some points, with room on every side.
+func around(room float64, points ...graph.Vec) graph.Box {
+	lo, hi := points[0], points[0]
+	for _, p := range points[1:] {
+		lo = graph.Vec{X: min(lo.X, p.X), Y: min(lo.Y, p.Y), Z: min(lo.Z, p.Z)}
+		hi = graph.Vec{X: max(hi.X, p.X), Y: max(hi.Y, p.Y), Z: max(hi.Z, p.Z)}
+	}
+	pad := graph.Vec{X: room, Y: room, Z: room}
+	return graph.Box{Min: lo.Sub(pad), Max: hi.Add(pad)}
+}

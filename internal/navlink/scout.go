@@ -1,0 +1,215 @@
+package navlink
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Lengths in metres.
+const (
+	inset     = 0.05 // how far inside the mesh a link's ends are put
+	stride    = 0.25 // between the landings that are tried for a drop
+	lipStride = 0.1  // between the probes that look for a cliff's lip
+	lipSearch = 1.5  // how far past the level's known margin a lip is looked for
+	rounding  = 1e-3 // allowed when a height or a gap is compared with its limit
+)
+
+// maxLandings bounds the landings tried for one drop. A longer reach is covered in longer strides.
+const maxLandings = 100
+
+// A scout looks outward from samples of the boundary.
+type scout struct {
+	level *graph.Level
+	o     *Options
+	body  *body
+	metre float64
+	slope float64 // the most that a fall may go outward for each unit down
+
+	// The sample in hand.
+	edge    graph.Spot
+	outward graph.Vec
+	floors  []floor // in order of near
+	cells   []graph.CellID
+}
+
+// A floor is where the line out from a sample passes over or under a cell.
+type floor struct {
+	cell      graph.CellID
+	near, far float64 // distances from the sample
+}
+
+func newScout(l *graph.Level, o *Options) *scout {
+	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: math.Tan(o.Slant * math.Pi / 180)}
+}
+
+// out returns the point at a distance out from the sample, level with it.
+func (s *scout) out(distance float64) graph.Vec { return s.edge.Pos.Add(s.outward.Scale(distance)) }
+
+// appendJumps appends the ledge link and the leap that start at a spot on the boundary, if any.
+func (s *scout) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []jump {
+	s.edge, s.outward = edge, outward
+	deepest := max(s.o.Drop, s.o.Climb) + rounding*s.metre
+	widestMargin := s.level.AgentRadius() + lipSearch*s.metre
+	reach := 2*widestMargin + max(s.o.Leap, s.o.AgentRadius+deepest*s.slope)
+
+	// Nothing beyond a wall can be reached.
+	waist := s.o.AgentHeight / 2
+	if t, hit := s.level.Hit(lifted(s.out(-inset*s.metre), waist), lifted(s.out(reach), waist)); hit {
+		reach *= t
+	}
+	s.findFloors(reach, deepest)
+	if len(s.floors) == 0 {
+		return jumps
+	}
+	start, _ := s.level.Ray(edge, s.out(-inset*s.metre), nil)
+	lip, isCliff := s.findLip(edge.Pos, outward)
+	if isCliff {
+		if j, ok := s.ledge(start, lip, reach, deepest); ok {
+			jumps = append(jumps, j)
+		}
+	}
+	if j, ok := s.leap(start, lip); ok {
+		jumps = append(jumps, j)
+	}
+	return jumps
+}
+
+// findFloors lists the cells along the line outward, from deepest below the sample to head height.
+func (s *scout) findFloors(reach, deepest float64) {
+	below := max(deepest, s.level.Climb())
+	corridor := around(0, lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
+	s.cells = s.level.AppendCellsIn(s.cells[:0], corridor)
+	s.floors = s.floors[:0]
+	for _, c := range s.cells {
+		f := floor{c, 0, reach}
+		edges := s.level.Edges(c)
+		for i, e := range edges {
+			along := edges[(i+1)%len(edges)].A.Sub(e.A)
+			// The slack keeps a line that runs between two cells from missing both.
+			inside := cross(along, s.edge.Pos.Sub(e.A)) + 1e-7*s.metre*along.Len()
+			switch rate := cross(along, s.outward); {
+			case rate > 0:
+				f.near = max(f.near, -inside/rate)
+			case rate < 0:
+				f.far = min(f.far, -inside/rate)
+			case inside < 0:
+				f.far = 0
+			}
+		}
+		if f.far-f.near > rounding*s.metre {
+			s.floors = append(s.floors, f)
+		}
+	}
+	slices.SortStableFunc(s.floors, func(a, b floor) int { return cmp.Compare(a.near, b.near) })
+}
+
+// findLip returns how far the ground goes on beyond a point on the boundary: the margin that the
+// navmesh was eroded by there. If the ground does not end, the level's own margin is returned.
+func (s *scout) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
+	margin := s.level.AgentRadius()
+	if !s.level.HasGeometry() {
+		return margin, true
+	}
+	hasGround := func(distance float64) bool {
+		p := edge.Add(outward.Scale(distance))
+		return !s.level.Sees(lifted(p, s.o.AgentHeight/2), lifted(p, -s.level.Climb()))
+	}
+	step := max(lipStride*s.metre, margin/maxLandings)
+	for ; hasGround(lip + step); lip += step {
+		if lip > margin+lipSearch*s.metre {
+			return margin, false
+		}
+	}
+	for range 7 {
+		if step /= 2; hasGround(lip + step) {
+			lip += step
+		}
+	}
+	return lip, true
+}
+
+// highestFloor returns the first ground below head height at a distance out.
+func (s *scout) highestFloor(distance float64) (best graph.Spot, found bool) {
+	for _, f := range s.floors {
+		if f.near <= distance && distance <= f.far {
+			spot := s.level.ClosestIn(f.cell, s.out(distance))
+			if spot.Pos.Y < s.edge.Pos.Y+s.o.AgentHeight && (!found || spot.Pos.Y > best.Pos.Y) {
+				best, found = spot, true
+			}
+		}
+	}
+	return best, found
+}
+
+// ledge finds the steepest fall that lands on the mesh. The agent walks out until its body is past
+// the lip, and falls from there.
+func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool) {
+	if s.o.Drop == 0 && s.o.Climb == 0 {
+		return jump{}, false
+	}
+	takeOff := lip + max(s.o.AgentRadius, inset*s.metre)
+	if s.floorInTheWay(takeOff) {
+		return jump{}, false
+	}
+	// The floor below is eroded too, so even a vertical fall may drift by this much.
+	drift := max(0, s.level.AgentRadius()-s.o.AgentRadius) + 2*stride*s.metre
+	step := max(stride*s.metre, reach/maxLandings)
+	steepest := math.Inf(1) // a steeper fall would go through a floor that was passed over
+	for out := 0.0; takeOff+out <= reach; out += step {
+		landing, found := s.highestFloor(takeOff + out)
+		depth := s.edge.Pos.Y - landing.Pos.Y
+		if !found || depth > deepest {
+			continue
+		}
+		if depth <= s.level.Climb() {
+			break
+		}
+		if out <= depth*s.slope+drift && depth/out <= steepest &&
+			s.body.clearsFall(start.Pos, s.out(takeOff), landing.Pos) {
+			return s.ledgeJump(start, landing, depth-rounding*s.metre), true
+		}
+		steepest = min(steepest, depth/out)
+	}
+	return jump{}, false
+}
+
+// floorInTheWay reports whether the mesh resumes within a distance, at the sample's height or
+// between that and the agent's head.
+func (s *scout) floorInTheWay(distance float64) bool {
+	return slices.ContainsFunc(s.floors, func(f floor) bool {
+		rise := s.level.ClosestIn(f.cell, s.out(f.near)).Pos.Y - s.edge.Pos.Y
+		return f.near < distance && rise >= -s.level.Climb() && rise < s.o.AgentHeight
+	})
+}
+
+func (s *scout) ledgeJump(top, bottom graph.Spot, depth float64) jump {
+	if depth > s.o.Drop {
+		return jump{from: bottom, to: top, kind: graph.Climb}
+	}
+	return jump{from: top, to: bottom, kind: graph.Drop, twoWay: depth <= s.o.Climb}
+}
+
+// leap finds the first floor outward that is within a step of the sample's height.
+func (s *scout) leap(start graph.Spot, lip float64) (jump, bool) {
+	if s.o.Leap == 0 {
+		return jump{}, false
+	}
+	for _, f := range s.floors {
+		farEdge := s.level.ClosestIn(f.cell, s.out(f.near))
+		rise := farEdge.Pos.Y - s.edge.Pos.Y
+		if rise < -s.level.Climb() || rise >= s.o.AgentHeight {
+			continue
+		}
+		if rise > s.level.Climb() {
+			break
+		}
+		farLip, _ := s.findLip(farEdge.Pos, s.outward.Scale(-1))
+		landing, _ := s.level.Ray(farEdge, s.out(f.near+inset*s.metre), nil)
+		ok := f.near-lip-farLip <= s.o.Leap+2*rounding*s.metre && s.body.clearsLeap(start.Pos, landing.Pos)
+		return jump{from: start, to: landing, kind: graph.Leap, twoWay: true}, ok
+	}
+	return jump{}, false
+}
