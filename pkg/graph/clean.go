@@ -20,7 +20,7 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 	for i, face := range faces {
 		o.progress("cleaning", i+1, len(faces))
 		corners, key := w.face(face.Corners)
-		if l.isDegenerate(corners) {
+		if l.isDegenerate(corners, face) {
 			flat.note(i)
 			continue
 		}
@@ -37,7 +37,7 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 			tangled.note(i)
 		}
 		for _, part := range parts {
-			if !l.isDegenerate(part) {
+			if !l.isDegenerate(part, face) {
 				l.addGround(part, face)
 				outlines = append(outlines, part)
 			}
@@ -50,14 +50,15 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 }
 
 // isDegenerate reports whether a face is a line in plan. A sliver is kept, since it may be all that
-// joins its neighbours, unless it is upright and would join a floor to the top of a wall.
-func (l *Level) isDegenerate(corners []Vec) bool {
+// joins its neighbours, unless it is upright and would join a floor to the top of a wall. A face with
+// true ground comes from a baker, and is never a wall.
+func (l *Level) isDegenerate(corners []Vec, face Polygon) bool {
 	if len(corners) < 3 {
 		return true
 	}
 	b := boxOf(corners...)
 	narrowest := 1e-6 * l.metre
-	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
+	if len(face.Detail) == 0 && isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
 		narrowest = joinTolerance * l.metre
 	}
 	return math.Abs(planArea(corners)) <= narrowest*b.Min.DistXZ(b.Max)
