@@ -1,0 +1,142 @@
+package route
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A gate blocks whole cells, so someone who stands by a shut door is often in a blocked cell.
+// This file gets paths out of such cells and into them without going through the door itself,
+// and out of an excluded area that they start in.
+
+// mostEscapeSteps bounds the search for a way out. Past it there is taken to be none.
+const mostEscapeSteps = 1 << 14
+
+// barred reports whether someone who goes straight from a to b touches any of the boxes.
+func (fl *floor) barred(a, b graph.Vec, boxes []graph.Box) bool {
+	for _, box := range boxes {
+		// A door that hangs a little above the ground, or is sunk a little below it, still counts.
+		low, high := 0.0, 1.0
+		clip := func(from, to, least, most float64) {
+			if from == to {
+				if from < least || from > most {
+					high = -1
+				}
+				return
+			}
+			enter, leave := (least-from)/(to-from), (most-from)/(to-from)
+			low, high = max(low, min(enter, leave)), min(high, max(enter, leave))
+		}
+		clip(a.X, b.X, box.Min.X, box.Max.X)
+		clip(a.Z, b.Z, box.Min.Z, box.Max.Z)
+		clip(a.Y, b.Y, box.Min.Y-fl.level.Metre(), box.Max.Y+fl.level.Climb())
+		if low <= high {
+			return true
+		}
+	}
+	return false
+}
+
+// excluded reports whether the rules forbid a cell's area.
+func (t *Terrain) excluded(c graph.CellID) bool {
+	return math.IsInf(t.areaCosts[t.level.CellArea(c)], 1)
+}
+
+// besideGate reports whether a spot is in a blocked cell, but not in a gate or an excluded area.
+func (t *Terrain) besideGate(s graph.Spot) bool {
+	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.barred(s.Pos, s.Pos, t.gates)
+}
+
+// barriers returns the boxes that someone at p must not touch. One that p is in shrinks to the
+// sheet through its middle, so that they leave it on their own side.
+func (t *Terrain) barriers(p graph.Vec) []graph.Box {
+	boxes := make([]graph.Box, 0, len(t.gates))
+	for i, box := range t.gates {
+		if t.barred(p, p, t.gates[i:i+1]) {
+			middle := box.Min.Lerp(box.Max, 0.5)
+			if size := box.Max.Sub(box.Min); size.X < size.Z {
+				box.Min.X, box.Max.X = middle.X, middle.X
+			} else {
+				box.Min.Z, box.Max.Z = middle.Z, middle.Z
+			}
+			if t.barred(p, p, []graph.Box{box}) {
+				continue
+			}
+		}
+		boxes = append(boxes, box)
+	}
+	return boxes
+}
+
+// escape returns a short way from a spot on closed ground to open ground, or nil if there is
+// none. Each spot of it is in the cell of the segment that leaves it, and the last is open.
+func (t *Terrain) escape(start graph.Spot) []graph.Spot {
+	type visit struct {
+		spot   graph.Spot
+		from   int32
+		length float64
+	}
+	boxes, wading := t.barriers(start.Pos), t.excluded(start.Cell)
+	visits := []visit{{start, none, 0}}
+	left := map[graph.CellID]bool{}
+	var open heap
+	for open.push(0, 0); len(open) > 0 && len(left) < mostEscapeSteps; {
+		_, i := open.pop()
+		here := visits[i]
+		if t.open(here.spot.Cell) {
+			var way []graph.Spot
+			for ; i != none; i = visits[i].from {
+				way = append(way, visits[i].spot)
+			}
+			slices.Reverse(way)
+			return way
+		}
+		if left[here.spot.Cell] {
+			continue
+		}
+		left[here.spot.Cell] = true
+		edges := t.level.Edges(here.spot.Cell)
+		for k, e := range edges {
+			if e.Across == graph.NoCell || left[e.Across] || !wading && t.excluded(e.Across) {
+				continue
+			}
+			end := edgeEnd(edges, k)
+			closest := clamp(plan(here.spot.Pos).along(plan(e.A), plan(end)), 0.01, 0.99)
+			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
+				if p := e.A.Lerp(end, share); !t.barred(here.spot.Pos, p, boxes) {
+					next := visit{graph.Spot{Pos: p, Cell: e.Across}, i, here.length + here.spot.Pos.Dist(p)}
+					open.push(next.length, int32(len(visits)))
+					visits = append(visits, next)
+					break
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// stayInside answers a query that starts in a blocked cell if a goal can be reached in a straight
+// line over blocked cells alone, clear of the gates themselves. It reports whether one can.
+func (s *Searcher) stayInside(start graph.Spot) bool {
+	t := s.terrain
+	for i, goal := range s.query.Goals {
+		if !t.besideGate(goal) || t.barred(start.Pos, goal.Pos, t.barriers(start.Pos)) {
+			continue
+		}
+		crossings, end, ok := t.level.AppendRay(nil, start, goal.Pos, nil)
+		ok = ok && math.Abs(end.Pos.Y-goal.Pos.Y) <= t.level.Climb()
+		s.pieces = s.pieces[:0]
+		for _, c := range crossings {
+			ok = ok && t.faceOf[c.Cell] == none && !t.excluded(c.Cell)
+			s.pieces = append(s.pieces, piece{c.Cell, t.level.CellArea(c.Cell), c.T})
+		}
+		if ok && len(s.pieces) > 0 {
+			s.begin(i)
+			s.walk(goal.Pos, s.pieces)
+			s.keep()
+		}
+	}
+	return len(s.best.Points) > 0
+}

@@ -1,0 +1,110 @@
+package route
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// regionSquares is the most squares of the level's grid that a region spans each way.
+var regionSquares int32 = 4
+
+// A square is one square of the grid that the level's polygons were cut on.
+type square struct{ x, z int32 }
+
+// A grid maps points to squares, counting from just below the level's bounds.
+type grid struct {
+	origin  point
+	perUnit float64 // squares in a unit of length
+}
+
+func gridOf(l *graph.Level) grid {
+	spacing, low, origin := l.Spacing(), l.Bounds().Min, l.GridOrigin()
+	origin.X += (math.Floor((low.X-origin.X)/spacing) - 1) * spacing
+	origin.Z += (math.Floor((low.Z-origin.Z)/spacing) - 1) * spacing
+	return grid{plan(origin), 1 / spacing}
+}
+
+// scaled returns p measured in squares.
+func (g *grid) scaled(p point) point { return p.sub(g.origin).scale(g.perUnit) }
+
+func (g *grid) square(p point) square {
+	p = g.scaled(p)
+	return square{int32(p.x), int32(p.z)}
+}
+
+// regions divide a level's cells into the convex pieces that routing works on: its polygons,
+// with only the large ones cut.
+type regions struct {
+	grid    grid
+	squares []square // by cell
+	of      []int32  // by cell
+	cells   groups[graph.CellID]
+}
+
+func newRegions(l *graph.Level) *regions {
+	r := &regions{grid: gridOf(l), squares: make([]square, l.NumCells()), of: make([]int32, l.NumCells())}
+	for c := range r.squares {
+		r.squares[c] = r.grid.square(centre(l.Edges(graph.CellID(c))))
+	}
+	polygons := groupBy(l.NumPolygons(), func(add func(int32, graph.CellID)) {
+		for c := range graph.CellID(l.NumCells()) {
+			add(int32(l.CellPolygon(c)), c)
+		}
+	})
+
+	// Each polygon's span of squares is divided evenly into parts.
+	parts := int32(0)
+	for p := range int32(polygons.len()) {
+		cells := polygons.of(p)
+		if len(cells) == 0 {
+			continue
+		}
+		low, size := r.span(cells)
+		across := (size.x + regionSquares - 1) / regionSquares
+		down := (size.z + regionSquares - 1) / regionSquares
+		for _, c := range cells {
+			x := int64(r.squares[c].x-low.x) * int64(across) / int64(size.x)
+			z := int64(r.squares[c].z-low.z) * int64(down) / int64(size.z)
+			r.of[c] = int32(z)*across + int32(x)
+		}
+		// A long diagonal polygon leaves most of its parts empty.
+		used := map[int32]int32{}
+		for _, c := range cells {
+			if _, ok := used[r.of[c]]; !ok {
+				used[r.of[c]] = parts
+				parts++
+			}
+			r.of[c] = used[r.of[c]]
+		}
+	}
+
+	// Numbering regions by their first cells keeps neighbours close in memory.
+	number := make([]int32, parts)
+	count := int32(0)
+	for c, part := range r.of {
+		if number[part] == 0 {
+			count++
+			number[part] = count
+		}
+		r.of[c] = number[part] - 1
+	}
+	r.cells = groupBy(int(count), func(add func(int32, graph.CellID)) {
+		for c, region := range r.of {
+			add(region, graph.CellID(c))
+		}
+	})
+	return r
+}
+
+// span returns the rectangle of squares that holds the cells.
+func (r *regions) span(cells []graph.CellID) (low, size square) {
+	low = r.squares[cells[0]]
+	high := low
+	for _, c := range cells[1:] {
+		s := r.squares[c]
+		low = square{min(low.x, s.x), min(low.z, s.z)}
+		high = square{max(high.x, s.x), max(high.z, s.z)}
+	}
+	return low, square{high.x - low.x + 1, high.z - low.z + 1}
+}

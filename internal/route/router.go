@@ -1,0 +1,158 @@
+package route
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A Router keeps this many networks and terrains, and forgets those used longest ago.
+const (
+	keptNetworks = 3
+	keptTerrains = 32
+)
+
+// A Router holds what all searches of one level share. It is safe for concurrent use.
+type Router struct {
+	level *graph.Level
+	base  func() (*regions, order)
+
+	mu       sync.Mutex
+	networks []*gated   // most recently used first
+	terrains []*Terrain // likewise
+}
+
+// A gated is the network for one set of shut gates, built on first use.
+type gated struct {
+	shut    *graph.Blocked
+	network func() *network
+}
+
+// New returns a level's Router. The work of setting it up is done when it is first used.
+func New(l *graph.Level) *Router {
+	return &Router{level: l, base: sync.OnceValues(func() (*regions, order) {
+		r := newRegions(l)
+		o := attachedOrder(l, r.cells.len())
+		if o == nil {
+			o = dissect(newFloor(l, r, nil))
+		}
+		return r, o
+	})}
+}
+
+// A Terrain is a level with certain gates shut, under certain rules. It is immutable.
+type Terrain struct {
+	gates *gated
+	rules Rules
+	setup sync.Once
+
+	*network
+	islands   *islands
+	areaCosts [math.MaxUint8 + 1]float64
+	// cheapest is the lowest cost of an area, and uniform says that no open area costs more.
+	cheapest float64
+	uniform  bool
+	// links are the level's Arcs that a path may take, the cheapest for its length first.
+	links []graph.Arc
+	// ferries lists, for each island, the others that those links lead to.
+	ferries groups[int32]
+
+	plain func() *Weights
+}
+
+// Terrain returns the level with the given gates shut, under the given rules. The first call for
+// a set of gates builds their network; the ones after it are cheap.
+func (r *Router) Terrain(shut *graph.Blocked, rules Rules) *Terrain {
+	t := r.find(shut, rules)
+	t.setup.Do(t.build)
+	return t
+}
+
+func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.networks, func(g *gated) bool { return SameGates(g.shut, shut) })
+	if i < 0 {
+		if len(r.networks) == keptNetworks {
+			oldest := r.networks[keptNetworks-1]
+			r.networks = r.networks[:keptNetworks-1]
+			r.terrains = slices.DeleteFunc(r.terrains, func(t *Terrain) bool { return t.gates == oldest })
+		}
+		i = len(r.networks)
+		r.networks = append(r.networks, &gated{shut, sync.OnceValue(func() *network {
+			regions, order := r.base()
+			return newNetwork(newFloor(r.level, regions, shut), order)
+		})})
+	}
+	gates := toFront(r.networks, i)
+
+	i = slices.IndexFunc(r.terrains, func(t *Terrain) bool {
+		return t.gates == gates && t.rules.Links == rules.Links && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
+	})
+	if i < 0 {
+		i = min(len(r.terrains), keptTerrains-1)
+		r.terrains = append(r.terrains[:i], &Terrain{gates: gates, rules: rules})
+	}
+	return toFront(r.terrains, i)
+}
+
+// SameGates reports whether two sets of shut gates on one level are the same to a path.
+func SameGates(a, b *graph.Blocked) bool {
+	return a == b || slices.Equal(a.Boxes(), b.Boxes())
+}
+
+// toFront moves s[i] to the front of s, and returns it.
+func toFront[T any](s []T, i int) T {
+	v := s[i]
+	copy(s[1:i+1], s[:i])
+	s[0] = v
+	return v
+}
+
+func (t *Terrain) build() {
+	t.network = t.gates.network()
+	fill(t.areaCosts[:], 1)
+	copy(t.areaCosts[:], t.rules.AreaCosts)
+	var excluded areaSet
+	for area, cost := range t.areaCosts {
+		excluded[area] = math.IsInf(cost, 1)
+	}
+	t.islands = t.islandsWithout(excluded)
+
+	t.cheapest = math.Inf(1)
+	dearest := 0.0
+	for f := range t.faces {
+		if area := t.faces[f].area; !excluded[area] {
+			t.cheapest, dearest = min(t.cheapest, t.areaCosts[area]), max(dearest, t.areaCosts[area])
+		}
+	}
+	t.uniform = t.cheapest >= dearest
+
+	for i, a := range t.arcs.items {
+		if a.link&t.rules.Links != 0 && !a.incoming {
+			if link := t.level.Arcs()[t.owner[i]]; t.open(link.From.Cell) && t.open(link.To.Cell) {
+				t.links = append(t.links, link)
+			}
+		}
+	}
+	slices.SortStableFunc(t.links, func(a, b graph.Arc) int { return cmp.Compare(linkRate(&a), linkRate(&b)) })
+	t.ferries = newFerries(t)
+	t.plain = sync.OnceValue(func() *Weights { return t.Weigh(nil, nil, nil) })
+}
+
+// linkRate returns what a link costs for each unit of its length.
+func linkRate(a *graph.Arc) float64 {
+	return a.Cost / max(a.From.Pos.Dist(a.To.Pos), math.SmallestNonzeroFloat64)
+}
+
+// Plain returns the terrain's weights for when there is nothing to avoid.
+func (t *Terrain) Plain() *Weights { return t.plain() }
+
+// open reports whether a path may cross a cell.
+func (t *Terrain) open(c graph.CellID) bool {
+	f := t.faceOf[c]
+	return f != none && t.islands.of[f] != none
+}

@@ -1,0 +1,128 @@
+package route
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// trace follows the straight line from a, in face f, to b. It appends the portals crossed and
+// returns the face that it ends in, or none if it meets a wall or an excluded area.
+func (t *Terrain) trace(portals []int32, f int32, a, b point) ([]int32, int32) {
+	d := b.sub(a)
+	// A corner this close to the line counts as on it.
+	slack := t.inset / 100 * (math.Abs(d.x) + math.Abs(d.z))
+	if slack == 0 {
+		return portals, f
+	}
+	for range len(t.faces) {
+		first, outline := t.faces[f].first, t.outline(f)
+		exit := none
+		for i := range outline {
+			s := &outline[i]
+			right, left := d.cross(s.a.sub(a)), d.cross(s.b.sub(a))
+			if right <= slack && left >= -slack && left-right > slack {
+				if exit = i; s.across != none {
+					break
+				}
+			}
+		}
+		if exit == none {
+			break
+		}
+		s := &outline[exit]
+		along := s.b.sub(s.a)
+		if along.cross(b.sub(s.a)) >= -t.inset/100*(math.Abs(along.x)+math.Abs(along.z)) {
+			return portals, f
+		}
+		if s.across == none || t.islands.of[s.across] == none {
+			break
+		}
+		portals, f = append(portals, first+int32(exit)), s.across
+	}
+	return portals, none
+}
+
+// traceTo is trace to a point of a known face. It reports whether the line gets there.
+func (t *Terrain) traceTo(portals []int32, f int32, a point, g int32, b point) ([]int32, bool) {
+	portals, f = t.trace(portals, f, a, b)
+	if f == none || f == g {
+		return portals, f == g
+	}
+	last := t.portal(f, g, b)
+	return append(portals, last), last != none
+}
+
+// A piece is the part of a segment that lies in one cell.
+type piece struct {
+	cell graph.CellID
+	area graph.AreaID
+	end  float64 // the share of the segment at which it ends, and the next piece begins
+}
+
+// cut appends the pieces of the segment from a, in face f, through the portals to b. Unless fine
+// is set, it makes one piece of each face, and leaves the cell out.
+func (fl *floor) cut(pieces []piece, f int32, a, b point, portals []int32, fine bool) []piece {
+	d := b.sub(a)
+	origin, way := fl.grid.scaled(a), d.scale(fl.grid.perUnit)
+	from := 0.0
+	for i := 0; i <= len(portals); i++ {
+		fc := &fl.faces[f]
+		to := 1.0
+		if i < len(portals) {
+			s := &fl.sides[portals[i]]
+			along := s.b.sub(s.a)
+			to, f = clamp(along.cross(s.a.sub(a))/along.cross(d), from, 1), s.across
+		}
+		switch {
+		case to == from:
+		case !fine:
+			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
+		case fc.width == 1 && fc.depth == 1:
+			pieces = append(pieces, piece{fl.tables[fc.table], fc.area, to})
+		default:
+			pieces = fl.cutAtGrid(pieces, fc, origin, way, from, to)
+		}
+		from = to
+	}
+	return pieces
+}
+
+// cutAtGrid appends the pieces of origin + t*way, in squares, for t between from and to.
+func (fl *floor) cutAtGrid(pieces []piece, fc *face, origin, way point, from, to float64) []piece {
+	x, z := crossingsOf(origin.x, way.x, from), crossingsOf(origin.z, way.z, from)
+	for {
+		cell := fl.cellIn(fc, square{x.square, z.square})
+		next := &x
+		if z.next < x.next {
+			next = &z
+		}
+		if next.next >= to {
+			return append(pieces, piece{cell, fc.area, to})
+		}
+		if next.next > from {
+			pieces, from = append(pieces, piece{cell, fc.area, next.next}), next.next
+		}
+		next.square += next.step
+		next.next += next.every
+	}
+}
+
+// crossings step through the grid's lines along one axis.
+type crossings struct {
+	square, step int32
+	next, every  float64
+}
+
+func crossingsOf(origin, way, from float64) crossings {
+	at := int32(origin + way*from)
+	switch {
+	case way > 0:
+		every := 1 / way
+		return crossings{at, 1, (float64(at+1) - origin) * every, every}
+	case way < 0:
+		every := -1 / way
+		return crossings{at, -1, (origin - float64(at)) * every, every}
+	}
+	return crossings{square: at, next: math.Inf(1)}
+}

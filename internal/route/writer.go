@@ -1,0 +1,249 @@
+package route
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A writer builds a Path, one segment after another, and takes its integrals on the field
+// as the level interpolates it.
+type writer struct {
+	path Path
+	// arrived says that the path has come within the query's distance of its goal,
+	// and takes no more segments.
+	arrived bool
+	shares  []graph.Weight
+	samples []piece
+	heights []float64
+}
+
+// Following the ground looks at it every groundStep metres, and keeps within groundSlack of it.
+const (
+	groundStep  = 0.5
+	groundSlack = 0.1
+)
+
+// begin starts the path to a goal, with the rest of the asker's jump if there is one.
+func (s *Searcher) begin(goal int) {
+	q := &s.query
+	s.path = Path{Goal: goal, Points: append(s.path.Points[:0], q.From.Pos), Links: s.path.Links[:0]}
+	s.arrived = false
+	if q.Jump == nil {
+		s.arrived = s.closeEnough(q.From.Pos)
+		return
+	}
+	whole := q.Jump.From.Pos.Dist(q.Jump.To.Pos)
+	s.jump(q.Jump, clamp(q.From.Pos.Dist(q.Jump.To.Pos)/whole, 0, 1))
+}
+
+func (s *Searcher) closeEnough(p graph.Vec) bool {
+	return s.query.Within > 0 && p.Dist(s.query.Goals[s.path.Goal].Pos) <= s.query.Within
+}
+
+func (s *Searcher) tip() graph.Vec { return s.path.Points[len(s.path.Points)-1] }
+
+// jump crosses the last share of a link.
+func (s *Searcher) jump(link *graph.Arc, share float64) {
+	if s.arrived {
+		return
+	}
+	p := &s.path
+	p.Links = append(p.Links, Crossing{len(p.Points) - 1, *link})
+	p.Length, p.Cost = p.Length+s.tip().Dist(link.To.Pos), p.Cost+link.Cost*share
+	p.Points = append(p.Points, link.To.Pos)
+	s.arrived = s.closeEnough(link.To.Pos)
+}
+
+// writeBand writes the band, which ends at a spot. Bends that a corner holds go exactly on it.
+func (s *Searcher) writeBand(end graph.Spot) {
+	t := s.terrain
+	fine := s.reader.avoid != nil || s.query.Ground || s.query.Within > 0
+	for i := 1; i < len(s.bends); i++ {
+		from, to := &s.bends[i-1], &s.bends[i]
+		p := end.Pos
+		if i < len(s.bends)-1 {
+			if to.corner < 0 {
+				to.at = t.sides[to.side].a
+			} else if to.corner > 0 {
+				to.at = t.sides[to.side].b
+			}
+			if to.at.near(plan(s.tip()), 4*t.inset) {
+				continue
+			}
+			if p = t.spot(to.face, to.at).Pos; to.at.near(plan(end.Pos), 4*t.inset) && math.Abs(p.Y-end.Pos.Y) < t.seam {
+				p = end.Pos
+			}
+		}
+		s.pieces = t.cut(s.pieces[:0], from.face, plan(s.tip()), plan(p), s.portals[from.first:from.end], fine)
+		s.walk(p, s.pieces)
+	}
+}
+
+// walkThrough walks a way in which each spot is in the cell of the segment that leaves it.
+func (s *Searcher) walkThrough(way []graph.Spot) {
+	for i := 1; i < len(way); i++ {
+		s.walkIn(way[i-1].Cell, way[i].Pos)
+	}
+}
+
+// walkBack walks such a way from its end to its start.
+func (s *Searcher) walkBack(way []graph.Spot) {
+	for i := len(way) - 2; i >= 0; i-- {
+		s.walkIn(way[i].Cell, way[i].Pos)
+	}
+}
+
+func (s *Searcher) walkIn(c graph.CellID, to graph.Vec) {
+	s.pieces = append(s.pieces[:0], piece{c, s.terrain.level.CellArea(c), 1})
+	s.walk(to, s.pieces)
+}
+
+// walk goes on to a point, over the given pieces.
+func (s *Searcher) walk(to graph.Vec, pieces []piece) {
+	from := s.tip()
+	if s.arrived || from == to {
+		return
+	}
+	if !s.query.Ground {
+		s.addSegment(to, pieces, 0)
+		return
+	}
+	l := s.terrain.level
+	perShare := from.DistXZ(to) / (groundStep * l.Metre())
+	s.samples, s.heights = s.samples[:0], s.heights[:0]
+	begin := 0.0
+	for _, p := range pieces {
+		n := clamp(math.Ceil((p.end-begin)*perShare), 1, 64)
+		for k := 1.0; k <= n; k++ {
+			share := begin + (p.end-begin)*k/n
+			at := from.Lerp(to, share)
+			s.samples, s.heights = append(s.samples, piece{p.cell, p.area, share}), append(s.heights, l.Height(p.cell, at.X, at.Z))
+		}
+		begin = p.end
+	}
+	s.heights[len(s.heights)-1] = to.Y
+	s.hug(from, to, 0, len(s.samples))
+}
+
+// hug walks over s.samples[i:j] of the segment between two points. If the ground strays from
+// the straight line, it puts a waypoint where it strays most.
+func (s *Searcher) hug(from, to graph.Vec, i, j int) {
+	begin, end, y := 0.0, s.samples[j-1].end, s.tip().Y
+	if i > 0 {
+		begin = s.samples[i-1].end
+	}
+	worst, most := none, groundSlack*s.terrain.level.Metre()
+	for k := i; k < j-1; k++ {
+		line := y + (s.heights[j-1]-y)*(s.samples[k].end-begin)/(end-begin)
+		if gap := math.Abs(s.heights[k] - line); gap > most {
+			worst, most = k, gap
+		}
+	}
+	switch {
+	case s.arrived:
+	case worst != none:
+		s.hug(from, to, i, worst+1)
+		s.hug(from, to, worst+1, j)
+	case j == len(s.samples):
+		s.addSegment(to, s.samples[i:j], begin)
+	default:
+		s.addSegment(plan(from.Lerp(to, end)).at(s.heights[j-1]), s.samples[i:j], begin)
+	}
+}
+
+// addSegment adds one waypoint. The segment to it runs from share begin to the last piece's end.
+func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
+	t, from := s.terrain, s.tip()
+	span := pieces[len(pieces)-1].end - begin
+	if span <= 0 {
+		return
+	}
+	stop := s.arrival(from, to)
+	var cost, exposure, low float64
+	for _, p := range pieces {
+		high := clamp((p.end-begin)/span, low, stop)
+		avoid, price := 0.0, 1.0
+		if s.reader.avoid != nil {
+			avoid, price = s.means(p.cell, from, to, low, high)
+		}
+		// A path leaves an excluded area that it starts in as if over plain ground.
+		if area := t.areaCosts[p.area]; area <= math.MaxFloat64 {
+			price *= area
+		}
+		cost, exposure, low = cost+price*(high-low), exposure+avoid*(high-low), high
+		if high == stop && stop < 1 {
+			to = from.Lerp(to, stop)
+			to.Y = t.level.Height(p.cell, to.X, to.Z)
+			break
+		}
+	}
+	s.arrived = stop < 1
+	length := from.Dist(to)
+	if length == 0 {
+		return
+	}
+	s.path.Points = append(s.path.Points, to)
+	s.path.Length += length
+	s.path.Cost += cost / stop * length
+	s.path.Exposure += exposure / stop * length
+}
+
+// arrival returns the share of a segment after which it is within the query's distance of the
+// goal, or 1.
+func (s *Searcher) arrival(from, to graph.Vec) float64 {
+	if s.query.Within == 0 {
+		return 1
+	}
+	// Aiming a hair inside leaves the rounded point within the distance.
+	radius := s.query.Within * (1 - 1e-9)
+	d, off := to.Sub(from), from.Sub(s.query.Goals[s.path.Goal].Pos)
+	a, b, c := d.Dot(d), d.Dot(off), off.Dot(off)-radius*radius
+	if room := b*b - a*c; room >= 0 && b < 0 {
+		return clamp((-b-math.Sqrt(room))/a, 1e-12, 1)
+	}
+	return 1
+}
+
+// means returns the means of the field and of the rate between two shares of a segment, which
+// lie in one cell, by Gauss's rule.
+func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high float64) (avoid, price float64) {
+	slope := s.reader.slopeOf(c)
+	if slope.low == slope.high {
+		return slope.low, rate(slope.low)
+	}
+	points := gaussTwo
+	if (high-low)*(high-low)*plan(to.Sub(from)).dot(plan(to.Sub(from))) < shortPiece*shortPiece/(s.terrain.grid.perUnit*s.terrain.grid.perUnit) {
+		points = gaussOne
+	}
+	for _, share := range points {
+		s.shares = s.terrain.level.AppendWeights(s.shares[:0], graph.Spot{Pos: from.Lerp(to, low+(high-low)*share), Cell: c})
+		value := 0.0
+		for _, w := range s.shares {
+			value += w.Share * float64(s.reader.avoid[w.Node])
+		}
+		avoid, price = avoid+value, price+rate(value)
+	}
+	return avoid / float64(len(points)), price / float64(len(points))
+}
+
+// A piece shorter than this many spacings is read at one point, and a longer one at two.
+var shortPiece = 0.4
+
+var (
+	gaussOne = []float64{0.5}
+	gaussTwo = []float64{0.5 - 0.5/math.Sqrt(3), 0.5 + 0.5/math.Sqrt(3)}
+)
+
+// stand answers with a path that goes nowhere, or no further than the asker's landing.
+func (s *Searcher) stand() {
+	goals := s.query.Goals
+	from := s.query.From.Pos
+	nearest := slices.MinFunc(goals, func(a, b graph.Spot) int { return cmp.Compare(a.Pos.Dist(from), b.Pos.Dist(from)) })
+	if s.begin(slices.Index(goals, nearest)); !s.arrived && s.tip() != nearest.Pos {
+		s.path.Status = Partial
+	}
+	s.keep()
+}
