@@ -15,9 +15,9 @@ import (
 const mostEscapeSteps = 1 << 14
 
 // barred reports whether someone who goes straight from a to b touches any of the boxes.
+// As for cells, a box reaches a step below itself.
 func (fl *floor) barred(a, b graph.Vec, boxes []graph.Box) bool {
 	for _, box := range boxes {
-		// A door that hangs a little above the ground, or is sunk a little below it, still counts.
 		low, high := 0.0, 1.0
 		clip := func(from, to, least, most float64) {
 			if from == to {
@@ -31,7 +31,7 @@ func (fl *floor) barred(a, b graph.Vec, boxes []graph.Box) bool {
 		}
 		clip(a.X, b.X, box.Min.X, box.Max.X)
 		clip(a.Z, b.Z, box.Min.Z, box.Max.Z)
-		clip(a.Y, b.Y, box.Min.Y-fl.level.Metre(), box.Max.Y+fl.level.Climb())
+		clip(a.Y, b.Y, box.Min.Y-fl.level.Climb(), box.Max.Y+fl.seam)
 		if low <= high {
 			return true
 		}

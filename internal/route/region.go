@@ -19,10 +19,8 @@ type grid struct {
 }
 
 func gridOf(l *graph.Level) grid {
-	spacing, low, origin := l.Spacing(), l.Bounds().Min, l.GridOrigin()
-	origin.X += (math.Floor((low.X-origin.X)/spacing) - 1) * spacing
-	origin.Z += (math.Floor((low.Z-origin.Z)/spacing) - 1) * spacing
-	return grid{plan(origin), 1 / spacing}
+	spacing, low := l.Spacing(), l.Bounds().Min
+	return grid{point{math.Floor(low.X/spacing) - 1, math.Floor(low.Z/spacing) - 1}.scale(spacing), 1 / spacing}
 }
 
 // scaled returns p measured in squares.

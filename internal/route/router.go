@@ -45,9 +45,9 @@ func New(l *graph.Level) *Router {
 
 // A Terrain is a level with certain gates shut, under certain rules. It is immutable.
 type Terrain struct {
-	gates *gated
-	rules Rules
-	setup sync.Once
+	source *gated
+	rules  Rules
+	setup  sync.Once
 
 	*network
 	islands   *islands
@@ -79,7 +79,7 @@ func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
 		if len(r.networks) == keptNetworks {
 			oldest := r.networks[keptNetworks-1]
 			r.networks = r.networks[:keptNetworks-1]
-			r.terrains = slices.DeleteFunc(r.terrains, func(t *Terrain) bool { return t.gates == oldest })
+			r.terrains = slices.DeleteFunc(r.terrains, func(t *Terrain) bool { return t.source == oldest })
 		}
 		i = len(r.networks)
 		r.networks = append(r.networks, &gated{shut, sync.OnceValue(func() *network {
@@ -90,11 +90,11 @@ func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
 	gates := toFront(r.networks, i)
 
 	i = slices.IndexFunc(r.terrains, func(t *Terrain) bool {
-		return t.gates == gates && t.rules.Links == rules.Links && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
+		return t.source == gates && t.rules.Links == rules.Links && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
 	})
 	if i < 0 {
 		i = min(len(r.terrains), keptTerrains-1)
-		r.terrains = append(r.terrains[:i], &Terrain{gates: gates, rules: rules})
+		r.terrains = append(r.terrains[:i], &Terrain{source: gates, rules: rules})
 	}
 	return toFront(r.terrains, i)
 }
@@ -113,7 +113,7 @@ func toFront[T any](s []T, i int) T {
 }
 
 func (t *Terrain) build() {
-	t.network = t.gates.network()
+	t.network = t.source.network()
 	fill(t.areaCosts[:], 1)
 	copy(t.areaCosts[:], t.rules.AreaCosts)
 	var excluded areaSet
