@@ -62,26 +62,32 @@ type piece struct {
 
 // cut appends the pieces of the segment from a, in face f, through the portals to b. Unless fine
 // is set, it makes one piece of each face, and leaves the cell out.
-func (fl *floor) cut(pieces []piece, f int32, a, b point, portals []int32, fine bool) []piece {
+func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine bool) []piece {
 	d := b.sub(a)
-	origin, way := fl.grid.scaled(a), d.scale(fl.grid.perUnit)
+	origin, way := t.grid.scaled(a), d.scale(t.grid.perUnit)
 	from := 0.0
 	for i := 0; i <= len(portals); i++ {
-		fc := &fl.faces[f]
+		fc := &t.faces[f]
 		to := 1.0
 		if i < len(portals) {
-			s := &fl.sides[portals[i]]
+			s := &t.sides[portals[i]]
 			along := s.b.sub(s.a)
-			to, f = clamp(along.cross(s.a.sub(a))/along.cross(d), from, 1), s.across
+			if across := along.cross(d); math.Abs(across) > t.inset/100*(math.Abs(along.x)+math.Abs(along.z)) {
+				to = clamp(along.cross(s.a.sub(a))/across, from, 1)
+			} else if t.areaCosts[t.faces[s.across].area] < t.areaCosts[fc.area] {
+				// The segment runs along the portal, and takes its cheaper side.
+				to = from
+			}
+			f = s.across
 		}
 		switch {
 		case to == from:
 		case !fine:
 			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
 		case fc.width == 1 && fc.depth == 1:
-			pieces = append(pieces, piece{fl.tables[fc.table], fc.area, to})
+			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
 		default:
-			pieces = fl.cutAtGrid(pieces, fc, origin, way, from, to)
+			pieces = t.cutAtGrid(pieces, fc, origin, way, from, to)
 		}
 		from = to
 	}

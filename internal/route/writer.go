@@ -65,19 +65,20 @@ func (s *Searcher) writeBand(end graph.Spot) {
 		from, to := &s.bends[i-1], &s.bends[i]
 		p := end.Pos
 		if i < len(s.bends)-1 {
+			at := to.at
 			if to.corner < 0 {
-				to.at = t.sides[to.side].a
+				at = t.sides[to.side].a
 			} else if to.corner > 0 {
-				to.at = t.sides[to.side].b
+				at = t.sides[to.side].b
 			}
-			if to.at.near(plan(s.tip()), 4*t.inset) {
+			if at.near(plan(s.tip()), 4*t.inset) {
 				continue
 			}
-			if p = t.spot(to.face, to.at).Pos; to.at.near(plan(end.Pos), 4*t.inset) && math.Abs(p.Y-end.Pos.Y) < t.seam {
+			if p = t.spot(to.face, at).Pos; at.near(plan(end.Pos), 4*t.inset) && math.Abs(p.Y-end.Pos.Y) < t.seam {
 				p = end.Pos
 			}
 		}
-		s.pieces = t.cut(s.pieces[:0], from.face, plan(s.tip()), plan(p), s.portals[from.first:from.end], fine)
+		s.pieces = t.cut(s.pieces[:0], from.face, from.at, to.at, s.portals[from.first:from.end], fine)
 		s.walk(p, s.pieces)
 	}
 }

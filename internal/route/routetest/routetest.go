@@ -73,7 +73,8 @@ func (w *World) Walk(a, b graph.Vec) (cost, exposure float64, onMesh bool) {
 	l := w.Level
 	length := a.Dist(b)
 	steps := math.Ceil(length/l.Spacing()*16) + 16
-	reach := graph.Reach{Side: 0.03 * l.Metre(), Vertical: 4 * l.Metre()}
+	reach := graph.Reach{Side: 1e-7 * l.Metre(), Vertical: 4 * l.Metre()}
+	seam := graph.Reach{Side: 0.03 * l.Metre(), Vertical: reach.Vertical}
 	// The line may run along the edge of dear ground, so each step looks to either side of it.
 	aside := graph.Vec{X: a.Z - b.Z, Z: b.X - a.X}.Scale(1e-6 * l.Metre() / max(a.DistXZ(b), 1e-9))
 	y := a.Y
@@ -84,6 +85,9 @@ func (w *World) Walk(a, b graph.Vec) (cost, exposure float64, onMesh bool) {
 		other, otherOK := l.Snap(p.Sub(aside), reach)
 		if !ok || otherOK && w.AreaCost(other.Cell) < w.AreaCost(s.Cell) {
 			s, ok = other, otherOK
+		}
+		if !ok {
+			s, ok = l.Snap(p, seam)
 		}
 		if !ok {
 			return cost, exposure, false
