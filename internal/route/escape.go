@@ -122,17 +122,10 @@ func (t *Terrain) escape(start graph.Spot) []graph.Spot {
 func (s *Searcher) stayInside(start graph.Spot) bool {
 	t := s.terrain
 	for i, goal := range s.query.Goals {
-		if !t.besideGate(goal) || t.barred(start.Pos, goal.Pos, t.barriers(start.Pos)) {
+		if !t.besideGate(goal) || !s.cutByRay(start, goal.Pos, t.barriers(start.Pos)) {
 			continue
 		}
-		crossings, end, ok := t.level.AppendRay(nil, start, goal.Pos, nil)
-		ok = ok && math.Abs(end.Pos.Y-goal.Pos.Y) <= t.level.Climb()
-		s.pieces = s.pieces[:0]
-		for _, c := range crossings {
-			ok = ok && t.faceOf[c.Cell] == none && !t.excluded(c.Cell)
-			s.pieces = append(s.pieces, piece{c.Cell, t.level.CellArea(c.Cell), c.T})
-		}
-		if ok && len(s.pieces) > 0 {
+		if !slices.ContainsFunc(s.pieces, func(p piece) bool { return t.faceOf[p.cell] != none || t.excluded(p.cell) }) {
 			s.begin(i)
 			s.walk(goal.Pos, s.pieces)
 			s.keep()

@@ -195,7 +195,7 @@ func (sc *scene) checkPath(t *testing.T, q Query, p *Path) {
 	if p.Points[0] != q.From.Pos || p.Status == Complete && end != q.Goals[0].Pos {
 		t.Fatalf("%v: the path is %v", q, p.Points)
 	}
-	var length, cost, exposure float64
+	var length, cost, exposure, doubt float64
 	for i := range len(p.Points) - 1 {
 		a, b := p.Points[i], p.Points[i+1]
 		length += a.Dist(b)
@@ -211,9 +211,12 @@ func (sc *scene) checkPath(t *testing.T, q Query, p *Path) {
 		if !onMesh || math.IsInf(c, 1) {
 			t.Fatalf("%v: segment %d of %v leaves the open ground", q, i, p.Points)
 		}
-		cost, exposure = cost+c, exposure+e
+		// Along a cell's edge the field has a value on each side, and the way back reads the other.
+		back, _, _ := sc.Walk(b, a)
+		cost, exposure, doubt = cost+c, exposure+e, doubt+math.Abs(back-c)
 	}
-	if math.Abs(length-p.Length) > 1e-9 || math.Abs(cost-p.Cost) > 0.015*cost+0.1 || math.Abs(exposure-p.Exposure) > 0.015*cost+0.1 {
+	doubt += 0.015*cost + 0.1
+	if math.Abs(length-p.Length) > 1e-9 || math.Abs(cost-p.Cost) > doubt || math.Abs(exposure-p.Exposure) > doubt {
 		t.Errorf("%v: length, cost and exposure are %g, %g, %g, but along %v they are %g, %g, %g",
 			q, p.Length, p.Cost, p.Exposure, p.Points, length, cost, exposure)
 	}

@@ -143,10 +143,14 @@ func (s *Searcher) answer(q Query) *Path {
 		}
 	}
 	s.best.Expanded = before - max(s.budget, 0)
-	// A Searcher that lies idle must not keep a snapshot or an old network alive.
+	s.rest()
+	return &s.best
+}
+
+// rest lets go of all that the query brought, which an idle Searcher must not keep alive.
+func (s *Searcher) rest() {
 	s.targets, s.terrain, s.weights, s.query = s.targets[:0], nil, nil, Query{}
 	s.reader.begin(nil, nil, nil)
-	return &s.best
 }
 
 // findTargets lists the goals that can be reached, the most promising first. If there are none,
@@ -193,11 +197,9 @@ const coarseSlack = 1.5
 func (s *Searcher) try(exit []graph.Spot, start graph.Spot, to *target) {
 	t := s.terrain
 	limit := math.Inf(1)
-	if s.query.Within == 0 {
-		limit = s.best.Cost*coarseSlack + s.best.Cost/max(s.best.Length, t.inset)*float64(regionSquares)*t.level.Spacing()
-		if len(s.best.Points) == 0 {
-			limit = math.Inf(1)
-		}
+	if s.query.Within == 0 && s.best.Length > 0 {
+		// A short coarse way may also go a whole region out of its way.
+		limit = s.best.Cost * (coarseSlack + float64(regionSquares)*t.level.Spacing()/s.best.Length)
 	}
 	found, spent := s.findCoarse(start, to.spot, limit)
 	if len(s.best.Points) > 0 && (spent || !found) {

@@ -33,10 +33,10 @@ func (s *Searcher) slide() {
 	}
 	for i := 1; i < len(bends)-1; i++ {
 		b, r := &bends[i], &s.rungs[i]
-		switch b.at = r.right.lerp(r.left, r.share); r.share {
-		case 0:
-			b.corner = -1
-		case 1:
+		switch b.at = r.right.lerp(r.left, r.share); {
+		case b.at.near(r.right, t.inset):
+			b.at, b.corner = r.right, -1
+		case b.at.near(r.left, t.inset):
 			b.at, b.corner = r.left, 1
 		}
 	}

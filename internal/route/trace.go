@@ -74,9 +74,12 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine
 			along := s.b.sub(s.a)
 			if across := along.cross(d); math.Abs(across) > t.inset/100*(math.Abs(along.x)+math.Abs(along.z)) {
 				to = clamp(along.cross(s.a.sub(a))/across, from, 1)
-			} else if t.areaCosts[t.faces[s.across].area] < t.areaCosts[fc.area] {
+			} else {
 				// The segment runs along the portal, and takes its cheaper side.
-				to = from
+				u, v := s.a.along(a, b), s.b.along(a, b)
+				if to = max(from, u, v); t.areaCosts[t.faces[s.across].area] < t.areaCosts[fc.area] {
+					to = max(from, min(u, v))
+				}
 			}
 			f = s.across
 		}

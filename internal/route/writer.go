@@ -16,6 +16,7 @@ type writer struct {
 	// and takes no more segments.
 	arrived bool
 	shares  []graph.Weight
+	crossed []graph.Crossing
 	samples []piece
 	heights []float64
 }
@@ -186,10 +187,24 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	if length == 0 {
 		return
 	}
+	if s.goesStraightOn(to) {
+		s.path.Points = s.path.Points[:len(s.path.Points)-1]
+	}
 	s.path.Points = append(s.path.Points, to)
 	s.path.Length += length
 	s.path.Cost += cost / stop * length
 	s.path.Exposure += exposure / stop * length
+}
+
+// goesStraightOn reports whether the path's last point lies on the walk from the one before it to p.
+func (s *Searcher) goesStraightOn(p graph.Vec) bool {
+	points, links := s.path.Points, s.path.Links
+	n := len(points)
+	if n < 2 || len(links) > 0 && links[len(links)-1].Segment == n-2 {
+		return false
+	}
+	a, b := points[n-2], points[n-1]
+	return a.Lerp(p, plan(b).along(plan(a), plan(p))).Dist(b) < s.terrain.inset/100
 }
 
 // arrival returns the share of a segment after which it is within the query's distance of the

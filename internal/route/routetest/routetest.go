@@ -73,10 +73,10 @@ func (w *World) Walk(a, b graph.Vec) (cost, exposure float64, onMesh bool) {
 	l := w.Level
 	length := a.Dist(b)
 	steps := math.Ceil(length/l.Spacing()*16) + 16
-	reach := graph.Reach{Side: 1e-7 * l.Metre(), Vertical: 4 * l.Metre()}
+	reach := graph.Reach{Side: 1e-7 * l.Metre(), Vertical: 2*l.Climb() + l.Metre()/2}
 	seam := graph.Reach{Side: 0.03 * l.Metre(), Vertical: reach.Vertical}
 	// The line may run along the edge of dear ground, so each step looks to either side of it.
-	aside := graph.Vec{X: a.Z - b.Z, Z: b.X - a.X}.Scale(1e-6 * l.Metre() / max(a.DistXZ(b), 1e-9))
+	aside := graph.Vec{X: a.Z - b.Z, Z: b.X - a.X}.Scale(1e-4 * l.Metre() / max(a.DistXZ(b), 1e-9))
 	y := a.Y
 	for i := 0.5; i < steps; i++ {
 		p := a.Lerp(b, i/steps)
