@@ -163,7 +163,7 @@ func (c *Client) gaveUp(ctx context.Context, x *exchange) error {
 		return interrupted(ctx)
 	case x.trouble == nil:
 		return unavailable(cause, "no %s of world %q answered in time", x.service, c.options.World)
-	case x.unsettled > 1:
+	case x.unsettled > 0: // so the outcome is unknown
 		return unavailable(cause, "no %s of world %q answered in time; the last trouble was: %v", x.service, c.options.World, x.trouble)
 	default:
 		return &causedError{x.trouble, cause}

@@ -200,7 +200,8 @@ func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 	}
 	err := c.run(ctx, &x)
 	switch {
-	case err != nil && (len(response.Answers) == 0 || !errors.Is(err, context.DeadlineExceeded)):
+	case err != nil && (sharedRefusal[A, PA](&response) == nil || !errors.Is(err, context.DeadlineExceeded)):
+		// But if time ran out after a refusal, that refusal says more.
 		return nil, err
 	case broken != nil:
 		return nil, broken
@@ -211,7 +212,6 @@ func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 	case err == nil:
 		c.paces[t].observe(x.took / time.Duration(len(queries)))
 	}
-	// If time ran out, these are the last refusals, which say more than that would.
 	return response.Answers, nil
 }
 
