@@ -231,6 +231,8 @@ func TestLimits(t *testing.T) {
 		{"a0: &a0 [x, x]\n" + repeatLines("a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 25), "aliases expand"},
 		{"a: " + strings.Repeat("[", 5000), "nested"},
 		{strings.Repeat("- ", 5000), "nested"},
+		{strings.Repeat("? a\n", maxBlockKeys+1), "keys"},
+		{"a: {" + strings.Repeat("b,", maxTokens), "words and marks"},
 		{strings.Repeat("#\n", MaxBytes), "over the limit"},
 		{"factions:\n" + repeatLines("  f%d_%d:\n", MaxFactions+1), "the limit is 255"},
 		{"factions:\n" + repeatLines("  f%d_%d:\n", 100) + "kinds:\n" + repeatLines("  k%d_%d:\n", 11), "1100 layers"},

@@ -17,11 +17,13 @@ import (
 
 // Bounds on the YAML itself, so that no file costs much to refuse.
 const (
-	maxDepth     = 32
-	maxValues    = 200_000 // with every alias counted as what it stands for
-	maxKeyBytes  = 256
-	maxIndent    = 256
-	maxBlockKeys = 12_000 // the parser's time grows with the square of a mapping's keys
+	maxDepth    = 32
+	maxValues   = 200_000 // with every alias counted as what it stands for
+	maxKeyBytes = 256
+	maxIndent   = 256
+	// The parser's time can grow with the square of these two.
+	maxBlockKeys = 8000
+	maxTokens    = 60_000
 )
 
 // parseYAML turns a file into a tree of values. It works from the syntax tree because the
@@ -90,6 +92,10 @@ func checkLines(file, text string) error {
 
 // checkTokens refuses what would make the parser slow.
 func checkTokens(file string, tokens token.Tokens) error {
+	if len(tokens) > maxTokens {
+		whole := value{file: file}
+		return whole.errorf("the file has more than %d words and marks; check that it is the world file", maxTokens)
+	}
 	depth, keys := 0, 0
 	for _, t := range tokens {
 		at := value{file: file, line: t.Position.Line}
@@ -98,7 +104,10 @@ func checkTokens(file string, tokens token.Tokens) error {
 			depth++
 		case token.SequenceEndType, token.MappingEndType:
 			depth = max(depth-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType, token.TagType:
+		case token.MappingKeyType:
+			keys++
+			fallthrough
+		case token.SequenceEntryType, token.TagType:
 			if t.Position.Column > maxIndent {
 				return at.errorf("this is nested more than %d deep, which no world file needs", maxDepth)
 			}

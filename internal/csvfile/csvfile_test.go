@@ -84,6 +84,8 @@ func TestRefusals(t *testing.T) {
 		{edit("1.5", "1,5"), "a.csv:2: the row has 9 cells and the header 8"},
 		{edit("1.5", `"1,500"`), "a.csv:2: column x: \"1,500\" has a decimal comma or a thousands separator"},
 		{edit(",", ";", "0.5", "0,5"), "both points and commas"},
+		{edit(",", "\t", "1.5", "1,500"), "thousands separator"},
+		{edit("\n1,", "\n#DIV/0!,"), `a.csv:2: "#DIV/0!" is a spreadsheet's error`},
 		{edit("1.5", "NaN"), "not a finite number"},
 		{edit("1.5", "1e12"), "too far out"},
 		{edit("1.5", "1.5 m"), "not a number"},

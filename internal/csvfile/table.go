@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ type table struct {
 	above    int // lines before the header
 	header   []string
 	columns  map[string]int
-	mayComma bool // commas can be decimal marks, because they do not separate cells
+	mayComma bool // cells are separated by semicolons, as they are where the comma is the decimal mark
 	// Once a number has shown which decimal mark the file uses, the other is refused.
 	sawComma, sawPoint bool
 
@@ -78,17 +79,14 @@ func open(path string, data []byte, s schema) (*table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; in a spreadsheet, save it as CSV", path, err)
 	}
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; len(line) > maxLineBytes {
-			return nil, fmt.Errorf("%s:%d: %w: the line is over %d KiB; check that this is a CSV file", path, number, textfile.ErrTooLarge, maxLineBytes>>10)
-		}
+	if err := checkLines(path, text); err != nil {
+		return nil, err
 	}
 	best, bestFound := &table{}, 0
 	for above, rest := 0, text; above < maxTitleLines && rest != ""; above++ {
 		line, after, _ := strings.Cut(rest, "\n")
 		for _, separator := range separators {
-			t := &table{path: path, above: above, line: above + 1, mayComma: separator != ','}
+			t := &table{path: path, above: above, line: above + 1, mayComma: separator == ';'}
 			cells, _ := newReader(line, separator).Read() // a line that does not parse is no header
 			t.setHeader(cells)
 			found := len(s.required) - len(t.missing(s.required))
@@ -111,6 +109,26 @@ func open(path string, data []byte, s schema) (*table, error) {
 		return nil, best.errorf("the header has no column %q (is it %s?); it needs %s", lost, textfile.Quote(near), wanted)
 	}
 	return nil, best.errorf("the header has no column %q; it needs %s", lost, wanted)
+}
+
+// sheetError matches a row that starts with a cell such as #REF!, #N/A or ####.
+var sheetError = regexp.MustCompile(`^(#\p{Lu}[\p{Lu}/0_]*[!?]?|#{3,})[,;\t|]`)
+
+// checkLines refuses a line that is too long, and a broken row that would pass for a comment.
+func checkLines(path, text string) error {
+	at := table{path: path}
+	for line := range strings.Lines(text) {
+		if at.line++; len(line) > maxLineBytes {
+			return at.errorf("%w: the line is over %d KiB; check that this is a CSV file", textfile.ErrTooLarge, maxLineBytes>>10)
+		}
+		if line[0] != '#' {
+			continue
+		}
+		if match := sheetError.FindStringSubmatch(line); match != nil {
+			return at.errorf("%s is a spreadsheet's error value; fix that cell, or start a comment with \"# \"", textfile.Quote(match[1]))
+		}
+	}
+	return nil
 }
 
 func newReader(text string, separator rune) *csv.Reader {
@@ -228,8 +246,8 @@ func (t *table) text(column string) string {
 func (t *table) number(column string) float64 {
 	text := t.text(column)
 	parse := textfile.Number
-	// In a file of commas, a comma inside quotes could as well separate thousands.
-	if strings.Contains(text, ",") && (t.mayComma || !couldBeThousands(text)) {
+	// Without one of these signs, the comma could as well separate thousands.
+	if strings.Contains(text, ",") && (t.mayComma || t.sawComma || !couldBeThousands(text)) {
 		t.sawComma, parse = true, textfile.CommaNumber
 	}
 	if t.sawPoint = t.sawPoint || strings.Contains(text, "."); t.sawComma && t.sawPoint {
