@@ -1,0 +1,45 @@
+// Package member is how a world's services know of each other: each publishes
+// a beat a few times a second, and a roster remembers who was heard lately.
+package member
+
+import (
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A member beats every Interval, and counts as gone after Silence.
+const (
+	Interval = 500 * time.Millisecond
+	Silence  = 1600 * time.Millisecond
+)
+
+// MaxMembers bounds a world's services. Past it, newcomers are not heard.
+const MaxMembers = 1024
+
+// A Beat says that a member is alive, and what it has.
+type Beat struct {
+	V      int        `msgpack:"v"`
+	Member msg.Member `msgpack:"member"`
+	// Mark is the newest committed tick that a coordinator or pathfinder holds.
+	Mark snapshot.Mark `msgpack:"mark"`
+	// Levels are the hashes of those that a leader needs maps of, or that a
+	// propagator has loaded.
+	Levels []string `msgpack:"levels,omitempty"`
+	Kernel int      `msgpack:"kernel"` // influence.Version
+	// Leaving is set on a member's last beat.
+	Leaving bool `msgpack:"leaving,omitempty"`
+}
+
+// Subjects names the subjects that only a world's services use.
+type Subjects string
+
+// Beats carries every member's beats.
+func (s Subjects) Beats() string { return msg.Subjects(s).Internal() + ".beats" }
+
+// Jobs carries shard jobs to one propagator.
+func (s Subjects) Jobs(member string) string { return msg.Subjects(s).Internal() + ".jobs." + member }
+
+// Maps carries agent maps to one coordinator.
+func (s Subjects) Maps(member string) string { return msg.Subjects(s).Internal() + ".maps." + member }

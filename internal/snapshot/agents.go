@@ -1,0 +1,214 @@
+package snapshot
+
+import (
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A State says what a slot of the agent table holds.
+type State uint8
+
+// The states.
+const (
+	Free    State = iota
+	Owned         // an agent that belongs to its Writer
+	Staying       // an agent with no owner
+	Removed       // the memory of a removal, which keeps a late update from undoing it
+)
+
+// Live reports whether the slot holds an agent.
+func (s State) Live() bool { return s == Owned || s == Staying }
+
+// A Record is one slot of the agent table.
+type Record struct {
+	influence.Stand
+	Seq uint64 // of the Writer's update that made this record
+	Traits
+}
+
+// Traits is the part of a Record that a move leaves alone.
+type Traits struct {
+	ID     msg.AgentID
+	Writer uint64   // a hash of the name of the client that wrote last
+	Since  msg.Tick // the generation: the first tick that could hold Writer's taking over
+	// Expires is the world time in milliseconds at which an agent leaves (0 for
+	// never), or the tick after which a removal is forgotten.
+	Expires  int64
+	Strength int32 // in steps of 1/influence.StrengthOne
+	Faction  uint8 // an index into the config of the same tick, as is Profile
+	Profile  uint8
+	State    State
+}
+
+// The columns of the agent table. Those before firstTrait change with a move.
+const (
+	colX = iota
+	colY
+	colZ
+	colNode
+	colFacing
+	colSeq
+	colID
+	colWriter
+	colSince
+	colExpires
+	colStrength
+	colFaction
+	colProfile
+	colState
+	numColumns
+	firstTrait = colID
+)
+
+var columnNames = [numColumns]string{
+	"x", "y", "z", "node", "facing", "seq",
+	"id", "writer", "since", "expires", "strength", "faction", "profile", "state",
+}
+
+// Agents is the agent table of one tick. An agent keeps its slot while it lives.
+type Agents struct {
+	Count   int // live agents
+	OffMesh int // of those, the ones that don't snap
+	columns [numColumns]Column
+	byID    *idIndex
+}
+
+// An idIndex is built by the first lookup, and shared by all the ticks that
+// have the same ids in the same slots.
+type idIndex struct {
+	once  sync.Once
+	slots map[msg.AgentID]int32
+}
+
+// Slots returns the size of the table, a whole number of chunks.
+func (a *Agents) Slots() int { return len(a.columns[colID]) << ChunkShift }
+
+// Record returns what a slot holds.
+func (a *Agents) Record(slot int) Record {
+	c := &a.columns
+	return Record{
+		Stand: influence.Stand{
+			Pos:    a.pos(slot),
+			Node:   graph.NodeID(c[colNode].At(slot) - 1),
+			Facing: uint16(c[colFacing].At(slot)),
+		},
+		Seq: uint64(c[colSeq].At(slot)),
+		Traits: Traits{
+			ID:       msg.AgentID(c[colID].At(slot)),
+			Writer:   uint64(c[colWriter].At(slot)),
+			Since:    msg.Tick(c[colSince].At(slot)),
+			Expires:  c[colExpires].At(slot),
+			Strength: int32(c[colStrength].At(slot)),
+			Faction:  uint8(c[colFaction].At(slot)),
+			Profile:  uint8(c[colProfile].At(slot)),
+			State:    a.state(slot),
+		},
+	}
+}
+
+func (a *Agents) pos(slot int) [3]int64 {
+	return [3]int64{a.columns[colX].At(slot), a.columns[colY].At(slot), a.columns[colZ].At(slot)}
+}
+
+func (a *Agents) state(slot int) State { return State(a.columns[colState].At(slot)) }
+
+// Find returns the live agent with that id.
+func (a *Agents) Find(id msg.AgentID) (Record, bool) {
+	if a.Count == 0 {
+		return Record{}, false
+	}
+	a.byID.once.Do(func() {
+		a.byID.slots = make(map[msg.AgentID]int32, a.Count)
+		for slot := range a.Slots() {
+			if a.state(slot).Live() {
+				a.byID.slots[msg.AgentID(a.columns[colID].At(slot))] = int32(slot)
+			}
+		}
+	})
+	slot, ok := a.byID.slots[id]
+	if !ok {
+		return Record{}, false
+	}
+	return a.Record(int(slot)), true
+}
+
+// All yields every live agent, in the order of their slots.
+func (a *Agents) All() iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		for slot := range a.Slots() {
+			if a.state(slot).Live() && !yield(a.Record(slot)) {
+				return
+			}
+		}
+	}
+}
+
+// Within yields the live agents that are inside a box on the ground plane. It
+// looks at every slot, but unpacks only those.
+func (a *Agents) Within(box graph.Box) iter.Seq[Record] {
+	low, high := influence.Fix(box.Min), influence.Fix(box.Max)
+	return func(yield func(Record) bool) {
+		for slot := range a.Slots() {
+			if x := a.columns[colX].At(slot); x < low[0] || x > high[0] {
+				continue
+			}
+			if z := a.columns[colZ].At(slot); z < low[2] || z > high[2] {
+				continue
+			}
+			if a.state(slot).Live() && !yield(a.Record(slot)) {
+				return
+			}
+		}
+	}
+}
+
+// Resized returns a copy of the table with that many chunks, for the next tick.
+// Its owner calls Pack on the chunks that changed and then Seal.
+func (a *Agents) Resized(chunks int) Agents {
+	next := *a
+	for i, column := range a.columns {
+		next.columns[i] = column.Resized(chunks)
+	}
+	return next
+}
+
+// PackScratch is the memory that Agents.Pack works in.
+type PackScratch [numColumns][ChunkLen]int64
+
+// Pack stores one chunk of records. Unless traits is set, it takes their Traits
+// to be unchanged. Different chunks may be packed at the same time.
+func (a *Agents) Pack(chunk int, records *[ChunkLen]Record, traits bool, s *PackScratch) {
+	for i := range records {
+		r := &records[i]
+		s[colX][i], s[colY][i], s[colZ][i] = r.Pos[0], r.Pos[1], r.Pos[2]
+		s[colNode][i] = int64(r.Node + 1) // 0 for NoNode, which keeps the column narrow
+		s[colFacing][i], s[colSeq][i] = int64(r.Facing), int64(r.Seq)
+	}
+	changed := firstTrait
+	if traits {
+		changed = numColumns
+		for i := range records {
+			r := &records[i]
+			s[colID][i], s[colWriter][i], s[colSince][i] = int64(r.ID), int64(r.Writer), int64(r.Since)
+			s[colExpires][i], s[colStrength][i] = r.Expires, int64(r.Strength)
+			s[colFaction][i], s[colProfile][i], s[colState][i] = int64(r.Faction), int64(r.Profile), int64(r.State)
+		}
+	}
+	for col := range changed {
+		a.columns[col][chunk] = Pack(&s[col], a.columns[col][chunk])
+	}
+}
+
+// Seal ends the making of a table that follows prev.
+func (a *Agents) Seal(prev *Agents) {
+	a.byID = prev.byID
+	if a.byID == nil || !slices.Equal(a.columns[colID], prev.columns[colID]) ||
+		!slices.Equal(a.columns[colState], prev.columns[colState]) {
+		a.byID = new(idIndex)
+	}
+}

@@ -1,0 +1,129 @@
+package snapshot
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+)
+
+// A chunk holds ChunkLen values; value i of a column is in chunk i>>ChunkShift.
+const (
+	ChunkShift = influence.ChunkShift
+	ChunkLen   = 1 << ChunkShift
+)
+
+const (
+	chunkHeader = 10 // base int64, width uint8, shift uint8
+	chunkSlack  = 8  // zeros at the end, so that any value can be read with one 8-byte load
+)
+
+// A Chunk is ChunkLen integers, each stored as (value-base)>>shift in the
+// fewest bytes that hold them all. It never changes, and is read as it is
+// stored: the same bytes serve the reducer, Redis and the pathfinders.
+type Chunk struct {
+	data  []byte
+	hash  uint64
+	base  int64
+	mask  uint64
+	width uint8
+	shift uint8
+}
+
+// Zeros is the one chunk whose values are all 0. It is never stored.
+var Zeros = &Chunk{data: make([]byte, chunkHeader+chunkSlack)}
+
+// Pack returns a chunk of the values: old itself, if that holds the same.
+func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
+	first := values[0]
+	low, high, differing := first, first, int64(0)
+	for _, v := range values {
+		low, high = min(low, v), max(high, v)
+		differing |= v ^ first
+	}
+	if low == 0 && high == 0 {
+		return Zeros
+	}
+	shift := bits.TrailingZeros64(uint64(differing)) & 63
+	width := (bits.Len64(uint64(high-low)>>shift) + 7) / 8
+	data := make([]byte, chunkHeader+width*ChunkLen+chunkSlack)
+	binary.LittleEndian.PutUint64(data, uint64(low))
+	data[8], data[9] = byte(width), byte(shift)
+	if width > 0 {
+		at := chunkHeader
+		for _, v := range values {
+			binary.LittleEndian.PutUint64(data[at:at+8], uint64(v-low)>>shift)
+			at += width
+		}
+	}
+	chunk := wrap(data)
+	if old != nil && old.hash == chunk.hash {
+		return old
+	}
+	return chunk
+}
+
+// ParseChunk returns the chunk that Bytes gave data for. It keeps data.
+func ParseChunk(data []byte) (*Chunk, error) {
+	if len(data) < chunkHeader || data[8] > 8 || data[9] > 63 ||
+		len(data) != chunkHeader+int(data[8])*ChunkLen+chunkSlack {
+		return nil, errors.New("malformed chunk")
+	}
+	return wrap(data), nil
+}
+
+func wrap(data []byte) *Chunk {
+	return &Chunk{
+		data:  data,
+		hash:  max(xxhash.Sum64(data), 1),
+		base:  int64(binary.LittleEndian.Uint64(data)),
+		mask:  1<<(8*data[8]) - 1,
+		width: data[8],
+		shift: data[9],
+	}
+}
+
+// Bytes returns the stored form, which the caller must not change.
+func (c *Chunk) Bytes() []byte { return c.data }
+
+// Hash identifies the chunk's values. It is 0 only for Zeros.
+func (c *Chunk) Hash() uint64 { return c.hash }
+
+// At returns value i, counted within the chunk.
+func (c *Chunk) At(i int) int64 {
+	at := chunkHeader + i*int(c.width)
+	return c.base + int64(binary.LittleEndian.Uint64(c.data[at:at+8])&c.mask<<(c.shift&63))
+}
+
+// Unpack writes out all the values.
+func (c *Chunk) Unpack(dst *[ChunkLen]int64) {
+	for i := range dst {
+		dst[i] = c.At(i)
+	}
+}
+
+// A Column is a list of integers in chunks, padded with zeros to a whole
+// chunk. Snapshots share the chunks that did not change, so two chunks with
+// one address, or one Hash, hold the same.
+type Column []*Chunk
+
+// Chunks returns how many chunks hold n values.
+func Chunks(n int) int { return (n + ChunkLen - 1) >> ChunkShift }
+
+// NewColumn returns a column of n zeros.
+func NewColumn(n int) Column { return Column(nil).Resized(Chunks(n)) }
+
+// Resized returns a copy of c with that many chunks; any new ones are Zeros.
+func (c Column) Resized(chunks int) Column {
+	out := make(Column, chunks)
+	for i := copy(out, c); i < chunks; i++ {
+		out[i] = Zeros
+	}
+	return out
+}
+
+// At returns value i.
+func (c Column) At(i int) int64 { return c[i>>ChunkShift].At(i & (ChunkLen - 1)) }

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Why a commit is refused.
+var (
+	// ErrDeposed means that another coordinator has the lease, or has committed.
+	ErrDeposed = errors.New("another coordinator leads")
+	// ErrNoLease means that nobody has the lease: it ran out, or Redis lost it.
+	ErrNoLease = errors.New("the lease is gone")
+)
+
+// A Commit moves Redis to a leader's next tick.
+type Commit struct {
+	// Base is the tick that Next follows, or nil at the start of a world.
+	Base, Next *snapshot.Snapshot
+	// Levels are stored besides Next's, for propagators to prepare a change of level.
+	Levels []*graph.Level
+}
+
+// Found is what a commit reads under WATCH before it decides.
+type Found struct {
+	Head     []byte // nil if missing
+	Lease    string // the holder, or ""
+	HasIndex bool
+	Chunks   int
+	Blobs    []string
+}
+
+// A Field is one field of a Redis hash.
+type Field struct {
+	Name  string
+	Value []byte
+}
+
+// Writes is one transaction.
+type Writes struct {
+	Head  []byte
+	Index []byte // nil if unchanged
+	// Rewrite deletes all chunks first.
+	Rewrite               bool
+	Chunks, Blobs         []Field
+	DropChunks, DropBlobs []string
+}
+
+// Bytes returns the size of the values written.
+func (w *Writes) Bytes() int {
+	n := len(w.Head) + len(w.Index)
+	for _, fields := range [][]Field{w.Chunks, w.Blobs} {
+		for _, f := range fields {
+			n += len(f.Value)
+		}
+	}
+	return n
+}
+
+// Plan is the fence. It returns what to write given what is there, which must
+// then be written only if the head is still the same.
+//
+// If the head is Base, only what changed is written. If it is missing or older,
+// Redis has lost data, and everything is. If it is Next, an earlier try got
+// through and its reply was lost. Anything later is another leader's.
+func (c *Commit) Plan(found Found) (*Writes, error) {
+	stored, err := parseHead(found.Head)
+	if errors.Is(err, ErrLayout) {
+		return nil, err
+	}
+	var base snapshot.Mark
+	if c.Base != nil {
+		base = c.Base.Mark
+	}
+	from := c.Base
+	switch {
+	case found.Lease == "":
+		return nil, ErrNoLease
+	case found.Lease != c.Next.Leader:
+		return nil, ErrDeposed
+	case stored == nil:
+		from = nil
+	case stored.Head == c.Next.Head:
+		from = c.Next
+	case stored.After(base):
+		return nil, ErrDeposed
+	case c.Base == nil || stored.Head != c.Base.Head:
+		from = nil
+	}
+	if from != nil && (!found.HasIndex || found.Chunks != stored.Chunks) {
+		from = nil // someone has deleted keys
+	}
+	w := &Writes{Rewrite: from == nil}
+	c.planBlobs(w, found.Blobs)
+	next := head{
+		Layout: Layout, Head: c.Next.Head, Config: c.Next.Config.Hash,
+		Level: c.Next.Config.Level.Hash(), Nodes: c.Next.Config.Level.NumNodes(),
+	}
+	if from != nil && sameContent(from, c.Next) {
+		next.Index, next.Chunks = stored.Index, stored.Chunks
+	} else {
+		if w.Index, err = json.Marshal(indexOf(c.Next)); err != nil {
+			return nil, err
+		}
+		next.Index, next.Chunks = xxhash.Sum64(w.Index), c.planChunks(w, from)
+	}
+	w.Head, err = json.Marshal(next)
+	return w, err
+}
+
+func sameContent(a, b *snapshot.Snapshot) bool {
+	return slices.Equal(a.Gates, b.Gates) && slices.Equal(a.Owners, b.Owners) &&
+		maps.EqualFunc(columnsOf(a), columnsOf(b), slices.Equal)
+}
+
+func indexOf(s *snapshot.Snapshot) index {
+	ix := index{Columns: map[string][]byte{}, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Gates: s.Gates, Owners: s.Owners}
+	for name, column := range s.Columns() {
+		hashes := make([]byte, 0, 8*len(*column))
+		for _, chunk := range *column {
+			hashes = binary.LittleEndian.AppendUint64(hashes, chunk.Hash())
+		}
+		ix.Columns[name] = hashes
+	}
+	return ix
+}
+
+// planChunks adds the chunks that differ from those of from, which may be nil,
+// and returns how many there will be.
+func (c *Commit) planChunks(w *Writes, from *snapshot.Snapshot) (count int) {
+	was := columnsOf(from)
+	for name, column := range c.Next.Columns() {
+		old := was[name]
+		for i, chunk := range *column {
+			if chunk == snapshot.Zeros {
+				continue
+			}
+			count++
+			if chunk.Hash() != chunkAt(old, i).Hash() {
+				w.Chunks = append(w.Chunks, Field{chunkField(name, i), chunk.Bytes()})
+			}
+		}
+	}
+	now := columnsOf(c.Next)
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		column := now[name]
+		for i, chunk := range was[name] {
+			if chunk != snapshot.Zeros && chunkAt(column, i) == snapshot.Zeros {
+				w.DropChunks = append(w.DropChunks, chunkField(name, i))
+			}
+		}
+	}
+	return count
+}
+
+// planBlobs adds the blobs that are needed and not there, and drops the rest.
+func (c *Commit) planBlobs(w *Writes, there []string) {
+	var needed []string
+	need := func(name string, value func() []byte) {
+		if !slices.Contains(there, name) && !slices.Contains(needed, name) {
+			w.Blobs = append(w.Blobs, Field{name, value()})
+		}
+		needed = append(needed, name)
+	}
+	cfg := c.Next.Config
+	need(configBlob(cfg.Hash), func() []byte { return cfg.Source })
+	need(nodesBlob(cfg.Level.Hash()), func() []byte { return nodePositions(cfg.Level) })
+	need(LevelBlob(cfg.Level.Hash()), cfg.Level.Encode)
+	for _, level := range c.Levels {
+		need(LevelBlob(level.Hash()), level.Encode)
+	}
+	for _, name := range there {
+		if !slices.Contains(needed, name) {
+			w.DropBlobs = append(w.DropBlobs, name)
+		}
+	}
+}

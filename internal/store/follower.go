@@ -1,0 +1,240 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// maxRounds bounds one catching up. From the third round on, each asks for all
+// that any earlier one found changed, so it takes a world that changes somewhere new
+// between every two reads to use them up.
+const maxRounds = 12
+
+// A Want is what one round reads, in one transaction with the head and the lease.
+type Want struct {
+	Index         bool
+	Chunks, Blobs []string
+}
+
+// A Reading answers a Want. What is missing is nil.
+type Reading struct {
+	Head          []byte
+	Lease         string
+	Index         []byte
+	Chunks, Blobs [][]byte
+}
+
+// A View is the outcome of catching up.
+type View struct {
+	// Snapshot is the newest tick known, which is the one started from if Redis
+	// has nothing later. It is nil if there has never been one.
+	Snapshot *snapshot.Snapshot
+	// Behind says that Redis has no head, or one older than Snapshot.
+	Behind bool
+	Lease  string // the holder, or ""
+}
+
+// A Follower catches up with Redis, skipping any ticks in between. It fetches
+// only chunks whose hash differs from its own, and makes a snapshot only when
+// every chunk matches the index of one head. It is not safe for concurrent use.
+type Follower struct {
+	// Known, if set, is a config whose level need not be fetched.
+	Known *config.World
+
+	base      *snapshot.Snapshot
+	baseIndex uint64   // the hash of base's index, or 0 if unknown
+	guess     []string // the chunks that changed last time, and so may again
+
+	rounds  int
+	want    Want
+	asked   map[string]bool
+	fetched map[uint64]*snapshot.Chunk // by hash, in this catching up
+	level   *graph.Level               // the last that was fetched
+	config  *config.World
+}
+
+// Start begins catching up from base, which may be nil, and returns the first
+// Want. news says that there is reason to expect a new tick.
+func (f *Follower) Start(base *snapshot.Snapshot, news bool) Want {
+	if base != f.base {
+		f.base, f.baseIndex, f.guess = base, 0, nil
+	}
+	f.rounds, f.want, f.asked, f.fetched = 0, Want{}, nil, nil
+	if news && len(f.guess) > 0 {
+		f.want = Want{Index: true, Chunks: f.guess}
+	}
+	return f.want
+}
+
+// Absorb takes the answer to the last Want. It returns a View when it has
+// caught up, or else the next Want.
+func (f *Follower) Absorb(r Reading) (*View, Want, error) {
+	h, err := parseHead(r.Head)
+	if err != nil {
+		return nil, Want{}, err
+	}
+	base := f.base
+	if h == nil || base != nil && h.Lineage == base.Lineage && !h.After(base.Mark) {
+		return &View{Snapshot: base, Behind: h == nil || base.After(h.Mark), Lease: r.Lease}, Want{}, nil
+	}
+	var next *snapshot.Snapshot
+	if base != nil && h.Index == f.baseIndex && h.Config == base.Config.Hash && h.Level == base.Config.Level.Hash() {
+		same := *base
+		same.Head, next, f.guess = h.Head, &same, nil
+	} else if next, err = f.assemble(h, r); err != nil {
+		return nil, Want{}, err
+	}
+	if next != nil {
+		f.base, f.baseIndex, f.asked, f.fetched = next, h.Index, nil, nil
+		return &View{Snapshot: next, Lease: r.Lease}, Want{}, nil
+	}
+	if f.rounds++; f.rounds == maxRounds {
+		return nil, Want{}, fmt.Errorf("the world kept changing through %d reads", maxRounds)
+	}
+	return nil, f.want, nil
+}
+
+// assemble returns h's snapshot, or nil after setting what to read next.
+func (f *Follower) assemble(h *head, r Reading) (*snapshot.Snapshot, error) {
+	asked := f.want
+	cfg, blobs, err := f.configOf(h, r)
+	if err != nil {
+		return nil, err
+	}
+	f.want = Want{Index: true, Blobs: blobs}
+	if cfg == nil || !asked.Index {
+		return nil, nil
+	}
+	var ix index
+	if xxhash.Sum64(r.Index) != h.Index || json.Unmarshal(r.Index, &ix) != nil {
+		return nil, fmt.Errorf("%w: the index does not match the head", ErrDamaged)
+	}
+	if f.fetched == nil {
+		f.fetched, f.asked = make(map[uint64]*snapshot.Chunk, len(r.Chunks)), map[string]bool{}
+	}
+	for _, data := range r.Chunks {
+		if chunk, err := snapshot.ParseChunk(data); err == nil {
+			f.fetched[chunk.Hash()] = chunk
+		}
+	}
+	next, changed, missing, err := f.fill(cfg, &ix)
+	if err != nil {
+		return nil, err
+	}
+	if len(missing) == 0 {
+		next.Head, f.guess = h.Head, changed
+		return next, nil
+	}
+	if slices.Contains(asked.Chunks, missing[0]) {
+		return nil, fmt.Errorf("%w: chunk %s does not match the index", ErrDamaged, missing[0])
+	}
+	f.want.Chunks = missing
+	if f.rounds > 0 {
+		for _, field := range changed {
+			f.asked[field] = true
+		}
+		f.want.Chunks = slices.Sorted(maps.Keys(f.asked))
+	}
+	return nil, nil
+}
+
+// fill makes the snapshot that an index describes. It also returns the chunks
+// that differ from the base's, and those of them that have not been fetched.
+func (f *Follower) fill(cfg *config.World, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
+	s = snapshot.Blank(cfg)
+	was := columnsOf(f.base)
+	for name, column := range s.Columns() {
+		hashes, old := ix.Columns[name], was[name]
+		if len(*column) == 0 { // of the agent table, which has any length
+			*column = column.Resized(len(ix.Columns["agent:id"]) / 8)
+		} else {
+			*column = slices.Clone(*column)
+		}
+		if len(hashes) != 8*len(*column) {
+			return nil, nil, nil, fmt.Errorf("%w: column %s has the wrong length", ErrDamaged, name)
+		}
+		for i := range *column {
+			switch hash := binary.LittleEndian.Uint64(hashes[8*i:]); hash {
+			case 0:
+			case chunkAt(old, i).Hash():
+				(*column)[i] = old[i]
+			default:
+				field := chunkField(name, i)
+				changed = append(changed, field)
+				if (*column)[i] = f.fetched[hash]; (*column)[i] == nil {
+					missing = append(missing, field)
+				}
+			}
+		}
+	}
+	if len(missing) > 0 {
+		return nil, changed, missing, nil
+	}
+	s.Owners, s.Agents.Count, s.Agents.OffMesh = ix.Owners, ix.Agents, ix.OffMesh
+	s.SetGates(ix.Gates, f.base)
+	before := new(snapshot.Agents)
+	if f.base != nil {
+		before = &f.base.Agents
+	}
+	s.Agents.Seal(before)
+	return s, changed, nil, nil
+}
+
+// configOf returns h's config, or else the blobs that must be read to make it.
+func (f *Follower) configOf(h *head, r Reading) (*config.World, []string, error) {
+	known := []*config.World{f.config, f.Known}
+	if f.base != nil {
+		known = slices.Insert(known, 0, f.base.Config)
+	}
+	for _, cfg := range slices.Backward(known) {
+		if cfg != nil && cfg.Level.Hash() == h.Level {
+			f.level = cfg.Level
+		}
+	}
+	for _, cfg := range known {
+		if cfg != nil && cfg.Hash == h.Config && cfg.Level.Hash() == h.Level {
+			return cfg, nil, nil
+		}
+	}
+	needed := []string{configBlob(h.Config)}
+	if f.level == nil || f.level.Hash() != h.Level {
+		needed = append(needed, LevelBlob(h.Level))
+	}
+	if !slices.Equal(needed, f.want.Blobs) {
+		return nil, needed, nil
+	}
+	var err error
+	if len(needed) > 1 {
+		if f.level, err = DecodeLevel(r.Blobs[1], h.Level); err != nil {
+			return nil, nil, err
+		}
+	}
+	if f.config, err = config.Parse("the stored world file", r.Blobs[0], f.level); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if f.config.Hash != h.Config {
+		return nil, nil, fmt.Errorf("%w: the world file does not match the head", ErrDamaged)
+	}
+	return f.config, nil, nil
+}
+
+// DecodeLevel decodes the blob of the level with that hash.
+func DecodeLevel(blob []byte, hash string) (*graph.Level, error) {
+	level, err := graph.Decode(blob)
+	if err != nil {
+		return nil, fmt.Errorf("%w: its level: %w", ErrDamaged, err)
+	}
+	if level.Hash() != hash {
+		return nil, fmt.Errorf("%w: the level does not match its name", ErrDamaged)
+	}
+	return level, nil
+}

@@ -1,0 +1,207 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// An exchange with Redis may take patience, and a second more for each
+// slowestRate bytes. Past that it fails, and its outcome is unknown.
+const (
+	patience    = 2 * time.Second
+	slowestRate = 10 << 20
+	// blobPatience is for reading a level, whose size is not known beforehand.
+	blobPatience = time.Minute
+)
+
+// MaxBlobBytes is the largest value that Redis takes by default.
+const MaxBlobBytes = 512 << 20
+
+// Redis is one world's keys on a Redis server. It is safe for concurrent use.
+type Redis struct {
+	client                            redis.UniversalClient
+	head, lease, index, chunks, blobs string
+}
+
+// Open returns a world's store. It connects on first use, and again as needed.
+func Open(o Options, world string) (*Redis, error) {
+	client, err := o.client()
+	if err != nil {
+		return nil, err
+	}
+	prefix := "kehai:{" + world + "}:" // one hash tag keeps a cluster's keys in one slot
+	return &Redis{
+		client: client,
+		head:   prefix + "head", lease: prefix + "lease", index: prefix + "index",
+		chunks: prefix + "chunks", blobs: prefix + "blobs",
+	}, nil
+}
+
+// Close closes the connections.
+func (r *Redis) Close() error { return r.client.Close() }
+
+var (
+	holdScript = redis.NewScript(`
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return 1`)
+	releaseScript = redis.NewScript(`
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+return 1`)
+)
+
+// Hold takes or renews the lease, and reports false if another member has it.
+func (r *Redis) Hold(ctx context.Context, member string, period time.Duration) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, period/2)
+	defer cancel()
+	return holdScript.Eval(ctx, r.client, []string{r.lease}, member, period.Milliseconds()).Bool()
+}
+
+// Release gives the lease up, if the member has it.
+func (r *Redis) Release(ctx context.Context, member string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return releaseScript.Eval(ctx, r.client, []string{r.lease}, member).Err()
+}
+
+// Commit carries out c's plan in one transaction, under WATCH on the head, and
+// returns what it wrote. After an error that is not Plan's, the outcome is
+// unknown; the same commit can safely be tried again.
+func (r *Redis) Commit(ctx context.Context, c *Commit) (*Writes, error) {
+	var w *Writes
+	readCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := r.client.Watch(readCtx, func(tx *redis.Tx) error {
+		found, err := r.find(readCtx, tx)
+		if err != nil {
+			return err
+		}
+		if w, err = c.Plan(found); err != nil {
+			return err
+		}
+		writeCtx, cancel := context.WithTimeout(ctx, patience+time.Duration(w.Bytes())*time.Second/slowestRate)
+		defer cancel()
+		_, err = tx.TxPipelined(writeCtx, func(p redis.Pipeliner) error {
+			r.write(writeCtx, p, w)
+			return nil
+		})
+		return err
+	}, r.head)
+	return w, err
+}
+
+func (r *Redis) find(ctx context.Context, tx *redis.Tx) (Found, error) {
+	p := tx.Pipeline()
+	keys, hasIndex := p.MGet(ctx, r.head, r.lease), p.Exists(ctx, r.index)
+	chunks, blobs := p.HLen(ctx, r.chunks), p.HKeys(ctx, r.blobs)
+	if _, err := p.Exec(ctx); err != nil {
+		return Found{}, err
+	}
+	values := valuesOf(keys)
+	return Found{Head: values[0], Lease: string(values[1]), HasIndex: hasIndex.Val() == 1, Chunks: int(chunks.Val()), Blobs: blobs.Val()}, nil
+}
+
+func (r *Redis) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
+	set := func(key string, fields []Field, drop []string) {
+		if len(fields) > 0 {
+			args := make([]any, 0, 2*len(fields))
+			for _, f := range fields {
+				args = append(args, f.Name, f.Value)
+			}
+			p.HSet(ctx, key, args...)
+		}
+		if len(drop) > 0 {
+			p.HDel(ctx, key, drop...)
+		}
+	}
+	if w.Rewrite {
+		p.Del(ctx, r.chunks)
+	}
+	set(r.chunks, w.Chunks, w.DropChunks)
+	set(r.blobs, w.Blobs, w.DropBlobs)
+	if w.Index != nil {
+		p.Set(ctx, r.index, w.Index, 0)
+	}
+	p.Set(ctx, r.head, w.Head, 0)
+}
+
+// Read reads the head, the lease and what is wanted, in one transaction.
+func (r *Redis) Read(ctx context.Context, want Want) (Reading, error) {
+	timeout := patience + time.Duration(len(want.Chunks))*8*snapshot.ChunkLen*time.Second/slowestRate
+	if len(want.Blobs) > 0 {
+		timeout = blobPatience
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	names := []string{r.head, r.lease}
+	if want.Index {
+		names = append(names, r.index)
+	}
+	p := r.client.TxPipeline()
+	keys := p.MGet(ctx, names...)
+	var chunks, blobs *redis.SliceCmd
+	if len(want.Chunks) > 0 {
+		chunks = p.HMGet(ctx, r.chunks, want.Chunks...)
+	}
+	if len(want.Blobs) > 0 {
+		blobs = p.HMGet(ctx, r.blobs, want.Blobs...)
+	}
+	if _, err := p.Exec(ctx); err != nil {
+		return Reading{}, err
+	}
+	values := append(valuesOf(keys), nil)
+	return Reading{Head: values[0], Lease: string(values[1]), Index: values[2], Chunks: valuesOf(chunks), Blobs: valuesOf(blobs)}, nil
+}
+
+// valuesOf returns the values of an MGET or HMGET, with nil for a missing one.
+func valuesOf(cmd *redis.SliceCmd) [][]byte {
+	if cmd == nil {
+		return nil
+	}
+	values := make([][]byte, len(cmd.Val()))
+	for i, v := range cmd.Val() {
+		if text, ok := v.(string); ok {
+			values[i] = []byte(text)
+		}
+	}
+	return values
+}
+
+// CatchUp runs a follower from base until it has a View.
+func (r *Redis) CatchUp(ctx context.Context, f *Follower, base *snapshot.Snapshot, news bool) (View, error) {
+	for want := f.Start(base, news); ; {
+		reading, err := r.Read(ctx, want)
+		if err != nil {
+			return View{}, err
+		}
+		var view *View
+		if view, want, err = f.Absorb(reading); err != nil {
+			return View{}, err
+		}
+		if view != nil {
+			return *view, nil
+		}
+	}
+}
+
+// Level fetches the level with that hash.
+func (r *Redis) Level(ctx context.Context, hash string) (*graph.Level, error) {
+	ctx, cancel := context.WithTimeout(ctx, blobPatience)
+	defer cancel()
+	blob, err := r.client.HGet(ctx, r.blobs, LevelBlob(hash)).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, fmt.Errorf("level %.16q is not in Redis; is this the coordinator's Redis?", hash)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return DecodeLevel(blob, hash)
+}
