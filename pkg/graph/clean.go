@@ -20,7 +20,7 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 	for i, face := range faces {
 		o.progress("cleaning", i+1, len(faces))
 		corners, key := w.face(face.Corners)
-		if l.isDegenerate(corners, face) {
+		if l.isDegenerate(corners) {
 			flat.note(i)
 			continue
 		}
@@ -37,7 +37,7 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 			tangled.note(i)
 		}
 		for _, part := range parts {
-			if !l.isDegenerate(part, face) {
+			if !l.isDegenerate(part) {
 				l.addGround(part, face)
 				outlines = append(outlines, part)
 			}
@@ -50,16 +50,15 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 }
 
 // isDegenerate reports whether a face is a line in plan. A sliver is kept, since it may be all that
-// joins its neighbours, unless it is upright and would join a floor to the top of a wall. A face with
-// true ground comes from a baker, and is never a wall.
-func (l *Level) isDegenerate(corners []Vec, face Polygon) bool {
+// joins its neighbours, unless it is upright and would join a floor to the top of a wall.
+func (l *Level) isDegenerate(corners []Vec) bool {
 	if len(corners) < 3 {
 		return true
 	}
 	b := boxOf(corners...)
 	narrowest := 1e-6 * l.metre
-	if len(face.Detail) == 0 && isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
-		narrowest = joinTolerance * l.metre
+	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
+		narrowest = weldTolerance * l.metre
 	}
 	return math.Abs(planArea(corners)) <= narrowest*b.Min.DistXZ(b.Max)
 }
@@ -140,7 +139,7 @@ func convexParts(corners []Vec, tolerance float64) [][]Vec {
 	if crossesItself(corners) {
 		return nil
 	}
-	if smooth, ok := withoutDents(corners, 2*tolerance); ok {
+	if smooth, ok := withoutDents(corners, 2*tolerance); ok && isConvex(smooth, tolerance/1000) {
 		return [][]Vec{smooth}
 	}
 	return clipEars(corners)
@@ -177,6 +176,18 @@ func withoutDents(corners []Vec, depth float64) ([]Vec, bool) {
 		i = -1 // its neighbours may now point inward
 	}
 	return kept, true
+}
+
+// isConvex also rules out an outline that doubles back along itself, which has no inward corner.
+func isConvex(corners []Vec, slack float64) bool {
+	for i, a := range corners {
+		_, b := around(corners, i)
+		limit := -slack * a.DistXZ(b)
+		if limit == 0 || slices.ContainsFunc(corners, func(p Vec) bool { return turn(a, b, p) < limit }) {
+			return false
+		}
+	}
+	return true
 }
 
 // around returns the corners before and after corner i.
