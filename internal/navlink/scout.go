@@ -17,7 +17,7 @@ const (
 	rounding  = 1e-3 // allowed when a height or a gap is compared with its limit
 )
 
-// maxLandings bounds the landings tried for one drop. A longer reach is covered in longer strides.
+// maxLandings bounds the strides tried for one drop. A longer reach is covered in longer strides.
 const maxLandings = 100
 
 // A scout looks outward from samples of the boundary.
@@ -32,7 +32,9 @@ type scout struct {
 	edge    graph.Spot
 	outward graph.Vec
 	floors  []floor // in order of near
-	cells   []graph.CellID
+
+	cells     []graph.CellID // scratch
+	distances []float64      // scratch
 }
 
 // A floor is where the line out from a sample passes over or under a cell.
@@ -155,11 +157,11 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 		return jump{}, false
 	}
 	// The floor below is eroded too, so even a vertical fall may drift by this much.
-	drift := max(0, s.level.AgentRadius()-s.o.AgentRadius) + 2*stride*s.metre
-	step := max(stride*s.metre, reach/maxLandings)
+	drift := max(0, lip-s.o.AgentRadius) + 2*stride*s.metre
 	steepest := math.Inf(1) // a steeper fall would go through a floor that was passed over
-	for out := 0.0; takeOff+out <= reach; out += step {
-		landing, found := s.highestFloor(takeOff + out)
+	for _, distance := range s.landings(takeOff, reach) {
+		out := distance - takeOff
+		landing, found := s.highestFloor(distance)
 		depth := s.edge.Pos.Y - landing.Pos.Y
 		if !found || depth > deepest {
 			continue
@@ -174,6 +176,22 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 		steepest = min(steepest, depth/out)
 	}
 	return jump{}, false
+}
+
+// landings returns the distances out at which to try a landing, in order: even strides, and the
+// start of each floor, since erosion can leave a step narrower than a stride.
+func (s *scout) landings(first, last float64) []float64 {
+	s.distances = s.distances[:0]
+	for d := first; d <= last; d += max(stride*s.metre, last/maxLandings) {
+		s.distances = append(s.distances, d)
+	}
+	for _, f := range s.floors {
+		if f.near > first {
+			s.distances = append(s.distances, min(f.near+inset*s.metre, (f.near+f.far)/2))
+		}
+	}
+	slices.Sort(s.distances)
+	return s.distances
 }
 
 // floorInTheWay reports whether the mesh resumes within a distance, at the sample's height or

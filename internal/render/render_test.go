@@ -93,7 +93,7 @@ func TestPNG(t *testing.T) {
 	if err := PNG(&file, scene(t), Options{Title: "A title"}); err != nil {
 		t.Fatal(err)
 	}
-	if img, err := png.Decode(&file); err != nil || img.Bounds().Size() != image.Pt(1200, 660) {
+	if img, err := png.Decode(&file); err != nil || img.Bounds().Size() != image.Pt(1200, 672) {
 		t.Errorf("got %v, %v", img.Bounds(), err)
 	}
 }

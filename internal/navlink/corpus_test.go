@@ -1,0 +1,129 @@
+package navlink
+
+import (
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/internal/navfile"
+	"github.com/kehai-mesh/kehai/internal/testenv"
+	tl "github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+func corpusLevel(tb testing.TB, navmesh, geometry string, spacing float64) *graph.Level {
+	tb.Helper()
+	m, err := navfile.Read(testenv.Corpus(tb, navmesh), navfile.Options{})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if m.Geometry, err = navfile.ReadGeometry(testenv.Corpus(tb, geometry), navfile.Options{}); err != nil {
+		tb.Fatal(err)
+	}
+	return tl.BuildMesh(tb, spacing, m)
+}
+
+// reachablePairs counts the rows of a query file whose end can be got to from their start.
+func reachablePairs(t *testing.T, l *graph.Level, file string) int {
+	queries, err := csvfile.Queries(testenv.Corpus(t, file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	bare, err := l.WithLinks(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	count := 0
+	for _, q := range queries {
+		from, to := tl.Snap(t, l, q.From[0], q.From[1], q.From[2]), tl.Snap(t, l, q.To[0], q.To[1], q.To[2])
+		reached := make([]bool, bare.NumComponents())
+		reached[bare.Component(from.Cell)] = true
+		for grew := true; grew; {
+			grew = false
+			for _, arc := range l.Arcs() {
+				if next := bare.Component(arc.To.Cell); reached[bare.Component(arc.From.Cell)] && !reached[next] {
+					reached[next], grew = true, true
+				}
+			}
+		}
+		if reached[bare.Component(to.Cell)] {
+			count++
+		}
+	}
+	return count
+}
+
+// pierces tests a segment against a triangle by signed volumes, with no code in common with Generate.
+func pierces(a, b graph.Vec, tri [3]graph.Vec) bool {
+	above := func(p, q, r, s graph.Vec) bool { return q.Sub(p).Cross(r.Sub(p)).Dot(s.Sub(p)) > 0 }
+	winding := above(a, b, tri[0], tri[1])
+	return above(tri[0], tri[1], tri[2], a) != above(tri[0], tri[1], tri[2], b) &&
+		above(a, b, tri[1], tri[2]) == winding && above(a, b, tri[2], tri[0]) == winding
+}
+
+// checkClear follows each link at knee, waist and head height, in the middle and at each shoulder,
+// level from its higher end and then straight down, against every triangle.
+func checkClear(t *testing.T, l *graph.Level) {
+	for i, link := range l.Links() {
+		top, bottom := link.From, link.To
+		if bottom.Y > top.Y {
+			top, bottom = bottom, top
+		}
+		route := []graph.Vec{top, tl.At(bottom.X, top.Y, bottom.Z), bottom}
+		if link.Kind == graph.Leap {
+			route = []graph.Vec{top, bottom}
+		}
+		shoulder := tl.At(bottom.Z-top.Z, 0, top.X-bottom.X).Scale(0.5 / top.DistXZ(bottom))
+		for _, offset := range []graph.Vec{{Y: 0.3}, {Y: 1}, {Y: 1.95}, lifted(shoulder, 1), lifted(shoulder.Scale(-1), 1)} {
+			for k := range route[1:] {
+				for _, tri := range l.Geometry() {
+					if pierces(route[k].Add(offset), route[k+1].Add(offset), tri) {
+						t.Fatalf("link %d, %+v, passes through %v", i, link, tri)
+					}
+				}
+			}
+		}
+	}
+}
+
+// The level is three plates between 4 and 5 m apart, so only the longer leap can join them.
+func TestNavTest(t *testing.T) {
+	const queries = "detour/nav_test.queries.csv"
+	// The OBJ does not say how high a step is, and by the default of 0.5 m one gap is not level.
+	for navmesh, withLongLeap := range map[string]int{"detour/nav_test.mset": 800, "obj/nav_test.navmesh.obj": 550} {
+		bare := corpusLevel(t, navmesh, "levels/nav_test.obj", 4)
+		if got := reachablePairs(t, bare, queries); got != 284 {
+			t.Errorf("%s: %d pairs are reachable without links, want 284", navmesh, got)
+		}
+		for _, c := range []struct {
+			leap  float64
+			least int
+		}{{3, 335}, {5, withLongLeap}} {
+			l := generate(t, bare, func(o *Options) { o.Leap = c.leap })
+			got := reachablePairs(t, l, queries)
+			t.Logf("%s, leap %g: %d links, %d components, %d reachable pairs", navmesh, c.leap, len(l.Links()), l.NumComponents(), got)
+			if got < c.least {
+				t.Errorf("%s, leap %g: %d pairs are reachable, want %d or more", navmesh, c.leap, got, c.least)
+			}
+			checkClear(t, l)
+		}
+	}
+}
+
+func TestNoLinkPassesThroughTheDungeon(t *testing.T) {
+	l := generate(t, corpusLevel(t, "detour/dungeon.mset", "levels/dungeon.obj", 4), func(o *Options) { o.Drop, o.Leap = 12, 6 })
+	if len(l.Links()) == 0 {
+		t.Fatal("no links")
+	}
+	checkClear(t, l)
+}
+
+func BenchmarkGenerate(b *testing.B) {
+	l := corpusLevel(b, "detour/aurora_t128.mset.gz", "levels/aurora.obj.gz", 8)
+	for b.Loop() {
+		linked, err := Generate(l, Defaults(l))
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(len(linked.Links())), "links")
+	}
+}
