@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	// A glTF's JSON is decoded whole, so its objects and values are counted first.
-	maxJSONObjects = 1_000_000
-	maxJSONValues  = 16_000_000
+	// A glTF's JSON is decoded whole, so its values are counted first.
+	maxJSONValues = 4_000_000
 
 	modeTriangles = 4
 	modeStrip     = 5
@@ -94,8 +93,8 @@ func (r *reader) glb(data []byte) error {
 
 // gltf reads the default scene of a document. The embedded buffer is a GLB's, or nil.
 func (r *reader) gltf(document, embedded []byte) error {
-	if bytes.Count(document, []byte("{")) > maxJSONObjects || bytes.Count(document, []byte(",")) > maxJSONValues {
-		return tooMany("JSON objects", maxJSONObjects)
+	if bytes.Count(document, []byte(",")) > maxJSONValues {
+		return tooMany("values in its JSON", maxJSONValues)
 	}
 	f := &gltfFile{reader: r, loaded: map[int][]byte{}}
 	err := json.Unmarshal(document, f)

@@ -8,15 +8,17 @@ import (
 	"github.com/kehai-mesh/kehai/internal/textfile"
 )
 
-// maxGodotEntries bounds the sections and properties of one file together.
-const maxGodotEntries = 2_000_000
+const (
+	maxGodotEntries = 2_000_000 // sections, attributes and properties together
+	maxGodotHeading = 4096      // bytes of a heading that are looked at; what is read comes first
+)
 
 // A godotSection is one [kind key=value ...] heading of a .tscn or .tres file, and the
 // properties under it. Values stay as text until they are needed.
 type godotSection struct {
 	kind       string
 	line       int
-	heading    string
+	attributes [][]string // matches of godotAttribute
 	properties []godotProperty
 }
 
@@ -29,8 +31,7 @@ var godotAttribute = regexp.MustCompile(`(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|\w+\([^)
 
 // attribute returns a value from the heading, without its quotes.
 func (s *godotSection) attribute(name string) (value string, found bool) {
-	const most = 32
-	for _, match := range godotAttribute.FindAllStringSubmatch(s.heading, most) {
+	for _, match := range s.attributes {
 		if match[1] == name {
 			return strings.Trim(match[2], `"`), true
 		}
@@ -68,8 +69,9 @@ func parseGodot(text string) ([]*godotSection, error) {
 		switch {
 		case strings.HasPrefix(statement, "["):
 			kind, heading, _ := strings.Cut(strings.Trim(statement, "[]"), " ")
-			sections = append(sections, &godotSection{kind: kind, heading: heading, line: line})
-			entries++
+			attributes := godotAttribute.FindAllStringSubmatch(heading[:min(len(heading), maxGodotHeading)], -1)
+			sections = append(sections, &godotSection{kind: kind, attributes: attributes, line: line})
+			entries += 1 + len(attributes)
 		case isProperty && len(sections) > 0 && !strings.HasPrefix(statement, ";"):
 			last := sections[len(sections)-1]
 			last.properties = append(last.properties, godotProperty{strings.TrimSpace(name), strings.TrimSpace(value), line})
