@@ -150,16 +150,19 @@ func (w *walker) cast(cell graph.CellID, rays wedge) {
 		w.visit(cell, lit)
 	}
 	from, origin, left := w.root.Pos, plan(w.root.Pos), w.limit-w.root.distance
-	edges := w.level.Edges(cell)
+	edges, near2 := w.level.Edges(cell), w.near*w.near
 	b := plan(edges[0].A).sub(origin)
 	for i := range edges {
 		a := b
 		b = plan(edges[after(edges, i)].A).sub(origin)
-		facing := a.cross(b)
-		if facing < -slack*math.Abs(a.dot(b)) {
-			continue // the beam comes in this way
+		e, span, facing := &edges[i], b.sub(a), a.cross(b)
+		open, length2 := w.open(e.Across), span.dot(span)
+		// An edge seen edge-on is lit, but lets nothing through. One that faces
+		// away is the beam's way in, or a wall, unless it is a speck in a seam.
+		edgeOn := slack * math.Abs(a.dot(span))
+		if facing < -edgeOn && length2 > 4*near2 && (!open || facing*facing > near2*length2) {
+			continue
 		}
-		e := &edges[i]
 		node := w.level.NodePos(e.Node).Sub(from)
 		distance, known := w.root.distance+node.Len(), w.found.distance[e.Node]
 		if distance <= w.limit && float32(distance) < known && lit.holds(plan(node)) {
@@ -167,10 +170,10 @@ func (w *walker) cast(cell graph.CellID, rays wedge) {
 		}
 		// If the node is nearer some other way by more than the edge's length,
 		// so is every point of the edge, and all that lies behind it.
-		if lead, span := distance-float64(known), b.sub(a); lead > w.near && lead*lead > span.dot(span) {
+		if lead := distance - float64(known); lead > w.near && lead*lead > length2 {
 			continue
 		}
-		if !w.open(e.Across) {
+		if !open {
 			if lit.holds(a) {
 				w.turn(cell, i, false, a)
 			}
@@ -179,7 +182,7 @@ func (w *walker) cast(cell graph.CellID, rays wedge) {
 			}
 			continue
 		}
-		if facing <= 0 || rays.lo.cross(b) <= 0 || a.cross(rays.hi) <= 0 || distance > w.limit && !within(a, b, left) {
+		if facing <= edgeOn && facing <= slack*math.Abs(b.dot(span)) || rays.lo.cross(b) <= 0 || a.cross(rays.hi) <= 0 || distance > w.limit && !within(a, b, left) {
 			continue
 		}
 		out := rays

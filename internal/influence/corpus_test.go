@@ -1,0 +1,160 @@
+package influence_test
+
+import (
+	"container/heap"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/navfile"
+	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+var levels sync.Map // by file name
+
+func corpusLevel(tb testing.TB, name string, spacing float64) *graph.Level {
+	tb.Helper()
+	if l, ok := levels.Load(name); ok {
+		return l.(*graph.Level)
+	}
+	mesh, err := navfile.Read(testenv.Corpus(tb, name), navfile.Options{})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	l := testlevel.BuildMesh(tb, spacing, mesh)
+	levels.Store(name, l)
+	return l
+}
+
+func crowdLevel(tb testing.TB) *graph.Level {
+	return corpusLevel(tb, "detour/aurora_t128.mset.gz", 8)
+}
+
+type hop struct {
+	node     graph.NodeID
+	distance float64
+}
+
+type hops []hop
+
+func (h hops) Len() int           { return len(h) }
+func (h hops) Less(i, j int) bool { return h[i].distance < h[j].distance }
+func (h hops) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *hops) Push(x any)        { *h = append(*h, x.(hop)) }
+func (h *hops) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+// flood returns the distances from node to node within cells: real walks, so
+// upper bounds of the true distances.
+func flood(l *graph.Level, from graph.NodeID, limit float64) map[graph.NodeID]float64 {
+	done := map[graph.NodeID]float64{}
+	for open := (hops{{from, 0}}); len(open) > 0; {
+		h := heap.Pop(&open).(hop)
+		if _, ok := done[h.node]; ok {
+			continue
+		}
+		done[h.node] = h.distance
+		for _, c := range l.NodeCells(h.node) {
+			if c == graph.NoCell {
+				continue
+			}
+			for _, e := range l.Edges(c) {
+				if d := h.distance + l.NodePos(h.node).Dist(l.NodePos(e.Node)); d <= limit {
+					heap.Push(&open, hop{e.Node, d})
+				}
+			}
+		}
+	}
+	return done
+}
+
+// Real navmeshes have slivers, steps and seams. They must leave no hole in a
+// walk, and let it through nowhere that a flood does not go.
+func TestWalkOnRealNavmeshes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large levels")
+	}
+	const limit = 30
+	for _, l := range []*graph.Level{crowdLevel(t), corpusLevel(t, "detour/nav_test.mset", 2)} {
+		p, rng := influence.NewPropagator(l), rand.New(rand.NewPCG(3, 3))
+		for range 40_000 / int(limit*limit/l.Spacing()) {
+			from := graph.NodeID(rng.IntN(l.NumNodes()))
+			reached := p.Walk(graph.Spot{Pos: l.NodePos(from), Cell: l.NodeCells(from)[0]}, limit, influence.Ground{})
+			upper := flood(l, from, 1.5*limit+2*l.Spacing())
+			for n, bound := range upper {
+				got := math.Inf(1)
+				if i, ok := slices.BinarySearch(reached.Nodes, n); ok {
+					got = float64(reached.Distances[i])
+				}
+				// A corner can be a step above or below the nodes on either side of it.
+				if min(got, limit) > bound+l.Climb() {
+					t.Errorf("spacing %v: node %d to %d is %.3f, but a flood gets there in %.3f", l.Spacing(), from, n, got, bound)
+				}
+			}
+			for i, n := range reached.Nodes {
+				if _, ok := upper[n]; !ok {
+					t.Errorf("spacing %v: node %d to %d is %.3f, but a flood does not get there", l.Spacing(), from, n, reached.Distances[i])
+				}
+			}
+		}
+	}
+}
+
+// crowdAnchors returns the nodes of agents spread evenly by area, in order.
+func crowdAnchors(l *graph.Level, count int) []influence.Stand {
+	rng, box := rand.New(rand.NewPCG(1, 1)), l.Bounds()
+	var anchors []influence.Stand
+	for len(anchors) < count {
+		spot := testlevel.RandomSpot(l, rng)
+		area, edges := 0.0, l.Edges(spot.Cell)
+		for i, e := range edges {
+			a, b := e.A.Sub(box.Min), edges[(i+1)%len(edges)].A.Sub(box.Min)
+			area += (a.X*b.Z - a.Z*b.X) / 2
+		}
+		if rng.Float64()*l.Spacing()*l.Spacing() < area {
+			anchors = append(anchors, influence.Stand{Node: l.NearestNode(spot)})
+		}
+	}
+	slices.SortFunc(anchors, func(a, b influence.Stand) int { return int(a.Node) - int(b.Node) })
+	return anchors
+}
+
+var (
+	proximity = influence.Emission{Range: 15}
+	threat    = influence.Emission{Range: 30, Curve: influence.Curve{Shape: influence.Power, Power: 4}}
+)
+
+// BenchmarkAppendMap computes the maps of the crowd scene.
+func BenchmarkAppendMap(b *testing.B) {
+	l := crowdLevel(b)
+	anchors, p := crowdAnchors(l, 20_000), influence.NewPropagator(l)
+	sight, radial := threat, threat
+	sight.Spread, radial.Spread = influence.Sight, influence.Radial
+	for _, c := range []struct {
+		name string
+		e    influence.Emission
+	}{{"walk15", proximity}, {"walk30", threat}, {"sight30", sight}, {"radial30", radial}} {
+		b.Run(c.name, func(b *testing.B) {
+			var m influence.Map
+			maps, bytes := 0, 0
+			for b.Loop() {
+				m = p.AppendMap(m[:0], &c.e, anchors[maps*7%len(anchors)], nil)
+				maps, bytes = maps+1, bytes+len(m)
+			}
+			b.ReportMetric(float64(bytes)/float64(maps), "B/map")
+		})
+	}
+	b.Run("flood30", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			flood(l, anchors[i*7%len(anchors)].Node, 30)
+		}
+	})
+}

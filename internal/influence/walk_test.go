@@ -1,0 +1,155 @@
+package influence
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+var (
+	at   = testlevel.At
+	rect = testlevel.Rect
+)
+
+// trials returns how many random cases a property test runs.
+func trials(n uint64) uint64 {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
+func randomGate(l *graph.Level, rng *rand.Rand) graph.Box {
+	centre := testlevel.RandomSpot(l, rng).Pos
+	half := at(2*rng.Float64(), 1.5, 2*rng.Float64())
+	return graph.Box{Min: centre.Sub(half), Max: centre.Add(half)}
+}
+
+// randomStart returns a spot inside a cell, on an edge or on a corner.
+func randomStart(l *graph.Level, rng *rand.Rand) graph.Spot {
+	spot := testlevel.RandomSpot(l, rng)
+	switch e := l.Edges(spot.Cell)[0]; rng.IntN(4) {
+	case 0, 1:
+		spot.Pos = l.NodePos(e.Node)
+	case 2:
+		spot.Pos = e.A
+	}
+	return spot
+}
+
+func (r Reached) to(n graph.NodeID) float64 {
+	if i, ok := slices.BinarySearch(r.Nodes, n); ok {
+		return float64(r.Distances[i])
+	}
+	return math.Inf(1)
+}
+
+func TestWalkIsTheGeodesic(t *testing.T) {
+	const limit, tolerance = 25, 0.03
+	for seed := range trials(60) {
+		rng := rand.New(rand.NewPCG(seed, 7))
+		mesh, allowed := testlevel.Random(seed), tolerance
+		if seed%3 == 0 {
+			mesh = testlevel.Maze(seed, 6, 6)
+		} else if seed%2 == 1 {
+			allowed = 0.1 // on hills, the legs of a longer way in plan can be shorter in 3D
+		}
+		l := testlevel.BuildMesh(t, []float64{1, 1.7, 3, 8}[rng.IntN(4)], mesh)
+		p := NewPropagator(l)
+		for round := range 3 {
+			var ground Ground
+			if round > 0 {
+				ground = Ground{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
+			}
+			from := randomStart(l, rng)
+			if ground.Shut.Has(from.Cell) {
+				continue
+			}
+			exact := newGeodesic(l, from, limit+1, ground)
+			check := func(what string, got, want float64) {
+				if math.Abs(min(got, limit)-min(want, limit)) > allowed {
+					t.Fatalf("seed %d, round %d, spacing %v: from %v to %s is %.4f, want %.4f", seed, round, l.Spacing(), from, what, got, want)
+				}
+			}
+			reached := p.Walk(from, limit, ground)
+			for n := range graph.NodeID(l.NumNodes()) {
+				check(fmt.Sprint("node ", n), reached.to(n), exact.toNode(n, limit+1))
+			}
+			for range 10 {
+				if to := testlevel.RandomSpot(l, rng); !ground.Shut.Has(to.Cell) {
+					check(fmt.Sprint(to), p.Distance(from, to, limit, ground), exact.to(to, limit+1))
+				}
+			}
+		}
+	}
+}
+
+// A ramp beside a floor joins it only at its foot. The rest of their shared
+// side is a wall with no thickness, which a walk must turn right round.
+func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
+	l := testlevel.Build(t, 1, rect(-4, 0, 0, 8, 0), rect(0, 10, 0, 4, 0), testlevel.Ramp(0, 10, 4, 8, 0, 8))
+	p := NewPropagator(l)
+	for _, z := range []float64{1, 3.999, 4} {
+		from := testlevel.Snap(t, l, 7.5, 0, z)
+		exact := newGeodesic(l, from, 100, Ground{})
+		reached := p.Walk(from, 100, Ground{})
+		if len(reached.Nodes) != l.NumNodes() {
+			t.Fatalf("from z = %v, reached %d of %d nodes", z, len(reached.Nodes), l.NumNodes())
+		}
+		top := testlevel.Snap(t, l, 7.5, 6, 5)
+		if got, want := p.Distance(from, top, 100, Ground{}), exact.to(top, 100); math.Abs(got-want) > 0.05 || got < 14 {
+			t.Errorf("from z = %v, up the ramp is %.3f, want %.3f", z, got, want)
+		}
+	}
+}
+
+// Tiles that miss each other by a few millimetres must not cast shadows.
+func TestWalkCrossesSeams(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	var tiles []graph.Polygon
+	for i := range 10 {
+		x, shift := float64(3*i), rng.Float64()
+		for j := range 10 {
+			z := float64(3*j) + shift
+			tiles = append(tiles, rect(x+0.004*rng.Float64(), x+3-0.004*rng.Float64(), z+0.004*rng.Float64(), z+3-0.004*rng.Float64(), 0))
+		}
+	}
+	l := testlevel.Build(t, 0.7, tiles...)
+	p := NewPropagator(l)
+	for range trials(50) {
+		from := randomStart(l, rng)
+		reached := p.Walk(from, 60, Ground{})
+		for n := range graph.NodeID(l.NumNodes()) {
+			to := l.NodePos(n)
+			if inner := func(v graph.Vec) bool { return v.Z > 1 && v.Z < 30 }; !inner(to) || !inner(from.Pos) {
+				continue
+			}
+			if got, want := reached.to(n), from.Pos.Dist(to); math.Abs(got-want) > 0.03 {
+				t.Fatalf("from %v to %v is %.3f, want %.3f", from, to, got, want)
+			}
+		}
+	}
+}
+
+func TestClear(t *testing.T) {
+	l := testlevel.Build(t, 0.5, rect(0, 10, 0, 10, 0), rect(0, 10, 0, 10, 3))
+	p := NewPropagator(l)
+	shut := l.Block([]graph.Box{{Min: at(8, 0, 0), Max: at(10, 1, 10)}})
+	for n := range graph.NodeID(l.NumNodes()) {
+		v, east := l.NodePos(n), 10.0
+		if v.Y == 0 {
+			east = 8
+		}
+		room := min(v.X, east-v.X, v.Z, 10-v.Z)
+		for _, clearance := range []float64{0, 0.5, 1.3} {
+			if got, want := p.Clear(n, clearance, Ground{Shut: shut}), room > 0 && room >= clearance; got != want {
+				t.Fatalf("Clear(%v, %v) = %v", v, clearance, got)
+			}
+		}
+	}
+}
