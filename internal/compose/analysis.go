@@ -1,0 +1,44 @@
+package compose
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/formula"
+)
+
+// NeedsFaction returns the first term of p that factions read differently, or
+// nil if all read the same.
+func NeedsFaction(cfg *config.World, p *formula.Program) *formula.Term {
+	var partisan []bool // by named map, each of which comes after those it reads
+	find := func(p *formula.Program) *formula.Term {
+		terms := p.Terms()
+		i := slices.IndexFunc(terms, func(t formula.Term) bool {
+			if t.Reads == formula.NamedMap {
+				return partisan[MapIndex(cfg, t.Name)]
+			}
+			return t.Who == formula.Allies || t.Who == formula.Enemies
+		})
+		if i < 0 {
+			return nil
+		}
+		return &terms[i]
+	}
+	for _, m := range cfg.Maps {
+		partisan = append(partisan, find(m.Formula) != nil)
+	}
+	return find(p)
+}
+
+// Lowest returns a value that p never falls below, whatever the agents do. It
+// is -formula.MaxValue if nothing better is known.
+func Lowest(cfg *config.World, p *formula.Program) float64 {
+	var known []formula.Bounds // by named map
+	ofMap := func(name string) formula.Bounds { return known[MapIndex(cfg, name)] }
+	for _, m := range cfg.Maps {
+		// A named map's values are rounded to float32, and rounding keeps order.
+		b := m.Formula.Bounds(ofMap)
+		known = append(known, formula.Bounds{Low: float64(float32(b.Low)), High: float64(float32(b.High))})
+	}
+	return p.Bounds(ofMap).Low
+}

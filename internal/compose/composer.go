@@ -1,0 +1,83 @@
+package compose
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A Composer fills in each tick's named maps. The zero value is ready. It is
+// not safe for concurrent use.
+type Composer struct {
+	reader Reader
+	// peaks holds, by index into Maps, the peaks that last was composed with.
+	last  *snapshot.Snapshot
+	peaks [][]float64
+
+	values [snapshot.ChunkLen]float64
+	bits   [snapshot.ChunkLen]int64
+}
+
+// Compose sets next.Maps from next's layers, before next is published. It
+// shares prev's chunks wherever their inputs are unchanged. prev may be nil.
+func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
+	cfg := next.Config
+	if prev != nil && prev.Config != cfg {
+		prev = nil
+	}
+	next.Maps = make([]snapshot.Map, len(cfg.Maps)*len(cfg.Factions))
+	if len(next.Maps) == 0 {
+		c.last = nil
+		return
+	}
+	if prev == nil || prev != c.last {
+		c.peaks = make([][]float64, len(next.Maps))
+	}
+	for index := range next.Maps {
+		program := cfg.Maps[index/len(cfg.Factions)].Formula
+		c.reader.Bind(next, program, index%len(cfg.Factions), nil)
+		next.Maps[index].Bits = c.column(prev, index)
+	}
+	c.last = next
+}
+
+// column composes the map that the reader is bound to.
+func (c *Composer) column(prev *snapshot.Snapshot, index int) snapshot.Column {
+	nodes := c.reader.snapshot.Config.Level.NumNodes()
+	var old snapshot.Column
+	if prev != nil {
+		old = prev.Maps[index].Bits
+		if !c.anyChanged(prev, len(old)) {
+			return old
+		}
+	}
+	peaks := c.reader.LevelPeaks()
+	rescaled := !slices.Equal(peaks, c.peaks[index])
+	c.peaks[index] = append(c.peaks[index][:0], peaks...)
+
+	column := old.Resized(snapshot.Chunks(nodes))
+	for chunk := range column {
+		if !rescaled && !c.reader.Changed(prev, chunk) {
+			continue
+		}
+		first := chunk << snapshot.ChunkShift
+		values := c.values[:min(snapshot.ChunkLen, nodes-first)]
+		c.reader.Range(values, graph.NodeID(first))
+		for i, v := range values {
+			c.bits[i] = snapshot.MapBits(v)
+		}
+		clear(c.bits[len(values):])
+		column[chunk] = snapshot.Pack(&c.bits, column[chunk])
+	}
+	return column
+}
+
+func (c *Composer) anyChanged(prev *snapshot.Snapshot, chunks int) bool {
+	for chunk := range chunks {
+		if c.reader.Changed(prev, chunk) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,207 @@
+// Package compose reads formulas against a snapshot, and composes the named
+// working maps of each tick.
+package compose
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// NoFaction stands for an asker that has none.
+const NoFaction = -1
+
+// An Asker supplies what a snapshot's layers and maps cannot.
+type Asker interface {
+	// Amend changes dst, the values of the program's term at the nodes, to what
+	// the asker reads. For a term that only an asker can supply, dst is zeros.
+	Amend(dst []float64, term int, nodes []graph.NodeID)
+}
+
+// A Reader evaluates one formula on one snapshot, as one faction reads it. It
+// reuses its memory, so once warm it allocates nothing. The zero value is ready
+// for Bind. Keep one per goroutine.
+type Reader struct {
+	snapshot *snapshot.Snapshot
+	program  *formula.Program
+	asker    Asker
+	inputs   []input // by term
+	peaks    []float64
+	eval     formula.Evaluator
+
+	nodes      []graph.NodeID // the places being read, unless wholeLevel
+	wholeLevel bool           // place i is node i
+	span       []graph.NodeID
+}
+
+// An input lists what one term reads, by index into the snapshot's lists.
+type input struct {
+	layers []int
+	named  int // -1 unless the term is a named map
+}
+
+// Bind points r at a program, which must have been parsed with the names of
+// the snapshot's config. faction may be NoFaction unless NeedsFaction finds a
+// term, and asker may be nil unless the program needs one.
+func (r *Reader) Bind(s *snapshot.Snapshot, p *formula.Program, faction int, asker Asker) {
+	r.snapshot, r.program, r.asker, r.peaks = s, p, asker, r.peaks[:0]
+	cfg, terms := s.Config, p.Terms()
+	r.inputs = slices.Grow(r.inputs[:0], len(terms))[:len(terms)]
+	for i := range terms {
+		t, in := &terms[i], &r.inputs[i]
+		in.layers, in.named = AppendFactions(in.layers[:0], cfg, t, faction), -1
+		for j := range in.layers {
+			in.layers[j] += t.Kind * len(cfg.Factions)
+		}
+		if t.Reads == formula.NamedMap && len(cfg.Factions) > 0 {
+			in.named = MapIndex(cfg, t.Name)*len(cfg.Factions) + max(faction, 0)
+		}
+	}
+}
+
+// Release lets go of the snapshot, so that an idle Reader does not keep it alive.
+func (r *Reader) Release() { r.snapshot, r.asker = nil, nil }
+
+// AppendFactions appends the factions whose layers a term sums, when it is read
+// by the given one.
+func AppendFactions(dst []int, cfg *config.World, t *formula.Term, reader int) []int {
+	if t.Reads != formula.Layer {
+		return dst
+	}
+	switch t.Who {
+	case formula.Faction:
+		return append(dst, t.Faction)
+	case formula.Allies:
+		return append(dst, cfg.Factions[reader].Allies...)
+	case formula.Enemies:
+		return append(dst, cfg.Factions[reader].Enemies...)
+	case formula.All:
+		for faction := range cfg.Factions {
+			dst = append(dst, faction)
+		}
+	}
+	return dst
+}
+
+// MapIndex returns the place of a named map in cfg.Maps, or -1.
+func MapIndex(cfg *config.World, name string) int {
+	return slices.IndexFunc(cfg.Maps, func(m config.Map) bool { return m.Name == name })
+}
+
+// Values fills dst with the formula's value at each of the nodes, which is
+// fastest if they ascend. normalize and invert take these nodes for the whole
+// extent, unless LevelPeaks or SetPeaks has been called since Bind.
+func (r *Reader) Values(dst []float64, nodes []graph.NodeID) {
+	r.nodes, r.wholeLevel = nodes, false
+	r.eval.Eval(dst[:len(nodes)], r.program, r, 0, r.peaks)
+}
+
+// Range is Values for the nodes first, first+1 and so on.
+func (r *Reader) Range(dst []float64, first graph.NodeID) {
+	r.wholeLevel = true
+	r.eval.Eval(dst, r.program, r, int(first), r.peaks)
+}
+
+// Term fills dst with the values of one of the program's terms.
+func (r *Reader) Term(dst []float64, term int, nodes []graph.NodeID) {
+	r.nodes, r.wholeLevel = nodes, false
+	r.Load(dst[:len(nodes)], term, 0)
+}
+
+// LevelPeaks makes the whole level the extent of normalize and invert, which
+// takes one pass over it for each of them. The result is for SetPeaks, and is
+// valid until the next Bind.
+func (r *Reader) LevelPeaks() []float64 {
+	r.wholeLevel = true
+	r.peaks = r.eval.AppendPeaks(r.peaks[:0], r.program, r, r.snapshot.Config.Level.NumNodes())
+	return r.peaks
+}
+
+// PeaksOver makes the nodes the extent of normalize and invert.
+func (r *Reader) PeaksOver(nodes []graph.NodeID) {
+	r.nodes, r.wholeLevel = nodes, false
+	r.peaks = r.eval.AppendPeaks(r.peaks[:0], r.program, r, len(nodes))
+}
+
+// SetPeaks copies in what LevelPeaks gave for an equal binding.
+func (r *Reader) SetPeaks(peaks []float64) { r.peaks = append(r.peaks[:0], peaks...) }
+
+// Load implements formula.Source.
+func (r *Reader) Load(dst []float64, term, first int) {
+	nodes, in := r.places(first, len(dst)), &r.inputs[term]
+	clear(dst)
+	if in.named >= 0 {
+		named := r.snapshot.Maps[in.named]
+		for i, n := range nodes {
+			dst[i] = named.Value(n)
+		}
+	}
+	for _, index := range in.layers {
+		addLayer(dst, nodes, &r.snapshot.Layers[index], r.snapshot.TimeMS)
+	}
+	if r.asker != nil {
+		r.asker.Amend(dst, term, nodes)
+	}
+}
+
+func (r *Reader) places(first, count int) []graph.NodeID {
+	if !r.wholeLevel {
+		return r.nodes[first : first+count]
+	}
+	r.span = slices.Grow(r.span[:0], count)[:count]
+	for i := range r.span {
+		r.span[i] = graph.NodeID(first + i)
+	}
+	return r.span
+}
+
+// addLayer adds a layer's values to dst. Sums are integers and Unit is a power
+// of two, so up to 2^53 units nothing is rounded, and an agent's own map can be
+// taken out again exactly.
+func addLayer(dst []float64, nodes []graph.NodeID, layer *snapshot.Layer, nowMS int64) {
+	dst = dst[:len(nodes)]
+	if layer.HalfLife > 0 {
+		for i, n := range nodes {
+			dst[i] += layer.Value(n, nowMS)
+		}
+		return
+	}
+	sums := layer.Sums
+	for i, n := range nodes {
+		dst[i] += float64(sums.At(int(n))) * snapshot.Unit
+	}
+}
+
+// Changed reports whether any layer or named map that the formula reads differs
+// in one chunk between prev and the bound snapshot. If none does, and the peaks
+// are the same, so are the formula's values there. prev may be nil.
+func (r *Reader) Changed(prev *snapshot.Snapshot, chunk int) bool {
+	next := r.snapshot
+	if prev == nil || prev.Config != next.Config {
+		return true
+	}
+	differs := func(a, b snapshot.Column) bool { return a[chunk].Hash() != b[chunk].Hash() }
+	for i := range r.inputs {
+		in := &r.inputs[i]
+		if in.named >= 0 && differs(prev.Maps[in.named].Bits, next.Maps[in.named].Bits) {
+			return true
+		}
+		for _, index := range in.layers {
+			a, b := &prev.Layers[index], &next.Layers[index]
+			if differs(a.Sums, b.Sums) {
+				return true
+			}
+			if b.HalfLife == 0 {
+				continue
+			}
+			fades := b.Peaks[chunk].Hash() != 0 && prev.TimeMS != next.TimeMS
+			if fades || differs(a.Peaks, b.Peaks) || differs(a.PeakTimes, b.PeakTimes) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,144 @@
+package query
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/compose"
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// An asker is a row's msg.Asker, checked against the snapshot.
+type asker struct {
+	given   msg.Asker
+	faction int // or compose.NoFaction
+	isAgent bool
+	agent   snapshot.Record
+	// me is the place that formulas call "me". It starts as the agent's.
+	me    graph.Vec
+	hasMe bool
+	// ground is where interest() may walk.
+	ground influence.Ground
+}
+
+// setAsker begins a row.
+func (w *worker) setAsker(given *msg.Asker) *msg.Error {
+	s := w.snapshot
+	w.asker = asker{given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut, Links: graph.AllLinks}}
+	w.walked.limit = 0
+	a := &w.asker
+	if given.Faction != "" {
+		var err error
+		if a.faction, err = s.Config.Faction(given.Faction); err != nil {
+			return msg.Errorf(msg.CodeUnknownName, "%v", err)
+		}
+	}
+	if given.Agent != nil {
+		var err *msg.Error
+		if a.agent, err = w.findAgent(*given.Agent); err != nil {
+			return err
+		}
+		if own := int(a.agent.Faction); given.Faction != "" && a.faction != own {
+			return msg.Errorf(msg.CodeInvalid, "agent %d is of faction %q, not %q; give one or the other", a.agent.ID, s.Config.Factions[own].Name, given.Faction)
+		}
+		a.faction, a.isAgent = int(a.agent.Faction), true
+		w.setMe(a.agent.Vec())
+	}
+	if len(given.Points)+len(given.Agents)+len(given.Facings) == 0 {
+		return nil
+	}
+	return w.checkNamed(given)
+}
+
+// setMe says where the asker is. It must come before bind.
+func (w *worker) setMe(at graph.Vec) { w.asker.me, w.asker.hasMe = at, true }
+
+func (w *worker) findAgent(id msg.AgentID) (snapshot.Record, *msg.Error) {
+	agent, ok := w.snapshot.Agents.Find(id)
+	if !ok {
+		return agent, msg.Errorf(msg.CodeUnknownAgent, "there is no agent %d in tick %d", id, w.snapshot.Tick)
+	}
+	return agent, nil
+}
+
+// names returns the names of the request's points and agents, in order.
+func (a *asker) names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a.given.Points)), maps.Keys(a.given.Agents))
+	slices.Sort(names)
+	return names
+}
+
+// checkNamed checks the points, agents and facings that a request names.
+func (w *worker) checkNamed(given *msg.Asker) *msg.Error {
+	if n := max(len(given.Points)+len(given.Agents), len(given.Facings)-1); n > msg.MaxNamed {
+		return msg.Errorf(msg.CodeLimit, "the query names %d points and agents; the limit is %d", n, msg.MaxNamed)
+	}
+	names := w.asker.names()
+	for i, name := range names {
+		if formula.Reserved(name) {
+			return msg.Errorf(msg.CodeInvalid, "%q is reserved in formulas; give the point or agent another name", name)
+		}
+		if i > 0 && names[i-1] == name {
+			return msg.Errorf(msg.CodeInvalid, "%.80q names both a point and an agent", name)
+		}
+		if p, isPoint := given.Points[name]; isPoint {
+			if _, err := w.point("a point", p); err != nil {
+				return msg.Errorf(err.Code, "%.80q: %s", name, err.Message)
+			}
+		} else if slices.Contains(w.snapshot.Config.Names().Factions, name) {
+			return msg.Errorf(msg.CodeInvalid, "%q is a faction; give the agent another name", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given.Facings)) {
+		if name != "me" && !slices.Contains(names, name) {
+			return msg.Errorf(msg.CodeUnknownName, "facings: %s", suggest.Unknown("point", name, append(names, "me")))
+		}
+		if facing := given.Facings[name]; math.IsNaN(facing) || math.IsInf(facing, 0) {
+			return msg.Errorf(msg.CodeInvalid, "the facing of %.80q is %v; give a number of degrees", name, facing)
+		}
+	}
+	return nil
+}
+
+// A subject is the asker, or a point or agent that the request names.
+type subject struct {
+	at      graph.Vec
+	facing  float64 // 0 to 360 degrees
+	isAgent bool
+	agent   snapshot.Record
+}
+
+// subjectOf returns what a term's "me" or name stands for.
+func (w *worker) subjectOf(p *formula.Program, t *formula.Term) (subject, *msg.Error) {
+	a, name := &w.asker, t.Name
+	var s subject
+	if t.Who == formula.Me {
+		if !a.hasMe {
+			return s, msg.Errorf(msg.CodeInvalid, "formula: column %d: %s needs an asker with a place", t.Column, t.Text)
+		}
+		s, name = subject{at: a.me, isAgent: a.isAgent, agent: a.agent}, "me"
+	} else if id, ok := a.given.Agents[name]; ok {
+		agent, err := w.findAgent(id)
+		if err != nil {
+			return s, err
+		}
+		s = subject{at: agent.Vec(), isAgent: true, agent: agent}
+	} else if point, ok := a.given.Points[name]; ok {
+		s.at = w.level.Up().In(point)
+	} else {
+		return s, badFormula(p.UnknownName(t, a.names()))
+	}
+	if s.isAgent {
+		s.facing = s.agent.Degrees()
+	}
+	if facing, ok := a.given.Facings[name]; ok {
+		s.facing = math.Mod(math.Mod(facing, 360)+360, 360)
+	}
+	return s, nil
+}

@@ -1,0 +1,128 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/compose"
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	defaultContributors = 5
+	// maxExplained bounds an answer: past this many terms, named maps are given
+	// their value but not opened up.
+	maxExplained = 128
+)
+
+// Explain returns each query's value at its point, the value there of each of
+// its terms, and the agents that add most to them.
+func (a *Answerer) Explain(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.ExplainQuery) []msg.ExplainAnswer {
+	return answerAll(ctx, a, s, now, qs, (*worker).explain)
+}
+
+func (w *worker) explain(q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error {
+	if err := checkCount("top", q.Top, msg.MaxContributors); err != nil {
+		return err
+	}
+	spot, err := w.beginSample(&q.SampleQuery, &out.Stamp)
+	if err != nil {
+		return err
+	}
+	out.Value, out.Terms = w.valueAt(spot, wholeFormula), []msg.Term{}
+
+	var named []string // the maps to open up, in order of first mention
+	list := func(in string) {
+		for i := range w.terms {
+			t := &w.terms[i]
+			term := msg.Term{Term: t.Text, In: in, Value: w.valueAt(spot, i)}
+			if t.Reads == formula.Layer {
+				all := w.contributions(t, spot)
+				term.Contributors = len(all)
+				term.Agents = slices.Clone(all[:min(len(all), cmp.Or(q.Top, defaultContributors))])
+			}
+			if t.Reads == formula.NamedMap && !slices.Contains(named, t.Name) {
+				named = append(named, t.Name)
+			}
+			out.Terms = append(out.Terms, term)
+		}
+	}
+	list("")
+	// A named map serves a whole faction, so it leaves nobody out.
+	w.asker.isAgent = false
+	cfg := w.snapshot.Config
+	for i := 0; i < len(named) && len(out.Terms) < maxExplained; i++ {
+		if _, err := w.bind(cfg.Maps[compose.MapIndex(cfg, named[i])].Formula.String()); err != nil {
+			return err
+		}
+		list(named[i])
+	}
+	return nil
+}
+
+// contributions returns what each agent adds to a layer term at a spot, the
+// largest first.
+func (w *worker) contributions(t *boundTerm, spot graph.Spot) []msg.Contribution {
+	var all []msg.Contribution
+	w.surround(spot)
+	add := func(id msg.AgentID, weights influence.Map, scale float64) {
+		clear(w.values)
+		weights.AddValues(w.values, w.corners, scale)
+		if value := w.interpolate(); value > 0 {
+			all = append(all, msg.Contribution{ID: id, Value: value})
+		}
+	}
+	if t.NeedsAsker() {
+		add(t.agent, t.weights, t.scale)
+		return all
+	}
+	cfg := w.snapshot.Config
+	factions := compose.AppendFactions(nil, cfg, t.Term, w.asker.faction)
+	for agent := range w.snapshot.Agents.Within(w.catchment(t.Kind, spot)) {
+		leftOut := t.weights != nil && agent.ID == t.agent
+		if !leftOut && slices.Contains(factions, int(agent.Faction)) && w.mayReach(&agent, t.Kind, spot) {
+			add(agent.ID, w.agentMap(&agent, t.Kind), scaleOf(&agent))
+		}
+	}
+	slices.SortFunc(all, func(a, b msg.Contribution) int {
+		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.ID, b.ID))
+	})
+	return all
+}
+
+// catchment returns a box that holds every agent whose influence of one kind
+// can reach a spot's cell.
+func (w *worker) catchment(kind int, spot graph.Spot) graph.Box {
+	cfg, reach := w.snapshot.Config, 0.0
+	for _, profile := range cfg.Profiles {
+		for _, e := range profile.Emits {
+			if e.Kind == kind {
+				reach = max(reach, e.Range)
+			}
+			if e.Kind == kind && e.Links != 0 {
+				reach = 4 * msg.MaxCoordinate // a link can bring influence from anywhere
+			}
+		}
+	}
+	// An agent snaps to a cell and then to a node of it, and the spot reads the
+	// nodes of its own cell.
+	reach += cfg.Reach.Side + 3*w.level.Spacing()
+	room := graph.Vec{X: reach, Y: reach, Z: reach}
+	return graph.Box{Min: spot.Pos.Sub(room), Max: spot.Pos.Add(room)}
+}
+
+// mayReach is a quick test that spares computing the maps of distant agents.
+func (w *worker) mayReach(agent *snapshot.Record, kind int, spot graph.Spot) bool {
+	e := emissionOf(w.snapshot.Config, agent, kind)
+	if e == nil {
+		return false
+	}
+	// Whatever reaches a cell would feel a gate in it.
+	return e.Spread == influence.Radial || e.Feels(w.level, agent.Stand, graph.Box{Min: spot.Pos, Max: spot.Pos})
+}

@@ -1,0 +1,165 @@
+package query
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A boundTerm is a term of the bound formula, with what the row supplies for it.
+type boundTerm struct {
+	*formula.Term
+	// weights times scale is added to a layer term: one agent's map, or with a
+	// negative scale the asker's own, which is left out of its allies.
+	weights influence.Map
+	scale   float64
+	agent   msg.AgentID // whose map that is
+
+	centre graph.Spot // of a shape; its Cell is NoCell where that does not matter
+	cone   influence.Cone
+}
+
+// bindTerms finds what each of a formula's terms refers to in this row.
+func (w *worker) bindTerms(p *formula.Program) *msg.Error {
+	terms := p.Terms()
+	w.terms = resized(w.terms, len(terms))
+	for i := range terms {
+		t := &w.terms[i]
+		*t = boundTerm{Term: &terms[i]}
+		if t.Who == formula.Allies && w.asker.isAgent && w.snapshot.Config.Kinds[t.Kind].HalfLife == 0 {
+			own := &w.asker.agent
+			t.weights, t.scale, t.agent = w.agentMap(own, t.Kind), -scaleOf(own), own.ID
+		}
+		if !t.NeedsAsker() {
+			continue
+		}
+		s, err := w.subjectOf(p, t.Term)
+		if err == nil {
+			err = w.bindSubject(t, &s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) bindSubject(t *boundTerm, s *subject) *msg.Error {
+	t.centre = graph.Spot{Pos: s.at, Cell: graph.NoCell}
+	switch t.Reads {
+	case formula.Layer:
+		if !s.isAgent {
+			return msg.Errorf(msg.CodeInvalid, "formula: column %d: %s reads an agent's own map, and is given only a place", t.Column, t.Text)
+		}
+		t.weights, t.scale, t.agent = w.agentMap(&s.agent, t.Kind), scaleOf(&s.agent), s.agent.ID
+	case formula.Cone:
+		t.cone = influence.NewCone(s.at, s.facing, t.Degrees)
+	case formula.Interest, formula.Visible:
+		if err := w.checkRadius("the radius of interest", t.Far); err != nil {
+			return err
+		}
+		spot, err := w.snap("the centre of the term", s.at, new(msg.Stamp))
+		if err == nil {
+			t.centre = spot
+		} else if t.Reads == formula.Interest || !w.level.HasGeometry() {
+			return msg.Errorf(err.Code, "formula: column %d: %s: %s", t.Column, t.Text, err.Message)
+		}
+	}
+	return nil
+}
+
+// checkRadius refuses a search that would be too large.
+func (w *worker) checkRadius(field string, radius float64) *msg.Error {
+	if limit := min(msg.MaxRadiusMetres*w.level.Metre(), math.Floor(influence.MaxRange(w.level))); radius > limit {
+		return msg.Errorf(msg.CodeLimit, "%s is %g; on this level the limit is %g", field, radius, limit)
+	}
+	return nil
+}
+
+// Amend implements compose.Asker.
+func (w *worker) Amend(dst []float64, term int, nodes []graph.NodeID) {
+	t := &w.terms[term]
+	switch {
+	case t.Reads == formula.Layer || t.Reads == formula.NamedMap:
+		if t.weights != nil {
+			t.weights.AddValues(dst, nodes, t.scale)
+		}
+	case w.sampling:
+		value := w.shapeAt(t, w.sampled)
+		for i := range dst {
+			dst[i] = value
+		}
+	case t.Reads == formula.Interest:
+		w.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)
+	default:
+		for i, n := range nodes {
+			dst[i] = w.shapeAt(t, graph.Spot{Pos: w.level.NodePos(n), Cell: graph.NoCell})
+		}
+	}
+}
+
+// shapeAt returns the value of a term that is not a map. Only interest needs
+// the spot's cell.
+func (w *worker) shapeAt(t *boundTerm, at graph.Spot) float64 {
+	var inside bool
+	switch t.Reads {
+	case formula.Interest:
+		return max(0, 1-w.propagator().Distance(t.centre, at, t.Far, w.asker.ground)/t.Far)
+	case formula.Ring:
+		distance := t.centre.Pos.Dist(at.Pos)
+		inside = t.Near <= distance && distance <= t.Far
+	case formula.Cone:
+		inside = t.cone.Holds(at.Pos)
+	case formula.Visible:
+		inside = influence.Sees(w.level, t.centre, influence.DefaultEye*w.level.Metre(), at.Pos, w.snapshot.Shut)
+	}
+	if inside {
+		return 1
+	}
+	return 0
+}
+
+// A walk is the row's search outward from the asker.
+type walk struct {
+	influence.Reached
+	limit float64 // 0 until there has been one
+}
+
+// walkFrom returns a search from the asker of at least that radius. It goes as
+// far as any interest of the bound formula needs, so a row searches once.
+func (w *worker) walkFrom(me graph.Spot, radius float64) *walk {
+	out := &w.walked
+	if out.limit >= radius {
+		return out
+	}
+	for i := range w.terms {
+		if w.terms[i].Reads == formula.Interest {
+			radius = max(radius, w.terms[i].Far)
+		}
+	}
+	reached := w.propagator().Walk(me, radius, w.asker.ground)
+	out.Nodes, out.Distances = append(out.Nodes[:0], reached.Nodes...), append(out.Distances[:0], reached.Distances...)
+	out.limit = radius
+	return out
+}
+
+// interest sets dst, which is zeros, to the value of interest(radius) at the nodes.
+func (k *walk) interest(dst []float64, nodes []graph.NodeID, radius float64) {
+	at := 0
+	for i, n := range nodes {
+		if at >= len(k.Nodes) || k.Nodes[at] != n {
+			var found bool
+			if at, found = slices.BinarySearch(k.Nodes, n); !found {
+				continue
+			}
+		}
+		if distance := float64(k.Distances[at]); distance < radius {
+			dst[i] = 1 - distance/radius
+		}
+		at++
+	}
+}
