@@ -14,7 +14,7 @@ import (
 
 const (
 	// A glTF's JSON is decoded whole, so its values are counted first.
-	maxJSONValues = 4_000_000
+	maxJSONValues = 2_000_000
 
 	modeTriangles = 4
 	modeStrip     = 5

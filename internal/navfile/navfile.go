@@ -16,10 +16,10 @@ import (
 
 // Limits on one navmesh or one geometry file. Past any of them the file is refused.
 const (
-	MaxBytes       = 512 << 20 // decompressed; a folder's tiles or a glTF's buffers together
+	MaxBytes       = 256 << 20 // decompressed; a folder's tiles or a glTF's buffers together
 	MaxPolygons    = 2_000_000
-	MaxVertices    = 8_000_000
-	MaxTriangles   = 8_000_000 // of geometry, or of detail meshes
+	MaxVertices    = 4_000_000
+	MaxTriangles   = 4_000_000 // of geometry, or of detail meshes
 	MaxFaceCorners = 10_000
 	MaxAreas       = 255
 	MaxLinks       = 1_000_000

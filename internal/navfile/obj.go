@@ -10,8 +10,12 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// maxStatementBytes bounds one OBJ statement, with its continuation lines.
-const maxStatementBytes = 1 << 20
+const (
+	maxStatementBytes = 1 << 20 // of one statement, with its continuation lines
+	maxPreamble       = 1000    // unknown lines before the first vertex, past which the file is no OBJ
+)
+
+var errNotOBJ = fmt.Errorf("%w: text with no OBJ vertices or faces; %s", ErrUnsupported, formatsRead)
 
 // objIgnored holds the statements of the OBJ specification that add no surface.
 var objIgnored = strings.Fields(`vt vn vp vc g o s mg l p mtllib maplib usemap cstype deg bmat step curv curv2
@@ -42,7 +46,7 @@ func (r *reader) obj(text string) error {
 	}
 	switch {
 	case len(file.vertices) == 0 && len(file.faces) == 0:
-		return fmt.Errorf("%w: text with no OBJ vertices or faces; %s", ErrUnsupported, formatsRead)
+		return errNotOBJ
 	case len(file.faces) == 0:
 		return damaged("it has %d vertices but no faces, so it may be cut short", len(file.vertices))
 	}
@@ -134,6 +138,9 @@ func (f *objFile) statement(line int, words []string) error {
 		}
 		if f.skipped++; f.skipped == 1 {
 			f.firstSkipped = lineError{line, fmt.Errorf("%s", textfile.Quote(words[0]))}
+		}
+		if f.skipped > maxPreamble && len(f.vertices) == 0 {
+			return errNotOBJ
 		}
 	}
 	return nil
