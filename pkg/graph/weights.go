@@ -15,34 +15,49 @@ type Weight struct {
 func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	edges := l.Edges(s.Cell)
 	n := len(edges)
-	// ring returns the way from s to the midpoint of edge i.
-	ring := func(i int) Vec {
-		v := edges[i%n].A.Lerp(edgeEnd(edges, i%n), 0.5).Sub(s.Pos)
-		return Vec{X: v.X, Z: v.Z}
-	}
+	// ring holds the way from s to the midpoint of each edge, and then to the first again.
+	var few [12]spoke
+	ring := few[:0]
 	tiny := 1e-7 * l.metre
-	inside, nearest, nearestDist, nearestShare := true, 0, math.Inf(1), 0.0
-	for i, e := range edges {
-		if l.nodePos[e.Node].DistXZ(s.Pos) <= tiny {
-			return append(dst, Weight{e.Node, 1})
+	for i := range edges {
+		a, b := &edges[i].A, edgeEnd(edges, i)
+		v := spoke{x: a.X + float64((b.X-a.X)*0.5) - s.Pos.X, z: a.Z + float64((b.Z-a.Z)*0.5) - s.Pos.Z}
+		v.length = math.Sqrt(norm2(v.x, v.z))
+		// A node is within a few centimetres of its edge's midpoint.
+		if v.length < 0.1*l.metre && l.nodePos[edges[i].Node].DistXZ(s.Pos) <= tiny {
+			return append(dst, Weight{edges[i].Node, 1})
 		}
-		a, b := ring(i), ring(i+1)
-		inside = inside && det(a.X, a.Z, b.X, b.Z) > 0
-		if q, share := closestOnSegment(a, b, Vec{}); q.Len() < nearestDist {
-			nearest, nearestDist, nearestShare = i, q.Len(), share
+		ring = append(ring, v)
+	}
+	ring = append(ring, ring[0])
+
+	inside, nearest, nearestDist, nearestShare := true, 0, math.Inf(1), 0.0
+	for i := range n {
+		a, b := &ring[i], &ring[i+1]
+		// Only a side of the ring that s is outside, or all but on, can be the nearest that matters.
+		if a.sin = det(a.x, a.z, b.x, b.z); a.sin <= tiny*(a.length+b.length) {
+			q, share := closestOnSegment(Vec{X: a.x, Z: a.z}, Vec{X: b.x, Z: b.z}, Vec{})
+			if dist := norm2(q.X, q.Z); dist < nearestDist {
+				nearest, nearestDist, nearestShare = i, dist, share
+			}
+			inside = inside && a.sin > 0
 		}
 	}
-	if !inside || nearestDist <= tiny {
-		return append(dst, Weight{edges[nearest].Node, 1 - nearestShare}, Weight{edges[(nearest+1)%n].Node, nearestShare})
+	if !inside || nearestDist <= tiny*tiny {
+		next := nearest + 1
+		if next == n {
+			next = 0
+		}
+		return append(dst, Weight{edges[nearest].Node, 1 - nearestShare}, Weight{edges[next].Node, nearestShare})
 	}
 
 	// Mean value coordinates, which allow several nodes on one line.
 	base, total := len(dst), 0.0
-	before := tanHalfAngle(ring(n-1), ring(0))
-	for i, e := range edges {
-		after := tanHalfAngle(ring(i), ring(i+1))
-		share := (before + after) / ring(i).Len()
-		dst = append(dst, Weight{e.Node, share})
+	before := tanHalfAngle(&ring[n-1], &ring[0])
+	for i := range edges {
+		after := tanHalfAngle(&ring[i], &ring[i+1])
+		share := (before + after) / ring[i].length
+		dst = append(dst, Weight{edges[i].Node, share})
 		total += share
 		before = after
 	}
@@ -52,12 +67,18 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	return dst
 }
 
-// tanHalfAngle takes the angle from a to b, which is between 0 and 180 degrees. Of the two forms
-// it uses the one that does not cancel.
-func tanHalfAngle(a, b Vec) float64 {
-	sin, cos, lengths := det(a.X, a.Z, b.X, b.Z), a.Dot(b), float64(a.Len()*b.Len())
+// A spoke is the way in plan from a spot to the midpoint of an edge.
+type spoke struct {
+	x, z, length float64
+	sin          float64 // of the angle to the next spoke, times both lengths
+}
+
+// tanHalfAngle takes the angle from a to the next spoke, which is between 0 and 180 degrees.
+// Of the two forms it uses the one that does not cancel.
+func tanHalfAngle(a, next *spoke) float64 {
+	cos, lengths := dot2(a.x, a.z, next.x, next.z), float64(a.length*next.length)
 	if cos > 0 {
-		return sin / (lengths + cos)
+		return a.sin / (lengths + cos)
 	}
-	return (lengths - cos) / sin
+	return (lengths - cos) / a.sin
 }
