@@ -41,6 +41,7 @@ type Answerer struct {
 	formulas cache[formulaKey, *parsed]
 	maps     cache[mapKey, influence.Map]
 	peaks    cache[peakKey, []float64]
+	routes   *routes
 }
 
 // New returns an Answerer. Close it when done.
@@ -48,16 +49,16 @@ func New(o Options) *Answerer {
 	if o.Workers <= 0 {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
-	a := &Answerer{options: o, idle: make(chan *worker, 2*o.Workers+2)}
+	a := &Answerer{options: o, idle: make(chan *worker, 2*o.Workers+2), routes: newRoutes(o.Background)}
 	a.formulas.limit, a.maps.limit, a.peaks.limit = formulaCacheBytes, mapCacheBytes, peakCacheBytes
 	return a
 }
 
 // Advance says that a new tick is current. It never blocks.
-func (a *Answerer) Advance(_ *snapshot.Snapshot) {}
+func (a *Answerer) Advance(s *snapshot.Snapshot) { a.routes.advance(s) }
 
 // Close stops the Answerer's background work.
-func (a *Answerer) Close() {}
+func (a *Answerer) Close() { a.routes.close() }
 
 // acquire returns scratch memory for answering from s.
 func (a *Answerer) acquire(s *snapshot.Snapshot) *worker {

@@ -36,6 +36,7 @@ type worker struct {
 	values  []float64
 	mapBuf  []byte
 	best    ranking
+	path    pathScratch
 }
 
 func (w *worker) propagator() *influence.Propagator {

@@ -11,6 +11,9 @@ type band struct {
 	corridor     []int32
 	pieces       []piece
 	rungs        []rung
+	rates        []sample
+	// grain is the length of walk that a waypoint must save to be kept.
+	grain float64
 }
 
 // A bend is a waypoint of a band, with the leg that leaves it.
@@ -95,13 +98,13 @@ func (s *Searcher) price(from *bend, b point) {
 		here := t.areaCosts[p.area]
 		if field {
 			slope := s.reader.slopeOf(p.cell)
-			if slope.gradient != (point{}) {
-				g := slope.gradient.scale(here * share * l.length)
+			if slope.dx != 0 || slope.dz != 0 {
+				g := point{float64(slope.dx), float64(slope.dz)}.scale(here * share * l.length)
 				pull, l.atEnd = pull.add(g), l.atEnd.add(g.scale(middle))
 				l.atMiddle = l.atMiddle.add(g.scale(2 * clamp(middle, 0, 1-middle)))
 				l.flat = false
 			}
-			here *= slope.rate(a.lerp(b, middle))
+			here *= rate(slope.at(a.lerp(b, middle).sub(t.grid.origin)))
 		}
 		if i == 0 {
 			firstRate = here
@@ -114,6 +117,13 @@ func (s *Searcher) price(from *bend, b point) {
 		l.mean = firstRate
 	}
 	l.atStart, l.cost = pull.sub(l.atEnd), l.mean*l.length
+}
+
+// priceAll prices the legs between some bends.
+func (s *Searcher) priceAll(bends []bend) {
+	for i := 1; i < len(bends); i++ {
+		s.price(&bends[i-1], bends[i].at)
+	}
 }
 
 // connect gives a bend a straight leg to another, and prices it. It reports whether the way is clear.

@@ -55,30 +55,27 @@ type reader struct {
 	query uint32
 	// avoid is by node and rates by probe. Both are nil when there is no field.
 	avoid, rates []float32
+	slopes       []slope // the weights', by cell
 
 	atNodes, atProbes lazy
 	nodes             [1 << runShift]graph.NodeID
 	values            [1 << runShift]float64
-	slopes            [1024]slope // by cell, modulo the length
+	fitted            [1024]fitted // by cell, modulo the length
 }
 
-// A slope is the plane that fits the field in one cell, for trying paths out cheaply.
-type slope struct {
-	cell      graph.CellID
-	query     uint32
-	centre    point
-	gradient  point
-	value     float64
-	low, high float64
+type fitted struct {
+	slope
+	cell  graph.CellID
+	query uint32
 }
 
 func (r *reader) begin(n *network, field Field, w *Weights) {
 	if r.query++; r.query == math.MaxUint32 {
 		*r = reader{query: 1}
 	}
-	r.net, r.field, r.avoid, r.rates = n, field, nil, nil
+	r.net, r.field, r.avoid, r.rates, r.slopes = n, field, nil, nil, nil
 	if w != nil {
-		r.avoid = w.avoid
+		r.avoid, r.slopes = w.avoid, w.slopes
 	} else if field != nil {
 		r.atNodes.fit(n.level.NumNodes())
 		r.atProbes.fit(len(n.probes))
@@ -103,14 +100,6 @@ func (r *reader) readProbes(run int) {
 	}
 }
 
-// at returns the field at a node.
-func (r *reader) at(node graph.NodeID) float64 {
-	if r.field != nil && r.atNodes.filled[node>>runShift] != r.query {
-		r.readNodes(int(node >> runShift))
-	}
-	return float64(r.avoid[node])
-}
-
 func (r *reader) readNodes(run int) {
 	r.atNodes.filled[run] = r.query
 	first := run << runShift
@@ -126,41 +115,22 @@ func (r *reader) readNodes(run int) {
 
 // slopeOf returns a cell's slope, which is valid until the next call. There must be a field.
 func (r *reader) slopeOf(c graph.CellID) *slope {
-	s := &r.slopes[c%graph.CellID(len(r.slopes))]
-	if s.cell != c || s.query != r.query {
-		r.fit(s, c)
+	if r.field == nil {
+		return &r.slopes[c]
 	}
-	return s
+	return r.fitLazily(c)
 }
 
-// fit finds the gradient by Green's theorem, which is exact for a linear field.
-func (r *reader) fit(s *slope, c graph.CellID) {
-	edges := r.net.level.Edges(c)
-	origin := plan(edges[0].A)
-	low, high := math.Inf(1), math.Inf(-1)
-	var corners, flux, b point
-	var sum, doubleArea float64
-	for i := len(edges) - 1; i >= 0; i-- {
-		a, v := plan(edges[i].A).sub(origin), r.at(edges[i].Node)
-		corners, flux = corners.add(a), flux.add(a.sub(b).left().scale(v))
-		sum, doubleArea = sum+v, doubleArea+a.cross(b)
-		if v < low {
-			low = v
+func (r *reader) fitLazily(c graph.CellID) *slope {
+	known := &r.fitted[c%graph.CellID(len(r.fitted))]
+	if known.cell != c || known.query != r.query {
+		edges := r.net.level.Edges(c)
+		for i := range edges {
+			if run := edges[i].Node >> runShift; r.atNodes.filled[run] != r.query {
+				r.readNodes(int(run))
+			}
 		}
-		if v > high {
-			high = v
-		}
-		b = a
+		known.cell, known.query, known.slope = c, r.query, fitSlope(edges, r.avoid, r.net.grid.origin)
 	}
-	share := 1 / float64(len(edges))
-	s.cell, s.query, s.low, s.high = c, r.query, low, high
-	s.centre, s.value, s.gradient = origin.add(corners.scale(share)), sum*share, point{}
-	if low < high && doubleArea > 0 && high > leastRate-1 {
-		s.gradient = flux.scale(2 / doubleArea)
-	}
-}
-
-// rate returns the cost of a unit of length at p, on ground of cost 1.
-func (s *slope) rate(p point) float64 {
-	return rate(clamp(s.value+s.gradient.dot(p.sub(s.centre)), s.low, s.high))
+	return &known.slope
 }

@@ -21,6 +21,7 @@ type floor struct {
 	// seam is how far apart the two sides of a joined edge can be, and inset is how far
 	// paths keep from corners while they are worked on.
 	seam, inset float64
+	pitch       float64 // the distance between the network's vertices on a portal
 
 	faces  []face
 	sides  []side
@@ -48,6 +49,13 @@ type side struct {
 	// aWalled and bWalled say that a wall meets that end of a portal, so that a path which
 	// bends there has a reason to.
 	aWalled, bWalled bool
+}
+
+// openFloor returns the floor on which no gate is shut.
+func openFloor(l *graph.Level, r *regions) *floor {
+	fl := newFloor(l, r, nil)
+	fl.pitch = fl.finestPitch()
+	return fl
 }
 
 func newFloor(l *graph.Level, r *regions, shut *graph.Blocked) *floor {

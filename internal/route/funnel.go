@@ -28,9 +28,7 @@ func (s *Searcher) appendTaut(out, run []bend) []bend {
 		return append(out, run[:last]...)
 	}
 	s.funnel(run)
-	for i := range len(s.taut) - 1 {
-		s.price(&s.taut[i], s.taut[i+1].at)
-	}
+	s.priceAll(s.taut)
 	if taut := s.taut[:len(s.taut)-1]; s.even() || costOf(taut) <= costOf(run[:last])*(1+1e-9) {
 		s.keepSettled(run)
 		return append(out, taut...)
@@ -59,12 +57,11 @@ func (s *Searcher) funnel(run []bend) {
 	t := s.terrain
 	start, end := &run[0], &run[len(run)-1]
 	portals := s.appendCorridor(run)
-	s.rungs = s.rungs[:0]
-	for _, portal := range s.portals[portals:] {
-		right, left := t.ends(portal)
-		s.rungs = append(s.rungs, rung{right: right, left: left})
+	s.rungs = resized(s.rungs, len(s.portals[portals:])+1)
+	for i, portal := range s.portals[portals:] {
+		s.rungs[i].right, s.rungs[i].left = t.ends(portal)
 	}
-	s.rungs = append(s.rungs, rung{right: end.at, left: end.at})
+	s.rungs[len(s.rungs)-1].right, s.rungs[len(s.rungs)-1].left = end.at, end.at
 
 	s.taut = append(s.taut[:0], *start)
 	s.taut[0].first = portals

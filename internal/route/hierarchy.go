@@ -142,31 +142,37 @@ func (s *Searcher) lookUp(w *Weights, limit float64) float64 {
 		return limit
 	}
 
-	edges := s.stack[:0]
+	way := s.way[:0]
 	for ; rise.by[s.first] != none; s.first = h.low[rise.by[s.first]] {
-		edges = append(edges, rise.by[s.first])
+		way = append(way, w.vias[upward][rise.by[s.first]])
 	}
-	s.stack = edges
-	for _, edge := range slices.Backward(edges) {
-		s.unpack(w, edge, upward)
-	}
+	slices.Reverse(way)
 	for v := top; fall.by[v] != none; v = h.low[fall.by[v]] {
-		s.unpack(w, fall.by[v], downward)
+		way = append(way, w.vias[downward][fall.by[v]])
 	}
+	s.unpack(w, way)
 	return limit
 }
 
-// unpack appends the arcs that an edge stands for to s.steps.
-func (s *Searcher) unpack(w *Weights, edge int32, direction int) {
-	via := w.vias[direction][edge]
-	if via.up == none {
-		to := w.shape.up.items[edge]
-		if direction == downward {
-			to = w.shape.low[edge]
+// unpack sets s.steps to the arcs that a way of edges stands for. It opens the whole way one level
+// at a time, so that the processor can wait for many reads of memory at once.
+func (s *Searcher) unpack(w *Weights, way []via) {
+	ups, downs, next := w.vias[upward], w.vias[downward], s.nextWay
+	for {
+		next = next[:0]
+		for _, v := range way {
+			if v.up < 0 {
+				next = append(next, v)
+			} else {
+				next = append(next, downs[v.down], ups[v.up])
+			}
 		}
-		s.steps = append(s.steps, step{via.down, to})
-		return
+		if way, next = next, way; len(way) == len(next) {
+			break
+		}
 	}
-	s.unpack(w, via.down, downward)
-	s.unpack(w, via.up, upward)
+	for _, v := range way {
+		s.steps = append(s.steps, step{v.down, ^v.up})
+	}
+	s.way, s.nextWay = way, next
 }

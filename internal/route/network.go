@@ -18,7 +18,8 @@ type network struct {
 	vertices []vertex
 	ofFace   groups[int32] // each face's vertices, ascending
 	arcs     groups[arc]   // by the vertex that they leave
-	// owner is, by arc, the face that it crosses or its index in the level's Arcs.
+	// owner is, by arc, the face that it crosses or, for a link, the complement of its index in
+	// the level's Arcs.
 	owner []int32
 	// probes are the nodes at which arcs read the field, ascending. Arcs and vertices refer to
 	// them by their places in this list.
@@ -51,14 +52,38 @@ type arc struct {
 	incoming bool
 }
 
-var pieceSpacings = 1.5
-var mostPortalVertices = 4
+const mostPortalVertices = 4
+
+var arcBudget = 130000
 var endBias = 0.5
 
 // portalVertices returns the number of vertices that a portal gets.
 func (fl *floor) portalVertices(s *side) int {
-	n := int(math.Ceil(s.a.dist(s.b) * fl.grid.perUnit / pieceSpacings))
-	return min(max(n, 1), mostPortalVertices)
+	return int(clamp(math.Ceil(s.a.dist(s.b)/fl.pitch), 1, mostPortalVertices))
+}
+
+// finestPitch returns the least distance between a portal's vertices that keeps a floor's network
+// within arcBudget. More vertices choose better between ways round, and a small level can afford them.
+func (fl *floor) finestPitch() float64 {
+	spacing := fl.level.Spacing()
+	trial := *fl
+	for trial.pitch = min(spacing/2, fl.level.Metre()); trial.pitch < 4*spacing; trial.pitch *= 1.25 {
+		arcs := 0
+		for f := int32(0); int(f) < len(fl.faces) && arcs <= arcBudget; f++ {
+			all := 0
+			outline := fl.outline(f)
+			for i := range outline {
+				if outline[i].across != none {
+					count := trial.portalVertices(&outline[i])
+					arcs, all = arcs+2*all*count, all+count
+				}
+			}
+		}
+		if arcs <= arcBudget {
+			break
+		}
+	}
+	return trial.pitch
 }
 
 func newNetwork(fl *floor, o order) *network {
@@ -215,7 +240,7 @@ func (b *networkBuilder) addArcs() {
 			if j.to == v {
 				a.to, a.incoming = j.from, true
 			}
-			b.arcs.items, b.owner = append(b.arcs.items, a), append(b.owner, j.index)
+			b.arcs.items, b.owner = append(b.arcs.items, a), append(b.owner, ^j.index)
 		}
 		b.arcs.start = append(b.arcs.start, int32(len(b.arcs.items)))
 	}
@@ -235,7 +260,7 @@ func (b *networkBuilder) worthWalking(v, w int32) bool {
 func (b *networkBuilder) walk(v, w, f int32) arc {
 	if w < v {
 		for i := b.arcs.start[w]; i < b.arcs.start[w+1]; i++ {
-			if back := b.arcs.items[i]; back.to == v && back.link == 0 && b.owner[i] == f {
+			if back := b.arcs.items[i]; back.to == v && b.owner[i] == f {
 				back.to = w
 				return back
 			}

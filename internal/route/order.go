@@ -27,7 +27,7 @@ const (
 // loads it from working the order out.
 func Prepare(l *graph.Level) *graph.Level {
 	data := []byte{orderVersion}
-	for _, code := range dissect(newFloor(l, newRegions(l), nil)) {
+	for _, code := range dissect(openFloor(l, newRegions(l))) {
 		data = binary.LittleEndian.AppendUint64(data, code)
 	}
 	return l.WithAttachment(orderAttachment, data)

@@ -149,7 +149,7 @@ func TestReweighingForgetsItsHistory(t *testing.T) {
 			copy(field[first:end], sc.randomField()[first:])
 			w = sc.terrain.Weigh(field, w, []Span{{graph.NodeID(first), graph.NodeID(end)}})
 			fresh := sc.terrain.Weigh(field, nil, nil)
-			if !reflect.DeepEqual(w.costs, fresh.costs) || !reflect.DeepEqual(w.vias, fresh.vias) || !slices.Equal(w.avoid, fresh.avoid) {
+			if !reflect.DeepEqual(w.costs, fresh.costs) || !reflect.DeepEqual(w.vias, fresh.vias) || !slices.Equal(w.slopes, fresh.slopes) {
 				t.Fatalf("weights differ from fresh ones after nodes %d to %d changed", first, end)
 			}
 		}

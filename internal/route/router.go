@@ -18,7 +18,7 @@ const (
 // A Router holds what all searches of one level share. It is safe for concurrent use.
 type Router struct {
 	level *graph.Level
-	base  func() (*regions, order)
+	base  func() *base
 
 	mu       sync.Mutex
 	networks []*gated   // most recently used first
@@ -33,14 +33,30 @@ type gated struct {
 
 // New returns a level's Router. The work of setting it up is done when it is first used.
 func New(l *graph.Level) *Router {
-	return &Router{level: l, base: sync.OnceValues(func() (*regions, order) {
-		r := newRegions(l)
-		o := attachedOrder(l, r.cells.len())
-		if o == nil {
-			o = dissect(newFloor(l, r, nil))
+	return &Router{level: l, base: sync.OnceValue(func() *base {
+		b := &base{regions: newRegions(l)}
+		b.floor = openFloor(l, b.regions)
+		if b.order = attachedOrder(l, b.regions.cells.len()); b.order == nil {
+			b.order = dissect(b.floor)
 		}
-		return r, o
+		return b
 	})}
+}
+
+// A base is what all of a level's networks are made from.
+type base struct {
+	regions *regions
+	floor   *floor // with no gate shut
+	order   order
+}
+
+func (b *base) network(shut *graph.Blocked) *network {
+	fl := b.floor
+	if shut != nil {
+		fl = newFloor(fl.level, b.regions, shut)
+		fl.pitch = b.floor.pitch
+	}
+	return newNetwork(fl, b.order)
 }
 
 // A Terrain is a level with certain gates shut, under certain rules. It is immutable.
@@ -83,8 +99,7 @@ func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
 		}
 		i = len(r.networks)
 		r.networks = append(r.networks, &gated{shut, sync.OnceValue(func() *network {
-			regions, order := r.base()
-			return newNetwork(newFloor(r.level, regions, shut), order)
+			return r.base().network(shut)
 		})})
 	}
 	gates := toFront(r.networks, i)
@@ -133,7 +148,7 @@ func (t *Terrain) build() {
 
 	for i, a := range t.arcs.items {
 		if a.link&t.rules.Links != 0 && !a.incoming {
-			if link := t.level.Arcs()[t.owner[i]]; t.open(link.From.Cell) && t.open(link.To.Cell) {
+			if link := t.level.Arcs()[^t.owner[i]]; t.open(link.From.Cell) && t.open(link.To.Cell) {
 				t.links = append(t.links, link)
 			}
 		}

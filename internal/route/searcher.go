@@ -68,15 +68,17 @@ type Searcher struct {
 	first        int32
 	steps        []step
 
-	climbs [2]climb
-	labels []label
-	mark   uint32
-	open   heap
-	stack  []int32
+	climbs       [2]climb
+	way, nextWay []via
+	labels       []label
+	mark         uint32
+	open         heap
+	stack        []int32
 
 	band
 	writer
-	best Path
+	best    Path
+	fetched int32
 }
 
 // A seed is a vertex on the face of the start or the goal, and the cost between the two.
@@ -277,8 +279,8 @@ func (s *Searcher) coarseEnd(start graph.Spot) graph.Spot {
 		return t.spot(t.faceOf[start.Cell], plan(t.vertices[s.first].pos))
 	}
 	last := s.steps[len(s.steps)-1]
-	if t.arcs.items[last.arc].link != 0 {
-		return t.level.Arcs()[t.owner[last.arc]].To
+	if t.owner[last.arc] < 0 {
+		return t.level.Arcs()[^t.owner[last.arc]].To
 	}
 	return t.spot(t.owner[last.arc], plan(t.vertices[last.to].pos))
 }
@@ -287,12 +289,13 @@ func (s *Searcher) coarseEnd(start graph.Spot) graph.Spot {
 func (s *Searcher) followCoarse(start, end graph.Spot) {
 	t := s.terrain
 	s.startBand(start)
+	s.fetchCoarse()
 	at := s.first
 	for _, next := range s.steps {
-		if t.arcs.items[next.arc].link == 0 {
+		if t.owner[next.arc] >= 0 {
 			s.enter(at, t.owner[next.arc])
 		} else {
-			link := &t.level.Arcs()[t.owner[next.arc]]
+			link := &t.level.Arcs()[^t.owner[next.arc]]
 			s.enter(at, t.faceOf[link.From.Cell])
 			s.finishBand(link.From)
 			s.jump(link, 1)

@@ -4,18 +4,26 @@ import "math"
 
 // tolerance is the length of walk, in spacings, that a waypoint must save to be kept. So a path
 // is as fine as the field that shapes it.
-var tolerance = 0.005
+var tolerance = 0.0002
+var slideRounds = 2
+var longWalk = 32.0
 var worthMoving = 3.0
 var mostPasses = 12
 
 // straighten turns a band that follows the coarse way into a cheap one with few bends. Every
 // change is priced, so it cannot pull the band back through what the search avoided.
 func (s *Searcher) straighten() {
-	if !s.even() {
-		s.slide()
+	length := 0.0
+	for i := 1; i < len(s.bends); i++ {
+		length += s.bends[i].at.dist(s.bends[i-1].at)
 	}
-	for i := range len(s.bends) - 1 {
-		s.price(&s.bends[i], s.bends[i+1].at)
+	s.grain = tolerance * length
+	if s.even() {
+		s.priceAll(s.bends)
+	} else if length*s.terrain.grid.perUnit > longWalk {
+		s.slide(1)
+	} else {
+		s.slide(slideRounds)
 	}
 	if len(s.bends) <= 4 && s.reader.avoid != nil {
 		s.swerve()
@@ -30,7 +38,7 @@ func (s *Searcher) straighten() {
 }
 
 // slack returns the saving that is worth a waypoint on a leg.
-func (s *Searcher) slack(l *leg) float64 { return tolerance * s.terrain.level.Spacing() * l.mean }
+func (s *Searcher) slack(l *leg) float64 { return s.grain * l.mean }
 
 // improve tries to drop or else move each bend that is not settled, and to split the legs
 // between those that are left. It reports whether anything changed.

@@ -14,13 +14,14 @@ type Weights struct {
 	shape   *hierarchy
 	avoid   []float32 // by node; nil if there is no field
 	rates   []float32 // by probe
+	slopes  []slope   // by cell
 	lowest  float64   // no value of avoid is lower
 	costs   [2][]float32
 	vias    [2][]via // like costs, by direction and edge
 }
 
 // A via says what an edge stands for: the edge down to a lower vertex, then the edge up from it.
-// If up is none, down is an arc of the network instead.
+// If up is negative, down is an arc of the network instead, and ^up the vertex that it leads to.
 type via struct{ down, up int32 }
 
 // A Span is the nodes from First up to End.
@@ -75,7 +76,9 @@ func (t *Terrain) Weigh(field Field, prev *Weights, changed []Span) *Weights {
 func (w *Weights) Terrain() *Terrain { return w.terrain }
 
 // Bytes returns the memory that the weights take.
-func (w *Weights) Bytes() int { return 4*(len(w.avoid)+len(w.rates)) + 24*len(w.shape.low) }
+func (w *Weights) Bytes() int {
+	return 4*(len(w.avoid)+len(w.rates)) + 28*len(w.slopes) + 24*len(w.shape.low)
+}
 
 func (w *Weights) readField(field Field, prev *Weights, changed []Span) {
 	t := w.terrain
@@ -98,10 +101,39 @@ func (w *Weights) readField(field Field, prev *Weights, changed []Span) {
 			}
 		}
 	}
+	w.fitSlopes(prev, changed)
 	w.lowest = field.Lowest()
 	w.rates = make([]float32, len(t.probes))
 	for i, node := range t.probes {
 		w.rates[i] = float32(rate(float64(w.avoid[node])))
+	}
+}
+
+func (w *Weights) fitSlopes(prev *Weights, changed []Span) {
+	l := w.terrain.level
+	stale := make([]bool, l.NumCells())
+	if prev == nil {
+		w.slopes = make([]slope, len(stale))
+		fill(stale, true)
+	} else {
+		w.slopes = slices.Clone(prev.slopes)
+		for _, span := range changed {
+			for node := span.First; node < span.End; node++ {
+				if w.avoid[node] == prev.avoid[node] {
+					continue
+				}
+				for _, c := range l.NodeCells(node) {
+					if c != graph.NoCell {
+						stale[c] = true
+					}
+				}
+			}
+		}
+	}
+	for c := range graph.CellID(len(stale)) {
+		if stale[c] {
+			w.slopes[c] = fitSlope(l.Edges(c), w.avoid, w.terrain.grid.origin)
+		}
 	}
 }
 
@@ -145,10 +177,10 @@ func (w *Weights) weighVertex(v int32, edgeTo []int32) {
 		}
 		edge, cost := edgeTo[a.to], t.arcCost(v, a, w.rates)
 		if !a.incoming && cost < up[edge] {
-			up[edge], upVia[edge] = cost, via{i, none}
+			up[edge], upVia[edge] = cost, via{i, ^a.to}
 		}
 		if (a.incoming || a.link == 0) && cost < down[edge] {
-			down[edge], downVia[edge] = cost, via{i, none}
+			down[edge], downVia[edge] = cost, via{i, ^v}
 		}
 	}
 	// A lower neighbour offers a way to and from each of its own neighbours above v.

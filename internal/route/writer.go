@@ -62,9 +62,17 @@ func (s *Searcher) jump(link *graph.Arc, share float64) {
 func (s *Searcher) writeBand(end graph.Spot) {
 	t := s.terrain
 	fine := s.reader.avoid != nil || s.query.Ground || s.query.Within > 0
+	s.pieces, s.stack = s.pieces[:0], append(s.stack[:0], 0)
 	for i := 1; i < len(s.bends); i++ {
-		from, to := &s.bends[i-1], &s.bends[i]
-		p := end.Pos
+		from := &s.bends[i-1]
+		s.pieces = t.cut(s.pieces, from.face, from.at, s.bends[i].at, s.portals[from.first:from.end], fine)
+		s.stack = append(s.stack, int32(len(s.pieces)))
+	}
+	if s.reader.avoid != nil {
+		s.fetchCells(s.pieces)
+	}
+	for i := 1; i < len(s.bends); i++ {
+		to, p := &s.bends[i], end.Pos
 		if i < len(s.bends)-1 {
 			at := to.at
 			if to.corner < 0 {
@@ -79,8 +87,7 @@ func (s *Searcher) writeBand(end graph.Spot) {
 				p = end.Pos
 			}
 		}
-		s.pieces = t.cut(s.pieces[:0], from.face, from.at, to.at, s.portals[from.first:from.end], fine)
-		s.walk(p, s.pieces)
+		s.walk(p, s.pieces[s.stack[i-1]:s.stack[i]])
 	}
 }
 
@@ -228,7 +235,7 @@ func (s *Searcher) arrival(from, to graph.Vec) float64 {
 func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high float64) (avoid, price float64) {
 	slope := s.reader.slopeOf(c)
 	if slope.low == slope.high {
-		return slope.low, rate(slope.low)
+		return float64(slope.low), rate(float64(slope.low))
 	}
 	points := gaussTwo
 	if (high-low)*(high-low)*plan(to.Sub(from)).dot(plan(to.Sub(from))) < shortPiece*shortPiece/(s.terrain.grid.perUnit*s.terrain.grid.perUnit) {
