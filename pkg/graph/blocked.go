@@ -51,7 +51,7 @@ func (l *Level) groundIn(c CellID, box Box) bool {
 	for _, e := range l.Edges(c) {
 		part = append(part, e.A)
 	}
-	touch := weldTolerance * l.metre
+	touch := float64(weldTolerance * l.metre)
 	for _, axis := range []planAxis{alongX, alongZ} {
 		if _, part = split(part, axis, axis.of(box.Min), touch); part == nil {
 			return false

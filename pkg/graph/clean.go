@@ -69,7 +69,7 @@ func planArea(corners []Vec) float64 {
 	for i := 2; i < len(corners); i++ {
 		sum += turn(corners[0], corners[i-1], corners[i])
 	}
-	return sum / 2
+	return float64(sum / 2)
 }
 
 // A welder replaces each point with the first one that it has seen within its tolerance.

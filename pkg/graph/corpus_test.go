@@ -175,26 +175,41 @@ func crowd(l *graph.Level) (spots []graph.Spot, ways []graph.Vec) {
 	return spots, ways
 }
 
-// BenchmarkLocate moves each of a crowd 0.5 m, or as far as it can go, and locates it.
+// BenchmarkLocate locates a crowd after each member has stepped 0.5 m, unless a wall is in the way.
 func BenchmarkLocate(b *testing.B) {
 	l := aurora(b)
 	spots, ways := crowd(l)
+	reach, count := l.DefaultReach(), len(spots)
+	points, hints := make([]graph.Vec, count), make([]graph.CellID, count)
 	for i, s := range spots {
-		end, _ := l.Ray(s, s.Pos.Add(ways[i].Scale(0.5)), nil)
-		spots[i].Pos = end.Pos
+		points[i], hints[i] = s.Pos, s.Cell
+		if end, clear := l.Ray(s, s.Pos.Add(ways[i].Scale(0.5)), nil); clear {
+			points[i] = end.Pos
+		}
 	}
-	for _, name := range []string{"hinted", "cold"} {
+	cells, nodes := make([]graph.CellID, count), make([]graph.NodeID, count)
+	run := func(name string, locate func()) {
 		b.Run(name, func(b *testing.B) {
-			reach, cold := l.DefaultReach(), name == "cold"
-			for i := 0; b.Loop(); i++ {
-				s := spots[i%100_000]
-				if cold {
-					s.Cell = graph.NoCell
-				}
-				l.Locate(s.Pos, reach, s.Cell)
+			for b.Loop() {
+				locate()
 			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/agent")
 		})
 	}
+	run("together", func() {
+		copy(cells, hints)
+		l.LocateAll(points, reach, cells, nodes)
+	})
+	run("hinted", func() {
+		for i, p := range points {
+			l.Locate(p, reach, hints[i])
+		}
+	})
+	run("cold", func() {
+		for _, p := range points {
+			l.Locate(p, reach, graph.NoCell)
+		}
+	})
 }
 
 // BenchmarkRays casts 25 m rays, 100 from each place, as a vision cone does.

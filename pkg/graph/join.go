@@ -86,7 +86,7 @@ func (l *Level) overlaps(sides []*side) []overlap {
 	tree := newBoxTree(boxes)
 	var found []overlap
 	for i, id := range order {
-		near := boxes[i].grown(joinTolerance*l.metre, l.climb+weldTolerance*l.metre)
+		near := boxes[i].grown(float64(joinTolerance*l.metre), l.climb+float64(weldTolerance*l.metre))
 		tree.overlapping(near, func(j int) bool {
 			if j > i {
 				if v, ok := l.overlapOf(sides[id], sides[order[j]]); ok {

@@ -148,7 +148,9 @@ func (l *Level) CellPolygon(c CellID) PolyID { return l.cellPoly[c] }
 func (l *Level) Component(c CellID) int32 { return l.component[c] }
 
 // DefaultReach returns 2 m sideways and 4 m up or down, in the level's unit.
-func (l *Level) DefaultReach() Reach { return Reach{Side: 2 * l.metre, Vertical: 4 * l.metre} }
+func (l *Level) DefaultReach() Reach {
+	return Reach{Side: float64(2 * l.metre), Vertical: float64(4 * l.metre)}
+}
 
 // edgeEnd returns the corner at which edge i of an outline ends.
 func edgeEnd(edges []Edge, i int) Vec {

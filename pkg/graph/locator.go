@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 // A locator answers most snaps from one cache line. It holds a rounded sketch of each cell, and
 // answers only when the point is so far inside the sketch that neither the rounding nor any other
@@ -47,7 +50,7 @@ const (
 // find returns the cell that the full search would, or NoCell if it cannot be sure.
 // The node is the nearest one, or NoNode if two are about as near.
 func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
-	restarted := int(c) >= len(k.sketches)
+	restarted := uint(c) >= uint(len(k.sketches))
 	if restarted {
 		c = k.starts.near(p)
 	}
@@ -61,25 +64,58 @@ func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
 				break
 			}
 		}
-		s := &k.sketches[c]
-		x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
-		if !(math.Abs(x) < maxQuanta && math.Abs(z) < maxQuanta) || s.count == 0 {
-			c = NoCell
-			continue
-		}
-		edges := k.outline(s)
-		margin, ok := k.marginFor(l, c, p, r)
-		node, inside := probe(edges, int64(x), int64(z), margin)
-		if inside && ok {
+		switch node, found := k.look(l, c, p, r); found {
+		case within:
 			return c, node
+		case beyond:
+			c = l.across(c, node)
+		case distant:
+			c = NoCell
+		default:
+			return NoCell, NoNode
 		}
-		exit := exitToward(edges, int64(x), int64(z))
-		if exit == NoNode {
-			break
-		}
-		c = l.across(c, exit)
 	}
 	return NoCell, NoNode
+}
+
+// A finding is what one sketch says about a point.
+type finding uint8
+
+const (
+	within  finding = iota // it snaps to this cell; the node is the nearest, or NoNode if that is unsure
+	beyond                 // it is past the edge that has the node
+	distant                // it is nowhere near
+	unsure                 // only the full search can tell
+)
+
+func (k *locator) look(l *Level, c CellID, p Vec, r Reach) (NodeID, finding) {
+	s := &k.sketches[c]
+	x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
+	if !(math.Abs(x) < maxQuanta && math.Abs(z) < maxQuanta) || s.count == 0 {
+		return NoNode, distant
+	}
+	edges := k.outline(s)
+	if margin, ok := k.marginFor(l, c, p, r); ok {
+		if node, inside := probe(edges, int64(x), int64(z), margin); inside {
+			return node, within
+		}
+	}
+	if exit := exitToward(edges, int64(x), int64(z)); exit != NoNode {
+		return exit, beyond
+	}
+	return NoNode, unsure
+}
+
+// prefetch brings the sketches of some cells into the processor's cache. No load here depends on
+// another, so the waits for memory overlap.
+func (k *locator) prefetch(cells []CellID) {
+	sum := uint8(0)
+	for _, c := range cells {
+		if uint(c) < uint(len(k.sketches)) {
+			sum += k.sketches[c].count
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (k *locator) outline(s *sketch) []sketchEdge {
@@ -121,8 +157,9 @@ func probe(edges []sketchEdge, x, z, margin int64) (NodeID, bool) {
 		// The sum of the extents is at least the edge's length, and needs no root.
 		room = min(room, ax*bz-az*bx-margin*(abs(bx-ax)+abs(bz-az)))
 		key := ((ax+bx)*(ax+bx)+(az+bz)*(az+bz))<<8 | int64(i)
-		second = min(second, max(nearest, key))
-		nearest = min(nearest, key)
+		// The compiler would branch for the lesser and greater of these two, and guess wrong.
+		gain := (key - nearest) & ((key - nearest) >> 63)
+		nearest, second = nearest+gain, min(second, key-gain)
 		bx, bz = ax, az
 	}
 	// The distances are doubled, and each is out by at most 3 quanta along each axis. So their roots

@@ -10,7 +10,7 @@ func newLocator(l *Level) locator {
 		widest = max(widest, boxes[i].Max.X-boxes[i].Min.X, boxes[i].Max.Z-boxes[i].Min.Z)
 	}
 	// Cells that overlap in plan by no more than this count as side by side.
-	overlap := weldTolerance * l.metre
+	overlap := float64(weldTolerance * l.metre)
 	k := locator{
 		sketches: make([]sketch, len(boxes)),
 		perUnit:  (1 << 15) / widest,

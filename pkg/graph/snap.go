@@ -34,6 +34,45 @@ func (l *Level) Locate(p Vec, r Reach, hint CellID) (CellID, NodeID) {
 	return s.Cell, l.NearestNode(s)
 }
 
+// LocateAll is [Level.Locate] for many points. It takes each hint from cells and replaces it with the
+// answer; cells and nodes must be as long as points. On a large level it is a few times quicker than
+// separate calls, which spend most of their time waiting for memory one after another.
+func (l *Level) LocateAll(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
+	for first := 0; first < len(points); first += locateBatch {
+		end := min(first+locateBatch, len(points))
+		l.locateFew(points[first:end], r, cells[first:end], nodes[first:end])
+	}
+}
+
+// locateBatch is the number of points whose sketches are fetched together. They fit the fastest cache.
+const locateBatch = 256
+
+func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
+	k := &l.locator
+	k.prefetch(cells)
+	var indexRoom [locateBatch]uint16
+	var cellRoom [locateBatch]CellID
+	strayed, next := indexRoom[:0], cellRoom[:0] // the points that have left their cells, and where for
+	for i, p := range points {
+		found := distant
+		if uint(cells[i]) < uint(len(k.sketches)) {
+			nodes[i], found = k.look(l, cells[i], p, r)
+		}
+		if found == beyond {
+			strayed = append(strayed, uint16(i))
+		} else if found != within || nodes[i] == NoNode {
+			cells[i], nodes[i] = l.Locate(p, r, cells[i])
+		}
+	}
+	for _, i := range strayed {
+		next = append(next, l.across(cells[i], nodes[i]))
+	}
+	k.prefetch(next)
+	for j, i := range strayed {
+		cells[i], nodes[i] = l.Locate(points[i], r, next[j])
+	}
+}
+
 // search is Snap without the short cut: it weighs the offer of every cell in reach.
 func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)

@@ -109,6 +109,24 @@ func TestSnapAndLocateEqualBruteForce(t *testing.T) {
 	checkSnaps(t, tl.Build(t, 1, tJunction(1e6)...), 0, 1000)
 }
 
+func TestLocateAllEqualsLocate(t *testing.T) {
+	for seed := range uint64(4) {
+		l, rng := tl.BuildMesh(t, 3, []*graph.Mesh{tl.Random(seed), patchwork(seed)}[seed/2]), rand.New(rand.NewPCG(seed, 0))
+		const count = 1000
+		points, cells, nodes := make([]graph.Vec, count), make([]graph.CellID, count), make([]graph.NodeID, count)
+		for i := range points {
+			points[i], cells[i] = awkwardPoint(l, rng)
+		}
+		cells[0], cells[1] = graph.NoCell, graph.CellID(l.NumCells())
+		l.LocateAll(points, l.DefaultReach(), cells, nodes)
+		for i, p := range points {
+			if c, n := l.Locate(p, l.DefaultReach(), graph.NoCell); c != cells[i] || n != nodes[i] {
+				t.Fatalf("seed %d: %v is at cell %d node %d, want %d and %d", seed, p, cells[i], nodes[i], c, n)
+			}
+		}
+	}
+}
+
 func TestClosestInIsClosest(t *testing.T) {
 	l, rng := tl.BuildMesh(t, 3, tl.Random(1)), rand.New(rand.NewPCG(1, 0))
 	for range 2000 {
@@ -181,6 +199,7 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 	weights, nodes, crossings := make([]graph.Weight, 0, 16), make([]graph.NodeID, 0, 999), make([]graph.Crossing, 0, 99)
 	if n := testing.AllocsPerRun(10, func() {
 		l.Locate(tl.At(1.2, 0, 1.3), l.DefaultReach(), from.Cell)
+		l.LocateAll([]graph.Vec{to}, l.DefaultReach(), []graph.CellID{from.Cell}, nodes[:1])
 		l.Snap(tl.At(-1, 0, 1), l.DefaultReach())
 		l.AppendRay(crossings, from, to, nil)
 		l.AppendWeights(weights, from)
