@@ -99,6 +99,15 @@ func (s *Snapshot) PublicAgent(r Record) msg.Agent {
 	return agent
 }
 
+// PublicAgents returns every agent.
+func (s *Snapshot) PublicAgents() []msg.Agent {
+	agents := make([]msg.Agent, 0, s.Agents.Count)
+	for record := range s.Agents.All() {
+		agents = append(agents, s.PublicAgent(record))
+	}
+	return agents
+}
+
 // Page returns one page of the agents.
 func (s *Snapshot) Page(now time.Time, q msg.AgentsQuery) msg.AgentsAnswer {
 	page := msg.AgentsAnswer{Stamp: s.Stamp(now, q.Fresh)}

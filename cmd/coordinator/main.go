@@ -1,0 +1,11 @@
+// Command coordinator is one of Kehai's three services.
+package main
+
+import (
+	"github.com/kehai-mesh/kehai/internal/coordinator"
+	"github.com/kehai-mesh/kehai/internal/service"
+)
+
+func main() {
+	service.Main("coordinator", "Runs a world: takes updates, shards agent maps across propagators, and commits each tick to Redis.", new(coordinator.Command))
+}

@@ -1,0 +1,193 @@
+// Package core makes a coordinator's decisions: when to lead, when to tick,
+// which propagator gets which shard, and what to commit. It does no I/O and
+// starts no timer. Equal histories of events and times give equal effects.
+package core
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Defaults for Options.
+const (
+	DefaultLease        = 2 * time.Second
+	DefaultOwnerTimeout = 10 * time.Second
+)
+
+// Options set a coordinator up.
+type Options struct {
+	ID     string        // unique to this run of the process
+	Config *config.World // from its own file
+	Clock  func() time.Time
+	// Lease is how long a leader's silence keeps the others waiting. Zero means DefaultLease.
+	Lease time.Duration
+	// Alone says that there can be no other coordinator, so none is waited for.
+	Alone bool
+	// CacheBytes bounds the agent maps. Zero means world.DefaultCacheBytes.
+	CacheBytes int64
+	// World bounds the world. A zero OwnerTimeout means DefaultOwnerTimeout.
+	World world.Options
+}
+
+// A Core is one coordinator. It is not safe for concurrent use.
+type Core struct {
+	Options
+	cache  *reducer.Cache // kept from one term to the next
+	roster member.Roster
+	out    []Effect
+
+	// known is the newest committed tick that it holds, and highest the highest
+	// epoch and the highest tick that anyone has been heard to hold.
+	known   *snapshot.Snapshot
+	highest snapshot.Mark
+
+	lease    lease
+	standby  standby
+	term     *term // nil unless it leads, or is making its first commit to
+	jobs     uint64
+	stopping bool
+}
+
+// New returns a standby that knows nothing yet.
+func New(o Options) *Core {
+	o.Lease = cmp.Or(o.Lease, DefaultLease)
+	o.World.OwnerTimeout = cmp.Or(o.World.OwnerTimeout, DefaultOwnerTimeout)
+	now := o.Clock()
+	return &Core{
+		Options: o,
+		cache:   reducer.NewCache(cmp.Or(o.CacheBytes, world.DefaultCacheBytes)),
+		standby: standby{started: now, pollAt: now},
+	}
+}
+
+// Step applies one event and appends the effects that it calls for.
+func (c *Core) Step(out []Effect, event Event) []Effect {
+	c.out = out
+	now := c.Clock()
+	if c.lease.mine && !now.Before(c.lease.until) {
+		c.stepDown("its lease ran out", now)
+	}
+	switch ev := event.(type) {
+	case Woke:
+		c.woke(now)
+	case Updated:
+		c.updated(ev, now)
+	case Heard:
+		c.heard(ev.Beat, now)
+	case Announced:
+		c.announced(ev.Mark, now)
+	case Computed:
+		if c.term != nil {
+			c.computed(ev.Result, now)
+		}
+	case Reloaded:
+		c.Config = ev.Config
+		c.reload()
+	case Stopping:
+		c.stopping = true
+	case CaughtUp:
+		c.caughtUp(ev, now)
+	case Held:
+		c.held(ev, now)
+	case Committed:
+		c.committed(ev, now)
+	}
+	if c.stopping && c.lease.mine && (c.term == nil || !c.term.committing) {
+		c.stepDown("it is stopping", now)
+	}
+	out, c.out = c.out, nil
+	return out
+}
+
+func (c *Core) emit(effect Effect) { c.out = append(c.out, effect) }
+
+func (c *Core) woke(now time.Time) {
+	c.renew(now)
+	if c.term != nil {
+		c.lead(now)
+	} else {
+		c.poll(now)
+	}
+}
+
+// NextWake returns when the core next needs a Woke.
+func (c *Core) NextWake() time.Time {
+	wake := c.Clock().Add(time.Second)
+	by := func(applies bool, t time.Time) {
+		if applies && t.Before(wake) {
+			wake = t
+		}
+	}
+	by(c.lease.mine, c.lease.until)
+	by(c.lease.mine && !c.lease.asking, c.lease.renewAt)
+	t := c.term
+	if t == nil {
+		by(!c.standby.reading && !c.stopping, c.standby.pollAt)
+		return wake
+	}
+	by(c.mayBegin(), t.due)
+	if t.making != nil {
+		by(true, t.making.deadline)
+	}
+	by(len(t.made) > 0 && !t.committing, t.retryAt)
+	by(t.dispatcher.nextDeadline())
+	return wake
+}
+
+// Stopped reports whether, after Stopping, there is nothing left to hand over.
+func (c *Core) Stopped() bool { return c.stopping && !c.lease.mine && !c.lease.asking }
+
+// Known returns the newest committed tick that the coordinator holds, or nil.
+func (c *Core) Known() *snapshot.Snapshot { return c.known }
+
+// Leading reports whether it has committed a tick in its present term.
+func (c *Core) Leading() bool { return c.term != nil && c.term.established }
+
+// Beat returns what the coordinator tells the other members.
+func (c *Core) Beat() member.Beat {
+	beat := member.Beat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
+	if c.known != nil {
+		beat.Mark, beat.Member.Tick = c.known.Mark, c.known.Tick
+	}
+	if c.Leading() {
+		beat.Member.Role, beat.Levels = msg.RoleLeader, c.term.levelHashes()
+	}
+	return beat
+}
+
+func (c *Core) heard(beat *member.Beat, now time.Time) {
+	if beat.Member.ID == c.ID {
+		c.heardItself(now)
+		return
+	}
+	c.roster.Hear(beat, now)
+	c.noteMark(beat.Mark)
+	switch {
+	case c.term != nil && beat.Member.Role == msg.RolePropagator:
+		c.dispatch(now)
+	case c.term == nil && beat.Leaving && beat.Member.Role == msg.RoleStandby:
+		c.standby.pollAt = now // it may have just released the lease
+	}
+}
+
+func (c *Core) noteMark(mark snapshot.Mark) {
+	c.highest = snapshot.Mark{Epoch: max(c.highest.Epoch, mark.Epoch), Tick: max(c.highest.Tick, mark.Tick)}
+}
+
+// reload has the world move to the coordinator's own config, if it leads.
+func (c *Core) reload() {
+	if c.term == nil {
+		return
+	}
+	if err := c.term.world.Reload(c.Config); err != nil {
+		c.emit(RefuseReload{Err: err})
+	}
+}

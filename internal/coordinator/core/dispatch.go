@@ -1,0 +1,228 @@
+package core
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// A worker may have jobsPerCore jobs for each of up to maxCores cores. A job
+	// is sized to return about jobBytes, which bounds the bytes in flight.
+	jobsPerCore = 2
+	maxCores    = 64
+	jobBytes    = 128 << 10
+	minJobKeys  = 8
+
+	// After a job has made no progress for stallAfter, its maps are asked of
+	// others too. After freeAfter it no longer counts against its worker, and
+	// after dropAfter its results are no longer taken.
+	stallAfter = 250 * time.Millisecond
+	freeAfter  = time.Second
+	dropAfter  = 10 * time.Second
+
+	// A worker that stalls, fails or is slowerBy times slower than the best is
+	// benched: for benchFor it gets jobs only if there is nobody else.
+	benchFor = 2 * time.Second
+	slowerBy = 4
+)
+
+// A dispatcher gives the cache's missing maps to propagators, a shard at a time
+// as each has room. A fast worker comes back for more sooner, so work spreads by
+// capacity and not by place.
+type dispatcher struct {
+	cache    *reducer.Cache
+	workers  []*worker
+	jobs     []*job
+	mapBytes float64 // a running mean of a map's size; 0 until one has come
+}
+
+type worker struct {
+	id      string
+	alive   bool
+	slots   int // how many jobs it may have
+	jobs    int
+	lastJob uint64        // the id of the last it was given
+	pace    time.Duration // a running mean of a job's time
+	benched time.Time     // until
+}
+
+type job struct {
+	*reducer.Shard
+	worker          *worker
+	sent, progress  time.Time
+	bytes           int
+	stalled, unheld bool // past stallAfter and freeAfter
+}
+
+// give hands out shards until the queue is empty or every worker is full.
+func (d *dispatcher) give(members []*member.Beat, levels []string, lastID *uint64, now time.Time) []SendJob {
+	pool := d.enlist(members, levels, now)
+	slots := 0
+	for _, w := range pool {
+		slots += w.slots
+	}
+	if slots == 0 {
+		return nil
+	}
+	keys := minJobKeys
+	if d.mapBytes > 0 {
+		keys = min(max((d.cache.Queued()+slots-1)/slots, minJobKeys), 1+int(jobBytes/d.mapBytes))
+	}
+	var given []SendJob
+	for {
+		w := slices.MinFunc(pool, func(a, b *worker) int {
+			return cmp.Or(cmp.Compare(a.jobs*b.slots, b.jobs*a.slots), cmp.Compare(a.lastJob, b.lastJob))
+		})
+		if w.jobs >= w.slots {
+			return given
+		}
+		s := d.cache.Take(keys)
+		if s == nil {
+			return given
+		}
+		*lastID++
+		s.Job.ID, w.lastJob = *lastID, *lastID
+		w.jobs++
+		d.jobs = append(d.jobs, &job{Shard: s, worker: w, sent: now, progress: now})
+		given = append(given, SendJob{Worker: w.id, Job: &s.Job})
+	}
+}
+
+// enlist returns the workers to give jobs to: the live propagators of this
+// version that have the levels, less any that are benched unless all are.
+func (d *dispatcher) enlist(members []*member.Beat, levels []string, now time.Time) []*worker {
+	for _, w := range d.workers {
+		w.alive = false
+	}
+	var fit, benched []*worker
+	for _, beat := range members {
+		lacks := slices.ContainsFunc(levels, func(hash string) bool { return !slices.Contains(beat.Levels, hash) })
+		if beat.Member.Role != msg.RolePropagator || beat.Kernel != influence.Version || lacks {
+			continue
+		}
+		i := slices.IndexFunc(d.workers, func(w *worker) bool { return w.id == beat.Member.ID })
+		if i < 0 {
+			i = len(d.workers)
+			d.workers = append(d.workers, &worker{id: beat.Member.ID})
+		}
+		w := d.workers[i]
+		w.alive, w.slots = true, jobsPerCore*min(max(beat.Member.Cores, 1), maxCores)
+		if now.Before(w.benched) {
+			benched = append(benched, w)
+		} else {
+			fit = append(fit, w)
+		}
+	}
+	d.workers = slices.DeleteFunc(d.workers, func(w *worker) bool { return !w.alive && w.jobs == 0 })
+	if len(fit) == 0 {
+		return benched
+	}
+	return fit
+}
+
+// take feeds a result to its job. One that is late, repeated or for no job changes nothing.
+func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.Time) error {
+	i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.Job.ID == result.Job })
+	if i < 0 {
+		return nil
+	}
+	j := d.jobs[i]
+	fed, err := d.cache.Feed(j.Shard, result.Offset, result.Data)
+	if err == nil && result.Error != "" {
+		err = errors.New(result.Error[:min(len(result.Error), 200)])
+	}
+	if err != nil {
+		// The job keeps its slot until freeAfter, so a worker that always fails is not flooded.
+		d.stall(j, now)
+		j.Job.ID = 0
+		return fmt.Errorf("%s: %w", j.worker.id, err)
+	}
+	if fed {
+		j.progress, j.bytes = now, j.bytes+len(result.Data)
+	}
+	if j.Done() {
+		d.free(j)
+		d.jobs = slices.Delete(d.jobs, i, i+1)
+		d.learn(j, period, now)
+	}
+	return nil
+}
+
+// learn updates the running means, and benches a worker that holds ticks up
+// while another is much faster.
+func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
+	size, took, w := float64(j.bytes)/float64(j.Job.Len()), now.Sub(j.sent), j.worker
+	d.mapBytes = max(size, d.mapBytes+(size-d.mapBytes)/4)
+	w.pace += (took - cmp.Or(w.pace, took)) / 4
+	w.pace = cmp.Or(w.pace, took)
+	outpaced := slices.ContainsFunc(d.workers, func(other *worker) bool {
+		return other.alive && other.pace > 0 && other.pace*slowerBy < w.pace
+	})
+	if outpaced && float64(took) > mapsShare*float64(period) {
+		w.benched = now.Add(benchFor)
+	}
+}
+
+func (d *dispatcher) stall(j *job, now time.Time) {
+	if !j.stalled {
+		j.stalled, j.worker.benched = true, now.Add(benchFor)
+		d.cache.Requeue(j.Shard)
+	}
+}
+
+func (d *dispatcher) free(j *job) {
+	if !j.unheld {
+		j.unheld = true
+		j.worker.jobs--
+	}
+}
+
+// reclaim gives up, step by step, on jobs that make no progress.
+func (d *dispatcher) reclaim(now time.Time) {
+	d.jobs = slices.DeleteFunc(d.jobs, func(j *job) bool {
+		idle := now.Sub(j.progress)
+		if idle >= stallAfter {
+			d.stall(j, now)
+		}
+		if idle >= freeAfter {
+			d.free(j)
+		}
+		return idle >= dropAfter
+	})
+}
+
+// nextDeadline reports whether a job can still stall, and when the first would.
+func (d *dispatcher) nextDeadline() (bool, time.Time) {
+	var first time.Time
+	for _, j := range d.jobs {
+		if !j.stalled && (first.IsZero() || j.progress.Before(first)) {
+			first = j.progress
+		}
+	}
+	return !first.IsZero(), first.Add(stallAfter)
+}
+
+// busy reports whether maps are likely to come.
+func (d *dispatcher) busy() bool {
+	busy, _ := d.nextDeadline()
+	return busy
+}
+
+// abandon puts every job's maps back in the queue.
+func (d *dispatcher) abandon() {
+	for _, j := range d.jobs {
+		if !j.stalled {
+			d.cache.Requeue(j.Shard)
+		}
+	}
+	d.jobs = nil
+}

@@ -1,0 +1,119 @@
+package core
+
+import (
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// An Event is something that happened.
+type Event interface{ event() }
+
+// An Effect is something to do. Each CatchUp, Hold and Commit must be answered
+// by exactly one event, in bounded time. The other effects may be lost.
+type Effect interface{ effect() }
+
+type (
+	// Woke says that Core.NextWake has come. Ticks begin only on it, so
+	// delivering it after the events that wait lets them in between ticks.
+	Woke struct{}
+	// Updated is an update from a client.
+	Updated struct {
+		Update  *msg.Update
+		ReplyTo string
+	}
+	// Heard is a member's beat. The coordinator's own come back too.
+	Heard struct{ Beat *member.Beat }
+	// Announced is a leader's report of a committed tick.
+	Announced struct{ Mark snapshot.Mark }
+	// Computed is part of a job's results.
+	Computed struct{ Result *shard.Result }
+	// Reloaded is a new world file, which has been checked on its own.
+	Reloaded struct{ Config *config.World }
+	// Stopping asks the core to hand over; see Core.Stopped.
+	Stopping struct{}
+
+	// CaughtUp answers CatchUp.
+	CaughtUp struct {
+		View store.View
+		Err  error
+	}
+	// Held answers Hold.
+	Held struct {
+		Mine bool
+		Err  error
+	}
+	// Committed answers Commit, whose Commit it repeats.
+	Committed struct {
+		Commit *store.Commit
+		Bytes  int
+		Err    error
+	}
+)
+
+type (
+	// CatchUp runs the coordinator's store.Follower from Base.
+	CatchUp struct {
+		Base *snapshot.Snapshot
+		News bool
+		// Known is the coordinator's own config, for Follower.Known.
+		Known *config.World
+	}
+	// Hold takes or renews the lease.
+	Hold struct{}
+	// Release gives the lease up.
+	Release struct{}
+	// Commit writes a tick to Redis.
+	Commit struct{ Commit *store.Commit }
+
+	// Reply answers an update.
+	Reply struct {
+		To    string
+		Reply msg.UpdateReply
+	}
+	// SendJob gives a propagator a job.
+	SendJob struct {
+		Worker string
+		Job    *shard.Job
+	}
+	// Announce publishes the report of a committed tick.
+	Announce struct{ Report msg.TickReport }
+	// Lead says that the coordinator has started or stopped leading, and so
+	// whether it should be sent updates. Why is set when it stops.
+	Lead struct {
+		Leading bool
+		Why     string
+	}
+	// RefuseReload says why the world can't move to the coordinator's config.
+	RefuseReload struct{ Err error }
+	// Warn is something that an operator should know of.
+	Warn struct {
+		What string // one of a few fixed texts
+		Err  error
+	}
+)
+
+func (Woke) event()      {}
+func (Updated) event()   {}
+func (Heard) event()     {}
+func (Announced) event() {}
+func (Computed) event()  {}
+func (Reloaded) event()  {}
+func (Stopping) event()  {}
+func (CaughtUp) event()  {}
+func (Held) event()      {}
+func (Committed) event() {}
+
+func (CatchUp) effect()      {}
+func (Hold) effect()         {}
+func (Release) effect()      {}
+func (Commit) effect()       {}
+func (Reply) effect()        {}
+func (SendJob) effect()      {}
+func (Announce) effect()     {}
+func (Lead) effect()         {}
+func (RefuseReload) effect() {}
+func (Warn) effect()         {}

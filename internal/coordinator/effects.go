@@ -1,0 +1,151 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// maxUpdateBytes bounds the updates that wait for the core.
+const maxUpdateBytes = 256 << 20
+
+// step gives the core one event and carries out its effects. None of them blocks.
+func (l *loop) step(event core.Event) {
+	if ev, ok := event.(core.Updated); ok {
+		l.updateBytes.Add(-size(ev.Update))
+	}
+	l.effects = l.core.Step(l.effects[:0], event)
+	l.publishState()
+	for _, effect := range l.effects {
+		l.carryOut(effect)
+	}
+	clear(l.effects)
+}
+
+// publishState shows the other goroutines what the core now holds.
+func (l *loop) publishState() {
+	known, was := l.core.Known(), l.desk.Latest.Get()
+	if known == was && l.core.Leading() == l.leading() {
+		return
+	}
+	l.desk.Latest.Set(known)
+	beat := l.core.Beat()
+	if old := l.beat.Swap(&beat); old.Member.Role != beat.Member.Role || !slices.Equal(old.Levels, beat.Levels) {
+		l.presence.Poke()
+	}
+	if was != nil && was.Config.Hash+was.Config.Level.Hash() != known.Config.Hash+known.Config.Level.Hash() {
+		l.env.Log.Info("the world runs under a new world file or level", zap.Uint64("tick", uint64(known.Tick)),
+			zap.String("config", known.Config.Hash), zap.String("level", known.Config.Level.Hash()))
+	}
+}
+
+func (l *loop) carryOut(effect core.Effect) {
+	env := l.env
+	switch e := effect.(type) {
+	case core.Reply:
+		l.reply(e.To, &e.Reply)
+	case core.SendJob:
+		service.Publish(env, member.Subjects(env.World).Jobs(e.Worker), e.Job)
+	case core.Announce:
+		service.Publish(env, msg.Subjects(env.World).Ticks(), &e.Report)
+		l.metrics.tick(&e.Report)
+		env.Log.Debug("committed", zap.Uint64("tick", uint64(e.Report.Tick)), zap.Float64("ms", e.Report.TotalMS))
+	case core.Lead:
+		l.lead(e)
+	case core.RefuseReload:
+		l.refused(e.Err)
+	case core.Warn:
+		env.Warn(e.What, e.Err)
+	case core.CatchUp:
+		go func() {
+			l.follower.Known = e.Known
+			view, err := env.Redis.CatchUp(l.ctx, &l.follower, e.Base, e.News)
+			l.post(core.CaughtUp{View: view, Err: err})
+		}()
+	case core.Hold:
+		go func() {
+			mine, err := env.Redis.Hold(l.ctx, env.ID, l.core.Lease)
+			l.post(core.Held{Mine: mine, Err: err})
+		}()
+	case core.Release:
+		// If this fails, the lease runs out by itself.
+		l.releasing.Go(func() { _ = env.Redis.Release(l.ctx, env.ID) })
+	case core.Commit:
+		go l.commit(e)
+	}
+}
+
+func (l *loop) commit(e core.Commit) {
+	done := core.Committed{Commit: e.Commit}
+	writes, err := l.env.Redis.Commit(l.ctx, e.Commit)
+	if done.Err = err; err == nil {
+		done.Bytes = writes.Bytes()
+		if writes.Rewrite && e.Commit.Base != nil {
+			l.metrics.rewrites.Inc()
+			l.env.Log.Warn("Redis had lost ticks, so the whole world was written again", zap.Int("bytes", done.Bytes))
+		}
+	}
+	l.post(done)
+}
+
+// lead subscribes to updates only while leading, so that a standby costs no traffic.
+func (l *loop) lead(e core.Lead) {
+	for _, sub := range l.subs {
+		_ = sub.Drain() // what was on its way is refused, and so retried at once
+	}
+	l.subs = nil
+	if !e.Leading {
+		l.env.Log.Info("no longer leading", zap.String("why", e.Why))
+		return
+	}
+	subjects := msg.Subjects(l.env.World)
+	for subject, handle := range map[string]nats.MsgHandler{subjects.Update(): l.takeUpdate, subjects.Status(): l.status} {
+		sub, err := l.env.Subscribe(subject, "", handle)
+		if err != nil {
+			l.env.Warn("the leader could not subscribe", err)
+			continue
+		}
+		l.subs = append(l.subs, sub)
+	}
+	known := l.core.Known()
+	l.metrics.terms.Inc()
+	l.env.Log.Info("leading", zap.Uint64("epoch", known.Epoch), zap.Uint64("tick", uint64(known.Tick)), zap.Int("agents", known.Agents.Count))
+}
+
+func (l *loop) takeUpdate(m *nats.Msg) {
+	to := m.Reply
+	if !bus.MayReply(l.env.World, to) {
+		to = ""
+	}
+	update := new(msg.Update)
+	if err := msg.Decode(m.Data, update); err != nil {
+		l.reply(to, &msg.UpdateReply{V: msg.Version, Error: service.AsError(err)})
+		return
+	}
+	// A ping is let through, since refusing it would make a live owner look silent.
+	if update.Op != msg.OpPing && (len(l.events) > maxEvents/2 || l.updateBytes.Load() > maxUpdateBytes) {
+		l.reply(to, &msg.UpdateReply{V: msg.Version, Error: msg.Errorf(msg.CodeOverloaded, "updates are arriving faster than the coordinator takes them in; send fewer")})
+		return
+	}
+	l.updateBytes.Add(size(update))
+	l.post(core.Updated{Update: update, ReplyTo: to})
+}
+
+// size is the bytes of an update's columns.
+func size(u *msg.Update) int64 {
+	return int64(len(u.IDs) + len(u.Pos) + len(u.Faction) + len(u.Profile) + len(u.Strength) + len(u.Facing) + len(u.TTL))
+}
+
+func (l *loop) reply(to string, reply *msg.UpdateReply) {
+	l.metrics.reply(reply)
+	if to != "" {
+		service.Publish(l.env, to, reply)
+	}
+}

@@ -1,0 +1,86 @@
+package coordinator
+
+import (
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type metrics struct {
+	ticks, late, rows, hits, misses, redisBytes prometheus.Counter
+	terms, rewrites, refusedReloads             prometheus.Counter
+	stages                                      *prometheus.HistogramVec
+	refusals                                    *prometheus.CounterVec
+	last                                        atomic.Pointer[msg.TickReport]
+}
+
+func newMetrics(l *loop) *metrics {
+	env := l.env
+	m := &metrics{
+		ticks:          env.Counter("kehai_ticks_total", "Ticks committed."),
+		late:           env.Counter("kehai_late_ticks_total", "Ticks committed over a period after they were due."),
+		rows:           env.Counter("kehai_rows_total", "Changes to agents applied."),
+		hits:           env.Counter("kehai_map_cache_hits_total", "Agent maps added or subtracted from the cache."),
+		misses:         env.Counter("kehai_map_cache_misses_total", "Agent maps asked of propagators."),
+		redisBytes:     env.Counter("kehai_redis_written_bytes_total", "Bytes committed to Redis."),
+		terms:          env.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
+		rewrites:       env.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
+		refusedReloads: env.Counter("kehai_reloads_refused_total", "World files that were refused."),
+		stages: env.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "kehai_tick_seconds", Help: "A tick's time by stage; total runs from when it was due to its commit.",
+			Buckets: prometheus.ExponentialBuckets(0.1/256, 2, 14),
+		}, []string{"stage"}),
+		refusals: env.Metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "kehai_update_errors_total", Help: "Rows, or whole updates, refused.",
+		}, []string{"code"}),
+	}
+	m.refusals.WithLabelValues(string(msg.CodeOverloaded))
+	m.last.Store(new(msg.TickReport))
+	env.Flag("kehai_leader", "1 on the leader.", l.leading)
+	// These are 0 on a standby, so that a sum over the coordinators is right.
+	ofLeader := func(name, help string, value func(*msg.TickReport) int64) {
+		env.Gauge(name, help, func() float64 {
+			if !l.leading() {
+				return 0
+			}
+			return float64(value(m.last.Load()))
+		})
+	}
+	members := func() (status msg.Status) {
+		env.DescribeMembers(&status)
+		return status
+	}
+	ofLeader("kehai_agents", "Agents in the world.", func(r *msg.TickReport) int64 { return int64(r.Agents) })
+	ofLeader("kehai_agents_off_mesh", "Agents that don't snap to the mesh.", func(*msg.TickReport) int64 { return int64(l.desk.Latest.Get().Agents.OffMesh) })
+	ofLeader("kehai_rows_waiting", "Changes held over for maps.", func(r *msg.TickReport) int64 { return int64(r.Waiting) })
+	ofLeader("kehai_map_cache_bytes", "The size of the cache of agent maps.", func(r *msg.TickReport) int64 { return r.CacheBytes })
+	ofLeader("kehai_propagators", "Propagators heard lately.", func(*msg.TickReport) int64 { return int64(members().Propagators) })
+	ofLeader("kehai_pathfinders", "Pathfinders heard lately.", func(*msg.TickReport) int64 { return int64(members().Pathfinders) })
+	return m
+}
+
+func (m *metrics) tick(r *msg.TickReport) {
+	m.last.Store(r)
+	m.ticks.Inc()
+	if r.Late {
+		m.late.Inc()
+	}
+	m.rows.Add(float64(r.Rows))
+	m.hits.Add(float64(r.CacheHits))
+	m.misses.Add(float64(r.CacheMisses))
+	m.redisBytes.Add(float64(r.RedisBytes))
+	for stage, ms := range map[string]float64{"snap": r.SnapMS, "maps": r.MapsMS, "reduce": r.ReduceMS, "commit": r.CommitMS, "total": r.TotalMS} {
+		m.stages.WithLabelValues(stage).Observe(ms / 1000)
+	}
+}
+
+func (m *metrics) reply(r *msg.UpdateReply) {
+	if r.Error != nil {
+		m.refusals.WithLabelValues(string(r.Error.Code)).Inc()
+	}
+	for _, group := range r.Refused {
+		m.refusals.WithLabelValues(string(group.Code)).Add(float64(len(group.Rows) / 4))
+	}
+}

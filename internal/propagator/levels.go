@@ -1,0 +1,109 @@
+package propagator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// maxLevels is the most that a leader can need: the one in use, the one that it
+// is moving to, and the one after that.
+const maxLevels = 3
+
+// levels holds the levels that the leader's beats ask for.
+type levels struct {
+	wanted chan []string
+
+	mu     sync.Mutex
+	loaded []*graph.Level
+}
+
+func newLevels(known *graph.Level) *levels {
+	l := &levels{wanted: make(chan []string, 1)}
+	if known != nil {
+		l.loaded = []*graph.Level{known}
+	}
+	return l
+}
+
+func (l *levels) get(hash string) *graph.Level {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, level := range l.loaded {
+		if level.Hash() == hash {
+			return level
+		}
+	}
+	return nil
+}
+
+func (l *levels) hashes() (hashes []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, level := range l.loaded {
+		hashes = append(hashes, level.Hash())
+	}
+	return hashes
+}
+
+func (l *levels) ready() error {
+	if len(l.hashes()) == 0 {
+		return errors.New("no level yet")
+	}
+	return nil
+}
+
+// hear passes on what a leader asks for. While a fetch is under way it is
+// dropped, since the next beat will ask again.
+func (l *levels) hear(beat *member.Beat) {
+	if beat.Member.Role != msg.RoleLeader || len(beat.Levels) == 0 || len(beat.Levels) > maxLevels || slices.Equal(beat.Levels, l.hashes()) {
+		return
+	}
+	select {
+	case l.wanted <- beat.Levels:
+	default:
+	}
+}
+
+// fetch loads wanted levels from Redis and drops the others, until ctx ends.
+func (l *levels) fetch(ctx context.Context, env *service.Env, changed func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case hashes := <-l.wanted:
+			if err := l.load(ctx, env, hashes); err == nil {
+				changed()
+			} else if ctx.Err() == nil {
+				env.Warn("the level could not be read from Redis", err)
+			}
+		}
+	}
+}
+
+func (l *levels) load(ctx context.Context, env *service.Env, hashes []string) error {
+	var loaded []*graph.Level
+	for _, hash := range hashes {
+		level := l.get(hash)
+		if level == nil {
+			var err error
+			if level, err = env.Redis.Level(ctx, hash); err != nil {
+				return err
+			}
+			env.Log.Info("loaded a level", zap.String("level", hash), zap.Int("nodes", level.NumNodes()))
+		}
+		loaded = append(loaded, level)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.loaded = loaded
+	return nil
+}

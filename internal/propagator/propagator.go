@@ -1,0 +1,169 @@
+// Package propagator is the service that computes agent maps. It holds the level
+// and nothing of the world's state, so workers can come and go at any time.
+package propagator
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// queuePerCore bounds the jobs that wait. The coordinator sends fewer than
+	// that; one past it is dropped, and given to another worker.
+	queuePerCore = 8
+	// A result is sent once it has partBytes, or has taken partTime, which
+	// shows the coordinator that the job is making progress.
+	partBytes = 256 << 10
+	partTime  = 50 * time.Millisecond
+	// partOverhead is room in a message for a result's other fields.
+	partOverhead = 256
+	drainTimeout = 5 * time.Second
+)
+
+// Command is the propagator-worker service.
+type Command struct {
+	service.Flags `embed:""`
+	World         string `required:"" env:"KEHAI_WORLD" placeholder:"NAME" help:"The world to serve."`
+
+	// Known, if set, is a level that need not be fetched.
+	Known *graph.Level `kong:"-"`
+}
+
+// Prepare returns the world's name.
+func (c *Command) Prepare() (string, error) { return c.World, nil }
+
+type worker struct {
+	env          *service.Env
+	levels       *levels
+	shards, maps atomic.Int64
+	busy         prometheus.Counter
+}
+
+// Serve computes jobs until ctx ends, and then those that it has been sent.
+func (c *Command) Serve(ctx context.Context, env *service.Env) error {
+	w := &worker{env: env, levels: newLevels(c.Known)}
+	w.registerMetrics()
+	cores := runtime.GOMAXPROCS(0)
+	jobs := make(chan *shard.Job, queuePerCore*cores)
+	sub, err := service.Receive(env, member.Subjects(env.World).Jobs(env.ID), func(job *shard.Job) {
+		select {
+		case jobs <- job:
+		default:
+			env.Warn("a job was dropped", errors.New("too many are waiting"))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	presence, err := env.Appear(w.beat, w.levels.hear)
+	if err != nil {
+		return err
+	}
+	env.SetReady(w.levels.ready)
+
+	var running sync.WaitGroup
+	drained := make(chan struct{})
+	running.Go(func() { w.levels.fetch(ctx, env, presence.Poke) })
+	for range cores {
+		running.Go(func() { w.work(jobs, drained) })
+	}
+	<-ctx.Done()
+	presence.Leave()
+	env.Drain(drainTimeout, sub)
+	close(drained)
+	running.Wait()
+	env.Flush()
+	return nil
+}
+
+func (w *worker) beat() member.Beat {
+	return member.Beat{
+		Levels: w.levels.hashes(),
+		Member: msg.Member{Role: msg.RolePropagator, Shards: w.shards.Load(), Maps: w.maps.Load()},
+	}
+}
+
+// work computes jobs on one core, until drained is closed and none is left.
+func (w *worker) work(jobs <-chan *shard.Job, drained <-chan struct{}) {
+	var (
+		computer *shard.Computer
+		buffer   []byte
+	)
+	for {
+		var job *shard.Job
+		select {
+		case job = <-jobs:
+		case <-drained:
+			select {
+			case job = <-jobs:
+			default:
+				return
+			}
+		}
+		if !msg.ValidName(job.Coordinator) {
+			continue
+		}
+		level := w.levels.get(job.Level)
+		if level == nil {
+			w.fail(job, errors.New("it does not have the job's level"))
+			continue
+		}
+		if computer == nil || computer.Level() != level {
+			computer = shard.NewComputer(level)
+		}
+		buffer = w.compute(computer, job, buffer)
+	}
+}
+
+// compute publishes a job's maps, in parts, and returns the buffer for reuse.
+func (w *worker) compute(computer *shard.Computer, job *shard.Job, data []byte) []byte {
+	if err := computer.Open(job); err != nil {
+		w.fail(job, err)
+		return data
+	}
+	started := time.Now()
+	limit := max(min(partBytes, int(w.env.NATS.MaxPayload())-partOverhead), partOverhead)
+	result, flushed := shard.Result{V: msg.Version, Job: job.ID}, started
+	data = data[:0]
+	for i := range job.Len() {
+		data = computer.AppendMap(data, i)
+		if len(data) < limit && i+1 < job.Len() && time.Since(flushed) < partTime {
+			continue
+		}
+		for rest := data; len(rest) > 0; rest = rest[len(result.Data):] {
+			result.Data = rest[:min(len(rest), limit)]
+			service.Publish(w.env, member.Subjects(w.env.World).Maps(job.Coordinator), &result)
+			result.Offset += len(result.Data)
+		}
+		data, flushed = data[:0], time.Now()
+	}
+	w.shards.Add(1)
+	w.maps.Add(int64(job.Len()))
+	w.busy.Add(time.Since(started).Seconds())
+	return data
+}
+
+func (w *worker) fail(job *shard.Job, err error) {
+	w.env.Warn("a job was refused", err)
+	service.Publish(w.env, member.Subjects(w.env.World).Maps(job.Coordinator), &shard.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
+}
+
+func (w *worker) registerMetrics() {
+	w.busy = w.env.Counter("kehai_propagator_busy_seconds_total", "Time spent on jobs, summed over cores.")
+	w.env.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_shards_total", Help: "Shards computed."},
+		func() float64 { return float64(w.shards.Load()) })
+	w.env.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_maps_total", Help: "Agent maps computed."},
+		func() float64 { return float64(w.maps.Load()) })
+}

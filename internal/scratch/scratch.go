@@ -1,0 +1,103 @@
+// Package scratch sums a world's layers from nothing: one cold snap and one
+// fresh map for each agent, added node by node. It shares the propagation with
+// a running world and none of its caching, ordering or subtraction, so it is
+// what those are checked against.
+package scratch
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Checksum returns the msg.Status.Checksum of a world that holds just these
+// agents, whose ids are distinct, and these gates.
+func Checksum(cfg *config.World, gates []msg.Gate, agents []msg.Agent) (string, error) {
+	level := cfg.Level
+	var boxes []graph.Box
+	for _, g := range gates {
+		if g.Shut {
+			boxes = append(boxes, graph.Box{Min: level.Up().In(g.Min), Max: level.Up().In(g.Max)})
+		}
+	}
+	shut := level.Block(boxes)
+	const perWorker = 256 // fewer agents than this are not worth another set of layers
+	summers := make([]summer, min(runtime.GOMAXPROCS(0), 1+len(agents)/perWorker))
+	for i := range summers {
+		summers[i] = summer{
+			cfg: cfg, shut: shut, propagator: influence.NewPropagator(level),
+			sums: make([]int64, len(cfg.Kinds)*len(cfg.Factions)*level.NumNodes()),
+		}
+	}
+	par.For(len(summers), len(agents), func(worker, i int) {
+		if s := &summers[worker]; s.err == nil {
+			s.err = s.add(&agents[i])
+		}
+	})
+	for _, s := range summers {
+		if s.err != nil {
+			return "", s.err
+		}
+	}
+	return snapshot.Checksum(cfg, func(layer, node int) (sum int64) {
+		for i := range summers {
+			sum += summers[i].sums[layer*level.NumNodes()+node]
+		}
+		return sum
+	}), nil
+}
+
+// Of returns the checksum that a snapshot's layers should have, going by its own
+// agents and gates.
+func Of(s *snapshot.Snapshot) (string, error) {
+	return Checksum(s.Config, s.PublicGates(), s.PublicAgents())
+}
+
+type summer struct {
+	cfg        *config.World
+	shut       *graph.Blocked
+	propagator *influence.Propagator
+	buffer     []byte
+	sums       []int64 // layer after layer
+	err        error
+}
+
+func (s *summer) add(agent *msg.Agent) error {
+	cfg, level := s.cfg, s.cfg.Level
+	faction, err := cfg.Faction(agent.Faction)
+	if err != nil {
+		return fmt.Errorf("agent %d: %w", agent.ID, err)
+	}
+	profile, err := cfg.Profile(agent.Profile)
+	if err != nil {
+		return fmt.Errorf("agent %d: %w", agent.ID, err)
+	}
+	strength := int64(influence.StrengthOne)
+	if agent.Strength != nil {
+		strength = int64(world.FixStrength(*agent.Strength))
+	}
+	stand := influence.Stand{Pos: influence.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
+	if spot, ok := level.Snap(stand.Vec(), cfg.Reach); ok {
+		stand.Node = level.NearestNode(spot)
+	}
+	for i := range cfg.Profiles[profile].Emits {
+		e := &cfg.Profiles[profile].Emits[i]
+		anchor, ok := e.Anchor(stand)
+		if !ok {
+			continue
+		}
+		s.buffer = s.propagator.AppendMap(s.buffer[:0], &e.Emission, anchor, s.shut)
+		sums := s.sums[(e.Kind*len(cfg.Factions)+faction)*level.NumNodes():]
+		for node, weight := range influence.Map(s.buffer).All() {
+			sums[node] += int64(weight) * strength
+		}
+	}
+	return nil
+}

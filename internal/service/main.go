@@ -1,0 +1,105 @@
+// Package service is what the coordinator and the two kinds of worker share:
+// flags, logs, connections, beats, probes, metrics and the serving of queries.
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/version"
+)
+
+// Where the services look for the servers unless told otherwise.
+const (
+	defaultNATS  = "nats://127.0.0.1:4222"
+	defaultRedis = "redis://127.0.0.1:6379"
+)
+
+// Flags are the flags of every service.
+type Flags struct {
+	NATS       bus.Options      `embed:""`
+	Redis      store.Options    `embed:""`
+	HTTP       string           `name:"http" env:"KEHAI_HTTP" placeholder:"ADDR" help:"Serve /livez, /readyz and /metrics here. With no host, as in :8080, on loopback."`
+	Pprof      bool             `env:"KEHAI_PPROF" help:"Also serve /debug/pprof/ there."`
+	LogLevel   zapcore.Level    `env:"KEHAI_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
+	DrainDelay time.Duration    `env:"KEHAI_DRAIN_DELAY" default:"0s" help:"How long to go on serving after SIGTERM, with /readyz false."`
+	Version    kong.VersionFlag `help:"Print the version."`
+}
+
+// Common returns f, so that a Command can embed Flags.
+func (f *Flags) Common() *Flags { return f }
+
+// A Command is one service, with its flags.
+type Command interface {
+	Common() *Flags
+	// Prepare checks the flags, reads files, and returns the world's name.
+	Prepare() (world string, err error)
+	// Serve serves until ctx ends, and then drains.
+	Serve(ctx context.Context, env *Env) error
+}
+
+// Main runs a service as the process, until SIGTERM or SIGINT.
+func Main(name, description string, command Command) {
+	kong.Parse(command, kong.Name(name), kong.Description(description), kong.Vars{"version": name + " " + version.String()})
+	log := NewLogger(os.Stderr, command.Common().LogLevel)
+	if err := run(name, command, log); err != nil {
+		log.Error("cannot run", zap.Error(err))
+		os.Exit(1)
+	}
+}
+
+func run(name string, command Command, log *zap.Logger) error {
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	flags := command.Common()
+	flags.NATS.URL, flags.Redis.URL = cmp.Or(flags.NATS.URL, defaultNATS), cmp.Or(flags.Redis.URL, defaultRedis)
+	world, err := command.Prepare()
+	if err != nil {
+		return err
+	}
+	env, err := NewEnv(EnvOptions{World: world, Name: name, NATS: flags.NATS, Redis: flags.Redis, Log: log})
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+	if flags.HTTP != "" {
+		server, err := Listen(flags.HTTP, Probes(func() []*Env { return []*Env{env} }, flags.Pprof))
+		if err != nil {
+			return fmt.Errorf("--http: %w", err)
+		}
+		defer server.Close()
+		env.Log.Info("serving probes and metrics", zap.String("http", server.Addr))
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	context.AfterFunc(signalled, func() {
+		stop() // a second signal ends the process at once
+		env.draining.Store(true)
+		time.AfterFunc(flags.DrainDelay, cancel)
+	})
+	env.Log.Info("started", zap.String("version", version.String()))
+	if err := command.Serve(ctx, env); err != nil {
+		return err
+	}
+	env.Log.Info("stopped")
+	return nil
+}
+
+// NewLogger returns a logger of JSON lines.
+func NewLogger(w io.Writer, level zapcore.Level) *zap.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339NanoTimeEncoder, zapcore.StringDurationEncoder
+	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(w)), level))
+}

@@ -1,0 +1,104 @@
+package service
+
+import (
+	"crypto/rand"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/version"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// flushTimeout bounds the wait for a last beat to reach the server.
+const flushTimeout = time.Second
+
+// process names this process in beats.
+var process = rand.Text()[:12]
+
+// A Presence publishes a service's beats and hears the others'.
+type Presence struct {
+	env      *Env
+	describe func() member.Beat
+	poke     chan struct{}
+	stop     chan struct{}
+	beating  sync.WaitGroup
+}
+
+// Appear starts the service's beats. describe gives what is particular to its
+// role, and hear, which may be nil, is called with every beat, its own too.
+func (e *Env) Appear(describe func() member.Beat, hear func(*member.Beat)) (*Presence, error) {
+	p := &Presence{env: e, describe: describe, poke: make(chan struct{}, 1), stop: make(chan struct{})}
+	_, err := Receive(e, member.Subjects(e.World).Beats(), func(beat *member.Beat) {
+		e.mu.Lock()
+		newcomer := e.roster.Hear(beat, time.Now())
+		e.mu.Unlock()
+		if newcomer {
+			p.Poke()
+		}
+		if hear != nil {
+			hear(beat)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.beating.Go(p.run)
+	return p, nil
+}
+
+// Poke sends a beat now, because there is news.
+func (p *Presence) Poke() {
+	select {
+	case p.poke <- struct{}{}:
+	default:
+	}
+}
+
+// Leave sends the last beat.
+func (p *Presence) Leave() {
+	close(p.stop)
+	p.beating.Wait()
+	p.send(true)
+	p.env.Flush()
+}
+
+// Flush waits, briefly, until NATS has what was published.
+func (e *Env) Flush() {
+	if e.NATS.IsConnected() {
+		_ = e.NATS.FlushTimeout(flushTimeout) // if it is lost, the others time out instead
+	}
+}
+
+func (p *Presence) run() {
+	ticker := time.NewTicker(member.Interval)
+	defer ticker.Stop()
+	for {
+		p.send(false)
+		select {
+		case <-ticker.C:
+		case <-p.poke:
+		case <-p.stop:
+			return
+		}
+	}
+}
+
+func (p *Presence) send(leaving bool) {
+	beat, stats := p.describe(), p.env.NATS.Stats()
+	beat.V, beat.Kernel, beat.Leaving = msg.Version, influence.Version, leaving
+	m := &beat.Member
+	m.ID, m.Version, m.Process, m.Cores = p.env.ID, version.String(), process, runtime.GOMAXPROCS(0)
+	m.CPUSeconds, m.MemoryBytes = usage()
+	m.BytesIn, m.BytesOut = int64(stats.InBytes), int64(stats.OutBytes)
+	Publish(p.env, member.Subjects(p.env.World).Beats(), &beat)
+}
+
+// DescribeMembers adds the members that were heard lately to a status.
+func (e *Env) DescribeMembers(status *msg.Status) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.roster.Describe(status, time.Now())
+}

@@ -1,0 +1,90 @@
+package snapshot
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestPackKeepsEveryValueInTheNarrowestWidth(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for bits := 1; bits <= 64; bits++ {
+		shift, base := rng.IntN(65-bits), int64(rng.Uint64())
+		if bits+shift > 62 {
+			base = math.MinInt64
+		} else {
+			base >>= 2
+		}
+		var values, back [ChunkLen]int64
+		for i := range values {
+			values[i] = base + int64(rng.Uint64()>>(64-bits)<<shift)
+		}
+		values[0], values[1], values[2] = base, base+int64(1)<<shift, base+int64(^uint64(0)>>(64-bits)<<shift)
+		packed := Pack(&values, nil)
+		chunk, err := ParseChunk(slices.Clone(packed.Bytes()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if chunk.Unpack(&back); back != values || chunk.Hash() != packed.Hash() {
+			t.Fatalf("%d bits shifted by %d did not come back", bits, shift)
+		}
+		if want := (bits + 7) / 8; int(chunk.width) != want {
+			t.Errorf("%d bits take %d bytes, want %d", bits, chunk.width, want)
+		}
+	}
+}
+
+func TestPackSharesWhatIsUnchanged(t *testing.T) {
+	var values [ChunkLen]int64
+	if Pack(&values, nil) != Zeros {
+		t.Error("zeros are not the shared chunk")
+	}
+	values[7] = 3
+	first := Pack(&values, Zeros)
+	if Pack(&values, first) != first {
+		t.Error("the same values made a new chunk")
+	}
+	values[7] = 4
+	if next := Pack(&values, first); next.Hash() == first.Hash() || first.At(7) != 3 {
+		t.Error("a change was not kept apart from the old chunk")
+	}
+}
+
+func TestFade(t *testing.T) {
+	for _, c := range []struct {
+		ageMS int64
+		want  float64
+	}{{0, 1024}, {2000, 512}, {6000, 128}, {22_000, 0}, {math.MaxInt64, 0}} {
+		if got := Fade(1024, c.ageMS, 2*time.Second); got != c.want {
+			t.Errorf("after %d ms: got %v, want %v", c.ageMS, got, c.want)
+		}
+	}
+}
+
+func FuzzParseChunk(f *testing.F) {
+	f.Add(Zeros.Bytes())
+	f.Add(Pack(&[ChunkLen]int64{1, 300}, nil).Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		chunk, err := ParseChunk(data)
+		if err != nil {
+			return
+		}
+		var values, back [ChunkLen]int64
+		chunk.Unpack(&values)
+		if Pack(&values, nil).Unpack(&back); back != values {
+			t.Fatal("the values changed on being packed again")
+		}
+	})
+}
+
+func BenchmarkPack(b *testing.B) {
+	var values [ChunkLen]int64
+	for i := range values {
+		values[i] = int64(rand.IntN(1<<21)) << 8
+	}
+	for b.Loop() {
+		Pack(&values, nil)
+	}
+}

@@ -1,0 +1,141 @@
+package world
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Bounds on the updates that wait to be acknowledged. Past one, an update is
+// refused as overloaded.
+const (
+	maxWaitingBatches = 1 << 16
+	maxWaitingRows    = 1 << 24
+	maxIdleBatches    = 256
+)
+
+// noSlot stands in a batch for a row that has nothing to wait for.
+const noSlot = -1
+
+// A Reply is the answer to an update, and the address that Submit was given for it.
+type Reply struct {
+	To string
+	msg.UpdateReply
+}
+
+// A batch is an update that has been taken in and not yet acknowledged.
+type batch struct {
+	to      string
+	op      msg.Op
+	arrival arrival
+	slots   []int32 // by row
+	held    int     // how many leading rows are known to be applied
+	refused []msg.RowGroup
+}
+
+func (w *World) newBatch(to string, op msg.Op) *batch {
+	var b *batch
+	if n := len(w.idle); n > 0 {
+		b, w.idle = w.idle[n-1], w.idle[:n-1]
+	} else {
+		b = new(batch)
+	}
+	w.arrival++
+	*b = batch{to: to, op: op, arrival: w.arrival, slots: b.slots[:0]}
+	return b
+}
+
+// refuse records that a row was refused, and why.
+func (b *batch) refuse(row int, why *msg.Error) {
+	i := slices.IndexFunc(b.refused, func(g msg.RowGroup) bool { return g.Message == why.Message })
+	if i < 0 {
+		i = len(b.refused)
+		b.refused = append(b.refused, msg.RowGroup{Code: why.Code, Message: why.Message})
+	}
+	b.refused[i].Rows = binary.LittleEndian.AppendUint32(b.refused[i].Rows, uint32(row))
+}
+
+// acknowledge returns the replies to the batches that the last tick holds in full.
+func (w *World) acknowledge() []Reply {
+	if len(w.waiting) == 0 {
+		return nil
+	}
+	t := &w.table
+	unapplied := t.pendingSince // the earliest update with a row that still waits
+	for _, row := range t.staged {
+		b, i := t.at(row.slot)
+		unapplied = earlier(unapplied, b.staged[i])
+	}
+	var replies []Reply
+	w.waiting = slices.DeleteFunc(w.waiting, func(b *batch) bool {
+		if !w.holds(b, unapplied) {
+			return false
+		}
+		reply := Reply{To: b.to, UpdateReply: w.reply()}
+		reply.Refused, reply.Warnings = b.refused, w.warnings(b)
+		replies = append(replies, reply)
+		w.rowsHeld -= len(b.slots)
+		if len(w.idle) < maxIdleBatches {
+			w.idle = append(w.idle, b)
+		}
+		return true
+	})
+	return replies
+}
+
+// Unanswered returns the addresses of the updates that have no reply yet.
+func (w *World) Unanswered() []string {
+	var to []string
+	for _, b := range w.waiting {
+		to = append(to, b.to)
+	}
+	return to
+}
+
+func (w *World) holds(b *batch, unapplied arrival) bool {
+	if b.op == msg.OpGates {
+		since := w.gates.since
+		if w.change != nil {
+			since = earlier(since, w.change.since)
+		}
+		return since == 0 || since > b.arrival
+	}
+	if unapplied == 0 || unapplied > b.arrival {
+		return true
+	}
+	for ; b.held < len(b.slots); b.held++ {
+		if slot := b.slots[b.held]; slot != noSlot && !w.table.holds(slot, b.arrival) {
+			return false
+		}
+	}
+	return true
+}
+
+// warnings lists a batch's agents that are off the mesh.
+func (w *World) warnings(b *batch) []msg.RowGroup {
+	if w.table.offMesh == 0 || b.op == msg.OpBye {
+		return nil
+	}
+	var rows []byte
+	for row, slot := range b.slots {
+		if slot == noSlot {
+			continue
+		}
+		if block, i := w.table.at(slot); block.applied[i].Node == graph.NoNode && block.applied[i].State.Live() {
+			rows = binary.LittleEndian.AppendUint32(rows, uint32(row))
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	return []msg.RowGroup{{
+		Code: msg.CodeOffMesh, Rows: rows,
+		Message: "the agent is off the mesh, so only its radial influence counts; check its position, axes and units",
+	}}
+}
+
+func (w *World) reply() msg.UpdateReply {
+	return msg.UpdateReply{V: msg.Version, Tick: w.head.Tick, Lineage: w.head.Lineage}
+}

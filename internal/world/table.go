@@ -1,0 +1,211 @@
+package world
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A table holds the agents. A change to a slot is first pending, where newer
+// ones replace it; a tick then applies it, or stages it until its maps arrive.
+// A staged change is not replaced by a newer move, so an agent that never stops
+// still gets through.
+type table struct {
+	blocks []*block
+	slots  map[msg.AgentID]int32
+	free   []int32 // unused slots; the last is taken first
+	staged []stagedRow
+
+	live, offMesh int     // among the applied records
+	pendingSince  arrival // the earliest of the blocks'
+	// No agent leaves before nextExpiry, a world time, and no removal is
+	// forgotten before nextForget, a tick.
+	nextExpiry, nextForget int64
+
+	scratch []*snapshot.PackScratch // by worker
+}
+
+// A block is the slots of one chunk. Blocks share nothing, so cores can work on one each.
+type block struct {
+	applied [snapshot.ChunkLen]snapshot.Record // what the layers hold
+	next    [snapshot.ChunkLen]snapshot.Record // the newest accepted; its Node is unset while pending
+	cells   [snapshot.ChunkLen]graph.CellID    // where it last snapped, as a hint
+	// pending and staged mark the earliest update that each slot's change stands for.
+	pending [snapshot.ChunkLen]arrival
+	staged  [snapshot.ChunkLen]arrival
+
+	anyPending    bool
+	moved, traits bool // what has changed in applied since it was packed
+	quick         int  // rows that the last admit applied without touching the layers
+}
+
+type stagedRow struct {
+	slot   int32
+	record snapshot.Record
+}
+
+func (t *table) at(slot int32) (*block, int32) {
+	return t.blocks[slot>>snapshot.ChunkShift], slot & (snapshot.ChunkLen - 1)
+}
+
+func (t *table) restore(agents *snapshot.Agents) {
+	t.slots = make(map[msg.AgentID]int32, agents.Count)
+	t.live, t.offMesh = agents.Count, agents.OffMesh
+	for range snapshot.Chunks(agents.Slots()) {
+		t.blocks = append(t.blocks, new(block))
+	}
+	for slot := int32(agents.Slots()) - 1; slot >= 0; slot-- {
+		record := agents.Record(int(slot))
+		if record.State == snapshot.Free {
+			t.free = append(t.free, slot)
+			continue
+		}
+		b, i := t.at(slot)
+		b.applied[i], b.next[i], t.slots[record.ID] = record, record, slot
+	}
+}
+
+// find returns an id's slot. Senders tend to keep their agents in one order,
+// so it first tries the slot that the caller guesses.
+func (t *table) find(id msg.AgentID, guess int32) (int32, bool) {
+	if int(guess>>snapshot.ChunkShift) < len(t.blocks) {
+		if b, i := t.at(guess); b.next[i].ID == id && b.next[i].State != snapshot.Free {
+			return guess, true
+		}
+	}
+	slot, ok := t.slots[id]
+	return slot, ok
+}
+
+// add gives an id a slot, which the caller must fill.
+func (t *table) add(id msg.AgentID) int32 {
+	if len(t.free) == 0 {
+		first := int32(len(t.blocks)) << snapshot.ChunkShift
+		t.blocks = append(t.blocks, new(block))
+		for slot := first + snapshot.ChunkLen - 1; slot >= first; slot-- {
+			t.free = append(t.free, slot)
+		}
+	}
+	slot := t.free[len(t.free)-1]
+	t.free = t.free[:len(t.free)-1]
+	t.slots[id] = slot
+	return slot
+}
+
+// touch notes that an update has changed b.next[i].
+func (t *table) touch(b *block, i int32, by arrival) {
+	if b.pending[i] == 0 {
+		b.pending[i], b.anyPending = by, true
+		t.pendingSince = earlier(t.pendingSince, by)
+	}
+	switch record := &b.next[i]; {
+	case record.State == snapshot.Removed:
+		t.nextForget = min(t.nextForget, record.Expires)
+	case record.Expires != 0:
+		t.nextExpiry = min(t.nextExpiry, record.Expires)
+	}
+}
+
+// remove makes a slot's next record the memory of its removal.
+func (t *table) remove(b *block, i int32, by arrival, now msg.Tick) {
+	was := &b.next[i]
+	*was = snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
+		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Removed, Expires: int64(now) + Horizon + 1,
+	}}
+	t.touch(b, i, by)
+}
+
+// set replaces an applied record and keeps the counts.
+func (t *table) set(b *block, i int32, record *snapshot.Record) {
+	t.count(&b.applied[i], -1)
+	t.count(record, 1)
+	b.set(i, record)
+}
+
+func (t *table) count(record *snapshot.Record, sign int) {
+	if record.State.Live() {
+		t.live += sign
+		if record.Node == graph.NoNode {
+			t.offMesh += sign
+		}
+	}
+}
+
+func (b *block) set(i int32, record *snapshot.Record) {
+	b.moved = true
+	b.traits = b.traits || b.applied[i].Traits != record.Traits
+	b.applied[i] = *record
+}
+
+// holds reports whether a slot's applied record is as new as an update.
+func (t *table) holds(slot int32, update arrival) bool {
+	b, i := t.at(slot)
+	since := earlier(b.pending[i], b.staged[i])
+	return since == 0 || since > update
+}
+
+// expire removes the agents whose time is up, and frees the slots of removals
+// past the horizon. It leaves a slot with a waiting change for later, so even
+// the briefest agent is in one tick.
+func (t *table) expire(nowMS int64, now msg.Tick, by arrival) {
+	if nowMS < t.nextExpiry && int64(now) <= t.nextForget {
+		return
+	}
+	t.nextExpiry, t.nextForget = math.MaxInt64, math.MaxInt64
+	for slot := int32(len(t.blocks))<<snapshot.ChunkShift - 1; slot >= 0; slot-- {
+		b, i := t.at(slot)
+		record, settled := &b.next[i], b.pending[i] == 0 && b.staged[i] == 0
+		switch {
+		case record.Expires == 0:
+		case record.State == snapshot.Removed && settled && record.Expires < int64(now):
+			delete(t.slots, record.ID)
+			*record = snapshot.Record{}
+			b.set(i, record)
+			t.free = append(t.free, slot)
+		case record.State == snapshot.Removed:
+			t.nextForget = min(t.nextForget, record.Expires)
+		case settled && record.Expires <= nowMS:
+			t.remove(b, i, by, now)
+		default:
+			t.nextExpiry = min(t.nextExpiry, record.Expires)
+		}
+	}
+}
+
+// liveRecords yields the applied records of agents.
+func (t *table) liveRecords() iter.Seq[*snapshot.Record] {
+	return func(yield func(*snapshot.Record) bool) {
+		for _, b := range t.blocks {
+			for i := range b.applied {
+				if b.applied[i].State.Live() && !yield(&b.applied[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// publish returns the applied records as the table that follows prev.
+func (t *table) publish(prev *snapshot.Agents, workers int) snapshot.Agents {
+	if len(t.blocks) == snapshot.Chunks(prev.Slots()) && !slices.ContainsFunc(t.blocks, func(b *block) bool { return b.moved }) {
+		return *prev
+	}
+	for len(t.scratch) < min(workers, len(t.blocks)) {
+		t.scratch = append(t.scratch, new(snapshot.PackScratch))
+	}
+	agents := prev.Resized(len(t.blocks))
+	agents.Count, agents.OffMesh = t.live, t.offMesh
+	par.For(workers, len(t.blocks), func(worker, c int) {
+		if b := t.blocks[c]; b.moved {
+			agents.Pack(c, &b.applied, b.traits, t.scratch[worker])
+			b.moved, b.traits = false, false
+		}
+	})
+	agents.Seal(prev)
+	return agents
+}

@@ -1,0 +1,186 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A Tick is what Finish made.
+type Tick struct {
+	Snapshot *snapshot.Snapshot
+	// Replies acknowledge the updates that the snapshot holds. They may be
+	// sent only once it is committed.
+	Replies []Reply
+	Rows    int // changes applied
+}
+
+// Begin starts a tick. Afterwards the cache's queue has the maps that it lacks.
+func (w *World) Begin(now time.Time) {
+	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
+	w.admitted, w.applied = false, 0
+	w.expireOwners(now)
+	w.table.expire(w.head.TimeMS, w.head.Tick, w.arrival)
+	w.Advance()
+}
+
+// Advance applies what it can with the maps now at hand. That may show that
+// more are missing.
+func (w *World) Advance() {
+	if !w.switchRules() {
+		return // rows wait, so that the set of maps that the switch needs stays the same
+	}
+	w.retryStaged()
+	if !w.admitted {
+		w.admit()
+		w.admitted = true
+	}
+}
+
+// Finish ends the tick with whatever could be applied.
+func (w *World) Finish(now time.Time) Tick {
+	w.Advance()
+	w.head.Tick++
+	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
+	prev := w.last
+	s := &snapshot.Snapshot{
+		Head:   w.head,
+		Config: w.Config(),
+		Layers: w.reducer.Reduce(w.options.Workers, w.head.TimeMS),
+		Agents: w.table.publish(&prev.Agents, w.options.Workers),
+		Owners: w.owners.publish(),
+	}
+	s.SetGates(w.gates.applied, prev)
+	if prev.Config != s.Config || prev.Tick == 0 {
+		prev = nil
+	}
+	w.composer.Compose(prev, s)
+	w.last = s
+	if w.change == nil { // a switch needs all its maps at once
+		w.cache.Sweep(w.touchApplied, w.touchStaged)
+	}
+	return Tick{Snapshot: s, Replies: w.acknowledge(), Rows: w.applied}
+}
+
+// Config returns the config that the tick being made runs under.
+func (w *World) Config() *config.World { return w.reducer.Rules().Config }
+
+// admit snaps the pending rows on all cores, and then applies or stages those
+// that change the layers.
+func (w *World) admit() {
+	t := &w.table
+	if t.pendingSince == 0 {
+		return
+	}
+	par.For(w.options.Workers, len(t.blocks), func(_, c int) { w.snapBlock(t.blocks[c]) })
+	t.pendingSince = 0
+	for c, b := range t.blocks {
+		w.applied += b.quick
+		b.quick = 0
+		if !b.anyPending {
+			continue
+		}
+		b.anyPending = false
+		for i := range int32(snapshot.ChunkLen) {
+			switch {
+			case b.pending[i] == 0:
+			case b.staged[i] != 0:
+				b.anyPending = true
+				t.pendingSince = earlier(t.pendingSince, b.pending[i])
+			case w.apply(b, i, &b.next[i]):
+				b.pending[i] = 0
+			default:
+				t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: b.next[i]})
+				b.staged[i], b.pending[i] = b.pending[i], 0
+			}
+		}
+	}
+}
+
+// snapBlock snaps a block's pending rows, and applies those that leave the
+// layers as they are: most moves don't reach another node.
+func (w *World) snapBlock(b *block) {
+	if !b.anyPending {
+		return
+	}
+	rules := w.reducer.Rules()
+	cfg := rules.Config
+	for i := range int32(snapshot.ChunkLen) {
+		if b.pending[i] == 0 || b.staged[i] != 0 {
+			continue
+		}
+		was, next := &b.applied[i], &b.next[i]
+		switch {
+		case !next.State.Live():
+		case was.State.Live() && was.Pos == next.Pos:
+			next.Node = was.Node
+		default:
+			b.cells[i], next.Node = locate(cfg, next.Stand, b.cells[i])
+		}
+		if rules.Same(was, next) {
+			b.set(i, next)
+			b.pending[i] = 0
+			b.quick++
+		}
+	}
+}
+
+func locate(cfg *config.World, stand influence.Stand, hint graph.CellID) (graph.CellID, graph.NodeID) {
+	return cfg.Level.Locate(stand.Vec(), cfg.Reach, hint)
+}
+
+// apply replaces an applied record, unless a map is missing.
+func (w *World) apply(b *block, i int32, record *snapshot.Record) bool {
+	if !w.reducer.Change(&b.applied[i], record) {
+		return false
+	}
+	w.table.set(b, i, record)
+	w.applied++
+	return true
+}
+
+// retryStaged applies the staged rows whose maps have come. A removal takes
+// the place of a staged row, whose new maps nobody needs any more.
+func (w *World) retryStaged() {
+	t := &w.table
+	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
+		b, i := t.at(row.slot)
+		if !w.admitted && b.pending[i] != 0 && !b.next[i].State.Live() {
+			t.unstage(row)
+			return true
+		}
+		if !w.apply(b, i, &row.record) {
+			return false
+		}
+		b.staged[i] = 0
+		return true
+	})
+}
+
+// unstage makes a staged row's slot pending again.
+func (t *table) unstage(row stagedRow) {
+	b, i := t.at(row.slot)
+	since := b.staged[i]
+	b.staged[i], b.pending[i] = 0, 0
+	t.touch(b, i, since)
+}
+
+func (w *World) touchApplied() {
+	for record := range w.table.liveRecords() {
+		w.reducer.Rules().Touch(record)
+	}
+}
+
+func (w *World) touchStaged() {
+	for k := range w.table.staged {
+		row := &w.table.staged[k]
+		b, i := w.table.at(row.slot)
+		w.reducer.Rules().Touch(&b.applied[i])
+		w.reducer.Rules().Touch(&row.record)
+	}
+}

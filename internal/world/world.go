@@ -1,0 +1,100 @@
+// Package world is the state machine of one world: it takes updates, orders
+// them, and turns them into one snapshot after another. It does no I/O and
+// reads no clock, and it serves both the coordinator and the in-process engine.
+//
+// A tick is Begin, which asks the cache for the maps that it lacks, and then
+// Finish. Whoever drives the world supplies those maps in between, or later:
+// a row whose maps are missing waits for another tick, unacknowledged.
+package world
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/compose"
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Horizon is how many ticks old an update may be, and so how long a removal
+// must be remembered.
+const Horizon = 300
+
+// Defaults for a world's memory.
+const (
+	DefaultMaxAgents  = 2_000_000
+	DefaultCacheBytes = 512 << 20
+)
+
+// Options bound a world.
+type Options struct {
+	// MaxAgents counts remembered removals too. Past it, new ids are refused.
+	// Zero means DefaultMaxAgents.
+	MaxAgents int
+	// OwnerTimeout is how long an owner may be silent. Zero means for ever.
+	OwnerTimeout time.Duration
+	// Workers is the number of cores that a tick uses.
+	Workers int
+}
+
+// A World is not safe for concurrent use.
+type World struct {
+	options  Options
+	cache    *reducer.Cache
+	reducer  *reducer.Reducer
+	composer compose.Composer
+
+	// last is the newest snapshot. head is that of the tick being made, but
+	// its Tick is still that of the one before.
+	last *snapshot.Snapshot
+	head snapshot.Head
+
+	table  table
+	owners owners
+	gates  gateBook
+	change *transition   // the change of gates or config that is under way, if any
+	reload *config.World // the config to move to next, if any
+
+	arrival  arrival // of the latest update
+	waiting  []*batch
+	idle     []*batch // for reuse
+	rowsHeld int      // in waiting
+
+	admitted bool // this tick has taken in the pending rows
+	applied  int  // rows, in this tick
+}
+
+// An arrival numbers an update in the order received, from 1. As the mark of
+// a waiting change, 0 means that nothing waits.
+type arrival uint64
+
+// earlier returns the earlier of two marks.
+func earlier(a, b arrival) arrival {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
+// Resume returns a world that goes on from a snapshot; snapshot.New gives an
+// empty one. The next tick is head.Tick+1, under head's epoch and leader. It
+// starts from the snapshot's layers, and asks for an old map only when it must
+// subtract it.
+func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, now time.Time, o Options) *World {
+	o.MaxAgents, o.Workers = cmp.Or(o.MaxAgents, DefaultMaxAgents), max(o.Workers, 1)
+	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
+	w.reducer = reducer.Resume(reducer.NewRules(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
+	w.gates = gateBook{applied: from.Gates, next: from.Gates}
+	w.owners.restore(from.Owners, now)
+	w.table.restore(&from.Agents)
+	w.removeOrphans(nil)
+	return w
+}
+
+// Tick returns the number of the last tick made.
+func (w *World) Tick() msg.Tick { return w.head.Tick }
+
+// Waiting returns how many rows are held over for maps.
+func (w *World) Waiting() int { return len(w.table.staged) }
