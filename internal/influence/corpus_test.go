@@ -158,3 +158,24 @@ func BenchmarkAppendMap(b *testing.B) {
 		}
 	})
 }
+
+// BenchmarkAddTo adds the threat maps of the agents that change node in one tick
+// of the crowd scene.
+func BenchmarkAddTo(b *testing.B) {
+	l := crowdLevel(b)
+	var maps []influence.Map
+	p := influence.NewPropagator(l)
+	for _, anchor := range crowdAnchors(l, 17_000) {
+		maps = append(maps, p.AppendMap(nil, &threat, anchor, nil))
+	}
+	sums, dirty := make([]int64, l.NumNodes()), make([]bool, l.NumNodes()>>influence.ChunkShift+1)
+	run := func(name string, add func(influence.Map, []int64, int64, []bool)) {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				add(maps[i%len(maps)], sums, influence.StrengthOne, dirty)
+			}
+		})
+	}
+	run("native", influence.Map.AddTo)
+	run("portable", influence.Map.AddPortably)
+}

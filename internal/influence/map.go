@@ -148,25 +148,3 @@ func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
 		}
 	}
 }
-
-// AddTo adds weight times scale to the sum of each node in the map's runs, and
-// touches no other. scale must fit an int32. It sets dirty[n>>ChunkShift] for
-// every such node n.
-func (m Map) AddTo(sums []int64, scale int64, dirty []bool) {
-	runs, weights := m.split()
-	addPortable(runs, weights, sums, scale, dirty)
-}
-
-func addPortable(runs, weights []byte, sums []int64, scale int64, dirty []bool) {
-	for ; len(runs) >= runBytes; runs = runs[runBytes:] {
-		first, length := runAt(runs)
-		for chunk := first >> ChunkShift; chunk <= (first+length-1)>>ChunkShift; chunk++ {
-			dirty[chunk] = true
-		}
-		part := sums[first : first+length]
-		for i := range part {
-			part[i] += scale * int64(binary.LittleEndian.Uint16(weights[i*weightBytes:]))
-		}
-		weights = weights[length*weightBytes:]
-	}
-}

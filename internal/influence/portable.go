@@ -35,11 +35,11 @@ func pow(x, n float64) float64 {
 // direction returns the unit vector at an angle of 0 to 360 degrees.
 func direction(degrees float64) flat {
 	quarter := int(degrees / 90)
-	angle := (degrees - float64(90*quarter)) * (math.Pi / 180)
-	// Sum the series of e^(i angle).
+	radians := (degrees - float64(90*quarter)) * (math.Pi / 180)
+	// Sum the series of e^(i radians).
 	sum, term := flat{1, 0}, flat{1, 0}
 	for k := 1.0; k <= 22; k++ {
-		term = flat{-term.z * angle / k, term.x * angle / k}
+		term = flat{-term.z * radians / k, term.x * radians / k}
 		sum = flat{sum.x + term.x, sum.z + term.z}
 	}
 	for range quarter {

@@ -7,7 +7,7 @@ import (
 )
 
 // A Propagator computes agent maps and walking distances on one level. It
-// reuses its memory, about 8 bytes a node, and once warm allocates nothing.
+// reuses its memory, about 10 bytes a node, and once warm allocates nothing.
 // Keep one per goroutine; they can share a Level.
 type Propagator struct {
 	level   *graph.Level
@@ -38,7 +38,7 @@ func (p *Propagator) AppendMap(dst []byte, e *Emission, anchor Stand, shut *grap
 	} else {
 		p.walker.found.drain(&p.reached)
 	}
-	return p.builder.appendMap(dst, &p.reached, e)
+	return p.builder.appendMap(dst, &p.reached, e, p.level.NumNodes())
 }
 
 // origin returns the point that a map spreads from. Its Cell is NoCell for a
@@ -157,7 +157,7 @@ func (p *Propagator) Clear(n graph.NodeID, clearance float64, g Ground) bool {
 	}
 	// The sweep's queue serves to visit each cell once.
 	w.beams, w.head = w.beams[:0], 0
-	w.shine(cells[0], wedge{})
+	w.shine(cells[0], everywhere)
 	for ; w.head < len(w.beams) && clearance > 0; w.head++ {
 		edges := p.level.Edges(w.beams[w.head].cell)
 		for i, e := range edges {
@@ -167,7 +167,7 @@ func (p *Propagator) Clear(n graph.NodeID, clearance float64, g Ground) bool {
 			if !w.open(e.Across) {
 				return false
 			}
-			w.shine(e.Across, wedge{})
+			w.shine(e.Across, everywhere)
 		}
 	}
 	return true

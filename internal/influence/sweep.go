@@ -6,26 +6,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// slack is the angle, in radians, by which a point may miss a beam and still be
-// lit. It covers rounding, and seams between cells that do not quite meet.
-const slack = 1e-3
-
-// A wedge is the directions from lo, turning left, to hi: less than a half
-// turn. The zero wedge holds every direction.
-type wedge struct{ lo, hi flat }
-
-func (w wedge) holds(p flat) bool { return w.lo.cross(p) >= 0 && p.cross(w.hi) >= 0 }
-
-// widened returns w with slack on both sides.
-func (w wedge) widened() wedge {
-	return wedge{
-		flat{w.lo.x + float64(slack*w.lo.z), w.lo.z - float64(slack*w.lo.x)},
-		flat{w.hi.x - float64(slack*w.hi.z), w.hi.z + float64(slack*w.hi.x)},
-	}
-}
-
-// A beam is the rays of the current root that enter one cell. That of a cell
-// which touches the root is the zero wedge.
+// A beam is the rays of the current root that enter one cell. A cell that
+// touches the root gets them from everywhere.
 type beam struct {
 	wedge
 	cell    graph.CellID
@@ -35,13 +17,16 @@ type beam struct {
 // sweep lights all that a root sees, breadth first. On a grid that order brings
 // the two halves of a beam that a cell's corner split to the next cell together,
 // so they merge again and each cell is visited once.
-func (w *walker) sweep(r root) {
-	w.root, w.beams, w.head = r, w.beams[:0], 0
-	w.shine(r.Cell, wedge{})
+func (w *walker) sweep() {
+	w.beams, w.head = w.beams[:0], 0
+	w.shine(w.root.Cell, everywhere)
 	for w.head < len(w.beams) {
 		b := &w.beams[w.head]
 		w.head++
-		if b.wedge == (wedge{}) {
+		if w.ground.Links != 0 || b.cell == w.probe.Cell {
+			w.visit(b.cell, b.wedge)
+		}
+		if b.width == everywhere.width {
 			w.surround(b.cell)
 		} else {
 			w.cast(b.cell, b.wedge)
@@ -49,7 +34,8 @@ func (w *walker) sweep(r root) {
 	}
 }
 
-// shine queues rays into a cell, unless it has had them already.
+// shine queues rays into a cell. They join a waiting beam that they touch, and
+// are dropped if the cell has had them already.
 func (w *walker) shine(cell graph.CellID, rays wedge) {
 	latest := w.latest[cell]
 	if int(latest) >= len(w.beams) || w.beams[latest].cell != cell {
@@ -57,16 +43,23 @@ func (w *walker) shine(cell graph.CellID, rays wedge) {
 	}
 	for i := latest; i >= 0; i = w.beams[i].earlier {
 		old := &w.beams[i].wedge
-		if *old == (wedge{}) {
+		if old.width == everywhere.width {
 			return
 		}
-		if rays == (wedge{}) {
+		if rays.width == everywhere.width {
 			continue
 		}
-		if int(i) >= w.head && old.merge(rays) {
+		// Both are counted from the old beam's middle, so neither wraps round.
+		half := int64(old.width / 2)
+		middle := old.lo + angle(half)
+		oldLo, oldHi := -half, int64(old.width)-half
+		lo := (rays.lo + rays.width/2).from(middle) - int64(rays.width/2)
+		hi := lo + int64(rays.width)
+		if int(i) >= w.head && lo <= oldHi+slack && hi >= oldLo-slack {
+			*old = wedgeAbout(middle, min(lo, oldLo), max(hi, oldHi))
 			return
 		}
-		if old.holds(rays.lo) && old.holds(rays.hi) {
+		if lo >= oldLo && hi <= oldHi {
 			return
 		}
 	}
@@ -74,60 +67,41 @@ func (w *walker) shine(cell graph.CellID, rays wedge) {
 	w.beams = append(w.beams, beam{rays, cell, latest})
 }
 
-// merge widens w to take in other, and reports true, if the two touch.
-func (w *wedge) merge(other wedge) bool {
-	switch {
-	case w.hi == other.lo:
-		w.hi = other.hi
-	case w.lo == other.hi:
-		w.lo = other.lo
-	default:
-		wide := w.widened()
-		if wide.lo.cross(other.hi) < 0 || other.lo.cross(wide.hi) < 0 {
-			return false
-		}
-		if other.lo.cross(w.lo) > 0 {
-			w.lo = other.lo
-		}
-		if w.hi.cross(other.hi) > 0 {
-			w.hi = other.hi
-		}
+// seam returns the angle of the widest crack between two cells, at a corner
+// for which angleOf gave perUnit. Beams overlap by that much where cells may not
+// quite meet, or the crack would cast a shadow that widens with distance.
+func (w *walker) seam(perUnit float64) int64 {
+	if width := 1.5 * w.near * perUnit; width < quarterTurn/4 {
+		return int64(width)
 	}
-	return true
+	return quarterTurn / 4
 }
 
 // surround lights the whole of a cell that touches the root, and starts a beam
 // through each of its edges.
 func (w *walker) surround(cell graph.CellID) {
-	w.visit(cell, wedge{})
-	origin, keep := plan(w.root.Pos), w.root.keep
-	edges := w.level.Edges(cell)
+	r := &w.root
+	origin, edges := plan(r.Pos), w.level.Edges(cell)
 	for i := range edges {
 		e := &edges[i]
-		a, b := plan(e.A).sub(origin), plan(edges[after(edges, i)].A).sub(origin)
-		if d := w.root.distance + w.root.Pos.Dist(w.level.NodePos(e.Node)); d <= w.limit && float32(d) < w.found.distance[e.Node] {
-			w.found.set(e.Node, float32(d))
+		distance := r.distance + r.Pos.Dist(w.level.NodePos(e.Node))
+		if distance <= w.limit && float32(distance) < w.found.distance[e.Node] {
+			w.found.set(e.Node, float32(distance))
 		}
-		sideA, sideB := keep.cross(a), keep.cross(b)
+		a, b := plan(e.A).sub(origin), plan(edges[after(edges, i)].A).sub(origin)
+		span, facing := b.sub(a), a.cross(b)
+		touches := facing*facing <= w.near*w.near*span.dot(span) && within(a, b, w.near)
 		switch {
-		case sideA < 0 && sideB < 0 && !within(a, b, w.near):
+		case !touches && r.keep.cross(a) < 0 && r.keep.cross(b) < 0:
 		case !w.open(e.Across):
-			w.turn(cell, i, false, a)
-			w.turn(cell, i, true, b)
-		case within(a, b, w.near):
+			w.turn(cell, edges, i, false, a)
+			w.turn(cell, edges, i, true, b)
+		case touches:
 			if w.leadsIntoShadow(a, b) {
-				w.shine(e.Across, wedge{})
+				w.shine(e.Across, everywhere)
 			}
-		case a.cross(b) > 0 && within(a, b, w.limit-w.root.distance):
-			if sideA < 0 {
-				a = keep
-			}
-			if sideB < 0 {
-				b = flat{-keep.x, -keep.z}
-			}
-			if a.cross(b) > 0 {
-				w.shine(e.Across, wedge{a, b})
-			}
+		case facing > 0 && within(a, b, w.limit-r.distance):
+			w.startBeam(e.Across, a, b)
 		}
 	}
 }
@@ -142,66 +116,111 @@ func (w *walker) leadsIntoShadow(a, b flat) bool {
 	return !atCorner || w.root.keep.cross(a) >= 0
 }
 
-// cast lights the part of a cell that a beam covers, and passes the beam on
-// through the edges by which it leaves.
-func (w *walker) cast(cell graph.CellID, rays wedge) {
-	lit := rays.widened()
-	if w.ground.Links != 0 || cell == w.probe.Cell {
-		w.visit(cell, lit)
+// startBeam shines the rays that the root keeps, of those through the edge from
+// a to b, into the cell across it.
+func (w *walker) startBeam(across graph.CellID, a, b flat) {
+	first, perUnitA := angleOf(a)
+	last, perUnitB := angleOf(b)
+	width := last.from(first)
+	if width <= hair {
+		return
 	}
-	from, origin, left := w.root.Pos, plan(w.root.Pos), w.limit-w.root.distance
-	edges, near2 := w.level.Edges(cell), w.near*w.near
-	b := plan(edges[0].A).sub(origin)
-	for i := range edges {
-		a := b
-		b = plan(edges[after(edges, i)].A).sub(origin)
-		e, span, facing := &edges[i], b.sub(a), a.cross(b)
-		open, length2 := w.open(e.Across), span.dot(span)
-		// An edge seen edge-on is lit, but lets nothing through. One that faces
-		// away is the beam's way in, or a wall, unless it is a speck in a seam.
-		edgeOn := slack * math.Abs(a.dot(span))
-		if facing < -edgeOn && length2 > 4*near2 && (!open || facing*facing > near2*length2) {
-			continue
-		}
-		node := w.level.NodePos(e.Node).Sub(from)
-		distance, known := w.root.distance+node.Len(), w.found.distance[e.Node]
-		if distance <= w.limit && float32(distance) < known && lit.holds(plan(node)) {
-			w.found.set(e.Node, float32(distance))
-		}
-		// If the node is nearer some other way by more than the edge's length,
-		// so is every point of the edge, and all that lies behind it.
-		if lead := distance - float64(known); lead > w.near && lead*lead > length2 {
-			continue
-		}
-		if !open {
-			if lit.holds(a) {
-				w.turn(cell, i, false, a)
-			}
-			if lit.holds(b) {
-				w.turn(cell, i, true, b)
-			}
-			continue
-		}
-		if facing <= edgeOn && facing <= slack*math.Abs(b.dot(span)) || rays.lo.cross(b) <= 0 || a.cross(rays.hi) <= 0 || distance > w.limit && !within(a, b, left) {
-			continue
-		}
-		out := rays
-		if inside := rays.lo.cross(a); inside > 0 && !w.seam(inside, rays.lo, plan(edges[before(edges, i)].A).sub(origin), a) {
-			out.lo = a
-		}
-		if inside := b.cross(rays.hi); inside > 0 && !w.seam(inside, rays.hi, b, plan(edges[after(edges, after(edges, i))].A).sub(origin)) {
-			out.hi = b
-		}
-		w.shine(e.Across, out)
+	middle := first + angle(width/2)
+	lo, hi := -width/2-w.seam(perUnitA), width/2+1+w.seam(perUnitB)
+	if keep := w.root.keep; keep != (flat{}) {
+		edge, _ := angleOf(keep)
+		kept := (edge + quarterTurn).from(middle)
+		lo, hi = max(lo, kept-quarterTurn), min(hi, kept+quarterTurn)
+	}
+	if lo < hi {
+		w.shine(across, wedgeAbout(middle, lo, hi))
 	}
 }
 
-// seam reports whether a beam's side only just misses its cell, as it can where
-// two cells do not quite meet. Cutting the beam there would leave a dark crack
-// that widens with distance. inside is the cross product of side and the corner
-// in question, and a to b is the edge on the outer side of that corner.
-func (w *walker) seam(inside float64, side, a, b flat) bool {
-	return inside*inside <= 4*w.near*w.near*side.dot(side) && a.cross(b) <= 0
+// A bearing is a corner of a cell as the root sees it.
+type bearing struct {
+	flat            // from the root
+	turn    int64   // to the left of the beam's middle
+	perUnit float64 // see angleOf
+}
+
+// cast lights the part of a cell that a beam covers, and passes the beam on
+// through the edges by which it leaves.
+func (w *walker) cast(cell graph.CellID, rays wedge) {
+	r, edges := &w.root, w.level.Edges(cell)
+	half := int64(rays.width / 2)
+	middle := rays.lo + angle(half)
+	lo, hi := -half, int64(rays.width)-half
+
+	// corners[i+1] starts edge i. The list wraps round at both ends.
+	if len(w.corners) < len(edges)+3 {
+		w.corners = make([]bearing, 2*len(edges)+3)
+	}
+	corners := w.corners[:len(edges)+3]
+	for i := range edges {
+		p := flat{edges[i].A.X - r.Pos.X, edges[i].A.Z - r.Pos.Z}
+		a, perUnit := angleOf(p)
+		corners[i+1] = bearing{p, a.from(middle), perUnit}
+	}
+	corners[0], corners[len(edges)+1], corners[len(edges)+2] = corners[len(edges)], corners[1], corners[2]
+
+	for i := range edges {
+		around := corners[i : i+4 : i+4]
+		a, b, e := &around[1], &around[2], &edges[i]
+		leaves := b.turn-a.turn > hair
+		if !leaves && (float64(a.turn-b.turn) > 2*w.near*(a.perUnit+b.perUnit) || w.facesAway(a.flat, b.flat)) {
+			continue
+		}
+		node := w.level.NodePos(e.Node).Sub(r.Pos)
+		distance, known := r.distance+node.Len(), w.found.distance[e.Node]
+		if float32(distance) < known {
+			if distance <= w.limit && (min(a.turn, b.turn) >= lo && max(a.turn, b.turn) <= hi || rays.lights(plan(node), w.near)) {
+				w.found.set(e.Node, float32(distance))
+			}
+		} else if lead, span := distance-float64(known)-w.near, b.sub(a.flat); lead > 0 && lead*lead > span.dot(span) {
+			// The node is nearer some other way by more than the edge's length.
+			// Then so is every point of the edge, and all that lies behind it.
+			continue
+		}
+		if !w.open(e.Across) {
+			if a.turn >= lo-slack && a.turn <= hi+slack {
+				w.turn(cell, edges, i, false, a.flat)
+			}
+			if b.turn >= lo-slack && b.turn <= hi+slack {
+				w.turn(cell, edges, i, true, b.flat)
+			}
+			continue
+		}
+		if !leaves || distance > w.limit && !within(a.flat, b.flat, w.limit-r.distance) {
+			continue
+		}
+		// An edge takes the rays that only just miss it, if no other does.
+		first, last := a.turn, b.turn
+		if first > lo && w.endsView(&around[0], a) {
+			first -= w.seam(a.perUnit)
+		}
+		if last < hi && w.endsView(b, &around[3]) {
+			last += w.seam(b.perUnit)
+		}
+		if first, last = max(first, lo), min(last, hi); first < last {
+			w.shine(e.Across, wedgeAbout(middle, first, last))
+		}
+	}
+}
+
+// endsView reports whether the edge from a to b neither passes rays on nor
+// stops them: they do not leave by it, or it is a speck in a seam.
+func (w *walker) endsView(a, b *bearing) bool {
+	span := b.sub(a.flat)
+	return b.turn-a.turn <= hair || span.dot(span) <= w.near*w.near
+}
+
+// facesAway reports whether the root is clearly behind the edge from a to b.
+// An edge that it sees edge-on, or a speck in a seam, can still be lit.
+func (w *walker) facesAway(a, b flat) bool {
+	span, facing := b.sub(a), a.cross(b)
+	near2, length2 := w.near*w.near, span.dot(span)
+	return facing*math.Abs(facing) < -near2*length2 && length2 > 4*near2
 }
 
 // within reports whether the segment from a to b comes within r of the origin.

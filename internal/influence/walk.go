@@ -40,6 +40,8 @@ type walker struct {
 	level *graph.Level
 	near  float64 // what lies this close to a root counts as the root itself
 
+	bends []bend // by endID
+
 	// These describe the current walk.
 	ground     Ground
 	excluded   areaSet
@@ -55,16 +57,18 @@ type walker struct {
 	touched []uint32 // the ids set in swept
 
 	// These describe the current sweep.
-	root   root
-	beams  []beam
-	head   int     // beams before this one have been cast
-	latest []int32 // by cell: its last entry in beams, if that is for this cell
+	root    root
+	beams   []beam
+	head    int // beams before this one have been cast
+	corners []bearing
+	latest  []int32 // by cell: its last entry in beams, if that is for this cell
 }
 
 func newWalker(l *graph.Level) walker {
 	return walker{
 		level:  l,
 		near:   max(0.02*l.Metre(), 0.005*l.Spacing()),
+		bends:  make([]bend, 2*l.NumNodes()),
 		found:  newNodeSet(l.NumNodes()),
 		swept:  make([]bool, 2*(l.NumNodes()+len(l.Links()))),
 		latest: make([]int32, l.NumCells()),
@@ -91,14 +95,14 @@ func (w *walker) allowed(c graph.CellID) bool {
 func (w *walker) run(start graph.Spot) {
 	w.start(start)
 	for len(w.roots) > 0 {
-		r := w.pop()
-		if r.id != noID {
+		w.root = w.pop()
+		if r := &w.root; r.id != noID {
 			if w.swept[r.id] {
 				continue
 			}
 			w.swept[r.id], w.touched = true, append(w.touched, r.id)
 		}
-		w.sweep(r)
+		w.sweep()
 	}
 	for _, id := range w.touched {
 		w.swept[id] = false
@@ -139,89 +143,11 @@ func (w *walker) start(from graph.Spot) {
 	}
 }
 
-// turn queues the corner at one end of a wall as a root, if the wall hides
-// ground behind it there. The wall is edge i of the cell, and atEnd says which
-// of its ends is meant. toward runs from the current root to that end.
-func (w *walker) turn(cell graph.CellID, i int, atEnd bool, toward flat) {
-	left := w.limit - w.root.distance
-	if away := toward.dot(toward); w.straight || away > left*left || away <= w.near*w.near {
-		return
-	}
-	far, ok := w.farWall(cell, i, atEnd)
-	if !ok {
-		return
-	}
-	keep, id := toward, 2*uint32(far.node)
-	if atEnd {
-		keep, id = flat{-toward.x, -toward.z}, id+1
-	}
-	// The far wall must fall away from the line of sight, or else double back
-	// along it, as it does round the tip of a wall that has no thickness.
-	fall, ahead := keep.cross(far.along), toward.dot(far.along)
-	if fall <= 1e-9*ahead && (ahead >= 0 || fall < slack*ahead) || w.swept[id] {
-		return
-	}
-	if distance := w.root.distance + w.root.Pos.Dist(far.corner.Pos); distance < w.limit {
-		w.push(root{Spot: far.corner, distance: distance, keep: keep, id: id})
-	}
-}
-
-// A wall is the one that meets another at a corner.
-type wall struct {
-	corner graph.Spot // in the wall's own cell
-	along  flat       // from the corner to its other end
-	node   graph.NodeID
-}
-
-// maxFan bounds the cells that farWall passes round one corner.
-const maxFan = 1024
-
-// farWall goes round one end of a wall, through the cells that meet there, to
-// the next wall. It reports false if that is in the same cell, since a cell is
-// convex and hides nothing.
-func (w *walker) farWall(cell graph.CellID, i int, atEnd bool) (wall, bool) {
-	edges := w.level.Edges(cell)
-	for passed := range maxFan {
-		if atEnd {
-			i = after(edges, i)
-		} else {
-			i = before(edges, i)
-		}
-		e := &edges[i]
-		if !w.open(e.Across) {
-			corner, other := e.A, edges[after(edges, i)].A
-			if !atEnd {
-				corner, other = other, corner
-			}
-			return wall{graph.Spot{Pos: corner, Cell: cell}, plan(other).sub(plan(corner)), e.Node}, passed > 0
-		}
-		cell, edges = e.Across, w.level.Edges(e.Across)
-		for i = 0; i < len(edges)-1 && edges[i].Node != e.Node; {
-			i++
-		}
-	}
-	return wall{}, false
-}
-
-func after(edges []graph.Edge, i int) int {
-	if i+1 == len(edges) {
-		return 0
-	}
-	return i + 1
-}
-
-func before(edges []graph.Edge, i int) int {
-	if i == 0 {
-		return len(edges) - 1
-	}
-	return i - 1
-}
-
 // visit handles what a lit part of a cell holds besides nodes: the probe, and
 // the starts of links.
 func (w *walker) visit(cell graph.CellID, lit wedge) {
 	origin := plan(w.root.Pos)
-	if cell == w.probe.Cell && lit.holds(plan(w.probe.Pos).sub(origin)) {
+	if cell == w.probe.Cell && lit.lights(plan(w.probe.Pos).sub(origin), w.near) {
 		w.probed = min(w.probed, w.root.distance+w.root.Pos.Dist(w.probe.Pos))
 	}
 	if w.ground.Links == 0 || w.straight {
@@ -231,7 +157,7 @@ func (w *walker) visit(cell graph.CellID, lit wedge) {
 	for i := range arcs {
 		arc := &arcs[i]
 		distance := w.root.distance + w.root.Pos.Dist(arc.From.Pos) + arc.Cost
-		if distance > w.limit || !w.ground.Links.Has(arc.Kind) || !lit.holds(plan(arc.From.Pos).sub(origin)) {
+		if distance > w.limit || !w.ground.Links.Has(arc.Kind) || !lit.lights(plan(arc.From.Pos).sub(origin), w.near) {
 			continue
 		}
 		if w.open(arc.To.Cell) {

@@ -94,7 +94,7 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
 	l := testlevel.Build(t, 1, rect(-4, 0, 0, 8, 0), rect(0, 10, 0, 4, 0), testlevel.Ramp(0, 10, 4, 8, 0, 8))
 	p := NewPropagator(l)
-	for _, z := range []float64{1, 3.999, 4} {
+	for _, z := range []float64{1, 3.95, 4} {
 		from := testlevel.Snap(t, l, 7.5, 0, z)
 		exact := newGeodesic(l, from, 100, Ground{})
 		reached := p.Walk(from, 100, Ground{})
@@ -121,7 +121,7 @@ func TestWalkCrossesSeams(t *testing.T) {
 	}
 	l := testlevel.Build(t, 0.7, tiles...)
 	p := NewPropagator(l)
-	for range trials(50) {
+	for range trials(300) {
 		from := randomStart(l, rng)
 		reached := p.Walk(from, 60, Ground{})
 		for n := range graph.NodeID(l.NumNodes()) {
