@@ -44,7 +44,8 @@ func shownKind(link graph.Link) graph.LinkKind {
 }
 
 func (p *picture) drawLinks() {
-	for _, link := range p.level.Links() {
+	// Backward, so that the many one-way drops lie under the other links.
+	for _, link := range slices.Backward(p.level.Links()) {
 		if !p.Band.has(link.From) && !p.Band.has(link.To) {
 			continue
 		}

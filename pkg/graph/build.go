@@ -43,7 +43,11 @@ func Build(m *Mesh, o Options) (*Level, error) {
 		return nil, err
 	}
 	pieces := l.cut(outlines, &o)
-	l.number(pieces, l.join(pieces, &o))
+	sides, err := l.join(pieces, &o)
+	if err != nil {
+		return nil, err
+	}
+	l.number(pieces, sides)
 	l.derive()
 	l.geometry = newBVH(slices.Clone(m.Geometry))
 

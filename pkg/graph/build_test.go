@@ -89,6 +89,13 @@ func TestRampJoinsOnlyWhereItIsLow(t *testing.T) {
 	}
 }
 
+func TestAFloorThatEndsOnACutLeavesThePolygonWhole(t *testing.T) {
+	l := tl.Build(t, 4, tl.Ramp(4, 8, 0, 4, 0, 2), tl.Rect(0, 12, 0, 4, 0))
+	if end, clear := l.Ray(tl.Snap(t, l, 1, 0, 1), tl.At(11, 0, 1), nil); !clear {
+		t.Errorf("stopped at %v", end)
+	}
+}
+
 func TestFaultyFaces(t *testing.T) {
 	square := tl.Rect(0, 4, 0, 4, 0)
 	for name, c := range map[string]struct {
@@ -129,19 +136,25 @@ func TestRefusals(t *testing.T) {
 	for _, triangle := range tl.Block(graph.Box{Max: tl.At(20, 3, 20)}) {
 		room = append(room, graph.Polygon{Corners: triangle[:]})
 	}
+	var heap []graph.Polygon
+	for i := range 1000 {
+		x := float64(i % 2)
+		heap = append(heap, tl.Rect(x, x+1, 0.002*float64(i), 3+x/2, 0))
+	}
 	for want, c := range map[string]struct {
 		mesh    graph.Mesh
 		spacing float64
 	}{
-		"--up z":           {mesh: graph.Mesh{Polygons: sideways}},
-		"--up y":           {mesh: graph.Mesh{Polygons: sideways, Up: graph.UpZ}},
-		"--geometry":       {mesh: graph.Mesh{Polygons: room}},
-		"no face":          {},
-		"--spacing":        {mesh: graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, 1e8, 0, 1e8, 0)}}},
-		"a spacing of -1":  {graph.Mesh{Polygons: floor}, -1},
-		"a spacing of NaN": {graph.Mesh{Polygons: floor}, math.NaN()},
-		"face 1 has":       {mesh: graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, math.NaN(), 0, 1, 0)}}},
-		"link 1: its cost": {mesh: graph.Mesh{Polygons: floor, Links: []graph.Link{{Cost: -1}}}},
+		"--up z":             {mesh: graph.Mesh{Polygons: sideways}},
+		"--up y":             {mesh: graph.Mesh{Polygons: sideways, Up: graph.UpZ}},
+		"--geometry":         {mesh: graph.Mesh{Polygons: room}},
+		"overlap each other": {mesh: graph.Mesh{Polygons: heap}},
+		"no face":            {},
+		"--spacing":          {mesh: graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, 1e8, 0, 1e8, 0)}}},
+		"a spacing of -1":    {graph.Mesh{Polygons: floor}, -1},
+		"a spacing of NaN":   {graph.Mesh{Polygons: floor}, math.NaN()},
+		"face 1 has":         {mesh: graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, math.NaN(), 0, 1, 0)}}},
+		"link 1: its cost":   {mesh: graph.Mesh{Polygons: floor, Links: []graph.Link{{Cost: -1}}}},
 	} {
 		if _, err := graph.Build(&c.mesh, graph.Options{Spacing: c.spacing}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -178,16 +178,20 @@ func withoutDents(corners []Vec, depth float64) ([]Vec, bool) {
 	return kept, true
 }
 
-// isConvex also rules out an outline that doubles back along itself, which has no inward corner.
+// isConvex also rules out an outline that doubles back along itself or goes round twice,
+// though neither has an inward corner.
 func isConvex(corners []Vec, slack float64) bool {
+	travel := 0.0
 	for i, a := range corners {
 		_, b := around(corners, i)
+		travel += math.Abs(b.X - a.X)
 		limit := -slack * a.DistXZ(b)
 		if limit == 0 || slices.ContainsFunc(corners, func(p Vec) bool { return turn(a, b, p) < limit }) {
 			return false
 		}
 	}
-	return true
+	b := boxOf(corners...)
+	return travel < 3*(b.Max.X-b.Min.X)
 }
 
 // around returns the corners before and after corner i.

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -20,32 +21,28 @@ type seam struct {
 	id       int32
 }
 
-// join returns the sides of all pieces, in order, with their seams. Sides with the same ends join
-// first. The others join where they overlap, so T-junctions and tile borders connect.
-func (l *Level) join(pieces []piece, o *Options) []side {
+// join returns the sides of all pieces, in order, with their seams. The cuts within each polygon
+// join first, so that no other floor that ends on a cut can take its place. Then sides with the
+// same ends join. The rest join where they overlap, so T-junctions and tile borders connect.
+func (l *Level) join(pieces []piece, o *Options) ([]side, error) {
 	total := 0
 	for _, p := range pieces {
 		total += len(p.corners)
 	}
 	sides := make([]side, 0, total)
-	waiting := map[[2]Vec]int{}
-	seams := int32(0)
+	seams, first := int32(0), 0 // first is where the polygon in hand starts in sides
 	for id, p := range pieces {
 		o.progress("joining", id+1, len(pieces))
 		for i, a := range p.corners {
 			_, b := around(p.corners, i)
-			s := side{a: a, b: b, piece: int32(id)}
-			if twin, ok := waiting[[2]Vec{b, a}]; ok && sides[twin].piece != s.piece {
-				delete(waiting, [2]Vec{b, a})
-				s.seams = []seam{{0, 1, seams}}
-				sides[twin].seams = s.seams
-				seams++
-			} else if _, taken := waiting[[2]Vec{a, b}]; !taken {
-				waiting[[2]Vec{a, b}] = len(sides)
-			}
-			sides = append(sides, s)
+			sides = append(sides, side{a: a, b: b, piece: int32(id)})
+		}
+		if id+1 == len(pieces) || pieces[id+1].polygon != p.polygon {
+			seams, first = sewTwins(sides[first:], seams), len(sides)
 		}
 	}
+	seams = sewTwins(sides, seams)
+
 	var loose []*side
 	for i := range sides {
 		s := &sides[i]
@@ -56,12 +53,34 @@ func (l *Level) join(pieces []piece, o *Options) []side {
 			loose = append(loose, s)
 		}
 	}
-	for _, v := range l.overlaps(loose) {
+	overlaps, err := l.overlaps(loose)
+	for _, v := range overlaps {
 		if l.sew(v, seams) {
 			seams++
 		}
 	}
-	return sides
+	return sides, err
+}
+
+// sewTwins joins the free sides that have the same ends, numbering their seams from id.
+// It returns the next id.
+func sewTwins(sides []side, id int32) int32 {
+	waiting := map[[2]Vec]*side{}
+	for i := range sides {
+		s := &sides[i]
+		if s.seams != nil {
+			continue
+		}
+		if twin := waiting[[2]Vec{s.b, s.a}]; twin != nil && twin.piece != s.piece {
+			delete(waiting, [2]Vec{s.b, s.a})
+			s.seams = []seam{{0, 1, id}}
+			twin.seams = s.seams
+			id++
+		} else {
+			waiting[[2]Vec{s.a, s.b}] = s
+		}
+	}
+	return id
 }
 
 // An overlap is a stretch of side s that side t runs along.
@@ -73,7 +92,7 @@ type overlap struct {
 
 // overlaps returns the overlaps among sides, the most level first: a side that could join two
 // floors takes the nearer.
-func (l *Level) overlaps(sides []*side) []overlap {
+func (l *Level) overlaps(sides []*side) ([]overlap, error) {
 	mids := make([]Vec, len(sides))
 	for i, s := range sides {
 		mids[i] = s.a.Lerp(s.b, 0.5)
@@ -85,19 +104,25 @@ func (l *Level) overlaps(sides []*side) []overlap {
 	}
 	tree := newBoxTree(boxes)
 	var found []overlap
+	compared := 0
 	for i, id := range order {
 		near := boxes[i].grown(float64(joinTolerance*l.metre), l.climb+float64(weldTolerance*l.metre))
 		tree.overlapping(near, func(j int) bool {
 			if j > i {
+				compared++
 				if v, ok := l.overlapOf(sides[id], sides[order[j]]); ok {
 					found = append(found, v)
 				}
 			}
 			return true
 		})
+		// Heaped faces would take time and memory that grow with the square of their number.
+		if compared > 20_000_000+100*len(sides) || len(found) > 100_000+4*len(sides) {
+			return nil, fmt.Errorf("a great many faces overlap each other near %.6g; export one copy of the navmesh, and check --units", l.up.Out(mids[id]))
+		}
 	}
 	slices.SortStableFunc(found, func(a, b overlap) int { return cmp.Compare(a.step, b.step) })
-	return found
+	return found, nil
 }
 
 // share returns how far along the side p is in plan: 0 at its start and 1 at its end.
