@@ -14,7 +14,8 @@ import (
 const (
 	// NATS gives a request to a pathfinder at random, stuck or not. So after a
 	// silence of leastHedge, plus hedgePaces times what such queries usually
-	// take, the request is sent again, and the first answer counts.
+	// take, the request is sent again, and the first answer counts. The first
+	// silence is at most longestWait, or a fifth of the call's time if that is more.
 	leastHedge  = 50 * time.Millisecond
 	longestWait = 2 * time.Second
 	hedgePaces  = 3
@@ -171,9 +172,11 @@ func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 	var response msg.Response[A]
 	var broken error
 	shed := 0
+	deadline, _ := ctx.Deadline()
+	expected := c.paces[t].usual() * time.Duration(len(queries))
 	x := exchange{
 		service: "pathfinder", subjects: []string{c.subjects.Query(t)}, absentTimeout: c.options.AbsentTimeout,
-		patience: min(leastHedge+hedgePaces*c.paces[t].usual()*time.Duration(len(queries)), longestWait), growth: hedgeGrowth,
+		patience: min(leastHedge+hedgePaces*expected, max(longestWait, time.Until(deadline)/5)), growth: hedgeGrowth,
 		message: func(left time.Duration) any {
 			// A pathfinder that waits for min_tick must give up in time to say so.
 			return &msg.Request[Q]{V: msg.Version, TimeoutMS: max(1, (left * 9 / 10).Milliseconds()), Queries: queries}
