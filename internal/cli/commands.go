@@ -13,6 +13,7 @@ type commands struct {
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
 
 	// Running a world.
+	Serve serveCmd `cmd:"" help:"Run every role of a world in one process."`
 
 	// Changing a world.
 

@@ -1,0 +1,11 @@
+// Command pathfinder-worker is one of Kehai's three services.
+package main
+
+import (
+	"github.com/kehai-mesh/kehai/internal/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/service"
+)
+
+func main() {
+	service.Main("pathfinder-worker", "Follows a world in Redis and answers queries about it.", new(pathfinder.Command))
+}

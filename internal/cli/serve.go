@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/coordinator"
+	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/store"
+)
+
+type serveCmd struct {
+	Config      string        `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it changes, and on SIGHUP."`
+	Level       string        `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	HTTP        string        `name:"http" env:"KEHAI_HTTP" default:"127.0.0.1:0" placeholder:"ADDR" help:"Serve the viewer, /livez, /readyz and /metrics here; by default on a free loopback port."`
+	Pprof       bool          `env:"KEHAI_PPROF" help:"Also serve /debug/pprof/ there."`
+	LogLevel    zapcore.Level `env:"KEHAI_LOG_LEVEL" default:"warn" help:"debug, info, warn or error."`
+	NATSListen  string        `name:"nats-listen" env:"KEHAI_NATS_LISTEN" placeholder:"ADDR" group:"NATS" help:"With no --nats, where the embedded server listens; by default on a free loopback port."`
+	RedisListen string        `name:"redis-listen" env:"KEHAI_REDIS_LISTEN" placeholder:"ADDR" group:"Redis" help:"With no --redis, the same for the embedded Redis."`
+
+	coordinator.Tuning `embed:""`
+	NATS               bus.Options   `embed:""`
+	Redis              store.Options `embed:""`
+}
+
+// addresses says where a cluster in this process can be reached.
+type addresses struct {
+	World string `json:"world"`
+	NATS  string `json:"nats"`
+	Redis string `json:"redis"`
+	HTTP  string `json:"http"`
+}
+
+func (c *serveCmd) Run(ctx context.Context, out *output) error {
+	if err := c.Check(); err != nil {
+		return err
+	}
+	world, err := config.Load(c.Config, c.Level)
+	if err != nil {
+		return err
+	}
+	cluster, err := serve.Start(ctx, serve.Options{
+		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning,
+		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
+		Log: service.NewLogger(out.Stderr, c.LogLevel),
+	})
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	server, err := service.Listen(c.HTTP, cluster.Probes(c.Pprof))
+	if err != nil {
+		return fmt.Errorf("--http: %w", err)
+	}
+	defer server.Close()
+	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: bus.Redact(cluster.RedisURL()), HTTP: "http://" + server.Addr}
+	err = out.Result(at, func(w io.Writer) {
+		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nhttp\t%s\n", at.World, at.NATS, at.Redis, at.HTTP)
+	})
+	if err != nil {
+		return err
+	}
+	out.Notef("Serving until Ctrl-C.")
+	<-ctx.Done()
+	return nil
+}

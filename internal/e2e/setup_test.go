@@ -1,0 +1,156 @@
+package e2e
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/fleet"
+	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// patience bounds a call, generously, since the machine may be busy.
+const patience = time.Minute
+
+// everySpread is a world for the town with each spread, anchor and curve.
+const everySpread = `
+world: test
+level: test.kehai
+tick_rate: 20
+factions:
+  red: {enemies: [blue]}
+  blue: {enemies: [red]}
+profiles:
+  soldier:
+    proximity: {range: 8, links: true}
+    threat: {range: 18, curve: {power: 2}, exclude: [water]}
+  tank:
+    threat: {range: 30, spread: sight, curve: {points: [[0, 0], [0.5, 1], [1, 0]]}}
+  guard:
+    vision: {range: 20, spread: sight, curve: flat, anchor: exact, cone: 100}
+  scout:
+    proximity: {range: 12, spread: sight_or_walk}
+  drone:
+    threat: {range: 15, spread: radial}
+maps:
+  tension: threat(allies) * threat(enemies)
+routes:
+  careful: {avoid: "4 * threat(enemies) + tension", areas: {water: 3}}
+gates:
+  bridge: {min: [149, 0, 112], max: [151, 3, 128]}
+`
+
+var (
+	binDir   string
+	buildBin = sync.OnceValue(func() error { return fleet.Build(context.Background(), binDir) })
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "kehai-e2e")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binDir = dir
+	m.Run()
+}
+
+// must fails the test on an error. Use it as must(f())(t).
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// writeWorld saves a level as test.kehai beside a world file, and returns that
+// file's path and what it loads as.
+func writeWorld(t *testing.T, text string, level *graph.Level) (string, *config.World) {
+	t.Helper()
+	dir := t.TempDir()
+	path := filepath.Join(dir, "world.yaml")
+	if err := level.Save(filepath.Join(dir, "test.kehai")); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path, must(config.Load(path, ""))(t)
+}
+
+func writeTown(t *testing.T) (string, *config.World) {
+	t.Helper()
+	return writeWorld(t, everySpread, must(town.Level())(t))
+}
+
+// startFleet runs the world as real processes until the test ends.
+func startFleet(t *testing.T, worldFile string, propagators int) *fleet.Fleet {
+	t.Helper()
+	testenv.Program(t, "redis-server")
+	if err := buildBin(); err != nil {
+		t.Fatal(err)
+	}
+	f := must(fleet.Start(t.Context(), fleet.Options{
+		Bin: binDir, Dir: t.TempDir(), World: "test", Config: worldFile, Propagators: propagators, Pathfinders: 1,
+	}))(t)
+	t.Cleanup(func() {
+		f.Kill()
+		for _, p := range f.Processes() {
+			if t.Failed() {
+				t.Logf("%s:\n%s", p.Name, p.LogTail())
+			}
+		}
+	})
+	return f
+}
+
+func connect(t *testing.T, url, world string) *client.Client {
+	t.Helper()
+	c := must(client.Connect(t.Context(), client.Options{URL: url, World: world, Timeout: patience}))(t)
+	t.Cleanup(func() { _ = c.Close() }) // the cluster may be gone by then
+	return c
+}
+
+func somewhere(cfg *config.World, rng *rand.Rand) msg.Point {
+	return cfg.Level.Up().Out(testlevel.RandomSpot(cfg.Level, rng).Pos)
+}
+
+// crowd returns agents 1 to n, of every faction and profile, with a few high
+// above the mesh.
+func crowd(cfg *config.World, rng *rand.Rand, n int) []msg.Agent {
+	agents := make([]msg.Agent, n)
+	for i := range agents {
+		agents[i] = msg.Agent{
+			ID: msg.AgentID(i + 1), At: somewhere(cfg, rng), Facing: 360 * rng.Float64(), Strength: new(3 * rng.Float64()),
+			Faction: cfg.Factions[rng.IntN(len(cfg.Factions))].Name, Profile: cfg.Profiles[rng.IntN(len(cfg.Profiles))].Name,
+		}
+		if i%25 == 24 {
+			agents[i].At[1] += 12
+		}
+	}
+	return agents
+}
+
+// accepted fails the test unless every row was, and returns the tick.
+func accepted(ack msg.Ack, err error) func(*testing.T) msg.Tick {
+	return func(t *testing.T) msg.Tick {
+		t.Helper()
+		if err != nil || ack.Refused > 0 {
+			t.Fatalf("update: %v, %+v", err, ack.Errors)
+		}
+		return ack.Tick
+	}
+}

@@ -1,0 +1,89 @@
+package local
+
+import (
+	"context"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Upsert adds or replaces agents. There is only one owner here, so Put and Claim
+// come to the same.
+func (w *World) Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	ack, err := w.write(ctx, msg.OpUpsert, len(agents), func(from int) (msg.Update, int) { return w.packer.Pack(agents[from:], 0) })
+	wire.Reword(&ack, agents)
+	return ack, err
+}
+
+// Put is Upsert.
+func (w *World) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	return w.Upsert(ctx, agents)
+}
+
+// Claim is Upsert.
+func (w *World) Claim(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	return w.Upsert(ctx, agents)
+}
+
+// Remove removes agents.
+func (w *World) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
+	return w.write(ctx, msg.OpRemove, len(ids), func(from int) (msg.Update, int) { return wire.PackIDs(ids[from:], 0) })
+}
+
+// SetGates changes gates.
+func (w *World) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
+	return w.write(ctx, msg.OpGates, len(changes), func(from int) (msg.Update, int) {
+		n := min(len(changes)-from, msg.MaxGates)
+		return msg.Update{Gates: changes[from : from+n]}, n
+	})
+}
+
+// ask answers queries from the present tick.
+func ask[Q, A any](ctx context.Context, w *World, queries []Q, answer func(context.Context, *snapshot.Snapshot, time.Time, []Q) []A) ([]A, error) {
+	if err := w.usable(ctx); err != nil {
+		return nil, err
+	}
+	answers := answer(ctx, w.Snapshot(), w.now(), queries)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return answers, nil
+}
+
+// Sample reads formulas at points.
+func (w *World) Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error) {
+	return ask(ctx, w, queries, w.answerer.Sample)
+}
+
+// Path finds paths.
+func (w *World) Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error) {
+	return ask(ctx, w, queries, w.answerer.Path)
+}
+
+// Best finds places to stand.
+func (w *World) Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error) {
+	return ask(ctx, w, queries, w.answerer.Best)
+}
+
+// Explain breaks formulas' values down.
+func (w *World) Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error) {
+	return ask(ctx, w, queries, w.answerer.Explain)
+}
+
+// Status describes the present tick.
+func (w *World) Status(ctx context.Context) (msg.Status, error) {
+	if err := w.usable(ctx); err != nil {
+		return msg.Status{}, err
+	}
+	return w.Snapshot().Status(w.now(), msg.StatusQuery{}), nil
+}
+
+// Agents lists the agents.
+func (w *World) Agents(ctx context.Context) ([]msg.Agent, error) {
+	if err := w.usable(ctx); err != nil {
+		return nil, err
+	}
+	return w.Snapshot().PublicAgents(), nil
+}

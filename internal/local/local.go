@@ -1,0 +1,170 @@
+// Package local runs a world inside the caller's process, with the same state
+// machine, propagation and queries as a cluster, and no servers. It is the body
+// of pkg/engine.
+package local
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/query"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	owner     = "engine"
+	shardKeys = 64
+)
+
+var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
+
+// A World is safe for concurrent use. It has no clock of its own: each write
+// makes a tick, and so does a read if the last one is a tick period old.
+type World struct {
+	now      func() time.Time
+	workers  int
+	answerer *query.Answerer
+	latest   atomic.Pointer[snapshot.Snapshot]
+	closed   atomic.Bool
+
+	mu           sync.Mutex // held while writing
+	world        *world.World
+	cache        *reducer.Cache
+	computers    []*shard.Computer // by worker; made when first needed
+	packer       wire.Packer
+	session, seq uint64
+}
+
+// New returns an empty world. A nil now means time.Now.
+func New(cfg *config.World, now func() time.Time) *World {
+	if now == nil {
+		now = time.Now
+	}
+	workers := runtime.GOMAXPROCS(0)
+	w := &World{
+		now: now, workers: workers, answerer: query.New(query.Options{Workers: workers}),
+		cache: reducer.NewCache(world.DefaultCacheBytes), computers: make([]*shard.Computer, workers),
+	}
+	empty := snapshot.New(cfg)
+	w.world = world.Resume(empty, empty.Head, w.cache, now(), world.Options{Workers: workers})
+	w.session = w.world.Submit(&msg.Update{V: msg.Version, Op: msg.OpHello, Owner: owner}, "", now()).Session
+	w.tick()
+	return w
+}
+
+// Answerer returns what answers the world's queries.
+func (w *World) Answerer() *query.Answerer { return w.answerer }
+
+// Snapshot returns the present tick. If a tick period has passed since the last,
+// it first makes one, so that agents expire and layers fade.
+func (w *World) Snapshot() *snapshot.Snapshot {
+	if w.due() && w.mu.TryLock() { // if it is locked, a tick is on its way
+		defer w.mu.Unlock()
+		if w.due() {
+			w.tick()
+		}
+	}
+	return w.latest.Load()
+}
+
+func (w *World) due() bool {
+	s := w.latest.Load()
+	return s.AgeMS(w.now())*s.Config.TickRate >= 1000
+}
+
+// tick makes one tick that holds everything submitted.
+func (w *World) tick() []world.Reply {
+	w.world.Begin(w.now())
+	for w.cache.Missing() > 0 {
+		w.propagate()
+		w.world.Advance()
+	}
+	made := w.world.Finish(w.now())
+	w.answerer.Advance(made.Snapshot)
+	w.latest.Store(made.Snapshot)
+	return made.Replies
+}
+
+// propagate computes the missing maps on all cores.
+func (w *World) propagate() {
+	var cache sync.Mutex
+	level := w.world.Config().Level
+	buffers := make([][]byte, w.workers)
+	par.For(w.workers, (w.cache.Queued()+shardKeys-1)/shardKeys, func(worker, _ int) {
+		cache.Lock()
+		s := w.cache.Take(shardKeys)
+		cache.Unlock()
+		if s == nil {
+			return
+		}
+		if w.computers[worker] == nil {
+			w.computers[worker] = shard.NewComputer(level)
+		}
+		data, err := w.computers[worker].AppendMaps(buffers[worker][:0], &s.Job)
+		buffers[worker] = data
+		cache.Lock()
+		defer cache.Unlock()
+		if err == nil {
+			_, err = w.cache.Feed(s, 0, data)
+		}
+		if err != nil {
+			panic("kehai: the engine refused its own job: " + err.Error())
+		}
+	})
+}
+
+// write submits n rows, in the updates that pack makes of those from a given row
+// on, and commits them in one tick.
+func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int) (msg.Update, int)) (msg.Ack, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.usable(ctx); err != nil {
+		return msg.Ack{}, err
+	}
+	type part struct {
+		first, rows int
+		reply       *msg.UpdateReply // nil until the tick
+	}
+	var parts []part
+	for first := 0; first < n; {
+		u, rows := pack(first)
+		w.seq++
+		u.V, u.Op, u.Owner, u.Session, u.Seq, u.Tick = msg.Version, op, owner, w.session, w.seq, w.world.Tick()
+		parts = append(parts, part{first, rows, w.world.Submit(&u, "", w.now())})
+		first += rows
+	}
+	replies := w.tick()
+	ack := msg.Ack{Tick: w.world.Tick(), Errors: []msg.RowError{}}
+	for _, p := range parts {
+		if p.reply == nil {
+			p.reply, replies = &replies[0].UpdateReply, replies[1:]
+		}
+		wire.Merge(&ack, p.reply, p.first, p.rows)
+	}
+	return ack, nil
+}
+
+func (w *World) usable(ctx context.Context) error {
+	if w.closed.Load() {
+		return errClosed
+	}
+	return ctx.Err()
+}
+
+// Close ends the world. Later calls fail.
+func (w *World) Close() error {
+	if !w.closed.Swap(true) {
+		w.answerer.Close()
+	}
+	return nil
+}

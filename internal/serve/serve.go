@@ -1,0 +1,235 @@
+// Package serve runs every role of a cluster in one process, on embedded servers
+// where none is given. The roles still talk through NATS and Redis.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/coordinator"
+	"github.com/kehai-mesh/kehai/internal/embedded"
+	"github.com/kehai-mesh/kehai/internal/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/propagator"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// readyTimeout bounds Start's wait for the first tick.
+const readyTimeout = 30 * time.Second
+
+// Options say what to run.
+type Options struct {
+	World *config.World
+	// ConfigFile, if set, is reloaded when it changes, with LevelFile as its override.
+	ConfigFile, LevelFile string
+	// With no URL in NATS or Redis, an embedded server is started on NATSListen
+	// or RedisListen, or else on a free loopback port.
+	NATS                    bus.Options
+	Redis                   store.Options
+	NATSListen, RedisListen string
+	Propagators             int // at least 1
+	Tuning                  coordinator.Tuning
+	Log                     *zap.Logger // nil for none
+}
+
+// A Cluster is the roles of one world, running. It is safe for concurrent use.
+type Cluster struct {
+	// Latest holds the pathfinder's newest snapshot.
+	Latest snapshot.Latest
+
+	options Options
+	servers []*embedded.Server
+
+	mu    sync.Mutex
+	roles map[string]*role
+}
+
+type role struct {
+	env     *service.Env
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+// Start returns once the cluster answers. ctx bounds only that; Close stops it.
+func Start(ctx context.Context, o Options) (*Cluster, error) {
+	if o.Log == nil {
+		o.Log = zap.NewNop()
+	}
+	o.Propagators = max(o.Propagators, 1)
+	c := &Cluster{options: o, roles: map[string]*role{}}
+	if err := c.start(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context) error {
+	o := &c.options
+	alone := o.Redis.URL == "" && o.RedisListen == ""
+	err := errors.Join(c.embed(&o.NATS.URL, o.NATSListen, embedded.NATS), c.embed(&o.Redis.URL, o.RedisListen, embedded.Redis))
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		c.run("coordinator", &coordinator.Command{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, Tuning: o.Tuning, Alone: alone}),
+		c.run("pathfinder", &pathfinder.Command{Known: o.World, Follow: c.Latest.Set}),
+	)
+	for i := range o.Propagators {
+		err = errors.Join(err, c.SetPropagator(i, true))
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	poll := time.NewTicker(5 * time.Millisecond)
+	defer poll.Stop()
+	for err := c.ready(); err != nil; err = c.ready() {
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return fmt.Errorf("the world did not start (%w); check --nats and --redis", err)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) embed(url *string, addr string, start func(string) (*embedded.Server, error)) error {
+	if *url != "" {
+		return nil
+	}
+	server, err := start(addr)
+	if err == nil {
+		*url, c.servers = server.URL(), append(c.servers, server)
+	}
+	return err
+}
+
+// ready returns nil once every role is, and has heard the others.
+func (c *Cluster) ready() error {
+	for _, env := range c.envs() {
+		if err := env.Ready(); err != nil {
+			return fmt.Errorf("%s: %w", env.ID, err)
+		}
+		var status msg.Status
+		env.DescribeMembers(&status)
+		leads := slices.ContainsFunc(status.Members, func(m msg.Member) bool { return m.Role == msg.RoleLeader })
+		if !leads || status.Pathfinders == 0 || status.Propagators < c.options.Propagators {
+			return fmt.Errorf("%s has not heard every role", env.ID)
+		}
+		env.Flush()
+	}
+	return nil
+}
+
+// run starts a role under a name, unless it is running.
+func (c *Cluster) run(name string, command service.Command) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.roles == nil {
+		return errors.New("the cluster has been closed")
+	}
+	if c.roles[name] != nil {
+		return nil
+	}
+	o := c.options
+	env, err := service.NewEnv(service.EnvOptions{
+		World: o.World.Name, Name: name, NATS: o.NATS, Redis: o.Redis, Log: o.Log, Labels: prometheus.Labels{"service": name},
+	})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	r := &role{env: env, stop: stop, stopped: make(chan struct{})}
+	c.roles[name] = r
+	go func() {
+		defer close(r.stopped)
+		defer env.Close()
+		if err := command.Serve(ctx, env); err != nil {
+			env.Log.Error("cannot run", zap.Error(err))
+		}
+	}()
+	return nil
+}
+
+func propagatorName(i int) string { return fmt.Sprint("propagator-", i+1) }
+
+// Propagators reports, for each propagator that Start began, whether it is running.
+func (c *Cluster) Propagators() []bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	running := make([]bool, c.options.Propagators)
+	for i := range running {
+		running[i] = c.roles[propagatorName(i)] != nil
+	}
+	return running
+}
+
+// SetPropagator starts or stops propagator i, counted from 0.
+func (c *Cluster) SetPropagator(i int, running bool) error {
+	if i < 0 || i >= c.options.Propagators {
+		return fmt.Errorf("there is no propagator %d of %d", i+1, c.options.Propagators)
+	}
+	if running {
+		return c.run(propagatorName(i), &propagator.Command{Known: c.options.World.Level})
+	}
+	c.mu.Lock()
+	r := c.roles[propagatorName(i)]
+	delete(c.roles, propagatorName(i))
+	c.mu.Unlock()
+	if r != nil {
+		r.stop()
+		<-r.stopped
+	}
+	return nil
+}
+
+func (c *Cluster) envs() []*service.Env {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var envs []*service.Env
+	for _, name := range slices.Sorted(maps.Keys(c.roles)) {
+		envs = append(envs, c.roles[name].env)
+	}
+	return envs
+}
+
+// NATS returns how clients reach the cluster.
+func (c *Cluster) NATS() bus.Options { return c.options.NATS }
+
+// RedisURL returns the Redis server's URL, which may hold a password.
+func (c *Cluster) RedisURL() string { return c.options.Redis.URL }
+
+// Probes returns the handler of /livez, /readyz and /metrics for all the roles.
+func (c *Cluster) Probes(withPprof bool) *http.ServeMux { return service.Probes(c.envs, withPprof) }
+
+// Close stops the roles and then the embedded servers.
+func (c *Cluster) Close() {
+	c.mu.Lock()
+	roles := c.roles
+	c.roles = nil
+	c.mu.Unlock()
+	for _, r := range roles {
+		r.stop()
+	}
+	for _, r := range roles {
+		<-r.stopped
+	}
+	for _, server := range c.servers {
+		server.Close()
+	}
+}

@@ -1,0 +1,115 @@
+// Package engine runs a Kehai world inside your own process, with no NATS and
+// no Redis. It has the same calls as pkg/client, and gives the same answers.
+//
+// An Engine starts no goroutine that outlives a call. Each write commits a tick
+// before it returns, so send a frame's agents in one call. A query makes a tick
+// if the last is a tick period old, which is how agents expire and layers fade.
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/local"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Options set an Engine up. The zero value is the defaults.
+type Options struct {
+	// Level is a level file for Open to use in place of the one that the world file names.
+	Level string
+	// Now is the world's clock. Nil means time.Now; a game can give its own.
+	Now func() time.Time
+}
+
+// An Engine is one world. It is safe for concurrent use.
+type Engine struct {
+	world *local.World
+}
+
+// Open reads a world file and its level, and returns that world with no agents.
+func Open(worldFile string, o Options) (*Engine, error) {
+	cfg, err := config.Load(worldFile, o.Level)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{local.New(cfg, o.Now)}, nil
+}
+
+// OpenLevel returns a world of just a level, for paths with no influence.
+func OpenLevel(levelFile string, o Options) (*Engine, error) {
+	level, err := graph.Load(levelFile)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{local.New(config.Bare(level), o.Now)}, nil
+}
+
+// New is Open for the text of a world file and a level that is in memory.
+func New(worldFile []byte, level *graph.Level, o Options) (*Engine, error) {
+	if level == nil {
+		return nil, msg.Errorf(msg.CodeInvalid, "the level is nil; get one from graph.Load or graph.Build")
+	}
+	cfg, err := config.Parse("world file", worldFile, level)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{local.New(cfg, o.Now)}, nil
+}
+
+// Upsert adds or replaces agents. A bad row is refused in the Ack, and the rest are applied.
+func (e *Engine) Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	return e.world.Upsert(ctx, agents)
+}
+
+// Put is Upsert: an Engine's agents never leave for want of an owner.
+func (e *Engine) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	return e.world.Put(ctx, agents)
+}
+
+// Claim is Upsert: an Engine has no other owner to take agents from.
+func (e *Engine) Claim(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	return e.world.Claim(ctx, agents)
+}
+
+// Remove removes agents. An id that is not there is no error.
+func (e *Engine) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
+	return e.world.Remove(ctx, ids)
+}
+
+// SetGates opens, shuts, adds and removes gates.
+func (e *Engine) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
+	return e.world.SetGates(ctx, changes)
+}
+
+// Sample reads formulas at points. As with the other queries, there is one answer
+// for each, and a refused one has its own Error.
+func (e *Engine) Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error) {
+	return e.world.Sample(ctx, queries)
+}
+
+// Path finds the cheapest ways between points.
+func (e *Engine) Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error) {
+	return e.world.Path(ctx, queries)
+}
+
+// Best finds where askers should stand.
+func (e *Engine) Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error) {
+	return e.world.Best(ctx, queries)
+}
+
+// Explain gives each term of formulas at points, and the agents behind them.
+func (e *Engine) Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error) {
+	return e.world.Explain(ctx, queries)
+}
+
+// Status describes the present tick.
+func (e *Engine) Status(ctx context.Context) (msg.Status, error) { return e.world.Status(ctx) }
+
+// Agents lists every agent.
+func (e *Engine) Agents(ctx context.Context) ([]msg.Agent, error) { return e.world.Agents(ctx) }
+
+// Close ends the world. Later calls fail with msg.CodeUnavailable.
+func (e *Engine) Close() error { return e.world.Close() }
