@@ -21,9 +21,6 @@ const (
 	blobPatience = time.Minute
 )
 
-// MaxBlobBytes is the largest value that Redis takes by default.
-const MaxBlobBytes = 512 << 20
-
 // Redis is one world's keys on a Redis server. It is safe for concurrent use.
 type Redis struct {
 	client                            redis.UniversalClient

@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/par"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // A Tick is what Finish made.
@@ -77,7 +75,7 @@ func (w *World) admit() {
 	if t.pendingSince == 0 {
 		return
 	}
-	par.For(w.options.Workers, len(t.blocks), func(_, c int) { w.snapBlock(t.blocks[c]) })
+	par.For(w.options.Workers, len(t.blocks), func(_, c int) { t.blocks[c].snap(w.reducer.Rules()) })
 	t.pendingSince = 0
 	for c, b := range t.blocks {
 		w.applied += b.quick
@@ -100,38 +98,6 @@ func (w *World) admit() {
 			}
 		}
 	}
-}
-
-// snapBlock snaps a block's pending rows, and applies those that leave the
-// layers as they are: most moves don't reach another node.
-func (w *World) snapBlock(b *block) {
-	if !b.anyPending {
-		return
-	}
-	rules := w.reducer.Rules()
-	cfg := rules.Config
-	for i := range int32(snapshot.ChunkLen) {
-		if b.pending[i] == 0 || b.staged[i] != 0 {
-			continue
-		}
-		was, next := &b.applied[i], &b.next[i]
-		switch {
-		case !next.State.Live():
-		case was.State.Live() && was.Pos == next.Pos:
-			next.Node = was.Node
-		default:
-			b.cells[i], next.Node = locate(cfg, next.Stand, b.cells[i])
-		}
-		if rules.Same(was, next) {
-			b.set(i, next)
-			b.pending[i] = 0
-			b.quick++
-		}
-	}
-}
-
-func locate(cfg *config.World, stand influence.Stand, hint graph.CellID) (graph.CellID, graph.NodeID) {
-	return cfg.Level.Locate(stand.Vec(), cfg.Reach, hint)
 }
 
 // apply replaces an applied record, unless a map is missing.

@@ -108,7 +108,7 @@ func (w *World) planTransition() *transition {
 		names := newRenumbering(now, cfg)
 		for record := range w.table.liveRecords() {
 			moved := names.apply(*record)
-			_, moved.Node = locate(cfg, moved.Stand, graph.NoCell)
+			_, moved.Node = cfg.Level.Locate(moved.Vec(), cfg.Reach, graph.NoCell)
 			change.rebuilt = append(change.rebuilt, moved)
 		}
 	}
