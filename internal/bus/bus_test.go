@@ -1,14 +1,8 @@
 package bus_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -127,22 +121,10 @@ func TestCredentialsFile(t *testing.T) {
 	checkAccess(t, signedBy(account), signedBy(must(nkeys.CreateAccount())))
 }
 
-// selfSigned returns the files of a certificate for loopback that is its own authority.
-func selfSigned(t *testing.T) (cert, key string) {
-	private := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{
-		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
-	}
-	der := must(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))
-	return file(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
-		file(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))}))
-}
-
 func TestMutualTLS(t *testing.T) {
 	t.Parallel()
-	cert, key := selfSigned(t)
-	stranger, _ := selfSigned(t)
+	cert, key := testenv.Certificate(t)
+	stranger, _ := testenv.Certificate(t)
 	config := must(server.GenTLSConfig(&server.TLSConfigOpts{CertFile: cert, KeyFile: key, CaFile: cert, Verify: true}))
 	url := start(t, "", &server.Options{TLSConfig: config, TLSVerify: true, TLSTimeout: 30}).URL()
 	good := bus.Options{URL: url, CAFile: cert, CertFile: cert, KeyFile: key}
