@@ -16,8 +16,16 @@ type commands struct {
 	Serve serveCmd `cmd:"" help:"Run every role of a world in one process."`
 
 	// Changing a world.
+	Put    putCmd    `cmd:"" help:"Put agents into a running world, to stay."`
+	Remove removeCmd `cmd:"" help:"Remove agents that were put into a running world."`
+	Gate   gateCmd   `cmd:"" help:"Shut, open, add or remove a running world's gates."`
 
 	// Asking a world.
+	Status  statusCmd  `cmd:"" help:"Describe a world's newest tick, and who runs it."`
+	Sample  sampleCmd  `cmd:"" help:"Give a formula's value at a point."`
+	Explain explainCmd `cmd:"" help:"Give a formula's terms at a point, and the agents behind them."`
+	Best    bestCmd    `cmd:"" help:"Find where to stand."`
+	Path    pathCmd    `cmd:"" help:"Find the cheapest way between two points."`
 
 	// Measuring a world.
 }

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// freshFlags say how recent the tick that answers must be.
+type freshFlags struct {
+	MinTick uint64        `placeholder:"N" help:"Wait for this tick, such as one that put printed."`
+	MaxAge  time.Duration `placeholder:"T" help:"Fail if the newest tick is older than this, such as 500ms."`
+}
+
+func (f *freshFlags) fresh() msg.Fresh {
+	return msg.Fresh{MinTick: msg.Tick(f.MinTick), MaxAgeMS: float64(f.MaxAge) / float64(time.Millisecond)}
+}
+
+// askerFlags say for whom a formula is read, and what the names in it mean.
+type askerFlags struct {
+	Agent   *agentID         `placeholder:"ID" group:"Asker" help:"Ask as this agent, from where it stands."`
+	Faction string           `placeholder:"NAME" group:"Asker" help:"Ask for this faction."`
+	At      *point           `placeholder:"X,Y,Z" group:"Asker" help:"Where to ask from, if not where the agent stands."`
+	Point   []named[point]   `sep:"none" placeholder:"NAME=X,Y,Z" group:"Asker" help:"Name a point for the formula. May be repeated."`
+	Other   []named[agentID] `sep:"none" placeholder:"NAME=ID" group:"Asker" help:"Name another agent for the formula. May be repeated."`
+	Facing  []named[degrees] `sep:"none" placeholder:"NAME=DEGREES" group:"Asker" help:"Turn me, or a named point or agent, for cone(). May be repeated."`
+}
+
+func (f *askerFlags) asker() msg.Asker {
+	a := msg.Asker{
+		Agent: (*msg.AgentID)(f.Agent), Faction: f.Faction,
+		Points: map[string]msg.Point{}, Agents: map[string]msg.AgentID{}, Facings: map[string]float64{},
+	}
+	for _, p := range f.Point {
+		a.Points[p.name] = msg.Point(p.value)
+	}
+	for _, other := range f.Other {
+		a.Agents[other.name] = msg.AgentID(other.value)
+	}
+	for _, facing := range f.Facing {
+		a.Facings[facing.name] = float64(facing.value)
+	}
+	return a
+}
+
+// place returns --at, or nil for where the agent stands. It fails if there is neither.
+func (f *askerFlags) place() (*msg.Point, error) {
+	if f.At == nil && f.Agent == nil {
+		return nil, errors.New("no place to ask from: give --at=X,Y,Z or --agent ID")
+	}
+	return (*msg.Point)(f.At), nil
+}
+
+// An agentID is a flag's value. Unlike kong's integers it is always decimal, as in a CSV file.
+type agentID msg.AgentID
+
+// UnmarshalText reads a decimal number.
+func (id *agentID) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
+	if err != nil {
+		return fmt.Errorf("%.40q is not an agent's id: want a whole number from 0 to 2^64-1", text)
+	}
+	*id = agentID(n)
+	return nil
+}
+
+// degrees is an angle in a flag's value.
+type degrees float64
+
+// UnmarshalText reads a number.
+func (d *degrees) UnmarshalText(text []byte) error {
+	f, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+	if err != nil {
+		return fmt.Errorf("%.40q is not a number of degrees", text)
+	}
+	*d = degrees(f)
+	return nil
+}
+
+// A named is a flag's value of the form NAME=VALUE. *T must have UnmarshalText.
+type named[T any] struct {
+	name  string
+	value T
+}
+
+// UnmarshalText reads NAME=VALUE.
+func (n *named[T]) UnmarshalText(text []byte) error {
+	name, value, found := strings.Cut(string(text), "=")
+	if n.name = strings.TrimSpace(name); !found || n.name == "" {
+		return fmt.Errorf("%.80q has no name: want NAME=VALUE", text)
+	}
+	return any(&n.value).(encoding.TextUnmarshaler).UnmarshalText([]byte(value))
+}

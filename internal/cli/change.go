@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type putCmd struct {
+	CSV     string       `arg:"" name:"csv" help:"Agents, with the columns id,x,y,z,faction,profile and optionally strength and facing."`
+	Cluster clusterFlags `embed:""`
+}
+
+func (c *putCmd) Run(ctx context.Context, out *output) error {
+	agents, lines, err := csvfile.Agents(c.CSV)
+	if err != nil {
+		return err
+	}
+	return change(ctx, out, &c.Cluster, agents, (*client.Client).Put, agentRows(c.CSV, agents, lines))
+}
+
+type removeCmd struct {
+	IDs     []agentID    `arg:"" name:"id" help:"The agents to remove."`
+	Cluster clusterFlags `embed:""`
+}
+
+func (c *removeCmd) Run(ctx context.Context, out *output) error {
+	ids := make([]msg.AgentID, len(c.IDs))
+	for i, id := range c.IDs {
+		ids[i] = msg.AgentID(id)
+	}
+	return change(ctx, out, &c.Cluster, ids, (*client.Client).Remove, func(e *rowReport) string {
+		e.ID = &ids[e.Row]
+		return fmt.Sprintf("agent %d", *e.ID)
+	})
+}
+
+type gateCmd struct {
+	Names   []string     `arg:"" name:"name" help:"The gates to change."`
+	Shut    bool         `xor:"action" required:"" help:"Shut them."`
+	Open    bool         `xor:"action" required:"" help:"Open them."`
+	Remove  bool         `xor:"action" required:"" help:"Remove gates that were added at run time."`
+	Min     *point       `and:"box" placeholder:"X,Y,Z" help:"Add or move the gate: its lowest corner."`
+	Max     *point       `and:"box" placeholder:"X,Y,Z" help:"Its highest corner."`
+	Cluster clusterFlags `embed:""`
+}
+
+func (c *gateCmd) Run(ctx context.Context, out *output) error {
+	if c.Min != nil && (c.Remove || len(c.Names) > 1) {
+		return errors.New("--min and --max go with one gate, and with --shut or --open")
+	}
+	changes := make([]msg.GateChange, len(c.Names))
+	for i, name := range c.Names {
+		changes[i] = msg.GateChange{Name: name, Shut: c.Shut, Remove: c.Remove, Min: (*msg.Point)(c.Min), Max: (*msg.Point)(c.Max)}
+	}
+	return change(ctx, out, &c.Cluster, changes, (*client.Client).SetGates, func(e *rowReport) string {
+		return fmt.Sprintf("gate %.80q", c.Names[e.Row])
+	})
+}
+
+// change sends rows to a running world and prints what became of them.
+func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, rows []Row,
+	call func(*client.Client, context.Context, []Row) (msg.Ack, error), locate rowLocator) error {
+	world, err := cluster.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer world.Close()
+	ack, err := call(world, ctx, rows)
+	if err != nil && ack.Accepted == 0 {
+		return err
+	}
+	if len(rows) == 0 {
+		// Nothing was sent, so nothing has shown that the world is there, or its tick.
+		status, err := world.Status(ctx)
+		if err != nil {
+			return err
+		}
+		ack.Tick = status.Tick
+	}
+	result := newChangeResult(ack, locate)
+	result.note(out)
+	_ = out.Result(result, func(w io.Writer) {
+		fmt.Fprintf(w, "%d accepted, %d refused, in tick %d\n", result.Accepted, result.Refused, result.Tick)
+	})
+	if result.Error != nil {
+		out.Notef("kehai: %v", result.Error)
+		return errReported
+	}
+	return nil
+}
+
+// A changeResult is an Ack in the user's terms.
+type changeResult struct {
+	Tick     msg.Tick    `json:"tick"`
+	Accepted int         `json:"accepted"`
+	Refused  int         `json:"refused"`
+	Errors   []rowReport `json:"errors"`
+	Warnings []rowReport `json:"warnings"`
+	Error    *msg.Error  `json:"error,omitempty"` // set if any row was refused
+}
+
+// A rowReport is a row's error or warning, with where the row came from.
+type rowReport struct {
+	msg.RowError
+	Line int          `json:"line,omitempty"`
+	ID   *msg.AgentID `json:"id,omitempty"`
+}
+
+// A rowLocator fills in where a row came from, and returns that in words.
+type rowLocator func(*rowReport) string
+
+func agentRows(path string, agents []msg.Agent, lines []int) rowLocator {
+	return func(e *rowReport) string {
+		e.Line, e.ID = lines[e.Row], &agents[e.Row].ID
+		return fmt.Sprintf("%s:%d: agent %d", path, e.Line, *e.ID)
+	}
+}
+
+func newChangeResult(ack msg.Ack, locate rowLocator) changeResult {
+	located := func(rows []msg.RowError) []rowReport {
+		reports := make([]rowReport, len(rows))
+		for i, row := range rows {
+			reports[i].RowError = row
+			reports[i].Message = locate(&reports[i]) + ": " + row.Message
+		}
+		return reports
+	}
+	r := changeResult{Tick: ack.Tick, Accepted: ack.Accepted, Refused: ack.Refused, Errors: located(ack.Errors), Warnings: located(ack.Warnings)}
+	if len(r.Errors) > 0 {
+		r.Error = &msg.Error{Code: r.Errors[0].Code, Message: r.Errors[0].Message}
+	}
+	if len(r.Errors) > 1 {
+		r.Error.Message += fmt.Sprintf(" (the first of %d refused rows)", len(r.Errors))
+	}
+	return r
+}
+
+// note lists the first warnings on standard error, and the first refusals if
+// Error does not say it all.
+func (r *changeResult) note(out *output) {
+	const listed = 10
+	list := func(kind string, rows []rowReport) {
+		for _, row := range rows[:min(len(rows), listed)] {
+			out.Notef("%s: %s", kind, row.Message)
+		}
+		if len(rows) > listed {
+			out.Notef("%s: and %d more", kind, len(rows)-listed)
+		}
+	}
+	list("warning", r.Warnings)
+	if len(r.Errors) > 1 {
+		list("refused", r.Errors)
+	}
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type statusCmd struct {
+	Watch  bool          `help:"Keep printing a running world's status, until interrupted."`
+	Every  time.Duration `default:"1s" placeholder:"T" help:"With --watch, how often."`
+	Fresh  freshFlags    `embed:""`
+	Source source        `embed:""`
+}
+
+func (c *statusCmd) Run(ctx context.Context, out *output) error {
+	inProcess, err := c.Source.inProcess()
+	if err != nil {
+		return err
+	}
+	if inProcess {
+		return c.runInProcess(ctx, out)
+	}
+	if c.Every <= 0 {
+		return errors.New("--every must be above 0")
+	}
+	world, err := c.Source.Cluster.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer world.Close()
+	if c.Watch {
+		return c.watch(ctx, out, world)
+	}
+	status, err := world.FreshStatus(ctx, c.Fresh.fresh())
+	if err != nil {
+		return err
+	}
+	return printStatus(out, status, true)
+}
+
+func (c *statusCmd) runInProcess(ctx context.Context, out *output) error {
+	if c.Watch {
+		return errors.New("--watch needs a running world: give --nats URL and --world NAME")
+	}
+	world, err := c.Source.Files.openLocal(ctx, out)
+	if err != nil {
+		return err
+	}
+	defer world.Close()
+	status, err := world.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if status.Tick < msg.Tick(c.Fresh.MinTick) {
+		return msg.Errorf(msg.CodeNotReady, "--min-tick is %d, but a world in this process stays at tick %d", c.Fresh.MinTick, status.Tick)
+	}
+	return printStatus(out, status, false)
+}
+
+// watch prints the status until ctx ends. An outage is part of what it shows.
+func (c *statusCmd) watch(ctx context.Context, out *output, world *client.Client) error {
+	file, isFile := out.Stdout.(*os.File)
+	redraw := isFile && !out.JSON && term.IsTerminal(int(file.Fd()))
+	ticker := time.NewTicker(c.Every)
+	defer ticker.Stop()
+	for {
+		status, err := world.FreshStatus(ctx, c.Fresh.fresh())
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			out.fail(err)
+		default:
+			if redraw {
+				fmt.Fprint(out.Stdout, "\x1b[H\x1b[2J")
+			}
+			if err := printStatus(out, status, true); err != nil {
+				return err
+			}
+			if !out.JSON {
+				fmt.Fprintln(out.Stdout)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+	}
+}
+
+func printStatus(out *output, s msg.Status, cluster bool) error {
+	s.Gates = orEmpty(s.Gates)
+	return out.Result(s, func(w io.Writer) {
+		fmt.Fprintf(w, "world\t%s, at %s ticks a second\n", s.World, formatNumber(s.TickRate))
+		fmt.Fprintf(w, "tick\t%s\n", formatStamp(s.Stamp))
+		fmt.Fprintf(w, "agents\t%d; off the mesh: %d; owners: %d\n", s.Agents, s.OffMesh, s.Owners)
+		if len(s.Gates) > 0 {
+			fmt.Fprintf(w, "gates\t%s\n", formatGates(s.Gates))
+		}
+		fmt.Fprintf(w, "checksum\t%s\nlevel\t%.16s\nconfig\t%.16s\n", s.Checksum, s.LevelHash, s.ConfigHash)
+		if cluster {
+			fmt.Fprintf(w, "leader\t%s, in epoch %d\n", cmp.Or(s.Leader, "none"), s.Epoch)
+			fmt.Fprintf(w, "workers\tpropagators: %d; pathfinders: %d\n", s.Propagators, s.Pathfinders)
+			writeMembers(w, s.Members)
+		}
+	})
+}
+
+func formatGates(gates []msg.Gate) string {
+	const listed = 12
+	var shut []string
+	for _, gate := range gates {
+		if gate.Shut {
+			shut = append(shut, gate.Name)
+		}
+	}
+	text := fmt.Sprintf("%d open, %d shut", len(gates)-len(shut), len(shut))
+	if len(shut) > listed {
+		shut = append(shut[:listed], "...")
+	}
+	if len(shut) > 0 {
+		text += ": " + strings.Join(shut, ", ")
+	}
+	return text
+}
+
+func writeMembers(w io.Writer, members []msg.Member) {
+	if len(members) > 0 {
+		fmt.Fprintln(w, "\nROLE\tID\tVERSION\tCORES\tCPU\tMEMORY\tWORK")
+	}
+	for _, m := range members {
+		work := fmt.Sprintf("at tick %d", m.Tick)
+		switch m.Role {
+		case msg.RolePropagator:
+			work = fmt.Sprintf("%d shards, %d maps", m.Shards, m.Maps)
+		case msg.RolePathfinder:
+			work += fmt.Sprintf(", %d queries", m.Queries)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%.1f s\t%d MB\t%s\n", m.Role, m.ID, m.Version, m.Cores, m.CPUSeconds, m.MemoryBytes/1e6, work)
+	}
+}
