@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/load"
+	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type loadCmd struct {
+	Config   string        `required:"" placeholder:"FILE" help:"The world file."`
+	Level    string        `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	Scenario string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), siege, spawn, teleport, cones, queries or still, or a scenario file."`
+	NPCs     *int          `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
+	QPS      *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
+	Duration time.Duration `default:"30s" help:"The time measured."`
+	Warmup   time.Duration `default:"10s" help:"The time before that, which starts once every agent is placed."`
+	Seed     *uint64       `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
+	FirstID  *uint64       `name:"first-id" placeholder:"ID" help:"The lowest agent id. The default is a random multiple of 2^32."`
+
+	Verify     bool          `group:"Judging" help:"At the end, check that the world holds the last positions sent and that its layers equal a sum from scratch."`
+	VerifyWait time.Duration `group:"Judging" default:"1m" help:"How long --verify waits for other generators' agents to stand still."`
+	Max        []string      `group:"Judging" placeholder:"FIGURE=N" help:"Fail if a figure is higher, as in late_percent=1,visible_ms.p99=300."`
+	Min        []string      `group:"Judging" placeholder:"FIGURE=N" help:"Fail if a figure is lower, as in tick_rate=9.9."`
+	Search     bool          `group:"Judging" help:"Find the most agents that hold the tick rate, starting from --npcs."`
+	SearchUpTo int           `group:"Judging" default:"2000000" help:"The most agents that --search tries."`
+	WatchPID   []string      `group:"Judging" name:"watch-pid" placeholder:"NAME=PID" help:"Also measure this process on this machine, such as the NATS or Redis server."`
+	HTML       string        `group:"Judging" name:"html" placeholder:"FILE" help:"Write a report with plots."`
+
+	NATS bus.Options `embed:""`
+}
+
+func (c *loadCmd) Help() string {
+	return "Without --nats, it starts every role in this process. However it ends, it takes its agents away."
+}
+
+func (c *loadCmd) Run(ctx context.Context, out *output) error {
+	o, err := c.options()
+	if err != nil {
+		return err
+	}
+	nats := c.NATS
+	if nats.URL == "" {
+		cluster, err := serve.Start(ctx, serve.Options{World: o.World})
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		nats = cluster.NATS()
+		out.Notef("no --nats: every role runs in this process, on embedded servers")
+	}
+	access, err := nats.Access()
+	if err != nil {
+		return err
+	}
+	o.Connect = func(ctx context.Context) (load.Cluster, error) {
+		return client.Connect(ctx, client.Options{URL: nats.URL, World: o.World.Name, NATS: access})
+	}
+	run := func(ctx context.Context, npcs int) (*load.Result, error) {
+		o := o
+		o.NPCs = npcs
+		defer showLoadProgress(out, &o)()
+		return load.Run(ctx, o)
+	}
+	var result *load.Result
+	if c.Search {
+		result, err = load.Search(ctx, o.NPCs, c.SearchUpTo, run)
+	} else {
+		result, err = run(ctx, o.NPCs)
+	}
+	if ctx.Err() != nil {
+		return msg.Errorf(msg.CodeUnavailable, "interrupted before the run ended, so there are no figures")
+	}
+	if err != nil {
+		return err
+	}
+	return c.report(out, result)
+}
+
+// options reads and checks all that it can before anything is started.
+func (c *loadCmd) options() (o load.Options, err error) {
+	if o.Scenario, err = load.LoadScenario(c.Scenario); err != nil {
+		return o, err
+	}
+	o.Warmup, o.Duration, o.Verify, o.StillWait = c.Warmup, c.Duration, c.Verify, c.VerifyWait
+	o.NPCs = given(c.NPCs, int(o.Scenario.NPCs))
+	o.QPS = given(c.QPS, o.Scenario.QPS)
+	o.Seed = given(c.Seed, rand.Uint64N(1e9))
+	// Below 2^53, so that the ids are exact in any language.
+	o.FirstID = msg.AgentID(given(c.FirstID, (1+rand.Uint64N(1<<21-2))<<32))
+	for i, text := range append(c.Max, c.Min...) {
+		limit, err := load.ParseLimit(text, i >= len(c.Max))
+		if err != nil {
+			return o, fmt.Errorf("--max or --min: %w", err)
+		}
+		o.Limits = append(o.Limits, limit)
+	}
+	for _, text := range c.WatchPID {
+		process, err := load.ParseProcess(text)
+		if err != nil {
+			return o, fmt.Errorf("--watch-pid: %w", err)
+		}
+		o.Watch = append(o.Watch, process)
+	}
+	if runtime.GOOS == "linux" {
+		o.Watch = append(o.Watch, load.Process{Name: "kehai load", PID: os.Getpid()})
+	}
+	if c.SearchUpTo < 1 || c.SearchUpTo > load.MaxNPCs {
+		return o, fmt.Errorf("--search-up-to is %d; give 1 to %d", c.SearchUpTo, load.MaxNPCs)
+	}
+	if err := errors.Join(o.Check(), c.checkHTML()); err != nil {
+		return o, err
+	}
+	o.World, err = config.Load(c.Config, c.Level)
+	return o, err
+}
+
+// given returns a flag's value, or otherwise if it was left out.
+func given[T any](flag *T, otherwise T) T {
+	if flag != nil {
+		return *flag
+	}
+	return otherwise
+}
+
+// checkHTML finds out before a long run whether its report could be written.
+// It leaves the folder as it was.
+func (c *loadCmd) checkHTML() error {
+	if c.HTML == "" {
+		return nil
+	}
+	_, statErr := os.Lstat(c.HTML)
+	file, err := os.OpenFile(c.HTML, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	if err := file.Close(); err != nil || statErr == nil {
+		return err
+	}
+	return os.Remove(c.HTML)
+}
+
+func (c *loadCmd) report(out *output, result *load.Result) error {
+	if err := out.Result(result, func(w io.Writer) { _ = result.WriteText(w) /* out.Result reports a failed write */ }); err != nil {
+		return err
+	}
+	if c.HTML != "" {
+		file, err := os.Create(c.HTML)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(result.WriteHTML(file), file.Close()); err != nil {
+			return err
+		}
+	}
+	for _, failure := range result.Failures {
+		out.Notef("kehai: %s", failure)
+	}
+	if len(result.Failures) > 0 {
+		return errReported
+	}
+	return nil
+}

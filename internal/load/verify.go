@@ -1,0 +1,128 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/scratch"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+var errMoving = errors.New("the world is changing")
+
+// verify checks that the world holds this run's agents just as they were last
+// sent, and that its layers equal a sum from scratch over all its agents. Only
+// what failed is sent again first: an acknowledged update must be there.
+func (r *run) verify(ctx context.Context) error {
+	if err := r.place(ctx); err != nil {
+		return fmt.Errorf("sending the failed updates again: %w", err)
+	}
+	if len(r.strays) > 0 {
+		if _, err := r.cluster.Remove(ctx, r.strays); err != nil {
+			return fmt.Errorf("sending the failed removals again: %w", err)
+		}
+	}
+	status, held, err := r.stillWorld(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := r.compare(held)
+	if err != nil {
+		return err
+	}
+	want, err := scratch.Checksum(r.World, status.Gates, all)
+	if err != nil {
+		return err
+	}
+	if status.Checksum != want {
+		return fmt.Errorf("the layers of tick %d have checksum %s, but a sum from scratch over its %d agents has %s",
+			status.Tick, status.Checksum, len(all), want)
+	}
+	return nil
+}
+
+// stillWorld returns a status and the agents that go with it. That takes a
+// moment in which nothing moves, which it waits for.
+func (r *run) stillWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
+	deadline := time.Now().Add(r.StillWait)
+	for {
+		status, agents, err := r.readWorld(ctx)
+		if !errors.Is(err, errMoving) {
+			return status, agents, err
+		}
+		if time.Now().After(deadline) || !sleepUntil(ctx, time.Now().Add(retryPause)) {
+			return status, nil, fmt.Errorf("the world's other agents did not stand still within %v; "+
+				"let the generators end together, or wait longer", r.StillWait)
+		}
+	}
+}
+
+// readWorld reads the agents between two statuses of different ticks. It
+// returns errMoving if those differ.
+func (r *run) readWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
+	ctx, cancel := context.WithTimeout(ctx, placeTimeout)
+	defer cancel()
+	first, err := r.cluster.Status(ctx)
+	if err != nil {
+		return first, nil, err
+	}
+	unchanged := func() error {
+		now, err := r.cluster.Status(ctx)
+		if err == nil && (now.Checksum != first.Checksum || now.Agents != first.Agents) {
+			return errMoving
+		}
+		return err
+	}
+	// Reading every agent is dear, so first see whether it is worth it.
+	sleepUntil(ctx, time.Now().Add(time.Duration(2*float64(time.Second)/r.World.TickRate)))
+	if err := errors.Join(unchanged(), r.probe(ctx, first.Tick)); err != nil {
+		return first, nil, err
+	}
+	agents, err := r.cluster.Agents(ctx)
+	if err != nil {
+		return first, nil, err
+	}
+	return first, agents, unchanged()
+}
+
+// compare checks the world's agents against the cast. It returns the cast as it
+// was sent, with the world's other agents.
+func (r *run) compare(held []msg.Agent) ([]msg.Agent, error) {
+	all := r.cast.AppendAgents(nil)
+	missing := make(map[msg.AgentID]int, len(all))
+	for i := range all {
+		missing[all[i].ID] = i
+	}
+	for _, got := range held {
+		i, sent := missing[got.ID]
+		switch {
+		case got.ID-r.FirstID >= r.cast.nextID-r.FirstID:
+			all = append(all, got)
+		case !sent:
+			return nil, fmt.Errorf("agent %d was removed, but is still in the world", got.ID)
+		case !sameAgent(all[i], got):
+			return nil, fmt.Errorf("agent %d was last sent as %s, but the world has %s", got.ID, describe(all[i]), describe(got))
+		}
+		delete(missing, got.ID)
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%d of the agents sent are not in the world", len(missing))
+	}
+	return all, nil
+}
+
+// sameAgent compares to the precision that a world keeps.
+func sameAgent(sent, got msg.Agent) bool {
+	turn := math.Remainder(sent.Facing-got.Facing, 360)
+	return influence.Fix(graph.UpY.In(sent.At)) == influence.Fix(graph.UpY.In(got.At)) &&
+		math.Abs(turn) < 0.01 && sent.Faction == got.Faction && sent.Profile == got.Profile && got.Strength == nil
+}
+
+func describe(a msg.Agent) string {
+	return fmt.Sprintf("a %s %s at %.3f facing %.2f", a.Faction, a.Profile, a.At, a.Facing)
+}
