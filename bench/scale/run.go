@@ -1,0 +1,165 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/fleet"
+	"github.com/kehai-mesh/kehai/internal/load"
+	"github.com/kehai-mesh/kehai/pkg/client"
+)
+
+// generator is this process's name among the watched ones.
+const generator = "generator"
+
+// A bench runs plans, each on a cluster of its own.
+type bench struct {
+	*flags
+	root string // the checkout
+	dir  string // for all that it writes
+}
+
+// An outcome is what one plan gave.
+type outcome struct {
+	name string
+	*load.Result
+	Propagators int       `json:"propagators"`
+	Baselines   baselines `json:"baselines"`
+}
+
+func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
+	scenario, err := load.LoadScenario(p.scenario)
+	if err != nil {
+		return nil, err
+	}
+	worldFile := cmp.Or(b.Config, b.defaultWorld(scenario))
+	world, err := config.Load(worldFile, b.Level)
+	if err != nil {
+		return nil, err
+	}
+	o := load.Options{
+		World: world, Scenario: scenario, NPCs: cmp.Or(p.npcs, int(scenario.NPCs)), QPS: scenario.QPS,
+		Warmup: b.Warmup, Duration: b.Duration, Seed: 1, FirstID: 1, Verify: b.Verify,
+	}
+	if b.QPS != nil && len(scenario.Queries) > 0 {
+		o.QPS = *b.QPS
+	}
+	out := &outcome{name: fmt.Sprintf("%s-%d-p%d", filepath.Base(p.scenario), o.NPCs, p.propagators), Propagators: p.propagators}
+	dir := filepath.Join(b.dir, out.name)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	o.Stage = func(s load.Stage) { fmt.Fprintf(os.Stderr, "%s: %s\n", out.name, s) }
+	out.Result, err = b.load(ctx, o, fleet.Options{
+		Bin: filepath.Join(b.dir, "bin"), Dir: dir, World: world.Name, Config: worldFile, Level: b.Level,
+		Propagators: p.propagators, Pathfinders: 1, ServiceArgs: append(b.ServiceArgs, "--pprof"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if b.Baselines {
+		cast, err := load.NewCast(world, scenario, o.NPCs, o.Seed, o.FirstID)
+		if err != nil {
+			return nil, err
+		}
+		if out.Baselines, err = measureBaselines(world, cast.AppendAgents(nil)); err != nil {
+			return nil, err
+		}
+	}
+	debug.FreeOSMemory() // so that the next run's generator starts clean
+	return out, out.save(dir)
+}
+
+func (b *bench) defaultWorld(s *load.Scenario) string {
+	name := "crowd.yaml"
+	if slices.ContainsFunc(s.Groups, func(g load.Group) bool { return slices.Contains(g.Emits, "cone") }) {
+		name = "guards.yaml"
+	}
+	return filepath.Join(b.root, "bench", "worlds", name)
+}
+
+// load starts a cluster, loads it and ends it.
+func (b *bench) load(ctx context.Context, o load.Options, layout fleet.Options) (*load.Result, error) {
+	cluster, err := fleet.Start(ctx, layout)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Kill()
+	for _, p := range cluster.Processes() {
+		o.Watch = append(o.Watch, load.Process{Name: p.Name, PID: p.PID()})
+	}
+	o.Watch = append(o.Watch, load.Process{Name: generator, PID: os.Getpid()})
+	o.Connect = func(ctx context.Context) (load.Cluster, error) {
+		return client.Connect(ctx, client.Options{URL: cluster.NATSURL(), World: o.World.Name})
+	}
+	var profiles errgroup.Group
+	announce := o.Stage
+	o.Stage = func(s load.Stage) {
+		announce(s)
+		if s == load.Measuring && b.Profile {
+			for _, p := range slices.Concat([]*fleet.Process{cluster.Coordinator}, cluster.Propagators, cluster.Pathfinders) {
+				profiles.Go(func() error { return b.profile(ctx, p, layout.Dir) })
+			}
+		}
+	}
+	result, err := load.Run(ctx, o)
+	err = errors.Join(err, profiles.Wait())
+	for _, p := range cluster.Processes() {
+		err = errors.Join(err, p.Check())
+	}
+	return result, err
+}
+
+// profile saves a service's CPU profile over the measured time, and then its heap.
+func (b *bench) profile(ctx context.Context, p *fleet.Process, dir string) error {
+	base, file := "http://"+p.Addr+"/debug/pprof/", filepath.Join(dir, p.Name)
+	seconds := max(1, int(b.Duration.Seconds()))
+	if err := download(ctx, fmt.Sprint(base, "profile?seconds=", seconds), file+".cpu.pprof"); err != nil {
+		return err
+	}
+	return download(ctx, base+"heap", file+".heap.pprof")
+}
+
+func download(ctx context.Context, url, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s: %s: %.200s", url, response.Status, body)
+	}
+	return os.WriteFile(path, body, 0o644)
+}
+
+func (o *outcome) save(dir string) error {
+	var page bytes.Buffer
+	text, err := json.MarshalIndent(o, "", "  ")
+	if err := errors.Join(err, o.WriteHTML(&page)); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(dir, "result.json"), text, 0o644),
+		os.WriteFile(filepath.Join(dir, "report.html"), page.Bytes(), 0o644))
+}
