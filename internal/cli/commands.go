@@ -13,6 +13,7 @@ type commands struct {
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
 
 	// Running a world.
+	Demo  demoCmd  `cmd:"" help:"Run a battle of NPCs in a built-in town, with nothing to set up."`
 	Serve serveCmd `cmd:"" help:"Run every role of a world in one process."`
 
 	// Changing a world.
@@ -28,4 +29,5 @@ type commands struct {
 	Path    pathCmd    `cmd:"" help:"Find the cheapest way between two points."`
 
 	// Measuring a world.
+	Load loadCmd `cmd:"" help:"Put a world under load and report how it copes."`
 }

@@ -35,6 +35,10 @@ routes:
     areas: {water: 3}
   direct:
     areas: {water: 2}
+  # For tanks, which neither jump nor climb.
+  tracked:
+    areas: {water: 3}
+    links: []
 
 gates:
   blue_gate: {min: [256, 0, 114], max: [258, 3, 126]}

@@ -1,0 +1,205 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// MaxNPCs is the largest battle.
+const MaxNPCs = 200_000
+
+const (
+	baseMetres   = 25 // newcomers appear this close to their base
+	returnAfter  = 4  // seconds from falling to appearing there
+	bodyLingers  = time.Second
+	maxUnacked   = 3 // frames
+	fleeingHaste = 1.4
+	// A soldier is made as strong as gives this threat where an army is spread
+	// evenly over its half of the field, so that any number on any level fight
+	// alike. reachArea is the square metres that one's threat adds up to.
+	armyThreat = 2.5
+	reachArea  = 450
+)
+
+// A Tally counts what has happened in a battle.
+type Tally struct {
+	Queries      int `json:"queries"`
+	QueryErrors  int `json:"query_errors"`
+	UpdateErrors int `json:"update_errors"` // in rows
+
+	Flights  int            `json:"flights"`  // NPCs that turned and ran
+	Stands   int            `json:"stands"`   // places taken on the front
+	Raids    int            `json:"raids"`    // raiders that reached the enemy's rear
+	Detours  int            `json:"detours"`  // paths given up because a gate shut
+	Links    map[string]int `json:"links"`    // jumps and climbs, by kind
+	Shells   int            `json:"shells"`   // fired by tanks
+	Fallen   int            `json:"fallen"`   // casualties
+	Returned int            `json:"returned"` // respawns
+}
+
+// A Battle is a game server in miniature. Its NPCs know their own place and
+// health and the lie of the land. All that they know of friends, enemies, fire
+// and the way comes through a client.API. On an engine, one seed gives one battle.
+type Battle struct {
+	field *Field
+	level *graph.Level
+	api   client.API
+	rng   *rand.Rand
+
+	now      float64 // seconds
+	npcs     []*npc
+	strength map[*role]*float64
+	bases    [2]*crowd.Ground
+	gates    gateWatch
+	shellAt  float64
+	tally    Tally
+
+	news    []msg.Agent // for the next update, besides the living
+	unacked []func() (msg.Ack, error)
+}
+
+// NewBattle draws up two armies, of npcs in all, each on its own half of the field.
+func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, error) {
+	if err := CheckNPCs(npcs); err != nil {
+		return nil, err
+	}
+	level := field.World.Level
+	b := &Battle{
+		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
+		tally: Tally{Links: map[string]int{}}, gates: newGateWatch(),
+	}
+	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()
+	strength := min(1, max(1.0/256, armyThreat/(density*reachArea)))
+	b.strength = map[*role]*float64{guard: nil}
+	for _, r := range []*role{soldier, raider, tank} {
+		b.strength[r] = new(r.might * strength)
+	}
+	for side, base := range field.bases {
+		b.bases[side] = crowd.Around(level, base, baseMetres*level.Metre())
+	}
+	for i := range npcs {
+		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}
+		b.enter(n, field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.4, field.depth(n.side, p)) }))
+		b.npcs = append(b.npcs, n)
+	}
+	return b, nil
+}
+
+// CheckNPCs reports whether a battle can have that many NPCs.
+func CheckNPCs(npcs int) error {
+	if npcs < 1 || npcs > MaxNPCs {
+		return fmt.Errorf("npcs is %d; give 1 to %d, or use `kehai load` for more", npcs, MaxNPCs)
+	}
+	return nil
+}
+
+// enter brings an NPC onto the field, whole.
+func (b *Battle) enter(n *npc, at graph.Vec) {
+	n.pos, n.health, n.way = at, 1, nil
+	n.thinkAt = b.now + thinkSeconds*b.rng.Float64()
+	b.assign(n, n.duty)
+}
+
+// Tally returns the counts so far. Its map is good until the next Step.
+func (b *Battle) Tally() Tally { return b.tally }
+
+// Step plays one frame. Failed calls are counted, and the NPCs carry on with
+// what they know; the error is the first of them.
+func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
+	b.now += frame.Seconds()
+	gatesErr := b.watchGates(ctx)
+	for _, n := range b.npcs {
+		b.move(n, frame.Seconds())
+	}
+	return cmp.Or(gatesErr, b.think(ctx), b.shell(ctx), b.publish(ctx))
+}
+
+func (b *Battle) move(n *npc, seconds float64) {
+	speed := n.speed * b.level.Metre()
+	switch {
+	case n.task == fallen && b.now >= n.planAt:
+		b.tally.Returned++
+		b.enter(n, b.bases[n.side].Pick(b.rng).Pos)
+	case n.task == fleeing:
+		n.walk(speed*fleeingHaste*seconds, b.tally.Links)
+	case n.task == patrolling && len(n.way) == 0:
+		const degreesASecond = 40
+		n.facing = math.Mod(n.facing+degreesASecond*seconds, 360)
+	default:
+		n.walk(speed*seconds, b.tally.Links)
+	}
+}
+
+// fall takes an NPC out of the battle. Its body stays a moment, and has no influence.
+func (b *Battle) fall(n *npc) {
+	b.tally.Fallen++
+	n.task, n.way, n.planAt = fallen, nil, b.now+returnAfter
+	body := b.agent(n)
+	body.Strength, body.TTL = new(0.0), bodyLingers
+	b.news = append(b.news, body)
+}
+
+func (b *Battle) agent(n *npc) msg.Agent {
+	return msg.Agent{
+		ID: n.id, At: b.level.Up().Out(n.pos), Facing: n.facing,
+		Faction: factions[n.side], Profile: n.profile, Strength: b.strength[n.role],
+	}
+}
+
+// A streamer can send an update without waiting for its tick, as a cluster's client can.
+type streamer interface {
+	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
+}
+
+// update returns the living and the news. It is good until there is more news.
+func (b *Battle) update() []msg.Agent {
+	agents := b.news
+	for _, n := range b.npcs {
+		if n.task != fallen {
+			agents = append(agents, b.agent(n))
+		}
+	}
+	b.news = agents[:0]
+	return agents
+}
+
+// Deploy tells the world where everyone is, and waits until it knows.
+func (b *Battle) Deploy(ctx context.Context) error {
+	return b.acknowledged(b.api.Upsert(ctx, b.update()))
+}
+
+// publish is Deploy that, on a cluster, runs a few frames ahead of the answers.
+func (b *Battle) publish(ctx context.Context) error {
+	s, ok := b.api.(streamer)
+	if !ok {
+		return b.Deploy(ctx)
+	}
+	if b.unacked = append(b.unacked, s.StartUpsert(ctx, b.update())); len(b.unacked) <= maxUnacked {
+		return nil
+	}
+	oldest := b.unacked[0]
+	b.unacked = b.unacked[1:]
+	return b.acknowledged(oldest())
+}
+
+func (b *Battle) acknowledged(ack msg.Ack, err error) error {
+	b.tally.UpdateErrors += ack.Refused
+	return firstError(ack, err)
+}
+
+// firstError returns why an update, or the first refused row of it, failed.
+func firstError(ack msg.Ack, err error) error {
+	if err == nil && len(ack.Errors) > 0 {
+		return &msg.Error{Code: ack.Errors[0].Code, Message: ack.Errors[0].Message}
+	}
+	return err
+}

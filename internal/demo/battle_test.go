@@ -1,0 +1,194 @@
+package demo
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/pkg/engine"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const testFrame = time.Second
+
+func theTown(t *testing.T) *Field {
+	t.Helper()
+	field, err := Town()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return field
+}
+
+// newBattle returns a battle on an engine that keeps the battle's time.
+func newBattle(t *testing.T, field *Field, npcs int, seed uint64) *Battle {
+	t.Helper()
+	var b *Battle
+	now := func() time.Time {
+		if b == nil {
+			return time.Unix(1e9, 0)
+		}
+		return time.Unix(1e9, int64(b.now*1e9))
+	}
+	e, err := engine.New(field.World.Source, field.World.Level, engine.Options{Now: now})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = e.Close() })
+	if b, err = NewBattle(field, e, npcs, seed); err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func play(t *testing.T, b *Battle, frames int, after func()) {
+	t.Helper()
+	for range frames {
+		if err := b.Step(t.Context(), testFrame); err != nil {
+			t.Fatalf("at %.0f s: %v", b.now, err)
+		}
+		after()
+	}
+}
+
+func sample(t *testing.T, b *Battle, n *npc, formula string) float64 {
+	t.Helper()
+	asker, at := b.asker(n)
+	answers, err := ask(t.Context(), b, b.api.Sample, []msg.SampleQuery{{Asker: asker, At: at, Formula: formula}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return answers[0].Value
+}
+
+// Blue's pickets stand about the town while red's runners cross it. The exposure
+// is measured where the runners really are, not taken from the paths' answers.
+func TestCarefulRoutesHalveTheExposure(t *testing.T) {
+	const pickets, runners = 30, 40
+	exposure := func(route string, seed uint64) (total float64) {
+		b := newBattle(t, theTown(t), 1, seed)
+		at := func(depth, within float64) graph.Vec {
+			return b.field.pick(b.rng, 50, func(p graph.Vec) float64 { return -max(within, math.Abs(b.field.depth(0, p)-depth)) })
+		}
+		b.npcs, b.strength = nil, nil
+		for i := range pickets {
+			b.npcs = append(b.npcs, &npc{role: soldier, id: msg.AgentID(i), side: 1, pos: at(0.5, 0.3)})
+		}
+		if err := b.Deploy(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		var running []*npc
+		for range runners {
+			running = append(running, &npc{role: &role{route: route}, pos: at(0, 0.1), goal: at(1, 0.1)})
+		}
+		if err := b.march(t.Context(), running); err != nil {
+			t.Fatal(err)
+		}
+		for _, n := range running {
+			const stride = 2
+			for len(n.way) > 0 {
+				n.walk(stride, b.tally.Links)
+				total += stride * sample(t, b, n, "threat(enemies)")
+			}
+			if n.pos.Dist(n.goal) > 0.1 {
+				t.Fatalf("a %s runner stopped at %v, short of %v", route, n.pos, n.goal)
+			}
+		}
+		return total / runners
+	}
+	for seed := range uint64(3) {
+		careful, direct := exposure("careful", seed), exposure("direct", seed)
+		t.Logf("seed %d: exposure %.1f on careful routes, %.1f on direct ones", seed, careful, direct)
+		if direct < 10 || careful > direct/2 {
+			t.Errorf("seed %d: careful routes must take at most half the exposure", seed)
+		}
+	}
+}
+
+func TestEveryBehaviourHappens(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays a minute of battle")
+	}
+	b := newBattle(t, theTown(t), 400, 1)
+	bridge := town.Gates[slices.IndexFunc(town.Gates, func(g town.Gate) bool { return g.Name == b.field.bridge })].Box
+	bridge.Min.Y -= 0.5
+	var fledFrom, fledTo, frontTension, rearTension, holders, others float64
+	before := make([]npc, len(b.npcs))
+	dangers := make([]float64, len(b.npcs))
+	play(t, b, 60, func() {
+		for i, n := range b.npcs {
+			was := &before[i]
+			if n.task == fallen {
+				*was = *n
+				continue
+			}
+			if spot, ok := b.level.Snap(n.pos, b.level.DefaultReach()); !n.onLink() && (!ok || spot.Pos.Dist(n.pos) > 1) {
+				t.Fatalf("at %.0f s, NPC %d is off the ground at %v", b.now, n.id, n.pos)
+			}
+			if was.role != nil && was.task != fallen && was.pos.Dist(n.pos) > n.speed*fleeingHaste+1e-6 {
+				t.Fatalf("at %.0f s, NPC %d leapt from %v to %v", b.now, n.id, was.pos, n.pos)
+			}
+			if b.gates.shut[b.field.bridge] && n.headsThrough(bridge) && math.Abs(n.pos.X-150) > 8 {
+				t.Fatalf("at %.0f s, NPC %d at %v means to cross the shut bridge", b.now, n.id, n.pos)
+			}
+			switch n.task {
+			case fleeing:
+				danger := sample(t, b, n, "threat(enemies)")
+				if was.task == fleeing {
+					fledFrom, fledTo = fledFrom+dangers[i], fledTo+danger
+				}
+				dangers[i] = danger
+			case holding:
+				frontTension, holders = frontTension+sample(t, b, n, "tension"), holders+1
+			case advancing:
+				rearTension, others = rearTension+sample(t, b, n, "tension"), others+1
+			}
+			*was = *n
+		}
+	})
+	tally := b.Tally()
+	t.Logf("%+v", tally)
+	for what, count := range map[string]int{
+		"fled": tally.Flights, "took a place on the front": tally.Stands, "reached the enemy's rear": tally.Raids,
+		"went round a gate": tally.Detours, "jumped from a ledge": tally.Links["drop"], "fired a shell": tally.Shells,
+		"fell": tally.Fallen, "returned": tally.Returned,
+	} {
+		if count < 3 {
+			t.Errorf("only %d NPCs %s", count, what)
+		}
+	}
+	if !(fledTo < 0.8*fledFrom) {
+		t.Errorf("a second of flight takes the threat from %.1f to %.1f, in all", fledFrom, fledTo)
+	}
+	if !(frontTension/holders > 3*rearTension/others) {
+		t.Errorf("tension is %.2f where NPCs hold and %.2f where they advance", frontTension/holders, rearTension/others)
+	}
+}
+
+func TestABattleFitsAnyLevelAndRepeatsFromItsSeed(t *testing.T) {
+	mesh := &graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 6000, 0, 3000, 0)}, Up: graph.UpZ, Metre: 100}
+	level := testlevel.BuildMesh(t, 400, mesh)
+	field, err := OnLevel(level, 40)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w := field.World; len(w.Gates) != 0 || w.Profiles[0].Emits[0].Range != 1000 {
+		t.Fatalf("the world for a level in centimetres is:\n%s", w.Source)
+	}
+	checksum := func() string {
+		b := newBattle(t, field, 40, 5)
+		play(t, b, 10, func() {})
+		status, err := b.api.Status(t.Context())
+		if err != nil || status.OffMesh > 0 || b.tally.Stands == 0 {
+			t.Fatalf("status %+v, %v; tally %+v", status, err, b.tally)
+		}
+		return status.Checksum
+	}
+	if first, second := checksum(), checksum(); first != second {
+		t.Errorf("one seed gave checksums %s and %s", first, second)
+	}
+}

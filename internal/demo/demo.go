@@ -1,0 +1,123 @@
+// Package demo is a battle between two armies of NPCs that get all their
+// judgement of places from Kehai, and the small cluster that it runs on.
+package demo
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	propagators = 2 // so that one can be stopped
+	// A frame that comes late moves the NPCs no farther than this would.
+	longestFrame = 300 * time.Millisecond
+
+	threatStrength = 3
+	threatLasts    = 10 * time.Second
+)
+
+// Options describe a demo.
+type Options struct {
+	Field *Field
+	NPCs  int
+	Seed  uint64
+	Log   *zap.Logger // nil for none
+}
+
+// A Demo is a battle on a cluster in this process. While Run runs, any
+// goroutine may use the controls: DropThreat, SetGate and Cluster.SetPropagator.
+type Demo struct {
+	Cluster *serve.Cluster
+
+	log     *zap.Logger
+	client  *client.Client
+	battle  *Battle
+	threats atomic.Uint64
+}
+
+// A Summary says what a demo did.
+type Summary struct {
+	Agents  int     `json:"agents"` // the NPCs, those that have just fallen included
+	Ticks   int64   `json:"ticks"`
+	Seconds float64 `json:"seconds"`
+	Tally
+}
+
+// Start starts the cluster and draws up the armies. ctx bounds only that.
+func Start(ctx context.Context, o Options) (*Demo, error) {
+	if o.Log == nil {
+		o.Log = zap.NewNop()
+	}
+	world := o.Field.World
+	cluster, err := serve.Start(ctx, serve.Options{World: world, Propagators: propagators, Log: o.Log})
+	if err != nil {
+		return nil, err
+	}
+	d := &Demo{Cluster: cluster, log: o.Log}
+	if d.client, err = client.Connect(ctx, client.Options{URL: cluster.NATS().URL, World: world.Name}); err != nil {
+		cluster.Close()
+		return nil, err
+	}
+	if d.battle, err = NewBattle(o.Field, d.client, o.NPCs, o.Seed); err == nil {
+		err = d.battle.Deploy(ctx)
+	}
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Run plays the battle, a frame to a tick, until ctx ends.
+func (d *Demo) Run(ctx context.Context) (Summary, error) {
+	var ticks atomic.Int64
+	stop, err := d.client.WatchTicks(func(msg.TickReport) { ticks.Add(1) })
+	if err != nil {
+		return Summary{}, err
+	}
+	defer stop()
+	frames := time.NewTicker(time.Duration(float64(time.Second) / d.battle.field.World.TickRate))
+	defer frames.Stop()
+	began := time.Now()
+	failing := false
+	for last := began; ctx.Err() == nil; {
+		select {
+		case <-ctx.Done():
+		case now := <-frames.C:
+			// The last frame is played out, so that the end counts as no error.
+			err := d.battle.Step(context.WithoutCancel(ctx), min(now.Sub(last), longestFrame))
+			if err != nil && !failing {
+				d.log.Warn("the NPCs are carrying on without an answer", zap.Error(err))
+			}
+			last, failing = now, err != nil
+		}
+	}
+	return Summary{
+		Agents: len(d.battle.npcs), Ticks: ticks.Load(),
+		Seconds: time.Since(began).Round(time.Millisecond).Seconds(), Tally: d.battle.Tally(),
+	}, nil
+}
+
+// DropThreat starts a fire, which both sides fear, at a point in the level's own axes.
+func (d *Demo) DropThreat(ctx context.Context, at msg.Point) error {
+	id := firstThreatID + msg.AgentID(d.threats.Add(1))
+	return firstError(d.client.Upsert(ctx, []msg.Agent{blast(id, factions[0], at, threatStrength, threatLasts)}))
+}
+
+// SetGate shuts or opens a gate.
+func (d *Demo) SetGate(ctx context.Context, name string, shut bool) error {
+	return firstError(d.client.SetGates(ctx, []msg.GateChange{{Name: name, Shut: shut}}))
+}
+
+// Close stops the cluster.
+func (d *Demo) Close() {
+	_ = d.client.Close() // its agents end with the cluster, goodbye or no goodbye
+	d.Cluster.Close()
+}

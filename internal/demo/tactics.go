@@ -1,0 +1,249 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// What NPCs ask the world.
+const (
+	dangerFormula  = "threat(enemies) + 8 * fire(all)"
+	supportFormula = "threat(allies)"
+	// The front is where tension is high and the asker's side is still the
+	// stronger. It is best where few friends stand already, and nothing burns.
+	frontFormula = "tension * (threat(allies) > 1.5 * threat(enemies)) / (0.2 + proximity(allies))^2 * (fire(all) < 0.1)"
+	// A shell is best spent on a knot of enemies with no friend among them.
+	targetFormula = "proximity(enemies) * (proximity(allies) < 0.05) * ring(me, 12, 40) * visible(me)"
+)
+
+const (
+	thinkSeconds  = 1.0
+	replanSeconds = 6.0 // on the march
+	shiftSeconds  = 3.0 // on the front, or in flight
+	shellSeconds  = 0.7
+
+	contact       = 0.3 // the danger at which an advance stops
+	badlyHurt     = 0.4
+	harmPerSecond = 0.12 // where danger and support are even
+	healPerSecond = 0.06
+
+	arrivedMetres = 4
+	shiftMetres   = 14
+	flightMetres  = 28
+	shellMetres   = 40
+	blastLasts    = time.Second
+)
+
+// think lets each NPC whose turn it is feel its surroundings, decide and ask the way.
+func (b *Battle) think(ctx context.Context) error {
+	var thinkers []*npc
+	var feelers []msg.SampleQuery
+	for _, n := range b.npcs {
+		if n.task == fallen || n.thinkAt > b.now || n.onLink() {
+			continue
+		}
+		n.thinkAt = max(n.thinkAt+thinkSeconds, b.now)
+		thinkers = append(thinkers, n)
+		asker, at := b.asker(n)
+		feelers = append(feelers,
+			msg.SampleQuery{Asker: asker, At: at, Formula: dangerFormula},
+			msg.SampleQuery{Asker: asker, At: at, Formula: supportFormula})
+	}
+	felt, err := ask(ctx, b, b.api.Sample, feelers)
+	if felt == nil {
+		return err
+	}
+	var marchers, seekers []*npc
+	for i, n := range thinkers {
+		if b.decide(n, felt[2*i].Value, felt[2*i+1].Value); n.task == fallen || n.planAt > b.now {
+			continue
+		}
+		if n.task == holding || n.task == fleeing {
+			seekers = append(seekers, n)
+		} else {
+			marchers = append(marchers, n)
+		}
+	}
+	return cmp.Or(err, b.march(ctx, marchers), b.seek(ctx, seekers))
+}
+
+// asker names an NPC by side and place, which is right even before a tick holds it.
+func (b *Battle) asker(n *npc) (msg.Asker, *msg.Point) {
+	return msg.Asker{Faction: factions[n.side]}, new(msg.Point(b.level.Up().Out(n.pos)))
+}
+
+// decide deals the harm of the last while, and changes the NPC's task if need be.
+func (b *Battle) decide(n *npc, danger, support float64) {
+	odds := danger / (danger + support + 0.5) // a half where the sides are even
+	if danger > 0 {
+		n.health -= 2 * odds * harmPerSecond * thinkSeconds / n.armour * (0.5 + b.rng.Float64())
+	} else {
+		n.health = min(1, n.health+healPerSecond*thinkSeconds)
+	}
+	arrived := n.pos.Dist(n.goal) < arrivedMetres*b.level.Metre()
+	switch {
+	case n.health <= 0:
+		b.fall(n)
+	case n.task == fleeing:
+		if danger < contact && n.health > badlyHurt {
+			b.assign(n, n.duty)
+		}
+	case n.task == flanking:
+		if arrived {
+			b.tally.Raids++
+			b.assign(n, flanking)
+		}
+	case danger > contact && (odds > 0.65 || n.role == guard || n.health < badlyHurt && b.rng.IntN(8) == 0):
+		b.tally.Flights++
+		b.assign(n, fleeing)
+	case n.task == advancing && danger > contact:
+		b.assign(n, holding)
+	case n.task == holding && danger == 0, n.task != holding && arrived:
+		b.assign(n, n.duty)
+	}
+}
+
+// assign gives an NPC a task, and a goal if the task needs one.
+func (b *Battle) assign(n *npc, t task) {
+	n.task, n.planAt = t, b.now
+	f := b.field
+	near := func(depth float64) func(graph.Vec) float64 {
+		return func(p graph.Vec) float64 { return -math.Abs(f.depth(n.side, p) - depth) }
+	}
+	switch t {
+	case advancing:
+		n.goal = f.pick(b.rng, 4, near(0.7))
+	case flanking:
+		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.offside(p))/2 })
+	case patrolling:
+		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 {
+			return near(0.2)(p) - p.Dist(n.pos)/(200*b.level.Metre())
+		})
+		n.planAt += shiftSeconds // it looks about first
+	}
+}
+
+// march asks for each NPC's way to its goal.
+func (b *Battle) march(ctx context.Context, npcs []*npc) error {
+	queries := make([]msg.PathQuery, len(npcs))
+	for i, n := range npcs {
+		asker, at := b.asker(n)
+		queries[i] = msg.PathQuery{
+			Fresh: b.gates.fresh, Asker: asker, From: at, To: b.level.Up().Out(n.goal), Route: n.route, Ground: true,
+		}
+	}
+	paths, err := ask(ctx, b, b.api.Path, queries)
+	for i := range paths {
+		n := npcs[i]
+		if paths[i].Status == msg.PathComplete {
+			n.follow(&paths[i], b.level.Up())
+			n.planAt = b.now + replanSeconds*(0.5+b.rng.Float64())
+		} else {
+			b.assign(n, n.task) // the goal is shut off, so it takes another
+		}
+	}
+	return err
+}
+
+// seek asks where each NPC should stand, on the front or away from it, and the way there.
+func (b *Battle) seek(ctx context.Context, npcs []*npc) error {
+	metre := b.level.Metre()
+	queries := make([]msg.BestQuery, len(npcs))
+	for i, n := range npcs {
+		q := msg.BestQuery{Fresh: b.gates.fresh, Route: n.route, Path: true, Claim: metre}
+		q.Asker, q.At = b.asker(n)
+		if q.Formula, q.Radius = frontFormula, shiftMetres*metre; n.task == fleeing {
+			q.Formula, q.Radius, q.Lowest = dangerFormula, flightMetres*metre, true
+		}
+		queries[i] = q
+	}
+	answers, err := ask(ctx, b, b.api.Best, queries)
+	for i, a := range answers {
+		n := npcs[i]
+		n.planAt = b.now + shiftSeconds*(0.5+b.rng.Float64())
+		if n.halt(); a.Path != nil {
+			n.follow(a.Path, b.level.Up())
+			b.loosen(n)
+		}
+		if n.task == holding && a.Status == msg.BestFound {
+			b.tally.Stands++
+		}
+	}
+	return err
+}
+
+// loosen makes an NPC stop a little short of its spot, so that a line doesn't
+// stand on the grid of nodes.
+func (b *Battle) loosen(n *npc) {
+	if last := len(n.way) - 1; last > 0 && n.way[last].link == "" {
+		from, to := n.way[last-1].pos, &n.way[last].pos
+		*to = to.Lerp(from, min(1, 3*b.level.Metre()*b.rng.Float64()/(to.Dist(from)+1e-9)))
+	}
+}
+
+// shell lets one of the tanks on the front fire, now and then.
+func (b *Battle) shell(ctx context.Context) error {
+	if b.now < b.shellAt {
+		return nil
+	}
+	b.shellAt = b.now + shellSeconds
+	var ready []*npc
+	for _, n := range b.npcs {
+		if n.role == tank && n.task == holding {
+			ready = append(ready, n)
+		}
+	}
+	if len(ready) == 0 {
+		return nil
+	}
+	n := ready[b.rng.IntN(len(ready))]
+	asker, at := b.asker(n)
+	answers, err := ask(ctx, b, b.api.Best, []msg.BestQuery{{Asker: asker, At: at, Formula: targetFormula, Radius: shellMetres * b.level.Metre()}})
+	if err == nil && answers[0].Status == msg.BestFound {
+		b.tally.Shells++
+		b.news = append(b.news, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
+	}
+	return err
+}
+
+// The ids of what isn't an NPC start at these.
+const (
+	firstShellID  msg.AgentID = 1_000_000_000
+	firstThreatID msg.AgentID = 2_000_000_000
+)
+
+func blast(id msg.AgentID, faction string, at msg.Point, strength float64, lasts time.Duration) msg.Agent {
+	return msg.Agent{ID: id, At: at, Faction: faction, Profile: "blast", Strength: &strength, TTL: lasts}
+}
+
+// An answer is a pointer to one of msg's answer types.
+type answer[A any] interface {
+	*A
+	Stamped() *msg.Stamp
+}
+
+// ask sends a batch of queries and counts it. The answers are nil if the whole
+// batch failed; the error is that, or else the first refusal.
+func ask[Q, A any, P answer[A]](ctx context.Context, b *Battle, call func(context.Context, []Q) ([]A, error), queries []Q) ([]A, error) {
+	if len(queries) == 0 {
+		return nil, nil
+	}
+	answers, err := call(ctx, queries)
+	b.tally.Queries += len(queries)
+	if err != nil {
+		b.tally.QueryErrors += len(queries)
+		return nil, err
+	}
+	for i := range answers {
+		if refusal := P(&answers[i]).Stamped().Error; refusal != nil {
+			b.tally.QueryErrors++
+			err = cmp.Or(err, error(refusal))
+		}
+	}
+	return answers, err
+}
