@@ -16,6 +16,12 @@ func (m Map) AddTo(sums []int64, scale int64, dirty []bool) {
 	add(runs, weights, sums, scale, dirty)
 }
 
+// Prefetch asks the processor to start reading the map from memory, if it can be asked.
+func (m Map) Prefetch() { prefetch(m[:min(len(m), maxPrefetchBytes)]) }
+
+// maxPrefetchBytes is enough of a map for the processor to see the pattern by itself.
+const maxPrefetchBytes = 1024
+
 func addPortable(runs, weights []byte, sums []int64, scale int64, dirty []bool) {
 	for ; len(runs) >= runBytes; runs = runs[runBytes:] {
 		first, length := runAt(runs)

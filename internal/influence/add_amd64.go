@@ -16,3 +16,6 @@ func add(runs, weights []byte, sums []int64, scale int64, dirty []bool) {
 //
 //go:noescape
 func addAVX2(runs, weights []byte, sums []int64, scale int64, dirty []bool)
+
+//go:noescape
+func prefetch(data []byte)

@@ -69,3 +69,17 @@ next:
 	JB   run
 	VZEROUPPER
 	RET
+
+// func prefetch(data []byte)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), CX
+	ADDQ SI, CX
+	ANDQ $-64, SI
+
+line:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	CMPQ       SI, CX
+	JB         line
+	RET

@@ -8,8 +8,13 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// entryOverhead is about what an entry costs beyond its map's bytes.
-const entryOverhead = 128
+const (
+	// entryOverhead is about what an entry costs beyond its map's bytes.
+	entryOverhead = 128
+	// staleAfter is how far, in ticks, the mark of an entry's last use may lag.
+	// Marking every use would cost more than it tells.
+	staleAfter = 64
+)
 
 // An emitter is one emission on one level, with the cache's entries for it.
 // Profiles and reloads that define the same emission share one.
@@ -18,6 +23,7 @@ type emitter struct {
 	encoded []byte
 	level   *graph.Level
 	byNode  []*entry // maps anchored at a node that feel no shut gate: nearly all
+	have    []uint64 // a bit for each node whose entry in byNode has its map
 	byKey   map[key]*entry
 }
 
@@ -34,7 +40,35 @@ type entry struct {
 	index   int32         // in Cache.entries; -1 once evicted
 	wanted  *Rules        // set while it is asked for: rules under which it has this key
 	emitter *emitter
+	self    *entry // see home
 	key
+}
+
+// plain reports whether the entry belongs in its emitter's byNode.
+func (e *entry) plain() bool { return e.gates == 0 && e.emitter.atNode(e.anchor) }
+
+// home returns the one place that a delta finds the entry through.
+func (e *entry) home() **entry {
+	if e.plain() {
+		return &e.emitter.byNode[e.anchor.Node]
+	}
+	return &e.self
+}
+
+// setData gives the entry its map, or with nil takes it away.
+func (e *entry) setData(m influence.Map) {
+	e.data = m
+	if e.plain() {
+		word, bit := &e.emitter.have[e.anchor.Node/64], uint64(1)<<(e.anchor.Node%64)
+		if *word &^= bit; m != nil {
+			*word |= bit
+		}
+	}
+}
+
+// has reports whether the map of a node with no shut gate near is at hand.
+func (e *emitter) has(node graph.NodeID) bool {
+	return int(node/64) < len(e.have) && e.have[node/64]>>(node%64)&1 != 0
 }
 
 // atNode reports whether an anchor is just a node, so that other agents are
@@ -93,7 +127,7 @@ func (c *Cache) lookup(em *emitter, k key) *entry {
 	var e *entry
 	if k.gates == 0 && em.atNode(k.anchor) {
 		if em.byNode == nil {
-			em.byNode = make([]*entry, em.level.NumNodes())
+			em.byNode, em.have = make([]*entry, em.level.NumNodes()), make([]uint64, em.level.NumNodes()/64+1)
 		}
 		if e = em.byNode[k.anchor.Node]; e == nil {
 			e = c.insert(em, k)
@@ -109,6 +143,7 @@ func (c *Cache) lookup(em *emitter, k key) *entry {
 
 func (c *Cache) insert(em *emitter, k key) *entry {
 	e := &entry{emitter: em, key: k, index: int32(len(c.entries))}
+	e.self = e
 	c.entries = append(c.entries, e)
 	c.bytes += entryOverhead
 	return e
@@ -118,7 +153,7 @@ func (c *Cache) evict(e *entry) {
 	if e.index < 0 {
 		return
 	}
-	if e.gates == 0 && e.emitter.atNode(e.anchor) {
+	if e.plain() {
 		e.emitter.byNode[e.anchor.Node] = nil
 	} else {
 		delete(e.emitter.byKey, e.key)
@@ -130,7 +165,8 @@ func (c *Cache) evict(e *entry) {
 	c.entries = c.entries[:last]
 	c.bytes -= entryOverhead + int64(len(e.data))
 	c.unwant(e)
-	e.data, e.index = nil, -1
+	e.setData(nil)
+	e.index = -1
 }
 
 // evictIf evicts the entries that doomed picks.

@@ -132,7 +132,7 @@ func TestAMoveOnKnownGroundAllocatesNothing(t *testing.T) {
 	r.move(here, there)
 	allocations := testing.AllocsPerRun(100, func() {
 		r.Change(there, here)
-		r.layers[0].add()
+		r.layers[0].add(0)
 		here, there = there, here
 	})
 	if allocations != 0 {

@@ -6,7 +6,6 @@ package reducer
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/par"
@@ -21,22 +20,6 @@ type Reducer struct {
 	// spent are maps of exact positions that their agent has left. Nobody is
 	// likely to stand just so again, so Reduce drops them.
 	spent []*entry
-}
-
-// A layer is the working copy of a snapshot.Layer.
-type layer struct {
-	published snapshot.Layer
-	sums      []int64 // nil while all zero; a whole number of chunks
-	dirty     []bool  // by chunk: may differ from published
-	deltas    []delta // to be added at the next Reduce
-	spare     []delta
-}
-
-// A delta is a term that waits in its layer's queue.
-type delta struct {
-	entry *entry
-	node  uint32 // the anchor's, to sort by
-	scale int32
 }
 
 // Resume returns a reducer that goes on from layers, which must be the sum of
@@ -90,6 +73,19 @@ func (r *Reducer) Change(from, to *snapshot.Record) bool {
 		r.enqueue(terms)
 	}
 	return ready
+}
+
+// Step makes a step that Rules.Step returned during this tick, at the next Reduce.
+func (r *Reducer) Step(step Step) {
+	emits := r.rules.profiles[step.profile]
+	r.rules.cache.hits += 2 * len(emits)
+	for i := range emits {
+		e := &emits[i]
+		l := &r.layers[e.firstLayer+int(step.faction)]
+		l.deltas = append(l.deltas,
+			delta{entry: &e.byNode[step.from], node: uint32(step.from), scale: -step.strength},
+			delta{entry: &e.byNode[step.to], node: uint32(step.to), scale: step.strength})
+	}
 }
 
 // Rekey puts all the records, which are in the layers, under rules with other
@@ -157,7 +153,7 @@ func (r *Reducer) enqueue(terms []term) {
 	r.rules.cache.hits += len(terms)
 	for _, t := range terms {
 		l := &r.layers[t.layer]
-		l.deltas = append(l.deltas, delta{entry: t.entry, node: uint32(t.entry.anchor.Node), scale: t.scale})
+		l.deltas = append(l.deltas, delta{entry: t.entry.home(), node: uint32(t.entry.anchor.Node), scale: t.scale})
 		if t.scale < 0 && !t.entry.emitter.atNode(t.entry.anchor) {
 			r.spent = append(r.spent, t.entry)
 		}
@@ -168,7 +164,7 @@ func (r *Reducer) enqueue(terms []term) {
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 	par.For(workers, len(r.layers), func(_, i int) {
-		r.layers[i].add()
+		r.layers[i].add(r.rules.cache.clock)
 		r.layers[i].publish(nowMS)
 	})
 	for _, e := range r.spent {
@@ -181,58 +177,4 @@ func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 		layers[i] = r.layers[i].published
 	}
 	return layers
-}
-
-func (l *layer) allSums() []int64 {
-	if l.sums == nil {
-		l.sums = make([]int64, len(l.dirty)<<snapshot.ChunkShift)
-	}
-	return l.sums
-}
-
-func (l *layer) chunk(c int) *[snapshot.ChunkLen]int64 {
-	return (*[snapshot.ChunkLen]int64)(l.allSums()[c<<snapshot.ChunkShift:])
-}
-
-// add applies the queued deltas in node order, so that the sums stay in cache.
-// Deltas of one map are merged first: an agent leaving a node cancels one arriving.
-func (l *layer) add() {
-	if len(l.deltas) == 0 {
-		return
-	}
-	sums := l.allSums()
-	l.sortDeltas()
-	for i := 0; i < len(l.deltas); {
-		e, scale := l.deltas[i].entry, int64(0)
-		for ; i < len(l.deltas) && l.deltas[i].entry == e && max(scale, -scale) < math.MaxInt32/2; i++ {
-			scale += int64(l.deltas[i].scale)
-		}
-		if scale != 0 {
-			e.data.AddTo(sums, scale, l.dirty)
-		}
-	}
-	l.deltas = l.deltas[:0]
-}
-
-// sortDeltas is a radix sort on the bits that a node id can have.
-func (l *layer) sortDeltas() {
-	const digitBits, digitMask = 10, 1<<10 - 1
-	l.spare = slices.Grow(l.spare[:0], len(l.deltas))[:len(l.deltas)]
-	for shift := 0; len(l.sums)>>shift > 0; shift += digitBits {
-		var starts [digitMask + 1]int32
-		for _, d := range l.deltas {
-			starts[d.node>>shift&digitMask]++
-		}
-		total := int32(0)
-		for digit, count := range starts {
-			starts[digit] = total
-			total += count
-		}
-		for _, d := range l.deltas {
-			digit := d.node >> shift & digitMask
-			l.spare[starts[digit]] = d
-			starts[digit]++
-		}
-		l.deltas, l.spare = l.spare, l.deltas
-	}
 }

@@ -82,6 +82,33 @@ func (r *Rules) Same(a, b *snapshot.Record) bool {
 	return a.Node != graph.NoNode && !r.exact[a.Profile] || a.Stand == b.Stand
 }
 
+// A Step is the commonest change: an agent goes from one node to another, whose
+// maps, like the first one's, are at hand and feel no shut gate.
+type Step struct {
+	from, to         graph.NodeID
+	strength         int32
+	faction, profile uint8
+}
+
+// Step reports whether the change from one record to another is a Step. Like
+// Same, it reads little memory and may be called from several goroutines.
+func (r *Rules) Step(a, b *snapshot.Record) (Step, bool) {
+	if a.Traits != b.Traits || !a.State.Live() || r.exact[a.Profile] {
+		return Step{}, false
+	}
+	emits := r.profiles[a.Profile]
+	for i := range emits {
+		e := &emits[i]
+		if !e.has(a.Node) || !e.has(b.Node) {
+			return Step{}, false
+		}
+		if len(r.shut) > 0 && (e.gatesAt == nil || e.gatesAt[a.Node] != 1 || e.gatesAt[b.Node] != 1) {
+			return Step{}, false
+		}
+	}
+	return Step{a.Node, b.Node, a.Strength, a.Faction, a.Profile}, len(emits) > 0
+}
+
 // Touch marks a record's maps as just used.
 func (r *Rules) Touch(record *snapshot.Record) {
 	var few [8]term

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -49,21 +50,23 @@ func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
 	}
 	shift := bits.TrailingZeros64(uint64(differing)) & 63
 	width := (bits.Len64(uint64(high-low)>>shift) + 7) / 8
-	data := make([]byte, chunkHeader+width*ChunkLen+chunkSlack)
-	binary.LittleEndian.PutUint64(data, uint64(low))
-	data[8], data[9] = byte(width), byte(shift)
+	// Overlapping stores are quick only in memory that is already in the cache.
+	var buffer [chunkHeader + 8*ChunkLen + chunkSlack]byte
+	binary.LittleEndian.PutUint64(buffer[:], uint64(low))
+	buffer[8], buffer[9] = byte(width), byte(shift)
 	if width > 0 {
 		at := chunkHeader
 		for _, v := range values {
-			binary.LittleEndian.PutUint64(data[at:at+8], uint64(v-low)>>shift)
+			binary.LittleEndian.PutUint64(buffer[at:at+8], uint64(v-low)>>shift)
 			at += width
 		}
 	}
-	chunk := wrap(data)
-	if old != nil && old.hash == chunk.hash {
+	data := buffer[:chunkHeader+width*ChunkLen+chunkSlack]
+	hash := hashOf(data)
+	if old != nil && old.hash == hash {
 		return old
 	}
-	return chunk
+	return wrap(bytes.Clone(data), hash)
 }
 
 // ParseChunk returns the chunk that Bytes gave data for. It keeps data.
@@ -72,13 +75,15 @@ func ParseChunk(data []byte) (*Chunk, error) {
 		len(data) != chunkHeader+int(data[8])*ChunkLen+chunkSlack {
 		return nil, errors.New("malformed chunk")
 	}
-	return wrap(data), nil
+	return wrap(data, hashOf(data)), nil
 }
 
-func wrap(data []byte) *Chunk {
+func hashOf(data []byte) uint64 { return max(xxhash.Sum64(data), 1) }
+
+func wrap(data []byte, hash uint64) *Chunk {
 	return &Chunk{
 		data:  data,
-		hash:  max(xxhash.Sum64(data), 1),
+		hash:  hash,
 		base:  int64(binary.LittleEndian.Uint64(data)),
 		mask:  1<<(8*data[8]) - 1,
 		width: data[8],

@@ -10,8 +10,8 @@ import (
 // misses to overlap, and few enough for their records to stay in the cache.
 const snapGroup = 128
 
-// snap finds the nodes of a block's pending rows, and applies those that leave
-// the layers as they are: most moves don't reach another node.
+// snap finds the nodes of a block's pending rows, and applies the easy ones: most
+// moves don't reach another node, and most of the rest are steps on known ground.
 func (b *block) snap(rules *reducer.Rules) {
 	if !b.anyPending {
 		return
@@ -33,21 +33,27 @@ func (b *block) snap(rules *reducer.Rules) {
 				n++
 			default:
 				next.Node = was.Node
-				b.applyIfSame(i, rules)
+				b.applyIfEasy(i, rules)
 			}
 		}
 		rules.Config.Level.LocateAll(points[:n], rules.Config.Reach, cells[:n], nodes[:n])
 		for k, i := range movers[:n] {
 			b.cells[i], b.next[i].Node = cells[k], nodes[k]
-			b.applyIfSame(i, rules)
+			b.applyIfEasy(i, rules)
 		}
 	}
 }
 
-func (b *block) applyIfSame(i int32, rules *reducer.Rules) {
-	if rules.Same(&b.applied[i], &b.next[i]) {
-		b.set(i, &b.next[i])
-		b.pending[i] = 0
-		b.quick++
+func (b *block) applyIfEasy(i int32, rules *reducer.Rules) {
+	was, next := &b.applied[i], &b.next[i]
+	if !rules.Same(was, next) {
+		step, ok := rules.Step(was, next)
+		if !ok {
+			return
+		}
+		b.steps = append(b.steps, step)
 	}
+	b.set(i, next)
+	b.pending[i] = 0
+	b.easy++
 }

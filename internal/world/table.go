@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -41,7 +42,9 @@ type block struct {
 
 	anyPending    bool
 	moved, traits bool // what has changed in applied since it was packed
-	quick         int  // rows that the last admit applied without touching the layers
+	// easy counts the rows that snap applied, and steps has those that the reducer must hear of.
+	easy  int
+	steps []reducer.Step
 }
 
 type stagedRow struct {

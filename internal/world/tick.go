@@ -78,8 +78,11 @@ func (w *World) admit() {
 	par.For(w.options.Workers, len(t.blocks), func(_, c int) { t.blocks[c].snap(w.reducer.Rules()) })
 	t.pendingSince = 0
 	for c, b := range t.blocks {
-		w.applied += b.quick
-		b.quick = 0
+		for _, step := range b.steps {
+			w.reducer.Step(step)
+		}
+		w.applied += b.easy
+		b.easy, b.steps = 0, b.steps[:0]
 		if !b.anyPending {
 			continue
 		}
