@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/navfile"
@@ -132,10 +133,33 @@ var (
 	threat    = influence.Emission{Range: 30, Curve: influence.Curve{Shape: influence.Power, Power: 4}}
 )
 
-// BenchmarkAppendMap computes the maps of the crowd scene.
+// fastest calls do for 0 to count-1, over and over, and reports the mean time of
+// a call. Each batch of calls counts with its fastest pass, so that other work
+// on the machine matters little.
+func fastest(b *testing.B, count, batch int, do func(i int)) {
+	times := slices.Repeat([]time.Duration{time.Hour}, count/batch)
+	for b.Loop() {
+		for k := range times {
+			began := time.Now()
+			for i := range batch {
+				do(k*batch + i)
+			}
+			times[k] = min(times[k], time.Since(began))
+		}
+	}
+	var total time.Duration
+	for _, t := range times {
+		total += t
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(total)/float64(count), "ns/map")
+}
+
+// BenchmarkAppendMap computes maps of the crowd scene, and for comparison
+// floods the same ground from node to node, through a hash map.
 func BenchmarkAppendMap(b *testing.B) {
 	l := crowdLevel(b)
-	anchors, p := crowdAnchors(l, 20_000), influence.NewPropagator(l)
+	anchors, p := crowdAnchors(l, 10_000), influence.NewPropagator(l)
 	sight, radial := threat, threat
 	sight.Spread, radial.Spread = influence.Sight, influence.Radial
 	for _, c := range []struct {
@@ -145,17 +169,15 @@ func BenchmarkAppendMap(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			var m influence.Map
 			maps, bytes := 0, 0
-			for b.Loop() {
-				m = p.AppendMap(m[:0], &c.e, anchors[maps*7%len(anchors)], nil)
+			fastest(b, len(anchors), 10, func(i int) {
+				m = p.AppendMap(m[:0], &c.e, anchors[i], nil)
 				maps, bytes = maps+1, bytes+len(m)
-			}
+			})
 			b.ReportMetric(float64(bytes)/float64(maps), "B/map")
 		})
 	}
 	b.Run("flood30", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			flood(l, anchors[i*7%len(anchors)].Node, 30)
-		}
+		fastest(b, len(anchors)/10, 1, func(i int) { flood(l, anchors[10*i].Node, 30) })
 	})
 }
 
@@ -171,9 +193,7 @@ func BenchmarkAddTo(b *testing.B) {
 	sums, dirty := make([]int64, l.NumNodes()), make([]bool, l.NumNodes()>>influence.ChunkShift+1)
 	run := func(name string, add func(influence.Map, []int64, int64, []bool)) {
 		b.Run(name, func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				add(maps[i%len(maps)], sums, influence.StrengthOne, dirty)
-			}
+			fastest(b, len(maps), 1000, func(i int) { add(maps[i], sums, influence.StrengthOne, dirty) })
 		})
 	}
 	run("native", influence.Map.AddTo)

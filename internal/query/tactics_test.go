@@ -91,7 +91,7 @@ func (d *drill) flank() {
 
 func (d *drill) kite() {
 	target, other := foe(2, 22, 14), foe(3, 36, 17)
-	d.put(friend(1, 25, 14), target, other)
+	d.put(friend(1, 25, 16), target, other)
 	d.draw()
 	for range 3 {
 		got := d.ask().At
@@ -224,9 +224,9 @@ func (d *drill) draw() {
 		return
 	}
 	o := render.Options{Width: 560, Heat: d.field(d.query.Formula, d.query.Asker), HeatLabel: "score", Geometry: true}
-	answer := d.best(d.query)
+	answer, violet := d.best(d.query), color.RGBA{150, 60, 230, 255}
 	if answer.Path != nil {
-		path := render.Path{Color: color.White}
+		path := render.Path{Color: violet}
 		for _, p := range answer.Path.Points {
 			path.Points = append(path.Points, graph.UpY.In(p))
 		}
@@ -236,7 +236,7 @@ func (d *drill) draw() {
 		marker := render.Marker{At: a.Vec(), Color: color.RGBA{230, 40, 40, 255}}
 		switch {
 		case a.ID == 1:
-			marker.Color, marker.Label = color.White, "asker"
+			marker.Color, marker.Label = violet, "asker"
 		case d.Snapshot().Config.Factions[a.Faction].Name == "red":
 			marker.Color = color.RGBA{30, 200, 80, 255}
 		case a.ID == 2 && strings.Contains(d.query.Formula, "target"):
