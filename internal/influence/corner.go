@@ -42,7 +42,8 @@ func (w *walker) turnAt(cell graph.CellID, edges []graph.Edge, i int, atEnd bool
 		return
 	}
 	if distance := w.root.distance + w.root.Pos.Dist(far.corner.Pos); distance < w.limit {
-		w.push(root{Spot: far.corner, distance: distance, keep: keep, id: id})
+		inPlan := w.root.inPlan + w.root.Pos.DistXZ(far.corner.Pos)
+		w.push(root{Spot: far.corner, distance: distance, inPlan: inPlan, keep: keep, id: id})
 	}
 }
 

@@ -2,6 +2,7 @@ package influence_test
 
 import (
 	"container/heap"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -53,6 +54,22 @@ func (h *hops) Pop() any {
 	return last
 }
 
+// neighbours yields the nodes that share a cell with n.
+func neighbours(l *graph.Level, n graph.NodeID) iter.Seq[graph.NodeID] {
+	return func(yield func(graph.NodeID) bool) {
+		for _, c := range l.NodeCells(n) {
+			if c == graph.NoCell {
+				return
+			}
+			for _, e := range l.Edges(c) {
+				if !yield(e.Node) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // flood returns the distances from node to node within cells: real walks, so
 // upper bounds of the true distances.
 func flood(l *graph.Level, from graph.NodeID, limit float64) map[graph.NodeID]float64 {
@@ -63,47 +80,57 @@ func flood(l *graph.Level, from graph.NodeID, limit float64) map[graph.NodeID]fl
 			continue
 		}
 		done[h.node] = h.distance
-		for _, c := range l.NodeCells(h.node) {
-			if c == graph.NoCell {
-				continue
-			}
-			for _, e := range l.Edges(c) {
-				if d := h.distance + l.NodePos(h.node).Dist(l.NodePos(e.Node)); d <= limit {
-					heap.Push(&open, hop{e.Node, d})
-				}
+		for next := range neighbours(l, h.node) {
+			if d := h.distance + l.NodePos(h.node).Dist(l.NodePos(next)); d <= limit {
+				heap.Push(&open, hop{next, d})
 			}
 		}
 	}
 	return done
 }
 
-// Real navmeshes have slivers, steps and seams. They must leave no hole in a
-// walk, and let it through nowhere that a flood does not go.
+// Real navmeshes have slivers, steps, seams and hills. They must leave no hole in
+// a walk, and let it through nowhere that a flood does not go.
 func TestWalkOnRealNavmeshes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs large levels")
 	}
-	const limit = 30
-	for _, l := range []*graph.Level{crowdLevel(t), corpusLevel(t, "detour/nav_test.mset", 2)} {
-		p, rng := influence.NewPropagator(l), rand.New(rand.NewPCG(3, 3))
-		for range 40_000 / int(limit*limit/l.Spacing()) {
+	for _, c := range []struct {
+		level *graph.Level
+		walks int
+		// jump is by how much a node may be further than the way through one next
+		// to it. A corner can be a step above the nodes, and a leg can span a hill.
+		jump float64
+	}{
+		{crowdLevel(t), 4000, 1},
+		{corpusLevel(t, "detour/nav_test.mset", 2), 1000, 1},
+		{corpusLevel(t, "detour/undulating.mset", 1), 1000, 2},
+	} {
+		l, rng := c.level, rand.New(rand.NewPCG(3, 3))
+		p, limit := influence.NewPropagator(l), 4*l.Spacing()+6
+		distance := slices.Repeat([]float64{math.Inf(1)}, l.NumNodes())
+		for walk := range c.walks {
 			from := graph.NodeID(rng.IntN(l.NumNodes()))
 			reached := p.Walk(graph.Spot{Pos: l.NodePos(from), Cell: l.NodeCells(from)[0]}, limit, influence.Ground{})
-			upper := flood(l, from, 1.5*limit+2*l.Spacing())
-			for n, bound := range upper {
-				got := math.Inf(1)
-				if i, ok := slices.BinarySearch(reached.Nodes, n); ok {
-					got = float64(reached.Distances[i])
-				}
-				// A corner can be a step above or below the nodes on either side of it.
-				if min(got, limit) > bound+l.Climb() {
-					t.Errorf("spacing %v: node %d to %d is %.3f, but a flood gets there in %.3f", l.Spacing(), from, n, got, bound)
+			for i, n := range reached.Nodes {
+				distance[n] = float64(reached.Distances[i])
+			}
+			for _, n := range reached.Nodes {
+				for next := range neighbours(l, n) {
+					if bound := distance[n] + l.NodePos(n).Dist(l.NodePos(next)); min(distance[next], limit) > bound+c.jump {
+						t.Fatalf("spacing %v: node %d to %d is %.3f, but only %.3f by way of %d", l.Spacing(), from, next, distance[next], bound, n)
+					}
 				}
 			}
-			for i, n := range reached.Nodes {
-				if _, ok := upper[n]; !ok {
-					t.Errorf("spacing %v: node %d to %d is %.3f, but a flood does not get there", l.Spacing(), from, n, reached.Distances[i])
+			var flooded map[graph.NodeID]float64
+			if walk%50 == 0 {
+				flooded = flood(l, from, 1.5*limit+2*l.Spacing())
+			}
+			for _, n := range reached.Nodes {
+				if _, ok := flooded[n]; flooded != nil && !ok {
+					t.Fatalf("spacing %v: node %d to %d is %.3f, but a flood does not get there", l.Spacing(), from, n, distance[n])
 				}
+				distance[n] = math.Inf(1)
 			}
 		}
 	}

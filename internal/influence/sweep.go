@@ -112,7 +112,7 @@ func (w *walker) leadsIntoShadow(a, b flat) bool {
 	if b.dot(b) > a.dot(a) {
 		a, b = b, a
 	}
-	atCorner := b.dot(b) <= w.near*w.near && a.dot(a) > 16*w.near*w.near
+	atCorner := b == flat{} && a.dot(a) > 16*w.near*w.near
 	return !atCorner || w.root.keep.cross(a) >= 0
 }
 
@@ -177,9 +177,7 @@ func (w *walker) cast(cell graph.CellID, rays wedge) {
 			if distance <= w.limit && (min(a.turn, b.turn) >= lo && max(a.turn, b.turn) <= hi || rays.lights(plan(node), w.near)) {
 				w.found.set(e.Node, float32(distance))
 			}
-		} else if lead, span := distance-float64(known)-w.near, b.sub(a.flat); lead > 0 && lead*lead > span.dot(span) {
-			// The node is nearer some other way by more than the edge's length.
-			// Then so is every point of the edge, and all that lies behind it.
+		} else if w.outrun(a.flat, b.flat, plan(node), known) {
 			continue
 		}
 		if !w.open(e.Across) {
@@ -206,6 +204,15 @@ func (w *walker) cast(cell graph.CellID, rays wedge) {
 			w.shine(e.Across, wedgeAbout(middle, first, last))
 		}
 	}
+}
+
+// outrun reports whether an edge's node is known to be nearer, some other way, by
+// more than the edge's length. Then so is every point of the edge, and all that
+// lies behind it. This way is measured in plan: on a hill, a way that is longer
+// in 3D can still be the only one that leads on.
+func (w *walker) outrun(a, b, node flat, known float32) bool {
+	lead, span := w.root.inPlan+math.Sqrt(node.dot(node))-float64(known)-w.near, b.sub(a)
+	return lead > 0 && lead*lead > span.dot(span)
 }
 
 // endsView reports whether the edge from a to b neither passes rays on nor

@@ -25,6 +25,7 @@ type Ground struct {
 type root struct {
 	graph.Spot
 	distance float64
+	inPlan   float64 // the same way, measured in plan
 	// keep, unless it is zero, limits the root to the directions on its left:
 	// a corner has only its own shadow to light.
 	keep flat
@@ -138,7 +139,7 @@ func (w *walker) start(from graph.Spot) {
 		}
 		w.found.set(e.Node, float32(distance))
 		if w.open(e.Across) && !w.straight {
-			w.push(root{Spot: graph.Spot{Pos: step, Cell: e.Across}, distance: distance, id: noID})
+			w.push(root{Spot: graph.Spot{Pos: step, Cell: e.Across}, distance: distance, inPlan: from.Pos.DistXZ(step), id: noID})
 		}
 	}
 }
@@ -161,7 +162,8 @@ func (w *walker) visit(cell graph.CellID, lit wedge) {
 			continue
 		}
 		if w.open(arc.To.Cell) {
-			w.push(root{Spot: arc.To, distance: distance, id: w.arcID(arc)})
+			inPlan := w.root.inPlan + w.root.Pos.DistXZ(arc.From.Pos) + arc.Cost
+			w.push(root{Spot: arc.To, distance: distance, inPlan: inPlan, id: w.arcID(arc)})
 		}
 	}
 }

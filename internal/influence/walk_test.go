@@ -108,6 +108,16 @@ func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
 	}
 }
 
+// The grid can cut a wall so near its corner that the first piece is too short
+// to have a direction of its own.
+func TestWalkRoundsACornerBesideAGridLine(t *testing.T) {
+	l := testlevel.Build(t, 16, rect(0, 40, 0, 15.93, 0), rect(0, 10, 15.93, 40, 0))
+	reached := NewPropagator(l).Walk(testlevel.Snap(t, l, 14, 0, 2), 100, Ground{})
+	if len(reached.Nodes) != l.NumNodes() {
+		t.Errorf("reached %d of %d nodes", len(reached.Nodes), l.NumNodes())
+	}
+}
+
 // Tiles that miss each other by a few millimetres must not cast shadows.
 func TestWalkCrossesSeams(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -94,14 +94,14 @@ func (w *worker) place(field string, p *msg.Point, stamp *msg.Stamp) (graph.Spot
 }
 
 type formulaKey struct {
-	world  *config.World
+	world  string // the hash of its file
 	source string
 }
 
 // parse returns a query's own formula, from the cache if it can.
 func (w *worker) parse(source string) (*parsed, *msg.Error) {
 	cfg := w.snapshot.Config
-	key := formulaKey{cfg, source}
+	key := formulaKey{cfg.Hash, source}
 	if f, ok := w.answerer.formulas.get(key); ok {
 		return f, nil
 	}
@@ -167,7 +167,7 @@ func (w *worker) spanLevel(f *parsed) {
 type mapKey struct {
 	emission *influence.Emission
 	anchor   influence.Stand
-	shut     *graph.Blocked
+	shut     weak.Pointer[graph.Blocked] // weak, since it is larger than a map
 }
 
 // agentMap returns the map of one kind that an agent has in this tick's layers,
@@ -181,10 +181,10 @@ func (w *worker) agentMap(agent *snapshot.Record, kind int) influence.Map {
 	if !ok {
 		return nil
 	}
-	key := mapKey{e, anchor, w.snapshot.Shut}
+	key := mapKey{e, anchor, weak.Make(w.snapshot.Shut)}
 	m, ok := w.answerer.maps.get(key)
 	if !ok {
-		w.mapBuf = w.propagator().AppendMap(w.mapBuf[:0], e, anchor, key.shut)
+		w.mapBuf = w.propagator().AppendMap(w.mapBuf[:0], e, anchor, w.snapshot.Shut)
 		m = slices.Clone(w.mapBuf)
 		w.answerer.maps.put(key, m, len(m))
 	}
