@@ -15,6 +15,8 @@ type label struct {
 	// mark is the search's number when the label was set, and one more once the vertex is expanded.
 	mark uint32
 	end  bool // it is on the goal's face
+	// intoNooks says that it is on the way out of the nook that the start or the goal is in.
+	intoNooks bool
 }
 
 // An estimate never overstates the cost from a place to the goal.
@@ -53,12 +55,18 @@ func (s *Searcher) search(e estimate, limit float64) (cost float64, spent bool) 
 	t, r := s.terrain, &s.reader
 	s.beginSearch()
 	labels, seen, done := s.labels, s.mark, s.mark+1
+	for _, f := range s.faces {
+		for ; f != none; f = t.outOfNook[f] {
+			for _, v := range t.ofFace.of(f) {
+				labels[v] = label{cost: math.Inf(1), mark: seen, intoNooks: true}
+			}
+		}
+	}
 	for _, end := range s.ends {
-		labels[end.vertex] = label{cost: math.Inf(1), mark: seen, end: true}
+		labels[end.vertex].end = true
 	}
 	for _, start := range s.starts {
-		l := &labels[start.vertex]
-		*l = label{cost: start.cost, by: none, mark: seen, end: l.mark == seen}
+		labels[start.vertex].cost, labels[start.vertex].by = start.cost, none
 		s.open.push(start.cost+e.from(t.vertices[start.vertex].pos), start.vertex)
 	}
 
@@ -89,7 +97,11 @@ func (s *Searcher) search(e estimate, limit float64) (cost float64, spent bool) 
 		if r.field != nil {
 			r.needProbe(t.vertices[v].probe)
 		}
-		for i := t.arcs.start[v]; i < t.arcs.start[v+1]; i++ {
+		end := t.nookArcs[v]
+		if here.intoNooks {
+			end = t.arcs.start[v+1]
+		}
+		for i := t.arcs.start[v]; i < end; i++ {
 			a := &t.arcs.items[i]
 			there := &labels[a.to]
 			if there.mark == done || a.incoming {

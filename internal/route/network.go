@@ -21,6 +21,9 @@ type network struct {
 	// owner is, by arc, the face that it crosses or, for a link, the complement of its index in
 	// the level's Arcs.
 	owner []int32
+	// A vertex's arcs into nooks come last, from its entry in nookArcs on.
+	nookArcs  []int32
+	outOfNook []int32 // by face; see findNooks
 	// probes are the nodes at which arcs read the field, ascending. Arcs and vertices refer to
 	// them by their places in this list.
 	probes []graph.NodeID
@@ -87,7 +90,7 @@ func (fl *floor) finestPitch() float64 {
 }
 
 func newNetwork(fl *floor, o order) *network {
-	n := &network{floor: fl, islands: map[areaSet]*islands{}}
+	n := &network{floor: fl, outOfNook: findNooks(fl), islands: map[areaSet]*islands{}}
 	b := networkBuilder{network: n, order: o}
 	b.addPortalVertices()
 	b.addLinkVertices()
@@ -223,17 +226,25 @@ func (b *networkBuilder) addArcs() {
 	}
 	b.arcs = groups[arc]{start: make([]int32, 1, len(b.vertices)+1), items: make([]arc, 0, most)}
 	b.owner = make([]int32, 0, most)
-	for v := range int32(len(b.vertices)) {
+	b.nookArcs = make([]int32, len(b.vertices))
+	nook := make([]bool, len(b.vertices))
+	for v := range nook {
+		nook[v] = b.inNook(int32(v))
+	}
+	addWalks := func(v int32, intoNooks bool) {
 		for _, f := range b.vertices[v].faces {
 			if f == none {
 				continue
 			}
 			for _, w := range b.ofFace.of(f) {
-				if b.worthWalking(v, w) {
+				if nook[w] == intoNooks && b.worthWalking(v, w) {
 					b.arcs.items, b.owner = append(b.arcs.items, b.walk(v, w, f)), append(b.owner, f)
 				}
 			}
 		}
+	}
+	for v := range int32(len(b.vertices)) {
+		addWalks(v, false)
 		for _, j := range jumps.of(v) {
 			link := b.level.Arcs()[j.index]
 			a := arc{to: j.to, length: float32(min(link.Cost, mostArcCost)), link: 1 << link.Kind}
@@ -242,6 +253,8 @@ func (b *networkBuilder) addArcs() {
 			}
 			b.arcs.items, b.owner = append(b.arcs.items, a), append(b.owner, ^j.index)
 		}
+		b.nookArcs[v] = int32(len(b.arcs.items))
+		addWalks(v, true)
 		b.arcs.start = append(b.arcs.start, int32(len(b.arcs.items)))
 	}
 }

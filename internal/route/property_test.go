@@ -111,6 +111,13 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 				}
 			})
 			s.starts, s.ends = []seed{{int32(from), 0}}, []seed{{int32(to), 0}}
+			// Of a vertex's two faces, the one deeper in a nook leads out through the other.
+			for i, v := range [2]int{from, to} {
+				f := terrain.vertices[v].faces
+				if s.faces[i] = f[0]; f[1] != none && terrain.outOfNook[f[1]] == f[0] {
+					s.faces[i] = f[1]
+				}
+			}
 			check := func(method string, got, tolerance float64) {
 				if got != want && !(math.Abs(got/want-1) < tolerance) {
 					t.Fatalf("%s from %d to %d costs %g, want %g", method, from, to, got, want)

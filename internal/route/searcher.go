@@ -65,6 +65,7 @@ type Searcher struct {
 
 	// The coarse way: from one of starts, by steps, to one of ends.
 	starts, ends []seed
+	faces        [2]int32 // that starts and ends are on
 	first        int32
 	steps        []step
 
@@ -250,6 +251,7 @@ func (s *Searcher) findCoarse(start, end graph.Spot, limit float64) (found, spen
 		found, limit = direct < limit, min(limit, direct)
 	}
 	s.starts, s.ends = s.appendSeeds(s.starts[:0], from, start.Pos), s.appendSeeds(s.ends[:0], to, end.Pos)
+	s.faces = [2]int32{from, to}
 	var cost float64
 	if s.weights != nil {
 		cost = s.lookUp(s.weights, limit)

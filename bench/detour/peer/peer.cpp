@@ -1,0 +1,142 @@
+// The Detour side of the path benchmark. It is driven over standard input and output:
+//
+//   out: the number of polygons, then for each its number of corners and their x y z
+//   in:  64 area costs, then each polygon's area
+//   in:  a number of queries, then sx sy sz ex ey ez for each (and so on, until the input ends)
+//   out: for each query: microseconds, 1 if it got there, the number of waypoints and their x y z
+
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <vector>
+
+#include <recastnavigation/DetourAlloc.h>
+#include <recastnavigation/DetourNavMesh.h>
+#include <recastnavigation/DetourNavMeshQuery.h>
+
+namespace {
+
+constexpr int kSearchNodes = 65535;  // the most that Detour allows
+constexpr int kLongestPath = 16384;
+constexpr float kSnapBox[3] = {2, 4, 2};
+
+[[noreturn]] void fail(const char* why) {
+  std::fprintf(stderr, "detour peer: %s\n", why);
+  std::exit(1);
+}
+
+void readExactly(std::FILE* file, void* into, size_t bytes) {
+  if (std::fread(into, 1, bytes, file) != bytes) fail("the navmesh is cut short");
+}
+
+// Reads an MSET tile set with 32-bit refs.
+void load(const char* path, dtNavMesh& mesh) {
+  std::FILE* file = std::fopen(path, "rb");
+  if (!file) fail("cannot open the navmesh");
+  struct {
+    int32_t magic, version, tiles;
+    dtNavMeshParams params;
+  } header;
+  readExactly(file, &header, sizeof header);
+  if (header.magic != 0x4D534554 || dtStatusFailed(mesh.init(&header.params))) fail("not an MSET tile set");
+  for (int i = 0; i < header.tiles; i++) {
+    uint32_t refAndSize[2];
+    readExactly(file, refAndSize, sizeof refAndSize);
+    auto* data = static_cast<unsigned char*>(dtAlloc(refAndSize[1], DT_ALLOC_PERM));
+    if (!data) fail("out of memory");
+    readExactly(file, data, refAndSize[1]);
+    if (dtStatusFailed(mesh.addTile(data, refAndSize[1], DT_TILE_FREE_DATA, refAndSize[0], nullptr))) {
+      fail("Detour refused a tile");
+    }
+  }
+  std::fclose(file);
+}
+
+std::vector<dtPolyRef> printPolygons(const dtNavMesh& mesh) {
+  std::vector<dtPolyRef> refs;
+  for (int t = 0; t < mesh.getMaxTiles(); t++) {
+    const dtMeshTile* tile = mesh.getTile(t);
+    for (int p = 0; tile->header && p < tile->header->polyCount; p++) refs.push_back(mesh.getPolyRefBase(tile) | p);
+  }
+  std::printf("%zu\n", refs.size());
+  for (dtPolyRef ref : refs) {
+    const dtMeshTile* tile;
+    const dtPoly* poly;
+    mesh.getTileAndPolyByRefUnsafe(ref, &tile, &poly);
+    std::printf("%d", poly->vertCount);
+    for (int k = 0; k < poly->vertCount; k++) {
+      const float* v = &tile->verts[3 * poly->verts[k]];
+      std::printf(" %.9g %.9g %.9g", v[0], v[1], v[2]);
+    }
+    std::printf("\n");
+  }
+  std::fflush(stdout);
+  return refs;
+}
+
+struct Ask {
+  float from[3], to[3];
+};
+
+struct Answer {
+  double micros = 0;
+  bool complete = false;
+  std::vector<float> points;
+};
+
+// The time covers snapping both ends, the search and straightening.
+Answer findPath(const dtNavMeshQuery& query, const dtQueryFilter& filter, const Ask& ask) {
+  static dtPolyRef corridor[kLongestPath];
+  static float points[3 * kLongestPath];
+  dtPolyRef start = 0, end = 0;
+  float from[3], to[3];
+  int polygons = 0, count = 0;
+
+  const auto began = std::chrono::steady_clock::now();
+  query.findNearestPoly(ask.from, kSnapBox, &filter, &start, from);
+  query.findNearestPoly(ask.to, kSnapBox, &filter, &end, to);
+  if (start && end) query.findPath(start, end, from, to, &filter, corridor, &polygons, kLongestPath);
+  if (polygons) query.findStraightPath(from, to, corridor, polygons, points, nullptr, nullptr, &count, kLongestPath);
+  const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - began;
+
+  return {took.count(), polygons && corridor[polygons - 1] == end, {points, points + 3 * count}};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2) fail("usage: peer NAVMESH.mset");
+  dtNavMesh mesh;
+  load(argv[1], mesh);
+  const std::vector<dtPolyRef> refs = printPolygons(mesh);
+
+  dtQueryFilter filter;
+  for (int area = 0; area < DT_MAX_AREAS; area++) {
+    float cost;
+    if (!(std::cin >> cost)) fail("too few area costs");
+    filter.setAreaCost(area, cost);
+  }
+  for (dtPolyRef ref : refs) {
+    int area;
+    if (!(std::cin >> area)) fail("too few areas");
+    mesh.setPolyArea(ref, area);
+  }
+
+  dtNavMeshQuery query;
+  if (dtStatusFailed(query.init(&mesh, kSearchNodes))) fail("out of memory");
+  for (size_t count; std::cin >> count;) {
+    std::vector<Ask> asks(count);
+    for (Ask& a : asks) std::cin >> a.from[0] >> a.from[1] >> a.from[2] >> a.to[0] >> a.to[1] >> a.to[2];
+    if (!std::cin) fail("a query is cut short");
+    std::vector<Answer> answers;
+    for (const Ask& ask : asks) answers.push_back(findPath(query, filter, ask));
+    for (const Answer& answer : answers) {
+      std::printf("%.3f %d %zu", answer.micros, answer.complete, answer.points.size() / 3);
+      for (float x : answer.points) std::printf(" %.9g", x);
+      std::printf("\n");
+    }
+    std::fflush(stdout);
+  }
+}

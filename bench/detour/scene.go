@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/internal/importer"
+	"github.com/kehai-mesh/kehai/internal/local"
+	"github.com/kehai-mesh/kehai/internal/route/routetest"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// faction asks every query.
+const faction = "red"
+
+// A scene is the paths scene, running in this process.
+type scene struct {
+	world        *local.World
+	agents       []msg.Agent
+	route, avoid string // the scene's route, and its formula
+	reference    routetest.World
+}
+
+func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
+	level, err := importer.Import(navmesh, importer.Options{Spacing: spacing})
+	if err != nil {
+		return nil, err
+	}
+	worldFile := filepath.Join(scenes, "paths.yaml")
+	source, err := os.ReadFile(worldFile)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse(worldFile, source, level)
+	if err != nil {
+		return nil, err
+	}
+	if len(cfg.Routes) == 0 || cfg.Routes[0].Avoid == nil {
+		return nil, fmt.Errorf("%s has no route with a formula to avoid", worldFile)
+	}
+	s := &scene{world: local.New(cfg, nil), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
+	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv")); err != nil {
+		return nil, err
+	}
+	if err := s.put(s.agents); err != nil {
+		return nil, err
+	}
+	s.reference.Level = level
+	s.reference.Avoid, err = s.world.Answerer().Field(s.world.Snapshot(), s.avoid, faction)
+	return s, err
+}
+
+func (s *scene) put(agents []msg.Agent) error {
+	ack, err := s.world.Put(context.Background(), agents)
+	if err == nil && ack.Refused > 0 {
+		err = fmt.Errorf("an agent was refused: %s", ack.Errors[0].Message)
+	}
+	return err
+}
+
+// paths asks the queries by the scene's route, or else with its formula ad hoc.
+func (s *scene) paths(queries []msg.PathQuery, byRoute bool) ([]msg.PathAnswer, error) {
+	queries = slices.Clone(queries)
+	for i := range queries {
+		if queries[i].Faction = faction; byRoute {
+			queries[i].Route = s.route
+		} else {
+			queries[i].Avoid = s.avoid
+		}
+	}
+	answers, err := s.world.Path(context.Background(), queries)
+	for _, a := range answers {
+		if a.Error != nil {
+			return nil, a.Error
+		}
+	}
+	return answers, err
+}
+
+// rows are the queries of one file, and which of them can be reached.
+type rows struct {
+	queries   []msg.PathQuery
+	reachable []bool
+}
+
+func readRows(path string, most int) (rows, error) {
+	pairs, err := csvfile.Queries(path)
+	if err != nil {
+		return rows{}, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return rows{}, err
+	}
+	defer file.Close()
+	table, err := csv.NewReader(file).ReadAll()
+	if err != nil {
+		return rows{}, fmt.Errorf("%s: %w", path, err)
+	}
+	column := slices.Index(table[0], "reachable")
+	if column < 0 || len(table) != len(pairs)+1 {
+		return rows{}, fmt.Errorf("%s must have a header with the column reachable, and then only queries", path)
+	}
+	var r rows
+	for i, pair := range pairs[:min(most, len(pairs))] {
+		r.queries = append(r.queries, msg.PathQuery{From: &pair.From, To: pair.To})
+		r.reachable = append(r.reachable, table[i+1][column] == "1")
+	}
+	return r, nil
+}
