@@ -1,7 +1,7 @@
 package route
 
-// Much of a navmesh is nooks: trees of faces that hang off the rest by one portal. No cheap way
-// passes through one, so a search enters only those that lead to its start or its goal.
+// Much of a navmesh is nooks: trees of faces that hang off the rest by one portal. No way
+// leads through one, so a search enters only those that lead to its start or its goal.
 
 // findNooks returns, for each face in a nook, the neighbour that leads out of it, and none for
 // any other face. It peels off faces with one portal until there are none.

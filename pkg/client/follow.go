@@ -1,0 +1,175 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A Pather answers path queries. A *Client is one, and so is an engine.
+type Pather interface {
+	Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error)
+}
+
+// FollowOptions say when a Follower asks again. Lengths are in the level's unit, and their
+// defaults suit metres. A field that is not above zero takes its default.
+type FollowOptions struct {
+	// Moved is how far the target may move, or the NPC stray from its path, before the path is
+	// replaced. A distant target may also move by a twentieth of its distance. The default is 1.
+	Moved float64
+	// Risen is the share by which the cost of the rest of a path may rise. The default is 0.2.
+	Risen float64
+	// Recheck is how often a path is checked for its cost and for shut gates, and how often one
+	// that failed or fell short is asked for again. The default is 250 ms.
+	Recheck time.Duration
+	// Arrive is how close to a waypoint counts as being there. The default is 0.25.
+	Arrive float64
+	// Now tells the time. Nil means time.Now.
+	Now func() time.Time
+}
+
+// A Follower keeps NPCs' paths fresh while they and their targets move. Call Step for each NPC
+// every frame, which never waits for an answer, and Refresh now and then, which asks in batches.
+// It is safe for concurrent use, so Refresh can have a goroutine of its own.
+type Follower struct {
+	pather  Pather
+	options FollowOptions
+
+	mu     sync.Mutex
+	trails map[msg.AgentID]*trail
+}
+
+// NewFollower returns a Follower that follows nobody yet.
+func NewFollower(p Pather, o FollowOptions) *Follower {
+	o.Moved, o.Risen, o.Arrive = orDefault(o.Moved, 1), orDefault(o.Risen, 0.2), orDefault(o.Arrive, 0.25)
+	o.Recheck = orDefault(o.Recheck, 250*time.Millisecond)
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	return &Follower{pather: p, options: o, trails: map[msg.AgentID]*trail{}}
+}
+
+func orDefault[T float64 | time.Duration](given, usual T) T {
+	if given > 0 {
+		return given
+	}
+	return usual
+}
+
+// Follow starts keeping a path for an NPC, in place of any that it had. The query says who asks
+// and how paths are priced; Step supplies From and To. The NPC need not be an agent of the world.
+func (f *Follower) Follow(npc msg.AgentID, q msg.PathQuery) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	q.Along, q.OnLink = nil, nil
+	t := &trail{npc: npc, query: q, stale: true}
+	if old := f.trails[npc]; old != nil {
+		// It keeps moving, and finishes any jump, until the new path comes.
+		t.progress = old.progress
+	}
+	f.trails[npc] = t
+}
+
+// Forget stops keeping a path for an NPC.
+func (f *Follower) Forget(npc msg.AgentID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.trails, npc)
+}
+
+// A Step is what an NPC should do next.
+type Step struct {
+	// To is the waypoint to head for. With no path to follow, it is where the NPC is.
+	To msg.Point
+	// Link is the link to cross to get there, or nil for a walk.
+	Link *msg.PathLink
+	// Status is that of the path, and is empty while there is none.
+	Status msg.PathStatus
+	// Done says that the NPC is at the end of its path.
+	Done bool
+	// Error is why the latest query for this NPC was refused, if it was.
+	Error *msg.Error
+}
+
+// Step notes where an NPC and its target are, and returns what the NPC should do next.
+func (f *Follower) Step(npc msg.AgentID, at, target msg.Point) Step {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	t := f.trails[npc]
+	if t == nil {
+		return Step{To: at, Error: msg.Errorf(msg.CodeUnknownAgent, "NPC %d is not being followed; call Follow first", npc)}
+	}
+	t.at, t.target, t.placed = at, target, true
+	return t.step(&f.options)
+}
+
+// Path returns an NPC's whole path, and the segment of it that the NPC is on.
+// The caller must not change its slices.
+func (f *Follower) Path(npc msg.AgentID) (path msg.PathAnswer, segment int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if t := f.trails[npc]; t != nil {
+		return t.path, t.segment
+	}
+	return path, 0
+}
+
+// Refresh checks the paths that are due, replaces those that have gone stale, and returns how many
+// it replaced. That takes two batches at most. After an error, NPCs keep the paths they had.
+func (f *Follower) Refresh(ctx context.Context) (replaced int, err error) {
+	// The second round replaces the paths that the first round's checks find wanting.
+	for _, first := range [...]bool{true, false} {
+		trails, queries := f.due(first)
+		if len(trails) == 0 {
+			break
+		}
+		answers, err := f.pather.Path(ctx, queries)
+		if err == nil && len(answers) != len(queries) {
+			err = errors.New("kehai: the answers to a follower's queries do not match them in number")
+		}
+		if err != nil {
+			answers = nil
+		}
+		if replaced += f.settle(trails, queries, answers); err != nil {
+			return replaced, err
+		}
+	}
+	return replaced, nil
+}
+
+// due returns the trails that have something to ask, in order of NPC, and their queries.
+func (f *Follower) due(first bool) ([]*trail, []msg.PathQuery) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := f.options.Now()
+	var trails []*trail
+	for _, t := range f.trails {
+		if t.placed && !t.asking && (t.failedCheck || first && t.due(now, &f.options)) {
+			trails = append(trails, t)
+		}
+	}
+	slices.SortFunc(trails, func(a, b *trail) int { return cmp.Compare(a.npc, b.npc) })
+	queries := make([]msg.PathQuery, len(trails))
+	for i, t := range trails {
+		queries[i] = t.ask(now, &f.options)
+	}
+	return trails, queries
+}
+
+// settle gives the trails their answers, which are nil if the batch failed.
+func (f *Follower) settle(trails []*trail, queries []msg.PathQuery, answers []msg.PathAnswer) (replaced int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i, t := range trails {
+		t.asking = false
+		if answers != nil && f.trails[t.npc] == t && t.take(&queries[i], &answers[i], &f.options) {
+			replaced++
+		}
+	}
+	return replaced
+}
