@@ -6,7 +6,8 @@ import "github.com/kehai-mesh/kehai/pkg/graph"
 // along the coarse way. Every leg of it is on open ground at all times.
 type band struct {
 	bends, spare []bend
-	taut         []bend
+	taut, bow    []bend
+	joints       []joint
 	portals      []int32 // the legs' portals; old ones are left behind until the next walk
 	corridor     []int32
 	pieces       []piece

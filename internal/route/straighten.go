@@ -28,6 +28,14 @@ func (s *Searcher) straighten() {
 	if len(s.bends) <= 4 && s.reader.avoid != nil {
 		s.swerve()
 	}
+	s.relax()
+	if s.reader.avoid != nil && s.settleBows() {
+		s.relax()
+	}
+}
+
+// relax makes small changes to the band for as long as they pay.
+func (s *Searcher) relax() {
 	for range mostPasses {
 		s.tauten()
 		if !s.improve() {

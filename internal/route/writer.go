@@ -171,12 +171,19 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		return
 	}
 	stop := s.arrival(from, to)
+	// The errors of many cells cancel, so a path that is already long needs fewer points in each.
+	density := from.DistXZ(to) * t.grid.perUnit
+	if s.path.Length*t.grid.perUnit < longWalk {
+		density *= 4
+	} else {
+		density *= shortPiece
+	}
 	var cost, exposure, low float64
 	for _, p := range pieces {
 		high := clamp((p.end-begin)/span, low, stop)
 		avoid, price := 0.0, 1.0
 		if s.reader.avoid != nil {
-			avoid, price = s.means(p.cell, from, to, low, high)
+			avoid, price = s.means(p.cell, from, to, low, high, density)
 		}
 		// A path leaves an excluded area that it starts in as if over plain ground.
 		if area := t.areaCosts[p.area]; area <= math.MaxFloat64 {
@@ -231,34 +238,35 @@ func (s *Searcher) arrival(from, to graph.Vec) float64 {
 }
 
 // means returns the means of the field and of the rate between two shares of a segment, which
-// lie in one cell, by Gauss's rule.
-func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high float64) (avoid, price float64) {
+// lie in one cell, by Gauss's rule on about density points to the whole segment.
+func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high, density float64) (avoid, price float64) {
 	slope := s.reader.slopeOf(c)
 	if slope.low == slope.high {
 		return float64(slope.low), rate(float64(slope.low))
 	}
-	points := gaussTwo
-	if (high-low)*(high-low)*plan(to.Sub(from)).dot(plan(to.Sub(from))) < shortPiece*shortPiece/(s.terrain.grid.perUnit*s.terrain.grid.perUnit) {
-		points = gaussOne
-	}
-	for _, share := range points {
-		s.shares = s.terrain.level.AppendWeights(s.shares[:0], graph.Spot{Pos: from.Lerp(to, low+(high-low)*share), Cell: c})
+	rule := gaussRules[int(clamp((high-low)*density, 0, float64(len(gaussRules)-1)))]
+	for _, point := range rule {
+		at := graph.Spot{Pos: from.Lerp(to, low+(high-low)*point.share), Cell: c}
+		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
 		value := 0.0
 		for _, w := range s.shares {
 			value += w.Share * float64(s.reader.avoid[w.Node])
 		}
-		avoid, price = avoid+value, price+rate(value)
+		avoid, price = avoid+point.weight*value, price+point.weight*rate(value)
 	}
-	return avoid / float64(len(points)), price / float64(len(points))
+	return avoid, price
 }
 
-// A piece shorter than this many spacings is read at one point, and a longer one at two.
-var shortPiece = 0.4
-
-var (
-	gaussOne = []float64{0.5}
-	gaussTwo = []float64{0.5 - 0.5/math.Sqrt(3), 0.5 + 0.5/math.Sqrt(3)}
-)
+// gaussRules integrate from 0 to 1 on one to four points.
+var gaussRules = [...][]struct{ share, weight float64 }{
+	{{0.5, 1}},
+	{{0.2113248654051871, 0.5}, {0.7886751345948129, 0.5}},
+	{{0.1127016653792583, 5.0 / 18}, {0.5, 8.0 / 18}, {0.8872983346207417, 5.0 / 18}},
+	{
+		{0.0694318442029737, 0.1739274225687269}, {0.3300094782075719, 0.3260725774312731},
+		{0.6699905217924281, 0.3260725774312731}, {0.9305681557970263, 0.1739274225687269},
+	},
+}
 
 // stand answers with a path that goes nowhere, or no further than the asker's landing.
 func (s *Searcher) stand() {
@@ -270,3 +278,5 @@ func (s *Searcher) stand() {
 	}
 	s.keep()
 }
+
+var shortPiece = 1.5
