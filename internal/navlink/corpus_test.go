@@ -104,12 +104,17 @@ func TestNavTest(t *testing.T) {
 			if got < c.least {
 				t.Errorf("%s, leap %g: %d pairs are reachable, want %d or more", navmesh, c.leap, got, c.least)
 			}
-			checkClear(t, l)
+			if !testing.Short() {
+				checkClear(t, l)
+			}
 		}
 	}
 }
 
 func TestNoLinkPassesThroughTheDungeon(t *testing.T) {
+	if testing.Short() {
+		t.Skip("tests every link against 10,000 triangles")
+	}
 	l := generate(t, corpusLevel(t, "detour/dungeon.mset", "levels/dungeon.obj", 4), func(o *Options) { o.Drop, o.Leap = 12, 6 })
 	if len(l.Links()) == 0 {
 		t.Fatal("no links")

@@ -45,10 +45,10 @@ func TestDetourNavmeshes(t *testing.T) {
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			spacings, snaps := []float64{0.5, 4}, 200
+			if testing.Short() && c.file != "detour/dungeon.mset" {
+				t.Skip("one level is enough for a short run")
+			}
 			if strings.Contains(c.file, "aurora") {
-				if testing.Short() {
-					t.Skip("a large level")
-				}
 				spacings, snaps = []float64{8}, 10
 			}
 			m := corpusMesh(t, c.file)
