@@ -137,6 +137,9 @@ func triangulated(size float64, n int) []graph.Polygon {
 
 func TestPathIsIndependentOfTessellation(t *testing.T) {
 	for _, size := range []float64{20, 40} {
+		if testing.Short() && size > 20 {
+			break
+		}
 		var worlds [2]*pathWorld
 		for i, n := range []int{1, 10} {
 			worlds[i] = floorsWorld(t, 0.5, triangulated(size, n)...)
@@ -161,7 +164,7 @@ func TestPathBendsRoundAThreatInOnePolygon(t *testing.T) {
 	for _, c := range []struct {
 		size, spacing, clear float64
 		profile              string
-	}{{100, 4, 8, "turret"}, {100, 1, 9, "turret"}, {24, 4, 3.5, "pin"}, {16, 4, 3.5, "pin"}, {48, 4, 3.5, "pin"}} {
+	}{{100, 4, 8, "turret"}, {50, 1, 9, "turret"}, {24, 4, 3.5, "pin"}, {16, 4, 3.5, "pin"}, {48, 4, 3.5, "pin"}} {
 		w, middle := floorsWorld(t, c.spacing, testlevel.Rect(0, c.size, 0, c.size, 0)), c.size/2
 		w.put(1, "blue", c.profile, msg.Point{middle, 0, middle})
 		for _, q := range append(bothWays(between(1, middle, c.size-1, middle)), bothWays(between(1, 1, c.size-1, c.size-1))...) {

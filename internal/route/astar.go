@@ -120,6 +120,8 @@ func (s *Searcher) search(e estimate, limit float64) (cost float64, spent bool) 
 			if cost := here.cost + float64(t.arcCost(v, a, r.rates)); cost < there.cost {
 				there.cost, there.by, there.from = cost, i, v
 				s.open.push(cost+e.from(to.pos), a.to)
+				// Its arcs will be in the cache by the time that it is expanded.
+				s.fetched += t.arcs.items[t.arcs.start[a.to]].to
 			}
 		}
 	}

@@ -33,9 +33,15 @@ func (s *Searcher) fetchCells(pieces []piece) {
 	s.fetched += sum
 }
 
-// fetchSlopes reads the slopes of the samples' cells, if they have been fitted beforehand.
+// fetchSlopes reads the slopes of the samples' cells, or the outlines that they will be fitted to.
 func (s *Searcher) fetchSlopes(samples []sample) {
 	if s.reader.slopes == nil {
+		var sum int32
+		for i := range samples {
+			edges := s.terrain.level.Edges(samples[i].cell)
+			sum += int32(edges[0].Node + edges[len(edges)-1].Node)
+		}
+		s.fetched += sum
 		return
 	}
 	var sum float32

@@ -94,7 +94,13 @@ func (r *reader) readProbes(run int) {
 	r.atProbes.filled[run] = r.query
 	first := run << runShift
 	nodes := r.net.probes[first:min(first+1<<runShift, len(r.net.probes))]
-	r.field.Read(r.values[:len(nodes)], nodes)
+	split := r.net.nookProbes - first
+	if split <= 0 || split >= len(nodes) {
+		r.field.Read(r.values[:len(nodes)], nodes)
+	} else {
+		r.field.Read(r.values[:split], nodes[:split])
+		r.field.Read(r.values[split:len(nodes)], nodes[split:])
+	}
 	for i, v := range r.values[:len(nodes)] {
 		r.rates[first+i] = float32(rate(float64(narrow(v))))
 	}

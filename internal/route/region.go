@@ -7,7 +7,7 @@ import (
 )
 
 // regionSquares is the most squares of the level's grid that a region spans each way.
-var regionSquares int32 = 6
+const regionSquares = 6
 
 // A square is one square of the grid that the level's polygons were cut on.
 type square struct{ x, z int32 }

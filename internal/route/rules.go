@@ -1,7 +1,3 @@
-// Package route finds cheap paths over a level.
-//
-// A path's cost is the integral along it of area cost * max(0.1, 1 + avoid), plus the costs of its links.
-// The package knows no snapshot or formula: the avoid field reaches it through [Field].
 package route
 
 import "github.com/kehai-mesh/kehai/pkg/graph"

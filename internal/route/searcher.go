@@ -202,7 +202,7 @@ func (s *Searcher) try(exit []graph.Spot, start graph.Spot, to *target) {
 	limit := math.Inf(1)
 	if s.query.Within == 0 && s.best.Length > 0 {
 		// A short coarse way may also go a whole region out of its way.
-		limit = s.best.Cost * (coarseSlack + float64(regionSquares)*t.level.Spacing()/s.best.Length)
+		limit = s.best.Cost * (coarseSlack + regionSquares*t.level.Spacing()/s.best.Length)
 	}
 	found, spent := s.findCoarse(start, to.spot, limit)
 	if len(s.best.Points) > 0 && (spent || !found) {

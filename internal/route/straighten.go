@@ -2,13 +2,16 @@ package route
 
 import "math"
 
-// tolerance is the length of walk, in spacings, that a waypoint must save to be kept. So a path
-// is as fine as the field that shapes it.
-var tolerance = 0.0002
-var slideRounds = 2
-var longWalk = 32.0
-var worthMoving = 3.0
-var mostPasses = 12
+const (
+	// tolerance is the share of a walk's length that a waypoint must save to be kept.
+	tolerance = 0.0002
+	// worthMoving is how many times that a move must promise to be tried.
+	worthMoving = 3
+	// mostPasses bounds the passes over a band. It is walkable after any of them.
+	mostPasses = 12
+	// longWalk is the length, in spacings, past which a walk is worked on less finely.
+	longWalk = 32
+)
 
 // straighten turns a band that follows the coarse way into a cheap one with few bends. Every
 // change is priced, so it cannot pull the band back through what the search avoided.
@@ -23,7 +26,7 @@ func (s *Searcher) straighten() {
 	} else if length*s.terrain.grid.perUnit > longWalk {
 		s.slide(1)
 	} else {
-		s.slide(slideRounds)
+		s.slide(2)
 	}
 	if len(s.bends) <= 4 && s.reader.avoid != nil {
 		s.swerve()

@@ -176,7 +176,7 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	if s.path.Length*t.grid.perUnit < longWalk {
 		density *= 4
 	} else {
-		density *= shortPiece
+		density *= 1.5
 	}
 	var cost, exposure, low float64
 	for _, p := range pieces {
@@ -278,5 +278,3 @@ func (s *Searcher) stand() {
 	}
 	s.keep()
 }
-
-var shortPiece = 1.5
