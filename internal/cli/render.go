@@ -1,0 +1,240 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image/png"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/internal/query"
+	"github.com/kehai-mesh/kehai/internal/render"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+type renderCmd struct {
+	LevelFile string `arg:"" optional:"" name:"level" help:"A level file; the same as --level."`
+	Output    string `short:"o" required:"" placeholder:"PNG" help:"The picture to write."`
+
+	Width      int    `default:"1200" group:"Picture" help:"Its width in pixels."`
+	Title      string `placeholder:"TEXT" group:"Picture" help:"A line above it."`
+	View       string `placeholder:"A0,B0,A1,B1" group:"Picture" help:"Show only the ground between two corners, each given on the two ground axes."`
+	Band       string `placeholder:"LOW,HIGH" group:"Picture" help:"Show only the ground between two heights, such as one storey."`
+	Cells      bool   `group:"Picture" help:"Outline the cells."`
+	Nodes      bool   `group:"Picture" help:"Mark the nodes."`
+	Components bool   `xor:"colour" group:"Picture" help:"Colour the ground by component."`
+	Formula    string `xor:"colour" placeholder:"F" group:"Picture" help:"Colour the ground by a formula's value."`
+	Geometry   bool   `group:"Picture" help:"Draw the collision geometry."`
+	Links      bool   `default:"true" negatable:"" group:"Picture" help:"Draw the links, by kind."`
+	Markers    bool   `default:"true" negatable:"" group:"Picture" help:"Draw the agents, by faction, and the gates."`
+
+	From    *point `placeholder:"X,Y,Z" group:"Paths" help:"The start of a path, if not where the asker is."`
+	To      *point `xor:"goal" placeholder:"X,Y,Z" group:"Paths" help:"Draw the path to this goal."`
+	Queries string `xor:"goal" placeholder:"CSV" group:"Paths" help:"Draw a path for each row: sx,sy,sz,ex,ey,ez."`
+	Avoid   string `xor:"price" placeholder:"F" group:"Paths" help:"A formula to keep away from."`
+	Route   string `xor:"price" placeholder:"NAME" group:"Paths" help:"A route of the world file."`
+
+	Asker  askerFlags `embed:""`
+	Source tickSource `embed:""`
+}
+
+// A renderReport says what was drawn.
+type renderReport struct {
+	File   string                 `json:"file"`
+	Width  int                    `json:"width"`
+	Height int                    `json:"height"`
+	Tick   msg.Tick               `json:"tick"`
+	Paths  map[msg.PathStatus]int `json:"paths"` // how many had each status
+}
+
+func (c *renderCmd) Run(ctx context.Context, out *output) error {
+	files := &c.Source.Files
+	if c.LevelFile != "" && files.Level != "" {
+		return errors.New("the level is named twice; give LEVEL or --level, not both")
+	}
+	files.Level = cmp.Or(files.Level, c.LevelFile)
+	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, c.Queries); err != nil {
+		return err
+	}
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	queries, err := c.pathQueries()
+	if err != nil {
+		return err
+	}
+	s, err := c.Source.snapshot(ctx, out)
+	if err != nil {
+		return err
+	}
+	report := renderReport{File: c.Output, Tick: s.Tick, Paths: map[msg.PathStatus]int{}}
+	if err := c.ask(ctx, s, queries, &options, &report); err != nil {
+		return err
+	}
+	if c.Markers {
+		c.mark(s, &options)
+	}
+	if err := writePicture(s.Config.Level, options, &report); err != nil {
+		return err
+	}
+	return out.Result(report, report.write)
+}
+
+func (r *renderReport) write(w io.Writer) {
+	fmt.Fprintf(w, "picture\t%s, %d by %d pixels\n", r.File, r.Width, r.Height)
+	for _, status := range []msg.PathStatus{msg.PathComplete, msg.PathPartial, msg.PathOverBudget, msg.PathOffMesh} {
+		if r.Paths[status] > 0 {
+			fmt.Fprintf(w, "paths\t%d %s\n", r.Paths[status], status)
+		}
+	}
+}
+
+// writePicture creates no file unless the picture can be drawn.
+func writePicture(level *graph.Level, options render.Options, report *renderReport) error {
+	picture, err := render.Draw(level, options)
+	if err != nil {
+		return err
+	}
+	report.Width, report.Height = picture.Rect.Dx(), picture.Rect.Dy()
+	var encoded bytes.Buffer
+	if err := png.Encode(&encoded, picture); err != nil {
+		return err
+	}
+	return os.WriteFile(report.File, encoded.Bytes(), 0o644)
+}
+
+// options returns what can be decided without the world.
+func (c *renderCmd) options() (render.Options, error) {
+	o := render.Options{
+		Width: c.Width, Title: c.Title, HeatLabel: c.Formula,
+		Cells: c.Cells, Nodes: c.Nodes, Components: c.Components, Links: c.Links, Geometry: c.Geometry,
+	}
+	if c.Band != "" {
+		h, err := flagNumbers("--band", c.Band, "LOW,HIGH")
+		if err != nil {
+			return o, err
+		}
+		o.Band = &render.Band{Low: min(h[0], h[1]), High: max(h[0], h[1])}
+	}
+	if c.View != "" {
+		v, err := flagNumbers("--view", c.View, "A0,B0,A1,B1")
+		if err != nil {
+			return o, err
+		}
+		o.View = &graph.Box{Min: graph.Vec{X: min(v[0], v[2]), Z: min(v[1], v[3])}, Max: graph.Vec{X: max(v[0], v[2]), Z: max(v[1], v[3])}}
+	}
+	return o, nil
+}
+
+// flagNumbers reads as many numbers, with commas between, as form shows.
+func flagNumbers(flag, text, form string) ([]float64, error) {
+	parts := strings.Split(text, ",")
+	if len(parts) != strings.Count(form, ",")+1 {
+		return nil, fmt.Errorf("%s is %s; give %s", flag, textfile.Quote(text), form)
+	}
+	values := make([]float64, len(parts))
+	for i, part := range parts {
+		var err error
+		if values[i], err = textfile.Number(strings.TrimSpace(part)); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	return values, nil
+}
+
+func (c *renderCmd) pathQueries() ([]msg.PathQuery, error) {
+	q := msg.PathQuery{Asker: c.Asker.asker(), From: (*msg.Point)(cmp.Or(c.From, c.Asker.At)), Avoid: c.Avoid, Route: c.Route}
+	switch {
+	case c.To != nil && q.From == nil && q.Agent == nil:
+		return nil, errors.New("no start: give --from=X,Y,Z or --agent ID")
+	case c.To != nil:
+		q.To = msg.Point(*c.To)
+		return []msg.PathQuery{q}, nil
+	case c.From != nil:
+		return nil, errors.New("--from goes with --to")
+	case c.Queries == "" && c.Avoid+c.Route != "":
+		return nil, errors.New("--avoid and --route price a path; give --to or --queries, or --formula to draw heat")
+	case c.Queries == "":
+		return nil, nil
+	}
+	rows, err := csvfile.Queries(c.Queries)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > msg.MaxQueries {
+		return nil, fmt.Errorf("%s: it has %d rows, and a picture takes at most %d paths; use fewer", c.Queries, len(rows), msg.MaxQueries)
+	}
+	queries := make([]msg.PathQuery, len(rows))
+	for i, row := range rows {
+		queries[i] = q
+		queries[i].From, queries[i].To = &row.From, row.To
+	}
+	return queries, nil
+}
+
+// ask adds the heat and the paths, both from the one tick.
+func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg.PathQuery, o *render.Options, report *renderReport) (err error) {
+	answerer := query.New(query.Options{})
+	defer answerer.Close()
+	answerer.Advance(s)
+	if c.Formula != "" {
+		if o.Heat, err = answerer.FieldFor(s, c.Formula, c.Asker.asker()); err != nil {
+			return err
+		}
+	}
+	up := s.Config.Level.Up()
+	answers := answerer.Path(ctx, s, time.Now(), queries)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, answer := range answers {
+		if answer.Error != nil {
+			return answer.Error
+		}
+		report.Paths[answer.Status]++
+		var path render.Path
+		for _, p := range answer.Points {
+			path.Points = append(path.Points, up.In(p))
+		}
+		for _, link := range answer.Links {
+			path.Links = append(path.Links, link.Segment)
+		}
+		if c.To != nil {
+			path.Label = fmt.Sprintf("%s path, length %s, cost %s", answer.Status, formatNumber(answer.Length), formatNumber(answer.Cost))
+			o.Markers = append(o.Markers, render.Marker{At: up.In(*c.To), Label: "goal"})
+		}
+		o.Paths = append(o.Paths, path)
+	}
+	return nil
+}
+
+// mark adds the gates, the agents and the asker's named points.
+func (c *renderCmd) mark(s *snapshot.Snapshot, o *render.Options) {
+	for _, gate := range s.Gates {
+		if gate.Forget == 0 {
+			o.Gates = append(o.Gates, render.Gate{Box: gate.Box, Shut: gate.Shut, Label: gate.Name})
+		}
+	}
+	up := s.Config.Level.Up()
+	for _, agent := range s.PublicAgents() {
+		faction, _ := s.Config.Faction(agent.Faction) // an agent's faction is always known
+		marker := render.Marker{At: up.In(agent.At), Color: render.Palette(faction)}
+		if c.Asker.Agent != nil && agent.ID == msg.AgentID(*c.Asker.Agent) {
+			marker.Label = "me"
+		}
+		o.Markers = append(o.Markers, marker)
+	}
+	for _, p := range c.Asker.Point {
+		o.Markers = append(o.Markers, render.Marker{At: up.In(p.value), Label: p.name})
+	}
+}

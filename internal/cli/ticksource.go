@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// tickSource is source for a command that needs a whole tick, with its level. A cluster's is
+// read from Redis: NATS carries only queries and their answers.
+type tickSource struct {
+	Files   fileFlags     `embed:""`
+	World   string        `env:"KEHAI_WORLD" placeholder:"NAME" group:"Redis" help:"The name of the running world."`
+	Redis   store.Options `embed:""`
+	Timeout time.Duration `default:"30s" group:"Redis" help:"How long to wait for the tick."`
+	NATS    string        `name:"nats" hidden:""` // taken only to say what to use instead
+}
+
+// snapshot returns the newest tick of the world that the flags name.
+func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snapshot, error) {
+	f, url := &t.Files, t.Redis.URL
+	switch {
+	case t.NATS != "" && (url == "" || f.given()):
+		return nil, errors.New("this command reads a running world from Redis, not NATS; give --redis URL and --world NAME")
+	case f.given() && url != "" && url != os.Getenv("KEHAI_REDIS"):
+		return nil, errors.New("give --config or a level for a world in this process, or --redis and --world for a running one, not both")
+	case f.given():
+		world, err := f.openLocal(ctx, out)
+		if err != nil {
+			return nil, err
+		}
+		defer world.Close()
+		return world.Snapshot(), nil
+	case f.Agents != "" || len(f.Shut)+len(f.Open) > 0:
+		return nil, errors.New("--agents, --shut and --open need --config; change a running world with kehai put and kehai gate")
+	case url == "" || t.World == "":
+		return nil, errors.New("no world: give a level file, --config FILE, or --redis URL and --world NAME")
+	case !msg.ValidName(t.World):
+		return nil, fmt.Errorf("%.80q cannot name a world; use 1 to %d letters, digits, _ or -", t.World, msg.MaxNameBytes)
+	}
+	return t.fromRedis(ctx)
+}
+
+func (t *tickSource) fromRedis(ctx context.Context) (*snapshot.Snapshot, error) {
+	redis, err := store.Open(t.Redis, t.World)
+	if err != nil {
+		return nil, err
+	}
+	defer redis.Close()
+	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
+	defer cancel()
+	view, err := redis.CatchUp(ctx, new(store.Follower), nil, true)
+	if err != nil {
+		return nil, msg.Errorf(msg.CodeUnavailable, "cannot read the world %s from Redis: %v", t.World, err)
+	}
+	if view.Snapshot == nil {
+		return nil, msg.Errorf(msg.CodeNotReady, "Redis has no tick of the world %s; check the name, and that its coordinator has run", t.World)
+	}
+	return view.Snapshot, nil
+}
