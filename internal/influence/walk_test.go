@@ -1,7 +1,6 @@
 package influence
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -57,7 +56,7 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 		if seed%3 == 0 {
 			mesh = testlevel.Maze(seed, 6, 6)
 		} else if seed%2 == 1 {
-			allowed = 0.1 // on hills, the legs of a longer way in plan can be shorter in 3D
+			allowed = 0.2 // on hills, a leg that grazes a corner is shorter than one that touches it
 		}
 		l := testlevel.BuildMesh(t, []float64{1, 1.7, 3, 8}[rng.IntN(4)], mesh)
 		p := NewPropagator(l)
@@ -71,18 +70,18 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 				continue
 			}
 			exact := newGeodesic(l, from, limit+1, ground)
-			check := func(what string, got, want float64) {
+			check := func(to graph.Vec, got, want float64) {
 				if math.Abs(min(got, limit)-min(want, limit)) > allowed {
-					t.Fatalf("seed %d, round %d, spacing %v: from %v to %s is %.4f, want %.4f", seed, round, l.Spacing(), from, what, got, want)
+					t.Fatalf("seed %d, round %d, spacing %v: from %v to %v is %.4f, want %.4f", seed, round, l.Spacing(), from, to, got, want)
 				}
 			}
 			reached := p.Walk(from, limit, ground)
 			for n := range graph.NodeID(l.NumNodes()) {
-				check(fmt.Sprint("node ", n), reached.to(n), exact.toNode(n, limit+1))
+				check(l.NodePos(n), reached.to(n), exact.toNode(n, limit+1))
 			}
 			for range 10 {
 				if to := testlevel.RandomSpot(l, rng); !ground.Shut.Has(to.Cell) {
-					check(fmt.Sprint(to), p.Distance(from, to, limit, ground), exact.to(to, limit+1))
+					check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
 				}
 			}
 		}

@@ -188,7 +188,7 @@ func TestBestRefusals(t *testing.T) {
 		{msg.BestQuery{Radius: 1, Claim: math.Inf(1)}, msg.CodeInvalid, "claim is +Inf"},
 		{msg.BestQuery{Radius: 1, Clearance: new(11.0)}, msg.CodeLimit, "clearance is 11"},
 		{msg.BestQuery{Radius: 1, Within: 1}, msg.CodeInvalid, "set random too"},
-		{msg.BestQuery{Radius: 1, Route: "carefull"}, msg.CodeUnknownName, `did you mean "careful"?`},
+		{msg.BestQuery{Radius: 1, Route: "carfeul"}, msg.CodeUnknownName, `did you mean "careful"?`},
 		{msg.BestQuery{Radius: 1, Path: true, Avoid: "1 +"}, msg.CodeBadFormula, "column 4"},
 	} {
 		c.q.Formula, c.q.At = "1", spot(2, 2)
