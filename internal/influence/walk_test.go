@@ -49,10 +49,10 @@ func (r Reached) to(n graph.NodeID) float64 {
 }
 
 func TestWalkIsTheGeodesic(t *testing.T) {
-	const limit, tolerance = 25, 0.03
+	const limit = 25
 	for seed := range trials(60) {
 		rng := rand.New(rand.NewPCG(seed, 7))
-		mesh, allowed := testlevel.Random(seed), tolerance
+		mesh, allowed := testlevel.Random(seed), 0.0
 		if seed%3 == 0 {
 			mesh = testlevel.Maze(seed, 6, 6)
 		} else if seed%2 == 1 {
@@ -60,6 +60,7 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 		}
 		l := testlevel.BuildMesh(t, []float64{1, 1.7, 3, 8}[rng.IntN(4)], mesh)
 		p := NewPropagator(l)
+		allowed += 2 * p.walker.near // a walk may cut a corner by the width of a seam
 		for round := range 3 {
 			var ground Ground
 			if round > 0 {

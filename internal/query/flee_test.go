@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -38,16 +39,18 @@ func BenchmarkFlee(b *testing.B) {
 	}
 	aurora := testlevel.BuildMesh(b, 8, mesh)
 	for _, agents := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint("aurora/agents=", agents), func(b *testing.B) { benchmarkFlee(b, string(scene), aurora, agents) })
+		b.Run(fmt.Sprint("aurora/agents=", agents), func(b *testing.B) { benchmarkFlee(b, string(scene), aurora, agents, math.Inf(1)) })
 	}
-	for _, side := range []float64{800, 3200} {
-		b.Run(fmt.Sprint("open/side=", side), func(b *testing.B) {
-			benchmarkFlee(b, string(scene), testlevel.Build(b, 8, testlevel.Rect(0, side, 0, side, 0)), int(side*side/100))
+	for _, c := range []struct{ side, askers float64 }{{800, 800}, {3200, 800}, {3200, 3200}} {
+		b.Run(fmt.Sprint("open/side=", c.side, "/askers=", c.askers), func(b *testing.B) {
+			l := testlevel.Build(b, 8, testlevel.Rect(0, c.side, 0, c.side, 0))
+			benchmarkFlee(b, string(scene), l, int(c.side*c.side/100), c.askers)
 		})
 	}
 }
 
-func benchmarkFlee(b *testing.B, scene string, l *graph.Level, count int) {
+// benchmarkFlee takes its askers from a square of that side at the origin.
+func benchmarkFlee(b *testing.B, scene string, l *graph.Level, count int, side float64) {
 	a, rng, box := newArena(b, scene, l), rand.New(rand.NewPCG(1, 1)), l.Bounds()
 	var agents []msg.Agent
 	var starts []graph.Spot
@@ -58,7 +61,7 @@ func benchmarkFlee(b *testing.B, scene string, l *graph.Level, count int) {
 		if at, ok := l.Snap(p, graph.Reach{Side: 0.01, Vertical: box.Max.Y - box.Min.Y + 1}); ok {
 			id := msg.AgentID(len(agents))
 			agents = append(agents, msg.Agent{ID: id, Faction: []string{"red", "blue"}[id%2], Profile: "soldier", At: l.Up().Out(at.Pos)})
-			if id < fleeing {
+			if len(qs) < fleeing && max(p.X, p.Z) < side {
 				starts, qs = append(starts, at), append(qs, msg.BestQuery{Asker: agent(id), Formula: flee, Radius: fleeRadius})
 			}
 		}
