@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"slices"
 	"time"
@@ -44,19 +45,13 @@ func (c *Client) deliver(ctx context.Context, p *part) (msg.UpdateReply, error) 
 	// An upsert is stamped with whatever tick the client last heard of, which may
 	// be from before another client let go of the agent. If no other copy of it can
 	// have been applied, its conflicts come from that alone, so they get one more try.
-	var conflicts []int
-	refused := slices.DeleteFunc(slices.Clone(reply.Refused), func(group msg.RowGroup) bool {
-		if group.Code == msg.CodeConflict {
-			conflicts = append(conflicts, wire.Rows(group, p.rows)...)
-		}
-		return group.Code == msg.CodeConflict
-	})
+	conflicts, refused := c.splitConflicts(p, reply.Refused)
 	if len(conflicts) == 0 {
 		return reply, nil
 	}
 	slices.Sort(conflicts)
 	p.update.Tick = reply.Tick
-	if again, _, err := c.deliverRows(ctx, p, c.stillWanted(p, conflicts)); err == nil {
+	if again, _, err := c.deliverRows(ctx, p, conflicts); err == nil {
 		reply.Tick = max(reply.Tick, again.Tick)
 		reply.Refused = append(refused, again.Refused...)
 		reply.Warnings = append(reply.Warnings, again.Warnings...)
@@ -95,6 +90,30 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 		rows = c.stillWanted(p, rows)
 	}
 	return reply, false, err
+}
+
+// splitConflicts returns the rows in conflict that may be tried again, and the
+// refusals that stand. A row that a later call has touched stays refused: once
+// another client has written in between, only its old stamp keeps it from
+// undoing that call.
+func (c *Client) splitConflicts(p *part, groups []msg.RowGroup) (again []int, refused []msg.RowGroup) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, group := range groups {
+		if group.Code == msg.CodeConflict {
+			var overtaken []byte
+			for _, row := range wire.Rows(group, p.rows) {
+				if slot, known := c.mirror.slots[p.update.ID(row)]; known && c.mirror.entries[slot].seq <= p.update.Seq {
+					again = append(again, row)
+				} else {
+					overtaken = binary.LittleEndian.AppendUint32(overtaken, uint32(row))
+				}
+			}
+			group.Rows = overtaken
+		}
+		refused = append(refused, group)
+	}
+	return again, refused
 }
 
 // stillWanted narrows rows (nil: all) to those whose agents no later call has

@@ -300,3 +300,29 @@ func BenchmarkUpsert(b *testing.B) {
 		})
 	}
 }
+
+func TestAConflictIsNotTriedAgainOverALaterCall(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, 0)
+	overtaken := false
+	co := s.coordinator(func(u *msg.Update, reply *msg.UpdateReply) bool {
+		overtaken = overtaken || u.Seq == 2
+		switch {
+		case u.Seq != 1:
+		case !overtaken:
+			reply.Error = msg.Errorf(msg.CodeOverloaded, "busy")
+		case u.Tick < 101:
+			reply.Tick = 101
+			refuse(u, reply, msg.CodeConflict, 1)
+		}
+		return true
+	})
+	c := s.connect(client.Options{})
+	wait := c.StartUpsert(t.Context(), soldiers(1, 1))
+	if _, err := c.Upsert(t.Context(), soldiers(1, 1)); err != nil {
+		t.Fatal(err)
+	}
+	if ack, err := wait(); err != nil || ack.Refused != 1 {
+		t.Errorf("got %+v, %v, after sending %d upserts", ack, err, len(co.got(msg.OpUpsert)))
+	}
+}
