@@ -2,8 +2,11 @@ package world
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -29,6 +32,14 @@ func (o *owners) restore(list []snapshot.Owner, now time.Time) {
 	for _, owner := range list {
 		o.sessions[owner.Writer] = &session{id: owner.Session, heard: now}
 	}
+}
+
+// newSessionID returns a number, small enough for JavaScript, that no earlier
+// session is likely to have had. The time won't do: it stands still under a
+// leader whose clock is behind the last one's.
+func (w *World) newSessionID() uint64 {
+	w.arrival++
+	return max(xxhash.Sum64(fmt.Append(nil, w.head.Lineage, w.head.Epoch, w.arrival))>>11, 1)
 }
 
 // open returns the writer's session, starting one with that id if it has none.

@@ -36,7 +36,7 @@ func (w *World) Submit(u *msg.Update, to string, now time.Time) *msg.UpdateReply
 	inSession := w.owners.hear(writer, u.Session, now)
 	switch {
 	case u.Op == msg.OpHello:
-		reply.Session, reply.Error = w.owners.open(writer, uint64(max(w.head.TimeMS, now.UnixMilli(), 1)), now)
+		reply.Session, reply.Error = w.owners.open(writer, w.newSessionID(), now)
 		reply.OwnerTimeoutMS = w.options.OwnerTimeout.Milliseconds()
 	case !inSession && (u.Op == msg.OpUpsert || u.Op == msg.OpClaim || u.Op == msg.OpBye || u.Op == msg.OpPing && u.Session != 0):
 		reply.Error = msg.Errorf(msg.CodeUnknownOwner, "the session has ended and its agents are gone; say hello and send them again")
@@ -227,7 +227,14 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	if was.State == snapshot.Owned && was.Writer != by.writer && !claim {
 		return noSlot, errNotOwner
 	}
-	switch by.against(was.Writer, was.Seq, was.Since) {
+	// A copy of an update that was refused while another owned the agent may
+	// come after that owner has let go, so letting go starts a generation too.
+	// A claim needs no such guard, and must win a race with the old owner's removal.
+	since := was.Since
+	if was.State == snapshot.Removed && !claim {
+		since = msg.Tick(was.Expires - Horizon)
+	}
+	switch by.against(was.Writer, was.Seq, since) {
 	case concurrent:
 		return noSlot, errConflict
 	case superseded:
@@ -242,7 +249,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	case newer:
 	}
 	record.Since = was.Since
-	if was.Writer != by.writer {
+	if was.Writer != by.writer || record.State == snapshot.Staying && was.State != snapshot.Staying {
 		record.Since = w.head.Tick + 1
 	}
 	*was = *record

@@ -86,6 +86,7 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, n
 	o.MaxAgents, o.Workers = cmp.Or(o.MaxAgents, DefaultMaxAgents), max(o.Workers, 1)
 	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
 	w.reducer = reducer.Resume(reducer.NewRules(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
+	cache.Retain(w.reducer.Rules()) // an earlier term may have asked for maps of a level that nobody has now
 	w.gates = gateBook{applied: from.Gates, next: from.Gates}
 	w.owners.restore(from.Owners, now)
 	w.table.restore(&from.Agents)
