@@ -49,6 +49,8 @@ type Core struct {
 	known   *snapshot.Snapshot
 	highest snapshot.Mark
 
+	heardItself time.Time // when its own beat last came back
+
 	lease    lease
 	standby  standby
 	term     *term // nil unless it leads, or is making its first commit to
@@ -100,6 +102,7 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 	case Committed:
 		c.committed(ev, now)
 	}
+	c.resignIfCutOff(now)
 	if c.stopping && c.lease.mine && (c.term == nil || !c.term.committing) {
 		c.stepDown("it is stopping", now)
 	}
@@ -165,7 +168,7 @@ func (c *Core) Beat() member.Beat {
 
 func (c *Core) heard(beat *member.Beat, now time.Time) {
 	if beat.Member.ID == c.ID {
-		c.heardItself(now)
+		c.hearItself(now)
 		return
 	}
 	c.roster.Hear(beat, now)

@@ -61,6 +61,7 @@ type job struct {
 	sent, progress  time.Time
 	bytes           int
 	stalled, unheld bool // past stallAfter and freeAfter
+	failed          bool // no more of its results are taken
 }
 
 // give hands out shards until the queue is empty or every worker is full.
@@ -131,7 +132,7 @@ func (d *dispatcher) enlist(members []*member.Beat, levels []string, now time.Ti
 
 // take feeds a result to its job. One that is late, repeated or for no job changes nothing.
 func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.Time) error {
-	i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.Job.ID == result.Job })
+	i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.Job.ID == result.Job && !j.failed })
 	if i < 0 {
 		return nil
 	}
@@ -143,7 +144,7 @@ func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.T
 	if err != nil {
 		// The job keeps its slot until freeAfter, so a worker that always fails is not flooded.
 		d.stall(j, now)
-		j.Job.ID = 0
+		j.failed = true
 		return fmt.Errorf("%s: %w", j.worker.id, err)
 	}
 	if fed {

@@ -40,6 +40,8 @@ type standby struct {
 	underLease bool
 	// behindSince is when Redis was first seen to have lost ticks, or zero.
 	behindSince time.Time
+	// freeSince is when the lease was first seen to be nobody else's, or zero.
+	freeSince time.Time
 }
 
 func (c *Core) announced(mark snapshot.Mark, now time.Time) {
@@ -76,6 +78,11 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 		s.behindSince = now
 	}
 	free := ev.View.Lease == "" || ev.View.Lease == c.ID
+	if !free {
+		s.freeSince = time.Time{}
+	} else if s.freeSince.IsZero() {
+		s.freeSince = now
+	}
 	switch {
 	case c.stopping:
 	case !free || !c.mayLead(now):
@@ -83,7 +90,9 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 			c.stepDown("another coordinator may know more", now)
 		}
 	case !c.lease.mine:
-		c.ask(now)
+		if c.Alone || !c.deaf(now) || now.Sub(s.freeSince) >= deferFor {
+			c.ask(now)
+		}
 	case s.underLease:
 		c.takeOver(now)
 	}
@@ -153,7 +162,8 @@ func (c *Core) stepDown(why string, now time.Time) {
 		return
 	}
 	c.lease.mine, c.lease.void = false, true
-	c.standby.underLease, c.standby.behindSince, c.standby.pollAt = false, time.Time{}, now.Add(pollEvery)
+	s := &c.standby
+	s.underLease, s.behindSince, s.freeSince, s.pollAt = false, time.Time{}, time.Time{}, now.Add(pollEvery)
 	c.emit(Release{})
 	t := c.term
 	if t == nil {

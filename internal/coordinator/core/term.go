@@ -8,7 +8,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/shard"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/store"
@@ -25,9 +24,6 @@ const (
 	maxMade = 2
 	// retryAfter is the wait before a failed commit is tried again.
 	retryAfter = 50 * time.Millisecond
-	// deafAfter is how long without hearing its own beat come back means that
-	// the leader may not have heard owners either.
-	deafAfter = 3 * member.Interval
 )
 
 // A term is one coordinator's time as leader, under one epoch.
@@ -35,6 +31,7 @@ type term struct {
 	world       *world.World
 	dispatcher  dispatcher
 	established bool // its first tick is committed
+	couldHear   bool // the coordinator has heard itself since it began
 
 	due    time.Time // when the next tick should begin
 	making *tick     // begun, and waiting for maps
@@ -42,8 +39,6 @@ type term struct {
 	// committing says that a Commit is out. If not, the next may go at retryAt.
 	committing bool
 	retryAt    time.Time
-
-	heardItself time.Time
 }
 
 // A tick is one tick on its way to Redis.
@@ -73,7 +68,7 @@ func (c *Core) takeOver(now time.Time) {
 	c.term = &term{
 		world:      world.Resume(from, head, c.cache, now, c.World),
 		dispatcher: dispatcher{cache: c.cache},
-		due:        now, heardItself: now,
+		due:        now,
 	}
 	c.reload()
 }
@@ -99,22 +94,6 @@ func (t *term) levelHashes() []string {
 		hashes = append(hashes, level.Hash())
 	}
 	return hashes
-}
-
-func (c *Core) heardItself(now time.Time) {
-	if t := c.term; t != nil {
-		t.forgiveIfDeaf(now)
-		t.heardItself = now
-	}
-}
-
-// forgiveIfDeaf makes silence count only while the leader can hear. Its own
-// beats come back through NATS, so a gap in them covers a lost connection, a
-// dead link and a pause alike.
-func (t *term) forgiveIfDeaf(now time.Time) {
-	if now.Sub(t.heardItself) > deafAfter {
-		t.world.ForgiveSilence(now)
-	}
 }
 
 func (c *Core) updated(ev Updated, now time.Time) {
@@ -151,7 +130,7 @@ func (c *Core) begin(now time.Time) {
 	if t.due = t.due.Add(t.period()); t.due.Before(now) {
 		t.due = now // behind: the ticks that were missed are not made up
 	}
-	t.forgiveIfDeaf(now)
+	c.forgiveIfDeaf(now)
 	t.world.Begin(now)
 	making.begun = c.Clock()
 	making.deadline = making.begun.Add(time.Duration(mapsShare * float64(t.period())))
@@ -253,6 +232,7 @@ func (c *Core) announce(bytes int, now time.Time) {
 	r.Late = now.Sub(done.due) > t.period()
 	if !t.established {
 		t.established, t.due = true, now
+		t.world.ForgiveSilence(now) // it was sent no updates until now
 		c.emit(Lead{Leading: true})
 	}
 	c.emit(Announce{r})
