@@ -42,18 +42,26 @@ func (c *removeCmd) Run(ctx context.Context, out *output) error {
 
 type gateCmd struct {
 	Names   []string     `arg:"" name:"name" help:"The gates to change."`
-	Shut    bool         `xor:"action" required:"" help:"Shut them."`
-	Open    bool         `xor:"action" required:"" help:"Open them."`
-	Remove  bool         `xor:"action" required:"" help:"Remove gates that were added at run time."`
+	Shut    bool         `xor:"action" help:"Shut them."`
+	Open    bool         `xor:"action" help:"Open them."`
+	Remove  bool         `xor:"action" help:"Remove gates that were added at run time."`
 	Min     *point       `and:"box" placeholder:"X,Y,Z" help:"Add or move the gate: its lowest corner."`
 	Max     *point       `and:"box" placeholder:"X,Y,Z" help:"Its highest corner."`
 	Cluster clusterFlags `embed:""`
 }
 
-func (c *gateCmd) Run(ctx context.Context, out *output) error {
-	if c.Min != nil && (c.Remove || len(c.Names) > 1) {
+// Validate is called by kong.
+func (c *gateCmd) Validate() error {
+	switch {
+	case !c.Shut && !c.Open && !c.Remove:
+		return errors.New("give --shut, --open or --remove")
+	case c.Min != nil && (c.Remove || len(c.Names) > 1):
 		return errors.New("--min and --max go with one gate, and with --shut or --open")
 	}
+	return nil
+}
+
+func (c *gateCmd) Run(ctx context.Context, out *output) error {
 	changes := make([]msg.GateChange, len(c.Names))
 	for i, name := range c.Names {
 		changes[i] = msg.GateChange{Name: name, Shut: c.Shut, Remove: c.Remove, Min: (*msg.Point)(c.Min), Max: (*msg.Point)(c.Max)}

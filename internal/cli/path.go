@@ -20,9 +20,9 @@ const pathBatch = 128
 
 type pathCmd struct {
 	From    *point   `placeholder:"X,Y,Z" help:"The start, if not where the asker is."`
-	To      *point   `xor:"goal" required:"" placeholder:"X,Y,Z" help:"The goal."`
-	Queries string   `xor:"goal" required:"" placeholder:"CSV" help:"Many starts and goals, with the columns sx,sy,sz,ex,ey,ez."`
-	Along   string   `xor:"goal" required:"" placeholder:"FILE" help:"Price a path that --json printed earlier, instead of finding one."`
+	To      *point   `xor:"goal" placeholder:"X,Y,Z" help:"The goal."`
+	Queries string   `xor:"goal" placeholder:"CSV" help:"Many starts and goals, with the columns sx,sy,sz,ex,ey,ez."`
+	Along   string   `xor:"goal" placeholder:"FILE" help:"Price a path that --json printed earlier, instead of finding one."`
 	Avoid   string   `xor:"price" placeholder:"F" help:"A formula to keep away from."`
 	Route   string   `xor:"price" placeholder:"NAME" help:"A route of the world file."`
 	Budget  int      `placeholder:"NODES" help:"The most nodes that a search may expand."`
@@ -39,6 +39,21 @@ type pathCmd struct {
 	Source source     `embed:""`
 }
 
+// Validate is called by kong.
+func (c *pathCmd) Validate() error {
+	switch {
+	case c.To == nil && c.Queries == "" && c.Along == "":
+		return errors.New("no goal: give --to=X,Y,Z or --queries CSV")
+	case c.To == nil && c.From != nil:
+		return errors.New("--from goes with --to")
+	case c.To != nil && c.From == nil && c.Asker.At == nil && c.Asker.Agent == nil && c.OnLink == nil:
+		return errors.New("no start: give --from=X,Y,Z or --agent ID")
+	case c.Back && c.OnLink == nil:
+		return errors.New("--back goes with --on-link")
+	}
+	return nil
+}
+
 func (c *pathCmd) Run(ctx context.Context, out *output) error {
 	query := msg.PathQuery{
 		Fresh: c.Fresh.fresh(), Asker: c.Asker.asker(), From: (*msg.Point)(cmp.Or(c.From, c.Asker.At)),
@@ -52,10 +67,6 @@ func (c *pathCmd) Run(ctx context.Context, out *output) error {
 	}
 	var err error
 	switch {
-	case c.To == nil && c.From != nil:
-		return errors.New("--from goes with --to")
-	case c.To != nil && query.From == nil && query.Agent == nil && query.OnLink == nil:
-		return errors.New("no start: give --from=X,Y,Z or --agent ID")
 	case c.To != nil:
 		query.To = msg.Point(*c.To)
 	case c.Along == "":

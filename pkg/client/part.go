@@ -13,8 +13,9 @@ import (
 
 const (
 	// An update is acknowledged only at a commit, which on a cold start can take
-	// seconds. It is sent again after leastAckWait plus twice the usual time.
+	// seconds. It is sent again after a second plus twice the usual time, up to mostAckWait.
 	leastAckWait = time.Second
+	mostAckWait  = 6 * time.Second
 	// promptWait is the same for the operations that are answered at once.
 	promptWait = 250 * time.Millisecond
 	// maxRestamps is how often one update may come back as stale or from an ended session.
@@ -142,7 +143,7 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 	var broken error
 	x := exchange{
 		service: "coordinator", subjects: []string{c.subjects.Update()}, absentTimeout: absentTimeout,
-		patience: leastAckWait + min(2*c.ackPace.usual(), longestWait), growth: 1.5,
+		patience: min(leastAckWait+2*c.ackPace.usual(), mostAckWait), growth: 1.5,
 		message: func(time.Duration) any { return u },
 		read: func(data []byte) *msg.Error {
 			broken = msg.Decode(data, &reply)
