@@ -16,6 +16,7 @@ type commands struct {
 	// Running a world.
 	Demo  demoCmd  `cmd:"" help:"Run a battle of NPCs in a built-in town, with nothing to set up."`
 	Serve serveCmd `cmd:"" help:"Run every role of a world in one process."`
+	View  viewCmd  `cmd:"" help:"Show a running world, or one from files, in a browser."`
 
 	// Changing a world.
 	Put    putCmd    `cmd:"" help:"Put agents into a running world, to stay."`

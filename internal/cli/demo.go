@@ -19,9 +19,9 @@ type demoCmd struct {
 	NPCs     int           `name:"npcs" default:"3000" help:"How many NPCs, in both armies together."`
 	Level    string        `placeholder:"FILE" help:"Fight on this level, from kehai import, instead of the town."`
 	Seed     uint64        `default:"1" help:"Decides where the NPCs start and what they make for."`
-	HTTP     string        `name:"http" default:"127.0.0.1:0" placeholder:"ADDR" help:"Serve the viewer, /livez, /readyz and /metrics here; by default on a free loopback port."`
-	Pprof    bool          `help:"Also serve /debug/pprof/ there."`
 	Export   string        `placeholder:"DIR" help:"Write the level and the world file into this folder. Without --duration, do nothing else."`
+
+	Site siteFlags `embed:""`
 }
 
 func (c *demoCmd) Run(ctx context.Context, out *output) error {
@@ -50,12 +50,12 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer d.Close()
-	server, err := service.Listen(c.HTTP, d.Cluster.Probes(c.Pprof))
+	site, err := c.Site.openFor(ctx, d.Cluster, d)
 	if err != nil {
-		return fmt.Errorf("--http: %w", err)
+		return err
 	}
-	defer server.Close()
-	out.Notef("world  %s\nnats   %s\nredis  %s\nhttp   http://%s", field.World.Name, d.Cluster.NATS(), d.Cluster.RedisURL(), server.Addr)
+	defer site.close()
+	out.Notef("world   %s\nnats    %s\nredis   %s\nviewer  %s", field.World.Name, d.Cluster.NATS(), d.Cluster.RedisURL(), site.Viewer)
 	if c.Duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Duration)

@@ -18,12 +18,11 @@ import (
 type serveCmd struct {
 	Config      string        `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it changes, and on SIGHUP."`
 	Level       string        `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
-	HTTP        string        `name:"http" env:"KEHAI_HTTP" default:"127.0.0.1:0" placeholder:"ADDR" help:"Serve the viewer, /livez, /readyz and /metrics here; by default on a free loopback port."`
-	Pprof       bool          `env:"KEHAI_PPROF" help:"Also serve /debug/pprof/ there."`
 	LogLevel    zapcore.Level `env:"KEHAI_LOG_LEVEL" default:"warn" help:"debug, info, warn or error."`
 	NATSListen  string        `name:"nats-listen" env:"KEHAI_NATS_LISTEN" placeholder:"ADDR" group:"NATS" help:"With no --nats, where the embedded server listens; by default on a free loopback port."`
 	RedisListen string        `name:"redis-listen" env:"KEHAI_REDIS_LISTEN" placeholder:"ADDR" group:"Redis" help:"With no --redis, the same for the embedded Redis."`
 
+	Site               siteFlags `embed:""`
 	coordinator.Tuning `embed:""`
 	NATS               bus.Options   `embed:""`
 	Redis              store.Options `embed:""`
@@ -34,7 +33,7 @@ type addresses struct {
 	World string `json:"world"`
 	NATS  string `json:"nats"`
 	Redis string `json:"redis"`
-	HTTP  string `json:"http"`
+	*site
 }
 
 func (c *serveCmd) Run(ctx context.Context, out *output) error {
@@ -54,14 +53,14 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer cluster.Close()
-	server, err := service.Listen(c.HTTP, cluster.Probes(c.Pprof))
+	site, err := c.Site.openFor(ctx, cluster, nil)
 	if err != nil {
-		return fmt.Errorf("--http: %w", err)
+		return err
 	}
-	defer server.Close()
-	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: bus.Redact(cluster.RedisURL()), HTTP: "http://" + server.Addr}
+	defer site.close()
+	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: bus.Redact(cluster.RedisURL()), site: site}
 	err = out.Result(at, func(w io.Writer) {
-		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nhttp\t%s\n", at.World, at.NATS, at.Redis, at.HTTP)
+		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nviewer\t%s\n", at.World, at.NATS, at.Redis, at.Viewer)
 	})
 	if err != nil {
 		return err

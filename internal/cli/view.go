@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kehai-mesh/kehai/internal/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/viewer"
+)
+
+type viewCmd struct {
+	Site   siteFlags     `embed:""`
+	Source source        `embed:""`
+	Redis  store.Options `embed:""`
+}
+
+func (c *viewCmd) Run(ctx context.Context, out *output) error {
+	inProcess, err := c.Source.inProcess()
+	switch {
+	case err != nil:
+		return err
+	case inProcess:
+		return c.viewFiles(ctx, out)
+	}
+	return c.viewCluster(ctx, out)
+}
+
+// viewFiles shows one tick, in which nothing moves.
+func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
+	world, err := c.Source.Files.openLocal(ctx, out)
+	if err != nil {
+		return err
+	}
+	defer world.Close()
+	var latest snapshot.Latest
+	latest.Set(world.Snapshot())
+	noServices := func() []*service.Env { return nil }
+	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: service.Probes(noServices, c.Site.Pprof)})
+}
+
+// viewCluster follows Redis as a pathfinder does, but takes no queries.
+func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
+	if c.Redis.URL == "" {
+		return errors.New("the viewer reads a cluster's layers from Redis: give --redis URL or set KEHAI_REDIS")
+	}
+	flags := &c.Source.Cluster
+	cluster, err := flags.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	env, err := service.NewEnv(service.EnvOptions{
+		World: flags.World, Name: "viewer", NATS: flags.NATS, Redis: c.Redis, Log: service.NewLogger(out.Stderr, zapcore.WarnLevel),
+	})
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+
+	var latest snapshot.Latest
+	env.SetReady(func() error {
+		if latest.Get() == nil {
+			return errors.New("waiting for the world's first tick")
+		}
+		return nil
+	})
+	ctx, stop := context.WithCancel(ctx)
+	stopped, err := pathfinder.Follow(ctx, env, nil, latest.Set)
+	defer func() {
+		stop()
+		<-stopped
+	}()
+	if err != nil {
+		return err
+	}
+	probes := service.Probes(func() []*service.Env { return []*service.Env{env} }, c.Site.Pprof)
+	return c.serve(ctx, out, viewer.Options{Latest: &latest, Cluster: cluster, Probes: probes})
+}
+
+func (c *viewCmd) serve(ctx context.Context, out *output, o viewer.Options) error {
+	site, err := c.Site.open(o)
+	if err != nil {
+		return err
+	}
+	defer site.close()
+	if err := out.Result(site, func(w io.Writer) { fmt.Fprintf(w, "viewer\t%s\n", site.Viewer) }); err != nil {
+		return err
+	}
+	out.Notef("Serving until Ctrl-C.")
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,96 @@
+package viewer
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// maxShown is the most agents in a frame. Of more, an even sample is sent, which
+// is chosen by id so that it does not flicker.
+const maxShown = 200_000
+
+// crowdInfo describes the agents of a frame. For each, "places" has x, y and z as
+// uint16 shares of the box, and then the facing as a share of a turn. "ids" has a
+// uint64 and "looks" has a byte each for faction and profile; these two are left
+// out when they are as before.
+type crowdInfo struct {
+	Shown  int        `json:"shown"`
+	InView int        `json:"inView"`
+	Min    [3]float64 `json:"min"` // the box, in stage coordinates
+	Size   [3]float64 `json:"size"`
+}
+
+type crowdColumns struct {
+	crowdInfo
+	places, ids, looks []byte
+}
+
+// crowd is the agents that a page holds, and memory for the next frame's.
+type crowd struct{ sent, next crowdColumns }
+
+// addChanges adds the agents in view, unless the page has just those.
+func (c *crowd) addChanges(f *frame, s *snapshot.Snapshot, stage *stage, view rect, wanted bool) {
+	next, sent := &c.next, &c.sent
+	next.reset()
+	if wanted {
+		next.gather(s, stage, view, maxShown)
+	}
+	sameAgents := bytes.Equal(next.ids, sent.ids) && bytes.Equal(next.looks, sent.looks)
+	if sameAgents && next.crowdInfo == sent.crowdInfo && bytes.Equal(next.places, sent.places) {
+		return
+	}
+	f.Crowd = new(next.crowdInfo)
+	f.add("places", next.places)
+	if !sameAgents {
+		f.add("ids", next.ids)
+		f.add("looks", next.looks)
+	}
+	c.sent, c.next = c.next, c.sent
+}
+
+func (c *crowdColumns) reset() {
+	*c = crowdColumns{places: c.places[:0], ids: c.ids[:0], looks: c.looks[:0]}
+}
+
+// gather fills c with at most limit of the agents in view.
+func (c *crowdColumns) gather(s *snapshot.Snapshot, stage *stage, view rect, limit int) {
+	height := stage.surroundings().Y
+	low, high := graph.Vec{X: view.MinX, Y: -height, Z: view.MinZ}, graph.Vec{X: view.MaxX, Y: height, Z: view.MaxZ}
+	if low.X >= high.X || low.Z >= high.Z {
+		return
+	}
+	c.Min, c.Size = graph.UpY.Out(low), graph.UpY.Out(high.Sub(low))
+	box := graph.Box{Min: stage.out(low), Max: stage.out(high)}
+	size := box.Max.Sub(box.Min)
+	perX, perY, perZ := math.MaxUint16/size.X, math.MaxUint16/size.Y, math.MaxUint16/size.Z
+
+	keep := uint64(math.MaxUint64)
+	if s.Agents.Count > limit {
+		inView := 0
+		for range s.Agents.Within(box) {
+			inView++
+		}
+		for ; inView > limit; inView /= 2 {
+			keep /= 2
+		}
+	}
+	for agent := range s.Agents.Within(box) {
+		const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+		if c.InView++; uint64(agent.ID)*scatter > keep || c.Shown == limit {
+			continue
+		}
+		c.Shown++
+		p := agent.Vec().Sub(box.Min)
+		facing := uint64(agent.Facing) << 16 / 36000
+		c.places = binary.LittleEndian.AppendUint64(c.places, share(p.X*perX)|share(p.Y*perY)<<16|share(p.Z*perZ)<<32|facing<<48)
+		c.ids = binary.LittleEndian.AppendUint64(c.ids, uint64(agent.ID))
+		c.looks = append(c.looks, agent.Faction, agent.Profile)
+	}
+}
+
+// share rounds x to a uint16.
+func share(x float64) uint64 { return uint64(max(0, min(int64(x+0.5), math.MaxUint16))) }

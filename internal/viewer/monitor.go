@@ -1,0 +1,122 @@
+package viewer
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	keptTicks     = 60 // tick times in the strip's chart
+	statusEvery   = time.Second
+	statusTimeout = 3 * time.Second
+)
+
+// A Cluster tells how a running world is doing. A *client.Client is one.
+type Cluster interface {
+	Status(ctx context.Context) (msg.Status, error)
+	WatchTicks(f func(msg.TickReport)) (stop func(), err error)
+}
+
+// health is what the strip shows of a cluster.
+type health struct {
+	Report  *msg.TickReport `json:"report,omitempty"` // the last
+	TickMS  []float32       `json:"tickMS,omitempty"` // oldest first
+	Workers []worker        `json:"workers,omitempty"`
+	Error   string          `json:"error,omitempty"` // why there are no Workers
+}
+
+// A worker is a member, with its work a second between the last two statuses.
+type worker struct {
+	msg.Member
+	ShardRate float64 `json:"shardRate"`
+	MapRate   float64 `json:"mapRate"`
+	QueryRate float64 `json:"queryRate"`
+}
+
+// A monitor keeps a cluster's health for all the pages. A nil one has none.
+type monitor struct {
+	cluster   Cluster
+	stopTicks func()
+	ctx       context.Context
+	cancel    context.CancelFunc
+	asking    sync.WaitGroup
+
+	mu       sync.Mutex
+	health   health // its slices are replaced, never written
+	busy     bool   // a status is on its way
+	answered time.Time
+}
+
+func newMonitor(cluster Cluster) (*monitor, error) {
+	if cluster == nil {
+		return nil, nil
+	}
+	m := &monitor{cluster: cluster}
+	var err error
+	if m.stopTicks, err = cluster.WatchTicks(m.hearTick); err != nil {
+		return nil, err
+	}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	return m, nil
+}
+
+func (m *monitor) close() {
+	if m != nil {
+		m.stopTicks()
+		m.cancel()
+		m.asking.Wait()
+	}
+}
+
+func (m *monitor) hearTick(report msg.TickReport) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	kept := m.health.TickMS[max(0, len(m.health.TickMS)+1-keptTicks):]
+	m.health.Report, m.health.TickMS = &report, append(slices.Clip(kept), float32(report.TotalMS))
+}
+
+// read returns what is known now, and asks for a new status if that is old.
+func (m *monitor) read() *health {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.busy && time.Since(m.answered) >= statusEvery {
+		m.busy = true
+		m.asking.Go(m.ask)
+	}
+	return new(m.health)
+}
+
+func (m *monitor) ask() {
+	ctx, cancel := context.WithTimeout(m.ctx, statusTimeout)
+	defer cancel()
+	status, err := m.cluster.Status(ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.health.Workers, m.health.Error = workersOf(status.Members, m.health.Workers, time.Since(m.answered)), ""
+	if err != nil {
+		m.health.Error = err.Error()
+	}
+	m.busy, m.answered = false, time.Now()
+}
+
+// workersOf gives each member its rates since it was among the earlier workers.
+func workersOf(members []msg.Member, earlier []worker, elapsed time.Duration) []worker {
+	workers := make([]worker, len(members))
+	for i, member := range members {
+		w := &workers[i]
+		w.Member = member
+		if j := slices.IndexFunc(earlier, func(e worker) bool { return e.ID == member.ID }); j >= 0 {
+			w.ShardRate = float64(member.Shards-earlier[j].Shards) / elapsed.Seconds()
+			w.MapRate = float64(member.Maps-earlier[j].Maps) / elapsed.Seconds()
+			w.QueryRate = float64(member.Queries-earlier[j].Queries) / elapsed.Seconds()
+		}
+	}
+	return workers
+}

@@ -1,0 +1,153 @@
+package viewer
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// maxSolids is the most collision triangles that a page is sent. A level with
+// more is shown without any, and the page says so.
+const maxSolids = 1_000_000
+
+// A stage is a level as pages draw it. Stage coordinates are in mesh axes, in
+// metres, from the middle of the level: small enough for a GPU's float32 wherever
+// the level lies. A stage never changes.
+type stage struct {
+	stageInfo
+	level    *graph.Level
+	sections []section
+	blocks   []rect // round the nodes of each block of heat, and their cells
+}
+
+type stageInfo struct {
+	Hash    string     `json:"hash"`
+	Up      string     `json:"up"`
+	Metre   float64    `json:"metre"`
+	Origin  [3]float64 `json:"origin"`  // in mesh axes and the level's unit
+	Half    [3]float64 `json:"half"`    // the mesh reaches this far each way
+	Spacing float64    `json:"spacing"` // in metres
+	Nodes   int        `json:"nodes"`
+	Solids  int        `json:"solids"` // the level's collision triangles, sent or not
+	Areas   []string   `json:"areas"`
+}
+
+type section struct {
+	name string
+	data []byte
+}
+
+// A rect is a part of the stage in plan.
+type rect struct {
+	MinX float64 `json:"minX"`
+	MinZ float64 `json:"minZ"`
+	MaxX float64 `json:"maxX"`
+	MaxZ float64 `json:"maxZ"`
+}
+
+func (r rect) overlaps(o rect) bool {
+	return r.MinX <= o.MaxX && o.MinX <= r.MaxX && r.MinZ <= o.MaxZ && o.MinZ <= r.MaxZ
+}
+
+func newStage(level *graph.Level) *stage {
+	bounds, metre := level.Bounds(), level.Metre()
+	s := &stage{level: level, stageInfo: stageInfo{
+		Hash: level.Hash(), Up: level.Up().String(), Metre: metre, Spacing: level.Spacing() / metre,
+		Origin: graph.UpY.Out(bounds.Min.Lerp(bounds.Max, 0.5)), Half: graph.UpY.Out(bounds.Max.Sub(bounds.Min).Scale(0.5 / metre)),
+		Nodes: level.NumNodes(), Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
+	}}
+	s.addGround()
+	s.addLinks()
+	var solids []byte
+	if s.Solids <= maxSolids {
+		for _, t := range level.Geometry() {
+			solids = s.appendPoints(solids, t[:]...)
+		}
+	}
+	s.sections = append(s.sections, section{"solids", solids})
+	s.boundBlocks()
+	return s
+}
+
+func (s *stage) addTo(f *frame) {
+	f.Stage = &s.stageInfo
+	for _, section := range s.sections {
+		f.add(section.name, section.data)
+	}
+}
+
+// in converts from mesh axes to stage coordinates, and out converts back.
+func (s *stage) in(v graph.Vec) graph.Vec  { return v.Sub(graph.UpY.In(s.Origin)).Scale(1 / s.Metre) }
+func (s *stage) out(v graph.Vec) graph.Vec { return v.Scale(s.Metre).Add(graph.UpY.In(s.Origin)) }
+
+// surroundings is how far from the middle agents are shown, each way. It leaves
+// room for those that fly or stand off the mesh.
+func (s *stage) surroundings() graph.Vec {
+	margin := 50 + max(s.Half[0], s.Half[2])/4
+	return graph.Vec{X: s.Half[0] + margin, Y: s.Half[1] + margin, Z: s.Half[2] + margin}
+}
+
+// clip returns the part of a view that is within the surroundings.
+func (s *stage) clip(view *rect) rect {
+	far := s.surroundings()
+	if view == nil {
+		return rect{-far.X, -far.Z, far.X, far.Z}
+	}
+	within := func(v, limit float64) float64 { return max(-limit, min(v, limit)) }
+	return rect{within(view.MinX, far.X), within(view.MinZ, far.Z), within(view.MaxX, far.X), within(view.MaxZ, far.Z)}
+}
+
+// appendPoints appends points in mesh axes as stage coordinates, 3 float32 each.
+func (s *stage) appendPoints(dst []byte, points ...graph.Vec) []byte {
+	for _, p := range points {
+		for _, x := range graph.UpY.Out(s.in(p)) {
+			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))
+		}
+	}
+	return dst
+}
+
+// addGround adds the mesh. "vertices" has the nodes and then the corners. "rings" has
+// two vertex numbers for each edge of each cell: its starting corner and its node.
+// "ringEnds" counts the edges up to the end of each cell, and "areas" has a byte a cell.
+func (s *stage) addGround() {
+	level, u32 := s.level, binary.LittleEndian.AppendUint32
+	corners, cornerOf := weldCorners(level)
+	var vertices, rings, ringEnds, areas []byte
+	for n := range graph.NodeID(level.NumNodes()) {
+		vertices = s.appendPoints(vertices, level.NodePos(n))
+	}
+	vertices = s.appendPoints(vertices, corners...)
+	edges := uint32(0)
+	for c := range graph.CellID(level.NumCells()) {
+		for _, e := range level.Edges(c) {
+			rings = u32(u32(rings, uint32(level.NumNodes())+cornerOf[edges]), uint32(e.Node))
+			edges++
+		}
+		ringEnds, areas = u32(ringEnds, edges), append(areas, byte(level.CellArea(c)))
+	}
+	s.sections = append(s.sections, section{"vertices", vertices}, section{"rings", rings}, section{"ringEnds", ringEnds}, section{"areas", areas})
+}
+
+// addLinks adds "links", two points each, and "linkKinds", a byte each.
+func (s *stage) addLinks() {
+	var ends, kinds []byte
+	for _, link := range s.level.Links() {
+		ends, kinds = s.appendPoints(ends, link.From, link.To), append(kinds, byte(link.Kind))
+	}
+	s.sections = append(s.sections, section{"links", ends}, section{"linkKinds", kinds})
+}
+
+func (s *stage) boundBlocks() {
+	// A node colours its own cells and, through their corners, the cells next to those.
+	margin := 2 * s.Spacing
+	for n := range graph.NodeID(s.Nodes) {
+		p := s.in(s.level.NodePos(n))
+		if n%blockNodes == 0 {
+			s.blocks = append(s.blocks, rect{p.X, p.Z, p.X, p.Z})
+		}
+		b := &s.blocks[n/blockNodes]
+		*b = rect{min(b.MinX, p.X-margin), min(b.MinZ, p.Z-margin), max(b.MaxX, p.X+margin), max(b.MaxZ, p.Z+margin)}
+	}
+}

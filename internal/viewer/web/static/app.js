@@ -1,0 +1,184 @@
+// Joins the parts of the page. Whatever the user does changes the question that
+// the server is asked, and each frame that comes back changes what is shown.
+
+import { colorFactions, colors } from "./colors.js";
+import { Connection } from "./connection.js";
+import { showDemo } from "./demo.js";
+import { element, fill, input, number, typed } from "./dom.js";
+import { FormulaPanel } from "./formula.js";
+import { Legend, showKey } from "./legend.js";
+import { ProbePanels } from "./probes.js";
+import { gateBox } from "./scenery.js";
+import { Space } from "./space.js";
+import { Stage } from "./stage.js";
+import { showStrip } from "./strip.js";
+import { Tools } from "./tools.js";
+import { Vector3 } from "./vendor/three.bundle.js";
+/** @import { Frame, Gate, Header, StageInfo, WorldInfo } from "./protocol.js" */
+
+/** More gates than this go without their names. */
+const maxGateLabels = 40;
+/** A cluster's tick is called old after this long, and three tick periods. */
+const oldTickMS = 2000;
+
+export class App {
+  #stage = new Stage(typed("stage", HTMLCanvasElement), element("labels"), () => this.#ask());
+  #probes = new ProbePanels(() => this.#changed());
+  #formula = new FormulaPanel(() => {
+    this.#probes.showFormula();
+    this.#changed();
+  });
+  #tools = new Tools(this.#stage, this.#probes, () => this.#changed());
+  #legend = new Legend();
+  #connection = new Connection((frame) => this.#receive(frame), (why) => fill("notice", why));
+  /** @type {Space | null} */
+  #space = null;
+  /** @type {WorldInfo | null} */
+  #world = null;
+  /** @type {Gate[]} */
+  #gates = [];
+  /** Why the server refused the formula. */
+  #heatError = "";
+
+  constructor() {
+    for (const id of ["show-agents", "show-links", "show-gates", "show-solids", "mirror", "cut", "scale"]) {
+      element(id).oninput = () => this.#changed();
+    }
+    this.#changed();
+  }
+
+  /** Follows anything that the user has done. */
+  #changed() {
+    const { scenery } = this.#stage;
+    scenery.links.visible = input("show-links").checked;
+    scenery.gates.visible = input("show-gates").checked;
+    scenery.solids.visible = input("show-solids").checked;
+    this.#stage.setMirrored(input("mirror").checked);
+    this.#applyCut();
+    this.#legend.update();
+    this.#showPanels();
+    this.#ask();
+    this.#stage.draw();
+  }
+
+  /** The slider runs from just above the lowest ground to head height above the highest. Its end cuts nothing. */
+  #applyCut() {
+    if (!this.#space) return;
+    const share = input("cut").valueAsNumber / Number(input("cut").max);
+    const [low, high] = [this.#space.bounds.min.y + 0.1, this.#space.bounds.max.y + 2];
+    const height = share < 1 ? low + share * (high - low) : null;
+    this.#stage.setCut(height);
+    fill("cut-value", height === null ? "none" : this.#space.formatHeight(height));
+  }
+
+  #ask() {
+    this.#connection.ask({
+      paused: this.#tools.paused,
+      view: this.#space && this.#stage.view(),
+      agents: input("show-agents").checked,
+      formula: this.#probes.ownMap || this.#formula.formula,
+      faction: this.#formula.faction,
+      agent: this.#probes.agent,
+      probes: this.#probes.probes(this.#formula.formula),
+    });
+  }
+
+  /** @param {Frame} frame */
+  async #receive(frame) {
+    const { header } = frame;
+    if (header.stage) this.#setLevel(frame, header.stage);
+    if (header.world) this.#setWorld(header.world);
+    const redraw = this.#updateStage(frame);
+    this.#heatError = header.heat ? (header.heat.error ?? "") : this.#heatError;
+    if (this.#connection.isCurrent(frame)) this.#formula.showError(this.#probes.ownMap ? "" : this.#heatError);
+    this.#probes.setSelected(header.selected);
+    this.#showPanels();
+    showStrip(header, this.#world?.tickRate ?? 1);
+    showDemo(this.#world?.controls ?? false, this.#gates, header.propagators ?? []);
+    fill("notice", this.#noticeFor(header));
+    this.#ask();
+    // A hidden tab has no animation frames, and so is sent nothing.
+    await (redraw ? this.#stage.draw() : new Promise(requestAnimationFrame));
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {StageInfo} info
+   */
+  #setLevel(frame, info) {
+    const before = this.#space?.info;
+    const space = new Space(info);
+    this.#space = this.#tools.space = space;
+    this.#stage.setLevel(frame, space);
+    this.#probes.answers = {};
+    // After a reconnection, or a small edit of the level, the user's view and picks still hold.
+    const alike = before?.up === info.up && before.metre === info.metre &&
+      space.toStage(new Space(before).toLevel(new Vector3())).length() < 0.1 * space.bounds.max.length() &&
+      Math.abs(Math.log(Math.hypot(...before.half) / Math.hypot(...info.half))) < 0.2;
+    if (!alike) {
+      // Z-up levels in metres come from right-handed tools, and those in centimetres from Unreal.
+      input("mirror").checked = info.up === "z" && info.metre === 1;
+      this.#stage.rig.fit(space.bounds);
+      this.#probes.setSpace(space);
+      this.#probes.clear();
+    }
+    input("show-solids").disabled = this.#stage.scenery.solids.children.length === 0;
+    input("show-links").disabled = this.#stage.scenery.linkKinds.length === 0;
+  }
+
+  /** @param {WorldInfo} world */
+  #setWorld(world) {
+    this.#world = world;
+    document.title = `${world.name} · Kehai`;
+    fill("world", world.name);
+    this.#stage.agents.setFactions(colorFactions(world.factions));
+    this.#probes.setWorld(world);
+    this.#formula.setWorld(world);
+  }
+
+  /**
+   * Reports whether the picture has changed.
+   * @param {Frame} frame
+   */
+  #updateStage(frame) {
+    const { gates, heat, crowd, answers } = frame.header;
+    const [stage, space] = [this.#stage, this.#space];
+    if (!space) return false;
+    if (gates) stage.scenery.setGates((this.#gates = gates), space);
+    if (answers) stage.scenery.setPaths((this.#probes.answers = answers), space);
+    if (crowd) stage.agents.update(frame, crowd);
+    if (frame.has("heat")) stage.ground?.updateHeat(frame);
+    const rescaled = heat && this.#legend.update(heat);
+    return Boolean(gates || answers || crowd || rescaled || frame.has("heat"));
+  }
+
+  #showPanels() {
+    this.#tools.show();
+    element("faction").toggleAttribute("disabled", this.#probes.agent !== null); // an agent reads for its own
+    const [space, { agents, scenery }] = [this.#space, this.#stage];
+    if (!space || !this.#world) return;
+    const named = scenery.gates.visible && this.#gates.length <= maxGateLabels ? this.#gates : [];
+    const gateLabels = named.map((gate) => {
+      const box = gateBox(gate, space);
+      const at = box.getCenter(new Vector3()).setY(box.max.y);
+      return gate.shut ? { at, text: `${gate.name}: shut`, color: colors.shut } : { at, text: gate.name, color: colors.open };
+    });
+    this.#stage.setLabels([...gateLabels, ...this.#probes.show(space)]);
+    showKey(this.#world, agents.profiles, scenery.links.visible ? scenery.linkKinds : []);
+    const sampled = agents.shown < agents.inView;
+    const tooSolid = space.info.solids > 0 && scenery.solids.children.length === 0;
+    fill(
+      "view-note",
+      sampled ? `Showing ${number(agents.shown)} of the ${number(agents.inView)} agents in view. ` : "",
+      tooSolid ? `The geometry's ${number(space.info.solids)} triangles are too many to show.` : "",
+    );
+  }
+
+  /** @param {Header} header */
+  #noticeFor(header) {
+    if (header.waiting) return "Waiting for the world's first tick…";
+    if (this.#tools.paused) return `Paused at tick ${header.tick}. The world goes on.`;
+    const old = header.health && header.ageMS > oldTickMS + 3000 / (this.#world?.tickRate ?? 1);
+    return old ? `No new tick for ${Math.round(header.ageMS / 1000)} s.` : "";
+  }
+}

@@ -1,0 +1,89 @@
+// The Heat panel: the formula, its menu of layers and maps, and who reads it.
+
+import { fill, make, offer, select, typed } from "./dom.js";
+/** @import { WorldInfo } from "./protocol.js" */
+
+/** A formula is sent once typing has paused for this long. */
+const typingPauseMS = 200;
+
+export class FormulaPanel {
+  /** The formula as it was last sent. */
+  formula = "";
+  #field = typed("formula", HTMLTextAreaElement);
+  #timer = 0;
+  #onChange;
+
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    this.#onChange = onChange;
+    this.#field.oninput = () => {
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.#commit(), typingPauseMS);
+    };
+    this.#field.onkeydown = (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      this.#commit();
+    };
+    select("preset").onchange = () => this.#set(select("preset").value);
+    select("faction").onchange = onChange;
+  }
+
+  get faction() {
+    return select("faction").value;
+  }
+
+  /** @param {string} formula */
+  #set(formula) {
+    this.#field.value = formula;
+    this.#commit();
+  }
+
+  #commit() {
+    this.formula = this.#field.value.trim();
+    const menu = select("preset");
+    menu.value = this.formula;
+    if (menu.selectedIndex < 0) menu.value = "";
+    this.#onChange();
+  }
+
+  /** @param {WorldInfo} world */
+  setWorld(world) {
+    /** @type {(label: string, options: HTMLOptionElement[]) => HTMLElement[]} */
+    const group = (label, options) => (options.length > 0 ? [Object.assign(make("optgroup", "", ...options), { label })] : []);
+    const layers = world.kinds.flatMap((kind) => {
+      const formulas = ["all", "enemies", "allies", ...world.factions].map((who) => `${kind}(${who})`);
+      return group(kind, formulas.map((formula) => new Option(formula, formula)));
+    });
+    const avoiding = world.routes.filter((route) => route.formula);
+    fill(
+      "preset",
+      new Option("a typed formula", ""),
+      ...group("Named maps", world.maps.map((map) => new Option(map.name, map.name))),
+      ...group("Routes", avoiding.map((route) => new Option(`what ${route.name} avoids`, route.formula.trim()))),
+      ...layers,
+    );
+    offer("faction", world.factions.map((name) => [name, name]));
+    const kind = world.kinds.includes("threat") ? "threat" : world.kinds[0];
+    this.#set(this.#field.value || (kind ? `${kind}(all)` : ""));
+  }
+
+  /**
+   * Shows why the formula was refused, with the column that the message names.
+   * @param {string} message  Empty if it was not.
+   */
+  showError(message) {
+    this.#field.ariaInvalid = String(message !== "");
+    const column = Number(/\bcolumn (\d+)/.exec(message)?.[1]);
+    const letters = [...this.formula, " "];
+    if (!(column <= letters.length)) {
+      fill("formula-error", message);
+      return;
+    }
+    const context = 16;
+    const before = letters.slice(Math.max(0, column - 1 - context), column - 1).join("");
+    const after = letters.slice(column, column + context).join("");
+    const letter = letters[column - 1].trim() || "\u00a0";
+    fill("formula-error", make("code", "", before, make("mark", "", letter), after), message.replace(/^formula: /, ""));
+  }
+}

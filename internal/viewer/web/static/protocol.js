@@ -1,0 +1,121 @@
+// What the page and the server say to each other. The Go types of the same names
+// say what the fields mean.
+
+/** @typedef {[number, number, number]} Point  In the level's own axes and unit. */
+/** @typedef {{minX: number, minZ: number, maxX: number, maxZ: number}} Rect  In stage coordinates. */
+
+/**
+ * @typedef {object} Question
+ * @property {boolean} paused
+ * @property {Rect | null} view
+ * @property {boolean} agents
+ * @property {string} formula
+ * @property {string} faction
+ * @property {string | null} agent
+ * @property {Probes} probes
+ */
+
+/**
+ * @typedef {object} Probes
+ * @property {Point | null} explain
+ * @property {{from: Point, to: Point, route: string} | null} paths
+ * @property {{formula: string, radius: number, lowest: boolean} | null} best
+ */
+
+/**
+ * @typedef {object} Header
+ * @property {number} serial
+ * @property {boolean} [waiting]
+ * @property {number} tick
+ * @property {number} ageMS
+ * @property {number} agents
+ * @property {number} offMesh
+ * @property {Health} [health]
+ * @property {boolean[]} [propagators]
+ * @property {WorldInfo} [world]
+ * @property {StageInfo} [stage]
+ * @property {Gate[]} [gates]
+ * @property {HeatInfo} [heat]
+ * @property {CrowdInfo} [crowd]
+ * @property {Selected} [selected]
+ * @property {Answers} [answers]
+ * @property {Record<string, [number, number]>} sections
+ */
+
+/**
+ * @typedef {object} WorldInfo
+ * @property {string} name
+ * @property {number} tickRate
+ * @property {boolean} controls
+ * @property {string[]} factions
+ * @property {string[]} kinds
+ * @property {string[]} profiles
+ * @property {{name: string, formula: string}[]} maps
+ * @property {{name: string, formula: string}[]} routes
+ */
+
+/**
+ * @typedef {object} StageInfo
+ * @property {string} hash
+ * @property {"y" | "z"} up
+ * @property {number} metre
+ * @property {Point} origin
+ * @property {Point} half
+ * @property {number} spacing
+ * @property {number} nodes
+ * @property {number} solids
+ * @property {string[]} areas
+ */
+
+/** @typedef {{name: string, min: Point, max: Point, shut: boolean}} Gate */
+/** @typedef {{formula: string, error?: string, low: number, high: number, typical: number}} HeatInfo */
+/** @typedef {{shown: number, inView: number, min: Point, size: Point}} CrowdInfo */
+/** @typedef {{id: string, at: Point, faction: string, profile: string, strength?: number, kinds: string[]}} Selected */
+
+/** @typedef {{error?: {code: string, message: string}}} Stamp */
+/** @typedef {{term: string, in?: string, value: number, contributors?: number, agents?: {id: string, value: number}[]}} Term */
+/** @typedef {Stamp & {value: number, terms: Term[]}} ExplainAnswer */
+/** @typedef {Stamp & {status: string, points: Point[] | null, length: number, exposure: number}} PathAnswer */
+/** @typedef {Stamp & {status: string, spots: {at: Point, score: number, distance: number}[] | null}} BestAnswer */
+/** @typedef {{explain?: ExplainAnswer, direct?: PathAnswer, careful?: PathAnswer, best?: BestAnswer}} Answers */
+
+/** @typedef {{total_ms: number, snap_ms: number, maps_ms: number, reduce_ms: number, commit_ms: number}} TickReport */
+/** @typedef {{id: string, role: string, shards?: number, shardRate: number, mapRate: number, queryRate: number}} Member */
+/** @typedef {{report?: TickReport, tickMS?: number[], workers?: Member[], error?: string}} Health */
+
+/** How many nodes a block of heat has. */
+export const blockNodes = 256;
+
+/** The names of the kinds of link, by number. */
+export const linkKinds = ["drop", "climb", "leap", "custom"];
+
+/** One message from the server. */
+export class Frame {
+  #buffer;
+  #body;
+
+  /** @param {ArrayBuffer} buffer */
+  constructor(buffer) {
+    const length = new DataView(buffer).getUint32(0, true);
+    this.#buffer = buffer;
+    this.#body = 4 + length;
+    /** @type {Header} */
+    this.header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+  }
+
+  /** @param {string} name */
+  has(name) {
+    return name in this.header.sections;
+  }
+
+  /**
+   * Returns one of the frame's arrays, without copying it. It is empty if the frame has none of that name.
+   * @template T
+   * @param {string} name
+   * @param {{new (buffer: ArrayBuffer, offset: number, length: number): T, BYTES_PER_ELEMENT: number}} type
+   */
+  array(name, type) {
+    const [offset, bytes] = this.header.sections[name] ?? [0, 0];
+    return new type(this.#buffer, this.#body + offset, bytes / type.BYTES_PER_ELEMENT);
+  }
+}

@@ -1,0 +1,56 @@
+// Converts between the level's own coordinates, which are all that the user
+// sees, and the stage's: Y up, in metres, from the middle of the level.
+
+import { Box3, Vector3 } from "./vendor/three.bundle.js";
+import { number } from "./dom.js";
+/** @import { Point, StageInfo } from "./protocol.js" */
+
+export class Space {
+  #origin;
+
+  /** @param {StageInfo} info */
+  constructor(info) {
+    this.info = info;
+    this.#origin = new Vector3(...info.origin);
+    const half = new Vector3(...info.half);
+    this.bounds = new Box3(half.clone().negate(), half);
+    this.unit = { 1: "m", 100: "cm" }[info.metre] ?? "units";
+  }
+
+  /** @param {Point} point */
+  toStage([x, y, z]) {
+    const mesh = this.info.up === "z" ? new Vector3(x, z, y) : new Vector3(x, y, z);
+    return mesh.sub(this.#origin).divideScalar(this.info.metre);
+  }
+
+  /**
+   * Rounds to the centimetre, so that the point shown is the point asked about.
+   * @param {Vector3} stage
+   * @returns {Point}
+   */
+  toLevel(stage) {
+    const decimals = Math.max(0, 2 - Math.floor(Math.log10(this.info.metre)));
+    const mesh = stage.clone().multiplyScalar(this.info.metre).add(this.#origin);
+    const [x, y, z] = mesh.toArray().map((v) => Number(v.toFixed(decimals)));
+    return this.info.up === "z" ? [x, z, y] : [x, y, z];
+  }
+
+  /**
+   * Writes a point as the command line reads it.
+   * @param {Point} point
+   */
+  formatPoint(point) {
+    return this.toLevel(this.toStage(point)).join(",");
+  }
+
+  /** @param {number} length  In the level's unit. */
+  formatLength(length) {
+    return `${number(length)} ${this.unit}`;
+  }
+
+  /** @param {number} y  On the stage. */
+  formatHeight(y) {
+    const point = this.toLevel(new Vector3(0, y, 0));
+    return `${this.info.up} = ${point[this.info.up === "z" ? 2 : 1]}`;
+  }
+}

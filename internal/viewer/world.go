@@ -1,0 +1,73 @@
+package viewer
+
+import (
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// worldInfo is the part of the world file that the page's menus need.
+type worldInfo struct {
+	Name     string   `json:"name"`
+	TickRate float64  `json:"tickRate"`
+	Controls bool     `json:"controls"`
+	Factions []string `json:"factions"`
+	Kinds    []string `json:"kinds"`
+	Profiles []string `json:"profiles"`
+	Maps     []named  `json:"maps"`
+	Routes   []named  `json:"routes"` // with what each avoids
+}
+
+type named struct {
+	Name    string `json:"name"`
+	Formula string `json:"formula"`
+}
+
+func describeWorld(cfg *config.World, controls bool) *worldInfo {
+	names := cfg.Names()
+	w := &worldInfo{
+		Name: cfg.Name, TickRate: cfg.TickRate, Controls: controls,
+		Factions: append([]string{}, names.Factions...), Kinds: append([]string{}, names.Kinds...),
+		Profiles: []string{}, Maps: []named{}, Routes: []named{},
+	}
+	for _, p := range cfg.Profiles {
+		w.Profiles = append(w.Profiles, p.Name)
+	}
+	for _, m := range cfg.Maps {
+		w.Maps = append(w.Maps, named{m.Name, m.Formula.String()})
+	}
+	for _, r := range cfg.Routes {
+		w.Routes = append(w.Routes, named{r.Name, avoidedBy(r)})
+	}
+	return w
+}
+
+// avoidedBy returns a route's formula, which is empty if it avoids nothing.
+func avoidedBy(r config.Route) string {
+	if r.Avoid == nil {
+		return ""
+	}
+	return r.Avoid.String()
+}
+
+// selected is the agent that a page has chosen.
+type selected struct {
+	msg.Agent
+	Kinds []string `json:"kinds"` // those it gives off
+}
+
+// selectedOf returns nil if id is nil or the agent is not in the tick.
+func selectedOf(s *snapshot.Snapshot, id *msg.AgentID) *selected {
+	if id == nil {
+		return nil
+	}
+	record, ok := s.Agents.Find(*id)
+	if !ok {
+		return nil
+	}
+	agent := &selected{Agent: s.PublicAgent(record), Kinds: []string{}}
+	for _, e := range s.Config.Profiles[record.Profile].Emits {
+		agent.Kinds = append(agent.Kinds, s.Config.Kinds[e.Kind].Name)
+	}
+	return agent
+}
