@@ -158,14 +158,14 @@ func TestEachRenderFlagChangesThePicture(t *testing.T) {
 	y.expect(0, "render @yard.kehai -o @a.png --queries @queries.csv", map[string]string{"paths": "map[complete:1 partial:1]"})
 
 	for flags, cause := range map[string]string{
-		"":                                     "no world",
-		"@yard.kehai --band 5,9":               "no ground is within",
-		"@yard.kehai --band 5":                 "LOW,HIGH",
-		"@yard.kehai --width 5":                "width",
-		"@yard.kehai --route careful":          "--to or --queries",
-		yardFiles + " --formula thraet(all)":   `"threat"`,
-		yardFiles + path + " --route carefull": `did you mean "careful"`,
-		"--nats nats://127.0.0.1:1 --world a":  "--redis",
+		"":                                    "no world",
+		"@yard.kehai --band 5,9":              "no ground is within",
+		"@yard.kehai --band 5":                "LOW,HIGH",
+		"@yard.kehai --width 5":               "width",
+		"@yard.kehai --route careful":         "--to or --queries",
+		yardFiles + " --formula thraet(all)":  `"threat"`,
+		yardFiles + path + " --route carful":  `did you mean "careful"`,
+		"--nats nats://127.0.0.1:1 --world a": "--redis",
 	} {
 		y.leavesNothing("render -o @b.png "+flags, cause)
 	}

@@ -79,7 +79,7 @@ func TestRefusals(t *testing.T) {
 		{"", "a.csv:1: there is no header"},
 		{"1,2,3,4,red,tank\n", "start the file with the line id,x,y,z,faction,profile"},
 		{edit("faction", "factoin"), `a.csv:1: the header has no column "faction" (is it "factoin"?)`},
-		{edit("strength", "strenght"), `did you mean "strength"?`},
+		{edit("strength", "strngth"), `did you mean "strength"?`},
 		{edit("facing", "X"), `"x" twice`},
 		{edit("1.5", "1,5"), "a.csv:2: the row has 9 cells and the header 8"},
 		{edit("1.5", `"1,500"`), "a.csv:2: column x: \"1,500\" has a decimal comma or a thousands separator"},
