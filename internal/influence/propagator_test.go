@@ -64,6 +64,9 @@ func TestOpenFloorMatchesTheClosedForm(t *testing.T) {
 		"flat":      {Curve{Shape: Flat}, func(float64) float64 { return 1 }},
 		"points":    {hill, func(x float64) float64 { return 1 - math.Abs(2*x-1) }},
 	} {
+		if testing.Short() && name != "power 4" {
+			continue
+		}
 		for spread := range Radial + 1 {
 			// Read between the nodes, from the agent's node.
 			f := emit(t, l, Emission{Range: 20, Curve: c.curve, Spread: spread}, source, 0)

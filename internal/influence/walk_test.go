@@ -18,7 +18,7 @@ var (
 // trials returns how many random cases a property test runs.
 func trials(n uint64) uint64 {
 	if testing.Short() {
-		return n / 5
+		return n / 15
 	}
 	return n
 }

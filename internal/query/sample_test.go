@@ -18,6 +18,9 @@ import (
 func nonZero(v float64) bool { return v != 0 }
 
 func TestOneLargePolygon(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	a := openFloor(t, 100)
 	a.put(unit(1, "blue", "soldier", 50, 50))
 	for angle := 0.0; angle < 2*math.Pi; angle += 0.1 {
@@ -26,6 +29,9 @@ func TestOneLargePolygon(t *testing.T) {
 }
 
 func TestAnAgentLeavesNoTrace(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	a, rng := openFloor(t, 12), rand.New(rand.NewPCG(1, 1))
 	for i := range 1000 {
 		moved := unit(1, []string{"red", "blue"}[i/100%2], []string{"soldier", "guard"}[i/70%2], 12*rng.Float64(), 12*rng.Float64())

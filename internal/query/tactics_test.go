@@ -190,6 +190,9 @@ func (d *drill) patrol() {
 }
 
 func TestTactics(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "tactics.md"))
 	if err != nil {
 		t.Fatal(err)
