@@ -28,10 +28,11 @@ func (o *outcome) cpuPerTick() float64 {
 // a tick applied count, so a cluster that sheds load looks no cheaper for it.
 func (o *outcome) cpuPerAgentTick() float64 {
 	cpu, _ := o.used()
-	if o.Updates == 0 {
-		return cpu * 1e6 / float64(o.AgentTicks)
+	done := o.AgentTicks
+	if o.Updates+o.SkippedUpdates > 0 {
+		done = min(done, o.RowsApplied)
 	}
-	return cpu * 1e6 / float64(min(o.AgentTicks, o.RowsApplied))
+	return cpu * 1e6 / float64(max(done, 1))
 }
 
 // busiestPropagator returns its CPU, in cores.

@@ -88,7 +88,9 @@ func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, er
 	}
 	for i := range npcs {
 		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}
-		b.enter(n, field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.4, field.depth(n.side, p)) }))
+		start := field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.43, field.depth(n.side, p)) })
+		n.lane = field.offside(start)
+		b.enter(n, start)
 		b.npcs = append(b.npcs, n)
 	}
 	return b, nil

@@ -22,14 +22,14 @@ type role struct {
 }
 
 var (
-	soldier = &role{profile: "soldier", route: "careful", duty: advancing, speed: 4.5, might: 1, armour: 1}
+	soldier = &role{profile: "soldier", route: "direct", duty: advancing, speed: 4.5, might: 1, armour: 1}
 	raider  = &role{profile: "soldier", route: "careful", duty: flanking, speed: 6.5, might: 1, armour: 1.5}
 	tank    = &role{profile: "tank", route: "tracked", duty: advancing, speed: 3, might: 2, armour: 5}
 	guard   = &role{profile: "guard", route: "direct", duty: patrolling, speed: 1.6, armour: 1}
 )
 
 // maxGuards bounds the demo's cost, since a guard's cone is computed afresh every tick.
-const maxGuards = 40
+const maxGuards = 24
 
 // roleOf returns the role of the nth NPC of a side.
 func roleOf(n int) *role {
@@ -38,7 +38,7 @@ func roleOf(n int) *role {
 		return guard
 	case n%40 == 2:
 		return tank
-	case n%6 == 1:
+	case n%10 == 1:
 		return raider
 	}
 	return soldier
@@ -62,6 +62,7 @@ type npc struct {
 	*role
 	id     msg.AgentID
 	side   int
+	lane   float64 // how far offside it advances
 	pos    graph.Vec
 	facing float64
 	health float64 // 1 when whole

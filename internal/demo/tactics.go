@@ -23,17 +23,18 @@ const (
 
 const (
 	thinkSeconds  = 1.0
-	replanSeconds = 6.0 // on the march
+	replanSeconds = 8.0 // on the march
 	shiftSeconds  = 3.0 // on the front, or in flight
 	shellSeconds  = 0.7
 
 	contact       = 0.3 // the danger at which an advance stops
 	badlyHurt     = 0.4
-	harmPerSecond = 0.12 // where danger and support are even
+	harmPerSecond = 0.09 // where danger and support are even
 	healPerSecond = 0.06
 
 	arrivedMetres = 4
 	shiftMetres   = 14
+	looseMetres   = 2.5
 	flightMetres  = 28
 	shellMetres   = 40
 	blastLasts    = time.Second
@@ -69,7 +70,8 @@ func (b *Battle) think(ctx context.Context) error {
 			marchers = append(marchers, n)
 		}
 	}
-	return cmp.Or(err, b.march(ctx, marchers), b.seek(ctx, seekers))
+	movers, seekErr := b.seek(ctx, seekers)
+	return cmp.Or(err, seekErr, b.march(ctx, append(marchers, movers...)))
 }
 
 // asker names an NPC by side and place, which is right even before a tick holds it.
@@ -103,7 +105,7 @@ func (b *Battle) decide(n *npc, danger, support float64) {
 		b.assign(n, fleeing)
 	case n.task == advancing && danger > contact:
 		b.assign(n, holding)
-	case n.task == holding && danger == 0, n.task != holding && arrived:
+	case n.task == holding && danger < contact/3, n.task != holding && arrived:
 		b.assign(n, n.duty)
 	}
 }
@@ -117,7 +119,8 @@ func (b *Battle) assign(n *npc, t task) {
 	}
 	switch t {
 	case advancing:
-		n.goal = f.pick(b.rng, 4, near(0.7))
+		ahead := near(min(0.85, f.depth(n.side, n.pos)+0.3))
+		n.goal = f.pick(b.rng, 40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.offside(p)-n.lane) })
 	case flanking:
 		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.offside(p))/2 })
 	case patrolling:
@@ -136,54 +139,52 @@ func (b *Battle) march(ctx context.Context, npcs []*npc) error {
 		queries[i] = msg.PathQuery{
 			Fresh: b.gates.fresh, Asker: asker, From: at, To: b.level.Up().Out(n.goal), Route: n.route, Ground: true,
 		}
+		if n.task == holding { // it stops a little short, so that a line doesn't stand on the grid of nodes
+			queries[i].Within = looseMetres * b.level.Metre() * b.rng.Float64()
+		}
 	}
 	paths, err := ask(ctx, b, b.api.Path, queries)
 	for i := range paths {
 		n := npcs[i]
-		if paths[i].Status == msg.PathComplete {
-			n.follow(&paths[i], b.level.Up())
-			n.planAt = b.now + replanSeconds*(0.5+b.rng.Float64())
-		} else {
+		if paths[i].Status != msg.PathComplete {
 			b.assign(n, n.task) // the goal is shut off, so it takes another
+			continue
+		}
+		n.follow(&paths[i], b.level.Up())
+		if n.planAt <= b.now {
+			n.planAt = b.now + replanSeconds*(0.5+b.rng.Float64())
 		}
 	}
 	return err
 }
 
-// seek asks where each NPC should stand, on the front or away from it, and the way there.
-func (b *Battle) seek(ctx context.Context, npcs []*npc) error {
+// seek asks where each NPC should stand, on the front or away from it. It
+// returns those for whom that is somewhere else, which is now their goal.
+func (b *Battle) seek(ctx context.Context, npcs []*npc) (movers []*npc, err error) {
 	metre := b.level.Metre()
 	queries := make([]msg.BestQuery, len(npcs))
 	for i, n := range npcs {
-		q := msg.BestQuery{Fresh: b.gates.fresh, Route: n.route, Path: true, Claim: metre}
-		q.Asker, q.At = b.asker(n)
-		if q.Formula, q.Radius = frontFormula, shiftMetres*metre; n.task == fleeing {
+		q := msg.BestQuery{Fresh: b.gates.fresh, Route: n.route, Claim: metre, Formula: frontFormula, Radius: shiftMetres * metre}
+		if n.task == fleeing {
 			q.Formula, q.Radius, q.Lowest = dangerFormula, flightMetres*metre, true
 		}
+		q.Asker, q.At = b.asker(n)
 		queries[i] = q
 	}
 	answers, err := ask(ctx, b, b.api.Best, queries)
 	for i, a := range answers {
 		n := npcs[i]
+		n.halt()
 		n.planAt = b.now + shiftSeconds*(0.5+b.rng.Float64())
-		if n.halt(); a.Path != nil {
-			n.follow(a.Path, b.level.Up())
-			b.loosen(n)
+		if a.Status != msg.BestFound {
+			continue
 		}
-		if n.task == holding && a.Status == msg.BestFound {
+		n.goal, movers = b.level.Up().In(a.Spots[0].At), append(movers, n)
+		if n.task == holding {
 			b.tally.Stands++
 		}
 	}
-	return err
-}
-
-// loosen makes an NPC stop a little short of its spot, so that a line doesn't
-// stand on the grid of nodes.
-func (b *Battle) loosen(n *npc) {
-	if last := len(n.way) - 1; last > 0 && n.way[last].link == "" {
-		from, to := n.way[last-1].pos, &n.way[last].pos
-		*to = to.Lerp(from, min(1, 3*b.level.Metre()*b.rng.Float64()/(to.Dist(from)+1e-9)))
-	}
+	return movers, err
 }
 
 // shell lets one of the tanks on the front fire, now and then.

@@ -1,0 +1,50 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+func TestTheControlsWorkWhileTheBattleRuns(t *testing.T) {
+	d, err := Start(t.Context(), Options{Field: theTown(t), NPCs: 8})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	ended := make(chan error, 1)
+	go func() {
+		_, err := d.Run(ctx)
+		ended <- err
+	}()
+
+	at := msg.Point{100, 0, 120}
+	if err := errors.Join(d.Cluster.SetPropagator(0, false), d.SetGate(ctx, "red_gate", true), d.DropThreat(ctx, at)); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, func() error {
+		fire, err := d.client.Sample(ctx, []msg.SampleQuery{{Formula: "fire(all)", At: &at}})
+		if err != nil || fire[0].Value < 1 {
+			return fmt.Errorf("where the threat fell: %+v, %w", fire, err)
+		}
+		return nil
+	})
+	status, err := d.client.Status(ctx)
+	if !slices.ContainsFunc(status.Gates, func(g msg.Gate) bool { return g.Name == "red_gate" && g.Shut }) {
+		t.Errorf("the gates are %+v, %v", status.Gates, err)
+	}
+	if err := d.SetGate(ctx, "red_gat", true); !errors.Is(err, msg.CodeUnknownName) {
+		t.Errorf("shutting a gate that isn't there gives %v", err)
+	}
+	stop()
+	if err := <-ended; err != nil {
+		t.Error(err)
+	}
+}
