@@ -7,137 +7,195 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A label is what a search knows about a vertex.
+// A search grows from both ends. Where the field is high, distance says little about cost and a
+// search spreads evenly, and two small discs then hold half as much as one large one.
+const (
+	forward = iota
+	backward
+)
+
+// A label is what a search knows about a vertex. Its arrays are by direction.
 type label struct {
-	cost float64
-	by   int32 // the arc that gave the cost, or none for a seed
-	from int32
-	// mark is the search's number when the label was set, and one more once the vertex is expanded.
-	mark uint32
-	end  bool // it is on the goal's face
+	cost [2]float64
+	by   [2]int32 // the arc that gave the cost, or none for a seed
+	from [2]int32
+	// lean is half of how much further it seems from the goal than from the start. Adding it going
+	// forward, and taking it away going backward, steers both halves alike.
+	lean     float64
+	mark     uint32 // the search that set the label
+	expanded [2]bool
 	// intoNooks says that it is on the way out of the nook that the start or the goal is in.
 	intoNooks bool
 }
 
-// An estimate never overstates the cost from a place to the goal.
+// An estimate never overstates the cost between any place and one end of a path.
 type estimate struct {
-	goal graph.Vec
+	end  graph.Vec
 	rate float64 // the least that a unit of walking costs
-	// most is the least cost onward from the start of any link that is cheaper than walking.
-	// Any place may be next to one.
+	// most is the least cost between that end and the far side of a link that is cheaper than
+	// walking. Any place may be next to one.
 	most float64
 }
 
-func (t *Terrain) estimateTo(goal graph.Vec, lowest float64) estimate {
-	e := estimate{goal, t.cheapest * rate(min(lowest, MostAvoid)), math.Inf(1)}
+// estimate returns the estimate of the cost to a goal, for forward, or from a start, for backward.
+func (t *Terrain) estimate(direction int, end graph.Vec, lowest float64) estimate {
+	e := estimate{end, t.cheapest * rate(min(lowest, MostAvoid)), math.Inf(1)}
 	for i := range t.links {
 		// A link that costs its length is no short cut, though rounding may make it seem one.
 		a := &t.links[i]
 		if linkRate(a) >= e.rate*(1-1e-3) {
 			break
 		}
-		e.most = min(e.most, a.Cost+e.rate*a.To.Pos.Dist(goal))
+		near := a.To.Pos
+		if direction == backward {
+			near = a.From.Pos
+		}
+		e.most = min(e.most, a.Cost+e.rate*near.Dist(end))
 	}
 	return e
 }
 
-func (e *estimate) from(p graph.Vec) float64 {
-	if cost := e.rate * p.Dist(e.goal); cost < e.most {
-		return cost
-	}
-	return e.most
+func (e *estimate) at(p graph.Vec) float64 { return clamp(e.rate*p.Dist(e.end), 0, e.most) }
+
+// A frontier is the state of one search.
+type frontier struct {
+	labels    []label
+	mark      uint32
+	open      [2]heap
+	estimates [2]estimate
+	// The cheapest way found so far passes meeting, and costs limit.
+	meeting int32
+	limit   float64
 }
 
 // search finds the cheapest way from the starts to the ends that costs less than limit, by A*,
 // as s.first and s.steps. It returns the cost, which is limit if there is none. If the budget
-// runs out first, spent is true and the way leads to the vertex that came closest to the goal.
-func (s *Searcher) search(e estimate, limit float64) (cost float64, spent bool) {
-	t, r := s.terrain, &s.reader
-	s.beginSearch()
-	labels, seen, done := s.labels, s.mark, s.mark+1
+// runs out before any is found, spent is true and the way leads to the vertex that came closest.
+func (s *Searcher) search(start, goal graph.Vec, limit float64) (cost float64, spent bool) {
+	s.beginSearch(start, goal, limit)
+	for turn := 0; len(s.open[forward]) > 0 && len(s.open[backward]) > 0; turn++ {
+		if s.open[forward].least()+s.open[backward].least() >= s.limit {
+			break
+		}
+		// The narrower front goes on, but the forward one always gets enough to show for a budget.
+		direction := forward
+		if len(s.open[backward]) < len(s.open[forward]) && turn%8 != 0 {
+			direction = backward
+		}
+		v := s.open[direction].pop()
+		if s.labels[v].expanded[direction] {
+			continue
+		}
+		if s.budget--; s.budget < 0 {
+			spent = s.meeting == none
+			break
+		}
+		s.expand(direction, v)
+	}
+
+	s.steps, s.first = s.steps[:0], s.meeting
+	if spent {
+		s.first = s.closestExpanded(goal)
+	}
+	for ; s.first != none && s.labels[s.first].by[forward] != none; s.first = s.labels[s.first].from[forward] {
+		s.steps = append(s.steps, step{s.labels[s.first].by[forward], s.first})
+	}
+	slices.Reverse(s.steps)
+	for v := s.meeting; v != none && s.labels[v].by[backward] != none; v = s.labels[v].from[backward] {
+		s.steps = append(s.steps, step{s.labels[v].by[backward], s.labels[v].from[backward]})
+	}
+	return s.limit, spent
+}
+
+func (s *Searcher) beginSearch(start, goal graph.Vec, limit float64) {
+	t := s.terrain
+	if len(s.labels) < len(t.vertices) || s.mark == math.MaxUint32 {
+		s.labels, s.mark = make([]label, len(t.vertices)), 0
+	}
+	s.mark++
+	s.meeting, s.limit, s.stack = none, limit, s.stack[:0]
+	s.estimates = [2]estimate{t.estimate(forward, goal, s.lowest), t.estimate(backward, start, s.lowest)}
 	for _, f := range s.faces {
 		for ; f != none; f = t.outOfNook[f] {
 			for _, v := range t.ofFace.of(f) {
-				labels[v] = label{cost: math.Inf(1), mark: seen, intoNooks: true}
-			}
-		}
-	}
-	for _, end := range s.ends {
-		labels[end.vertex].end = true
-	}
-	for _, start := range s.starts {
-		labels[start.vertex].cost, labels[start.vertex].by = start.cost, none
-		s.open.push(start.cost+e.from(t.vertices[start.vertex].pos), start.vertex)
-	}
-
-	last := int32(none)
-	for len(s.open) > 0 {
-		promise, v := s.open.pop()
-		here := &labels[v]
-		if here.mark == done {
-			continue
-		}
-		if promise >= limit {
-			break
-		}
-		if s.budget--; s.budget < 0 {
-			if last == none {
-				last, spent = s.closestExpanded(e.goal), true
-			}
-			break
-		}
-		here.mark = done
-		s.stack = append(s.stack, v)
-		if here.end {
-			i := slices.IndexFunc(s.ends, func(end seed) bool { return end.vertex == v })
-			if total := here.cost + s.ends[i].cost; total < limit {
-				last, limit = v, total
-			}
-		}
-		if r.field != nil {
-			r.needProbe(t.vertices[v].probe)
-		}
-		end := t.nookArcs[v]
-		if here.intoNooks {
-			end = t.arcs.start[v+1]
-		}
-		for i := t.arcs.start[v]; i < end; i++ {
-			a := &t.arcs.items[i]
-			there := &labels[a.to]
-			if there.mark == done || a.incoming {
-				continue
-			}
-			if there.mark != seen {
-				*there = label{cost: math.Inf(1), mark: seen}
-			}
-			to := &t.vertices[a.to]
-			if r.field != nil {
-				r.needProbe(to.probe)
-				for _, probe := range t.inner[a.inner:][:a.count] {
-					r.needProbe(probe)
+				if s.labels[v].mark != s.mark {
+					s.discover(v)
+					s.labels[v].intoNooks = true
 				}
 			}
-			if cost := here.cost + float64(t.arcCost(v, a, r.rates)); cost < there.cost {
-				there.cost, there.by, there.from = cost, i, v
-				s.open.push(cost+e.from(to.pos), a.to)
-				// Its arcs will be in the cache by the time that it is expanded.
-				s.fetched += t.arcs.items[t.arcs.start[a.to]].to
-			}
 		}
 	}
-	s.retrace(last)
-	return limit, spent
-}
-
-func (s *Searcher) beginSearch() {
-	if n := len(s.terrain.vertices); len(s.labels) < n || s.mark > math.MaxUint32-4 {
-		s.labels, s.mark = make([]label, n), 0
+	for direction, seeds := range [2][]seed{s.starts, s.ends} {
+		s.open[direction] = s.open[direction][:0]
+		for _, seed := range seeds {
+			s.offer(direction, seed.vertex, seed.cost, none, none)
+		}
 	}
-	s.mark += 2
-	s.open, s.stack = s.open[:0], s.stack[:0]
 }
 
-// closestExpanded returns the expanded vertex that is closest to p, or none.
+// discover gives a vertex its label, and reads the field there.
+func (s *Searcher) discover(v int32) {
+	t := s.terrain
+	at := &t.vertices[v]
+	s.labels[v] = label{
+		cost: [2]float64{math.Inf(1), math.Inf(1)}, mark: s.mark,
+		lean: (s.estimates[forward].at(at.pos) - s.estimates[backward].at(at.pos)) / 2,
+	}
+	if s.reader.field != nil {
+		s.reader.needProbe(at.probe)
+	}
+	// Its arcs will be in the cache by the time that it is expanded.
+	if first := t.arcs.start[v]; int(first) < len(t.arcs.items) {
+		s.fetched += t.arcs.items[first].to
+	}
+}
+
+// offer records a cheaper way to v, by an arc of the vertex from.
+func (s *Searcher) offer(direction int, v int32, cost float64, by, from int32) {
+	l := &s.labels[v]
+	l.cost[direction], l.by[direction], l.from[direction] = cost, by, from
+	s.open[direction].push(cost+l.lean*float64(1-2*direction), v)
+	if through := l.cost[forward] + l.cost[backward]; through < s.limit {
+		s.meeting, s.limit = v, through
+	}
+}
+
+func (s *Searcher) expand(direction int, v int32) {
+	t, r, here := s.terrain, &s.reader, &s.labels[v]
+	here.expanded[direction] = true
+	if direction == forward {
+		s.stack = append(s.stack, v)
+	}
+	end := t.nookArcs[v]
+	if here.intoNooks {
+		end = t.arcs.start[v+1]
+	}
+	for i := t.arcs.start[v]; i < end; i++ {
+		a := &t.arcs.items[i]
+		there := &s.labels[a.to]
+		if a.link != 0 && a.incoming != (direction == backward) {
+			continue
+		}
+		if there.mark != s.mark {
+			if i >= t.nookArcs[v] {
+				continue
+			}
+			s.discover(a.to)
+		} else if there.expanded[direction] {
+			continue
+		}
+		if r.field != nil {
+			for _, probe := range t.inner[a.inner:][:a.count] {
+				r.needProbe(probe)
+			}
+		}
+		if cost := here.cost[direction] + float64(t.arcCost(v, a, r.rates)); cost < there.cost[direction] {
+			s.offer(direction, a.to, cost, i, v)
+		}
+	}
+}
+
+// closestExpanded returns the vertex closest to p that was expanded going forward, or none.
 func (s *Searcher) closestExpanded(p graph.Vec) int32 {
 	closest, least := int32(none), math.Inf(1)
 	for _, v := range s.stack {
@@ -146,48 +204,4 @@ func (s *Searcher) closestExpanded(p graph.Vec) int32 {
 		}
 	}
 	return closest
-}
-
-// retrace sets s.first and s.steps to the way that the search found to v, which may be none.
-func (s *Searcher) retrace(v int32) {
-	s.steps = s.steps[:0]
-	for ; v != none && s.labels[v].by != none; v = s.labels[v].from {
-		s.steps = append(s.steps, step{s.labels[v].by, v})
-	}
-	slices.Reverse(s.steps)
-	s.first = v
-}
-
-// A heap orders vertices by cost and then by number. An entry is the bits of a float32, which
-// sort as the number does when it is not negative, above the vertex.
-type heap []uint64
-
-func (h *heap) push(cost float64, v int32) {
-	entry := uint64(math.Float32bits(float32(cost)))<<32 | uint64(v)
-	*h = append(*h, entry)
-	h.rise(len(*h)-1, entry)
-}
-
-func (h heap) rise(i int, entry uint64) {
-	for i > 0 && h[(i-1)/2] > entry {
-		h[i] = h[(i-1)/2]
-		i = (i - 1) / 2
-	}
-	h[i] = entry
-}
-
-// pop sinks the hole at the top all the way, which takes no branch that is hard to predict,
-// and lets the last entry rise from there.
-func (h *heap) pop() (cost float64, v int32) {
-	all := *h
-	top, n := all[0], len(all)-1
-	i := 0
-	for child := 1; child < n; child = 2*i + 1 {
-		child += int((all[child+1] - all[child]) >> 63)
-		all[i] = all[child]
-		i = child
-	}
-	all.rise(i, all[n])
-	*h = all[:n]
-	return float64(math.Float32frombits(uint32(top >> 32))), int32(uint32(top))
 }

@@ -83,7 +83,7 @@ func (t *Terrain) escape(start graph.Spot) []graph.Spot {
 	left := map[graph.CellID]bool{}
 	var open heap
 	for open.push(0, 0); len(open) > 0 && len(left) < mostEscapeSteps; {
-		_, i := open.pop()
+		i := open.pop()
 		here := visits[i]
 		if t.open(here.spot.Cell) {
 			var way []graph.Spot

@@ -49,7 +49,7 @@ func attachedOrder(l *graph.Level, regions int) order {
 // A tie joins a region to another, by so many vertices of the network.
 type tie struct{ to, vertices int32 }
 
-// A dissector halves sets of regions by inertial flow (Schild and Sommer, 2015): along each of a
+// A dissector halves sets of regions by inertial flow: along each of a
 // few directions, it finds the smallest cut between the first regions and the last.
 type dissector struct {
 	centres []point

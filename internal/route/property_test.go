@@ -100,7 +100,7 @@ func eachScene(t *testing.T, count uint64, test func(*testing.T, *scene)) {
 func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 	eachScene(t, 40, func(t *testing.T, sc *scene) {
 		terrain, w := sc.terrain, sc.terrain.Weigh(sc.field(), nil, nil)
-		s := &Searcher{terrain: terrain, budget: math.MaxInt}
+		s := &Searcher{terrain: terrain, budget: math.MaxInt, lowest: w.lowest}
 		for range 12 {
 			from, to := sc.rng.IntN(len(terrain.vertices)), sc.rng.IntN(len(terrain.vertices))
 			dijkstra := func(allowed func(v, arc int32) bool) float64 {
@@ -143,11 +143,12 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 			}
 			check("the hierarchy", s.lookUp(w, math.Inf(1)), 1e-5)
 			s.reader.begin(terrain.network, sc.field(), nil)
-			cost, _ := s.search(terrain.estimateTo(terrain.vertices[to].pos, w.lowest), math.Inf(1))
+			cost, _ := s.search(terrain.vertices[from].pos, terrain.vertices[to].pos, math.Inf(1))
 			if sc.Avoid != nil && !math.IsInf(want, 1) {
 				// Only a field can make it pay to touch the mouth of a nook, which A* never does.
 				want = dijkstra(func(v, arc int32) bool {
-					return arc < terrain.nookArcs[v] || s.labels[v].intoNooks && s.labels[v].mark >= s.mark
+					there := s.labels[terrain.arcs.items[arc].to]
+					return arc < terrain.nookArcs[v] || there.intoNooks && there.mark == s.mark
 				})
 			}
 			check("A*", cost, 1e-3)

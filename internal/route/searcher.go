@@ -71,10 +71,8 @@ type Searcher struct {
 
 	climbs       [2]climb
 	way, nextWay []via
-	labels       []label
-	mark         uint32
-	open         heap
-	stack        []int32
+	frontier
+	stack []int32
 
 	band
 	writer
@@ -182,8 +180,8 @@ func (s *Searcher) findTargets(start graph.Spot) {
 			}
 		}
 		if len(q.Goals) > 1 {
-			e := t.estimateTo(goal.Pos, s.lowest)
-			to.bound = e.from(start.Pos) - e.rate*q.Within
+			e := t.estimate(forward, goal.Pos, s.lowest)
+			to.bound = e.at(start.Pos) - e.rate*q.Within
 		}
 		s.targets = append(s.targets, to)
 	}
@@ -241,11 +239,11 @@ func (s *Searcher) keep() {
 func (s *Searcher) findCoarse(start, end graph.Spot, limit float64) (found, spent bool) {
 	t := s.terrain
 	from, to := t.faceOf[start.Cell], t.faceOf[end.Cell]
-	e := t.estimateTo(end.Pos, s.lowest)
 	s.first, s.steps = none, s.steps[:0]
 	if from == to {
+		e := t.estimate(forward, end.Pos, s.lowest)
 		direct := s.priceIn(from, start.Pos, end.Pos)
-		if direct <= e.from(start.Pos)*(1+1e-9) {
+		if direct <= e.at(start.Pos)*(1+1e-9) {
 			return true, false
 		}
 		found, limit = direct < limit, min(limit, direct)
@@ -256,7 +254,7 @@ func (s *Searcher) findCoarse(start, end graph.Spot, limit float64) (found, spen
 	if s.weights != nil {
 		cost = s.lookUp(s.weights, limit)
 	} else {
-		cost, spent = s.search(e, limit)
+		cost, spent = s.search(start.Pos, end.Pos, limit)
 	}
 	if spent && found {
 		s.first, s.steps, spent = none, s.steps[:0], false
