@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 // Command detour compares Kehai's paths with C++ Detour's, on the same navmesh, field and
 // queries, and prints the ratios. It needs a C++ compiler and librecast-dev, and is no part
 // of the product.
@@ -25,7 +27,7 @@ func main() {
 	flag.StringVar(&o.corpus, "corpus", os.Getenv("KEHAI_CORPUS"), "the folder of test levels, with the scenes folder beside it")
 	flag.StringVar(&o.level, "level", "aurora_t128", "the navmesh, by its name in the corpus's detour folder")
 	flag.Float64Var(&o.spacing, "spacing", 8, "the spacing to import it at")
-	flag.IntVar(&o.rounds, "rounds", 3, "how often each side answers each row; a row's shortest time counts")
+	flag.IntVar(&o.rounds, "rounds", 3, "how often each side answers each row; a row's least CPU time counts")
 	flag.IntVar(&o.rows, "rows", 1000, "the most rows to take from each query file")
 	flag.IntVar(&o.costRows, "cost-rows", 200, "the most reachable rows on which to compare costs")
 	flag.Parse()

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package main
 
 import (
@@ -7,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"text/tabwriter"
-	"time"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -131,7 +132,6 @@ type saving struct {
 
 // reportReweighting times how long a query waits for the route's weights after a change.
 func reportReweighting(s *scene, savings []saving, rounds int) error {
-	ask := []msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}
 	move := func(count int) func(int) error {
 		return func(round int) error {
 			moved := slices.Clone(s.agents[:count])
@@ -155,17 +155,15 @@ func reportReweighting(s *scene, savings []saving, rounds int) error {
 		make func(round int) error
 	}{{"one source moved", move(1)}, {"every source moved", move(len(s.agents))}, {"a gate shut", shutGate}} {
 		least := math.Inf(1)
-		for round := range 3 * rounds {
+		for round := range rounds + 2 {
 			if err := change.make(round); err != nil {
 				return err
 			}
-			s.world.Snapshot()
-			began := time.Now()
-			answers, err := s.paths(ask, true)
+			micros, err := s.weigh()
 			if err != nil {
 				return err
 			}
-			least = min(least, float64(time.Since(began).Microseconds())-answers[0].Micros)
+			least = min(least, micros)
 		}
 		fmt.Printf("re-weighting after %s: %.1f ms, which is repaid by", change.name, least/1000)
 		for i, saved := range savings {

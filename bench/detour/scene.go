@@ -1,12 +1,18 @@
+//go:build linux || darwin
+
 package main
 
 import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/csvfile"
@@ -44,11 +50,16 @@ func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
 	if len(cfg.Routes) == 0 || cfg.Routes[0].Avoid == nil {
 		return nil, fmt.Errorf("%s has no route with a formula to avoid", worldFile)
 	}
-	s := &scene{world: local.New(cfg, nil), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
+	// With the clock stopped, only a write makes a tick.
+	now := time.Now()
+	s := &scene{world: local.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
 	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv")); err != nil {
 		return nil, err
 	}
 	if err := s.put(s.agents); err != nil {
+		return nil, err
+	}
+	if _, err := s.weigh(); err != nil {
 		return nil, err
 	}
 	s.reference.Level = level
@@ -64,23 +75,47 @@ func (s *scene) put(agents []msg.Agent) error {
 	return err
 }
 
-// paths asks the queries by the scene's route, or else with its formula ad hoc.
+// paths asks the queries one by one, by the scene's route or else with its formula ad hoc.
+// It replaces each answer's Micros by the CPU time of the whole call, which other work on the
+// machine disturbs much less.
 func (s *scene) paths(queries []msg.PathQuery, byRoute bool) ([]msg.PathAnswer, error) {
-	queries = slices.Clone(queries)
-	for i := range queries {
-		if queries[i].Faction = faction; byRoute {
-			queries[i].Route = s.route
+	answers := make([]msg.PathAnswer, len(queries))
+	for i, q := range queries {
+		if q.Faction = faction; byRoute {
+			q.Route = s.route
 		} else {
-			queries[i].Avoid = s.avoid
+			q.Avoid = s.avoid
 		}
-	}
-	answers, err := s.world.Path(context.Background(), queries)
-	for _, a := range answers {
-		if a.Error != nil {
-			return nil, a.Error
+		began := cpuMicros()
+		one, err := s.world.Path(context.Background(), []msg.PathQuery{q})
+		took := cpuMicros() - began
+		if err != nil {
+			return nil, err
 		}
+		if one[0].Error != nil {
+			return nil, one[0].Error
+		}
+		answers[i] = one[0]
+		answers[i].Micros = took
 	}
-	return answers, err
+	return answers, nil
+}
+
+// weigh brings the route's weights up to date, and returns the CPU microseconds that it took.
+func (s *scene) weigh() (float64, error) {
+	answers, err := s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, true)
+	if err != nil {
+		return 0, err
+	}
+	return answers[0].Micros, nil
+}
+
+func cpuMicros() float64 {
+	var now unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
+		return math.NaN()
+	}
+	return float64(now.Nano()) / 1000
 }
 
 // rows are the queries of one file, and which of them can be reached.

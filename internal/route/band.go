@@ -13,8 +13,10 @@ type band struct {
 	pieces       []piece
 	rungs        []rung
 	rates        []sample
-	// grain is the length of walk that a waypoint must save to be kept.
-	grain float64
+	length       float64 // of the coarse way
+	// rough says that the walk is a long one on a large level, where time counts for more than
+	// the last percent of cost.
+	rough bool
 }
 
 // A bend is a waypoint of a band, with the leg that leaves it.
@@ -68,6 +70,7 @@ func (s *Searcher) finishBand(at graph.Spot) {
 	}
 	s.bends = append(s.bends, bend{at: plan(at.Pos), face: s.terrain.faceOf[at.Cell], side: none})
 	s.straighten()
+	s.rough = false
 	s.writeBand(at)
 }
 
@@ -89,8 +92,13 @@ func (s *Searcher) price(from *bend, b point) {
 		l.mean, l.cost = t.cheapest, t.cheapest*l.length
 		return
 	}
-	field := s.reader.avoid != nil
-	s.pieces = t.cut(s.pieces[:0], from.face, a, b, s.portals[l.first:l.end], field)
+	field, fine := s.reader.avoid != nil, byCell
+	if !field {
+		fine = byFace
+	} else if s.rough {
+		fine = bySample
+	}
+	s.pieces = t.cut(s.pieces[:0], from.face, a, b, s.portals[l.first:l.end], fine)
 	var begin, firstRate float64
 	var pull point
 	for i, p := range s.pieces {

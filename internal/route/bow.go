@@ -6,15 +6,18 @@ import "math"
 // back by its neighbours. This file moves all the bends of such a bow together.
 
 const (
-	// A bow is at least this many of the network's pitches long. A shorter one has too few
-	// bends to need it.
-	shortestBow = 6
+	// A bow is at least this many of the network's pitches long, and this share of a rough walk.
+	// A shorter one has too few bends to need it, or too little to gain.
+	shortestBow   = 6
+	leastBowShare = 1.0 / 3
 	// A bow is cut into about this many legs, none shorter than a spacing.
 	bowLegs = 24
 	// A bow gets this many steps of Newton's method at most, and no more once one would save
 	// less than this share of its cost.
 	mostBowSteps = 16
 	bowPrecision = 1e-5
+	// Bows are cut afresh and settled this many times at most.
+	mostBowRounds = 4
 )
 
 // A joint is a bend of a bow, which moves along a line across it.
@@ -31,14 +34,17 @@ type joint struct {
 // It reports whether there was any.
 func (s *Searcher) settleBows() (found bool) {
 	t, bends, out := s.terrain, s.bends, s.spare[:0]
-	last := len(bends) - 1
+	last, shortest := len(bends)-1, shortestBow*t.pitch
+	if s.rough {
+		shortest = max(shortest, leastBowShare*s.length)
+	}
 	for i, j := 0, 0; i < last; i = j {
 		length, curved := 0.0, false
 		for j = i; j < last && (j == i || !t.walledAt(&bends[j])); j++ {
 			length += bends[j].length
 			curved = curved || !bends[j].flat || j > i && bends[j].corner == 0
 		}
-		if !curved || length < shortestBow*t.pitch || !s.cutBow(bends[i:j+1], max(length/bowLegs, t.level.Spacing())) {
+		if !curved || length < shortest || !s.cutBow(bends[i:j+1], max(length/bowLegs, t.level.Spacing())) {
 			out = append(out, bends[i:j]...)
 			continue
 		}
@@ -137,7 +143,11 @@ func (s *Searcher) tryBow(share float64) bool {
 		next := bend{at: s.bow[i].at.add(j.way.scale(j.move * share)), side: none}
 		from.first = int32(len(s.portals))
 		if s.portals, next.face = s.terrain.trace(s.portals, from.face, from.at, next.at); next.face == none {
-			return false
+			// A wall holds this joint, which need not hold back the others.
+			next.at, j.move = s.bow[i].at, 0
+			if s.portals, next.face = s.terrain.trace(s.portals[:from.first], from.face, from.at, next.at); next.face == none {
+				return false
+			}
 		}
 		from.end = int32(len(s.portals))
 		s.price(from, next.at)

@@ -50,3 +50,12 @@ func (s *Searcher) fetchSlopes(samples []sample) {
 	}
 	s.fetched += int32(sum)
 }
+
+// fetchHeights reads the ground under the band's bends.
+func (s *Searcher) fetchHeights() {
+	t, sum := s.terrain, int32(0)
+	for i := range s.bends {
+		sum += int32(t.level.CellArea(t.tables[t.faces[s.bends[i].face].table]))
+	}
+	s.fetched += sum
+}

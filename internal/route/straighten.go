@@ -5,8 +5,6 @@ import "math"
 const (
 	// tolerance is the share of a walk's length that a waypoint must save to be kept.
 	tolerance = 0.0002
-	// worthMoving is how many times that a move must promise to be tried.
-	worthMoving = 3
 	// mostPasses bounds the passes over a band. It is walkable after any of them.
 	mostPasses = 12
 	// longWalk is the length, in spacings, past which a walk is worked on less finely.
@@ -16,24 +14,32 @@ const (
 // straighten turns a band that follows the coarse way into a cheap one with few bends. Every
 // change is priced, so it cannot pull the band back through what the search avoided.
 func (s *Searcher) straighten() {
-	length := 0.0
+	s.length = 0
 	for i := 1; i < len(s.bends); i++ {
-		length += s.bends[i].at.dist(s.bends[i-1].at)
+		s.length += s.bends[i].at.dist(s.bends[i-1].at)
 	}
-	s.grain = tolerance * length
-	if s.even() {
+	spacing := s.terrain.level.Spacing()
+	s.rough = s.length > longWalk*spacing && s.terrain.pitch > max(3*spacing, 8*s.terrain.level.Metre())
+	switch {
+	case s.even():
 		s.priceAll(s.bends)
-	} else if length*s.terrain.grid.perUnit > longWalk {
+	case s.rough:
 		s.slide(1)
-	} else {
+	default:
 		s.slide(2)
 	}
 	if len(s.bends) <= 4 && s.reader.avoid != nil {
 		s.swerve()
 	}
 	s.relax()
-	if s.reader.avoid != nil && s.settleBows() {
-		s.relax()
+	for round := 0; round < mostBowRounds && s.reader.avoid != nil; round++ {
+		before := costOf(s.bends)
+		if !s.settleBows() {
+			break
+		}
+		if s.relax(); s.rough || costOf(s.bends) > before*(1-tolerance) {
+			break
+		}
 	}
 }
 
@@ -49,7 +55,15 @@ func (s *Searcher) relax() {
 }
 
 // slack returns the saving that is worth a waypoint on a leg.
-func (s *Searcher) slack(l *leg) float64 { return s.grain * l.mean }
+func (s *Searcher) slack(l *leg) float64 { return tolerance * s.length * l.mean }
+
+// worth returns the saving that a change to a leg must promise to be tried.
+func (s *Searcher) worth(l *leg) float64 {
+	if s.rough {
+		return 6 * s.slack(l)
+	}
+	return 3 * s.slack(l)
+}
 
 // improve tries to drop or else move each bend that is not settled, and to split the legs
 // between those that are left. It reports whether anything changed.
@@ -108,7 +122,7 @@ func (s *Searcher) drop(prev *bend, knot []bend, next *bend) bool {
 	if !s.even() {
 		gradient, stiffness := forces(prev, knot, next)
 		move := on.at.onto(prev.at, next.at).sub(on.at)
-		if gradient.dot(move)+stiffness*move.dot(move)/2 > 4*slack {
+		if rise := gradient.dot(move) + stiffness*move.dot(move)/2; rise > 4*slack || s.rough && rise > 1.5*slack {
 			return false
 		}
 	}
@@ -147,7 +161,7 @@ func (s *Searcher) move(prev *bend, knot []bend, next *bend) (bend, bool) {
 
 	// A bend in the open on even ground has no reason to be there, however little it costs.
 	// Any move frees it for the next tautening.
-	worth := worthMoving * s.slack(&on.leg)
+	worth := s.worth(&on.leg)
 	if prev.flat && on.flat && prev.mean == on.mean {
 		if worth, step = 0, step/2; on.corner == 0 && s.even() {
 			return bend{}, false
@@ -204,7 +218,7 @@ func (s *Searcher) split(out []bend, next *bend) ([]bend, bool) {
 		way, force = way.scale(-1), -force
 	}
 	step := min(force*prev.length/(4*prev.mean), prev.length/2)
-	start, middle, ok := s.descend(prev, next, prev.at.lerp(next.at, 0.5), way, prev.cost, force, step, worthMoving*s.slack(&prev.leg))
+	start, middle, ok := s.descend(prev, next, prev.at.lerp(next.at, 0.5), way, prev.cost, force, step, s.worth(&prev.leg))
 	if !ok {
 		prev.atMiddle = point{}
 		return out, false
@@ -218,7 +232,7 @@ func (s *Searcher) split(out []bend, next *bend) ([]bend, bool) {
 // from. They get it off the crest of a threat, where the field pushes neither way.
 func (s *Searcher) swerve() {
 	from, to := s.bends[0], s.bends[len(s.bends)-1]
-	least := costOf(s.bends) - worthMoving*s.slack(&from.leg)
+	least := costOf(s.bends) - s.worth(&from.leg)
 	if math.IsNaN(least) || least <= s.terrain.cheapest*rate(s.lowest)*from.at.dist(to.at)*1.1 {
 		return
 	}

@@ -60,9 +60,20 @@ type piece struct {
 	end  float64 // the share of the segment at which it ends, and the next piece begins
 }
 
-// cut appends the pieces of the segment from a, in face f, through the portals to b. Unless fine
-// is set, it makes one piece of each face, and leaves the cell out.
-func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine bool) []piece {
+// A fineness says how small the pieces of a segment are to be.
+type fineness uint8
+
+const (
+	byFace   fineness = iota // one to a face, with no cell
+	bySample                 // about roughStep long, each with the cell at its middle
+	byCell
+)
+
+// roughStep is in spacings.
+const roughStep = 1.25
+
+// cut appends the pieces of the segment from a, in face f, through the portals to b.
+func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine fineness) []piece {
 	d := b.sub(a)
 	origin, way := t.grid.scaled(a), d.scale(t.grid.perUnit)
 	from := 0.0
@@ -85,10 +96,18 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine
 		}
 		switch {
 		case to == from:
-		case !fine:
+		case fine == byFace:
 			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
 		case fc.width == 1 && fc.depth == 1:
 			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
+		case fine == bySample:
+			count := int((to-from)*way.length()/roughStep) + 1
+			step := (to - from) / float64(count)
+			for k := range count {
+				end := from + step*float64(k+1)
+				middle := origin.add(way.scale(end - step/2))
+				pieces = append(pieces, piece{t.cellIn(fc, square{int32(middle.x), int32(middle.z)}), fc.area, end})
+			}
 		default:
 			pieces = t.cutAtGrid(pieces, fc, origin, way, from, to)
 		}

@@ -61,13 +61,17 @@ func (s *Searcher) jump(link *graph.Arc, share float64) {
 // writeBand writes the band, which ends at a spot. Bends that a corner holds go exactly on it.
 func (s *Searcher) writeBand(end graph.Spot) {
 	t := s.terrain
-	fine := s.reader.avoid != nil || s.query.Ground || s.query.Within > 0
+	fine := byFace
+	if s.reader.avoid != nil || s.query.Ground || s.query.Within > 0 {
+		fine = byCell
+	}
 	s.pieces, s.stack = s.pieces[:0], append(s.stack[:0], 0)
 	for i := 1; i < len(s.bends); i++ {
 		from := &s.bends[i-1]
 		s.pieces = t.cut(s.pieces, from.face, from.at, s.bends[i].at, s.portals[from.first:from.end], fine)
 		s.stack = append(s.stack, int32(len(s.pieces)))
 	}
+	s.fetchHeights()
 	if s.reader.avoid != nil {
 		s.fetchCells(s.pieces)
 	}

@@ -3,12 +3,12 @@
 //   out: the number of polygons, then for each its number of corners and their x y z
 //   in:  64 area costs, then each polygon's area
 //   in:  a number of queries, then sx sy sz ex ey ez for each (and so on, until the input ends)
-//   out: for each query: microseconds, 1 if it got there, the number of waypoints and their x y z
+//   out: for each query: CPU microseconds, 1 if it got there, the number of waypoints and their x y z
 
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <iostream>
 #include <vector>
 
@@ -86,6 +86,12 @@ struct Answer {
   std::vector<float> points;
 };
 
+double cpuMicros() {
+  timespec now;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+  return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
+}
+
 // The time covers snapping both ends, the search and straightening.
 Answer findPath(const dtNavMeshQuery& query, const dtQueryFilter& filter, const Ask& ask) {
   static dtPolyRef corridor[kLongestPath];
@@ -94,14 +100,14 @@ Answer findPath(const dtNavMeshQuery& query, const dtQueryFilter& filter, const 
   float from[3], to[3];
   int polygons = 0, count = 0;
 
-  const auto began = std::chrono::steady_clock::now();
+  const double began = cpuMicros();
   query.findNearestPoly(ask.from, kSnapBox, &filter, &start, from);
   query.findNearestPoly(ask.to, kSnapBox, &filter, &end, to);
   if (start && end) query.findPath(start, end, from, to, &filter, corridor, &polygons, kLongestPath);
   if (polygons) query.findStraightPath(from, to, corridor, polygons, points, nullptr, nullptr, &count, kLongestPath);
-  const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - began;
+  const double took = cpuMicros() - began;
 
-  return {took.count(), polygons && corridor[polygons - 1] == end, {points, points + 3 * count}};
+  return {took, polygons && corridor[polygons - 1] == end, {points, points + 3 * count}};
 }
 
 }  // namespace
