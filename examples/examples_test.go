@@ -89,7 +89,10 @@ func TestTheNodeClientGetsTheGoClientsAnswers(t *testing.T) {
 		Best msg.BestAnswer
 	}
 	check(t, json.Unmarshal(inNodeFolder(t, "node", "main.js", url, "town"), &node))
-	if status, err := world.Status(t.Context()); err != nil || status.Agents != 0 {
+	// An acknowledged change is no older than the goodbye, which came before it.
+	later, err := world.Remove(t.Context(), []msg.AgentID{0})
+	check(t, err)
+	if status, err := world.FreshStatus(t.Context(), msg.Fresh{MinTick: later.Tick}); err != nil || status.Agents != 0 {
 		t.Fatalf("after its goodbye: %+v, %v", status, err)
 	}
 

@@ -250,8 +250,8 @@ func TestARunningWorldIsChangedAndAnswersAsFilesDo(t *testing.T) {
 	y.expect(1, "gate wall --open"+running, map[string]string{"refused": "1"})
 	y.expect(0, "gate wall --shut --min -1,0,-1 --max 1,1,1"+running, nil)
 	y.expect(0, "gate wall --remove"+running, nil)
-	y.expect(0, "remove 2 10 77"+running, map[string]string{"accepted": "3"})
-	y.expect(0, "status"+running, map[string]string{"agents": "1", "propagators": "1", "pathfinders": "1"})
+	tick = y.expect(0, "remove 2 10 77"+running, map[string]string{"accepted": "3"})["tick"]
+	y.expect(0, fmt.Sprintf("status --min-tick %.0f%s", tick, running), map[string]string{"agents": "1", "propagators": "1", "pathfinders": "1"})
 	if _, out, _ := y.run("status" + running); !strings.Contains(out, "in epoch") || !strings.Contains(out, " shards, ") {
 		t.Errorf("for people:\n%s", out)
 	}
