@@ -132,7 +132,7 @@ func TestFollowerBatchesAndOutlivesAnOutage(t *testing.T) {
 		t.Errorf("checking and replacing took %d batches", c.batches)
 	}
 
-	c.Follow(3, msg.PathQuery{Route: "carefull"})
+	c.Follow(3, msg.PathQuery{Route: "carful"})
 	c.refresh("for a mistyped route", 0)
 	c.batches = 0
 	if _, err := c.Refresh(t.Context()); err != nil || c.batches > 0 {
