@@ -1,0 +1,129 @@
+package core
+
+import (
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/shard"
+)
+
+func byWorker(jobs []SendJob) map[string]int {
+	counts := map[string]int{}
+	for _, j := range jobs {
+		counts[j.Worker]++
+	}
+	return counts
+}
+
+func TestJobsGoToWhoeverHasRoom(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("small", 1)
+	s.addWorker("large", 3)
+	s.addWorker("old", 8).Kernel--
+	s.addWorker("empty", 8).Levels = nil
+	s.upsert(100)
+	jobs := s.takeJobs(period)
+	if got, want := byWorker(jobs), map[string]int{"small": jobsPerCore, "large": 3 * jobsPerCore}; !maps.Equal(got, want) {
+		t.Fatalf("jobs went to %v, want %v", got, want)
+	}
+	var waiting []SendJob
+	for len(jobs) > 0 { // only the small one answers, and so gets all the rest
+		if j := jobs[0]; j.Worker == "small" {
+			s.answer(j)
+		} else {
+			waiting = append(waiting, j)
+		}
+		jobs, s.jobs = append(jobs[1:], s.jobs...), nil
+	}
+	if len(waiting) != 3*jobsPerCore {
+		t.Errorf("a worker that answered nothing was given %d jobs", len(waiting))
+	}
+	for _, j := range waiting {
+		s.answer(j)
+	}
+	s.expectAck(100)
+}
+
+func TestADeadWorkersJobGoesToAnotherWhileTicksGoOn(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("a", 1)
+	s.addWorker("b", 1)
+	s.upsert(1)
+	lost := s.takeJobs(period)[0]
+	s.reports = nil
+	again := s.takeJobs(stallAfter + ms)[0]
+	if again.Worker == lost.Worker || len(s.reports) < 2 || s.reports[0].Waiting != 1 || len(s.acks) > 0 {
+		t.Fatalf("it went to %s and then %s; ticks %+v, replies %+v", lost.Worker, again.Worker, s.reports, s.acks)
+	}
+	s.answer(again)
+	s.answer(lost) // late, and counted once
+	s.expectAck(1)
+
+	s.upsert(1)
+	if next := s.takeJobs(period)[0]; next.Worker == lost.Worker {
+		t.Error("the worker that stalled was given the next job")
+	}
+}
+
+func TestASlowWorkerIsBenchedForAWhile(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("fast", 1)
+	s.addWorker("slow", 1)
+	round := func() string {
+		s.upsert(1)
+		j := s.takeJobs(period + ms)[0]
+		s.pass(map[string]time.Duration{"fast": ms, "slow": 80 * ms}[j.Worker])
+		s.answer(j)
+		s.expectAck(int(s.seq))
+		return j.Worker
+	}
+	for i, want := range []string{"fast", "slow", "fast", "fast", "fast"} {
+		if got := round(); got != want {
+			t.Fatalf("job %d went to %s", i, got)
+		}
+	}
+	if s.pass(benchFor); round() != "slow" {
+		t.Error("the slow worker is never tried again")
+	}
+}
+
+func TestRepeatedAndEarlyPartsChangeNothing(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("a", 1)
+	s.upsert(4)
+	whole := s.compute(s.takeJobs(period)[0])
+	cut := len(whole.Data)/2 + 1
+	first := shard.Result{Job: whole.Job, Data: whole.Data[:cut]}
+	second := shard.Result{Job: whole.Job, Offset: cut, Data: whole.Data[cut:]}
+	for _, part := range []shard.Result{second, first, first, {Job: 999, Data: whole.Data}, second, second, *whole} {
+		s.step(Computed{Result: &part})
+	}
+	if s.expectAck(4); s.warns > 0 || len(s.jobs) > 0 {
+		t.Errorf("%d warnings, %d more jobs", s.warns, len(s.jobs))
+	}
+}
+
+func TestAWorkerThatFailsIsReportedAndNotFlooded(t *testing.T) {
+	for name, bad := range map[string]shard.Result{"error": {Error: "no"}, "garbage": {Data: []byte("not a map at all")}} {
+		t.Run(name, func(t *testing.T) {
+			s := leading(t, 0)
+			s.addWorker("bad", 1)
+			s.upsert(1)
+			given := 0
+			for range freeAfter / ms {
+				s.pass(ms)
+				for ; len(s.jobs) > 0 && given < 100; given++ {
+					bad.Job, s.jobs = s.jobs[0].Job.ID, s.jobs[1:]
+					s.step(Computed{Result: &bad})
+				}
+			}
+			if given != jobsPerCore || s.warns != given || len(s.acks) > 0 {
+				t.Fatalf("%d jobs, %d warnings, replies %+v", given, s.warns, s.acks)
+			}
+			s.addWorker("good", 1)
+			s.answer(s.takeJobs(0)[0])
+			s.expectAck(1)
+		})
+	}
+}

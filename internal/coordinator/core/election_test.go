@@ -1,0 +1,156 @@
+package core
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+func TestAStandbyTakesOverWhenTheLeaseIsFree(t *testing.T) {
+	s := newStage(t, 0)
+	const aheadOfTheClock = 1 << 50
+	s.view = store.View{Snapshot: s.stored(aheadOfTheClock, 40), Lease: "other"}
+	s.pass(5 * time.Second)
+	s.upsert(1)
+	if s.core.Leading() || !errors.Is(s.acks[0].Error, msg.CodeNotReady) {
+		t.Fatalf("under another's lease it leads, or answers %+v", s.acks)
+	}
+	s.view.Lease = ""
+	s.until("it leads", pollEvery+5*ms, s.core.Leading)
+	if known := s.core.Known(); known.Tick != 41 || known.Epoch != aheadOfTheClock+1 || known.Lineage != "old" {
+		t.Errorf("its first tick is %+v", known.Head)
+	}
+}
+
+func TestAStandbyWaitsALeaseWhenRedisHasLostTicks(t *testing.T) {
+	s := newStage(t, 0)
+	s.view = store.View{Snapshot: s.stored(7, 40), Lease: "other"}
+	s.pass(time.Second)
+	s.view.Behind, s.view.Lease = true, ""
+	s.members = []*member.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: snapshot.Mark{Epoch: 7, Tick: 45}}}
+	took := s.until("it leads", DefaultLease+3*pollEvery, s.core.Leading)
+	if tick := s.core.Known().Tick; took < DefaultLease || tick <= 45 {
+		t.Errorf("it led after %v, with tick %d; a pathfinder has served 45", took, tick)
+	}
+}
+
+func TestAStandbyYieldsToOneThatKnowsMore(t *testing.T) {
+	s := newStage(t, 0)
+	s.members = []*member.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleStandby}, Mark: snapshot.Mark{Epoch: 7, Tick: 40}}}
+	if s.pass(3 * DefaultLease); s.view.Lease != "" {
+		t.Fatal("it took an empty Redis from a coordinator that holds the world")
+	}
+	s.members = nil
+	s.until("it leads", member.Silence+2*pollEvery, s.core.Leading)
+}
+
+func TestALeaderThatWakesPastItsLeaseCommitsNothing(t *testing.T) {
+	s := leading(t, 0)
+	s.upsert(1)
+	s.now, s.view.Lease, s.slowRedis = s.now.Add(DefaultLease), "other", true
+	if s.pass(time.Second); s.core.Leading() || len(s.commits) > 0 {
+		t.Errorf("it leads, or sent %d commits", len(s.commits))
+	}
+	if len(s.acks) != 1 || !errors.Is(s.acks[0].Error, msg.CodeUnavailable) {
+		t.Errorf("the waiting update got %+v", s.acks)
+	}
+}
+
+func TestAFailedCommitIsTriedAgainUnlessDeposed(t *testing.T) {
+	s := leading(t, 0)
+	s.slowRedis = true
+	s.upsert(0)
+	sent := func() bool { return len(s.commits) > 0 }
+	s.until("it commits", period, sent)
+	first := s.commits[0].Next
+	for _, err := range []error{errors.New("the reply was lost"), store.ErrNoLease} {
+		s.answerCommit(err)
+		if s.until("it tries again", retryAfter+ms, sent); s.commits[0].Next != first || len(s.acks) > 0 {
+			t.Fatalf("after %q it commits tick %d, with replies %+v", err, s.commits[0].Next.Tick, s.acks)
+		}
+	}
+	s.answerCommit(store.ErrDeposed)
+	if s.core.Leading() || s.core.Known() == first || len(s.acks) != 1 || s.acks[0].Error == nil {
+		t.Errorf("once deposed it leads, or replies %+v", s.acks)
+	}
+}
+
+func TestStoppingFinishesTheCommitAndReleasesTheLease(t *testing.T) {
+	s := leading(t, 0)
+	s.slowRedis = true
+	s.upsert(0)
+	s.until("it commits", period, func() bool { return len(s.commits) > 0 })
+	if s.step(Stopping{}); s.core.Stopped() {
+		t.Fatal("it stopped with a commit under way")
+	}
+	s.answerCommit(nil)
+	s.expectAck(0)
+	if s.pass(time.Second); !s.core.Stopped() || s.view.Lease != "" {
+		t.Errorf("stopped: %v, lease: %q", s.core.Stopped(), s.view.Lease)
+	}
+}
+
+func TestTicksStretchAndNeverQueue(t *testing.T) {
+	s := leading(t, 0)
+	s.slowRedis, s.reports = true, nil
+	if s.pass(30 * period); len(s.commits) != 1 {
+		t.Fatalf("%d commits are out at once", len(s.commits))
+	}
+	s.slowRedis = false
+	s.answerCommit(nil)
+	// Those already made, the one that was due, and the one that is due now.
+	if s.pass(period / 2); len(s.reports) > maxMade+2 || !s.reports[0].Late {
+		t.Fatalf("%d ticks followed a stall of 30; the first is %+v", len(s.reports), s.reports[0])
+	}
+	s.reports = nil
+	if s.pass(10 * period); len(s.reports) != 10 || s.reports[9].Late {
+		t.Errorf("%d ticks in the next 10 periods", len(s.reports))
+	}
+}
+
+func TestSilenceCountsOnlyWhileTheLeaderCanHear(t *testing.T) {
+	for _, timeout := range []time.Duration{time.Second, 3 * time.Second} {
+		for _, outage := range []time.Duration{500 * ms, 900 * ms, 1300 * ms, 4 * time.Second} {
+			s := leading(t, timeout)
+			s.cutOff = true
+			s.pass(outage)
+			s.cutOff = false
+			if s.pass(time.Second); len(s.core.Known().Owners) != 1 {
+				t.Errorf("an outage of %v ended a session with a timeout of %v", outage, timeout)
+			}
+			s.pinging = false
+			s.until("the silent owner leaves", timeout+2*period, func() bool { return len(s.core.Known().Owners) == 0 })
+		}
+	}
+}
+
+func TestASlowFirstCommitIsNotTheOwnersSilence(t *testing.T) {
+	s := newStage(t, time.Second)
+	s.view = store.View{Snapshot: s.stored(7, 40)}
+	s.view.Snapshot.Owners = []snapshot.Owner{{Writer: 1, Session: 1}}
+	s.slowRedis = true
+	s.pass(4 * time.Second)
+	s.slowRedis = false
+	s.answerCommit(nil)
+	if s.pass(5 * period); len(s.core.Known().Owners) != 1 {
+		t.Error("an owner expired before the leader had listened for it")
+	}
+}
+
+func TestALeaderCutOffNATSGivesTheOthersOneChance(t *testing.T) {
+	s := leading(t, 0)
+	s.cutOff = true
+	s.until("it resigns", resignAfter+period, func() bool { return s.view.Lease == "" })
+	if took := s.until("it leads again", time.Second, s.core.Leading); took < deferFor {
+		t.Errorf("it left the lease to others for only %v", took)
+	}
+	epoch := s.core.Known().Epoch
+	if s.pass(3 * resignAfter); !s.core.Leading() || s.core.Known().Epoch != epoch || len(s.core.Known().Owners) != 1 {
+		t.Error("it resigned again in the same outage, or lost its owner")
+	}
+}

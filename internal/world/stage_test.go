@@ -1,0 +1,172 @@
+package world_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/scratch"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const worldFile = `
+world: test
+factions: {blue: {}, red: {}}
+profiles:
+  soldier: {threat: {range: 6}}
+gates:
+  door: {min: [12, 0, 0], max: [13, 3, 4]}
+`
+
+const ownerTimeout = 10 * time.Second
+
+// A stage drives a world on a corridor 100 m long, and checks each tick's sums.
+type stage struct {
+	*testing.T
+	world    *world.World
+	cache    *reducer.Cache
+	level    *graph.Level
+	now      time.Time
+	last     *snapshot.Snapshot
+	sessions map[string]uint64
+	computed int // maps, in the last tick
+}
+
+func newStage(t *testing.T, o world.Options) *stage {
+	s := &stage{
+		T: t, cache: reducer.NewCache(1 << 20), now: time.Unix(1_800_000_000, 0), sessions: map[string]uint64{},
+		level: testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 4, 0)),
+	}
+	o.OwnerTimeout = ownerTimeout
+	s.last = snapshot.New(s.parse(worldFile))
+	s.world = world.Resume(s.last, s.last.Head, s.cache, s.now, o)
+	s.hello("a")
+	s.hello("b")
+	s.tick()
+	return s
+}
+
+func (s *stage) parse(file string) *config.World {
+	s.Helper()
+	cfg, err := config.Parse("world.yaml", []byte(file), s.level)
+	if err != nil {
+		s.Fatal(err)
+	}
+	return cfg
+}
+
+// takeOver goes on from the last tick as a new leader would, with no maps.
+func (s *stage) takeOver() {
+	head := s.last.Head
+	head.Epoch++
+	s.cache = reducer.NewCache(1 << 20)
+	s.world = world.Resume(s.last, head, s.cache, s.now, world.Options{OwnerTimeout: ownerTimeout})
+}
+
+func (s *stage) hello(owner string) {
+	s.sessions[owner] = s.submit(&msg.Update{Op: msg.OpHello, Owner: owner}).Session
+}
+
+func (s *stage) submit(u *msg.Update) *msg.UpdateReply { return s.world.Submit(u, u.Owner, s.now) }
+
+func soldier(id msg.AgentID, x float64) msg.Agent {
+	return msg.Agent{ID: id, At: msg.Point{x, 0, 2}, Faction: "red", Profile: "soldier"}
+}
+
+// update makes an update, stamped with the last tick.
+func (s *stage) update(owner string, op msg.Op, seq uint64, agents ...msg.Agent) *msg.Update {
+	u, _ := wire.Pack(agents, 0)
+	if op == msg.OpRemove {
+		u = msg.Update{IDs: u.IDs}
+	}
+	u.Op, u.Owner, u.Session, u.Seq, u.Tick = op, owner, s.sessions[owner], seq, s.last.Tick
+	return &u
+}
+
+func (s *stage) gates(owner string, seq uint64, changes ...msg.GateChange) *msg.Update {
+	return &msg.Update{Op: msg.OpGates, Owner: owner, Seq: seq, Tick: s.last.Tick, Gates: changes}
+}
+
+// tick makes a tick with every map supplied.
+func (s *stage) tick() []world.Reply {
+	s.Helper()
+	s.world.Begin(s.now)
+	for s.computed = 0; s.cache.Missing() > 0; s.world.Advance() {
+		s.supply()
+	}
+	return s.finish()
+}
+
+// starve makes a tick with no map supplied.
+func (s *stage) starve() []world.Reply {
+	s.Helper()
+	s.world.Begin(s.now)
+	return s.finish()
+}
+
+func (s *stage) supply() {
+	s.Helper()
+	job := s.cache.Take(shard.MaxKeys)
+	data, err := shard.NewComputer(s.level).AppendMaps(nil, &job.Job)
+	if err == nil {
+		_, err = s.cache.Feed(job, 0, data)
+	}
+	if err != nil {
+		s.Fatal(err)
+	}
+	s.computed += job.Job.Len()
+}
+
+func (s *stage) finish() []world.Reply {
+	s.Helper()
+	made := s.world.Finish(s.now)
+	s.last = made.Snapshot
+	if want, err := scratch.Of(s.last); err != nil || want != s.last.Checksum() {
+		s.Fatalf("tick %d differs from the sum from scratch (%v)", s.last.Tick, err)
+	}
+	return made.Replies
+}
+
+// send has an update answered, and checks the code of each of its first rows; "" accepts.
+func (s *stage) send(u *msg.Update, want ...msg.Code) msg.Ack {
+	s.Helper()
+	reply := s.submit(u)
+	if reply == nil {
+		replies := s.tick()
+		if len(replies) == 0 {
+			s.Fatal("the update has no reply")
+		}
+		reply = &replies[len(replies)-1].UpdateReply
+	}
+	var ack msg.Ack
+	got := make([]msg.Code, max(u.Len(), len(u.Gates), 1))
+	wire.Merge(&ack, reply, 0, len(got))
+	for _, e := range ack.Errors {
+		got[e.Row] = e.Code
+	}
+	if want = append(want, make([]msg.Code, len(got)-len(want))...); !slices.Equal(got, want) {
+		s.Fatalf("%s's %s %d gets codes %q, want %q", u.Owner, u.Op, u.Seq, got, want)
+	}
+	return ack
+}
+
+// expect checks the last tick's agents, each written as id@x.
+func (s *stage) expect(want ...string) {
+	s.Helper()
+	var got []string
+	for _, agent := range s.last.PublicAgents() {
+		got = append(got, fmt.Sprint(agent.ID, "@", agent.At[0]))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		s.Fatalf("tick %d has agents %v, want %v", s.last.Tick, got, want)
+	}
+}
