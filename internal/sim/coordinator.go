@@ -1,0 +1,196 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A coordinator models the loop of package coordinator around a real core.
+type coordinator struct {
+	*process
+	core     *core.Core
+	follower store.Follower
+
+	subscribed bool        // to updates
+	beat       member.Beat // the last that it sent
+	wakeAt     time.Duration
+	spins      int // wakes in a row after which another was due at once
+	releasing  int
+	refused    bool // the world can't move to its config
+	// pauseInCommit is how long it will pause just after its next commit has read Redis.
+	pauseInCommit time.Duration
+
+	reading, holding bool
+	requests         map[string]*request // that it has not answered, by address
+	served           int
+	report           msg.TickReport // its last
+}
+
+// A request is one copy of an update that reached a coordinator.
+type request struct {
+	call  *call
+	rows  []int // of the call, that this copy has
+	from  *process
+	reply func(msg.UpdateReply)
+}
+
+func (s *sim) newCoordinator() *coordinator {
+	c := &coordinator{process: s.newProcess("coordinator"), wakeAt: never, requests: map[string]*request{}}
+	c.core = core.New(core.Options{ID: c.id, Config: s.config, Clock: c.clock, CacheBytes: s.cacheBytes, World: s.limits})
+	c.after(s.between(0, 50*ms), func() {
+		c.every(member.Interval, c.sendBeat)
+		c.step(core.Woke{})
+	})
+	return c
+}
+
+func (c *coordinator) sendBeat() {
+	c.beat = c.core.Beat()
+	c.sim.nats.beat(c.process, c.beat)
+}
+
+func (c *coordinator) step(event core.Event) {
+	if c.core.Stopped() {
+		return
+	}
+	for _, effect := range c.core.Step(nil, event) {
+		c.carryOut(effect)
+	}
+	if c.core.Stopped() {
+		c.exit()
+		return
+	}
+	c.setTimer()
+}
+
+// exit ends a hand-over once the lease has been released.
+func (c *coordinator) exit() {
+	if c.releasing == 0 {
+		beat := c.core.Beat()
+		beat.Leaving = true
+		c.sim.nats.beat(c.process, beat)
+		c.dead = true
+	}
+}
+
+func (c *coordinator) untilWake() time.Duration { return c.core.NextWake().Sub(c.clock()) }
+
+func (c *coordinator) setTimer() {
+	s := c.sim
+	at := s.now + max(c.untilWake(), 0)
+	if at >= c.wakeAt {
+		return
+	}
+	c.wakeAt = at
+	c.after(at-s.now+s.between(0, ms/5), func() {
+		if c.wakeAt != at {
+			return
+		}
+		if c.wakeAt = never; c.untilWake() > 0 {
+			c.setTimer()
+			return
+		}
+		c.step(core.Woke{})
+		if c.spins++; c.untilWake() > 0 {
+			c.spins = 0
+		} else if c.spins > 10 && !c.core.Stopped() {
+			s.fail(Bounded, "%s keeps asking to be woken at once", c.id)
+		}
+	})
+}
+
+func (c *coordinator) take(u *msg.Update, r *request) {
+	c.served++
+	address := strconv.Itoa(c.served)
+	c.requests[address] = r
+	c.step(core.Updated{Update: u, ReplyTo: address})
+}
+
+func (c *coordinator) carryOut(effect core.Effect) {
+	s := c.sim
+	switch e := effect.(type) {
+	case core.Reply:
+		c.reply(e)
+	case core.SendJob:
+		job := *e.Job
+		for _, p := range s.propagators {
+			if p.id == e.Worker {
+				s.nats.send(c.process, p.process, func() { p.take(&job, c) })
+			}
+		}
+	case core.Announce:
+		mark := snapshot.Mark{Epoch: e.Report.Epoch, Tick: e.Report.Tick}
+		c.report = e.Report
+		s.checkAnnounced(c.process, mark)
+		s.nats.announce(c.process, mark)
+		if !slices.Equal(c.core.Beat().Levels, c.beat.Levels) {
+			c.sendBeat()
+		}
+	case core.Lead:
+		s.note("%s leads: %v %s", c.id, e.Leading, e.Why)
+		c.subscribed = e.Leading
+		c.sendBeat()
+	case core.RefuseReload:
+		s.count("reload refused")
+		c.refused = true
+	case core.Warn:
+		s.note("%s warns: %s: %v", c.id, e.What, e.Err)
+		if s.calm && s.now > s.history.calmSince+lastEcho {
+			s.fail(Progress, "%s still warns: %s: %v", c.id, e.What, e.Err)
+		}
+	case core.CatchUp:
+		c.begin(&c.reading, "read")
+		c.follower.Known = e.Known
+		s.redis.catchUp(c.process, &c.follower, e.Base, e.News, func(view store.View, err error) {
+			c.reading = false
+			c.step(core.CaughtUp{View: view, Err: err})
+		})
+	case core.Hold:
+		c.begin(&c.holding, "request for the lease")
+		s.redis.hold(c.process, c.core.Lease, func(mine bool, err error) {
+			c.holding = false
+			c.step(core.Held{Mine: mine, Err: err})
+		})
+	case core.Release:
+		c.releasing++
+		s.redis.release(c.process, func() {
+			if c.releasing--; c.core.Stopped() {
+				c.exit()
+			}
+		})
+	case core.Commit:
+		s.redis.commit(c.process, e.Commit, func(err error) { c.step(core.Committed{Commit: e.Commit, Err: err}) })
+		if c.pauseInCommit > 0 && s.now+c.pauseInCommit < s.history.healedAt {
+			s.extend(&c.paused, c.pauseInCommit)
+		}
+		c.pauseInCommit = 0
+	}
+}
+
+// begin checks that a core has only one call of a kind out at a time.
+func (c *coordinator) begin(out *bool, what string) {
+	if *out {
+		c.sim.fail(Bounded, "%s starts a second %s", c.id, what)
+	}
+	*out = true
+}
+
+func (c *coordinator) reply(e core.Reply) {
+	s, r := c.sim, c.requests[e.To]
+	if r == nil {
+		s.fail(NotSilent, "%s answers an update twice", c.id)
+		return
+	}
+	delete(c.requests, e.To)
+	if r.call != nil && e.Reply.Error == nil {
+		s.checkAck(r, c.core.Known(), &e.Reply)
+	}
+	s.nats.send(c.process, r.from, func() { r.reply(e.Reply) })
+}

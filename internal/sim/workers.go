@@ -1,0 +1,198 @@
+package sim
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// An illness is what is wrong with a propagator that still beats.
+type illness string
+
+const (
+	healthy      illness = ""
+	hung         illness = "hung"
+	slow         illness = "slow"
+	otherVersion illness = "of another version"
+	garbling     illness = "garbling"
+)
+
+// workerQueue is how many jobs may wait at a propagator. It drops the rest.
+const workerQueue = 8
+
+// A propagator computes jobs with the real shard.Computer, on one core.
+type propagator struct {
+	*process
+	illness   illness
+	levels    []string
+	computers []*shard.Computer // of levels
+	loading   bool
+	queued    int
+	freeAt    time.Duration
+}
+
+func (s *sim) newPropagator() *propagator {
+	p := &propagator{process: s.newProcess("propagator")}
+	p.every(member.Interval, p.sendBeat)
+	return p
+}
+
+func (p *propagator) sendBeat() {
+	beat := member.Beat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
+	if p.illness == otherVersion {
+		beat.Kernel++
+	}
+	p.sim.nats.beat(p.process, beat)
+}
+
+// load takes up the levels that a leader asks for, if Redis has those it lacks.
+func (p *propagator) load(hashes []string) {
+	if p.loading || slices.Equal(hashes, p.levels) {
+		return
+	}
+	s, missing := p.sim, false
+	p.loading = true
+	s.redis.call(p.process, patience, func() {
+		missing = slices.ContainsFunc(hashes, func(hash string) bool {
+			return !slices.Contains(p.levels, hash) && s.redis.blobs[store.LevelBlob(hash)] == nil
+		})
+	}, func(err error) {
+		if p.loading = false; err != nil || missing {
+			return
+		}
+		p.levels, p.computers = hashes, nil
+		for _, hash := range hashes {
+			p.computers = append(p.computers, shard.NewComputer(s.scene.level(hash)))
+		}
+		p.sendBeat()
+	})
+}
+
+func (p *propagator) take(job *shard.Job, from *coordinator) {
+	s := p.sim
+	if p.illness == hung || p.queued == workerQueue {
+		return
+	}
+	work := s.between(ms/10, 5*ms)
+	if p.illness == slow {
+		work = s.between(100*ms, 600*ms)
+	}
+	p.queued++
+	p.freeAt = max(p.freeAt, s.now) + work
+	p.after(p.freeAt-s.now, func() {
+		p.queued--
+		p.answer(job, from)
+	})
+}
+
+// answer sends a job's results in parts, cut between maps or anywhere.
+func (p *propagator) answer(job *shard.Job, to *coordinator) {
+	s := p.sim
+	parts, problem := p.compute(job)
+	if problem != "" {
+		s.nats.send(p.process, to.process, func() { to.step(core.Computed{Result: &shard.Result{Job: job.ID, Error: problem}}) })
+		return
+	}
+	if data := slices.Concat(parts...); s.chance(0.7) {
+		parts = slices.Collect(slices.Chunk(data, pick(s, 150, len(data), len(data))))
+	}
+	offset, received := 0, 0
+	for i, part := range parts {
+		result := shard.Result{Job: job.ID, Offset: offset, Data: part}
+		offset += len(part)
+		p.after(time.Duration(i)*ms, func() {
+			s.nats.send(p.process, to.process, func() {
+				arrived := result
+				if s.Bug == FreshResults {
+					arrived.Offset = max(arrived.Offset, received)
+					received = arrived.Offset + len(part)
+				}
+				to.step(core.Computed{Result: &arrived})
+			})
+		})
+	}
+}
+
+// compute returns each of a job's maps, or why it can't.
+func (p *propagator) compute(job *shard.Job) (maps [][]byte, problem string) {
+	i := slices.Index(p.levels, job.Level)
+	if i < 0 {
+		return nil, "it does not have the job's level"
+	}
+	seen := *job
+	if p.illness == otherVersion {
+		seen.Kernel-- // as this version sees a job of the one before
+	}
+	if err := p.computers[i].Open(&seen); err != nil {
+		return nil, err.Error()
+	}
+	for key := range job.Len() {
+		maps = append(maps, p.computers[i].AppendMap(nil, key))
+	}
+	if p.illness == garbling {
+		p.garble(maps)
+	}
+	return maps, ""
+}
+
+// garble makes one map malformed. One that is well formed and wrong could not be told.
+func (p *propagator) garble(maps [][]byte) {
+	s := p.sim
+	i := s.rng.IntN(len(maps))
+	switch s.rng.IntN(3) {
+	case 0:
+		binary.LittleEndian.PutUint32(maps[i], 1<<30) // its length
+	case 1:
+		binary.LittleEndian.PutUint32(maps[i][4:], 1<<20) // its count of runs
+	default:
+		maps[i] = []byte{12, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 1, 0, 9, 9} // a node past the level's last
+	}
+}
+
+// A pathfinder follows Redis with the real store.Follower.
+type pathfinder struct {
+	*process
+	follower      store.Follower
+	current       *snapshot.Snapshot
+	reading, news bool
+}
+
+func (s *sim) newPathfinder() *pathfinder {
+	p := &pathfinder{process: s.newProcess("pathfinder")}
+	if s.chance(0.8) { // the others parse the stored config and level, which is slow
+		p.follower.Known = s.config
+	}
+	p.every(200*ms, func() { p.read(false) })
+	p.every(member.Interval, func() {
+		beat := member.Beat{Member: msg.Member{Role: msg.RolePathfinder}, Kernel: influence.Version}
+		if p.current != nil {
+			beat.Mark = p.current.Mark
+		}
+		s.nats.beat(p.process, beat)
+	})
+	return p
+}
+
+func (p *pathfinder) read(news bool) {
+	if p.reading {
+		p.news = p.news || news
+		return
+	}
+	p.reading, p.news = true, false
+	p.sim.redis.catchUp(p.process, &p.follower, p.current, news, func(view store.View, err error) {
+		if p.reading = false; err == nil {
+			p.current = view.Snapshot
+		}
+		if p.news {
+			p.read(true)
+		}
+	})
+}
