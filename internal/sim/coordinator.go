@@ -24,7 +24,7 @@ type coordinator struct {
 	spins      int // wakes in a row after which another was due at once
 	releasing  int
 	refused    bool // the world can't move to its config
-	// pauseInCommit is how long it will pause just after its next commit has read Redis.
+	// pauseInCommit is how long it will pause in its next commit.
 	pauseInCommit time.Duration
 
 	reading, holding bool
@@ -166,11 +166,24 @@ func (c *coordinator) carryOut(effect core.Effect) {
 			}
 		})
 	case core.Commit:
-		s.redis.commit(c.process, e.Commit, func(err error) { c.step(core.Committed{Commit: e.Commit, Err: err}) })
-		if c.pauseInCommit > 0 && s.now+c.pauseInCommit < s.history.healedAt {
-			s.extend(&c.paused, c.pauseInCommit)
-		}
-		c.pauseInCommit = 0
+		c.commit(e.Commit)
+	}
+}
+
+// commit starts a commit. A pause that is due comes just before it reads Redis, or just after.
+func (c *coordinator) commit(commit *store.Commit) {
+	s := c.sim
+	start := func() {
+		s.redis.commit(c.process, commit, func(err error) { c.step(core.Committed{Commit: commit, Err: err}) })
+	}
+	if c.pauseInCommit > 0 && s.now+c.pauseInCommit < s.history.healedAt {
+		s.extend(&c.paused, c.pauseInCommit)
+	}
+	c.pauseInCommit = 0
+	if s.chance(0.5) {
+		c.do(start)
+	} else {
+		start()
 	}
 }
 

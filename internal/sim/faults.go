@@ -28,7 +28,6 @@ const faultsFor = 9 * time.Second
 const (
 	afterPropagator = time.Second
 	afterLeader     = 3 * time.Second
-	afterCutOff     = 6 * time.Second
 	afterHandOver   = 500 * ms
 	afterServer     = 5 * time.Second // from when NATS or Redis is back
 )
@@ -48,10 +47,7 @@ var faults = []fault{
 	{name: "leader pauses", within: afterLeader, strike: func(s *sim, d time.Duration) { s.pauseLeader(d) }},
 	{name: "leader hands over", within: afterHandOver, strike: func(s *sim, d time.Duration) { s.terminate(s.leader(), d) }},
 	{name: "leader is cut off Redis", within: afterLeader, strike: func(s *sim, d time.Duration) { s.extend(&s.leader().offRedis, d) }},
-	{name: "leader is cut off NATS", within: afterCutOff, strike: func(s *sim, d time.Duration) {
-		s.extend(&s.leader().offNATS, 2*d)
-		s.extend(&s.history.healedAt, 2*d)
-	}},
+	{name: "leader is cut off NATS", within: afterLeader, strike: func(s *sim, d time.Duration) { s.extend(&s.leader().offNATS, d) }},
 	{name: "coordinator fails", within: afterLeader, strike: (*sim).failCoordinator},
 	{name: "propagator fails", within: afterPropagator, strike: (*sim).failPropagator},
 	{name: "pathfinder fails", within: afterPropagator, strike: (*sim).failPathfinder},
@@ -155,8 +151,8 @@ func (s *sim) pauseLeader(length time.Duration) {
 		s.extend(&c.paused, length)
 		return
 	}
-	c.pauseInCommit = length
-	s.extend(&s.history.healedAt, length+time.Second)
+	c.pauseInCommit = length + pick(s, 0, core.DefaultLease)
+	s.extend(&s.history.healedAt, c.pauseInCommit+time.Second)
 }
 
 func (s *sim) crash(c *coordinator, length time.Duration) {

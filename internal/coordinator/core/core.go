@@ -102,7 +102,6 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 	case Committed:
 		c.committed(ev, now)
 	}
-	c.resignIfCutOff(now)
 	if c.stopping && c.lease.mine && (c.term == nil || !c.term.committing) {
 		c.stepDown("it is stopping", now)
 	}
@@ -113,6 +112,9 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 func (c *Core) emit(effect Effect) { c.out = append(c.out, effect) }
 
 func (c *Core) woke(now time.Time) {
+	if c.cutOff(now) {
+		c.stepDown("it cannot reach NATS", now)
+	}
 	c.renew(now)
 	if c.term != nil {
 		c.lead(now)

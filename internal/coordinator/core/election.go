@@ -40,8 +40,6 @@ type standby struct {
 	underLease bool
 	// behindSince is when Redis was first seen to have lost ticks, or zero.
 	behindSince time.Time
-	// freeSince is when the lease was first seen to be nobody else's, or zero.
-	freeSince time.Time
 }
 
 func (c *Core) announced(mark snapshot.Mark, now time.Time) {
@@ -78,11 +76,6 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 		s.behindSince = now
 	}
 	free := ev.View.Lease == "" || ev.View.Lease == c.ID
-	if !free {
-		s.freeSince = time.Time{}
-	} else if s.freeSince.IsZero() {
-		s.freeSince = now
-	}
 	switch {
 	case c.stopping:
 	case !free || !c.mayLead(now):
@@ -90,9 +83,7 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 			c.stepDown("another coordinator may know more", now)
 		}
 	case !c.lease.mine:
-		if c.Alone || !c.deaf(now) || now.Sub(s.freeSince) >= deferFor {
-			c.ask(now)
-		}
+		c.ask(now)
 	case s.underLease:
 		c.takeOver(now)
 	}
@@ -106,7 +97,7 @@ func (c *Core) mayLead(now time.Time) bool {
 	if c.Alone {
 		return true
 	}
-	if now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
+	if c.cutOff(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
 		return false
 	}
 	var mine snapshot.Mark
@@ -163,7 +154,7 @@ func (c *Core) stepDown(why string, now time.Time) {
 	}
 	c.lease.mine, c.lease.void = false, true
 	s := &c.standby
-	s.underLease, s.behindSince, s.freeSince, s.pollAt = false, time.Time{}, time.Time{}, now.Add(pollEvery)
+	s.underLease, s.behindSince, s.pollAt = false, time.Time{}, now.Add(pollEvery)
 	c.emit(Release{})
 	t := c.term
 	if t == nil {

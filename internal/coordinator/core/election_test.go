@@ -142,15 +142,16 @@ func TestASlowFirstCommitIsNotTheOwnersSilence(t *testing.T) {
 	}
 }
 
-func TestALeaderCutOffNATSGivesTheOthersOneChance(t *testing.T) {
+func TestACoordinatorCutOffNATSLeavesTheLeadToOthers(t *testing.T) {
 	s := leading(t, 0)
 	s.cutOff = true
-	s.until("it resigns", resignAfter+period, func() bool { return s.view.Lease == "" })
-	if took := s.until("it leads again", time.Second, s.core.Leading); took < deferFor {
-		t.Errorf("it left the lease to others for only %v", took)
+	s.until("it resigns", DefaultLease+period, func() bool { return s.view.Lease == "" })
+	if s.pass(2 * DefaultOwnerTimeout); s.view.Lease != "" {
+		t.Fatal("it took the lease again")
 	}
-	epoch := s.core.Known().Epoch
-	if s.pass(3 * resignAfter); !s.core.Leading() || s.core.Known().Epoch != epoch || len(s.core.Known().Owners) != 1 {
-		t.Error("it resigned again in the same outage, or lost its owner")
+	s.cutOff = false
+	s.until("it leads again", member.Interval+2*pollEvery, s.core.Leading)
+	if s.pass(time.Second); len(s.core.Known().Owners) != 1 {
+		t.Error("the owner has lost its session")
 	}
 }

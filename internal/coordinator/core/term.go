@@ -31,7 +31,6 @@ type term struct {
 	world       *world.World
 	dispatcher  dispatcher
 	established bool // its first tick is committed
-	couldHear   bool // the coordinator has not been deaf all through it
 
 	due    time.Time // when the next tick should begin
 	making *tick     // begun, and waiting for maps
@@ -68,7 +67,7 @@ func (c *Core) takeOver(now time.Time) {
 	c.term = &term{
 		world:      world.Resume(from, head, c.cache, now, c.World),
 		dispatcher: dispatcher{cache: c.cache},
-		due:        now, couldHear: !c.deaf(now),
+		due:        now,
 	}
 	c.reload()
 }
