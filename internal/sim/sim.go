@@ -107,7 +107,7 @@ func (s *sim) setUp() {
 		s.scene = fastScene()
 	}
 	s.config = s.scene.configs[0]
-	s.limits = world.Options{OwnerTimeout: pick(s, 1, 2, 2, time.Duration(3)) * time.Second}
+	s.limits = world.Options{OwnerTimeout: pick(s, time.Second, 2*time.Second, 2*time.Second, 3*time.Second)}
 	s.cacheBytes = pick[int64](s, 1, 4<<10, 1<<20)
 	s.maxSkew = pick(s, 0, 50*time.Millisecond, 20*time.Second)
 	s.history.init()

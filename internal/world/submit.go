@@ -134,7 +134,7 @@ type rowReader struct {
 
 // read fills in what a row says of its agent.
 func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
-	faction, profile := int(r.FactionIndex(row)), int(r.ProfileIndex(row))
+	faction, profile := r.FactionIndex(row), r.ProfileIndex(row)
 	at, strength, facing := r.Position(row), r.StrengthOf(row), r.FacingOf(row)
 	switch {
 	case faction >= len(r.factions) || profile >= len(r.profiles):
