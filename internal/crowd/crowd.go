@@ -18,16 +18,18 @@ type Crowd struct {
 	ground  *Ground
 	rng     *rand.Rand
 	walkers []walker
+	fetched float64 // keeps the compiler from dropping fetch's loads
 }
 
 // A walker knows how far it is from leaving its cell, so most steps don't look
-// at the mesh. It fills one cache line.
+// at the mesh.
 type walker struct {
 	pos  graph.Vec
 	dir  graph.Vec // of length 1 in plan; Y is the rise of this leg
 	left float64   // in plan, to the exit
 	cell graph.CellID
-	exit int32 // the index of the edge ahead
+	exit int32        // the index of the edge ahead
+	next graph.CellID // where it will be after that edge: the same cell, if it is a wall
 }
 
 // New returns n walkers, spread evenly over the ground.
@@ -66,14 +68,36 @@ func Facing(dir graph.Vec) float64 {
 
 // Step moves every walker that far, measured in plan. It doesn't allocate.
 func (c *Crowd) Step(distance float64) {
+	var room [64]*walker
+	crossing := room[:0]
 	for i := range c.walkers {
-		w := &c.walkers[i]
-		if w.left > distance {
+		if w := &c.walkers[i]; w.left > distance {
 			w.advance(distance)
 		} else {
-			c.walk(w, distance)
+			crossing = append(crossing, w)
+		}
+		if len(crossing) == len(room) || i == len(c.walkers)-1 {
+			c.fetch(crossing)
+			for _, w := range crossing {
+				c.walk(w, distance)
+			}
+			crossing = crossing[:0]
 		}
 	}
+}
+
+// fetch reads the cells that walkers are about to enter. On a large level each
+// is a cache miss, and in short loops the misses overlap.
+func (c *Crowd) fetch(walkers []*walker) {
+	level, sum := c.ground.level, 0.0
+	for _, w := range walkers {
+		edges := level.Edges(w.next)
+		sum += edges[0].A.X + edges[len(edges)/2].A.X + edges[len(edges)-1].A.X
+	}
+	for _, w := range walkers {
+		sum += float64(level.CellArea(w.next))
+	}
+	c.fetched = sum
 }
 
 func (w *walker) advance(distance float64) {
@@ -98,12 +122,12 @@ func (c *Crowd) walk(w *walker, distance float64) {
 			c.aim(w)
 			return
 		}
-		edges := level.Edges(w.cell)
-		if edge := &edges[w.exit]; c.ground.Has(edge.Across) {
-			w.cell = edge.Across
+		if w.next != w.cell {
+			w.cell = w.next
 			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
 		} else {
-			w.bounce(edges[(int(w.exit)+1)%len(edges)].A.Sub(edge.A))
+			edges := level.Edges(w.cell)
+			w.bounce(edges[(int(w.exit)+1)%len(edges)].A.Sub(edges[w.exit].A))
 		}
 		c.aim(w)
 	}
@@ -124,6 +148,9 @@ func (c *Crowd) aim(w *walker) {
 		// Joined edges can be a little apart, so a line through one can miss the cell beyond.
 		c.turnInward(w)
 		w.findExit(edges)
+	}
+	if w.next = edges[w.exit].Across; !c.ground.Has(w.next) {
+		w.next = w.cell
 	}
 	w.dir.Y = 0
 	if w.left > 0 {
