@@ -12,7 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -113,6 +115,7 @@ func (b *bench) load(ctx context.Context, o load.Options, layout fleet.Options) 
 			for _, p := range slices.Concat([]*fleet.Process{cluster.Coordinator}, cluster.Propagators, cluster.Pathfinders) {
 				profiles.Go(func() error { return b.profile(ctx, p, layout.Dir) })
 			}
+			profiles.Go(func() error { return b.profileSelf(ctx, layout.Dir) })
 		}
 	}
 	result, err := load.Run(ctx, o)
@@ -131,6 +134,20 @@ func (b *bench) profile(ctx context.Context, p *fleet.Process, dir string) error
 		return err
 	}
 	return download(ctx, base+"heap", file+".heap.pprof")
+}
+
+// profileSelf saves the generator's CPU profile over the measured time.
+func (b *bench) profileSelf(ctx context.Context, dir string) error {
+	var profile bytes.Buffer
+	if err := pprof.StartCPUProfile(&profile); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(b.Duration):
+	}
+	pprof.StopCPUProfile()
+	return os.WriteFile(filepath.Join(dir, generator+".cpu.pprof"), profile.Bytes(), 0o644)
 }
 
 func download(ctx context.Context, url, path string) error {

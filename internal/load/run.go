@@ -25,6 +25,7 @@ const (
 	readyTimeout = 30 * time.Second // for a cluster that is still starting
 	placeTimeout = 2 * time.Minute  // for one batch to get its first maps
 	retryPause   = 200 * time.Millisecond
+	probePause   = 10 * time.Millisecond
 	maxDuration  = 24 * time.Hour // the timeline is kept in memory
 )
 
@@ -255,15 +256,21 @@ func (r *run) probe(ctx context.Context, tick msg.Tick) error {
 	}
 	level := r.World.Level
 	at := msg.Point(level.Up().Out(level.NodePos(0)))
-	answers, err := r.cluster.Sample(ctx, []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: tick}, Formula: "0", At: &at}})
-	if err != nil {
-		return err
+	query := []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: tick}, Formula: "0", At: &at}}
+	for {
+		answers, err := r.cluster.Sample(ctx, query)
+		if err == nil && answers[0].Error != nil {
+			err = answers[0].Error
+		}
+		if err == nil {
+			r.seen = answers[0].Tick
+			return nil
+		}
+		// A full pathfinder makes the update late, not failed.
+		if !errors.Is(err, msg.CodeOverloaded) || !sleepUntil(ctx, time.Now().Add(probePause)) {
+			return err
+		}
 	}
-	if answers[0].Error != nil {
-		return answers[0].Error
-	}
-	r.seen = answers[0].Tick
-	return nil
 }
 
 // sleepUntil reports false if ctx ends first.

@@ -28,7 +28,7 @@ type stage struct {
 	// onUpsert may change a streamed batch. What it returns runs before the reply.
 	onUpsert func([]msg.Agent) func() error
 	onStatus func(*msg.Status)
-	onSample func()
+	onSample func() error
 	closed   atomic.Bool
 }
 
@@ -44,7 +44,9 @@ func (s *stage) StartUpsert(ctx context.Context, agents []msg.Agent) func() (msg
 
 func (s *stage) Sample(ctx context.Context, qs []msg.SampleQuery) ([]msg.SampleAnswer, error) {
 	if s.onSample != nil {
-		s.onSample()
+		if err := s.onSample(); err != nil {
+			return nil, err
+		}
 	}
 	return s.API.Sample(ctx, qs)
 }
@@ -190,9 +192,16 @@ func TestAnUpdateIsNotVisibleUntilAQuerySeesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster, o := newStage(t, newWorld(t, testWorld), scenario(t, "groups: [{speed: 5}]"))
 		o.NPCs = 1
-		cluster.onSample = func() { time.Sleep(30 * time.Millisecond) }
-		if r := mustRun(t, o); r.VisibleMS.P50 < 30 {
-			t.Errorf("visible after %+v", r.VisibleMS)
+		asked := 0
+		cluster.onSample = func() error {
+			time.Sleep(10 * time.Millisecond)
+			if asked++; asked%2 == 1 {
+				return msg.CodeOverloaded
+			}
+			return nil
+		}
+		if r := mustRun(t, o); r.VisibleMS.P50 < 30 || r.UpdateErrors > 0 {
+			t.Errorf("visible after %+v, with %d errors", r.VisibleMS, r.UpdateErrors)
 		}
 	})
 }
