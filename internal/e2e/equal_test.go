@@ -77,7 +77,7 @@ func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	local := must(engine.Open(file, engine.Options{}))(t)
 	defer local.Close()
 	want := play(t, local, cfg)
-	check := func(t *testing.T, url string) {
+	compare := func(t *testing.T, url string) {
 		c := connect(t, url, cfg.Name)
 		for i, got := range play(t, c, cfg) {
 			if got != want[i] {
@@ -89,11 +89,11 @@ func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	t.Run("in one process", func(t *testing.T) {
 		cluster := must(serve.Start(t.Context(), serve.Options{World: cfg, Propagators: 2}))(t)
 		t.Cleanup(cluster.Close)
-		check(t, cluster.NATS().URL)
+		compare(t, cluster.NATS().URL)
 	})
 	for _, propagators := range []int{1, 3} {
 		t.Run(fmt.Sprint("as processes with ", propagators, " propagators"), func(t *testing.T) {
-			check(t, startFleet(t, file, propagators).NATSURL())
+			compare(t, startFleet(t, file, propagators).NATSURL())
 		})
 	}
 }

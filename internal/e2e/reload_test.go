@@ -58,11 +58,7 @@ func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
 	c := connect(t, cluster.NATS().URL, cfg.Name)
 	agents := []msg.Agent{{ID: 1, At: msg.Point{20, 0, 20.5}, Faction: "red", Profile: "soldier"}}
 	accepted(c.Upsert(t.Context(), agents))(t)
-	write := func(text string) {
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	write := func(text string) { check(t, os.WriteFile(file, []byte(text), 0o600)) }
 
 	for text, cause := range map[string]string{
 		strings.Replace(oneProfile, "range", "rnage", 1):     `did you mean "range"`,
@@ -99,10 +95,7 @@ func TestANewCoordinatorKeepsTheAgentsOnANewLevel(t *testing.T) {
 	accepted(c.Put(t.Context(), agents))(t)
 
 	f.Coordinator.Stop()
-	smaller := testlevel.Build(t, 1, testlevel.Rect(0, 30, 0, 40, 0))
-	if err := smaller.Save(filepath.Join(filepath.Dir(file), "test.kehai")); err != nil {
-		t.Fatal(err)
-	}
+	check(t, smallLevel(t).Save(filepath.Join(filepath.Dir(file), "test.kehai")))
 	must(f.Service(t.Context(), "coordinator-2", "coordinator", "--config", file))(t)
 	tick := awaitWorld(t, c, must(config.Load(file, ""))(t), agents)
 	path := must(c.Path(t.Context(), []msg.PathQuery{{Fresh: msg.Fresh{MinTick: tick}, From: &msg.Point{1, 0, 1}, To: msg.Point{39, 0, 1}}}))(t)[0]

@@ -66,45 +66,44 @@ func TestMain(m *testing.M) {
 }
 
 // must fails the test on an error. Use it as must(f())(t).
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		check(t, err)
 		return value
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
 // writeWorld saves a level as test.kehai beside a world file, and returns that
 // file's path and what it loads as.
-func writeWorld(t *testing.T, text string, level *graph.Level) (string, *config.World) {
+func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.World) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "world.yaml")
-	if err := level.Save(filepath.Join(dir, "test.kehai")); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check(t, level.Save(filepath.Join(dir, "test.kehai")))
+	check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path, must(config.Load(path, ""))(t)
 }
 
-func writeTown(t *testing.T) (string, *config.World) {
+func writeTown(t testing.TB) (string, *config.World) {
 	t.Helper()
 	return writeWorld(t, everySpread, must(town.Level())(t))
 }
 
 // startFleet runs the world as real processes until the test ends.
-func startFleet(t *testing.T, worldFile string, propagators int) *fleet.Fleet {
+func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
 	t.Helper()
 	testenv.Program(t, "redis-server")
-	if err := buildBin(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, buildBin())
 	f := must(fleet.Start(t.Context(), fleet.Options{
-		Bin: binDir, Dir: t.TempDir(), World: "test", Config: worldFile, Propagators: propagators, Pathfinders: 1,
+		Bin: binDir, Dir: t.TempDir(), World: "test", Config: worldFile, Propagators: propagators, Pathfinders: 1, ServiceArgs: serviceArgs,
 	}))(t)
 	t.Cleanup(func() {
 		f.Kill()
@@ -117,7 +116,7 @@ func startFleet(t *testing.T, worldFile string, propagators int) *fleet.Fleet {
 	return f
 }
 
-func connect(t *testing.T, url, world string) *client.Client {
+func connect(t testing.TB, url, world string) *client.Client {
 	t.Helper()
 	c := must(client.Connect(t.Context(), client.Options{URL: url, World: world, Timeout: patience}))(t)
 	t.Cleanup(func() { _ = c.Close() }) // the cluster may be gone by then
@@ -145,12 +144,16 @@ func crowd(cfg *config.World, rng *rand.Rand, n int) []msg.Agent {
 }
 
 // accepted fails the test unless every row was, and returns the tick.
-func accepted(ack msg.Ack, err error) func(*testing.T) msg.Tick {
-	return func(t *testing.T) msg.Tick {
+func accepted(ack msg.Ack, err error) func(testing.TB) msg.Tick {
+	return func(t testing.TB) msg.Tick {
 		t.Helper()
 		if err != nil || ack.Refused > 0 {
 			t.Fatalf("update: %v, %+v", err, ack.Errors)
 		}
 		return ack.Tick
 	}
+}
+
+func smallLevel(t testing.TB) *graph.Level {
+	return testlevel.Build(t, 1, testlevel.Rect(0, 30, 0, 40, 0))
 }

@@ -126,7 +126,7 @@ func (f *Fleet) Service(ctx context.Context, name, program string, args ...strin
 	if err != nil {
 		return nil, err
 	}
-	args = slices.Concat(args, f.options.ServiceArgs, []string{"--nats", f.NATSURL(), "--redis", f.RedisURL(), "--http", addr})
+	args = slices.Concat([]string{"--nats", f.NATSURL(), "--redis", f.RedisURL(), "--http", addr}, f.options.ServiceArgs, args)
 	return f.launch(ctx, name, addr, filepath.Join(f.options.Bin, program), args, func() error {
 		response, err := (&http.Client{Timeout: time.Second}).Get("http://" + addr + "/readyz")
 		if err != nil {
@@ -145,10 +145,8 @@ func (f *Fleet) launch(ctx context.Context, name, addr, program string, args []s
 	if err != nil {
 		return nil, err
 	}
-	f.all = append(f.all, p)
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	return p, p.Await(ctx, ready)
+	f.all, p.ready = append(f.all, p), ready
+	return p, p.AwaitReady(ctx)
 }
 
 // NATSURL returns the URL of the fleet's NATS server.

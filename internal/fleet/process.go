@@ -30,30 +30,55 @@ type Process struct {
 	logPath string
 	cmd     *exec.Cmd
 	ended   chan struct{}
+	ready   func() error // set by a Fleet
 }
 
 // Launch starts a program in dir, and appends its output to dir/NAME.log. It
 // doesn't inherit KEHAI_* variables, so its arguments alone say what it talks to.
 func Launch(dir, name, addr, program string, args ...string) (*Process, error) {
-	p := &Process{Name: name, Addr: addr, logPath: filepath.Join(dir, name+".log"), ended: make(chan struct{})}
+	p := &Process{Name: name, Addr: addr, logPath: filepath.Join(dir, name+".log")}
+	return p, p.start(dir, program, args)
+}
+
+func (p *Process) start(dir, program string, args []string) error {
 	log, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer log.Close()
-	p.cmd = exec.Command(program, args...)
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, log, log
-	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KEHAI_") })
-	p.cmd.SysProcAttr = dieWithParent()
-	if err := p.cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting %s: %w", name, err)
+	cmd, ended := exec.Command(program, args...), make(chan struct{})
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KEHAI_") })
+	cmd.SysProcAttr = dieWithParent()
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("starting %s: %w", p.Name, err)
 	}
+	p.cmd, p.ended = cmd, ended
 	go func() {
-		_ = p.cmd.Wait() // Check reports how it ended
-		close(p.ended)
+		_ = cmd.Wait() // Check reports how it ended
+		close(ended)
 	}()
-	return p, nil
+	return nil
 }
+
+// Restart kills the process if it is running, and starts it again as it was.
+func (p *Process) Restart() error {
+	p.Kill()
+	return p.start(p.cmd.Dir, p.cmd.Path, p.cmd.Args[1:])
+}
+
+// Ready returns why a process of a Fleet is not ready, or nil.
+func (p *Process) Ready() error { return p.ready() }
+
+// AwaitReady waits for Ready.
+func (p *Process) AwaitReady(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	return p.Await(ctx, p.ready)
+}
+
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
 
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
