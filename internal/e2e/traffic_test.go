@@ -83,6 +83,9 @@ func startTraffic(t testing.TB, cfg *config.World, url string) *traffic {
 	t.Cleanup(g.stop)
 	var last msg.Tick
 	must(g.watcher.WatchTicks(func(r msg.TickReport) {
+		if r.Epoch == 0 {
+			return // a test's own message, not a leader's
+		}
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		if r.Tick <= last {
