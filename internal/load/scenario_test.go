@@ -75,7 +75,7 @@ func TestBadScenariosAreExplained(t *testing.T) {
 		}
 		wantError(t, err, want)
 	}
-	_, err := LoadScenario("seige")
+	_, err := LoadScenario("sieje")
 	wantError(t, err, `did you mean "siege"?`)
 }
 
