@@ -75,7 +75,7 @@ func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows 
 
 	fmt.Printf("\n%s: %d reachable rows and %d others; costs on %d\n", name, reachable, len(r.queries)-reachable, len(compared))
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\tus\tspeed\tus on others\twrong status\tcost/Dijkstra\tworst\tcost/Detour")
+	fmt.Fprintln(table, "\tus\tspeed\tus on others\twrong status\tcost/Dijkstra\tworst\tcost/Detour\tworst own error")
 	var detours []float64
 	for i, answers := range sides {
 		wrong := 0
@@ -84,9 +84,11 @@ func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows 
 				wrong++
 			}
 		}
-		costs := make([]float64, len(compared))
+		costs, ownError := make([]float64, len(compared)), 0.0
 		for k, row := range compared {
-			costs[k] = s.price(answers[row].Points)
+			if costs[k] = s.price(answers[row].Points); i != byDetour {
+				ownError = max(ownError, math.Abs(answers[row].Cost/costs[k]-1))
+			}
 		}
 		if i == byDetour {
 			detours = costs
@@ -94,8 +96,8 @@ func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows 
 		micros := answers.meanMicros(r, true)
 		mean, worst := ratios(costs, fine)
 		toDetour, _ := ratios(costs, detours)
-		fmt.Fprintf(table, "%s\t%.1f\t%.2fx\t%.1f\t%d\t%.3f\t%.3f\t%.3f\n", sideNames[i], micros,
-			sides[byDetour].meanMicros(r, true)/micros, answers.meanMicros(r, false), wrong, mean, worst, toDetour)
+		fmt.Fprintf(table, "%s\t%.1f\t%.2fx\t%.1f\t%d\t%.3f\t%.3f\t%.3f\t%.2f%%\n", sideNames[i], micros,
+			sides[byDetour].meanMicros(r, true)/micros, answers.meanMicros(r, false), wrong, mean, worst, toDetour, 100*ownError)
 	}
 	table.Flush()
 }

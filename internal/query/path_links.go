@@ -19,10 +19,21 @@ func (w *worker) arcOf(field string, given msg.PathLink) (*graph.Arc, *msg.Error
 	if n := len(w.level.Links()); given.ID < 0 || given.ID >= n {
 		return nil, msg.Errorf(msg.CodeInvalid, "%s names link %d, but the level has %d links; pass on a link of an earlier answer", field, given.ID, n)
 	}
-	arcs := w.level.Arcs()
-	for i := range arcs {
-		if int(arcs[i].Link) == given.ID && w.isBack(&arcs[i]) == given.Back {
-			return &arcs[i], nil
+	link := &w.level.Links()[given.ID]
+	start := link.From
+	if given.Back {
+		start = link.To
+	}
+	// The arc nearly always starts in the cell that its link's end snaps to.
+	var likely []graph.Arc
+	if spot, ok := w.level.Snap(start, w.level.DefaultReach()); ok {
+		likely = w.level.ArcsFrom(spot.Cell)
+	}
+	for _, arcs := range [...][]graph.Arc{likely, w.level.Arcs()} {
+		for i := range arcs {
+			if int(arcs[i].Link) == given.ID && w.isBack(&arcs[i]) == given.Back {
+				return &arcs[i], nil
+			}
 		}
 	}
 	return nil, msg.Errorf(msg.CodeInvalid, "%s crosses link %d backwards, but it is one-way", field, given.ID)

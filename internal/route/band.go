@@ -70,8 +70,8 @@ func (s *Searcher) finishBand(at graph.Spot) {
 	}
 	s.bends = append(s.bends, bend{at: plan(at.Pos), face: s.terrain.faceOf[at.Cell], side: none})
 	s.straighten()
-	s.rough = false
 	s.writeBand(at)
+	s.rough = false
 }
 
 // even reports whether all open ground costs the same, so that the shortest way is the cheapest.

@@ -20,17 +20,28 @@ func (s *Searcher) fetchCoarse() {
 	s.fetched += sum
 }
 
-// fetchCells reads the outlines of the pieces' cells, and the field at their nodes.
-func (s *Searcher) fetchCells(pieces []piece) {
+// fetchCells reads the outlines of the cells in which the band's integrals will interpolate the
+// field, and the field at their nodes. Leg i has the pieces from firsts[i] up to firsts[i+1].
+func (s *Searcher) fetchCells(firsts []int32) {
 	l, sum := s.terrain.level, int32(0)
-	for i := range pieces {
-		edges := l.Edges(pieces[i].cell)
+	cells := s.cells[:0]
+	for i := range len(firsts) - 1 {
+		begin := 0.0
+		for _, p := range s.pieces[firsts[i]:firsts[i+1]] {
+			length := (p.end - begin) * s.bends[i].length
+			if begin = p.end; s.reader.slopes == nil || s.needsWeights(&s.reader.slopes[p.cell], length) {
+				cells = append(cells, p.cell)
+			}
+		}
+	}
+	for _, c := range cells {
+		edges := l.Edges(c)
 		sum += int32(edges[0].Node + edges[len(edges)/2].Node + edges[len(edges)-1].Node)
 	}
-	for i := range pieces {
-		sum += int32(s.reader.avoid[l.Edges(pieces[i].cell)[0].Node])
+	for _, c := range cells {
+		sum += int32(s.reader.avoid[l.Edges(c)[0].Node])
 	}
-	s.fetched += sum
+	s.cells, s.fetched = cells, s.fetched+sum
 }
 
 // fetchSlopes reads the slopes of the samples' cells, or the outlines that they will be fitted to.

@@ -206,6 +206,11 @@ func (s *Searcher) try(exit []graph.Spot, start graph.Spot, to *target) {
 	if len(s.best.Points) > 0 && (spent || !found) {
 		return
 	}
+	if !found && !spent {
+		// The islands promised a way, so it must cost more than a number can hold.
+		s.stand()
+		return
+	}
 
 	s.begin(to.goal)
 	s.walkThrough(exit)

@@ -5,8 +5,9 @@ import "math"
 const (
 	// tolerance is the share of a walk's length that a waypoint must save to be kept.
 	tolerance = 0.0002
-	// mostPasses bounds the passes over a band. It is walkable after any of them.
-	mostPasses = 12
+	// These bound the passes over a band. It is walkable after any of them.
+	mostPasses  = 12
+	roughPasses = 4
 	// longWalk is the length, in spacings, past which a walk is worked on less finely.
 	longWalk = 32
 )
@@ -45,7 +46,11 @@ func (s *Searcher) straighten() {
 
 // relax makes small changes to the band for as long as they pay.
 func (s *Searcher) relax() {
-	for range mostPasses {
+	passes := mostPasses
+	if s.rough && !s.even() {
+		passes = roughPasses
+	}
+	for range passes {
 		s.tauten()
 		if !s.improve() {
 			return
@@ -60,7 +65,7 @@ func (s *Searcher) slack(l *leg) float64 { return tolerance * s.length * l.mean 
 // worth returns the saving that a change to a leg must promise to be tried.
 func (s *Searcher) worth(l *leg) float64 {
 	if s.rough {
-		return 6 * s.slack(l)
+		return 16 * s.slack(l)
 	}
 	return 3 * s.slack(l)
 }
@@ -163,7 +168,7 @@ func (s *Searcher) move(prev *bend, knot []bend, next *bend) (bend, bool) {
 	// Any move frees it for the next tautening.
 	worth := s.worth(&on.leg)
 	if prev.flat && on.flat && prev.mean == on.mean {
-		if worth, step = 0, step/2; on.corner == 0 && s.even() {
+		if worth, step = 0, step/2; on.corner == 0 && (s.even() || s.rough) {
 			return bend{}, false
 		}
 	}

@@ -17,6 +17,7 @@ type writer struct {
 	arrived bool
 	shares  []graph.Weight
 	crossed []graph.Crossing
+	cells   []graph.CellID
 	samples []piece
 	heights []float64
 }
@@ -73,7 +74,7 @@ func (s *Searcher) writeBand(end graph.Spot) {
 	}
 	s.fetchHeights()
 	if s.reader.avoid != nil {
-		s.fetchCells(s.pieces)
+		s.fetchCells(s.stack)
 	}
 	for i := 1; i < len(s.bends); i++ {
 		to, p := &s.bends[i], end.Pos
@@ -176,18 +177,16 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	}
 	stop := s.arrival(from, to)
 	// The errors of many cells cancel, so a path that is already long needs fewer points in each.
-	density := from.DistXZ(to) * t.grid.perUnit
-	if s.path.Length*t.grid.perUnit < longWalk {
-		density *= 4
-	} else {
-		density *= 1.5
+	inPlan, density := from.DistXZ(to), 4*t.grid.perUnit
+	if s.rough || s.path.Length*t.grid.perUnit > longWalk {
+		density = 1.5 * t.grid.perUnit
 	}
 	var cost, exposure, low float64
 	for _, p := range pieces {
 		high := clamp((p.end-begin)/span, low, stop)
 		avoid, price := 0.0, 1.0
 		if s.reader.avoid != nil {
-			avoid, price = s.means(p.cell, from, to, low, high, density)
+			avoid, price = s.means(p.cell, from, to, low, high, (high-low)*inPlan, density)
 		}
 		// A path leaves an excluded area that it starts in as if over plain ground.
 		if area := t.areaCosts[p.area]; area <= math.MaxFloat64 {
@@ -242,13 +241,14 @@ func (s *Searcher) arrival(from, to graph.Vec) float64 {
 }
 
 // means returns the means of the field and of the rate between two shares of a segment, which
-// lie in one cell, by Gauss's rule on about density points to the whole segment.
-func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high, density float64) (avoid, price float64) {
+// lie in one cell, by Gauss's rule on about density points to a unit of its length in plan.
+func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high, length, density float64) (avoid, price float64) {
 	slope := s.reader.slopeOf(c)
-	if slope.low == slope.high {
-		return float64(slope.low), rate(float64(slope.low))
+	if !s.needsWeights(slope, length) {
+		avoid = slope.at(plan(from.Lerp(to, (low+high)/2)).sub(s.terrain.grid.origin))
+		return avoid, rate(avoid)
 	}
-	rule := gaussRules[int(clamp((high-low)*density, 0, float64(len(gaussRules)-1)))]
+	rule := gaussRules[int(clamp(length*density, 0, float64(len(gaussRules)-1)))]
 	for _, point := range rule {
 		at := graph.Spot{Pos: from.Lerp(to, low+(high-low)*point.share), Cell: c}
 		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
@@ -259,6 +259,13 @@ func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high, density 
 		avoid, price = avoid+point.weight*value, price+point.weight*rate(value)
 	}
 	return avoid, price
+}
+
+// needsWeights reports whether a piece of some length must be integrated on the level's own
+// interpolation. Its cell's slope will do if the field is level there, or if the piece just clips
+// the cell on a walk that is over a hundred times as long.
+func (s *Searcher) needsWeights(slope *slope, length float64) bool {
+	return slope.low != slope.high && (!s.rough || length*s.terrain.grid.perUnit > 0.25)
 }
 
 // gaussRules integrate from 0 to 1 on one to four points.
