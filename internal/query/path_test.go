@@ -301,7 +301,7 @@ func TestBadPathQueriesAreRefused(t *testing.T) {
 		code   msg.Code
 		says   string
 	}{
-		{func(q *msg.PathQuery) { q.Route = "carefull" }, msg.CodeUnknownName, `"careful"`},
+		{func(q *msg.PathQuery) { q.Route = "careul" }, msg.CodeUnknownName, `"careful"`},
 		{func(q *msg.PathQuery) { q.Route, q.Avoid = "careful", "1" }, msg.CodeInvalid, "both"},
 		{func(q *msg.PathQuery) { q.Route, q.Faction = "careful", "" }, msg.CodeInvalid, "give a faction"},
 		{func(q *msg.PathQuery) { q.Avoid = "1 +" }, msg.CodeBadFormula, "column"},

@@ -38,7 +38,8 @@ func (s *Searcher) settleBows() (found bool) {
 	if s.rough {
 		shortest = max(shortest, leastBowShare*s.length)
 	}
-	for i, j := 0, 0; i < last; i = j {
+	var j int
+	for i := 0; i < last; i = j {
 		length, curved := 0.0, false
 		for j = i; j < last && (j == i || !t.walledAt(&bends[j])); j++ {
 			length += bends[j].length

@@ -77,7 +77,8 @@ func (s *Searcher) improve() (changed bool) {
 	last := len(bends) - 1
 	out := append(s.spare[:0], bends[0])
 	dropped := false
-	for i, j := 1, 1; i < last; i = j {
+	var j int
+	for i := 1; i < last; i = j {
 		// The bends on the portals that fan out from one corner go together.
 		settled := bends[i].settled
 		for j = i + 1; j < last && bends[j-1].length < 4*s.terrain.inset; j++ {
