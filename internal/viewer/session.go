@@ -13,6 +13,8 @@ import (
 
 const (
 	maxMessageBytes = 32 << 10 // from a page; a longer one ends its connection
+	// messagePeriod is the least time between reading two. More wait in the socket.
+	messagePeriod = time.Millisecond
 	// framePeriod is the least time between frames. idlePeriod is the most, for a
 	// page that has drawn the last: it keeps the strip going while ticks stand still.
 	framePeriod = 30 * time.Millisecond
@@ -63,7 +65,7 @@ func (s *session) run(ctx context.Context) {
 }
 
 func (s *session) listen(ctx context.Context) {
-	for {
+	for sleep(ctx, messagePeriod) {
 		_, data, err := s.conn.Read(ctx)
 		if err != nil {
 			return

@@ -17,6 +17,13 @@ import { discard } from "./shapes.js";
 /** How far from an agent a click may be, in pixels. */
 const agentReach = 24;
 
+/** Without a GPU, smoothing the edges is too slow. */
+function hasGPU() {
+  const gl = make("canvas", "").getContext("webgl2");
+  const names = gl?.getExtension("WEBGL_debug_renderer_info");
+  return !/swiftshader|llvmpipe|software|basic render/i.test(names ? gl?.getParameter(names.UNMASKED_RENDERER_WEBGL) : "");
+}
+
 export class Stage {
   agents = new Agents();
   scenery = new Scenery();
@@ -43,7 +50,7 @@ export class Stage {
   constructor(canvas, labelLayer, onMove) {
     this.#canvas = canvas;
     this.#labelLayer = labelLayer;
-    this.#renderer = new WebGLRenderer({ canvas, antialias: true });
+    this.#renderer = new WebGLRenderer({ canvas, antialias: hasGPU() });
     this.#renderer.setClearColor(colors.void);
     const { solids, links, gates, paths } = this.scenery;
     this.#scene.add(this.#root.add(solids, links, gates, paths, this.agents.group));

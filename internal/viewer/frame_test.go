@@ -1,0 +1,128 @@
+package viewer
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	walkers "github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/importer"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+func TestHeatCodesKeepEveryScale(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 10_000 {
+		v := (2*rng.Float64() - 1) * formula.MaxValue / math.Pow(10, 50*rng.Float64())
+		if got := decodeHeat(encodeHeat(v)); math.Abs(got-v) > 0.004*math.Abs(v) {
+			t.Fatalf("%v came back as %v", v, got)
+		}
+	}
+}
+
+func TestTypicalHeatIgnoresZerosAndPeaks(t *testing.T) {
+	field := slices.Concat(make([]float64, 5000), slices.Repeat([]float64{-2, 1}, 100), []float64{1024})
+	h := heat{codes: make([]uint16, len(field)), sizes: make([]int32, signBit)}
+	var info heatInfo
+	if h.encode(field, &info); info != (heatInfo{Low: -2, High: 1024, Typical: 2}) {
+		t.Errorf("got %+v", info)
+	}
+}
+
+func TestCornersAreWeldedOnlyWhereCellsAreJoined(t *testing.T) {
+	// Two storeys of 3 by 2 cells, which have 4 by 3 corners each.
+	if corners, _ := weldCorners(testlevel.Build(t, 2, testlevel.Rect(0, 6, 0, 4, 0), testlevel.Rect(0, 6, 0, 4, 3))); len(corners) != 24 {
+		t.Errorf("got %d corners", len(corners))
+	}
+	for seed := range uint64(5) {
+		level := testlevel.BuildMesh(t, 3, testlevel.Random(seed))
+		corners, cornerOf := weldCorners(level)
+		ends := map[graph.NodeID][2]uint32{}
+		for c := range graph.CellID(level.NumCells()) {
+			edges := level.Edges(c)
+			for i, e := range edges {
+				start, end := cornerOf[i], cornerOf[(i+1)%len(edges)]
+				if corners[start].DistXZ(e.A) > 0.1 {
+					t.Fatalf("seed %d: the corner at %v moved to %v", seed, e.A, corners[start])
+				}
+				if other, joined := ends[e.Node]; joined && other != [2]uint32{end, start} {
+					t.Fatalf("seed %d: there is a crack at %v", seed, e.A)
+				}
+				ends[e.Node] = [2]uint32{start, end}
+			}
+			cornerOf = cornerOf[len(edges):]
+		}
+	}
+}
+
+func TestLargeCrowdIsSampledEvenly(t *testing.T) {
+	y := newYard(t)
+	agents := make([]msg.Agent, 2000)
+	for i := range agents {
+		agents[i] = soldier(msg.AgentID(i), []string{"blue", "red"}[i%2], 0, 0, 0)
+	}
+	y.put(agents...)
+	s := y.latest.Get()
+	var c crowdColumns
+	c.gather(s, newStage(s.Config.Level), whole, 300)
+	reds := 0
+	for look := range slices.Chunk(c.looks, 2) {
+		reds += int(look[0])
+	}
+	if c.InView != 2000 || c.Shown > 300 || c.Shown < 150 || math.Abs(float64(2*reds-c.Shown)) > 20 {
+		t.Errorf("shown %d of %d, %d of them red", c.Shown, c.InView, reds)
+	}
+}
+
+func TestWorkersHaveRates(t *testing.T) {
+	earlier := workersOf([]msg.Member{{ID: "a", Shards: 10, Maps: 100}, {ID: "gone"}}, nil, time.Second)
+	got := workersOf([]msg.Member{{ID: "new", Shards: 99}, {ID: "a", Shards: 16, Maps: 300}}, earlier, 2*time.Second)
+	if len(got) != 2 || got[0].ShardRate != 0 || got[1].ShardRate != 3 || got[1].MapRate != 100 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// BenchmarkFrame makes frames of 100,000 walking agents on aurora.
+func BenchmarkFrame(b *testing.B) {
+	level, err := importer.Import(testenv.Corpus(b, "detour/aurora_t128.mset.gz"), importer.Options{Spacing: 8})
+	check(b, err)
+	source, err := os.ReadFile(testenv.Scene(b, "crowd.yaml"))
+	check(b, err)
+	y := &yard{tb: b}
+	y.load(string(source), level)
+	people := walkers.New(walkers.Everywhere(level), 100_000, 1)
+	var ticks [2]*snapshot.Snapshot
+	for t := range ticks {
+		agents := make([]msg.Agent, people.Len())
+		for i := range agents {
+			at := people.Spot(i).Pos
+			agents[i] = soldier(msg.AgentID(i), []string{"blue", "red"}[i%2], at.X, at.Y, at.Z)
+		}
+		y.put(agents...)
+		ticks[t] = y.latest.Get()
+		people.Step(5 / float64(config.DefaultTickRate))
+	}
+	for name, view := range map[string]*rect{"level": nil, "200m": {-100, -100, 100, 100}} {
+		b.Run(name, func(b *testing.B) {
+			m := frameMaker{viewer: newViewer(b, Options{Latest: &y.latest})}
+			q := &question{reading: balance, View: view, Agents: true}
+			_, err := m.make(b.Context(), ticks[1], q)
+			check(b, err)
+			var data []byte
+			for i := 0; b.Loop(); i++ {
+				data, err = m.make(b.Context(), ticks[i%2], q)
+				check(b, err)
+			}
+			b.ReportMetric(float64(len(data))/1000, "kB/frame")
+		})
+	}
+}

@@ -1,0 +1,180 @@
+package viewer
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/local"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const yardWorld = `
+world: yard
+factions:
+  red: {enemies: [blue]}
+  blue: {enemies: [red]}
+profiles:
+  soldier:
+    threat: {range: 10}
+routes:
+  careful: {avoid: 20 * threat(enemies)}
+gates:
+  door: {min: [90, 0, 18], max: [91, 3, 20]}
+`
+
+// A yard is a world in this process, whose ticks a Viewer can show.
+type yard struct {
+	tb     testing.TB
+	world  *local.World
+	latest snapshot.Latest
+}
+
+// newYard returns a yard of 200 by 40 m, centred on the origin, so that the
+// stage's coordinates are the level's.
+func newYard(tb testing.TB) *yard {
+	y := &yard{tb: tb}
+	y.load(yardWorld, testlevel.Build(tb, 2, testlevel.Rect(-100, 100, -20, 20, 0)))
+	return y
+}
+
+// load replaces the world with an empty one.
+func (y *yard) load(source string, level *graph.Level) {
+	cfg, err := config.Parse("yard.yaml", []byte(source), level)
+	check(y.tb, err)
+	start := time.Now()
+	world := local.New(cfg, func() time.Time { return start })
+	y.tb.Cleanup(func() { _ = world.Close() })
+	y.world = world
+	y.latest.Set(world.Snapshot())
+}
+
+func soldier(id msg.AgentID, faction string, x, y, z float64) msg.Agent {
+	return msg.Agent{ID: id, At: msg.Point{x, y, z}, Faction: faction, Profile: "soldier"}
+}
+
+// put makes a tick that has the agents.
+func (y *yard) put(agents ...msg.Agent) msg.Tick {
+	return y.publish(y.world.Put(y.tb.Context(), agents))
+}
+
+func (y *yard) publish(ack msg.Ack, err error) msg.Tick {
+	if err != nil || ack.Refused > 0 {
+		y.tb.Fatalf("%v %v", err, ack.Errors)
+	}
+	y.latest.Set(y.world.Snapshot())
+	return ack.Tick
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func newViewer(tb testing.TB, o Options) *Viewer {
+	v, err := New(o)
+	check(tb, err)
+	tb.Cleanup(v.Close)
+	return v
+}
+
+// serve returns the URL of a viewer on loopback.
+func serve(tb testing.TB, o Options) string {
+	server := httptest.NewServer(newViewer(tb, o))
+	tb.Cleanup(server.Close)
+	return server.URL
+}
+
+// A page plays a browser's part of the protocol.
+type page struct {
+	tb     testing.TB
+	ctx    context.Context
+	conn   *websocket.Conn
+	serial int
+	heat   []float64 // by node
+}
+
+func openPage(tb testing.TB, url string) *page {
+	ctx, cancel := context.WithTimeout(tb.Context(), time.Minute)
+	tb.Cleanup(cancel)
+	conn, _, err := websocket.Dial(ctx, url+"/live", nil) //nolint:bodyclose // Dial has closed it
+	check(tb, err)
+	conn.SetReadLimit(-1)
+	tb.Cleanup(func() { _ = conn.CloseNow() })
+	return &page{tb: tb, ctx: ctx, conn: conn}
+}
+
+// ask replaces the question, and returns the frame that answers it.
+func (p *page) ask(q question) *frame {
+	p.tb.Helper()
+	p.serial++
+	q.Serial = p.serial
+	f := p.exchange(message{Question: &q, Drawn: true})
+	if f.Serial != p.serial {
+		p.tb.Fatalf("the frame answers question %d, not %d", f.Serial, p.serial)
+	}
+	return f
+}
+
+func (p *page) next() *frame { return p.exchange(message{Drawn: true}) }
+
+func (p *page) exchange(m message) *frame {
+	check(p.tb, wsjson.Write(p.ctx, p.conn, m))
+	_, data, err := p.conn.Read(p.ctx)
+	check(p.tb, err)
+	end := 4 + binary.LittleEndian.Uint32(data)
+	f := &frame{body: data[end:]}
+	check(p.tb, json.Unmarshal(data[4:end], &f.header))
+	for name, section := range f.Sections {
+		if (int(end)+section[0])%8 != 0 {
+			p.tb.Errorf("%s is not aligned", name)
+		}
+	}
+
+	if f.Stage != nil {
+		p.heat = make([]float64, f.Stage.Nodes)
+	}
+	codes := array[uint16](f, "heat")
+	for _, first := range array[uint32](f, "heatBlocks") {
+		for n := int(first); n < min(int(first)+blockNodes, len(p.heat)); n++ {
+			p.heat[n], codes = decodeHeat(codes[0]), codes[1:]
+		}
+	}
+	return f
+}
+
+func array[T uint8 | uint16 | uint32 | uint64 | float32](f *frame, name string) []T {
+	section := f.Sections[name]
+	values := make([]T, section[1]/binary.Size(T(0)))
+	if _, err := binary.Decode(f.body[section[0]:], binary.LittleEndian, values); err != nil {
+		panic(err)
+	}
+	return values
+}
+
+// wantHeat checks that the page holds a formula's values, as red reads them, at the nodes in view.
+func (p *page) wantHeat(y *yard, formula string, view rect) {
+	p.tb.Helper()
+	s := y.latest.Get()
+	field, err := y.world.Answerer().Field(s, formula, "red")
+	check(p.tb, err)
+	for n, want := range field {
+		at := s.Config.Level.NodePos(graph.NodeID(n))
+		if view.overlaps(rect{at.X, at.Z, at.X, at.Z}) && math.Abs(p.heat[n]-want) > 0.004*math.Abs(want) {
+			p.tb.Fatalf("%s at %v: the page has %v, want %v", formula, at, p.heat[n], want)
+		}
+	}
+}
