@@ -206,7 +206,7 @@ func TestDemoInChromium(t *testing.T) {
 	b.press("#demo-propagators button")
 	b.await("workers", `^(?s)[^/]*queries/s[^/]*shards/s[^/]*maps/s\s*$`)
 
-	// A new server has never heard of the pause, so it shows the tick that it has.
+	// The paused page sees the gate shut only by reconnecting: a new server holds its newest tick.
 	b.press("#demo-gates button")
 	testenv.Eventually(t, func() error {
 		if gate := options.Latest.Get().Gates[0]; !gate.Shut {

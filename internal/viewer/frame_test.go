@@ -64,6 +64,16 @@ func TestCornersAreWeldedOnlyWhereCellsAreJoined(t *testing.T) {
 	}
 }
 
+func TestLevelUnderARoofIsIndoors(t *testing.T) {
+	floor := testlevel.Rect(0, 20, 0, 20, 0)
+	for roofTo, want := range map[float64]bool{5: false, 18: true} {
+		level := testlevel.Build(t, 2, floor).WithGeometry(testlevel.Floor(floor, testlevel.Rect(-1, roofTo, -1, 21, 3)))
+		if got := newStage(level).Indoors; got != want {
+			t.Errorf("with a roof over %v of 20 m, indoors is %v", roofTo, got)
+		}
+	}
+}
+
 func TestLargeCrowdIsSampledEvenly(t *testing.T) {
 	y := newYard(t)
 	agents := make([]msg.Agent, 2000)

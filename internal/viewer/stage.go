@@ -31,6 +31,8 @@ type stageInfo struct {
 	Nodes   int        `json:"nodes"`
 	Solids  int        `json:"solids"` // the level's collision triangles, sent or not
 	Areas   []string   `json:"areas"`
+	// Indoors says that collision geometry covers most of the ground, and would hide it.
+	Indoors bool `json:"indoors"`
 }
 
 type section struct {
@@ -56,6 +58,7 @@ func newStage(level *graph.Level) *stage {
 		Hash: level.Hash(), Up: level.Up().String(), Metre: metre, Spacing: level.Spacing() / metre,
 		Origin: graph.UpY.Out(bounds.Min.Lerp(bounds.Max, 0.5)), Half: graph.UpY.Out(bounds.Max.Sub(bounds.Min).Scale(0.5 / metre)),
 		Nodes: level.NumNodes(), Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
+		Indoors: isIndoors(level),
 	}}
 	s.addGround()
 	s.addLinks()
@@ -68,6 +71,20 @@ func newStage(level *graph.Level) *stage {
 	s.sections = append(s.sections, section{"solids", solids})
 	s.boundBlocks()
 	return s
+}
+
+// isIndoors looks straight up from an even sample of the nodes.
+func isIndoors(level *graph.Level) bool {
+	const samples = 256
+	head, sky := graph.Vec{Y: level.Metre()}, graph.Vec{Y: 1000 * level.Metre()}
+	covered := 0
+	for i := range samples {
+		p := level.NodePos(graph.NodeID(i * level.NumNodes() / samples))
+		if !level.Sees(p.Add(head), p.Add(sky)) {
+			covered++
+		}
+	}
+	return covered > samples/2
 }
 
 func (s *stage) addTo(f *frame) {

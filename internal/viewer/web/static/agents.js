@@ -6,12 +6,13 @@ import {
   BufferAttribute, BufferGeometry, DoubleSide, DynamicDrawUsage, Group, InstancedBufferAttribute, Mesh, Points, ShaderMaterial, Vector3,
 } from "./vendor/three.bundle.js";
 import { colors, maxFactionColors, rgb } from "./colors.js";
+import { inSoftware } from "./gpu.js";
 import { projection, shared } from "./materials.js";
 import { discard, quad } from "./shapes.js";
 /** @import { CrowdInfo, Frame } from "./protocol.js" */
 
 /** With more agents than this in view, they are points. */
-const maxShapes = 12000;
+const maxShapes = inSoftware ? 4000 : 20000;
 
 /** The shapes, as CSS clip paths for the key. The commonest profile has the first. */
 export const shapeOutlines = [
@@ -69,17 +70,20 @@ const shapeFragment = /* glsl */ `
 
 const pointVertex = /* glsl */ `
   ${common}
+  varying float opacity;
   void main() {
     vec3 at = boxMin + place.xyz * boxSize;
     float scale = pixelsPerMetre(project(at, 0.0));
     color = palette[int(look.x)];
+    opacity = clamp(scale, 0.45, 1.0); // from afar, the heat shows through the crowd
     gl_PointSize = clamp(1.1 * scale, 1.0, 6.0) * pixelRatio;
     gl_Position = at.y > cut ? nowhere : project(at, 0.5 + 3.0 / scale);
   }`;
 
 const pointFragment = /* glsl */ `
   varying vec3 color;
-  void main() { gl_FragColor = vec4(color, 1.0); }`;
+  varying float opacity;
+  void main() { gl_FragColor = vec4(color, opacity); }`;
 
 export class Agents {
   group = new Group();
@@ -98,7 +102,9 @@ export class Agents {
   #shapeMaterial = new ShaderMaterial({
     uniforms: this.#uniforms, vertexShader: shapeVertex, fragmentShader: shapeFragment, transparent: true, depthWrite: false, side: DoubleSide,
   });
-  #pointMaterial = new ShaderMaterial({ uniforms: this.#uniforms, vertexShader: pointVertex, fragmentShader: pointFragment });
+  #pointMaterial = new ShaderMaterial({
+    uniforms: this.#uniforms, vertexShader: pointVertex, fragmentShader: pointFragment, transparent: true, depthWrite: false,
+  });
   #shapes = quad();
   #points = new BufferGeometry();
   #ids = new BigUint64Array();

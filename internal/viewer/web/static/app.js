@@ -112,12 +112,10 @@ export class App {
     this.#stage.setLevel(frame, space);
     this.#probes.answers = {};
     // After a reconnection, or a small edit of the level, the user's view and picks still hold.
-    const alike = before?.up === info.up && before.metre === info.metre &&
-      space.toStage(new Space(before).toLevel(new Vector3())).length() < 0.1 * space.bounds.max.length() &&
-      Math.abs(Math.log(Math.hypot(...before.half) / Math.hypot(...info.half))) < 0.2;
-    if (!alike) {
+    if (!before || !space.resembles(before)) {
       // Z-up levels in metres come from right-handed tools, and those in centimetres from Unreal.
       input("mirror").checked = info.up === "z" && info.metre === 1;
+      input("show-solids").checked = !info.indoors;
       this.#stage.rig.fit(space.bounds);
       this.#probes.setSpace(space);
       this.#probes.clear();

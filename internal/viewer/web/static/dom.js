@@ -47,7 +47,7 @@ export function fill(id, ...children) {
 }
 
 /**
- * Gives a menu new choices, and keeps the one chosen if it is among them.
+ * Gives a menu new choices, and keeps the one chosen if it is among them, or else takes the first.
  * @param {string} id
  * @param {[value: string, label: string][]} choices
  */
@@ -55,7 +55,8 @@ export function offer(id, choices) {
   const menu = select(id);
   const chosen = menu.selectedOptions[0]?.value;
   fill(id, ...choices.map(([value, label]) => new Option(label, value)));
-  if (choices.some(([value]) => value === chosen)) menu.value = chosen;
+  const index = Math.max(choices.findIndex(([value]) => value === chosen), 0);
+  if (menu.selectedIndex !== index) menu.selectedIndex = index;
 }
 
 /**

@@ -152,7 +152,7 @@ export class ProbePanels {
     showSpots(agent ? best : undefined, space);
     if (agent) {
       best?.spots?.forEach((spot, i) => pin(spot.at, String(i + 1), colors.spot));
-      pin(agent.at, `#${agent.id}`);
+      pin(agent.at, agent.id.length > 8 ? `#…${agent.id.slice(-6)}` : `#${agent.id}`);
     }
     return labels;
   }

@@ -65,6 +65,7 @@
  * @property {number} nodes
  * @property {number} solids
  * @property {string[]} areas
+ * @property {boolean} indoors
  */
 
 /** @typedef {{name: string, min: Point, max: Point, shut: boolean}} Gate */

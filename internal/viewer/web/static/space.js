@@ -17,6 +17,16 @@ export class Space {
     this.unit = { 1: "m", 100: "cm" }[info.metre] ?? "units";
   }
 
+  /**
+   * Reports whether another level has these axes and this unit, and much the same bounds.
+   * @param {StageInfo} other
+   */
+  resembles(other) {
+    const moved = new Vector3(...other.origin).distanceTo(this.#origin) / other.metre;
+    const grown = new Vector3(...other.half).distanceTo(this.bounds.max);
+    return other.up === this.info.up && other.metre === this.info.metre && moved + grown < 0.2 * this.bounds.max.length();
+  }
+
   /** @param {Point} point */
   toStage([x, y, z]) {
     const mesh = this.info.up === "z" ? new Vector3(x, z, y) : new Vector3(x, y, z);

@@ -5,6 +5,7 @@ import { Agents } from "./agents.js";
 import { Rig } from "./camera.js";
 import { colors } from "./colors.js";
 import { make } from "./dom.js";
+import { finished, inSoftware } from "./gpu.js";
 import { Ground } from "./ground.js";
 import { noCut, shared } from "./materials.js";
 import { Scenery } from "./scenery.js";
@@ -16,13 +17,6 @@ import { discard } from "./shapes.js";
 
 /** How far from an agent a click may be, in pixels. */
 const agentReach = 24;
-
-/** Without a GPU, smoothing the edges is too slow. */
-function hasGPU() {
-  const gl = make("canvas", "").getContext("webgl2");
-  const names = gl?.getExtension("WEBGL_debug_renderer_info");
-  return !/swiftshader|llvmpipe|software|basic render/i.test(names ? gl?.getParameter(names.UNMASKED_RENDERER_WEBGL) : "");
-}
 
 export class Stage {
   agents = new Agents();
@@ -40,7 +34,8 @@ export class Stage {
   /** @type {Label[]} */
   #labels = [];
   /** @type {Promise<void> | null} */
-  #drawing = null;
+  #nextPicture = null;
+  #lastPicture = Promise.resolve();
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -50,7 +45,7 @@ export class Stage {
   constructor(canvas, labelLayer, onMove) {
     this.#canvas = canvas;
     this.#labelLayer = labelLayer;
-    this.#renderer = new WebGLRenderer({ canvas, antialias: hasGPU() });
+    this.#renderer = new WebGLRenderer({ canvas, antialias: !inSoftware });
     this.#renderer.setClearColor(colors.void);
     const { solids, links, gates, paths } = this.scenery;
     this.#scene.add(this.#root.add(solids, links, gates, paths, this.agents.group));
@@ -113,16 +108,15 @@ export class Stage {
 
   /** Draws at the next chance, once however often it is called, and settles when that is done. */
   draw() {
-    this.#drawing ??= new Promise((resolve) => {
-      requestAnimationFrame(() => {
-        this.#drawing = null;
-        resolve();
-        this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
-        this.#renderer.render(this.#scene, this.rig.camera());
-        this.#placeLabels();
-      });
+    this.#nextPicture ??= this.#lastPicture.then(() => new Promise(requestAnimationFrame)).then(() => {
+      this.#nextPicture = null;
+      this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
+      this.#renderer.render(this.#scene, this.rig.camera());
+      this.#placeLabels();
+      if (inSoftware) this.#lastPicture = finished(/** @type {WebGL2RenderingContext} */ (this.#renderer.getContext()));
+      return this.#lastPicture;
     });
-    return this.#drawing;
+    return this.#nextPicture;
   }
 
   #placeLabels() {
