@@ -11,6 +11,7 @@ type commands struct {
 	// Levels.
 	Import  importCmd  `cmd:"" help:"Make a level of an engine's navmesh, or redo a level's links."`
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
+	Fetch   fetchCmd   `cmd:"" help:"Download or copy a level, and check it."`
 	Render  renderCmd  `cmd:"" help:"Draw a level from above as a PNG, with a formula as heat, and paths."`
 
 	// Running a world.
