@@ -1,0 +1,71 @@
+{{/* What every object's name starts with. It leaves room for "-coordinator". */}}
+{{- define "kehai.name" -}}
+{{- $name := ternary .Release.Name (print .Release.Name "-kehai") (contains "kehai" .Release.Name) -}}
+{{- if gt (len $name) 50 -}}
+{{- $name = print (trunc 42 $name) (sha256sum $name | trunc 8) -}}
+{{- end -}}
+{{- $name -}}
+{{- end -}}
+
+{{/* The labels of the whole release. */}}
+{{- define "kehai.releaseLabels" -}}
+app.kubernetes.io/name: kehai
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* The labels of one component. Takes (list $ COMPONENT). */}}
+{{- define "kehai.labels" -}}
+{{ include "kehai.releaseLabels" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end -}}
+
+{{/* The name and labels of a component's object. Takes (list $ COMPONENT). */}}
+{{- define "kehai.metadata" -}}
+name: {{ include "kehai.name" (first .) }}-{{ last . }}
+labels:
+  {{- include "kehai.labels" . | nindent 2 }}
+{{- end -}}
+
+{{/* The same, for what Prometheus and Grafana look for. */}}
+{{- define "kehai.monitoringMetadata" -}}
+{{ include "kehai.metadata" . }}
+{{- with (first .).Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end -}}
+
+{{- define "kehai.image" -}}
+{{- with .Values.image -}}
+{{- if .digest -}}
+{{ .repository }}@{{ .digest }}
+{{- else -}}
+{{ .repository }}:{{ required "give image.tag or image.digest" .tag }}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "kehai.worldFile" -}}
+{{- if .Values.worldFile -}}
+{{- .Values.worldFile -}}
+{{- else if eq .Values.level.source "demo" -}}
+{{- .Files.Get "files/town.yaml" -}}
+{{- else -}}
+{{- fail "your own level needs its world file: add --set-file worldFile=FILE" -}}
+{{- end -}}
+{{- end -}}
+
+{{/* The world's name, which only the world file gives. */}}
+{{- define "kehai.world" -}}
+{{- $file := include "kehai.worldFile" . | fromYaml -}}
+{{- with $file.Error -}}
+{{- fail (print "worldFile must be the file's text, as --set-file worldFile=FILE gives it, and valid YAML: " .) -}}
+{{- end -}}
+{{- if not (and (kindIs "string" $file.world) (regexMatch "^[A-Za-z0-9_-]{1,64}$" (toString $file.world))) -}}
+{{- fail "worldFile needs a line such as `world: harbor`: 1 to 64 letters, digits, _ or -, in quotes if it reads as a number" -}}
+{{- end -}}
+{{- $file.world -}}
+{{- end -}}
+
+{{- define "kehai.passwordsSecret" -}}
+{{- .Values.passwordsSecret | default (print (include "kehai.name" .) "-passwords") -}}
+{{- end -}}

@@ -1,0 +1,117 @@
+{{- if gt (mul 2 .Values.coordinator.cacheMB) (include "kehai.memoryMiB" .Values.coordinator.resources | int64) }}
+{{- fail "coordinator.cacheMB is over half of coordinator.resources.limits.memory: lower the one or raise the other" }}
+{{- end }}
+{{- $files := include "kehai.credentialFiles" (list . "nats" "redis") | trim }}
+{{- range $role := list "coordinator" "propagator" "pathfinder" }}
+{{- $values := get $.Values $role }}
+{{- $component := list $ $role }}
+{{- $coordinator := eq $role "coordinator" }}
+{{- /* A coordinator ignores KEHAI_WORLD, but with it a renamed world restarts every role. */}}
+{{- $env := dict "KEHAI_WORLD" (include "kehai.world" $) "KEHAI_HTTP" "0.0.0.0:8080" "KEHAI_DRAIN_DELAY" "1s" }}
+{{- $env = merge $env (dict "KEHAI_LOG_LEVEL" $.Values.logLevel "KEHAI_PPROF" (toString $.Values.pprof)) }}
+{{- $_ := set $env "GOMEMLIMIT" (include "kehai.goMemLimit" $values.resources) }}
+{{- if $coordinator }}
+{{- $env = merge $env (dict "KEHAI_CONFIG" "/mnt/world/world.yaml" "KEHAI_LEVEL" (include "kehai.levelPath" $) "KEHAI_CACHE_MB" $values.cacheMB) }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "kehai.metadata" $component | nindent 2 }}
+spec:
+  {{- if not (dig "autoscaling" "enabled" false $values) }}
+  replicas: {{ $values.replicas }}
+  {{- end }}
+  minReadySeconds: 5
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      {{- include "kehai.labels" $component | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "kehai.labels" $component | nindent 8 }}
+    spec:
+      {{- include "kehai.podDefaults" $ | nindent 6 }}
+      terminationGracePeriodSeconds: 30
+      {{- with pick $values "nodeSelector" "tolerations" "affinity" }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
+      {{- if $.Values.spreading.enabled }}
+      topologySpreadConstraints:
+        {{- range $.Values.spreading.topologyKeys }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: {{ $.Values.spreading.whenUnsatisfiable }}
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "kehai.labels" $component | nindent 14 }}
+        {{- end }}
+      {{- end }}
+      {{- if $coordinator }}
+      {{- with include "kehai.levelInit" (list $ $values.resources) }}
+      {{- . | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: {{ $role }}
+          image: {{ include "kehai.image" $ | quote }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          command: [{{ ternary $role (print $role "-worker") $coordinator }}]
+          env:
+            {{- range $name, $value := mergeOverwrite $env ($values.env | default dict) }}
+            {{- /* toJson keeps a large number from becoming 2e+06. */}}
+            - {name: {{ $name }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }}}
+            {{- end }}
+            {{- include "kehai.serverEnv" (list $ "nats" "nats-service") | nindent 12 }}
+            {{- include "kehai.serverEnv" (list $ "redis" "redis") | nindent 12 }}
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /livez, port: http}
+            periodSeconds: 1
+            failureThreshold: 180
+          livenessProbe:
+            httpGet: {path: /livez, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          {{- include "kehai.containerDefaults" $values.resources | nindent 10 }}
+          {{- if or $coordinator $files }}
+          volumeMounts:
+            {{- if $coordinator }}
+            {{- include "kehai.worldMounts" $ | nindent 12 }}
+            {{- end }}
+            {{- if $files }}
+            - {name: credentials, mountPath: /mnt/credentials, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- if $coordinator }}
+        {{- include "kehai.worldVolumes" $ | nindent 8 }}
+        {{- end }}
+        {{- if $files }}
+        - name: credentials
+          projected:
+            sources:
+              {{- $files | nindent 14 }}
+        {{- end }}
+          {{- end }}
+---
+{{- /* Only for finding the metrics, of unready pods too. All other traffic goes through NATS. */}}
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "kehai.metadata" $component | nindent 2 }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{- include "kehai.labels" $component | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+{{- end }}

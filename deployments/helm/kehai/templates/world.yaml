@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "kehai.metadata" (list . "world") | nindent 2 }}
+data:
+  {{- dict "world.yaml" (print (include "kehai.worldFile" . | trimSuffix "\n") "\n") | toYaml | nindent 2 }}

@@ -1,0 +1,124 @@
+package deployments
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/release"
+	"github.com/kehai-mesh/kehai/internal/testenv"
+)
+
+const (
+	testVersion = "v0.0.0-test"
+	// archiveName is that of the release archive for this machine, and of the folder in it.
+	archiveName = "kehai_" + testVersion + "_" + runtime.GOOS + "_" + runtime.GOARCH
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the generated files")
+
+	programs = []string{"coordinator", "kehai", "pathfinder-worker", "propagator-worker"}
+
+	scratch      string // a folder that lasts as long as the tests
+	buildRelease = sync.OnceValue(func() error {
+		return release.Build(context.Background(), release.Options{
+			Version: testVersion, Platforms: []string{runtime.GOOS + "/" + runtime.GOARCH}, Out: scratch, KeepPaths: true,
+		}, func(string) {})
+	})
+	buildNATS = sync.OnceValue(func() error {
+		_, err := try(nil, "go", "build", "-ldflags=-s", "-o", filepath.Join(scratch, "nats-server"), "github.com/nats-io/nats-server/v2")
+		return err
+	})
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: these tests run other programs, which -short leaves out")
+		return
+	}
+	var err error
+	if scratch, err = os.MkdirTemp("", "kehai-deployments"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch)
+	m.Run()
+}
+
+// dist returns the folder of a release built for this machine.
+func dist(t *testing.T) string {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		testenv.Missing(t, "the image's programs run only on Linux")
+	}
+	check(t, buildRelease())
+	return scratch
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// must fails the test on an error. Use it as must(f())(t).
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	return string(must(os.ReadFile(filepath.Join(path...)))(t))
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, []byte(content), 0o644))
+}
+
+// try runs a program with more variables, and returns its standard output. Its
+// error holds both outputs. Nothing in the environment leads the program to a
+// cluster or a world of the user's.
+func try(env []string, program string, args ...string) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	for _, variable := range os.Environ() {
+		if prefix, _, _ := strings.Cut(variable, "_"); prefix != "KEHAI" && prefix != "HELM" && prefix != "KUBERNETES" {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	cmd.Env = append(append(cmd.Env, "KUBECONFIG="+os.DevNull), env...)
+	if err := cmd.Run(); err != nil {
+		return stdout.String(), fmt.Errorf("%s %s: %w\n%s%s", program, strings.Join(args, " "), err, &stdout, &stderr)
+	}
+	return stdout.String(), nil
+}
+
+// run is try for a program that must succeed.
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	return must(try(nil, testenv.Program(t, program), args...))(t)
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v; want an error with %q", err, text)
+	}
+}
