@@ -94,7 +94,8 @@ func (o Options) universal() (u *redis.UniversalOptions, topology string, err er
 		}
 		u.Addrs, u.Username, u.Password, u.DB = append(u.Addrs, one.Addr), one.Username, one.Password, one.DB
 	}
-	if !(topology == "" && len(u.Addrs) == 1 || topology == "sentinel" && u.MasterName != "" || topology == "cluster" && u.DB == 0) {
+	valid := topology == "" && len(u.Addrs) == 1 || topology == "sentinel" && u.MasterName != "" || topology == "cluster" && u.DB == 0
+	if !valid {
 		return nil, "", errURL
 	}
 	if err := o.credentials(u); err != nil {
