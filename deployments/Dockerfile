@@ -1,6 +1,6 @@
 # The release command lays out this image's files:
 #
-#   go run ./deployments/release --platform linux/amd64,linux/arm64
+#   go run ./deployments/release
 #   docker build -f deployments/Dockerfile -t kehai:dev dist/image
 #
 # Nothing runs during the build, so --platform needs no emulator.

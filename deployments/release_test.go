@@ -30,6 +30,11 @@ func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 	if read(t, dir, "LICENSE") != read(t, "../LICENSE") {
 		t.Error("the archive's LICENSE is not Kehai's")
 	}
+	for _, work := range []string{"==== Go ====", "three.js authors", "Bigelow & Holmes"} {
+		if !strings.Contains(licenses, work) {
+			t.Errorf("the licences lack %q", work)
+		}
+	}
 	for _, name := range programs {
 		path := filepath.Join(dir, name)
 		if got := run(t, path, "--version"); got != name+" "+testVersion+"\n" {

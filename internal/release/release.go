@@ -30,7 +30,7 @@ var (
 // Options are the release command's flags.
 type Options struct {
 	Version   string   `placeholder:"NAME" help:"What --version prints, such as v1.2.3. The default is what git describe says."`
-	Platforms []string `name:"platform" default:"linux/amd64,linux/arm64,darwin/arm64,windows/amd64" help:"Each is OS/ARCH."`
+	Platforms []string `name:"platform" default:"linux/amd64,linux/arm64" help:"Each is OS/ARCH."`
 	Out       string   `default:"dist" help:"The folder to write in."`
 	KeepPaths bool     `help:"Leave this machine's paths in the programs, so as to share Go's cache with ordinary builds."`
 }
