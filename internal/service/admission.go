@@ -14,7 +14,10 @@ import (
 const (
 	maxRequests     = 2048
 	maxRequestBytes = 8 << 20
-	maxQueueTime    = 250 * time.Millisecond // of the one that has waited longest for a core
+	// The queue for the cores is stuck if its first has waited maxQueueTime and
+	// it is longer than shortQueue. A few requests behind a slow one are no overload.
+	maxQueueTime = 250 * time.Millisecond
+	shortQueue   = 32
 )
 
 // An admission bounds the requests held, and lets a few at a time compute.
@@ -30,7 +33,7 @@ type admission struct {
 func (a *admission) enter(bytes int, now time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if first := a.queue.Front(); first != nil && now.Sub(first.Value.(time.Time)) > maxQueueTime {
+	if a.queue.Len() > shortQueue && now.Sub(a.queue.Front().Value.(time.Time)) > maxQueueTime {
 		return false
 	}
 	if a.requests >= maxRequests || a.requests > 0 && a.bytes+bytes > maxRequestBytes {

@@ -162,7 +162,10 @@ func TestOverloadIsRefusedAndTheExpiredAreDropped(t *testing.T) {
 		return nil
 	})
 	expired := c.send(1, msg.ExplainQuery{})
-	queued := c.send(maxTimeoutMS, msg.ExplainQuery{})
+	var queued *nats.Subscription
+	for range shortQueue + 1 {
+		queued = c.send(maxTimeoutMS, msg.ExplainQuery{})
+	}
 	testenv.Eventually(t, func() error {
 		if c.admission.enter(0, time.Now()) {
 			c.admission.leave(0)
