@@ -159,6 +159,8 @@ func (r *Redis) Read(ctx context.Context, want Want) (Reading, error) {
 }
 
 // valuesOf returns the values of an MGET or HMGET, with nil for a missing one.
+// They share the reply's memory, as go-redis's own Bytes does: nothing writes to
+// them, and a copy would double a follower's garbage.
 func valuesOf(cmd *redis.SliceCmd) [][]byte {
 	if cmd == nil {
 		return nil
@@ -166,7 +168,7 @@ func valuesOf(cmd *redis.SliceCmd) [][]byte {
 	values := make([][]byte, len(cmd.Val()))
 	for i, v := range cmd.Val() {
 		if text, ok := v.(string); ok {
-			values[i] = []byte(text)
+			values[i], _ = redis.NewStringResult(text, nil).Bytes() // it has no error to give
 		}
 	}
 	return values
