@@ -90,7 +90,7 @@ func TestTheCacheStaysBoundedAndKeepsWhatIsInUse(t *testing.T) {
 				t.Fatalf("step %d took %d maps; the one in use should have been kept", node, computed)
 			}
 			walker = next
-			r.cache.Sweep(func() { r.rules.Touch(still); r.rules.Touch(walker) }, func() {})
+			r.cache.Sweep(func() { r.rules.Touch(still); r.rules.Touch(walker) })
 			if r.cache.Bytes() > limit || profile == guard && len(r.cache.entries) != 2 {
 				t.Fatalf("after step %d the cache has %d maps of %d bytes", node, len(r.cache.entries), r.cache.Bytes())
 			}
@@ -132,7 +132,7 @@ func TestAMoveOnKnownGroundAllocatesNothing(t *testing.T) {
 	r.move(here, there)
 	allocations := testing.AllocsPerRun(100, func() {
 		r.Change(there, here)
-		r.layers[0].add(0)
+		r.layers[0].add()
 		here, there = there, here
 	})
 	if allocations != 0 {

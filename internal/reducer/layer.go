@@ -3,10 +3,10 @@ package reducer
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // addGroup is how many maps are fetched from memory together.
@@ -17,17 +17,17 @@ type layer struct {
 	published snapshot.Layer
 	sums      []int64 // nil while all zero; a whole number of chunks
 	dirty     []bool  // by chunk: may differ from published
-	deltas    []delta // to be added at the next Reduce
-	spare     []delta
+	// deltas and others are to be added at the next Reduce.
+	deltas, spare []delta
+	others        []term // whose maps are in entries
 }
 
-// A delta is a term that waits in its layer's queue.
+// A delta is a term whose map is on a shelf. Queueing one reads no memory: the
+// reads are made later, in node order.
 type delta struct {
-	// entry is where the cache points to the map's entry. Queueing a delta then
-	// reads no memory, and the reads are made later, in node order.
-	entry **entry
-	node  uint32 // the anchor's, to sort by
-	scale int32
+	emitter *emitter
+	node    graph.NodeID
+	scale   int32
 }
 
 func (l *layer) allSums() []int64 {
@@ -41,13 +41,18 @@ func (l *layer) chunk(c int) *[snapshot.ChunkLen]int64 {
 	return (*[snapshot.ChunkLen]int64)(l.allSums()[c<<snapshot.ChunkShift:])
 }
 
-// add applies the queued deltas in node order, so that the sums stay in the
-// processor's cache, and marks their maps as used at clock.
+// add applies what is queued, the deltas in node order so that the sums stay in
+// the processor's cache.
 //
 // The maps don't fit that cache, and waiting for one after another would take
 // most of the time. So a group's addresses are read first, in a loop whose reads
 // don't depend on each other, and each map is prefetched a few turns ahead.
-func (l *layer) add(clock uint32) {
+func (l *layer) add() {
+	for _, t := range l.others {
+		t.entry.data.AddTo(l.allSums(), int64(t.scale), l.dirty)
+	}
+	clear(l.others)
+	l.others = l.others[:0]
 	if len(l.deltas) == 0 {
 		return
 	}
@@ -58,17 +63,13 @@ func (l *layer) add(clock uint32) {
 	var maps [addGroup + ahead]influence.Map
 	for rest := l.deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
 		for i, d := range rest[:min(len(rest), len(maps))] {
-			maps[i] = (*d.entry).data
+			maps[i] = d.emitter.at(d.node)
 		}
 		for i, d := range rest[:min(len(rest), addGroup)] {
 			if i+ahead < len(rest) {
 				maps[i+ahead].Prefetch()
 			}
 			maps[i].AddTo(sums, int64(d.scale), l.dirty)
-			// Another faction's layer may be marking the same entry.
-			if used := &(*d.entry).used; clock-atomic.LoadUint32(used) > staleAfter {
-				atomic.StoreUint32(used, clock)
-			}
 		}
 	}
 	l.deltas = l.deltas[:0]
@@ -80,7 +81,7 @@ func (l *layer) mergeDeltas() {
 	merged := l.deltas[:0]
 	for i := 0; i < len(l.deltas); {
 		d := l.deltas[i]
-		for i++; i < len(l.deltas) && l.deltas[i].entry == d.entry && max(d.scale, -d.scale) < math.MaxInt32/2; i++ {
+		for i++; i < len(l.deltas) && l.deltas[i].node == d.node && l.deltas[i].emitter == d.emitter && max(d.scale, -d.scale) < math.MaxInt32/2; i++ {
 			d.scale += l.deltas[i].scale
 		}
 		if d.scale != 0 {

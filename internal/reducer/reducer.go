@@ -82,9 +82,7 @@ func (r *Reducer) Step(step Step) {
 	for i := range emits {
 		e := &emits[i]
 		l := &r.layers[e.firstLayer+int(step.faction)]
-		l.deltas = append(l.deltas,
-			delta{entry: &e.byNode[step.from], node: uint32(step.from), scale: -step.strength},
-			delta{entry: &e.byNode[step.to], node: uint32(step.to), scale: step.strength})
+		l.deltas = append(l.deltas, delta{e.emitter, step.from, -step.strength}, delta{e.emitter, step.to, step.strength})
 	}
 }
 
@@ -125,7 +123,7 @@ func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules
 	dst = after.appendTerms(dst, to, 1)
 	for i := start; i < middle; i++ {
 		for j := middle; j < len(dst); j++ {
-			if dst[i].entry == dst[j].entry && dst[i].layer == dst[j].layer {
+			if dst[i].source == dst[j].source {
 				dst[i].scale, dst[j].scale = 0, dst[i].scale+dst[j].scale
 			}
 		}
@@ -135,7 +133,7 @@ func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules
 		if t.scale == 0 {
 			continue
 		}
-		if t.entry.data == nil {
+		if t.entry != nil && t.entry.data == nil {
 			rules := after
 			if t.scale < 0 {
 				rules = before
@@ -153,8 +151,12 @@ func (r *Reducer) enqueue(terms []term) {
 	r.rules.cache.hits += len(terms)
 	for _, t := range terms {
 		l := &r.layers[t.layer]
-		l.deltas = append(l.deltas, delta{entry: t.entry.home(), node: uint32(t.entry.anchor.Node), scale: t.scale})
-		if t.scale < 0 && !t.entry.emitter.atNode(t.entry.anchor) {
+		if t.entry == nil {
+			l.deltas = append(l.deltas, delta{t.emitter, t.node, t.scale})
+			continue
+		}
+		l.others = append(l.others, t)
+		if t.scale < 0 && !t.emitter.atNode(t.entry.anchor) {
 			r.spent = append(r.spent, t.entry)
 		}
 	}
@@ -164,7 +166,7 @@ func (r *Reducer) enqueue(terms []term) {
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 	par.For(workers, len(r.layers), func(_, i int) {
-		r.layers[i].add(r.rules.cache.clock)
+		r.layers[i].add()
 		r.layers[i].publish(nowMS)
 	})
 	for _, e := range r.spent {

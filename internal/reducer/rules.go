@@ -32,9 +32,16 @@ type emit struct {
 
 // A term adds one agent map, times scale, to one layer.
 type term struct {
-	entry *entry
+	source
 	scale int32
-	layer int32
+}
+
+// A source is an agent map, and the layer that it goes into.
+type source struct {
+	emitter *emitter
+	entry   *entry // nil if the map is on the emitter's shelf, at node
+	node    graph.NodeID
+	layer   int32
 }
 
 // NewRules returns the rules for a config with those gates shut.
@@ -99,7 +106,7 @@ func (r *Rules) Step(a, b *snapshot.Record) (Step, bool) {
 	emits := r.profiles[a.Profile]
 	for i := range emits {
 		e := &emits[i]
-		if !e.has(a.Node) || !e.has(b.Node) {
+		if !e.have.has(a.Node) || !e.have.has(b.Node) {
 			return Step{}, false
 		}
 		if len(r.shut) > 0 && (e.gatesAt == nil || e.gatesAt[a.Node] != 1 || e.gatesAt[b.Node] != 1) {
@@ -109,10 +116,16 @@ func (r *Rules) Step(a, b *snapshot.Record) (Step, bool) {
 	return Step{a.Node, b.Node, a.Strength, a.Faction, a.Profile}, len(emits) > 0
 }
 
-// Touch marks a record's maps as just used.
+// Touch marks a record's maps as in use, for a Sweep.
 func (r *Rules) Touch(record *snapshot.Record) {
 	var few [8]term
-	r.appendTerms(few[:0], record, 1)
+	for _, t := range r.appendTerms(few[:0], record, 1) {
+		if t.entry != nil {
+			t.entry.inUse = true
+		} else {
+			t.emitter.inUse.set(t.node)
+		}
+	}
 }
 
 // appendTerms appends what a record adds to the layers, times sign.
@@ -131,11 +144,8 @@ func (r *Rules) appendTerms(dst []term, record *snapshot.Record, sign int32) []t
 		if len(r.shut) > 0 {
 			k.gates = r.gates(e, anchor)
 		}
-		dst = append(dst, term{
-			entry: r.cache.lookup(e.emitter, k),
-			scale: sign * record.Strength,
-			layer: int32(e.firstLayer) + int32(record.Faction),
-		})
+		from := source{e.emitter, r.cache.lookup(e.emitter, k), anchor.Node, int32(e.firstLayer) + int32(record.Faction)}
+		dst = append(dst, term{from, sign * record.Strength})
 	}
 	return dst
 }

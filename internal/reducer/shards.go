@@ -105,9 +105,7 @@ func (c *Cache) Feed(s *Shard, offset int, data []byte) (bool, error) {
 			return true, nil
 		}
 		if e := s.entries[0]; e.wanted != nil {
-			e.setData(slices.Clone(m))
-			c.bytes += int64(len(m))
-			c.unwant(e)
+			c.supply(e, m)
 		}
 		s.entries, data = s.entries[1:], rest
 	}

@@ -60,7 +60,7 @@ func (w *World) Finish(now time.Time) Tick {
 	w.composer.Compose(prev, s)
 	w.last = s
 	if w.change == nil { // a switch needs all its maps at once
-		w.cache.Sweep(w.touchApplied, w.touchStaged)
+		w.cache.Sweep(w.touchMaps)
 	}
 	return Tick{Snapshot: s, Replies: w.acknowledge(), Rows: w.applied}
 }
@@ -139,17 +139,13 @@ func (t *table) unstage(row stagedRow) {
 	t.touch(b, i, since)
 }
 
-func (w *World) touchApplied() {
+// touchMaps marks the maps that are in the layers, and those that staged rows wait to add.
+func (w *World) touchMaps() {
+	rules := w.reducer.Rules()
 	for record := range w.table.liveRecords() {
-		w.reducer.Rules().Touch(record)
+		rules.Touch(record)
 	}
-}
-
-func (w *World) touchStaged() {
-	for k := range w.table.staged {
-		row := &w.table.staged[k]
-		b, i := w.table.at(row.slot)
-		w.reducer.Rules().Touch(&b.applied[i])
-		w.reducer.Rules().Touch(&row.record)
+	for i := range w.table.staged {
+		rules.Touch(&w.table.staged[i].record)
 	}
 }
