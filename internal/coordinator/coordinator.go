@@ -6,7 +6,9 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +32,9 @@ const (
 	maxEvents = 8192
 	// stopTimeout bounds a hand-over. Past it, the lease is left to run out.
 	stopTimeout = 3 * time.Second
+	// gcPercent is low because a coordinator's heap is large and has few pointers:
+	// collecting it costs less than touching new pages does.
+	gcPercent = 25
 )
 
 // Tuning holds the flags that bound a coordinator. Zero values mean the defaults.
@@ -68,8 +73,11 @@ type Command struct {
 	Alone bool `kong:"-"`
 }
 
-// Prepare reads the world file and the level.
+// Prepare reads the world file and the level, and sets the process up.
 func (c *Command) Prepare() (world string, err error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	if err := c.Check(); err != nil {
 		return "", err
 	}

@@ -15,8 +15,11 @@ type Stand struct {
 
 // Fix rounds a position to thousandths of a unit.
 func Fix(v graph.Vec) [3]int64 {
-	return [3]int64{int64(math.Round(v.X * 1000)), int64(math.Round(v.Y * 1000)), int64(math.Round(v.Z * 1000))}
+	return [3]int64{Thousandths(v.X), Thousandths(v.Y), Thousandths(v.Z)}
 }
+
+// Thousandths is Fix for one coordinate.
+func Thousandths(x float64) int64 { return int64(math.Round(x * 1000)) }
 
 // Vec returns the position in the level's units.
 func (s Stand) Vec() graph.Vec {

@@ -41,9 +41,10 @@ var Zeros = &Chunk{data: make([]byte, chunkHeader+chunkSlack)}
 func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
 	first := values[0]
 	low, high, differing := first, first, int64(0)
-	for _, v := range values {
-		low, high = min(low, v), max(high, v)
-		differing |= v ^ first
+	for i := 0; i < ChunkLen; i += 4 { // four at a time, so that one result needn't wait for the last
+		a, b, c, d := values[i], values[i+1], values[i+2], values[i+3]
+		low, high = min(low, min(min(a, b), min(c, d))), max(high, max(max(a, b), max(c, d)))
+		differing |= (a ^ first) | (b ^ first) | (c ^ first) | (d ^ first)
 	}
 	if low == 0 && high == 0 {
 		return Zeros

@@ -62,7 +62,7 @@ func keptOf(a msg.Agent) kept {
 }
 
 func keptRow(u *msg.Update, i int) kept {
-	return keep(u.ID(i), u.Position(i), u.Factions[u.FactionIndex(i)], u.Profiles[u.ProfileIndex(i)], u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i))
+	return keep(u.ID(i), point(u.Position(i)), u.Factions[u.FactionIndex(i)], u.Profiles[u.ProfileIndex(i)], u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i))
 }
 
 func TestPackingLosesNothingAndFits(t *testing.T) {
@@ -95,8 +95,8 @@ func TestEveryThousandthNearTheEdgeOfFloat32(t *testing.T) {
 	for _, base := range []float64{4096, 8192, 16380, 16384, -16386, 32768} {
 		for step := range 4000 {
 			x := base + float64(step)/1000 + 0.0004
-			if u, _ := wire.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.Round(u.Position(0)[0]*1000) != math.Round(x*1000) {
-				t.Fatalf("%v became %v", x, u.Position(0)[0])
+			if u, _ := wire.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.Round(point(u.Position(0))[0]*1000) != math.Round(x*1000) {
+				t.Fatalf("%v became %v", x, point(u.Position(0))[0])
 			}
 		}
 	}
@@ -134,7 +134,7 @@ func TestABadRowStaysBadAndAlone(t *testing.T) {
 	for i := range n {
 		strength := u.StrengthOf(i)
 		good := len(u.Factions[u.FactionIndex(i)]) <= msg.MaxNameBytes && strength >= 0 && strength <= msg.MaxStrength &&
-			!math.IsNaN(u.FacingOf(i)) && u.Position(i)[0] <= msg.MaxCoordinate
+			!math.IsNaN(u.FacingOf(i)) && point(u.Position(i))[0] <= msg.MaxCoordinate
 		if good != (i == n-1) {
 			t.Errorf("row %d reads as good: %v", i, good)
 		}
@@ -171,3 +171,5 @@ func BenchmarkPack(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(agents)), "ns/agent")
 }
+
+func point(x, y, z float64) msg.Point { return msg.Point{x, y, z} }

@@ -69,7 +69,7 @@ func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author
 		gate.Box, gate.Forget = graph.Box{}, w.head.Tick+Horizon+1
 	case change.Min != nil && change.Max != nil:
 		low, high := *change.Min, *change.Max
-		if !inRange(low) || !inRange(high) || low[0] > high[0] || low[1] > high[1] || low[2] > high[2] {
+		if !inRange(low[0], low[1], low[2]) || !inRange(high[0], high[1], high[2]) || low[0] > high[0] || low[1] > high[1] || low[2] > high[2] {
 			return msg.Errorf(msg.CodeInvalid, "a gate's corners must be finite, with min no greater than max on each axis")
 		}
 		up := w.Config().Level.Up()

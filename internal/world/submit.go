@@ -135,7 +135,8 @@ type rowReader struct {
 // read fills in what a row says of its agent.
 func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 	faction, profile := r.FactionIndex(row), r.ProfileIndex(row)
-	at, strength, facing := r.Position(row), r.StrengthOf(row), r.FacingOf(row)
+	strength, facing := r.StrengthOf(row), r.FacingOf(row)
+	x, y, z := r.Position(row) // not as an array, which would be copied through memory
 	switch {
 	case faction >= len(r.factions) || profile >= len(r.profiles):
 		return errIndex
@@ -143,14 +144,17 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 		return r.factions[faction].err
 	case r.profiles[profile].err != nil:
 		return r.profiles[profile].err
-	case !inRange(at):
+	case !inRange(x, y, z):
 		return errPosition
 	case !(strength >= 0 && strength <= msg.MaxStrength):
 		return errStrength
 	case !(math.Abs(facing) <= math.MaxFloat32):
 		return errFacing
 	}
-	record.Pos = influence.Fix(r.up.In(at))
+	if r.up == graph.UpZ {
+		y, z = z, y
+	}
+	record.Pos[0], record.Pos[1], record.Pos[2] = influence.Thousandths(x), influence.Thousandths(y), influence.Thousandths(z)
 	record.Facing, record.Strength = FixFacing(facing), FixStrength(strength)
 	record.Faction, record.Profile = r.factions[faction].index, r.profiles[profile].index
 	record.Expires = 0
@@ -160,8 +164,8 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 	return nil
 }
 
-func inRange(p msg.Point) bool {
-	return math.Abs(p[0]) <= msg.MaxCoordinate && math.Abs(p[1]) <= msg.MaxCoordinate && math.Abs(p[2]) <= msg.MaxCoordinate
+func inRange(x, y, z float64) bool {
+	return math.Abs(x) <= msg.MaxCoordinate && math.Abs(y) <= msg.MaxCoordinate && math.Abs(z) <= msg.MaxCoordinate
 }
 
 // FixFacing returns a facing in degrees as a record keeps it.

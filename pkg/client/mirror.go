@@ -59,7 +59,8 @@ func (m *mirror) record(u *msg.Update, now time.Time) {
 			slot = m.slotOf(id)
 		}
 		e := &m.entries[slot]
-		e.id, e.seq, e.at, e.expires = id, u.Seq, u.Position(row), 0
+		e.id, e.seq, e.expires = id, u.Seq, 0
+		e.at[0], e.at[1], e.at[2] = u.Position(row)
 		e.strength, e.facing = float32(u.StrengthOf(row)), float32(u.FacingOf(row))
 		e.faction, e.profile = factions[u.FactionIndex(row)], profiles[u.ProfileIndex(row)]
 		if ttl := u.TTLOf(row); ttl > 0 {

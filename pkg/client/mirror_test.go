@@ -48,7 +48,8 @@ func TestTheMirrorAgreesWithAPlainMap(t *testing.T) {
 			got := map[msg.AgentID]row{}
 			for u, slot := m.pack(0, 800, now); u.Len() > 0; u, slot = m.pack(slot, 800, now) {
 				for i := range u.Len() {
-					r := row{x: u.Position(i)[0], faction: u.Factions[u.FactionIndex(i)]}
+					x, _, _ := u.Position(i)
+					r := row{x: x, faction: u.Factions[u.FactionIndex(i)]}
 					if u.TTLOf(i) > 0 {
 						r.expires = now.Add(u.TTLOf(i))
 					}

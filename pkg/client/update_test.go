@@ -210,7 +210,7 @@ func TestAgentsAreRestoredWhenTheSessionEnds(t *testing.T) {
 			if !slices.Equal(ids(u), []msg.AgentID{1, 6, 7}) || u.Seq <= 3 || worldLost && u.Tick != 3 {
 				t.Fatalf("restored %v as number %d at tick %d", ids(u), u.Seq, u.Tick)
 			}
-			if u.StrengthOf(0) != 2.5 || u.FacingOf(0) != 90 || u.Profiles[u.ProfileIndex(0)] != "tank" || u.Position(1) != agents[5].At {
+			if u.StrengthOf(0) != 2.5 || u.FacingOf(0) != 90 || u.Profiles[u.ProfileIndex(0)] != "tank" || point(u.Position(1)) != agents[5].At {
 				t.Errorf("restored %+v", u)
 			}
 			if ttl := u.TTLOf(1); ttl >= time.Hour || ttl < 55*time.Minute || u.TTLOf(0) != 0 {
@@ -243,7 +243,7 @@ func TestAnUpdateInAnEndedSessionWaitsForTheRestore(t *testing.T) {
 			}
 		}
 	}
-	if u := newest[2]; len(newest) != 2 || u.Position(slices.Index(ids(u), 2))[0] != 50 {
+	if u := newest[2]; len(newest) != 2 || point(u.Position(slices.Index(ids(u), 2)))[0] != 50 {
 		t.Errorf("the new session has %v", newest)
 	}
 }
@@ -326,3 +326,5 @@ func TestAConflictIsNotTriedAgainOverALaterCall(t *testing.T) {
 		t.Errorf("got %+v, %v, after sending %d upserts", ack, err, len(co.got(msg.OpUpsert)))
 	}
 }
+
+func point(x, y, z float64) msg.Point { return msg.Point{x, y, z} }

@@ -274,7 +274,8 @@ func FuzzDecode(f *testing.F) {
 		if u, ok := got.(*msg.Update); ok && u.Check() == nil {
 			for i := range u.Len() {
 				if u.ID(i); u.Op != msg.OpRemove {
-					_, _, _, _, _, _ = u.Position(i), u.FactionIndex(i), u.ProfileIndex(i), u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i)
+					u.Position(i)
+					_, _, _, _, _ = u.FactionIndex(i), u.ProfileIndex(i), u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i)
 				}
 			}
 		}

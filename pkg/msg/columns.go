@@ -83,13 +83,13 @@ func (u *Update) Len() int { return len(u.IDs) / 8 }
 func (u *Update) ID(i int) AgentID { return AgentID(binary.LittleEndian.Uint64(u.IDs[8*i:])) }
 
 // Position returns the position of row i.
-func (u *Update) Position(i int) Point {
+func (u *Update) Position(i int) (x, y, z float64) {
 	if len(u.Pos) == 3*len(u.IDs) {
 		b := u.Pos[24*i:][:24]
-		return Point{float64At(b), float64At(b[8:]), float64At(b[16:])}
+		return float64At(b), float64At(b[8:]), float64At(b[16:])
 	}
 	b := u.Pos[12*i:][:12]
-	return Point{float32At(b), float32At(b[4:]), float32At(b[8:])}
+	return float32At(b), float32At(b[4:]), float32At(b[8:])
 }
 
 // FactionIndex returns the index into Factions of row i. In a bad row it is out of range.
