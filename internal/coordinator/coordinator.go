@@ -20,7 +20,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/service"
 	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -100,7 +99,7 @@ type loop struct {
 	events      chan core.Event
 	updateBytes atomic.Int64 // of the updates in events
 	effects     []core.Effect
-	subs        []*nats.Subscription // the leader's
+	subs        []*nats.Subscription // those of its present role
 	beat        atomic.Pointer[member.Beat]
 
 	// ctx ends when the loop does. releasing counts the releases under way,
@@ -139,14 +138,7 @@ func (l *loop) listen() (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = service.Receive(env, msg.Subjects(env.World).Ticks(), func(r *msg.TickReport) {
-		if !l.leading() {
-			l.post(core.Announced{Mark: snapshot.Mark{Epoch: r.Epoch, Tick: r.Tick}})
-		}
-	})
-	if err != nil {
-		return err
-	}
+	l.subscribe(false)
 	l.presence, err = env.Appear(func() member.Beat { return *l.beat.Load() }, func(b *member.Beat) { l.post(core.Heard{Beat: b}) })
 	return err
 }

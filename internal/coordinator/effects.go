@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -95,24 +96,36 @@ func (l *loop) commit(e core.Commit) {
 	l.post(done)
 }
 
-// lead subscribes to updates only while leading, so that a standby costs no traffic.
-func (l *loop) lead(e core.Lead) {
+// subscribe gives a leader updates and status requests, and a standby the
+// announcements of ticks. Neither costs traffic that it has no use for.
+func (l *loop) subscribe(leading bool) {
 	for _, sub := range l.subs {
-		_ = sub.Drain() // what was on its way is refused, and so retried at once
+		_ = sub.Drain() // an update that was on its way is refused, and so retried at once
 	}
 	l.subs = nil
+	keep := func(sub *nats.Subscription, err error) {
+		if err != nil {
+			l.env.Warn("the coordinator could not subscribe", err)
+			return
+		}
+		l.subs = append(l.subs, sub)
+	}
+	subjects := msg.Subjects(l.env.World)
+	if leading {
+		keep(l.env.Subscribe(subjects.Update(), "", l.takeUpdate))
+		keep(l.env.Subscribe(subjects.Status(), "", l.status))
+		return
+	}
+	keep(service.Receive(l.env, subjects.Ticks(), func(r *msg.TickReport) {
+		l.post(core.Announced{Mark: snapshot.Mark{Epoch: r.Epoch, Tick: r.Tick}})
+	}))
+}
+
+func (l *loop) lead(e core.Lead) {
+	l.subscribe(e.Leading)
 	if !e.Leading {
 		l.env.Log.Info("no longer leading", zap.String("why", e.Why))
 		return
-	}
-	subjects := msg.Subjects(l.env.World)
-	for subject, handle := range map[string]nats.MsgHandler{subjects.Update(): l.takeUpdate, subjects.Status(): l.status} {
-		sub, err := l.env.Subscribe(subject, "", handle)
-		if err != nil {
-			l.env.Warn("the leader could not subscribe", err)
-			continue
-		}
-		l.subs = append(l.subs, sub)
 	}
 	known := l.core.Known()
 	l.metrics.terms.Inc()

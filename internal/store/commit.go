@@ -65,6 +65,10 @@ func (w *Writes) Bytes() int {
 	return n
 }
 
+func (w *Writes) headOnly() bool {
+	return w.Index == nil && len(w.Blobs)+len(w.DropBlobs) == 0 // chunks change only with the index
+}
+
 // Plan is the fence. It returns what to write given what is there, which must
 // then be written only if the head is still the same.
 //

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -25,6 +26,8 @@ const (
 type Redis struct {
 	client                            redis.UniversalClient
 	head, lease, index, chunks, blobs string
+	// still is what the last commit left, if it wrote only the head.
+	still atomic.Pointer[Found]
 }
 
 // Open returns a world's store. It connects on first use, and again as needed.
@@ -53,6 +56,12 @@ return 1`)
 	releaseScript = redis.NewScript(`
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 return 1`)
+	// headScript replaces the head if everything in a Found is still so.
+	headScript = redis.NewScript(`
+if redis.call('GET', KEYS[1]) ~= ARGV[1] or redis.call('GET', KEYS[2]) ~= ARGV[2] or redis.call('EXISTS', KEYS[3]) ~= 1
+  or redis.call('HLEN', KEYS[4]) ~= tonumber(ARGV[3]) or redis.call('HLEN', KEYS[5]) ~= tonumber(ARGV[4]) then return 0 end
+redis.call('SET', KEYS[1], ARGV[5])
+return 1`)
 )
 
 // Hold takes or renews the lease, and reports false if another member has it.
@@ -73,12 +82,15 @@ func (r *Redis) Release(ctx context.Context, member string) error {
 // returns what it wrote. After an error that is not Plan's, the outcome is
 // unknown; the same commit can safely be tried again.
 func (r *Redis) Commit(ctx context.Context, c *Commit) (*Writes, error) {
-	var w *Writes
 	readCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := r.client.Watch(readCtx, func(tx *redis.Tx) error {
-		found, err := r.find(readCtx, tx)
-		if err != nil {
+	w, err := r.commitStill(readCtx, c)
+	if w != nil || err != nil {
+		return w, err
+	}
+	var found Found
+	err = r.client.Watch(readCtx, func(tx *redis.Tx) (err error) {
+		if found, err = r.find(readCtx, tx); err != nil {
 			return err
 		}
 		if w, err = c.Plan(found); err != nil {
@@ -92,7 +104,32 @@ func (r *Redis) Commit(ctx context.Context, c *Commit) (*Writes, error) {
 		})
 		return err
 	}, r.head)
+	if err == nil && w.headOnly() {
+		found.Head = w.Head
+		r.still.Store(&found)
+	}
 	return w, err
+}
+
+// commitStill commits a tick of a world at rest in one exchange, where WATCH takes
+// three. It returns nil if the world or Redis has changed since the last commit.
+func (r *Redis) commitStill(ctx context.Context, c *Commit) (*Writes, error) {
+	found := r.still.Swap(nil)
+	if found == nil {
+		return nil, nil
+	}
+	w, err := c.Plan(*found)
+	if err != nil || !w.headOnly() {
+		return nil, nil // what is really there decides
+	}
+	done, err := headScript.Eval(ctx, r.client, []string{r.head, r.lease, r.index, r.chunks, r.blobs},
+		found.Head, found.Lease, found.Chunks, len(found.Blobs), w.Head).Bool()
+	if !done {
+		return nil, err
+	}
+	found.Head = w.Head
+	r.still.Store(found)
+	return w, nil
 }
 
 func (r *Redis) find(ctx context.Context, tx *redis.Tx) (Found, error) {

@@ -176,6 +176,46 @@ func TestCluster(t *testing.T) {
 	}
 }
 
+func TestAWorldAtRestIsStillFenced(t *testing.T) {
+	t.Parallel()
+	addr := startRedis(t, "port PORT").Addr
+	raw := redis.NewClient(&redis.Options{Addr: addr})
+	defer raw.Close()
+	r := testenv.Must(store.Open(store.Options{URL: "redis://" + addr}, "w"))(t)
+	defer r.Close()
+	last := snapshot.New(config.Bare(testlevel.Build(t, 4, testlevel.Rect(0, 10, 0, 10, 0))))
+	last.Leader = "me"
+	tick := func() (*store.Writes, error) {
+		next := *last
+		next.Tick++
+		w, err := r.Commit(t.Context(), &store.Commit{Base: last, Next: &next})
+		if err == nil {
+			last = &next
+		}
+		return w, err
+	}
+	rest := func() {
+		testenv.Check(t, raw.Set(t.Context(), "kehai:{w}:lease", "me", 0).Err())
+		for range 3 {
+			testenv.Must(tick())(t)
+		}
+		view := testenv.Must(r.CatchUp(t.Context(), new(store.Follower), nil, false))(t)
+		testenv.Equal(t, view.Snapshot.Head, last.Head)
+	}
+	for _, key := range []string{"head", "index", "blobs"} {
+		rest()
+		raw.Del(t.Context(), "kehai:{w}:"+key)
+		if w := testenv.Must(tick())(t); !w.Rewrite && len(w.Blobs) == 0 {
+			t.Errorf("the loss of %s went unseen", key)
+		}
+	}
+	rest()
+	raw.Set(t.Context(), "kehai:{w}:lease", "rival", 0)
+	if _, err := tick(); !errors.Is(err, store.ErrDeposed) {
+		t.Errorf("under a rival's lease: %v", err)
+	}
+}
+
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 	for _, url := range []string{
 		"127.0.0.1:6379", "http://:%s@127.0.0.1", "redis://:%s@", "redis://:%s@127.0.0.1:port", "redis://:%s@127.0.0.1/first",
