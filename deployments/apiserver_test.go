@@ -57,12 +57,12 @@ func startAPIServer(t *testing.T) *apiServer {
 	return &apiServer{env: []string{"KUBECONFIG=" + config, "HOME=" + dir, "KUBECACHEDIR=" + dir}}
 }
 
-func freeAddr(t *testing.T) string { return must(fleet.FreeAddr())(t) }
+func freeAddr(t *testing.T) string { return testenv.Must(fleet.FreeAddr())(t) }
 
 // launch runs a program until the test ends.
 func launch(t *testing.T, dir, name, program string, args ...string) *fleet.Process {
 	t.Helper()
-	p := must(fleet.Launch(dir, name, "", program, args...))(t)
+	p := testenv.Must(fleet.Launch(dir, name, "", program, args...))(t)
 	t.Cleanup(p.Kill)
 	return p
 }
@@ -71,7 +71,7 @@ func await(t *testing.T, p *fleet.Process, ready func() error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	check(t, p.Await(ctx, ready))
+	testenv.Check(t, p.Await(ctx, ready))
 }
 
 // A namespace enforces the restricted Pod Security profile, and warns on it.
@@ -83,7 +83,7 @@ type namespace struct {
 
 func (s *apiServer) namespace(t *testing.T, name string) namespace {
 	n := namespace{s, t, name}
-	check(t, n.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: `+name+`, labels: {
+	testenv.Check(t, n.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: `+name+`, labels: {
   pod-security.kubernetes.io/enforce: restricted, pod-security.kubernetes.io/warn: restricted}}}`))
 	return n
 }
@@ -94,7 +94,7 @@ func (n namespace) kubectl(args ...string) (string, error) {
 
 func (n namespace) helm(args ...string) string {
 	n.t.Helper()
-	return must(try(n.env, "helm", append([]string{"--namespace", n.name}, args...)...))(n.t)
+	return testenv.Must(try(n.env, "helm", append([]string{"--namespace", n.name}, args...)...))(n.t)
 }
 
 func (n namespace) apply(manifests string) error {
@@ -113,10 +113,10 @@ func withPods(t *testing.T, all objects) string {
 		var workload struct {
 			Spec struct{ Template map[string]any }
 		}
-		check(t, yaml.Unmarshal([]byte(o.text), &workload))
+		testenv.Check(t, yaml.Unmarshal([]byte(o.text), &workload))
 		pod := workload.Spec.Template
 		pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", map[string]string{"name": o.Metadata.Name}
-		documents = append(documents, string(must(yaml.MarshalWithOptions(pod, yaml.JSON()))(t)))
+		documents = append(documents, string(testenv.Must(yaml.MarshalWithOptions(pod, yaml.JSON()))(t)))
 	}
 	return "---\n" + strings.Join(documents, "---\n")
 }
@@ -125,15 +125,15 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 	t.Parallel()
 	server := startAPIServer(t)
 	control := server.namespace(t, "control")
-	must(control.kubectl("apply", "--filename", "testdata/operator.yaml"))(t)
-	must(control.kubectl("wait", "--for=condition=Established", "--filename", "testdata/operator.yaml"))(t)
+	testenv.Must(control.kubectl("apply", "--filename", "testdata/operator.yaml"))(t)
+	testenv.Must(control.kubectl("wait", "--for=condition=Established", "--filename", "testdata/operator.yaml"))(t)
 
 	t.Run("but not unrestricted ones", func(t *testing.T) {
 		deployment := render(t).get(t, "Deployment", "kehai-redis")
 		deployment.text = strings.Replace(deployment.text, "runAsNonRoot: true", "runAsNonRoot: false", 1)
 		err := control.apply(withPods(t, objects{deployment}))
-		wantError(t, err, "would violate PodSecurity")
-		wantError(t, err, "forbidden: violates PodSecurity")
+		testenv.ErrorHas(t, err, "would violate PodSecurity")
+		testenv.ErrorHas(t, err, "forbidden: violates PodSecurity")
 	})
 
 	for name, args := range map[string][]string{
@@ -145,7 +145,7 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 			n := server.namespace(t, "with-"+name)
 			// The longest name that Helm allows.
 			all := parseObjects(t, n.helm(append([]string{"template", strings.Repeat(name, 8)[:53], chart}, args...)...))
-			check(t, n.apply(withPods(t, all)))
+			testenv.Check(t, n.apply(withPods(t, all)))
 			checkReferences(t, all)
 			for kind, least := range map[string]int{"Deployment": 3, "PodDisruptionBudget": 3, "NetworkPolicy": 3, "HorizontalPodAutoscaler": 1} {
 				if got := len(all.of(kind)); got < least {
@@ -157,13 +157,15 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 
 	t.Run("plain", func(t *testing.T) {
 		n := server.namespace(t, "plain")
-		must(n.kubectl("apply", "--kustomize", "kubernetes"))(t)
-		must(n.kubectl("create", "--filename", "kubernetes/load-job.yaml"))(t)
+		testenv.Must(n.kubectl("apply", "--kustomize", "kubernetes"))(t)
+		testenv.Must(n.kubectl("create", "--filename", "kubernetes/load-job.yaml"))(t)
 	})
 
 	t.Run("an upgrade keeps the passwords and the pods", func(t *testing.T) {
 		n := server.namespace(t, "upgrade")
-		show := func(what, path string) string { return must(n.kubectl("get", what, "--output", "jsonpath="+path))(t) }
+		show := func(what, path string) string {
+			return testenv.Must(n.kubectl("get", what, "--output", "jsonpath="+path))(t)
+		}
 		state := func() string {
 			return show("secret/town-kehai-passwords", "{.data}") + show("deployments", "{.items[*].spec}")
 		}

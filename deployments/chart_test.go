@@ -84,7 +84,7 @@ func TestBadValuesAreRefusedWithTheCure(t *testing.T) {
 		"give image.tag or image.dig": production(t, "--set", "image.tag="),
 	} {
 		_, err := try(nil, helm, append([]string{"template", chart}, args...)...)
-		wantError(t, err, fault)
+		testenv.ErrorHas(t, err, fault)
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *composeService) workload(t *testing.T, name string) *object {
 		c.Liveness.TCP.Port = "main"
 	}
 	for _, text := range s.Expose {
-		c.Ports, c.Readiness = []port{{Name: "main", Container: must(strconv.Atoi(text))(t)}}, new(probe)
+		c.Ports, c.Readiness = []port{{Name: "main", Container: testenv.Must(strconv.Atoi(text))(t)}}, new(probe)
 		c.Readiness.HTTP.Port, c.Readiness.HTTP.Path = "main", "/readyz"
 	}
 	o := &object{Kind: "Deployment", Metadata: metadata{Name: name}}
@@ -57,10 +57,10 @@ func TestTheComposeServicesRunAsProcesses(t *testing.T) {
 	testenv.Program(t, "redis-server")
 	args := strings.Fields("--env-file /dev/null --profile load config --format json")
 	_, err := try(nil, compose, args...)
-	wantError(t, err, "put a password in .env")
+	testenv.ErrorHas(t, err, "put a password in .env")
 
 	var file struct{ Services map[string]*composeService }
-	check(t, json.Unmarshal([]byte(must(try([]string{"KEHAI_PASSWORD=" + rand.Text()}, compose, args...))(t)), &file))
+	testenv.Check(t, json.Unmarshal([]byte(testenv.Must(try([]string{"KEHAI_PASSWORD=" + rand.Text()}, compose, args...))(t)), &file))
 	load := file.Services["load"]
 	load.Command = append(load.Command, "--npcs=200", "--qps=50", "--warmup=0s", "--duration=1s", "--json")
 	var all objects

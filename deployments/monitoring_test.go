@@ -22,7 +22,7 @@ type alert struct{ Alert, Expr string }
 
 func alerts(t *testing.T) []alert {
 	var file struct{ Groups []struct{ Rules []alert } }
-	check(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
+	testenv.Check(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
 	return file.Groups[0].Rules
 }
 
@@ -31,7 +31,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	check(t, json.Unmarshal([]byte(read(t, chart, "files/dashboard.json")), &dashboard))
+	testenv.Check(t, json.Unmarshal([]byte(read(t, chart, "files/dashboard.json")), &dashboard))
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
@@ -149,7 +149,7 @@ func TestEachAlertFiresAloneOnItsFault(t *testing.T) {
 			t.Errorf("%s needs a fault here and a row in docs/deploy.md", a.Alert)
 		}
 	}
-	tests := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\ntests:\n", must(filepath.Abs(alertsFile))(t))
+	tests := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\ntests:\n", testenv.Must(filepath.Abs(alertsFile))(t))
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
 		series := maps.Clone(healthy)
 		maps.Copy(series, faults[name])

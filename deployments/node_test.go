@@ -48,7 +48,7 @@ func newNode(t *testing.T, all objects) *node {
 	for _, secret := range all.of("Secret") {
 		n.secrets[secret.Metadata.Name] = map[string]string{}
 		for key, value := range secret.Data {
-			n.secrets[secret.Metadata.Name][key] = string(must(base64.StdEncoding.DecodeString(value))(t))
+			n.secrets[secret.Metadata.Name][key] = string(testenv.Must(base64.StdEncoding.DecodeString(value))(t))
 		}
 	}
 	for _, workload := range all.of("Deployment", "Job") {
@@ -112,11 +112,11 @@ func project(t *testing.T, dir string, files map[string]string) {
 	for name, content := range files {
 		write(t, filepath.Join(version, name), content)
 		if err := os.Symlink(filepath.Join(data, name), filepath.Join(dir, name)); !os.IsExist(err) {
-			check(t, err)
+			testenv.Check(t, err)
 		}
 	}
-	check(t, os.Symlink(version, data+".new"))
-	check(t, os.Rename(data+".new", data))
+	testenv.Check(t, os.Symlink(version, data+".new"))
+	testenv.Check(t, os.Rename(data+".new", data))
 }
 
 // command returns the arguments with which env(1) runs a container.
@@ -168,7 +168,7 @@ func (n *node) command(p *pod, c container) []string {
 func (n *node) program(c container) string {
 	switch image, _, _ := strings.Cut(c.Image, ":"); image + " " + c.Command[0] {
 	case "nats nats-server":
-		check(n.t, buildNATS())
+		testenv.Check(n.t, buildNATS())
 		return filepath.Join(scratch, "nats-server")
 	case "redis redis-server":
 		return testenv.Program(n.t, "redis-server")

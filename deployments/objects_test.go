@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/kehai-mesh/kehai/internal/testenv"
 )
 
 // An object has the fields that the tests read, of any kind of Kubernetes object.
@@ -141,7 +143,7 @@ func parseObjects(t *testing.T, text string) (all objects) {
 	t.Helper()
 	for document := range strings.SplitSeq("\n"+text, "\n---\n") {
 		o := &object{text: document + "\n"}
-		check(t, yaml.Unmarshal([]byte(document), o))
+		testenv.Check(t, yaml.Unmarshal([]byte(document), o))
 		if o.Kind != "" {
 			all = append(all, o)
 		}

@@ -46,7 +46,7 @@ func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
 	// Pods start in any order: without the servers they are alive, but not ready.
 	n.start(roles...)
 	for _, p := range n.podsOf(roles...) {
-		wantError(t, p.ready(), "503")
+		testenv.ErrorHas(t, p.ready(), "503")
 	}
 	n.start("kehai-nats")
 	pathfinder := n.podsOf("kehai-pathfinder")[0]
@@ -55,12 +55,12 @@ func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
 	n.awaitReady(append(roles, "kehai-nats", "kehai-redis")...)
 
 	checkLoad(t, n.runJob("kehai-load"))
-	must(n.exec(pathfinder, "kehai", "status"))(t)
+	testenv.Must(n.exec(pathfinder, "kehai", "status"))(t)
 
 	t.Run("metrics", func(t *testing.T) {
 		var pages []string
 		for _, p := range n.podsOf(roles...) {
-			pages = append(pages, must(p.get("http", "/metrics"))(t))
+			pages = append(pages, testenv.Must(p.get("http", "/metrics"))(t))
 		}
 		checkMetrics(t, pages)
 	})
@@ -68,10 +68,10 @@ func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
 	t.Run("the servers want passwords", func(t *testing.T) {
 		_, err := try(nil, n.program(container{Command: []string{"kehai"}}), "status", "--world=town", "--timeout=3s",
 			"--nats=nats://"+n.podsOf("kehai-nats")[0].addr("nats"))
-		wantError(t, err, "uthorization")
-		conn := must(net.Dial("tcp", n.podsOf("kehai-redis")[0].addr("redis")))(t)
+		testenv.ErrorHas(t, err, "uthorization")
+		conn := testenv.Must(net.Dial("tcp", n.podsOf("kehai-redis")[0].addr("redis")))(t)
 		defer conn.Close()
-		must(fmt.Fprint(conn, "PING\r\n"))(t)
+		testenv.Must(fmt.Fprint(conn, "PING\r\n"))(t)
 		var reply string
 		if _, err := fmt.Fscan(conn, &reply); reply != "-NOAUTH" {
 			t.Errorf("Redis answers a stranger with %q (%v)", reply, err)
@@ -92,7 +92,7 @@ func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
 	t.Run("SIGTERM ends each role cleanly", func(t *testing.T) {
 		for _, p := range n.podsOf(roles...) {
 			p.Stop()
-			wantError(t, p.Check(), "exit status 0")
+			testenv.ErrorHas(t, p.Check(), "exit status 0")
 		}
 	})
 }
@@ -109,14 +109,14 @@ func awaitLog(t *testing.T, p *pod, text string) {
 
 func TestTheProductionPodsRunAsProcesses(t *testing.T) {
 	redisServer := testenv.Program(t, "redis-server")
-	level := must(town.Level())(t).Encode()
+	level := testenv.Must(town.Level())(t).Encode()
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(level) }))
 	defer files.Close()
 	n := newNode(t, render(t, production(t, append(briefLoad,
 		"--set", fmt.Sprintf("level.url=%s/harbor.kehai,level.sha256=%x", files.URL, sha256.Sum256(level)))...)...))
 
 	// The operator's own servers, which speak only TLS.
-	check(t, buildNATS())
+	testenv.Check(t, buildNATS())
 	cert, key := testenv.Certificate(t)
 	nats, redis, password := freeAddr(t), freeAddr(t), "k"+rand.Text()
 	_, natsPort, _ := strings.Cut(nats, ":")

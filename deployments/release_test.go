@@ -40,13 +40,13 @@ func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 		if got := run(t, path, "--version"); got != name+" "+testVersion+"\n" {
 			t.Errorf("%s --version prints %q", name, got)
 		}
-		binary := must(elf.Open(path))(t)
+		binary := testenv.Must(elf.Open(path))(t)
 		if binary.Section(".interp") != nil {
 			t.Errorf("%s is not static", name)
 		}
-		check(t, binary.Close())
+		testenv.Check(t, binary.Close())
 		servers := false
-		for _, dep := range must(buildinfo.ReadFile(path))(t).Deps {
+		for _, dep := range testenv.Must(buildinfo.ReadFile(path))(t).Deps {
 			servers = servers || isServer(dep.Path)
 			if !strings.Contains(licenses, "==== "+dep.Path+"/") {
 				t.Errorf("%s links %s, whose licence is missing", name, dep.Path)

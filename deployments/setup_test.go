@@ -60,35 +60,19 @@ func dist(t *testing.T) string {
 	if runtime.GOOS != "linux" {
 		testenv.Missing(t, "the image's programs run only on Linux")
 	}
-	check(t, buildRelease())
+	testenv.Check(t, buildRelease())
 	return scratch
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// must fails the test on an error. Use it as must(f())(t).
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
 }
 
 func read(t *testing.T, path ...string) string {
 	t.Helper()
-	return string(must(os.ReadFile(filepath.Join(path...)))(t))
+	return string(testenv.Must(os.ReadFile(filepath.Join(path...)))(t))
 }
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(content), 0o644))
+	testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testenv.Check(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
 // try runs a program with more variables, and returns its standard output. Its
@@ -113,12 +97,5 @@ func try(env []string, program string, args ...string) (string, error) {
 // run is try for a program that must succeed.
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	return must(try(nil, testenv.Program(t, program), args...))(t)
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v; want an error with %q", err, text)
-	}
+	return testenv.Must(try(nil, testenv.Program(t, program), args...))(t)
 }

@@ -21,28 +21,21 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // startTown runs the town with quick ticks, and returns its URL, a client, and an engine on the same level.
 func startTown(t *testing.T) (string, *client.Client, *engine.Engine) {
 	level, err := town.Level()
-	check(t, err)
+	testenv.Check(t, err)
 	text := []byte(strings.Replace(town.WorldFile, "tick_rate: 10", "tick_rate: 50", 1))
 	cfg, err := config.Parse("town.yaml", text, level)
-	check(t, err)
+	testenv.Check(t, err)
 	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(cluster.Close)
 	remote, err := client.Connect(t.Context(), client.Options{URL: cluster.NATS().URL, World: cfg.Name})
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = remote.Close() })
 	local, err := engine.New(text, level, engine.Options{})
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = local.Close() })
 	return cluster.NATS().URL, remote, local
 }
@@ -50,8 +43,8 @@ func startTown(t *testing.T) (string, *client.Client, *engine.Engine) {
 func TestTheGamePlaysTheSameOnAClusterAndInProcess(t *testing.T) {
 	_, remote, local := startTown(t)
 	var onCluster, inProcess strings.Builder
-	check(t, game.Run(t.Context(), remote, &onCluster))
-	check(t, game.Run(t.Context(), local, &inProcess))
+	testenv.Check(t, game.Run(t.Context(), remote, &onCluster))
+	testenv.Check(t, game.Run(t.Context(), local, &inProcess))
 	if onCluster.String() != inProcess.String() || strings.Count(inProcess.String(), "takes cover") != 4 {
 		t.Errorf("on a cluster:\n%s\nin-process:\n%s", &onCluster, &inProcess)
 	}
@@ -88,10 +81,10 @@ func TestTheNodeClientGetsTheGoClientsAnswers(t *testing.T) {
 		Path msg.PathAnswer
 		Best msg.BestAnswer
 	}
-	check(t, json.Unmarshal(inNodeFolder(t, "node", "main.js", url, "town"), &node))
+	testenv.Check(t, json.Unmarshal(inNodeFolder(t, "node", "main.js", url, "town"), &node))
 	// An acknowledged change is no older than the goodbye, which came before it.
 	later, err := world.Remove(t.Context(), []msg.AgentID{0})
-	check(t, err)
+	testenv.Check(t, err)
 	if status, err := world.FreshStatus(t.Context(), msg.Fresh{MinTick: later.Tick}); err != nil || status.Agents != 0 {
 		t.Fatalf("after its goodbye: %+v, %v", status, err)
 	}
@@ -102,12 +95,12 @@ func TestTheNodeClientGetsTheGoClientsAnswers(t *testing.T) {
 		{ID: runner - 1, At: msg.Point{100, 0, 117.5}, Faction: "blue", Profile: "soldier"},
 		{ID: runner - 2, At: msg.Point{112.25, 0, 125}, Faction: "blue", Profile: "tank"},
 	})
-	check(t, err)
+	testenv.Check(t, err)
 	fresh, asker := msg.Fresh{MinTick: ack.Tick}, msg.Asker{Agent: &runner}
 	paths, err := world.Path(t.Context(), []msg.PathQuery{{Fresh: fresh, Asker: asker, To: msg.Point{140, 0, 120}, Avoid: "4 * threat(enemies)"}})
-	check(t, err)
+	testenv.Check(t, err)
 	bests, err := world.Best(t.Context(), []msg.BestQuery{{Fresh: fresh, Asker: asker, Formula: "threat(enemies)", Radius: 20, Lowest: true, Count: 3, Apart: 5}})
-	check(t, err)
+	testenv.Check(t, err)
 
 	path, best := paths[0], bests[0]
 	if path.Status != msg.PathComplete || path.Exposure == 0 || len(best.Spots) != 3 {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -65,30 +64,16 @@ func mustParse(t *testing.T, text string, level *graph.Level) *World {
 	return w
 }
 
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got the error %.300v, want one with %q", err, part)
-	}
-}
-
 func TestEveryField(t *testing.T) {
 	w := mustParse(t, harbor, sampleLevel(t, graph.UpY, 1))
 	reach := graph.Reach{Side: 1, Vertical: 4}
-	wantEqual(t, w.Name, "harbor")
-	wantEqual(t, w.TickRate, 12.5)
-	wantEqual(t, w.Reach, reach)
-	wantEqual(t, w.Factions, []Faction{{"blue", []int{0}, []int{2}}, {"green", []int{1}, nil}, {"red", []int{1, 2}, []int{0}}})
-	wantEqual(t, w.Kinds, []Kind{{"proximity", 0}, {"threat", 0}, {"vision", 30 * time.Second}})
+	testenv.Equal(t, w.Name, "harbor")
+	testenv.Equal(t, w.TickRate, 12.5)
+	testenv.Equal(t, w.Reach, reach)
+	testenv.Equal(t, w.Factions, []Faction{{"blue", []int{0}, []int{2}}, {"green", []int{1}, nil}, {"red", []int{1, 2}, []int{0}}})
+	testenv.Equal(t, w.Kinds, []Kind{{"proximity", 0}, {"threat", 0}, {"vision", 30 * time.Second}})
 	peak := influence.Curve{Shape: influence.Points, Points: [][2]float64{{0, 0}, {0.5, 1}, {1, 0}}}
-	wantEqual(t, w.Profiles, []Profile{
+	testenv.Equal(t, w.Profiles, []Profile{
 		{"guard", []Emit{{2, influence.Emission{
 			Range: 25, Spread: influence.Sight, Curve: influence.Curve{Shape: influence.Flat}, Exact: true, Cone: 120, Eye: 1.6, Reach: reach,
 		}}}},
@@ -100,37 +85,37 @@ func TestEveryField(t *testing.T) {
 		}},
 		{"tank", []Emit{{1, influence.Emission{Range: 60, Spread: influence.Sight, Curve: peak, Eye: 3, Reach: reach}}}},
 	})
-	wantEqual(t, w.Names().Maps, []string{"tension", "front"})
-	wantEqual(t, w.Maps[1].Formula.String(), "tension / 2")
-	wantEqual(t, w.Routes[0].Avoid.String(), "4 * threat(enemies)")
-	wantEqual(t, w.Routes[0].Rules, route.Rules{AreaCosts: []float64{1, 3, 1}, Links: 1 << graph.Drop})
-	wantEqual(t, w.Routes[1:], []Route{
+	testenv.Equal(t, w.Names().Maps, []string{"tension", "front"})
+	testenv.Equal(t, w.Maps[1].Formula.String(), "tension / 2")
+	testenv.Equal(t, w.Routes[0].Avoid.String(), "4 * threat(enemies)")
+	testenv.Equal(t, w.Routes[0].Rules, route.Rules{AreaCosts: []float64{1, 3, 1}, Links: 1 << graph.Drop})
+	testenv.Equal(t, w.Routes[1:], []Route{
 		{Name: "dry", Rules: route.Rules{AreaCosts: []float64{1, math.Inf(1), math.Inf(1)}, Links: graph.AllLinks}},
 		{Name: "plain", Rules: route.Rules{Links: graph.AllLinks}},
 	})
-	wantEqual(t, w.Gates, []Gate{{"north_door", graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}, true}})
+	testenv.Equal(t, w.Gates, []Gate{{"north_door", graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}, true}})
 
 	index, err := w.Profile("tank")
-	wantEqual(t, index, 2)
-	wantEqual(t, err, nil)
+	testenv.Equal(t, index, 2)
+	testenv.Equal(t, err, nil)
 	_, err = w.Faction("rde")
-	wantError(t, err, `did you mean "red"`)
-	wantEqual(t, errors.Is(err, msg.CodeUnknownName), true)
+	testenv.ErrorHas(t, err, `did you mean "red"`)
+	testenv.Equal(t, errors.Is(err, msg.CodeUnknownName), true)
 }
 
 func TestDefaultsScaleAndGatesTurnWithTheLevel(t *testing.T) {
 	w := mustParse(t, harbor, sampleLevel(t, graph.UpZ, 100))
-	wantEqual(t, w.Reach, graph.Reach{Side: 1, Vertical: 400})
-	wantEqual(t, w.Profiles[0].Emits[0].Eye, 160)
-	wantEqual(t, w.Profiles[0].Emits[0].Range, 25)
-	wantEqual(t, w.Gates[0].Box.Max, testlevel.At(12, 5, 3))
+	testenv.Equal(t, w.Reach, graph.Reach{Side: 1, Vertical: 400})
+	testenv.Equal(t, w.Profiles[0].Emits[0].Eye, 160)
+	testenv.Equal(t, w.Profiles[0].Emits[0].Range, 25)
+	testenv.Equal(t, w.Gates[0].Box.Max, testlevel.At(12, 5, 3))
 }
 
 func TestBareIsWhatItsSourceSays(t *testing.T) {
 	level := sampleLevel(t, graph.UpY, 1)
 	bare := Bare(level)
 	parsed := mustParse(t, string(bare.Source), level)
-	wantEqual(t, fmt.Sprint(parsed), fmt.Sprint(bare))
+	testenv.Equal(t, fmt.Sprint(parsed), fmt.Sprint(bare))
 }
 
 func variants() map[string]string {
@@ -157,7 +142,7 @@ func TestVariantsReadLikeTheCleanFile(t *testing.T) {
 				t.Error("different files have one hash")
 			}
 			got.Source, got.Hash = want.Source, want.Hash
-			wantEqual(t, got, want)
+			testenv.Equal(t, got, want)
 		})
 	}
 }
@@ -214,7 +199,7 @@ func TestRefusals(t *testing.T) {
 		{harbor, "\x00\x01\x02", "not a text file"},
 	} {
 		_, err := Parse("w.yaml", []byte(strings.ReplaceAll(harbor, c[0], c[1])), level)
-		wantError(t, err, c[2])
+		testenv.ErrorHas(t, err, c[2])
 	}
 }
 
@@ -239,25 +224,25 @@ func TestLimits(t *testing.T) {
 		{"factions:\n" + repeatLines("  f%d_%d:\n", 100) + "kinds:\n" + repeatLines("  k%d_%d:\n", 11), "1100 layers"},
 	} {
 		_, err := Parse("w.yaml", []byte(c[0]), level)
-		wantError(t, err, c[1])
+		testenv.ErrorHas(t, err, c[1])
 	}
 }
 
 func TestLoadFindsTheLevel(t *testing.T) {
 	folder := t.TempDir()
 	path, other := filepath.Join(folder, "w.yaml"), filepath.Join(folder, "other.kehai")
-	wantEqual(t, os.WriteFile(path, []byte(harbor), 0o644), nil)
+	testenv.Equal(t, os.WriteFile(path, []byte(harbor), 0o644), nil)
 	_, err := Load(path, "")
-	wantError(t, err, "w.yaml:2: level: there is no file")
+	testenv.ErrorHas(t, err, "w.yaml:2: level: there is no file")
 
-	wantEqual(t, sampleLevel(t, graph.UpY, 1).Save(filepath.Join(folder, "harbor.kehai")), nil)
-	wantEqual(t, sampleLevel(t, graph.UpZ, 1).Save(other), nil)
+	testenv.Equal(t, sampleLevel(t, graph.UpY, 1).Save(filepath.Join(folder, "harbor.kehai")), nil)
+	testenv.Equal(t, sampleLevel(t, graph.UpZ, 1).Save(other), nil)
 	for override, want := range map[string]graph.Axis{"": graph.UpY, other: graph.UpZ} {
 		w, err := Load(path, override)
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantEqual(t, w.Level.Up(), want)
+		testenv.Equal(t, w.Level.Up(), want)
 	}
 }
 
@@ -270,14 +255,14 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		w, err := Parse("w.yaml", []byte(text), level)
 		if err != nil {
-			wantEqual(t, strings.HasPrefix(err.Error(), "w.yaml:"), true)
+			testenv.Equal(t, strings.HasPrefix(err.Error(), "w.yaml:"), true)
 			return
 		}
-		wantEqual(t, msg.ValidName(w.Name) && w.TickRate > 0, true)
+		testenv.Equal(t, msg.ValidName(w.Name) && w.TickRate > 0, true)
 		for _, profile := range w.Profiles {
 			for _, emit := range profile.Emits {
-				wantEqual(t, emit.Check(level), nil)
-				wantEqual(t, emit.Kind >= 0 && emit.Kind < len(w.Kinds), true)
+				testenv.Equal(t, emit.Check(level), nil)
+				testenv.Equal(t, emit.Kind >= 0 && emit.Kind < len(w.Kinds), true)
 			}
 		}
 	})
@@ -285,8 +270,8 @@ func FuzzParse(f *testing.F) {
 
 func TestTheManualsExampleLoads(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "world-file.md"))
-	wantEqual(t, err, nil)
+	testenv.Equal(t, err, nil)
 	_, example, _ := strings.Cut(string(manual), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
-	wantEqual(t, len(mustParse(t, example, sampleLevel(t, graph.UpY, 1)).Profiles), 4)
+	testenv.Equal(t, len(mustParse(t, example, sampleLevel(t, graph.UpY, 1)).Profiles), 4)
 }

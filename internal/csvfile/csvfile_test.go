@@ -4,10 +4,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -21,20 +21,6 @@ func write(t *testing.T, text string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got the error %v, want one with %q", err, part)
-	}
 }
 
 func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(twoAgents) }
@@ -66,12 +52,12 @@ func TestVariantsReadLikeTheCleanFile(t *testing.T) {
 	for name, text := range variants {
 		t.Run(name, func(t *testing.T) {
 			agents, _, err := Agents(write(t, text))
-			wantEqual(t, err, nil)
-			wantEqual(t, agents, want)
+			testenv.Equal(t, err, nil)
+			testenv.Equal(t, agents, want)
 		})
 	}
 	_, lines, _ := Agents(write(t, "title\n"+variants["blank rows"]))
-	wantEqual(t, lines, []int{5, 8})
+	testenv.Equal(t, lines, []int{5, 8})
 }
 
 func TestRefusals(t *testing.T) {
@@ -98,14 +84,14 @@ func TestRefusals(t *testing.T) {
 		{twoAgents + strings.Repeat(",", maxLineBytes+1), "a.csv:4: too large"},
 	} {
 		_, _, err := Agents(write(t, c[0]))
-		wantError(t, err, c[1])
+		testenv.ErrorHas(t, err, c[1])
 	}
 }
 
 func TestQueriesIgnoreOtherColumns(t *testing.T) {
 	queries, err := Queries(write(t, "ex,ey,ez,reachable,sx,sy,sz,length\n4,5,6,0,1,2,3,\n"))
-	wantEqual(t, err, nil)
-	wantEqual(t, queries, []Query{{From: msg.Point{1, 2, 3}, To: msg.Point{4, 5, 6}, Line: 2}})
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, queries, []Query{{From: msg.Point{1, 2, 3}, To: msg.Point{4, 5, 6}, Line: 2}})
 }
 
 func TestLinksSurviveARoundTrip(t *testing.T) {
@@ -114,16 +100,16 @@ func TestLinksSurviveARoundTrip(t *testing.T) {
 		{From: graph.Vec{X: 1.0 / 3}, To: graph.Vec{Z: -1e-7}, Kind: graph.Custom, Cost: math.Pi},
 	}
 	var text strings.Builder
-	wantEqual(t, WriteLinks(&text, links, graph.UpZ), nil)
-	wantEqual(t, strings.Split(text.String(), "\n")[1], "1,3,2,4,6,5,1,7")
+	testenv.Equal(t, WriteLinks(&text, links, graph.UpZ), nil)
+	testenv.Equal(t, strings.Split(text.String(), "\n")[1], "1,3,2,4,6,5,1,7")
 	got, _, err := Links(write(t, text.String()), graph.UpZ)
-	wantEqual(t, err, nil)
-	wantEqual(t, got, links)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, got, links)
 
 	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,Two Way\n0,0,0,1,1,1,maybe\n"), graph.UpY)
-	wantError(t, err, "a.csv:2: column two_way")
+	testenv.ErrorHas(t, err, "a.csv:2: column two_way")
 	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,cost\n0,0,0,1,1,1,-1\n"), graph.UpY)
-	wantError(t, err, "a.csv:2: column cost")
+	testenv.ErrorHas(t, err, "a.csv:2: column cost")
 }
 
 func FuzzRows(f *testing.F) {

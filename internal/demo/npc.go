@@ -126,25 +126,8 @@ func (n *npc) halt() {
 func (n *npc) headsThrough(box graph.Box) bool {
 	from := n.pos
 	return slices.ContainsFunc(n.way, func(to waypoint) bool {
-		crosses := segmentEnters(from, to.pos, box)
+		crosses := box.Meets(from, to.pos)
 		from = to.pos
 		return crosses
 	})
-}
-
-func segmentEnters(a, b graph.Vec, box graph.Box) bool {
-	enter, leave := 0.0, 1.0
-	for _, axis := range [3][4]float64{
-		{a.X, b.X, box.Min.X, box.Max.X}, {a.Y, b.Y, box.Min.Y, box.Max.Y}, {a.Z, b.Z, box.Min.Z, box.Max.Z},
-	} {
-		from, to, low, high := axis[0], axis[1], axis[2], axis[3]
-		if max(from, to) < low || min(from, to) > high {
-			return false
-		}
-		if from != to {
-			t0, t1 := (low-from)/(to-from), (high-from)/(to-from)
-			enter, leave = max(enter, min(t0, t1)), min(leave, max(t0, t1))
-		}
-	}
-	return enter <= leave
 }

@@ -39,7 +39,7 @@ func startSite(t testing.TB, serviceArgs ...string) *site {
 	s := &site{Fleet: f, natsLink: proxy(t, f.NATS.Addr), redisLink: proxy(t, f.Redis.Addr)}
 	add := func(program string, args ...string) *fleet.Process {
 		args = append(args, "--nats", "nats://"+s.natsLink.Listen, "--redis", "redis://"+s.redisLink.Listen)
-		return must(f.Service(t.Context(), program+"-proxied", program, args...))(t)
+		return testenv.Must(f.Service(t.Context(), program+"-proxied", program, args...))(t)
 	}
 	s.coordinators = []*fleet.Process{f.Coordinator, add("coordinator", "--config", file)}
 	f.Propagators = append(f.Propagators, add("propagator-worker", "--world", cfg.Name))
@@ -51,7 +51,7 @@ func startSite(t testing.TB, serviceArgs ...string) *site {
 func proxy(t testing.TB, upstream string) *toxiproxy.Proxy {
 	t.Helper()
 	p := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), upstream, "127.0.0.1:0", upstream)
-	check(t, p.Start())
+	testenv.Check(t, p.Start())
 	t.Cleanup(p.Stop)
 	return p
 }
@@ -60,7 +60,7 @@ func proxy(t testing.TB, upstream string) *toxiproxy.Proxy {
 func poison(t testing.TB, link *toxiproxy.Proxy, kind, attributes string) {
 	t.Helper()
 	for _, stream := range []string{"upstream", "downstream"} {
-		must(link.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": {%s}}`, kind, stream, attributes))))(t)
+		testenv.Must(link.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": {%s}}`, kind, stream, attributes))))(t)
 	}
 }
 
@@ -96,8 +96,8 @@ func (s *site) leader() (leader *fleet.Process) {
 
 func (s *site) restart(p *fleet.Process) {
 	s.t.Helper()
-	check(s.t, p.Restart())
-	check(s.t, p.AwaitReady(s.t.Context()))
+	testenv.Check(s.t, p.Restart())
+	testenv.Check(s.t, p.AwaitReady(s.t.Context()))
 }
 
 // leadThroughProxy makes the proxied coordinator the leader.
@@ -148,7 +148,7 @@ func (s *site) outlast(what string, server *fleet.Process, noticed string) {
 func (s *site) settle() {
 	s.t.Helper()
 	for _, p := range s.Processes() {
-		check(s.t, p.AwaitReady(s.t.Context()))
+		testenv.Check(s.t, p.AwaitReady(s.t.Context()))
 	}
 	s.awaitFlow()
 	s.takeGap()
@@ -161,11 +161,11 @@ func TestChaos(t *testing.T) {
 	}
 	t.Parallel()
 	s := startSite(t)
-	signal := func(p *fleet.Process, sig syscall.Signal) func() { return func() { check(t, p.Signal(sig)) } }
+	signal := func(p *fleet.Process, sig syscall.Signal) func() { return func() { testenv.Check(t, p.Signal(sig)) } }
 
 	// An owner whose link is cut for good must leave nothing behind.
 	ghostLink := proxy(t, s.NATS.Addr)
-	ghost := must(client.Connect(t.Context(), client.Options{URL: "nats://" + ghostLink.Listen, World: "test", Timeout: 5 * time.Second}))(t)
+	ghost := testenv.Must(client.Connect(t.Context(), client.Options{URL: "nats://" + ghostLink.Listen, World: "test", Timeout: 5 * time.Second}))(t)
 	defer ghost.Close()
 	testenv.Eventually(t, func() error {
 		return refusal(ghost.Upsert(t.Context(), []msg.Agent{{ID: 5000, At: msg.Point{9, 0, 9}, Faction: "red", Profile: "soldier"}}))
@@ -187,10 +187,10 @@ func TestChaos(t *testing.T) {
 
 	r := redis.NewClient(&redis.Options{Addr: s.Redis.Addr})
 	defer r.Close()
-	check(t, r.Save(t.Context()).Err())
+	testenv.Check(t, r.Save(t.Context()).Err())
 	s.awaitFlow()
 	s.outlast("Redis killed, and back in time", s.Redis, "\nkehai_leader 0")
-	s.endure("Redis flushed", func() { check(t, r.FlushAll(t.Context()).Err()) }, func() {})
+	s.endure("Redis flushed", func() { testenv.Check(t, r.FlushAll(t.Context()).Err()) }, func() {})
 
 	links := map[string]*toxiproxy.Proxy{"NATS": s.natsLink, "Redis": s.redisLink}
 	for name, link := range links {
@@ -200,12 +200,12 @@ func TestChaos(t *testing.T) {
 		s.leadThroughProxy()
 		s.endure("leader's link to "+name+" silent", func() { poison(t, link, "timeout", `"timeout": 0`) }, mend)
 		s.leadThroughProxy()
-		s.endure("leader's link to "+name+" cut", link.Stop, func() { check(t, link.Start()) })
+		s.endure("leader's link to "+name+" cut", link.Stop, func() { testenv.Check(t, link.Start()) })
 	}
 
 	s.settle()
 	testenv.Eventually(t, func() error {
-		if answers := must(s.watcher.Sample(t.Context(), []msg.SampleQuery{{Asker: msg.Asker{Agent: new(msg.AgentID(5000))}, Formula: "1"}}))(t); answers[0].Error == nil {
+		if answers := testenv.Must(s.watcher.Sample(t.Context(), []msg.SampleQuery{{Asker: msg.Asker{Agent: new(msg.AgentID(5000))}, Formula: "1"}}))(t); answers[0].Error == nil {
 			return errors.New("the ghost is still there")
 		}
 		return nil
@@ -218,7 +218,7 @@ func TestARollingRestartFailsNothing(t *testing.T) {
 	s := startSite(t, "--drain-delay", "200ms")
 	for _, p := range []*fleet.Process{s.coordinators[0], s.coordinators[1], s.Propagators[0], s.Propagators[1], s.Pathfinders[0], s.Pathfinders[1]} {
 		s.endure(p.Name+" stopped", func() {
-			check(t, p.Signal(syscall.SIGTERM))
+			testenv.Check(t, p.Signal(syscall.SIGTERM))
 			testenv.Eventually(t, func() error {
 				if p.Check() == nil {
 					return errors.New("it is still running")
@@ -239,7 +239,7 @@ func TestWhenEveryCopyIsLostClientsAreToldAndSendTheirAgentsAgain(t *testing.T) 
 	file, cfg := writeArena(t)
 	f := startFleet(t, file, 1)
 	restored := make(chan client.Restore, 1)
-	c := must(client.Connect(t.Context(), client.Options{
+	c := testenv.Must(client.Connect(t.Context(), client.Options{
 		URL: f.NATSURL(), World: cfg.Name, Timeout: patience, OnRestore: func(r client.Restore) { restored <- r },
 	}))(t)
 	defer c.Close()
@@ -250,7 +250,7 @@ func TestWhenEveryCopyIsLostClientsAreToldAndSendTheirAgentsAgain(t *testing.T) 
 	processes := f.Processes()
 	f.Kill()
 	for i := range processes {
-		check(t, processes[len(processes)-1-i].Restart())
+		testenv.Check(t, processes[len(processes)-1-i].Restart())
 	}
 	select {
 	case r := <-restored:
@@ -272,7 +272,7 @@ func TestSIGHUPReadsTheLevelAgain(t *testing.T) {
 	accepted(c.Upsert(t.Context(), agents))(t)
 
 	otherFile, other := writeWorld(t, arena, smallLevel(t))
-	check(t, os.Rename(filepath.Join(filepath.Dir(otherFile), "test.kehai"), filepath.Join(filepath.Dir(file), "test.kehai")))
-	check(t, f.Coordinator.Signal(syscall.SIGHUP))
+	testenv.Check(t, os.Rename(filepath.Join(filepath.Dir(otherFile), "test.kehai"), filepath.Join(filepath.Dir(file), "test.kehai")))
+	testenv.Check(t, f.Coordinator.Signal(syscall.SIGHUP))
 	awaitWorld(t, c, other, agents)
 }

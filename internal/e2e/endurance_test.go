@@ -19,6 +19,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/kehai-mesh/kehai/internal/fleet"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -29,13 +30,13 @@ func number(b *testing.B, text, name string) float64 {
 	if match == nil {
 		b.Fatalf("there is no %s", name)
 	}
-	return must(strconv.ParseFloat(match[1], 64))(b)
+	return testenv.Must(strconv.ParseFloat(match[1], 64))(b)
 }
 
 func metric(b *testing.B, p *fleet.Process, name string) float64 {
 	b.Helper()
 	_, text, err := get(p, "/metrics")
-	check(b, err)
+	testenv.Check(b, err)
 	return number(b, text, name)
 }
 
@@ -127,7 +128,7 @@ func BenchmarkOverload(b *testing.B) {
 			Fresh: msg.Fresh{MinTick: tick}, From: new(somewhere(cfg, rng)), To: somewhere(cfg, rng), Avoid: "4 * threat(all)",
 		})
 	}
-	conn, request := must(nats.Connect(f.NATSURL()))(b), must(msg.Encode(&batch))(b)
+	conn, request := testenv.Must(nats.Connect(f.NATSURL()))(b), testenv.Must(msg.Encode(&batch))(b)
 	defer conn.Close()
 	spell := func(name string, perSecond float64, length time.Duration) float64 {
 		result := sendFlood(conn, msg.Subjects(cfg.Name).Query(msg.QueryPath), request, perSecond, length)

@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/scratch"
 	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -29,8 +30,8 @@ func play(t *testing.T, api client.API, cfg *config.World) []string {
 	accepted(api.Upsert(ctx, agents))(t)
 	fresh := msg.Fresh{MinTick: accepted(api.Remove(ctx, []msg.AgentID{399, 400}))(t)}
 
-	status := must(api.Status(ctx))(t)
-	if want := must(scratch.Checksum(cfg, status.Gates, agents[:398]))(t); status.Checksum != want || status.Agents != 398 {
+	status := testenv.Must(api.Status(ctx))(t)
+	if want := testenv.Must(scratch.Checksum(cfg, status.Gates, agents[:398]))(t); status.Checksum != want || status.Agents != 398 {
 		t.Errorf("%d agents with checksum %s, want 398 with %s", status.Agents, status.Checksum, want)
 	}
 	var (
@@ -51,11 +52,11 @@ func play(t *testing.T, api client.API, cfg *config.World) []string {
 		bests = append(bests, msg.BestQuery{Fresh: fresh, Asker: asker, Formula: formula, Radius: 20, Count: 3, Apart: 4, Claim: 2, Path: true})
 	}
 	answers := []string{status.Checksum}
-	answers = appendAnswers(t, answers, must(api.Sample(ctx, samples))(t))
-	answers = appendAnswers(t, answers, must(api.Path(ctx, paths))(t))
-	answers = appendAnswers(t, answers, must(api.Best(ctx, bests))(t))
-	answers = appendAnswers(t, answers, must(api.Explain(ctx, explains))(t))
-	return append(answers, string(must(json.Marshal(must(api.Agents(ctx))(t)))(t)))
+	answers = appendAnswers(t, answers, testenv.Must(api.Sample(ctx, samples))(t))
+	answers = appendAnswers(t, answers, testenv.Must(api.Path(ctx, paths))(t))
+	answers = appendAnswers(t, answers, testenv.Must(api.Best(ctx, bests))(t))
+	answers = appendAnswers(t, answers, testenv.Must(api.Explain(ctx, explains))(t))
+	return append(answers, string(testenv.Must(json.Marshal(testenv.Must(api.Agents(ctx))(t)))(t)))
 }
 
 func appendAnswers[A any, P interface {
@@ -67,14 +68,14 @@ func appendAnswers[A any, P interface {
 		if err := P(&answers[i]).Stamped().Error; err != nil {
 			t.Fatalf("%T %d: %v", answers[i], i, err)
 		}
-		dst = append(dst, timing.ReplaceAllString(string(must(json.Marshal(answers[i]))(t)), ""))
+		dst = append(dst, timing.ReplaceAllString(string(testenv.Must(json.Marshal(answers[i]))(t)), ""))
 	}
 	return dst
 }
 
 func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	file, cfg := writeTown(t)
-	local := must(engine.Open(file, engine.Options{}))(t)
+	local := testenv.Must(engine.Open(file, engine.Options{}))(t)
 	defer local.Close()
 	want := play(t, local, cfg)
 	compare := func(t *testing.T, url string) {
@@ -87,7 +88,7 @@ func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	}
 
 	t.Run("in one process", func(t *testing.T) {
-		cluster := must(serve.Start(t.Context(), serve.Options{World: cfg, Propagators: 2}))(t)
+		cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg, Propagators: 2}))(t)
 		t.Cleanup(cluster.Close)
 		compare(t, cluster.NATS().URL)
 	})

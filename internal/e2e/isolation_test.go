@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/serve"
 	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -18,9 +19,9 @@ func TestTwoWorldsShareServersAndNothingElse(t *testing.T) {
 	t.Parallel()
 	_, one := writeArena(t)
 	_, two := writeWorld(t, strings.Replace(oneProfile, "world: test", "world: test-2", 1), smallLevel(t))
-	first := must(serve.Start(t.Context(), serve.Options{World: one}))(t)
+	first := testenv.Must(serve.Start(t.Context(), serve.Options{World: one}))(t)
 	t.Cleanup(first.Close)
-	second := must(serve.Start(t.Context(), serve.Options{World: two, NATS: first.NATS(), Redis: store.Options{URL: first.RedisURL()}}))(t)
+	second := testenv.Must(serve.Start(t.Context(), serve.Options{World: two, NATS: first.NATS(), Redis: store.Options{URL: first.RedisURL()}}))(t)
 	t.Cleanup(second.Close)
 
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -38,7 +39,7 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 	file, cfg := writeArena(t)
 	f := startFleet(t, file, 1)
 	game := startTraffic(t, cfg, f.NATSURL())
-	conn := must(nats.Connect(f.NATSURL()))(t)
+	conn := testenv.Must(nats.Connect(f.NATSURL()))(t)
 	defer conn.Close()
 
 	public, own := msg.Subjects(cfg.Name), member.Subjects(cfg.Name)
@@ -47,7 +48,7 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 		answering = append(answering, public.Query(kind))
 	}
 	silent := []string{public.Ticks(), own.Beats()}
-	for _, m := range must(game.watcher.Status(t.Context()))(t).Members {
+	for _, m := range testenv.Must(game.watcher.Status(t.Context()))(t).Members {
 		silent = append(silent, own.Jobs(m.ID), own.Maps(m.ID))
 	}
 	for name, data := range map[string][]byte{
@@ -61,17 +62,17 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 		"a wrapped version": []byte("\x81\xa1v\xcd\x01\x01"),
 		"a NaN version":     []byte("\x81\xa1v\xca\x7f\xc0\x00\x00"),
 		"nothing but v":     []byte("\x81\xa1v\x01"),
-		"a ragged column":   must(msg.Encode(&msg.Update{V: msg.Version, Op: msg.OpPut, Owner: "x", Seq: 1, IDs: make([]byte, 9)}))(t),
-		"a name with >":     must(msg.Encode(&msg.Update{V: msg.Version, Op: msg.OpHello, Owner: "a.> b"}))(t),
+		"a ragged column":   testenv.Must(msg.Encode(&msg.Update{V: msg.Version, Op: msg.OpPut, Owner: "x", Seq: 1, IDs: make([]byte, 9)}))(t),
+		"a name with >":     testenv.Must(msg.Encode(&msg.Update{V: msg.Version, Op: msg.OpHello, Owner: "a.> b"}))(t),
 	} {
 		for _, subject := range silent {
-			check(t, conn.Publish(subject, data))
+			testenv.Check(t, conn.Publish(subject, data))
 		}
 		for _, subject := range answering {
 			var reply struct {
 				Error *msg.Error `msgpack:"error"`
 			}
-			check(t, msg.Decode(must(conn.Request(subject, data, patience))(t).Data, &reply))
+			testenv.Check(t, msg.Decode(testenv.Must(conn.Request(subject, data, patience))(t).Data, &reply))
 			if reply.Error == nil {
 				t.Errorf("%s took %s", subject, name)
 			}
@@ -79,7 +80,7 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 	}
 	game.awaitFlow()
 	for _, p := range f.Processes() {
-		check(t, p.Check())
+		testenv.Check(t, p.Check())
 	}
 	game.verify()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/internal/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -28,15 +29,15 @@ func readColumn(t *testing.T, r *redis.Client, world, column string) (values []i
 			t.Fatalf("head %s: %v", text, err)
 		}
 	}
-	parse(must(r.Get(ctx, prefix+"head").Result())(t))
-	positions := must(r.HGet(ctx, prefix+"blobs", "nodes:"+head.Level).Bytes())(t)
+	parse(testenv.Must(r.Get(ctx, prefix+"head").Result())(t))
+	positions := testenv.Must(r.HGet(ctx, prefix+"blobs", "nodes:"+head.Level).Bytes())(t)
 	var fields []string
 	for chunk := 0; chunk*1024 < head.Nodes; chunk++ {
 		fields = append(fields, fmt.Sprint(column, ":", chunk))
 	}
 	tx := r.TxPipeline()
 	headNow, chunks := tx.Get(ctx, prefix+"head"), tx.HMGet(ctx, prefix+"chunks", fields...)
-	must(tx.Exec(ctx))(t)
+	testenv.Must(tx.Exec(ctx))(t)
 	parse(headNow.Val())
 
 	values, nodes = make([]int64, head.Nodes), make([]msg.Point, head.Nodes)
@@ -96,7 +97,7 @@ routes:
 	query := msg.PathQuery{Fresh: msg.Fresh{MinTick: tick}, From: &msg.Point{5, 0, 29}, To: msg.Point{95, 0, 29}, Route: "careful"}
 	red, blue := query, query
 	red.Faction, blue.Faction = "red", "blue"
-	paths := must(c.Path(t.Context(), []msg.PathQuery{red, blue}))(t)
+	paths := testenv.Must(c.Path(t.Context(), []msg.PathQuery{red, blue}))(t)
 	if paths[0].Status != msg.PathComplete || paths[1].Length > 90.001 {
 		t.Fatalf("red goes %+v, and blue, which has nothing to fear, %+v", paths[0], paths[1])
 	}

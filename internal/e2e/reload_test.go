@@ -39,12 +39,12 @@ func awaitWorld(t *testing.T, c *client.Client, cfg *config.World, agents []msg.
 	t.Helper()
 	var status msg.Status
 	testenv.Eventually(t, func() error {
-		if status = must(c.Status(t.Context()))(t); status.ConfigHash != cfg.Hash || status.LevelHash != cfg.Level.Hash() {
+		if status = testenv.Must(c.Status(t.Context()))(t); status.ConfigHash != cfg.Hash || status.LevelHash != cfg.Level.Hash() {
 			return errors.New("another world file or level is in use")
 		}
 		return nil
 	})
-	if want := must(scratch.Checksum(cfg, status.Gates, agents))(t); status.Checksum != want || status.Agents != len(agents) {
+	if want := testenv.Must(scratch.Checksum(cfg, status.Gates, agents))(t); status.Checksum != want || status.Agents != len(agents) {
 		t.Fatalf("%d agents with checksum %s, want %d with %s", status.Agents, status.Checksum, len(agents), want)
 	}
 	return status.Tick
@@ -53,12 +53,12 @@ func awaitWorld(t *testing.T, c *client.Client, cfg *config.World, agents []msg.
 func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
 	file, cfg := writeWorld(t, oneProfile, testlevel.Build(t, 1, testlevel.Rect(0, 40, 0, 40, 0)))
 	logged, logs := observer.New(zap.ErrorLevel)
-	cluster := must(serve.Start(t.Context(), serve.Options{World: cfg, ConfigFile: file, Log: zap.New(logged)}))(t)
+	cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg, ConfigFile: file, Log: zap.New(logged)}))(t)
 	t.Cleanup(cluster.Close)
 	c := connect(t, cluster.NATS().URL, cfg.Name)
 	agents := []msg.Agent{{ID: 1, At: msg.Point{20, 0, 20.5}, Faction: "red", Profile: "soldier"}}
 	accepted(c.Upsert(t.Context(), agents))(t)
-	write := func(text string) { check(t, os.WriteFile(file, []byte(text), 0o600)) }
+	write := func(text string) { testenv.Check(t, os.WriteFile(file, []byte(text), 0o600)) }
 
 	for text, cause := range map[string]string{
 		strings.Replace(oneProfile, "range", "rnage", 1):     `did you mean "range"`,
@@ -78,8 +78,8 @@ func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
 
 	// A new faction renumbers the others.
 	write(strings.NewReplacer("range: 10", "range: 20", "factions:", "factions:\n  amber: {}").Replace(oneProfile) + "maps:\n  doubled: 2 * threat(all)\n")
-	tick := awaitWorld(t, c, must(config.Load(file, ""))(t), agents)
-	answer := must(c.Sample(t.Context(), []msg.SampleQuery{{
+	tick := awaitWorld(t, c, testenv.Must(config.Load(file, ""))(t), agents)
+	answer := testenv.Must(c.Sample(t.Context(), []msg.SampleQuery{{
 		Fresh: msg.Fresh{MinTick: tick}, Asker: msg.Asker{Faction: "amber"}, Formula: "doubled", At: &msg.Point{35, 0, 20.5},
 	}}))(t)[0]
 	if answer.Error != nil || math.Abs(answer.Value-0.5) > 0.01 {
@@ -95,10 +95,10 @@ func TestANewCoordinatorKeepsTheAgentsOnANewLevel(t *testing.T) {
 	accepted(c.Put(t.Context(), agents))(t)
 
 	f.Coordinator.Stop()
-	check(t, smallLevel(t).Save(filepath.Join(filepath.Dir(file), "test.kehai")))
-	must(f.Service(t.Context(), "coordinator-2", "coordinator", "--config", file))(t)
-	tick := awaitWorld(t, c, must(config.Load(file, ""))(t), agents)
-	path := must(c.Path(t.Context(), []msg.PathQuery{{Fresh: msg.Fresh{MinTick: tick}, From: &msg.Point{1, 0, 1}, To: msg.Point{39, 0, 1}}}))(t)[0]
+	testenv.Check(t, smallLevel(t).Save(filepath.Join(filepath.Dir(file), "test.kehai")))
+	testenv.Must(f.Service(t.Context(), "coordinator-2", "coordinator", "--config", file))(t)
+	tick := awaitWorld(t, c, testenv.Must(config.Load(file, ""))(t), agents)
+	path := testenv.Must(c.Path(t.Context(), []msg.PathQuery{{Fresh: msg.Fresh{MinTick: tick}, From: &msg.Point{1, 0, 1}, To: msg.Point{39, 0, 1}}}))(t)[0]
 	if path.Status != msg.PathOffMesh {
 		t.Errorf("a path to ground that is gone: %+v", path)
 	}

@@ -65,44 +65,28 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// must fails the test on an error. Use it as must(f())(t).
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // writeWorld saves a level as test.kehai beside a world file, and returns that
 // file's path and what it loads as.
 func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.World) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "world.yaml")
-	check(t, level.Save(filepath.Join(dir, "test.kehai")))
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path, must(config.Load(path, ""))(t)
+	testenv.Check(t, level.Save(filepath.Join(dir, "test.kehai")))
+	testenv.Check(t, os.WriteFile(path, []byte(text), 0o600))
+	return path, testenv.Must(config.Load(path, ""))(t)
 }
 
 func writeTown(t testing.TB) (string, *config.World) {
 	t.Helper()
-	return writeWorld(t, everySpread, must(town.Level())(t))
+	return writeWorld(t, everySpread, testenv.Must(town.Level())(t))
 }
 
 // startFleet runs the world as real processes until the test ends.
 func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
 	t.Helper()
 	testenv.Program(t, "redis-server")
-	check(t, buildBin())
-	f := must(fleet.Start(t.Context(), fleet.Options{
+	testenv.Check(t, buildBin())
+	f := testenv.Must(fleet.Start(t.Context(), fleet.Options{
 		Bin: binDir, Dir: t.TempDir(), World: "test", Config: worldFile, Propagators: propagators, Pathfinders: 1, ServiceArgs: serviceArgs,
 	}))(t)
 	t.Cleanup(func() {
@@ -118,7 +102,7 @@ func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...
 
 func connect(t testing.TB, url, world string) *client.Client {
 	t.Helper()
-	c := must(client.Connect(t.Context(), client.Options{URL: url, World: world, Timeout: patience}))(t)
+	c := testenv.Must(client.Connect(t.Context(), client.Options{URL: url, World: world, Timeout: patience}))(t)
 	t.Cleanup(func() { _ = c.Close() }) // the cluster may be gone by then
 	return c
 }

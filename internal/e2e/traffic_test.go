@@ -82,7 +82,7 @@ func startTraffic(t testing.TB, cfg *config.World, url string) *traffic {
 	g.stop = func() { cancel(); running.Wait() }
 	t.Cleanup(g.stop)
 	var last msg.Tick
-	must(g.watcher.WatchTicks(func(r msg.TickReport) {
+	testenv.Must(g.watcher.WatchTicks(func(r msg.TickReport) {
 		if r.Epoch == 0 {
 			return // a test's own message, not a leader's
 		}
@@ -96,7 +96,7 @@ func startTraffic(t testing.TB, cfg *config.World, url string) *traffic {
 		}
 		last, g.lastTick = r.Tick, time.Now()
 	}))(t)
-	check(t, g.move(rand.New(rand.NewPCG(0, 0))))
+	testenv.Check(t, g.move(rand.New(rand.NewPCG(0, 0))))
 	for i, turn := range []func(*rand.Rand) error{g.move, g.lay, g.ask} {
 		running.Go(func() {
 			rng, pace := rand.New(rand.NewPCG(uint64(i), 1)), time.NewTicker(50*time.Millisecond)
@@ -235,8 +235,8 @@ func (g *traffic) verify() {
 	t.Helper()
 	g.stop()
 	want := slices.Concat(g.crowd, g.pebbles)
-	status := must(g.watcher.Status(context.Background()))(t)
-	got := must(g.watcher.Agents(context.Background()))(t)
+	status := testenv.Must(g.watcher.Status(context.Background()))(t)
+	got := testenv.Must(g.watcher.Agents(context.Background()))(t)
 	slices.SortFunc(got, func(a, b msg.Agent) int { return int(a.ID) - int(b.ID) })
 	if len(got) != len(want) {
 		t.Fatalf("the world has %d agents, want %d", len(got), len(want))
@@ -246,7 +246,7 @@ func (g *traffic) verify() {
 			t.Fatalf("got %+v, want %+v", got[i], want[i])
 		}
 	}
-	if sum := must(scratch.Checksum(g.cfg, status.Gates, want))(t); status.Checksum != sum {
+	if sum := testenv.Must(scratch.Checksum(g.cfg, status.Gates, want))(t); status.Checksum != sum {
 		t.Errorf("the checksum is %s, want %s", status.Checksum, sum)
 	}
 	t.Logf("verified at tick %d, after %d queries and %d single updates", status.Tick, g.queries, g.pebbles[len(g.pebbles)-1].ID-firstPebble)

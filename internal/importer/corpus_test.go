@@ -57,7 +57,7 @@ func TestEveryCorpusNavmeshHasItsPublishedFigures(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			wantEqual(t, [3]int{level.NumPolygons(), level.NumComponents(), len(level.Links())}, [3]int{c.polygons, c.components, c.links})
+			testenv.Equal(t, [3]int{level.NumPolygons(), level.NumComponents(), len(level.Links())}, [3]int{c.polygons, c.components, c.links})
 			if math.Abs(level.GroundArea()-c.area) > 0.06+3e-5*c.area {
 				t.Errorf("the area is %.1f, want %.1f", level.GroundArea(), c.area)
 			}
@@ -73,8 +73,8 @@ func TestCorpusRefusalsAreNamed(t *testing.T) {
 		"movingai/arena.map":                     "Moving AI grid",
 	} {
 		_, err := Import(testenv.Corpus(t, file), Options{})
-		wantError(t, err, cause)
-		wantEqual(t, errors.Is(err, navfile.ErrUnsupported), true)
+		testenv.ErrorHas(t, err, cause)
+		testenv.Equal(t, errors.Is(err, navfile.ErrUnsupported), true)
 	}
 }
 
@@ -89,7 +89,7 @@ func TestCorpusGeometry(t *testing.T) {
 			t.Errorf("%s has %d triangles, want %d (%v)", file, len(triangles), want, err)
 		}
 		_, err = Import(path, Options{})
-		wantError(t, err, "level geometry", "--geometry")
+		testenv.ErrorHas(t, err, "level geometry", "--geometry")
 	}
 }
 
@@ -97,10 +97,10 @@ func TestCorpusGeometry(t *testing.T) {
 func TestUnrealQueriesAgreeOnReachability(t *testing.T) {
 	path := testenv.Corpus(t, "unreal/ue5_main_scene.queries.csv")
 	queries, err := csvfile.Queries(path)
-	wantEqual(t, err, nil)
-	wantEqual(t, len(queries), 1000)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, len(queries), 1000)
 	text, err := textfile.ReadBytes(path, csvfile.MaxBytes)
-	wantEqual(t, err, nil)
+	testenv.Equal(t, err, nil)
 	rows := strings.Split(string(text), "\n")
 
 	for coords, inGame := range map[string]func(p [3]float64) [3]float64{
@@ -108,8 +108,8 @@ func TestUnrealQueriesAgreeOnReachability(t *testing.T) {
 		"unreal": func(p [3]float64) [3]float64 { return [3]float64{-p[0], -p[2], p[1]} },
 	} {
 		level := mustImport(t, testenv.Corpus(t, "unreal/ue5_main_scene.bin"), Options{Coords: coords})
-		wantEqual(t, level.Metre(), 100)
-		wantEqual(t, level.Links()[0].TwoWay, true)
+		testenv.Equal(t, level.Metre(), 100)
+		testenv.Equal(t, level.Links()[0].TwoWay, true)
 		snap := func(p [3]float64) graph.CellID {
 			spot, ok := level.Snap(level.Up().In(inGame(p)), level.DefaultReach())
 			if !ok {

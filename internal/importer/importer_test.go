@@ -5,28 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 func write[T string | []byte](t *testing.T, name string, content T) string {
 	t.Helper()
@@ -65,52 +49,52 @@ var (
 
 func TestTheWrongAxisAndLevelGeometryAreNamed(t *testing.T) {
 	_, err := Import(write(t, "a.obj", quad(0, 0, 0, 9, 0, 0, 9, 9, 0, 0, 9, 0)), Options{})
-	wantError(t, err, "a.obj: ", "--up z")
+	testenv.ErrorHas(t, err, "a.obj: ", "--up z")
 	_, err = Import(write(t, "a.obj", ledge), Options{Up: "z"})
-	wantError(t, err, "--up y")
+	testenv.ErrorHas(t, err, "--up y")
 	_, err = Import(write(t, "a.obj", ledgeGeometry), Options{})
-	wantError(t, err, "level geometry", "--geometry")
+	testenv.ErrorHas(t, err, "level geometry", "--geometry")
 
 	sliver := quad(0, 3, 0, 0, 3, 1, 0, 4, 1, 0, 4, 0)
-	wantEqual(t, mustImport(t, write(t, "a.obj", ledge+sliver), Options{}).NumPolygons(), 2)
+	testenv.Equal(t, mustImport(t, write(t, "a.obj", ledge+sliver), Options{}).NumPolygons(), 2)
 }
 
 func TestGeometryTakesTheNavmeshsAxes(t *testing.T) {
 	navmesh := write(t, "a.obj", quad(0, 0, 0, 900, 0, 0, 900, 900, 0, 0, 900, 0))
 	wall := write(t, "wall.obj", quad(400, 0, 0, 400, 900, 0, 400, 900, 300, 400, 0, 300))
 	level := mustImport(t, navmesh, Options{Up: "z", Units: "cm", Geometry: wall})
-	wantEqual(t, level.Spacing(), 400)
+	testenv.Equal(t, level.Spacing(), 400)
 	seesAt := func(height float64) bool {
 		return level.Sees(graph.UpZ.In([3]float64{100, 800, height}), graph.UpZ.In([3]float64{800, 800, height}))
 	}
-	wantEqual(t, [2]bool{seesAt(200), seesAt(400)}, [2]bool{false, true})
+	testenv.Equal(t, [2]bool{seesAt(200), seesAt(400)}, [2]bool{false, true})
 
 	bare := write(t, "a.kehai", mustImport(t, navmesh, Options{Up: "z", Units: "cm"}).Encode())
-	wantEqual(t, mustImport(t, bare, Options{Geometry: wall}).Hash(), level.Hash())
+	testenv.Equal(t, mustImport(t, bare, Options{Geometry: wall}).Hash(), level.Hash())
 
 	var warnings []string
 	mustImport(t, write(t, "a.obj", ledge), Options{Geometry: wall, Warn: func(w string) { warnings = append(warnings, w) }})
-	wantEqual(t, len(warnings) == 1 && strings.Contains(warnings[0], "none of it is near the navmesh"), true)
+	testenv.Equal(t, len(warnings) == 1 && strings.Contains(warnings[0], "none of it is near the navmesh"), true)
 }
 
 const twoLinks = "sx,sy,sz,ex,ey,ez,two_way,cost\n1,3,1,19,0,1,1,50\n1,3,9,19,0,9,0,\n"
 
 func TestAddedLinksAreNotDoubled(t *testing.T) {
 	first := mustImport(t, write(t, "a.obj", ledge), Options{AddLinks: write(t, "a.csv", twoLinks)})
-	wantEqual(t, first.NumComponents(), 1)
-	wantEqual(t, first.Links()[1].Cost, first.Links()[1].From.Dist(first.Links()[1].To))
+	testenv.Equal(t, first.NumComponents(), 1)
+	testenv.Equal(t, first.Links()[1].Cost, first.Links()[1].From.Dist(first.Links()[1].To))
 	saved := write(t, "a.kehai", first.Encode())
 
 	// The first link again, from its other end and with a new cost; and the second's way back.
 	more := write(t, "b.csv", "sx,sy,sz,ex,ey,ez,two_way,cost\n19,0,1,1,3,1,1,7\n19,0,9,1,3,9,0,9\n")
 	links := mustImport(t, saved, Options{AddLinks: more}).Links()
-	wantEqual(t, len(links), 3)
-	wantEqual(t, [2]float64{links[0].Cost, links[2].Cost}, [2]float64{7, 9})
+	testenv.Equal(t, len(links), 3)
+	testenv.Equal(t, [2]float64{links[0].Cost, links[2].Cost}, [2]float64{7, 9})
 
 	_, err := Import(saved, Options{AddLinks: write(t, "c.csv", twoLinks+"1,3,1,50,0,1,0,\n")})
-	wantError(t, err, "c.csv:4: ", "off the mesh")
+	testenv.ErrorHas(t, err, "c.csv:4: ", "off the mesh")
 	_, err = Import(saved, Options{Spacing: 1})
-	wantError(t, err, "--spacing cannot change it")
+	testenv.ErrorHas(t, err, "--spacing cannot change it")
 }
 
 func TestRedoingLinksGivesTheSameBytes(t *testing.T) {
@@ -126,5 +110,5 @@ func TestRedoingLinksGivesTheSameBytes(t *testing.T) {
 		}
 	}
 	noDrops := mustImport(t, saved, Options{Links: &LinkOptions{Drop: new(0.0)}})
-	wantEqual(t, noDrops.Links(), first.Links()[:2])
+	testenv.Equal(t, noDrops.Links(), first.Links()[:2])
 }

@@ -37,7 +37,7 @@ func gateInPlanBetween(l *graph.Level, shut *graph.Blocked, a, b graph.Vec) bool
 		// A gate that hangs within head height is in the way too.
 		box.Min.Y -= float64(DefaultEye * l.Metre())
 		box.Max.Y += l.Climb()
-		if boxBetween(box, a, b) {
+		if box.Meets(a, b) {
 			return true
 		}
 	}
@@ -46,27 +46,11 @@ func gateInPlanBetween(l *graph.Level, shut *graph.Blocked, a, b graph.Vec) bool
 
 func anyBoxBetween(boxes []graph.Box, a, b graph.Vec) bool {
 	for _, box := range boxes {
-		if boxBetween(box, a, b) {
+		if box.Meets(a, b) {
 			return true
 		}
 	}
 	return false
-}
-
-// boxBetween reports whether the segment from a to b meets the box.
-func boxBetween(box graph.Box, a, b graph.Vec) bool {
-	enter, leave := 0.0, 1.0
-	clip := func(from, to, low, high float64) bool {
-		if max(from, to) < low || min(from, to) > high {
-			return false
-		}
-		if from != to {
-			t0, t1 := (low-from)/(to-from), (high-from)/(to-from)
-			enter, leave = max(enter, min(t0, t1)), min(leave, max(t0, t1))
-		}
-		return enter <= leave
-	}
-	return clip(a.X, b.X, box.Min.X, box.Max.X) && clip(a.Z, b.Z, box.Min.Z, box.Max.Z) && clip(a.Y, b.Y, box.Min.Y, box.Max.Y)
 }
 
 // A Cone is the directions in plan within an angle of a facing.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -272,7 +273,7 @@ func TestARunThatCannotGoOnClosesItsClient(t *testing.T) {
 			defer cancel()
 			arrange(cluster, &o, cancel)
 			_, err := Run(ctx, o)
-			if wantError(t, err, want); !cluster.closed.Load() {
+			if testenv.ErrorHas(t, err, want); !cluster.closed.Load() {
 				t.Errorf("%s: the client is still open", want)
 			}
 		})
@@ -301,11 +302,11 @@ func TestLimitsAndProcessesAreParsed(t *testing.T) {
 		t.Errorf("got %v, %v", l, err)
 	}
 	_, err := ParseLimit("late_tick=0", false)
-	wantError(t, err, `did you mean "late_ticks"?`)
+	testenv.ErrorHas(t, err, `did you mean "late_ticks"?`)
 	_, err = ParseLimit("late_ticks", false)
-	wantError(t, err, "FIGURE=NUMBER")
+	testenv.ErrorHas(t, err, "FIGURE=NUMBER")
 	_, err = ParseProcess("redis")
-	wantError(t, err, "NAME=PID")
+	testenv.ErrorHas(t, err, "NAME=PID")
 	if usage, err := (Process{PID: os.Getpid()}).Usage(); runtime.GOOS == "linux" && (err != nil || usage.MemoryBytes < 1e6) {
 		t.Errorf("this process uses %+v, %v", usage, err)
 	}

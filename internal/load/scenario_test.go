@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/internal/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -42,13 +42,6 @@ func scenario(tb testing.TB, text string) *Scenario {
 	return s
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
-
 func TestBadScenariosAreExplained(t *testing.T) {
 	world := newWorld(t, testWorld)
 	for text, want := range map[string]string{
@@ -73,10 +66,10 @@ func TestBadScenariosAreExplained(t *testing.T) {
 		if err == nil {
 			_, err = NewCast(world, s, 10, 1, 1)
 		}
-		wantError(t, err, want)
+		testenv.ErrorHas(t, err, want)
 	}
 	_, err := LoadScenario("sieje")
-	wantError(t, err, `did you mean "siege"?`)
+	testenv.ErrorHas(t, err, `did you mean "siege"?`)
 }
 
 func TestAScenarioFileAsWindowsSavesIt(t *testing.T) {
@@ -111,7 +104,7 @@ func TestProfilesArePickedByWhatTheyEmit(t *testing.T) {
 	}
 	lone := newWorld(t, "factions: {folk: {}}\nprofiles: {p: {noise: {range: 9}, smell: {range: 4}}}")
 	_, err := pickProfile(lone, &Group{Emits: []string{"cone", "exact"}})
-	wantError(t, err, "add one such as `guard:")
+	testenv.ErrorHas(t, err, "add one such as `guard:")
 	if got := danger(lone, &lone.Profiles[0], lone.Factions[0]); got != "noise(all)" {
 		t.Errorf("with no threat and no enemies, agents fear %s", got)
 	}

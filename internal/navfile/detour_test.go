@@ -6,11 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -21,22 +20,6 @@ func mustDecode[T string | []byte](t *testing.T, data T, o Options) *graph.Mesh 
 		t.Fatal(err)
 	}
 	return mesh
-}
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
 }
 
 // writeFiles makes a folder of files, given as names and contents in turn.
@@ -61,15 +44,15 @@ func TestEveryTileLayoutGivesTheSameMesh(t *testing.T) {
 			}
 			var warnings []string
 			mesh := mustDecode(t, d.sampleSet(), Options{Warn: func(w string) { warnings = append(warnings, w) }})
-			wantEqual(t, mesh, sampleMesh(metre))
-			wantEqual(t, warnings, []string{"sample: left out 2 polygons whose flags are 0, as Detour does"})
+			testenv.Equal(t, mesh, sampleMesh(metre))
+			testenv.Equal(t, warnings, []string{"sample: left out 2 polygons whose flags are 0, as Detour does"})
 		})
 	}
 }
 
 func TestALoneTile(t *testing.T) {
 	for _, d := range dialects[:3] {
-		wantEqual(t, mustDecode(t, d.sampleTile(0), Options{}).Polygons, sampleMesh(1).Polygons[:1])
+		testenv.Equal(t, mustDecode(t, d.sampleTile(0), Options{}).Polygons, sampleMesh(1).Polygons[:1])
 	}
 }
 
@@ -101,19 +84,19 @@ func TestGameCoordinates(t *testing.T) {
 	// The link ends at Recast's (83, 1, 3).
 	for coords, want := range map[string][3]float64{"": {83, 1, 3}, "unreal": {-83, -3, 1}, "trinity": {3, 83, 1}, "mirror-x": {-83, 1, 3}} {
 		mesh := mustDecode(t, dialects[0].sampleSet(), Options{Coords: coords})
-		wantEqual(t, mesh.Up.Out(mesh.Links[3].To), want)
+		testenv.Equal(t, mesh.Up.Out(mesh.Links[3].To), want)
 		// The bump is one step back along both ground axes, and half a unit up.
-		wantEqual(t, mesh.Polygons[1].Detail[0][2].Dist(mesh.Links[3].To), 1.5)
-		wantEqual(t, mesh.Polygons[1].Corners[0].DistXZ(mesh.Links[3].From), vec(1, 0, 1).Len())
+		testenv.Equal(t, mesh.Polygons[1].Detail[0][2].Dist(mesh.Links[3].To), 1.5)
+		testenv.Equal(t, mesh.Polygons[1].Corners[0].DistXZ(mesh.Links[3].From), vec(1, 0, 1).Len())
 	}
 }
 
 func TestAreaNames(t *testing.T) {
 	names := map[string]string{"5": "grass", "1": "water"}
-	wantEqual(t, mustDecode(t, dialects[0].sampleSet(), Options{AreaNames: names}).Areas, []string{"grass", "water"})
+	testenv.Equal(t, mustDecode(t, dialects[0].sampleSet(), Options{AreaNames: names}).Areas, []string{"grass", "water"})
 
 	_, err := Decode("a.obj", []byte("usemtl Water\n"+square), Options{AreaNames: map[string]string{"Watr": "water"}})
-	wantError(t, err, "--area-names", `did you mean "Water"`)
+	testenv.ErrorHas(t, err, "--area-names", `did you mean "Water"`)
 }
 
 func TestAFolderOfMMTiles(t *testing.T) {
@@ -121,18 +104,18 @@ func TestAFolderOfMMTiles(t *testing.T) {
 	read := func(path ...string) (*graph.Mesh, error) { return Read(filepath.Join(path...), Options{}) }
 
 	mesh, err := read(writeFiles(t, "0013232.mmtile", trinity, "0013233.mmtile", azeroth, "001.mmap", "", "notes.txt", "x"))
-	wantEqual(t, err, nil)
-	wantEqual(t, mesh, sampleMesh(1))
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, mesh, sampleMesh(1))
 
 	twoMaps := writeFiles(t, "0001_32_32.mmtile", trinity, "0001_32_33.mmtile", azeroth, "0530_32_32.mmtile", trinity, "0001.mmap", "")
 	_, err = read(twoMaps)
-	wantError(t, err, "2 maps", "0001.mmap")
+	testenv.ErrorHas(t, err, "2 maps", "0001.mmap")
 	mesh, err = read(twoMaps, "0001.mmap")
-	wantEqual(t, err, nil)
-	wantEqual(t, mesh, sampleMesh(1))
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, mesh, sampleMesh(1))
 
 	_, err = read(writeFiles(t, "0013232.mmtile", trinity, "0013233.mmtile", azeroth[:200]))
-	wantError(t, err, "0013233.mmtile", "cut short")
+	testenv.ErrorHas(t, err, "0013233.mmtile", "cut short")
 	_, err = read(t.TempDir())
-	wantError(t, err, "no .mmtile files")
+	testenv.ErrorHas(t, err, "no .mmtile files")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -50,18 +51,18 @@ func TestGLTF(t *testing.T) {
 		return &graph.Mesh{Polygons: []graph.Polygon{{Corners: first}, {Corners: second}}, Areas: []string{"mud"}, Metre: 1}
 	}
 	want := faces([]graph.Vec{a, b, c}, []graph.Vec{a, c, d})
-	wantEqual(t, mustDecode(t, embeddedGLTF(), Options{}), want)
-	wantEqual(t, mustDecode(t, sampleGLB(), Options{}), want)
+	testenv.Equal(t, mustDecode(t, embeddedGLTF(), Options{}), want)
+	testenv.Equal(t, mustDecode(t, sampleGLB(), Options{}), want)
 	matrix := embeddedGLTF(`"translation": [10, 1, 0], "rotation": [0, 1, 0, 1]`, `"matrix": [0,0,-1,0, 0,1,0,0, 1,0,0,0, 10,1,0,1]`)
-	wantEqual(t, mustDecode(t, matrix, Options{}), want)
-	wantEqual(t, mustDecode(t, embeddedGLTF(`"indices": 1`, `"mode": 6`), Options{}), want)
-	wantEqual(t, mustDecode(t, embeddedGLTF(`"indices": 1`, `"mode": 5`), Options{}), faces([]graph.Vec{a, b, c}, []graph.Vec{b, c, d}))
-	wantEqual(t, mustDecode(t, embeddedGLTF(`"count": 4,`, sparseEdit), Options{}), faces([]graph.Vec{a, b, c}, []graph.Vec{a, c, b}))
+	testenv.Equal(t, mustDecode(t, matrix, Options{}), want)
+	testenv.Equal(t, mustDecode(t, embeddedGLTF(`"indices": 1`, `"mode": 6`), Options{}), want)
+	testenv.Equal(t, mustDecode(t, embeddedGLTF(`"indices": 1`, `"mode": 5`), Options{}), faces([]graph.Vec{a, b, c}, []graph.Vec{b, c, d}))
+	testenv.Equal(t, mustDecode(t, embeddedGLTF(`"count": 4,`, sparseEdit), Options{}), faces([]graph.Vec{a, b, c}, []graph.Vec{a, c, b}))
 
 	folder := writeFiles(t, "a.gltf", embeddedGLTF("URI", "data/my%20mesh.bin"), "data/my mesh.bin", string(sampleBuffer()))
 	mesh, err := Read(filepath.Join(folder, "a.gltf"), Options{})
-	wantEqual(t, err, nil)
-	wantEqual(t, mesh, want)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, mesh, want)
 }
 
 func TestBadGLTF(t *testing.T) {
@@ -81,8 +82,8 @@ func TestBadGLTF(t *testing.T) {
 		{"URI", "https://example.invalid/a.bin", "outside the file's folder"},
 	} {
 		_, err := Decode(filepath.Join(t.TempDir(), "a.gltf"), []byte(embeddedGLTF(c[0], c[1])), Options{})
-		wantError(t, err, c[2])
+		testenv.ErrorHas(t, err, c[2])
 	}
 	_, err := Decode("a.glb", sampleGLB()[:300], Options{})
-	wantError(t, err, "cut short")
+	testenv.ErrorHas(t, err, "cut short")
 }

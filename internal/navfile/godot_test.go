@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -59,11 +60,11 @@ func TestGodot(t *testing.T) {
 		Links:    []graph.Link{{From: vec(10, 1, 0), To: vec(10, 1, -1), Kind: graph.Custom}},
 		Areas:    []string{"default"}, Metre: 1, AgentRadius: 0.25,
 	}
-	wantEqual(t, mustDecode(t, godot4Scene, Options{}), want)
-	wantEqual(t, mustDecode(t, godot3Scene, Options{}).Polygons, want.Polygons)
+	testenv.Equal(t, mustDecode(t, godot4Scene, Options{}), want)
+	testenv.Equal(t, mustDecode(t, godot3Scene, Options{}).Polygons, want.Polygons)
 	typed := strings.Replace(godotResource, "[PackedInt32Array(0, 1, 2)]", "Array[PackedInt32Array]([PackedInt32Array(0, 1, 2)])", 1)
 	for _, resource := range []string{godotResource, typed} {
-		wantEqual(t, mustDecode(t, resource, Options{}).Polygons[0].Corners, []graph.Vec{vec(0, 0, 0), vec(2, 0, 0), vec(0, 0, 1)})
+		testenv.Equal(t, mustDecode(t, resource, Options{}).Polygons[0].Corners, []graph.Vec{vec(0, 0, 0), vec(2, 0, 0), vec(0, 0, 1)})
 	}
 
 	readWith := func(resource string) (*graph.Mesh, error) {
@@ -73,12 +74,12 @@ func TestGodot(t *testing.T) {
 		return Read(filepath.Join(project, "scenes", "a.tscn"), Options{})
 	}
 	mesh, err := readWith("nav/a.tres")
-	wantEqual(t, err, nil)
-	wantEqual(t, mesh, want)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, mesh, want)
 	_, err = readWith("nav/a.res")
-	wantError(t, err, "a.tscn:2: ", "binary Godot resource", ".tres")
+	testenv.ErrorHas(t, err, "a.tscn:2: ", "binary Godot resource", ".tres")
 	_, err = readWith("nav/lost.tres")
-	wantError(t, err, "lost.tres", "no such file")
+	testenv.ErrorHas(t, err, "lost.tres", "no such file")
 }
 
 func TestBadGodot(t *testing.T) {
@@ -91,6 +92,6 @@ func TestBadGodot(t *testing.T) {
 		{"navigation_mesh", "other", "NavigationRegion3D"},
 	} {
 		_, err := Decode("a", []byte(strings.ReplaceAll(godot4Scene, c[0], c[1])), Options{})
-		wantError(t, err, c[2])
+		testenv.ErrorHas(t, err, c[2])
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -53,7 +54,7 @@ func objVariants() map[string]string {
 
 func TestAnyValidOBJLoads(t *testing.T) {
 	for name, text := range objVariants() {
-		t.Run(name, func(t *testing.T) { wantEqual(t, mustDecode(t, text, Options{}).Polygons, squarePolygons) })
+		t.Run(name, func(t *testing.T) { testenv.Equal(t, mustDecode(t, text, Options{}).Polygons, squarePolygons) })
 	}
 }
 
@@ -61,14 +62,14 @@ func TestNegativeIndicesCountFromTheLatestVertex(t *testing.T) {
 	const face = "f -4//1 -3//1 -2//1 -1//1\n"
 	mesh := mustDecode(t, squareVertices+face+"v 5 0 0\nv 5 0 1\nv 6 0 1\nv 6 0 0\n"+face, Options{})
 	second := graph.Polygon{Corners: []graph.Vec{vec(5, 0, 0), vec(5, 0, 1), vec(6, 0, 1), vec(6, 0, 0)}}
-	wantEqual(t, mesh.Polygons, []graph.Polygon{squarePolygons[0], second})
+	testenv.Equal(t, mesh.Polygons, []graph.Polygon{squarePolygons[0], second})
 }
 
 func TestMaterialsAreAreas(t *testing.T) {
 	mesh := mustDecode(t, square+"usemtl deep water\nf 1 2 3\nusemtl Material #25\nf 1 2 3\nusemtl deep water # again\nf 1 2 3\n", Options{})
-	wantEqual(t, mesh.Areas, []string{"default", "deep water", "Material #25"})
+	testenv.Equal(t, mesh.Areas, []string{"default", "deep water", "Material #25"})
 	for i, want := range []graph.AreaID{0, 1, 2, 1} {
-		wantEqual(t, mesh.Polygons[i].Area, want)
+		testenv.Equal(t, mesh.Polygons[i].Area, want)
 	}
 }
 
@@ -76,14 +77,14 @@ func TestGzipIsKnownByContent(t *testing.T) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	fmt.Fprint(w, square)
-	wantEqual(t, w.Close(), nil)
+	testenv.Equal(t, w.Close(), nil)
 	path := filepath.Join(writeFiles(t, "misnamed.glb", packed.String()), "misnamed.glb")
 	mesh, err := Read(path, Options{})
-	wantEqual(t, err, nil)
-	wantEqual(t, mesh.Polygons, squarePolygons)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, mesh.Polygons, squarePolygons)
 	triangles, err := ReadGeometry(path, Options{})
-	wantEqual(t, err, nil)
-	wantEqual(t, len(triangles), 2)
+	testenv.Equal(t, err, nil)
+	testenv.Equal(t, len(triangles), 2)
 }
 
 func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
@@ -120,7 +121,7 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{`{"polygons": []}`, "not glTF", ErrUnsupported},
 	} {
 		_, err := Decode("a", []byte(c.text), Options{})
-		wantError(t, err, c.want)
+		testenv.ErrorHas(t, err, c.want)
 		if !errors.Is(err, c.kind) {
 			t.Errorf("%v is not %v", err, c.kind)
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -15,8 +16,8 @@ const (
 func TestPolyanya(t *testing.T) {
 	want := []graph.Polygon{{Corners: []graph.Vec{vec(0, 0, 0), vec(2, 0, 0), vec(0, 0, 1.5)}}}
 	for _, text := range []string{polyanya2, polyanya3} {
-		wantEqual(t, mustDecode(t, text, Options{}).Polygons, want)
-		wantEqual(t, mustDecode(t, text, Options{Up: "z"}).Polygons, want)
+		testenv.Equal(t, mustDecode(t, text, Options{}).Polygons, want)
+		testenv.Equal(t, mustDecode(t, text, Options{Up: "z"}).Polygons, want)
 	}
 	for _, c := range [][3]string{
 		{"mesh\n3", "mesh\n1", "version 1"},
@@ -26,6 +27,6 @@ func TestPolyanya(t *testing.T) {
 		{"1 3 1 2", "1 3 0 2", "a:8: damaged file: a face's vertex is \"0\""},
 	} {
 		_, err := Decode("a", []byte(strings.Replace(polyanya3, c[0], c[1], 1)), Options{})
-		wantError(t, err, c[2])
+		testenv.ErrorHas(t, err, c[2])
 	}
 }

@@ -18,21 +18,8 @@ const mostEscapeSteps = 1 << 14
 // As for cells, a box reaches a step below itself.
 func (fl *floor) barred(a, b graph.Vec, boxes []graph.Box) bool {
 	for _, box := range boxes {
-		low, high := 0.0, 1.0
-		clip := func(from, to, least, most float64) {
-			if from == to {
-				if from < least || from > most {
-					high = -1
-				}
-				return
-			}
-			enter, leave := (least-from)/(to-from), (most-from)/(to-from)
-			low, high = max(low, min(enter, leave)), min(high, max(enter, leave))
-		}
-		clip(a.X, b.X, box.Min.X, box.Max.X)
-		clip(a.Z, b.Z, box.Min.Z, box.Max.Z)
-		clip(a.Y, b.Y, box.Min.Y-fl.level.Climb(), box.Max.Y+fl.seam)
-		if low <= high {
+		box.Min.Y, box.Max.Y = box.Min.Y-fl.level.Climb(), box.Max.Y+fl.seam
+		if box.Meets(a, b) {
 			return true
 		}
 	}

@@ -69,13 +69,13 @@ func newBrowser(t *testing.T) browser {
 
 func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	check(b.t, chromedp.Do(b.ctx, actions...))
+	testenv.Check(b.t, chromedp.Do(b.ctx, actions...))
 }
 
 func evaluate[T any](b browser, format string, args ...any) T {
 	b.t.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...), chromedp.EvalAwaitPromise))
-	check(b.t, err)
+	testenv.Check(b.t, err)
 	return value
 }
 
@@ -116,19 +116,19 @@ func (b browser) typeFormula(formula string) {
 func number(t *testing.T, text string) float64 {
 	t.Helper()
 	n, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
-	check(t, err)
+	testenv.Check(t, err)
 	return n
 }
 
 // startDemo returns the options of a viewer of a small battle.
 func startDemo(t *testing.T) Options {
 	field, err := demo.Town()
-	check(t, err)
+	testenv.Check(t, err)
 	d, err := demo.Start(t.Context(), demo.Options{Field: field, NPCs: 100, Seed: 1})
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(d.Close)
 	c, err := client.Connect(t.Context(), client.Options{URL: d.Cluster.NATS().URL, World: field.World.Name})
-	check(t, err)
+	testenv.Check(t, err)
 	var running sync.WaitGroup
 	running.Go(func() {
 		if _, err := d.Run(t.Context()); err != nil {

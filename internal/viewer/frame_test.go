@@ -104,9 +104,9 @@ func TestWorkersHaveRates(t *testing.T) {
 // BenchmarkFrame makes frames of 100,000 walking agents on aurora.
 func BenchmarkFrame(b *testing.B) {
 	level, err := importer.Import(testenv.Corpus(b, "detour/aurora_t128.mset.gz"), importer.Options{Spacing: 8})
-	check(b, err)
+	testenv.Check(b, err)
 	source, err := os.ReadFile(testenv.Scene(b, "crowd.yaml"))
-	check(b, err)
+	testenv.Check(b, err)
 	y := &yard{tb: b}
 	y.load(string(source), level)
 	people := walkers.New(walkers.Everywhere(level), 100_000, 1)
@@ -126,11 +126,11 @@ func BenchmarkFrame(b *testing.B) {
 			m := frameMaker{viewer: newViewer(b, Options{Latest: &y.latest})}
 			q := &question{reading: balance, View: view, Agents: true}
 			_, err := m.make(b.Context(), ticks[1], q)
-			check(b, err)
+			testenv.Check(b, err)
 			var data []byte
 			for i := 0; b.Loop(); i++ {
 				data, err = m.make(b.Context(), ticks[i%2], q)
-				check(b, err)
+				testenv.Check(b, err)
 			}
 			b.ReportMetric(float64(len(data))/1000, "kB/frame")
 		})

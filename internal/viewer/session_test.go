@@ -228,7 +228,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 		strings.Repeat(" ", maxMessageBytes+1): websocket.StatusMessageTooBig,
 	} {
 		p := openPage(t, url)
-		check(t, p.conn.Write(p.ctx, websocket.MessageText, []byte(text)))
+		testenv.Check(t, p.conn.Write(p.ctx, websocket.MessageText, []byte(text)))
 		if _, _, err := p.conn.Read(p.ctx); websocket.CloseStatus(err) != want {
 			t.Errorf("%.20q: got %v, want %v", text, err, want)
 		}
@@ -247,13 +247,13 @@ func TestPagesAreBounded(t *testing.T) {
 	}
 	admit := func() error {
 		p := openPage(t, url)
-		check(t, wsjson.Write(p.ctx, p.conn, message{Drawn: true}))
+		testenv.Check(t, wsjson.Write(p.ctx, p.conn, message{Drawn: true}))
 		_, _, err := p.conn.Read(p.ctx)
 		return err
 	}
 	if err := admit(); websocket.CloseStatus(err) != websocket.StatusTryAgainLater {
 		t.Fatalf("one page too many got %v", err)
 	}
-	check(t, last.conn.CloseNow())
+	testenv.Check(t, last.conn.CloseNow())
 	testenv.Eventually(t, admit)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/local"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/internal/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -52,7 +53,7 @@ func newYard(tb testing.TB) *yard {
 // load replaces the world with an empty one.
 func (y *yard) load(source string, level *graph.Level) {
 	cfg, err := config.Parse("yard.yaml", []byte(source), level)
-	check(y.tb, err)
+	testenv.Check(y.tb, err)
 	start := time.Now()
 	world := local.New(cfg, func() time.Time { return start })
 	y.tb.Cleanup(func() { _ = world.Close() })
@@ -77,16 +78,9 @@ func (y *yard) publish(ack msg.Ack, err error) msg.Tick {
 	return ack.Tick
 }
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func newViewer(tb testing.TB, o Options) *Viewer {
 	v, err := New(o)
-	check(tb, err)
+	testenv.Check(tb, err)
 	tb.Cleanup(v.Close)
 	return v
 }
@@ -111,7 +105,7 @@ func openPage(tb testing.TB, url string) *page {
 	ctx, cancel := context.WithTimeout(tb.Context(), time.Minute)
 	tb.Cleanup(cancel)
 	conn, _, err := websocket.Dial(ctx, url+"/live", nil) //nolint:bodyclose // Dial has closed it
-	check(tb, err)
+	testenv.Check(tb, err)
 	conn.SetReadLimit(-1)
 	tb.Cleanup(func() { _ = conn.CloseNow() })
 	return &page{tb: tb, ctx: ctx, conn: conn}
@@ -132,12 +126,12 @@ func (p *page) ask(q question) *frame {
 func (p *page) next() *frame { return p.exchange(message{Drawn: true}) }
 
 func (p *page) exchange(m message) *frame {
-	check(p.tb, wsjson.Write(p.ctx, p.conn, m))
+	testenv.Check(p.tb, wsjson.Write(p.ctx, p.conn, m))
 	_, data, err := p.conn.Read(p.ctx)
-	check(p.tb, err)
+	testenv.Check(p.tb, err)
 	end := 4 + binary.LittleEndian.Uint32(data)
 	f := &frame{body: data[end:]}
-	check(p.tb, json.Unmarshal(data[4:end], &f.header))
+	testenv.Check(p.tb, json.Unmarshal(data[4:end], &f.header))
 	for name, section := range f.Sections {
 		if (int(end)+section[0])%8 != 0 {
 			p.tb.Errorf("%s is not aligned", name)
@@ -170,7 +164,7 @@ func (p *page) wantHeat(y *yard, formula string, view rect) {
 	p.tb.Helper()
 	s := y.latest.Get()
 	field, err := y.world.Answerer().Field(s, formula, "red")
-	check(p.tb, err)
+	testenv.Check(p.tb, err)
 	for n, want := range field {
 		at := s.Config.Level.NodePos(graph.NodeID(n))
 		if view.overlaps(rect{at.X, at.Z, at.X, at.Z}) && math.Abs(p.heat[n]-want) > 0.004*math.Abs(want) {

@@ -3,6 +3,7 @@ package viewer
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/forest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -12,18 +13,7 @@ import (
 // cornerOf gives the starting corner of each edge of each cell, in order.
 func weldCorners(level *graph.Level) (corners []graph.Vec, cornerOf []uint32) {
 	const none = math.MaxUint32
-	var parent []uint32 // a forest over the edges' starts; a root is the lowest of its tree
-	root := func(i uint32) uint32 {
-		for parent[i] != i {
-			parent[i] = parent[parent[i]]
-			i = parent[i]
-		}
-		return i
-	}
-	join := func(a, b uint32) {
-		a, b = root(a), root(b)
-		parent[max(a, b)] = min(a, b)
-	}
+	var starts forest.Forest[uint32] // of the edges
 
 	// The two sides of a joined edge run opposite ways.
 	firstSide := make([][2]uint32, level.NumNodes())
@@ -31,17 +21,15 @@ func weldCorners(level *graph.Level) (corners []graph.Vec, cornerOf []uint32) {
 		firstSide[n][0] = none
 	}
 	for c := range graph.CellID(level.NumCells()) {
-		edges, base := level.Edges(c), uint32(len(parent))
-		for i := range edges {
-			parent = append(parent, base+uint32(i))
-		}
+		edges, base := level.Edges(c), uint32(len(starts))
+		starts.Add(len(edges))
 		for i, e := range edges {
 			start, end := base+uint32(i), base+uint32((i+1)%len(edges))
 			if other := firstSide[e.Node]; other[0] == none {
 				firstSide[e.Node] = [2]uint32{start, end}
 			} else {
-				join(start, other[1])
-				join(end, other[0])
+				starts.Join(start, other[1])
+				starts.Join(end, other[0])
 			}
 		}
 	}
@@ -50,7 +38,7 @@ func weldCorners(level *graph.Level) (corners []graph.Vec, cornerOf []uint32) {
 	for c := range graph.CellID(level.NumCells()) {
 		for _, e := range level.Edges(c) {
 			i, corner := uint32(len(cornerOf)), uint32(len(corners))
-			if first := root(i); first == i {
+			if first := starts.Root(i); first == i {
 				corners, counts = append(corners, e.A), append(counts, 0)
 			} else {
 				corner = cornerOf[first]

@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/forest"
+)
 
 // derive works out from the cells everything about the mesh that the level file leaves out.
 // It expects nodePos to have its length, and each node to be on one edge or on edges of two cells.
@@ -63,28 +67,15 @@ func (l *Level) across(c CellID, n NodeID) CellID {
 
 // findComponents numbers the components in order of their lowest cell.
 func (l *Level) findComponents() {
-	parent := make([]CellID, l.NumCells()) // a forest in which each parent is lower than its child
-	for c := range parent {
-		parent[c] = CellID(c)
-	}
-	root := func(c CellID) CellID {
-		for parent[c] != c {
-			parent[c] = parent[parent[c]]
-			c = parent[c]
-		}
-		return c
-	}
-	unite := func(a, b CellID) {
-		a, b = root(a), root(b)
-		parent[max(a, b)] = min(a, b)
-	}
+	parent := make(forest.Forest[CellID], 0, l.NumCells())
+	parent.Add(l.NumCells())
 	for _, cells := range l.nodeCells {
 		if cells[1] != NoCell {
-			unite(cells[0], cells[1])
+			parent.Join(cells[0], cells[1])
 		}
 	}
 	for _, arc := range l.arcs {
-		unite(arc.From.Cell, arc.To.Cell)
+		parent.Join(arc.From.Cell, arc.To.Cell)
 	}
 	l.component, l.numComponents = make([]int32, len(parent)), 0
 	for c, p := range parent {

@@ -78,6 +78,22 @@ func (b Box) Overlaps(c Box) bool {
 		b.Min.Y <= c.Max.Y && c.Min.Y <= b.Max.Y
 }
 
+// Meets reports whether the segment between two points touches the box.
+func (b Box) Meets(p, q Vec) bool {
+	enter, leave := 0.0, 1.0
+	clip := func(from, to, low, high float64) bool {
+		if max(from, to) < low || min(from, to) > high {
+			return false
+		}
+		if from != to {
+			t0, t1 := (low-from)/(to-from), (high-from)/(to-from)
+			enter, leave = max(enter, min(t0, t1)), min(leave, max(t0, t1))
+		}
+		return enter <= leave
+	}
+	return clip(p.X, q.X, b.Min.X, b.Max.X) && clip(p.Z, q.Z, b.Min.Z, b.Max.Z) && clip(p.Y, q.Y, b.Min.Y, b.Max.Y)
+}
+
 func (b *Box) include(p Vec) {
 	b.Min = Vec{min(b.Min.X, p.X), min(b.Min.Y, p.Y), min(b.Min.Z, p.Z)}
 	b.Max = Vec{max(b.Max.X, p.X), max(b.Max.Y, p.Y), max(b.Max.Z, p.Z)}
