@@ -101,7 +101,11 @@ func (r *routes) keepUp() {
 			r.terrain(s, route.Rules{Links: graph.AllLinks})
 			began = time.Now()
 		}
-		for _, e := range r.inUse(s.Config) {
+		used := r.inUse(s.Config)
+		if len(used) == 0 {
+			continue
+		}
+		for _, e := range used {
 			r.weigh(e, s)
 		}
 		select {

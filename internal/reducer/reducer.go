@@ -165,6 +165,9 @@ func (r *Reducer) enqueue(terms []term) {
 // Reduce applies the changes since the last call, on up to workers cores, and
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
+	if !slices.ContainsFunc(r.layers, func(l layer) bool { return len(l.deltas)+len(l.others) > 0 }) {
+		workers = 1 // waking another core would cost more than the whole tick
+	}
 	par.For(workers, len(r.layers), func(_, i int) {
 		r.layers[i].add()
 		r.layers[i].publish(nowMS)

@@ -72,13 +72,14 @@ func (e *Env) Flush() {
 	}
 }
 
+// run beats on the clock's multiples of the interval. The members then beat
+// together, and each wakes once to hear them all.
 func (p *Presence) run() {
-	ticker := time.NewTicker(member.Interval)
-	defer ticker.Stop()
 	for {
 		p.send(false)
+		now := time.Now()
 		select {
-		case <-ticker.C:
+		case <-time.After(now.Truncate(member.Interval).Add(member.Interval).Sub(now)):
 		case <-p.poke:
 		case <-p.stop:
 			return
