@@ -9,7 +9,7 @@ const (
 	mostPasses  = 12
 	roughPasses = 4
 	// longWalk is the length, in spacings, past which a walk is worked on less finely.
-	longWalk = 32
+	longWalk = 10
 )
 
 // straighten turns a band that follows the coarse way into a cheap one with few bends. Every
