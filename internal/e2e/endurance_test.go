@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -65,14 +66,14 @@ func BenchmarkSoak(b *testing.B) {
 	s.verify()
 	var lines []string
 	for name, values := range series {
-		line := fmt.Sprintf("\n%-42s", name)
+		line := fmt.Sprintf("%-42s", name)
 		for quarter := range slices.Chunk(values, (len(values)+3)/4) {
 			line += fmt.Sprintf("%8.1f", median(quarter))
 		}
 		lines = append(lines, line)
 	}
 	slices.Sort(lines)
-	fmt.Println(lines)
+	fmt.Println(strings.Join(lines, "\n"))
 }
 
 // A flood is the outcome of sending requests on schedule, with no retries.

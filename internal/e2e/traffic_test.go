@@ -64,6 +64,7 @@ type traffic struct {
 	cfg                   *config.World
 	mover, layer, watcher *client.Client
 	stop                  func()
+	begun                 msg.Fresh // a tick that has the beacons
 
 	mu         sync.Mutex
 	crowd      []msg.Agent
@@ -97,6 +98,7 @@ func startTraffic(t testing.TB, cfg *config.World, url string) *traffic {
 		last, g.lastTick = r.Tick, time.Now()
 	}))(t)
 	testenv.Check(t, g.move(rand.New(rand.NewPCG(0, 0))))
+	g.begun.MinTick = testenv.Must(g.mover.Status(ctx))(t).Tick
 	for i, turn := range []func(*rand.Rand) error{g.move, g.lay, g.ask} {
 		running.Go(func() {
 			rng, pace := rand.New(rand.NewPCG(uint64(i), 1)), time.NewTicker(50*time.Millisecond)
@@ -169,7 +171,8 @@ func (g *traffic) lay(rng *rand.Rand) error {
 func (g *traffic) ask(rng *rand.Rand) error {
 	ctx, red := context.Background(), msg.Asker{Faction: "red"}
 	samples, err := g.watcher.Sample(ctx, []msg.SampleQuery{
-		{Formula: "light(red)", At: new(somewhere(g.cfg, rng))}, {Formula: "light(blue)", At: new(somewhere(g.cfg, rng))},
+		{Fresh: g.begun, Formula: "light(red)", At: new(somewhere(g.cfg, rng))},
+		{Fresh: g.begun, Formula: "light(blue)", At: new(somewhere(g.cfg, rng))},
 	})
 	if err != nil {
 		return fmt.Errorf("sample: %w", err)
