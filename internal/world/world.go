@@ -97,5 +97,13 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, n
 // Tick returns the number of the last tick made.
 func (w *World) Tick() msg.Tick { return w.head.Tick }
 
+// Overtake makes the next tick later than a mark of a later epoch. It does
+// nothing for any other mark.
+func (w *World) Overtake(mark snapshot.Mark) {
+	if mark.Epoch > w.head.Epoch {
+		w.head.Mark = snapshot.Mark{Epoch: mark.Epoch + 1, Tick: max(mark.Tick, w.head.Tick)}
+	}
+}
+
 // Waiting returns how many rows are held over for maps.
 func (w *World) Waiting() int { return len(w.table.staged) }

@@ -49,6 +49,16 @@ func TestAStandbyYieldsToOneThatKnowsMore(t *testing.T) {
 	s.until("it leads", member.Silence+2*pollEvery, s.core.Leading)
 }
 
+func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
+	s := leading(t, 0)
+	lost := snapshot.Mark{Epoch: s.core.Known().Epoch + 1000, Tick: 500}
+	s.members = []*member.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: lost}}
+	s.pass(member.Interval + 4*period)
+	if known := s.core.Known(); !s.core.Leading() || known.Epoch != lost.Epoch+1 || known.Tick <= lost.Tick {
+		t.Errorf("its last tick is %+v, which a follower at %+v ignores", known.Mark, lost)
+	}
+}
+
 func TestALeaderThatWakesPastItsLeaseCommitsNothing(t *testing.T) {
 	s := leading(t, 0)
 	s.upsert(1)

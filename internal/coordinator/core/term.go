@@ -130,6 +130,9 @@ func (c *Core) begin(now time.Time) {
 		t.due = now // behind: the ticks that were missed are not made up
 	}
 	c.forgiveIfDeaf(now)
+	// A member that holds a later epoch, which Redis has lost, would never follow
+	// this one. If that epoch is a successor's instead, the fence refuses this tick.
+	t.world.Overtake(c.highest)
 	t.world.Begin(now)
 	making.begun = c.Clock()
 	making.deadline = making.begun.Add(time.Duration(mapsShare * float64(t.period())))
