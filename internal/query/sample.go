@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -109,26 +108,4 @@ func (a *Answerer) FieldFor(s *snapshot.Snapshot, formula string, asker msg.Aske
 	field := make([]float64, w.level.NumNodes())
 	w.reader.Range(field, 0)
 	return field, nil
-}
-
-// AgentMap returns what one agent adds to every node, of one kind. Errors are
-// of type *msg.Error.
-func (a *Answerer) AgentMap(s *snapshot.Snapshot, id msg.AgentID, kind string) ([]float64, error) {
-	w := a.acquire(s)
-	defer a.release(w)
-	agent, err := w.findAgent(id)
-	if err != nil {
-		return nil, err
-	}
-	for index, k := range s.Config.Kinds {
-		if k.Name != kind {
-			continue
-		}
-		field := make([]float64, w.level.NumNodes())
-		for n, weight := range w.agentMap(&agent, index).All() {
-			field[n] = float64(weight) * scaleOf(&agent)
-		}
-		return field, nil
-	}
-	return nil, msg.Errorf(msg.CodeUnknownName, "%s", suggest.Unknown("kind", kind, s.Config.Names().Kinds))
 }

@@ -78,9 +78,9 @@ func TestAloneAnAskerReadsExactlyNoAllies(t *testing.T) {
 		if slices.ContainsFunc(a.field("threat(allies)", agent(1)), nonZero) {
 			t.Errorf("a lone %s reads some allies", profile)
 		}
-		own, err := a.Answerer().AgentMap(a.Snapshot(), 1, "threat")
-		if err != nil || !slices.ContainsFunc(own, nonZero) || !slices.Equal(own, a.field("threat(allies)", red)) {
-			t.Errorf("a %s's own map is not its layer: %v", profile, err)
+		own := a.field("threat(me)", agent(1))
+		if !slices.ContainsFunc(own, nonZero) || !slices.Equal(own, a.field("threat(allies)", red)) {
+			t.Errorf("a %s's own map is not its layer", profile)
 		}
 	}
 }

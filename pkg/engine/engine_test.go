@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/scratch"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/internal/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
@@ -199,6 +201,17 @@ func TestReadersSeeOnlyWholeTicks(t *testing.T) {
 		})
 	}
 	wg.Wait()
+}
+
+func TestALevelAloneAnswersPaths(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "field.kehai")
+	testenv.Check(t, field(t).Save(file))
+	e := testenv.Must(engine.OpenLevel(file, engine.Options{}))(t)
+	defer e.Close()
+	paths := testenv.Must(e.Path(t.Context(), []msg.PathQuery{{From: &msg.Point{1, 0, 1}, To: msg.Point{4, 0, 5}}}))(t)
+	if paths[0].Status != msg.PathComplete || math.Abs(paths[0].Length-5) > 1e-9 {
+		t.Errorf("got %+v", paths[0])
+	}
 }
 
 func TestAClosedEngineRefuses(t *testing.T) {
