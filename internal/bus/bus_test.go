@@ -3,7 +3,6 @@ package bus_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,11 +42,7 @@ func start(t *testing.T, addr string, options *server.Options) *embedded.Server 
 
 func file(t *testing.T, content []byte) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return testenv.File(t, "file", string(content))
 }
 
 func connect(t *testing.T, o bus.Options) (*nats.Conn, *observer.ObservedLogs) {

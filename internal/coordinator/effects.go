@@ -41,7 +41,7 @@ func (l *loop) publishState() {
 	if old := l.beat.Swap(&beat); old.Member.Role != beat.Member.Role || !slices.Equal(old.Levels, beat.Levels) {
 		l.presence.Poke()
 	}
-	if was != nil && was.Config.Hash+was.Config.Level.Hash() != known.Config.Hash+known.Config.Level.Hash() {
+	if was != nil && (was.Config.Hash != known.Config.Hash || was.Config.Level.Hash() != known.Config.Level.Hash()) {
 		l.env.Log.Info("the world runs under a new world file or level", zap.Uint64("tick", uint64(known.Tick)),
 			zap.String("config", known.Config.Hash), zap.String("level", known.Config.Level.Hash()))
 	}

@@ -2,8 +2,6 @@ package csvfile
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,11 +14,7 @@ const twoAgents = "id,x,y,z,faction,profile,strength,facing\n1,1.5,0,-2.125,red,
 
 func write(t *testing.T, text string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "a.csv")
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return testenv.File(t, "a.csv", text)
 }
 
 func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(twoAgents) }

@@ -163,8 +163,8 @@ func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.T
 func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
 	size, took, w := float64(j.bytes)/float64(j.Job.Len()), now.Sub(j.sent), j.worker
 	d.mapBytes = max(size, d.mapBytes+(size-d.mapBytes)/4)
-	w.pace += (took - cmp.Or(w.pace, took)) / 4
 	w.pace = cmp.Or(w.pace, took)
+	w.pace += (took - w.pace) / 4
 	outpaced := slices.ContainsFunc(d.workers, func(other *worker) bool {
 		return other.alive && other.pace > 0 && other.pace*slowerBy < w.pace
 	})
