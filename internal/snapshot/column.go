@@ -1,10 +1,8 @@
 package snapshot
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
-	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -36,39 +34,6 @@ type Chunk struct {
 
 // Zeros is the one chunk whose values are all 0. It is never stored.
 var Zeros = &Chunk{data: make([]byte, chunkHeader+chunkSlack)}
-
-// Pack returns a chunk of the values: old itself, if that holds the same.
-func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
-	first := values[0]
-	low, high, differing := first, first, int64(0)
-	for i := 0; i < ChunkLen; i += 4 { // four at a time, so that one result needn't wait for the last
-		a, b, c, d := values[i], values[i+1], values[i+2], values[i+3]
-		low, high = min(low, min(min(a, b), min(c, d))), max(high, max(max(a, b), max(c, d)))
-		differing |= (a ^ first) | (b ^ first) | (c ^ first) | (d ^ first)
-	}
-	if low == 0 && high == 0 {
-		return Zeros
-	}
-	shift := bits.TrailingZeros64(uint64(differing)) & 63
-	width := (bits.Len64(uint64(high-low)>>shift) + 7) / 8
-	// Overlapping stores are quick only in memory that is already in the cache.
-	var buffer [chunkHeader + 8*ChunkLen + chunkSlack]byte
-	binary.LittleEndian.PutUint64(buffer[:], uint64(low))
-	buffer[8], buffer[9] = byte(width), byte(shift)
-	if width > 0 {
-		at := chunkHeader
-		for _, v := range values {
-			binary.LittleEndian.PutUint64(buffer[at:at+8], uint64(v-low)>>shift)
-			at += width
-		}
-	}
-	data := buffer[:chunkHeader+width*ChunkLen+chunkSlack]
-	hash := hashOf(data)
-	if old != nil && old.hash == hash {
-		return old
-	}
-	return wrap(bytes.Clone(data), hash)
-}
 
 // ParseChunk returns the chunk that Bytes gave data for. It keeps data.
 func ParseChunk(data []byte) (*Chunk, error) {

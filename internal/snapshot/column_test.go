@@ -36,6 +36,26 @@ func TestPackKeepsEveryValueInTheNarrowestWidth(t *testing.T) {
 	}
 }
 
+func TestPackingEqualsThePortableVersion(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for trial := range 400 {
+		width, shift := 1+trial%8, rng.IntN(9)
+		var values [ChunkLen]int64
+		for i := range values {
+			values[i] = int64(rng.Uint64()) >> (64 - 8*width) << shift
+		}
+		low, high, differing := survey(&values)
+		if l, h, d := surveyPortable(&values); l != low || h != high || d != differing {
+			t.Fatalf("trial %d: surveyed %d, %d and %x; want %d, %d and %x", trial, low, high, differing, l, h, d)
+		}
+		var got, want packBuffer
+		squeeze(&got, &values, low, shift, width)
+		if squeezePortable(&want, &values, low, shift, width); got != want {
+			t.Fatalf("trial %d: the bytes differ at width %d", trial, width)
+		}
+	}
+}
+
 func TestPackSharesWhatIsUnchanged(t *testing.T) {
 	var values [ChunkLen]int64
 	if Pack(&values, nil) != Zeros {
