@@ -13,14 +13,14 @@ func newLocator(l *Level) locator {
 	overlap := float64(weldTolerance * l.metre)
 	k := locator{
 		sketches: make([]sketch, len(boxes)),
-		perUnit:  (1 << 15) / widest,
+		perUnit:  cellQuanta / widest,
 		slop:     weldTolerance * l.metre / 4,
 		gapUnit:  l.metre / 100,
 		evenSide: l.DefaultReach().Side,
 		starts:   newStartGrid(l),
 	}
-	// Rounding moves the point and the outline by less than 3 quanta between them, and the margin by 1.
-	k.margin = 5 + float64(1.5*overlap*k.perUnit)
+	// Rounding moves the point and the outline by less than 3 quanta between them, and the margin by 2.
+	k.margin = int16(min(6+float64(1.5*overlap*k.perUnit), maxQuanta))
 	flatLevel := l.bounds.Min.Y == l.bounds.Max.Y
 	for c := range CellID(len(boxes)) {
 		s, b := &k.sketches[c], boxes[c]
@@ -47,7 +47,7 @@ func (k *locator) trace(s *sketch, edges []Edge) {
 	for _, e := range edges {
 		x := math.Round((e.A.X - float64(s.x)) * k.perUnit)
 		z := math.Round((e.A.Z - float64(s.z)) * k.perUnit)
-		if max(math.Abs(x), math.Abs(z)) > math.MaxInt16 {
+		if max(math.Abs(x), math.Abs(z)) > maxCorner {
 			return
 		}
 		outline = append(outline, sketchEdge{int16(x), int16(z), e.Node})

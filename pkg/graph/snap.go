@@ -49,25 +49,26 @@ const locateBatch = 256
 
 func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
 	k := &l.locator
+	var (
+		probes  [locateBatch]probe
+		indexes [locateBatch]uint16
+		next    [locateBatch]CellID
+	)
 	k.prefetch(cells)
-	var indexRoom [locateBatch]uint16
-	var cellRoom [locateBatch]CellID
-	strayed, next := indexRoom[:0], cellRoom[:0] // the points that have left their cells, and where for
-	for i, p := range points {
-		found := distant
-		if uint(cells[i]) < uint(len(k.sketches)) {
-			nodes[i], found = k.look(l, cells[i], p, r)
-		}
-		if found == beyond {
+	k.aim(l, probes[:len(points)], points, r, cells)
+	k.probeAll(probes[:len(points)])
+	strayed := indexes[:0] // the points that have left their cells
+	for i := range points {
+		if nodes[i] = probes[i].node; probes[i].found == beyond {
 			strayed = append(strayed, uint16(i))
-		} else if found != within || nodes[i] == NoNode {
-			cells[i], nodes[i] = l.Locate(p, r, cells[i])
+		} else if probes[i].found != within || nodes[i] == NoNode {
+			cells[i], nodes[i] = l.Locate(points[i], r, cells[i])
 		}
 	}
-	for _, i := range strayed {
-		next = append(next, l.across(cells[i], nodes[i]))
+	for j, i := range strayed {
+		next[j] = l.across(cells[i], nodes[i])
 	}
-	k.prefetch(next)
+	k.prefetch(next[:len(strayed)])
 	for j, i := range strayed {
 		cells[i], nodes[i] = l.Locate(points[i], r, next[j])
 	}
