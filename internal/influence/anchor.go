@@ -18,12 +18,17 @@ func Fix(v graph.Vec) [3]int64 {
 	return [3]int64{Thousandths(v.X), Thousandths(v.Y), Thousandths(v.Z)}
 }
 
-// Thousandths is Fix for one coordinate.
-func Thousandths(x float64) int64 { return int64(math.Round(x * 1000)) }
+// Thousandths is Fix for one coordinate. Ties go to the even side, as processors round in one instruction.
+func Thousandths(x float64) int64 { return int64(math.RoundToEven(x * 1000)) }
 
 // Vec returns the position in the level's units.
 func (s Stand) Vec() graph.Vec {
-	return graph.Vec{X: float64(s.Pos[0]) / 1000, Y: float64(s.Pos[1]) / 1000, Z: float64(s.Pos[2]) / 1000}
+	return Unfix(s.Pos[0], s.Pos[1], s.Pos[2])
+}
+
+// Unfix returns a position that is given in thousandths.
+func Unfix(x, y, z int64) graph.Vec {
+	return graph.Vec{X: float64(x) / 1000, Y: float64(y) / 1000, Z: float64(z) / 1000}
 }
 
 // Degrees returns the facing in degrees.

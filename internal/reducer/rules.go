@@ -89,31 +89,48 @@ func (r *Rules) Same(a, b *snapshot.Record) bool {
 	return a.Node != graph.NoNode && !r.exact[a.Profile] || a.Stand == b.Stand
 }
 
+// A Gait is all that an agent's maps depend on, but for where it stands. The zero Gait is nobody's.
+type Gait struct {
+	strength         int32
+	faction, profile uint8
+	live             bool
+}
+
+// GaitOf returns an agent's gait, or the zero one if it is not live.
+func GaitOf(t *snapshot.Traits) Gait {
+	if !t.State.Live() {
+		return Gait{}
+	}
+	return Gait{t.Strength, t.Faction, t.Profile, true}
+}
+
+// Live reports whether the gait is an agent's.
+func (g Gait) Live() bool { return g.live }
+
+// ByNode reports whether an agent on the mesh adds the same wherever it stands at one node.
+func (r *Rules) ByNode(g Gait) bool { return g.live && !r.exact[g.profile] }
+
 // A Step is the commonest change: an agent goes from one node to another, whose
 // maps, like the first one's, are at hand and feel no shut gate.
 type Step struct {
-	from, to         graph.NodeID
-	strength         int32
-	faction, profile uint8
+	from, to graph.NodeID
+	Gait
 }
 
-// Step reports whether the change from one record to another is a Step. Like
-// Same, it reads little memory and may be called from several goroutines.
-func (r *Rules) Step(a, b *snapshot.Record) (Step, bool) {
-	if a.Traits != b.Traits || !a.State.Live() || r.exact[a.Profile] {
-		return Step{}, false
-	}
-	emits := r.profiles[a.Profile]
+// Step reports whether a move between two nodes, at a gait that goes ByNode, is a
+// Step. Like Same, it reads little memory and may be called from several goroutines.
+func (r *Rules) Step(g Gait, from, to graph.NodeID) (Step, bool) {
+	emits := r.profiles[g.profile]
 	for i := range emits {
 		e := &emits[i]
-		if !e.have.has(a.Node) || !e.have.has(b.Node) {
+		if !e.have.has(from) || !e.have.has(to) {
 			return Step{}, false
 		}
-		if len(r.shut) > 0 && (e.gatesAt == nil || e.gatesAt[a.Node] != 1 || e.gatesAt[b.Node] != 1) {
+		if len(r.shut) > 0 && (e.gatesAt == nil || e.gatesAt[from] != 1 || e.gatesAt[to] != 1) {
 			return Step{}, false
 		}
 	}
-	return Step{a.Node, b.Node, a.Strength, a.Faction, a.Profile}, len(emits) > 0
+	return Step{from, to, g}, len(emits) > 0
 }
 
 // Touch marks a record's maps as in use, for a Sweep.

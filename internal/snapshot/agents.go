@@ -177,33 +177,6 @@ func (a *Agents) Resized(chunks int) Agents {
 	return next
 }
 
-// PackScratch is the memory that Agents.Pack works in.
-type PackScratch [numColumns][ChunkLen]int64
-
-// Pack stores one chunk of records. Unless traits is set, it takes their Traits
-// to be unchanged. Different chunks may be packed at the same time.
-func (a *Agents) Pack(chunk int, records *[ChunkLen]Record, traits bool, s *PackScratch) {
-	for i := range records {
-		r := &records[i]
-		s[colX][i], s[colY][i], s[colZ][i] = r.Pos[0], r.Pos[1], r.Pos[2]
-		s[colNode][i] = int64(r.Node + 1) // 0 for NoNode, which keeps the column narrow
-		s[colFacing][i], s[colSeq][i] = int64(r.Facing), int64(r.Seq)
-	}
-	changed := firstTrait
-	if traits {
-		changed = numColumns
-		for i := range records {
-			r := &records[i]
-			s[colID][i], s[colWriter][i], s[colSince][i] = int64(r.ID), int64(r.Writer), int64(r.Since)
-			s[colExpires][i], s[colStrength][i] = r.Expires, int64(r.Strength)
-			s[colFaction][i], s[colProfile][i], s[colState][i] = int64(r.Faction), int64(r.Profile), int64(r.State)
-		}
-	}
-	for col := range changed {
-		a.columns[col][chunk] = Pack(&s[col], a.columns[col][chunk])
-	}
-}
-
 // Seal ends the making of a table that follows prev.
 func (a *Agents) Seal(prev *Agents) {
 	a.byID = prev.byID

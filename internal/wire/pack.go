@@ -161,7 +161,7 @@ func (p *Packer) positions(agents []msg.Agent, wide bool) []byte {
 }
 
 // narrow returns the float32 nearest to x rounded to thousandths.
-func narrow(x float64) float32 { return float32(math.Round(x*1000) * 0.001) }
+func narrow(x float64) float32 { return float32(math.RoundToEven(x*1000) * 0.001) }
 
 // fitsFloat32 reports whether narrow keeps every thousandth of p.
 func fitsFloat32(p msg.Point) bool {
@@ -171,7 +171,7 @@ func fitsFloat32(p msg.Point) bool {
 		if math.Abs(x) < always {
 			continue
 		}
-		if !(math.Abs(x) < msg.MaxCoordinate) || math.Round(float64(narrow(x))*1000) != math.Round(x*1000) {
+		if !(math.Abs(x) < msg.MaxCoordinate) || math.RoundToEven(float64(narrow(x))*1000) != math.RoundToEven(x*1000) {
 			return false
 		}
 	}

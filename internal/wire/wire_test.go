@@ -47,7 +47,7 @@ type kept struct {
 
 func keep(id msg.AgentID, at msg.Point, faction, profile string, strength, facing float64, ttl time.Duration) kept {
 	for axis := range at {
-		at[axis] = math.Round(at[axis] * 1000)
+		at[axis] = math.RoundToEven(at[axis] * 1000)
 	}
 	facing = math.Mod(math.Round(math.Mod(math.Mod(facing, 360)+360, 360)*100), 36000)
 	return kept{id, at, faction, profile, math.Round(strength * 256), facing, math.Ceil(float64(ttl) / 1e6)}
@@ -95,7 +95,7 @@ func TestEveryThousandthNearTheEdgeOfFloat32(t *testing.T) {
 	for _, base := range []float64{4096, 8192, 16380, 16384, -16386, 32768} {
 		for step := range 4000 {
 			x := base + float64(step)/1000 + 0.0004
-			if u, _ := wire.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.Round(point(u.Position(0))[0]*1000) != math.Round(x*1000) {
+			if u, _ := wire.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.RoundToEven(point(u.Position(0))[0]*1000) != math.RoundToEven(x*1000) {
 				t.Fatalf("%v became %v", x, point(u.Position(0))[0])
 			}
 		}

@@ -123,7 +123,7 @@ func (w *World) warnings(b *batch) []msg.RowGroup {
 		if slot == noSlot {
 			continue
 		}
-		if block, i := w.table.at(slot); block.applied[i].Node == graph.NoNode && block.applied[i].State.Live() {
+		if block, i := w.table.at(slot); block.applied.Node[i] == graph.NoNode && block.applied.Traits[i].State.Live() {
 			rows = binary.LittleEndian.AppendUint32(rows, uint32(row))
 		}
 	}

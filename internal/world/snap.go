@@ -1,6 +1,7 @@
 package world
 
 import (
+	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -8,7 +9,7 @@ import (
 
 // snapGroup is how many slots are snapped together: enough for their cache
 // misses to overlap, and few enough for their records to stay in the cache.
-const snapGroup = 128
+const snapGroup = 256
 
 // snap finds the nodes of a block's pending rows, and applies the easy ones: most
 // moves don't reach another node, and most of the rest are steps on known ground.
@@ -16,44 +17,64 @@ func (b *block) snap(rules *reducer.Rules) {
 	if !b.anyPending {
 		return
 	}
+	b.anyPending = false
 	var (
 		movers [snapGroup]int32
 		points [snapGroup]graph.Vec
 		cells  [snapGroup]graph.CellID
 		nodes  [snapGroup]graph.NodeID
 	)
+	was, next := &b.applied, &b.next
 	for first := int32(0); first < snapshot.ChunkLen; first += snapGroup {
 		n := 0
 		for i := first; i < first+snapGroup; i++ {
-			was, next := &b.applied[i], &b.next[i]
-			switch {
-			case b.pending[i] == 0 || b.staged[i] != 0:
-			case next.State.Live() && (!was.State.Live() || was.Pos != next.Pos):
-				movers[n], points[n], cells[n] = i, next.Vec(), b.cells[i]
-				n++
-			default:
-				next.Node = was.Node
+			switch steady := b.gaits[i].Live(); {
+			case b.pending[i] == 0:
+			case !steady && b.staged[i] != 0:
+				b.anyPending = true
+			case !steady && !next.Traits[i].State.Live(), was.SamePos(i, next) && (steady || was.Traits[i].State.Live()):
+				next.Node[i] = was.Node[i]
 				b.applyIfEasy(i, rules)
+			default:
+				movers[n], points[n], cells[n] = i, influence.Unfix(next.X[i], next.Y[i], next.Z[i]), b.cells[i]
+				n++
 			}
 		}
 		rules.Config.Level.LocateAll(points[:n], rules.Config.Reach, cells[:n], nodes[:n])
 		for k, i := range movers[:n] {
-			b.cells[i], b.next[i].Node = cells[k], nodes[k]
+			b.cells[i], next.Node[i] = cells[k], nodes[k]
 			b.applyIfEasy(i, rules)
 		}
 	}
 }
 
 func (b *block) applyIfEasy(i int32, rules *reducer.Rules) {
-	was, next := &b.applied[i], &b.next[i]
-	if !rules.Same(was, next) {
-		step, ok := rules.Step(was, next)
+	gait, from, to := b.gaits[i], b.applied.Node[i], b.next.Node[i]
+	if !rules.ByNode(gait) || to == graph.NoNode {
+		b.applyIfSame(i, rules)
+		return
+	}
+	if from != to {
+		step, ok := rules.Step(gait, from, to)
 		if !ok {
+			b.anyPending = true
 			return
 		}
 		b.steps = append(b.steps, step)
 	}
-	b.set(i, next)
+	b.applied.Follow(i, &b.next)
+	b.pending[i], b.moved = 0, true
+	b.easy++
+}
+
+// applyIfSame applies a row that leaves the layers as they are.
+func (b *block) applyIfSame(i int32, rules *reducer.Rules) {
+	was, next := b.applied.Record(i), b.next.Record(i)
+	if !rules.Same(&was, &next) {
+		b.anyPending = true
+		return
+	}
+	b.set(i, &next)
 	b.pending[i] = 0
 	b.easy++
 }

@@ -130,12 +130,12 @@ type rowReader struct {
 	factions, profiles []name
 	up                 graph.Axis
 	nowMS              int64
+	bare               bool // it has no strength, facing or time to live
 }
 
 // read fills in what a row says of its agent.
 func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 	faction, profile := r.FactionIndex(row), r.ProfileIndex(row)
-	strength, facing := r.StrengthOf(row), r.FacingOf(row)
 	x, y, z := r.Position(row) // not as an array, which would be copied through memory
 	switch {
 	case faction >= len(r.factions) || profile >= len(r.profiles):
@@ -146,18 +146,24 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 		return r.profiles[profile].err
 	case !inRange(x, y, z):
 		return errPosition
-	case !(strength >= 0 && strength <= msg.MaxStrength):
-		return errStrength
-	case !(math.Abs(facing) <= math.MaxFloat32):
-		return errFacing
 	}
 	if r.up == graph.UpZ {
 		y, z = z, y
 	}
 	record.Pos[0], record.Pos[1], record.Pos[2] = influence.Thousandths(x), influence.Thousandths(y), influence.Thousandths(z)
-	record.Facing, record.Strength = FixFacing(facing), FixStrength(strength)
 	record.Faction, record.Profile = r.factions[faction].index, r.profiles[profile].index
-	record.Expires = 0
+	record.Facing, record.Strength, record.Expires = 0, influence.StrengthOne, 0
+	if r.bare {
+		return nil
+	}
+	strength, facing := r.StrengthOf(row), r.FacingOf(row)
+	switch {
+	case !(strength >= 0 && strength <= msg.MaxStrength):
+		return errStrength
+	case !(math.Abs(facing) <= math.MaxFloat32):
+		return errFacing
+	}
+	record.Facing, record.Strength = FixFacing(facing), FixStrength(strength)
 	if ttl := r.TTLOf(row); ttl > 0 {
 		record.Expires = r.nowMS + ttl.Milliseconds()
 	}
@@ -181,7 +187,7 @@ func FixStrength(strength float64) int32 { return int32(strength*influence.Stren
 
 func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 	reader := rowReader{
-		Update: u, up: w.Config().Level.Up(), nowMS: nowMS,
+		Update: u, up: w.Config().Level.Up(), nowMS: nowMS, bare: len(u.Strength)+len(u.Facing)+len(u.TTL) == 0,
 		factions: w.resolve(u.Factions, (*config.World).Faction),
 		profiles: w.resolve(u.Profiles, (*config.World).Profile),
 	}
@@ -227,7 +233,12 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 		slot = t.add(record.ID)
 	}
 	b, i := t.at(slot)
-	was := &b.next[i]
+	was, wasSeq := &b.next.Traits[i], uint64(b.next.Seq[i])
+	if by.seq > wasSeq && onlyMoves(was, &record.Traits) {
+		b.next.Move(i, record)
+		t.nudge(b, i, update)
+		return slot, nil
+	}
 	if was.State == snapshot.Owned && was.Writer != by.writer && !claim {
 		return noSlot, errNotOwner
 	}
@@ -238,7 +249,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	if was.State == snapshot.Removed && !claim {
 		since = msg.Tick(was.Expires - Horizon)
 	}
-	switch by.against(was.Writer, was.Seq, since) {
+	switch by.against(was.Writer, wasSeq, since) {
 	case concurrent:
 		return noSlot, errConflict
 	case superseded:
@@ -256,7 +267,14 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	if was.Writer != by.writer || record.State == snapshot.Staying && was.State != snapshot.Staying {
 		record.Since = w.head.Tick + 1
 	}
-	*was = *record
+	b.next.Set(i, record)
 	t.touch(b, i, update)
 	return slot, nil
+}
+
+// onlyMoves reports whether an update gives a live agent the traits that it has,
+// from the same writer, and so in the same generation.
+func onlyMoves(was, next *snapshot.Traits) bool {
+	return was.Writer == next.Writer && was.State == next.State && was.State.Live() && was.Expires == next.Expires &&
+		was.Strength == next.Strength && was.Faction == next.Faction && was.Profile == next.Profile
 }

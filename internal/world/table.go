@@ -27,15 +27,16 @@ type table struct {
 	// No agent leaves before nextExpiry, a world time, and no removal is
 	// forgotten before nextForget, a tick.
 	nextExpiry, nextForget int64
-
-	scratch []*snapshot.PackScratch // by worker
 }
 
 // A block is the slots of one chunk. Blocks share nothing, so cores can work on one each.
 type block struct {
-	applied [snapshot.ChunkLen]snapshot.Record // what the layers hold
-	next    [snapshot.ChunkLen]snapshot.Record // the newest accepted; its Node is unset while pending
-	cells   [snapshot.ChunkLen]graph.CellID    // where it last snapped, as a hint
+	applied snapshot.Rows                   // what the layers hold
+	next    snapshot.Rows                   // the newest accepted; its Node is unset while pending
+	cells   [snapshot.ChunkLen]graph.CellID // where it last snapped, as a hint
+	// gaits is zero but for an agent that has nothing staged, and the same traits in
+	// applied and next. A tick can move such an agent without reading those.
+	gaits [snapshot.ChunkLen]reducer.Gait
 	// pending and staged mark the earliest update that each slot's change stands for.
 	pending [snapshot.ChunkLen]arrival
 	staged  [snapshot.ChunkLen]arrival
@@ -69,7 +70,9 @@ func (t *table) restore(agents *snapshot.Agents) {
 			continue
 		}
 		b, i := t.at(slot)
-		b.applied[i], b.next[i], t.slots[record.ID] = record, record, slot
+		b.applied.Set(i, &record)
+		b.next.Set(i, &record)
+		b.gaits[i], t.slots[record.ID] = reducer.GaitOf(&record.Traits), slot
 	}
 }
 
@@ -77,7 +80,7 @@ func (t *table) restore(agents *snapshot.Agents) {
 // so it first tries the slot that the caller guesses.
 func (t *table) find(id msg.AgentID, guess int32) (int32, bool) {
 	if int(guess>>snapshot.ChunkShift) < len(t.blocks) {
-		if b, i := t.at(guess); b.next[i].ID == id && b.next[i].State != snapshot.Free {
+		if b, i := t.at(guess); b.next.Traits[i].ID == id && b.next.Traits[i].State != snapshot.Free {
 			return guess, true
 		}
 	}
@@ -100,13 +103,19 @@ func (t *table) add(id msg.AgentID) int32 {
 	return slot
 }
 
-// touch notes that an update has changed b.next[i].
-func (t *table) touch(b *block, i int32, by arrival) {
+// nudge notes that an update has moved a next record, and left its traits alone.
+func (t *table) nudge(b *block, i int32, by arrival) {
 	if b.pending[i] == 0 {
 		b.pending[i], b.anyPending = by, true
 		t.pendingSince = earlier(t.pendingSince, by)
 	}
-	switch record := &b.next[i]; {
+}
+
+// touch notes that an update has changed a next record in any way.
+func (t *table) touch(b *block, i int32, by arrival) {
+	t.nudge(b, i, by)
+	b.gaits[i] = reducer.Gait{}
+	switch record := &b.next.Traits[i]; {
 	case record.State == snapshot.Removed:
 		t.nextForget = min(t.nextForget, record.Expires)
 	case record.Expires != 0:
@@ -116,24 +125,24 @@ func (t *table) touch(b *block, i int32, by arrival) {
 
 // remove makes a slot's next record the memory of its removal.
 func (t *table) remove(b *block, i int32, by arrival, now msg.Tick) {
-	was := &b.next[i]
-	*was = snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
+	was := b.next.Record(i)
+	b.next.Set(i, &snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
 		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Removed, Expires: int64(now) + Horizon + 1,
-	}}
+	}})
 	t.touch(b, i, by)
 }
 
 // set replaces an applied record and keeps the counts.
 func (t *table) set(b *block, i int32, record *snapshot.Record) {
-	t.count(&b.applied[i], -1)
-	t.count(record, 1)
+	t.count(b.applied.Traits[i].State, b.applied.Node[i], -1)
+	t.count(record.State, record.Node, 1)
 	b.set(i, record)
 }
 
-func (t *table) count(record *snapshot.Record, sign int) {
-	if record.State.Live() {
+func (t *table) count(state snapshot.State, node graph.NodeID, sign int) {
+	if state.Live() {
 		t.live += sign
-		if record.Node == graph.NoNode {
+		if node == graph.NoNode {
 			t.offMesh += sign
 		}
 	}
@@ -141,8 +150,11 @@ func (t *table) count(record *snapshot.Record, sign int) {
 
 func (b *block) set(i int32, record *snapshot.Record) {
 	b.moved = true
-	b.traits = b.traits || b.applied[i].Traits != record.Traits
-	b.applied[i] = *record
+	b.traits = b.traits || b.applied.Traits[i] != record.Traits
+	b.applied.Set(i, record)
+	if b.gaits[i] = (reducer.Gait{}); b.staged[i] == 0 && b.next.Traits[i] == record.Traits {
+		b.gaits[i] = reducer.GaitOf(&record.Traits)
+	}
 }
 
 // holds reports whether a slot's applied record is as new as an update.
@@ -162,13 +174,14 @@ func (t *table) expire(nowMS int64, now msg.Tick, by arrival) {
 	t.nextExpiry, t.nextForget = math.MaxInt64, math.MaxInt64
 	for slot := int32(len(t.blocks))<<snapshot.ChunkShift - 1; slot >= 0; slot-- {
 		b, i := t.at(slot)
-		record, settled := &b.next[i], b.pending[i] == 0 && b.staged[i] == 0
+		record, settled := &b.next.Traits[i], b.pending[i] == 0 && b.staged[i] == 0
 		switch {
 		case record.Expires == 0:
 		case record.State == snapshot.Removed && settled && record.Expires < int64(now):
 			delete(t.slots, record.ID)
-			*record = snapshot.Record{}
-			b.set(i, record)
+			var nothing snapshot.Record
+			b.next.Set(i, &nothing)
+			b.set(i, &nothing)
 			t.free = append(t.free, slot)
 		case record.State == snapshot.Removed:
 			t.nextForget = min(t.nextForget, record.Expires)
@@ -180,12 +193,13 @@ func (t *table) expire(nowMS int64, now msg.Tick, by arrival) {
 	}
 }
 
-// liveRecords yields the applied records of agents.
+// liveRecords yields the applied records of agents, each good until the next.
 func (t *table) liveRecords() iter.Seq[*snapshot.Record] {
 	return func(yield func(*snapshot.Record) bool) {
+		var record snapshot.Record
 		for _, b := range t.blocks {
-			for i := range b.applied {
-				if b.applied[i].State.Live() && !yield(&b.applied[i]) {
+			for i := range int32(snapshot.ChunkLen) {
+				if record = b.applied.Record(i); record.State.Live() && !yield(&record) {
 					return
 				}
 			}
@@ -198,14 +212,11 @@ func (t *table) publish(prev *snapshot.Agents, workers int) snapshot.Agents {
 	if len(t.blocks) == snapshot.Chunks(prev.Slots()) && !slices.ContainsFunc(t.blocks, func(b *block) bool { return b.moved }) {
 		return *prev
 	}
-	for len(t.scratch) < min(workers, len(t.blocks)) {
-		t.scratch = append(t.scratch, new(snapshot.PackScratch))
-	}
 	agents := prev.Resized(len(t.blocks))
 	agents.Count, agents.OffMesh = t.live, t.offMesh
-	par.For(workers, len(t.blocks), func(worker, c int) {
+	par.For(workers, len(t.blocks), func(_, c int) {
 		if b := t.blocks[c]; b.moved {
-			agents.Pack(c, &b.applied, b.traits, t.scratch[worker])
+			agents.Pack(c, &b.applied, b.traits)
 			b.moved, b.traits = false, false
 		}
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 )
 
@@ -93,11 +94,12 @@ func (w *World) admit() {
 			case b.staged[i] != 0:
 				b.anyPending = true
 				t.pendingSince = earlier(t.pendingSince, b.pending[i])
-			case w.apply(b, i, &b.next[i]):
-				b.pending[i] = 0
 			default:
-				t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: b.next[i]})
-				b.staged[i], b.pending[i] = b.pending[i], 0
+				if record := b.next.Record(i); !w.apply(b, i, &record) {
+					t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: record})
+					b.staged[i], b.gaits[i] = b.pending[i], reducer.Gait{}
+				}
+				b.pending[i] = 0
 			}
 		}
 	}
@@ -105,9 +107,10 @@ func (w *World) admit() {
 
 // apply replaces an applied record, unless a map is missing.
 func (w *World) apply(b *block, i int32, record *snapshot.Record) bool {
-	if !w.reducer.Change(&b.applied[i], record) {
+	if was := b.applied.Record(i); !w.reducer.Change(&was, record) {
 		return false
 	}
+	b.staged[i] = 0
 	w.table.set(b, i, record)
 	w.applied++
 	return true
@@ -119,15 +122,11 @@ func (w *World) retryStaged() {
 	t := &w.table
 	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
 		b, i := t.at(row.slot)
-		if !w.admitted && b.pending[i] != 0 && !b.next[i].State.Live() {
+		if !w.admitted && b.pending[i] != 0 && !b.next.Traits[i].State.Live() {
 			t.unstage(row)
 			return true
 		}
-		if !w.apply(b, i, &row.record) {
-			return false
-		}
-		b.staged[i] = 0
-		return true
+		return w.apply(b, i, &row.record)
 	})
 }
 

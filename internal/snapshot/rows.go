@@ -1,0 +1,95 @@
+package snapshot
+
+import (
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// Rows is one chunk of records while they are worked on. It is laid out so that
+// a move touches little of it, and most columns are packed as they lie.
+type Rows struct {
+	X, Y, Z [ChunkLen]int64
+	Seq     [ChunkLen]int64 // the bits of Record.Seq
+	Node    [ChunkLen]graph.NodeID
+	Facing  [ChunkLen]uint16
+	Traits  [ChunkLen]Traits
+}
+
+// Record returns row i.
+func (r *Rows) Record(i int32) Record {
+	return Record{
+		Stand: influence.Stand{Pos: [3]int64{r.X[i], r.Y[i], r.Z[i]}, Node: r.Node[i], Facing: r.Facing[i]},
+		Seq:   uint64(r.Seq[i]), Traits: r.Traits[i],
+	}
+}
+
+// Set replaces row i.
+func (r *Rows) Set(i int32, record *Record) {
+	r.Move(i, record)
+	r.Node[i], r.Traits[i] = record.Node, record.Traits
+}
+
+// Move replaces all of row i but its node and its traits.
+func (r *Rows) Move(i int32, record *Record) {
+	r.X[i], r.Y[i], r.Z[i] = record.Pos[0], record.Pos[1], record.Pos[2]
+	r.Facing[i], r.Seq[i] = record.Facing, int64(record.Seq)
+}
+
+// Follow replaces all of row i but its traits with that row of others.
+func (r *Rows) Follow(i int32, others *Rows) {
+	r.X[i], r.Y[i], r.Z[i] = others.X[i], others.Y[i], others.Z[i]
+	r.Node[i], r.Facing[i], r.Seq[i] = others.Node[i], others.Facing[i], others.Seq[i]
+}
+
+// SamePos reports whether row i is where that row of others is.
+func (r *Rows) SamePos(i int32, others *Rows) bool {
+	return r.X[i] == others.X[i] && r.Z[i] == others.Z[i] && r.Y[i] == others.Y[i]
+}
+
+// Pack stores one chunk of records. Unless traits is set, it takes their Traits
+// to be unchanged. Different chunks may be packed at the same time.
+func (a *Agents) Pack(chunk int, rows *Rows, traits bool) {
+	pack := func(col int, values *[ChunkLen]int64) { a.columns[col][chunk] = Pack(values, a.columns[col][chunk]) }
+	pack(colX, &rows.X)
+	pack(colY, &rows.Y)
+	pack(colZ, &rows.Z)
+	pack(colSeq, &rows.Seq)
+	var values [ChunkLen]int64
+	for i, node := range &rows.Node {
+		values[i] = int64(node + 1) // 0 for NoNode, which keeps the column narrow
+	}
+	pack(colNode, &values)
+	for i, facing := range &rows.Facing {
+		values[i] = int64(facing)
+	}
+	pack(colFacing, &values)
+	if !traits {
+		return
+	}
+	for col := firstTrait; col < numColumns; col++ {
+		for i := range rows.Traits {
+			values[i] = rows.Traits[i].column(col)
+		}
+		pack(col, &values)
+	}
+}
+
+func (t *Traits) column(col int) int64 {
+	switch col {
+	case colID:
+		return int64(t.ID)
+	case colWriter:
+		return int64(t.Writer)
+	case colSince:
+		return int64(t.Since)
+	case colExpires:
+		return t.Expires
+	case colStrength:
+		return int64(t.Strength)
+	case colFaction:
+		return int64(t.Faction)
+	case colProfile:
+		return int64(t.Profile)
+	}
+	return int64(t.State)
+}
