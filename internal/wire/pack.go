@@ -57,17 +57,18 @@ func (p *Packer) Pack(agents []msg.Agent, maxBytes int) (u msg.Update, n int) {
 	if maxBytes <= 0 {
 		maxBytes = math.MaxInt
 	}
-	n, has := p.measure(agents[:min(len(agents), msg.MaxUpdateRows)], maxBytes)
+	// No row is smaller than a plain one, so no more than this many can fit.
+	agents = agents[:min(len(agents), msg.MaxUpdateRows, 1+maxBytes/layout{}.rowBytes())]
+	p.columns = slices.Grow(p.columns[:0], len(agents)*layout{}.rowBytes())
+	ids, pos := p.column(8*len(agents)), p.column(12*len(agents))
+	n, has := p.fill(ids, pos, agents, maxBytes)
 	agents = agents[:n]
-	p.columns = slices.Grow(p.columns[:0], n*has.rowBytes())
-
-	u = msg.Update{V: msg.Version, IDs: p.column(8 * n)}
+	u = msg.Update{V: msg.Version, IDs: ids[: 8*n : 8*n], Pos: pos[: 12*n : 12*n]}
 	u.Factions, u.Faction = p.factions.result(n)
 	u.Profiles, u.Profile = p.profiles.result(n)
-	for i := range agents {
-		binary.LittleEndian.PutUint64(u.IDs[8*i:], uint64(agents[i].ID))
+	if has.wide {
+		u.Pos = p.widePositions(agents)
 	}
-	u.Pos = p.positions(agents, has.wide)
 	if has.strength {
 		u.Strength = p.words(agents, func(a *msg.Agent) uint32 { return math.Float32bits(strengthOf(a)) })
 	}
@@ -99,15 +100,16 @@ func (l layout) rowBytes() int {
 	return size
 }
 
-// measure finds how many agents fit and their layout, and numbers their names.
-func (p *Packer) measure(agents []msg.Agent, maxBytes int) (n int, has layout) {
+// fill finds how many agents fit and their layout. As agents are large, the same
+// pass numbers their names and fills in their ids and narrow positions.
+func (p *Packer) fill(ids, pos []byte, agents []msg.Agent, maxBytes int) (n int, has layout) {
 	p.factions.reset(len(agents))
 	p.profiles.reset(len(agents))
 	rowBytes := has.rowBytes()
 	for i := range agents {
 		a := &agents[i]
 		next := layout{
-			wide:     has.wide || !fitsFloat32(a.At),
+			wide:     has.wide || !(fitsFloat32(a.At[0]) && fitsFloat32(a.At[1]) && fitsFloat32(a.At[2])),
 			strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a.TTL),
 			facing:   has.facing || a.Facing != 0,
 			ttl:      has.ttl || a.TTL != 0,
@@ -122,14 +124,19 @@ func (p *Packer) measure(agents []msg.Agent, maxBytes int) (n int, has layout) {
 			return i, has
 		}
 		has = next
+		binary.LittleEndian.PutUint64(ids[8*i:], uint64(a.ID))
+		at := pos[12*i:][:12]
+		binary.LittleEndian.PutUint32(at, math.Float32bits(narrow(a.At[0])))
+		binary.LittleEndian.PutUint32(at[4:], math.Float32bits(narrow(a.At[1])))
+		binary.LittleEndian.PutUint32(at[8:], math.Float32bits(narrow(a.At[2])))
 	}
 	return len(agents), has
 }
 
-// column takes size bytes from the memory that Pack has reserved.
+// column takes size more bytes. If the memory has to grow, the earlier columns stay where they are.
 func (p *Packer) column(size int) []byte {
 	start := len(p.columns)
-	p.columns = p.columns[:start+size]
+	p.columns = slices.Grow(p.columns, size)[:start+size]
 	return p.columns[start : start+size : start+size]
 }
 
@@ -141,20 +148,11 @@ func (p *Packer) words(agents []msg.Agent, word func(*msg.Agent) uint32) []byte 
 	return column
 }
 
-func (p *Packer) positions(agents []msg.Agent, wide bool) []byte {
-	if wide {
-		column := p.column(24 * len(agents))
-		for i := range agents {
-			for axis, x := range &agents[i].At {
-				binary.LittleEndian.PutUint64(column[24*i+8*axis:], math.Float64bits(x))
-			}
-		}
-		return column
-	}
-	column := p.column(12 * len(agents))
+func (p *Packer) widePositions(agents []msg.Agent) []byte {
+	column := p.column(24 * len(agents))
 	for i := range agents {
 		for axis, x := range &agents[i].At {
-			binary.LittleEndian.PutUint32(column[12*i+4*axis:], math.Float32bits(narrow(x)))
+			binary.LittleEndian.PutUint64(column[24*i+8*axis:], math.Float64bits(x))
 		}
 	}
 	return column
@@ -163,19 +161,15 @@ func (p *Packer) positions(agents []msg.Agent, wide bool) []byte {
 // narrow returns the float32 nearest to x rounded to thousandths.
 func narrow(x float64) float32 { return float32(math.RoundToEven(x*1000) * 0.001) }
 
-// fitsFloat32 reports whether narrow keeps every thousandth of p.
-func fitsFloat32(p msg.Point) bool {
+// fitsFloat32 reports whether narrow keeps every thousandth of x.
+func fitsFloat32(x float64) bool {
 	// Below this, a float32 is never as much as half a thousandth away.
 	const always = 16383
-	for _, x := range &p {
-		if math.Abs(x) < always {
-			continue
-		}
-		if !(math.Abs(x) < msg.MaxCoordinate) || math.RoundToEven(float64(narrow(x))*1000) != math.RoundToEven(x*1000) {
-			return false
-		}
-	}
-	return true
+	return x*x < always*always || survivesNarrowing(x)
+}
+
+func survivesNarrowing(x float64) bool {
+	return math.Abs(x) < msg.MaxCoordinate && math.RoundToEven(float64(narrow(x))*1000) == math.RoundToEven(x*1000)
 }
 
 // strengthOf rounds to 1/256, which a float32 holds exactly. A strength out of
