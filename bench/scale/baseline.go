@@ -207,7 +207,7 @@ func newFloor(w *config.World, sources []source) *floor {
 		}
 		key := layerKey{x.emit.Kind, x.faction}
 		if f.layers[key] == nil {
-			f.layers[key] = make([]int64, nodes)
+			f.layers[key] = make([]int64, len(f.dirty)<<influence.ChunkShift)
 		}
 		f.terms = append(f.terms, term{f.layers[key], weights})
 	}

@@ -4,18 +4,18 @@ package influence
 
 import "golang.org/x/sys/cpu"
 
-func add(runs, weights []byte, sums []int64, scale int64, dirty []bool) {
+func add(m Map, sums []int64, scale int64, dirty []bool) {
 	if cpu.X86.HasAVX2 {
-		addAVX2(runs, weights, sums, scale, dirty)
+		addAVX2(m, sums, scale, dirty)
 	} else {
-		addPortable(runs, weights, sums, scale, dirty)
+		addPortable(m, sums, scale, dirty)
 	}
 }
 
-// addAVX2 does what addPortable does, for at least one run, without bounds checks.
+// addAVX2 does what addPortable does, for at least one tile, without bounds checks.
 //
 //go:noescape
-func addAVX2(runs, weights []byte, sums []int64, scale int64, dirty []bool)
+func addAVX2(m Map, sums []int64, scale int64, dirty []bool)
 
 //go:noescape
 func prefetch(data []byte)

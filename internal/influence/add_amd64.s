@@ -3,70 +3,36 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// func addAVX2(runs, weights []byte, sums []int64, scale int64, dirty []bool)
+// func addAVX2(m Map, sums []int64, scale int64, dirty []bool)
 //
-//	R8  the next run     R9  the end of the runs   SI  the next weight
-//	R10 sums             R11 dirty                 DI  the next sum
-//	DX  scale, and Y0 four of it                   CX  the nodes left in the run
-TEXT ·addAVX2(SB), NOSPLIT, $0-104
-	MOVQ         runs_base+0(FP), R8
-	MOVQ         runs_len+8(FP), R9
-	ADDQ         R8, R9
-	MOVQ         weights_base+24(FP), SI
-	MOVQ         sums_base+48(FP), R10
-	MOVQ         scale+72(FP), DX
-	MOVQ         dirty_base+80(FP), R11
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+//	SI the next tile   R9 the end of the tiles   R10 sums   R11 dirty   Y0 four of scale
+TEXT ·addAVX2(SB), NOSPLIT, $0-80
+	MOVQ         m_base+0(FP), SI
+	MOVQ         m_len+8(FP), R9
+	ADDQ         SI, R9
+	MOVQ         sums_base+24(FP), R10
+	MOVQ         dirty_base+56(FP), R11
+	VPBROADCASTQ scale+48(FP), Y0
 
-run:
-	MOVL    (R8), AX
-	MOVWQZX 4(R8), CX
-	ADDQ    $const_runBytes, R8
-	LEAQ    (R10)(AX*8), DI
-
-	// Mark the chunks from AX to BX. Two at most need no second pass.
-	LEAQ -1(AX)(CX*1), BX
-	SHRQ $const_ChunkShift, AX
-	SHRQ $const_ChunkShift, BX
-	MOVB $1, (R11)(BX*1)
-
-mark:
-	MOVB $1, (R11)(AX*1)
-	INCQ AX
-	CMPQ AX, BX
-	JLT  mark
-
-	SUBQ $4, CX
-	JLT  tail
-
-four:
-	VPMOVZXWQ (SI), Y1
+tile:
+	MOVL      (SI), AX
+	ANDL      $const_numberMask, AX
+	MOVL      AX, BX
+	SHLQ      $(const_tileShift+3), AX
+	SHRL      $(const_ChunkShift-const_tileShift), BX
+	ADDQ      R10, AX
+	VPMOVZXWQ const_numberBytes(SI), Y1
+	VPMOVZXWQ (const_numberBytes+8)(SI), Y2
 	VPMULDQ   Y0, Y1, Y1
-	VPADDQ    (DI), Y1, Y1
-	VMOVDQU   Y1, (DI)
-	ADDQ      $8, SI
-	ADDQ      $32, DI
-	SUBQ      $4, CX
-	JGE       four
-
-tail:
-	// A Propagator leaves one only at the very end of a level.
-	ADDQ $4, CX
-	JZ   next
-
-one:
-	MOVWQZX (SI), AX
-	IMULQ   DX, AX
-	ADDQ    AX, (DI)
-	ADDQ    $2, SI
-	ADDQ    $8, DI
-	DECQ    CX
-	JNZ     one
-
-next:
-	CMPQ R8, R9
-	JB   run
+	VPMULDQ   Y0, Y2, Y2
+	VPADDQ    (AX), Y1, Y1
+	VPADDQ    32(AX), Y2, Y2
+	VMOVDQU   Y1, (AX)
+	VMOVDQU   Y2, 32(AX)
+	MOVB      $1, (R11)(BX*1)
+	ADDQ      $const_tileBytes, SI
+	CMPQ      SI, R9
+	JB        tile
 	VZEROUPPER
 	RET
 

@@ -2,8 +2,8 @@
 
 package influence
 
-func add(runs, weights []byte, sums []int64, scale int64, dirty []bool) {
-	addPortable(runs, weights, sums, scale, dirty)
+func add(m Map, sums []int64, scale int64, dirty []bool) {
+	addPortable(m, sums, scale, dirty)
 }
 
 func prefetch([]byte) {}

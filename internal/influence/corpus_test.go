@@ -217,7 +217,8 @@ func BenchmarkAddTo(b *testing.B) {
 	for _, anchor := range crowdAnchors(l, 17_000) {
 		maps = append(maps, p.AppendMap(nil, &threat, anchor, nil))
 	}
-	sums, dirty := make([]int64, l.NumNodes()), make([]bool, l.NumNodes()>>influence.ChunkShift+1)
+	dirty := make([]bool, l.NumNodes()>>influence.ChunkShift+1)
+	sums := make([]int64, len(dirty)<<influence.ChunkShift)
 	run := func(name string, add func(influence.Map, []int64, int64, []bool)) {
 		b.Run(name, func(b *testing.B) {
 			fastest(b, len(maps), 1000, func(i int) { add(maps[i], sums, influence.StrengthOne, dirty) })

@@ -2,9 +2,9 @@ package influence
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"iter"
+	"sort"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -14,99 +14,71 @@ import (
 const ChunkShift = 10
 
 // A Map is one agent's weights of one kind, in the form in which it is sent,
-// cached and added. It is little-endian:
+// cached and added. It is a list of tiles in ascending order, each little-endian:
 //
-//	u32 R                        the number of runs
-//	R x {u32 first, u16 length}  runs of consecutive nodes, ascending and apart
-//	u16 ...                      their weights, run after run, up to WeightOne
+//	u24      the tile's number: it has the 8 nodes from 8 times that
+//	8 x u16  their weights, up to WeightOne; 0 for a node past the level's last
 //
-// A run may hold zero weights, to bridge a short gap. A Map of no bytes is
-// empty, like one of no runs. All methods but Check assume a Map that came
-// from a Propagator or passed Check.
+// A tile is one cache line of a layer, and adding one takes no branch. All methods
+// but Check assume a Map that came from a Propagator or passed Check.
 type Map []byte
 
 const (
-	countBytes  = 4
-	runBytes    = 6
+	tileShift   = 3
+	tileNodes   = 1 << tileShift
+	numberBytes = 3
+	numberMask  = 1<<(8*numberBytes) - 1
 	weightBytes = 2
+	tileBytes   = numberBytes + tileNodes*weightBytes
 )
 
-// A Run is a stretch of consecutive nodes in a Map.
-type Run struct {
-	First   graph.NodeID
-	weights []byte
+type tile [tileBytes]byte
+
+func (t *tile) number() int { return int(binary.LittleEndian.Uint32(t[:]) & numberMask) }
+
+// weight returns that of node n, which is in the tile, or of the tile's nth.
+func (t *tile) weight(n int) uint16 {
+	return binary.LittleEndian.Uint16(t[numberBytes+n&(tileNodes-1)*weightBytes:])
 }
 
-// Len returns the number of nodes in the run.
-func (r Run) Len() int { return len(r.weights) / weightBytes }
+func (m Map) tiles() int { return len(m) / tileBytes }
 
-// Weight returns the weight of node First+i.
-func (r Run) Weight(i int) uint16 { return binary.LittleEndian.Uint16(r.weights[i*weightBytes:]) }
+func (m Map) tile(i int) *tile { return (*tile)(m[i*tileBytes:]) }
 
-// split returns the run headers and the weights.
-func (m Map) split() (runs, weights []byte) {
-	if len(m) == 0 {
-		return nil, nil
-	}
-	end := countBytes + runBytes*int(binary.LittleEndian.Uint32(m))
-	return m[countBytes:end], m[end:]
-}
-
-func runAt(runs []byte) (first, length int) {
-	return int(binary.LittleEndian.Uint32(runs)), int(binary.LittleEndian.Uint16(runs[4:]))
+// seek returns the place of the first tile that has node n or a later one.
+func (m Map) seek(n graph.NodeID) int {
+	return sort.Search(m.tiles(), func(i int) bool { return m.tile(i).number() >= int(n>>tileShift) })
 }
 
 // Check reports whether m is well formed for a level of numNodes nodes.
 func (m Map) Check(numNodes int) error {
-	if len(m) == 0 {
-		return nil
+	if len(m)%tileBytes != 0 {
+		return fmt.Errorf("the map has %d bytes, which is not a whole number of tiles", len(m))
 	}
-	if len(m) < countBytes || int64(binary.LittleEndian.Uint32(m)) > int64(len(m)-countBytes)/runBytes {
-		return errors.New("the map is cut short")
-	}
-	runs, weights := m.split()
-	end, total := 0, 0
-	for ; len(runs) > 0; runs = runs[runBytes:] {
-		first, length := runAt(runs)
-		switch {
-		case length == 0 || first < end:
-			return fmt.Errorf("the map's run at node %d is empty or out of order", first)
-		case first > numNodes-length:
-			return fmt.Errorf("the map has a run of %d at node %d, and the level has %d nodes", length, first, numNodes)
+	end := 0
+	for i := range m.tiles() {
+		t := m.tile(i)
+		first := t.number() << tileShift
+		if first < end || first >= numNodes {
+			return fmt.Errorf("the map's tile at node %d is out of order, or past the level's %d nodes", first, numNodes)
 		}
-		end, total = first+length, total+length
-	}
-	if len(weights) != total*weightBytes {
-		return fmt.Errorf("the map has %d bytes of weights for %d nodes", len(weights), total)
-	}
-	for ; len(weights) >= weightBytes; weights = weights[weightBytes:] {
-		if w := binary.LittleEndian.Uint16(weights); w > WeightOne {
-			return fmt.Errorf("the map has a weight of %d; the most is %d", w, WeightOne)
+		end = first + tileNodes
+		for n := first; n < end; n++ {
+			if w := t.weight(n); w > WeightOne || n >= numNodes && w != 0 {
+				return fmt.Errorf("the map has a weight of %d at node %d; the most is %d, at %d nodes", w, n, WeightOne, numNodes)
+			}
 		}
 	}
 	return nil
 }
 
-// Runs yields the runs in ascending order.
-func (m Map) Runs() iter.Seq[Run] {
-	return func(yield func(Run) bool) {
-		runs, weights := m.split()
-		for ; len(runs) > 0; runs = runs[runBytes:] {
-			first, length := runAt(runs)
-			if !yield(Run{First: graph.NodeID(first), weights: weights[:length*weightBytes]}) {
-				return
-			}
-			weights = weights[length*weightBytes:]
-		}
-	}
-}
-
 // All yields the nodes that have a weight above zero, in ascending order.
 func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 	return func(yield func(graph.NodeID, uint16) bool) {
-		for run := range m.Runs() {
-			for i := range run.Len() {
-				if w := run.Weight(i); w != 0 && !yield(run.First+graph.NodeID(i), w) {
+		for i := range m.tiles() {
+			t := m.tile(i)
+			for k := range tileNodes {
+				if w := t.weight(k); w != 0 && !yield(graph.NodeID(t.number()<<tileShift+k), w) {
 					return
 				}
 			}
@@ -115,14 +87,12 @@ func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 }
 
 // At returns the weight of one node.
-func (m Map) At(n graph.NodeID) uint16 {
-	for run := range m.Runs() {
-		if n < run.First {
-			break
-		}
-		if i := int(n - run.First); i < run.Len() {
-			return run.Weight(i)
-		}
+func (m Map) At(n graph.NodeID) uint16 { return m.weightIn(m.seek(n), n) }
+
+// weightIn returns n's weight if the ith tile, which need not exist, has it.
+func (m Map) weightIn(i int, n graph.NodeID) uint16 {
+	if i < m.tiles() && m.tile(i).number() == int(n>>tileShift) {
+		return m.tile(i).weight(int(n))
 	}
 	return 0
 }
@@ -130,21 +100,16 @@ func (m Map) At(n graph.NodeID) uint16 {
 // AddValues adds weight times scale to dst[i] for each nodes[i]. It is fastest
 // if the nodes ascend.
 func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
-	allRuns, allWeights := m.split()
-	runs, weights := allRuns, allWeights
+	at := 0
 	for i, n := range nodes {
-		if i > 0 && n < nodes[i-1] {
-			runs, weights = allRuns, allWeights
+		if i == 0 || n < nodes[i-1] {
+			at = m.seek(n)
 		}
-		for len(runs) > 0 {
-			first, length := runAt(runs)
-			if at := int(n) - first; at < length {
-				if at >= 0 {
-					dst[i] += float64(scale * float64(binary.LittleEndian.Uint16(weights[at*weightBytes:])))
-				}
-				break
-			}
-			runs, weights = runs[runBytes:], weights[length*weightBytes:]
+		for at < m.tiles() && m.tile(at).number() < int(n>>tileShift) {
+			at++
+		}
+		if w := m.weightIn(at, n); w != 0 {
+			dst[i] += float64(scale * float64(w))
 		}
 	}
 }

@@ -10,29 +10,37 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// encode lays out runs, given as (first, length), and weights.
-func encode(runs [][2]int, weights ...uint16) Map {
-	m := binary.LittleEndian.AppendUint32(nil, uint32(len(runs)))
-	for _, run := range runs {
-		m = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(m, uint32(run[0])), uint16(run[1]))
-	}
-	for _, w := range weights {
-		m = binary.LittleEndian.AppendUint16(m, w)
+// encode lays out tiles, each given as its number and then its leading weights.
+func encode(tiles ...[]int) Map {
+	var m Map
+	for _, t := range tiles {
+		m = append(m, byte(t[0]), byte(t[0]>>8), byte(t[0]>>16))
+		for _, w := range slices.Concat(t[1:], make([]int, tileNodes))[:tileNodes] {
+			m = binary.LittleEndian.AppendUint16(m, uint16(w))
+		}
 	}
 	return m
 }
 
-// checkReaders holds every way of reading a valid map to its runs.
+// checkReaders holds every way of reading a valid map to its bytes.
 func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 	t.Helper()
-	want, wantDirty := make([]int64, numNodes), make([]bool, numNodes>>ChunkShift+1)
+	wantDirty := make([]bool, numNodes>>ChunkShift+1)
+	numNodes = len(wantDirty) << ChunkShift
+	want, listed := make([]int64, numNodes), make([]int64, numNodes)
 	var nodes []graph.NodeID
 	var values []float64
-	for run := range m.Runs() {
-		for i := range run.Len() {
-			n := int(run.First) + i
-			want[n], wantDirty[n>>ChunkShift] = scale*int64(run.Weight(i)), true
+	for tile := range slices.Chunk(m, 19) {
+		for i := range 8 {
+			n := 8*(int(tile[0])+int(tile[1])<<8+int(tile[2])<<16) + i
+			want[n], wantDirty[n>>ChunkShift] = scale*int64(binary.LittleEndian.Uint16(tile[3+2*i:])), true
 		}
+	}
+	for n, weight := range m.All() {
+		listed[n] = scale * int64(weight)
+	}
+	if !slices.Equal(listed, want) {
+		t.Fatal("All lists other weights")
 	}
 	for i := range 200 {
 		n := graph.NodeID(i * 97 % numNodes)
@@ -68,17 +76,16 @@ func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 func TestAddToEqualsThePortableVersion(t *testing.T) {
 	for seed := range trials(300) {
 		rng := rand.New(rand.NewPCG(seed, 1))
-		var runs [][2]int
-		var weights []uint16
+		var tiles [][]int
 		end := 0
-		for range rng.IntN(8) {
-			run := [2]int{end + rng.IntN(3)*rng.IntN(300), 1 + rng.IntN([]int{5, 40, 3500}[rng.IntN(3)])}
-			runs, end = append(runs, run), run[0]+run[1]
-			for range run[1] {
-				weights = append(weights, uint16(min(rng.IntN(WeightOne+2000), WeightOne)))
+		for range rng.IntN(300) {
+			tile := []int{end + rng.IntN(20)/19*rng.IntN(300)}
+			for range tileNodes {
+				tile = append(tile, min(max(rng.IntN(WeightOne+4000)-2000, 0), WeightOne))
 			}
+			tiles, end = append(tiles, tile), tile[0]+1
 		}
-		m, numNodes := encode(runs, weights...), max(1, end+rng.IntN(2))
+		m, numNodes := encode(tiles...), max(1, end*tileNodes+rng.IntN(2))
 		if err := m.Check(numNodes); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -87,18 +94,17 @@ func TestAddToEqualsThePortableVersion(t *testing.T) {
 }
 
 func TestCheckRefusesBrokenMaps(t *testing.T) {
-	good := encode([][2]int{{2, 1}, {8, 2}}, 1, 2, 3)
+	good := encode([]int{0, 0, 0, 1}, []int{1, 2, 3})
 	for name, m := range map[string]Map{
-		"no count":       good[:3],
-		"no runs":        good[:9],
-		"a weight short": good[:len(good)-2],
-		"a byte over":    append(slices.Clone(good), 0),
-		"a huge count":   {255, 255, 255, 255, 0, 0},
-		"past the level": encode([][2]int{{9, 2}}, 1, 1),
-		"wrapping round": encode([][2]int{{math.MaxInt32, 2}}, 1, 1),
-		"overlapping":    encode([][2]int{{2, 2}, {3, 1}}, 1, 1, 1),
-		"an empty run":   encode([][2]int{{2, 0}}),
-		"a weight above": encode([][2]int{{2, 1}}, WeightOne+1),
+		"half a number":      good[:2],
+		"a weight short":     good[:len(good)-2],
+		"a byte over":        append(slices.Clone(good), 0),
+		"a tile past":        encode([]int{2}),
+		"the last tile":      encode([]int{numberMask, 1}),
+		"a node past":        encode([]int{1, 0, 0, 1}),
+		"a tile twice":       encode([]int{0, 1}, []int{0, 1}),
+		"tiles out of order": encode([]int{1, 1}, []int{0, 1}),
+		"a weight above":     encode([]int{0, WeightOne + 1}),
 	} {
 		if m.Check(10) == nil {
 			t.Errorf("%s: accepted", name)
@@ -109,14 +115,13 @@ func TestCheckRefusesBrokenMaps(t *testing.T) {
 	}
 }
 
-// A run cannot be longer than its 16-bit length.
-func TestBuilderSplitsLongRuns(t *testing.T) {
-	const numNodes = 140_001
+func TestAMapCanNumberMoreTilesThanTwoBytesDo(t *testing.T) {
+	const numNodes = tileNodes<<16 + 11
 	var reached Reached
 	for n := range graph.NodeID(numNodes) {
 		reached.Nodes, reached.Distances = append(reached.Nodes, n), append(reached.Distances, 1)
 	}
-	m := Map(new(builder).appendMap(nil, &reached, &Emission{Range: 2}, numNodes))
+	m := Map(appendMap(nil, &reached, &Emission{Range: 2}))
 	if err := m.Check(numNodes); err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +138,7 @@ func TestBuilderSplitsLongRuns(t *testing.T) {
 }
 
 func FuzzMapCheck(f *testing.F) {
-	f.Add([]byte(encode([][2]int{{2, 1}, {1020, 6}}, 1, 2, 3, 4, 5, 6, WeightOne)))
+	f.Add([]byte(encode([]int{0, 1, 2}, []int{127, 3, 4, 5, 6, WeightOne}, []int{137, 1})))
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if m := Map(data); m.Check(1100) == nil {

@@ -14,11 +14,10 @@ type Propagator struct {
 	walker  walker
 	reached Reached
 
-	nodes   []graph.NodeID
-	cells   []graph.CellID
-	gates   []graph.Box
-	fences  []fence
-	builder builder
+	nodes  []graph.NodeID
+	cells  []graph.CellID
+	gates  []graph.Box
+	fences []fence
 }
 
 // NewPropagator returns a Propagator for a level.
@@ -38,7 +37,7 @@ func (p *Propagator) AppendMap(dst []byte, e *Emission, anchor Stand, shut *grap
 	} else {
 		p.walker.found.drain(&p.reached)
 	}
-	return p.builder.appendMap(dst, &p.reached, e, p.level.NumNodes())
+	return appendMap(dst, &p.reached, e)
 }
 
 // origin returns the point that a map spreads from. Its Cell is NoCell for a

@@ -17,17 +17,37 @@ type layer struct {
 	published snapshot.Layer
 	sums      []int64 // nil while all zero; a whole number of chunks
 	dirty     []bool  // by chunk: may differ from published
-	// deltas and others are to be added at the next Reduce.
-	deltas, spare []delta
-	others        []term // whose maps are in entries
+	// queues and others are to be added at the next Reduce.
+	queues []queue
+	others []term // whose maps are in entries
+	spare  []delta
 }
 
-// A delta is a term whose map is on a shelf. Queueing one reads no memory: the
-// reads are made later, in node order.
+// A queue has the terms whose maps are on one shelf. Queueing one reads no
+// memory: the reads are made later, in node order.
+type queue struct {
+	shelf  *shelf
+	deltas []delta
+}
+
 type delta struct {
-	emitter *emitter
-	node    graph.NodeID
-	scale   int32
+	node  graph.NodeID
+	scale int32
+}
+
+// queue returns the layer's queue for an emitter's shelf.
+func (l *layer) queue(em *emitter) *queue {
+	for i := range l.queues {
+		if l.queues[i].shelf == &em.shelf {
+			return &l.queues[i]
+		}
+	}
+	l.queues = append(l.queues, queue{shelf: &em.shelf})
+	return &l.queues[len(l.queues)-1]
+}
+
+func (l *layer) hasWork() bool {
+	return len(l.others) > 0 || slices.ContainsFunc(l.queues, func(q queue) bool { return len(q.deltas) > 0 })
 }
 
 func (l *layer) allSums() []int64 {
@@ -41,29 +61,35 @@ func (l *layer) chunk(c int) *[snapshot.ChunkLen]int64 {
 	return (*[snapshot.ChunkLen]int64)(l.allSums()[c<<snapshot.ChunkShift:])
 }
 
-// add applies what is queued, the deltas in node order so that the sums stay in
-// the processor's cache.
-//
-// The maps don't fit that cache, and waiting for one after another would take
-// most of the time. So a group's addresses are read first, in a loop whose reads
-// don't depend on each other, and each map is prefetched a few turns ahead.
+// add applies what is queued.
 func (l *layer) add() {
 	for _, t := range l.others {
 		t.entry.data.AddTo(l.allSums(), int64(t.scale), l.dirty)
 	}
 	clear(l.others)
 	l.others = l.others[:0]
-	if len(l.deltas) == 0 {
-		return
+	for i := range l.queues {
+		if q := &l.queues[i]; len(q.deltas) > 0 {
+			l.sort(q)
+			l.addFrom(q.shelf, merge(q.deltas))
+			q.deltas = q.deltas[:0]
+		}
 	}
+}
+
+// addFrom adds deltas that are in node order, so that the sums stay in the
+// processor's cache.
+//
+// The maps don't fit that cache, and waiting for one after another would take
+// most of the time. So a group's addresses are read first, in a loop whose reads
+// don't depend on each other, and each map is prefetched a few turns ahead.
+func (l *layer) addFrom(s *shelf, deltas []delta) {
 	const ahead = 6
 	sums := l.allSums()
-	l.sortDeltas()
-	l.mergeDeltas()
 	var maps [addGroup + ahead]influence.Map
-	for rest := l.deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
+	for rest := deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
 		for i, d := range rest[:min(len(rest), len(maps))] {
-			maps[i] = d.emitter.at(d.node)
+			maps[i] = s.at(d.node)
 		}
 		for i, d := range rest[:min(len(rest), addGroup)] {
 			if i+ahead < len(rest) {
@@ -72,44 +98,44 @@ func (l *layer) add() {
 			maps[i].AddTo(sums, int64(d.scale), l.dirty)
 		}
 	}
-	l.deltas = l.deltas[:0]
 }
 
-// mergeDeltas sums neighbouring deltas of one map, and drops those that come to
-// nothing: an agent leaving a node cancels one arriving.
-func (l *layer) mergeDeltas() {
-	merged := l.deltas[:0]
-	for i := 0; i < len(l.deltas); {
-		d := l.deltas[i]
-		for i++; i < len(l.deltas) && l.deltas[i].node == d.node && l.deltas[i].emitter == d.emitter && max(d.scale, -d.scale) < math.MaxInt32/2; i++ {
-			d.scale += l.deltas[i].scale
+// merge sums neighbouring deltas of one map, in place, and drops those that come
+// to nothing: an agent leaving a node cancels one arriving.
+func merge(deltas []delta) []delta {
+	merged := deltas[:0]
+	for i := 0; i < len(deltas); {
+		d := deltas[i]
+		for i++; i < len(deltas) && deltas[i].node == d.node && max(d.scale, -d.scale) < math.MaxInt32/2; i++ {
+			d.scale += deltas[i].scale
 		}
 		if d.scale != 0 {
 			merged = append(merged, d)
 		}
 	}
-	l.deltas = merged
+	return merged
 }
 
-// sortDeltas is a radix sort on the bits that a node id can have.
-func (l *layer) sortDeltas() {
-	const digitBits, digitMask = 10, 1<<10 - 1
-	l.spare = slices.Grow(l.spare[:0], len(l.deltas))[:len(l.deltas)]
-	for shift := 0; len(l.sums)>>shift > 0; shift += digitBits {
+// sort is a radix sort on the bits that a node id can have.
+func (l *layer) sort(q *queue) {
+	const digitBits, digitMask = 9, 1<<9 - 1
+	from, to := q.deltas, slices.Grow(l.spare[:0], len(q.deltas))[:len(q.deltas)]
+	for shift := uint(0); len(l.allSums())>>shift > 0; shift += digitBits {
 		var starts [digitMask + 1]int32
-		for _, d := range l.deltas {
-			starts[d.node>>shift&digitMask]++
+		for _, d := range from {
+			starts[d.node>>(shift&31)&digitMask]++
 		}
 		total := int32(0)
 		for digit, count := range starts {
 			starts[digit] = total
 			total += count
 		}
-		for _, d := range l.deltas {
-			digit := d.node >> shift & digitMask
-			l.spare[starts[digit]] = d
+		for _, d := range from {
+			digit := d.node >> (shift & 31) & digitMask
+			to[starts[digit]] = d
 			starts[digit]++
 		}
-		l.deltas, l.spare = l.spare, l.deltas
+		from, to = to, from
 	}
+	q.deltas, l.spare = from, to
 }

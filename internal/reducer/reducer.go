@@ -81,8 +81,8 @@ func (r *Reducer) Step(step Step) {
 	r.rules.cache.hits += 2 * len(emits)
 	for i := range emits {
 		e := &emits[i]
-		l := &r.layers[e.firstLayer+int(step.faction)]
-		l.deltas = append(l.deltas, delta{e.emitter, step.from, -step.strength}, delta{e.emitter, step.to, step.strength})
+		q := r.layers[e.firstLayer+int(step.faction)].queue(e.emitter)
+		q.deltas = append(q.deltas, delta{step.from, -step.strength}, delta{step.to, step.strength})
 	}
 }
 
@@ -152,7 +152,8 @@ func (r *Reducer) enqueue(terms []term) {
 	for _, t := range terms {
 		l := &r.layers[t.layer]
 		if t.entry == nil {
-			l.deltas = append(l.deltas, delta{t.emitter, t.node, t.scale})
+			q := l.queue(t.emitter)
+			q.deltas = append(q.deltas, delta{t.node, t.scale})
 			continue
 		}
 		l.others = append(l.others, t)
@@ -165,7 +166,7 @@ func (r *Reducer) enqueue(terms []term) {
 // Reduce applies the changes since the last call, on up to workers cores, and
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
-	if !slices.ContainsFunc(r.layers, func(l layer) bool { return len(l.deltas)+len(l.others) > 0 }) {
+	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.hasWork() }) {
 		workers = 1 // waking another core would cost more than the whole tick
 	}
 	par.For(workers, len(r.layers), func(_, i int) {

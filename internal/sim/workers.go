@@ -151,9 +151,9 @@ func (p *propagator) garble(maps [][]byte) {
 	case 0:
 		binary.LittleEndian.PutUint32(maps[i], 1<<30) // its length
 	case 1:
-		binary.LittleEndian.PutUint32(maps[i][4:], 1<<20) // its count of runs
+		maps[i] = []byte{5, 0, 0, 0, 0, 0, 0, 9, 9} // a tile cut short
 	default:
-		maps[i] = []byte{12, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 1, 0, 9, 9} // a node past the level's last
+		maps[i] = append([]byte{19, 0, 0, 0, 0, 0, 1}, make([]byte, 16)...) // a tile past the level's last
 	}
 }
 

@@ -96,7 +96,7 @@ func (k *locator) aim(l *Level, probes []probe, points []Vec, r Reach, cells []C
 		}
 		s := &k.sketches[c]
 		x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
-		if !(x*x+z*z < maxQuanta*maxQuanta) || s.count == 0 {
+		if !(norm2(x, z) < maxQuanta*maxQuanta) || s.count == 0 {
 			continue
 		}
 		ground := float64(s.y)
