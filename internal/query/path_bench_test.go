@@ -39,17 +39,25 @@ func BenchmarkPath(b *testing.B) {
 		must(err)
 		for _, way := range [][3]string{{"plain"}, {"named", cfg.Routes[0].Name}, {"adhoc", "", cfg.Routes[0].Avoid.String()}} {
 			b.Run(set[0]+"/"+way[0], func(b *testing.B) {
-				ask := func(row *csvfile.Query) {
+				ask := func(row *csvfile.Query) *msg.PathAnswer {
 					q := msg.PathQuery{Asker: msg.Asker{Faction: "red"}, From: &row.From, To: row.To, Route: way[1], Avoid: way[2]}
-					if answers, err := world.Path(b.Context(), []msg.PathQuery{q}); err != nil || answers[0].Error != nil {
+					answers, err := world.Path(b.Context(), []msg.PathQuery{q})
+					if err != nil || answers[0].Error != nil {
 						b.Fatal(answers, err)
 					}
+					return &answers[0]
 				}
-				ask(&rows[0])
+				var cost, points float64
+				for i := range rows {
+					answer := ask(&rows[i])
+					cost, points = cost+answer.Cost, points+float64(len(answer.Points))
+				}
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {
 					ask(&rows[i%len(rows)])
 				}
+				b.ReportMetric(cost/float64(len(rows)), "cost")
+				b.ReportMetric(points/float64(len(rows)), "points")
 			})
 		}
 	}
