@@ -1,6 +1,10 @@
 package route
 
-import "github.com/kehai-mesh/kehai/pkg/graph"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
 
 // A band is one walk between links while it is being straightened, like an elastic band laid
 // along the coarse way. Every leg of it is on open ground at all times.
@@ -92,40 +96,52 @@ func (s *Searcher) price(from *bend, b point) {
 		l.mean, l.cost = t.cheapest, t.cheapest*l.length
 		return
 	}
-	field, fine := s.reader.avoid != nil, byCell
-	if !field {
-		fine = byFace
-	} else if s.rough {
-		fine = bySample
+	portals := s.portals[l.first:l.end]
+	switch {
+	case s.reader.avoid == nil:
+		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, byFace)
+		s.priceAreas(l)
+		return
+	case s.rough:
+		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, bySample)
+	default:
+		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, byCell)
 	}
-	s.pieces = t.cut(s.pieces[:0], from.face, a, b, s.portals[l.first:l.end], fine)
-	var begin, firstRate float64
-	var pull point
-	for i, p := range s.pieces {
+	// This loop has no branch on the field, which the processor could not foresee.
+	var begin, mean, here, steepness float64
+	var pull, atEnd, atMiddle point
+	var some, all uint64 = 0, math.MaxUint64 // the bits that some of the rates have, and all
+	start, way := a.sub(t.grid.origin), b.sub(a)
+	for _, p := range s.pieces {
 		share, middle := p.end-begin, (begin+p.end)/2
 		begin = p.end
-		here := t.areaCosts[p.area]
-		if field {
-			slope := s.reader.slopeOf(p.cell)
-			if slope.dx != 0 || slope.dz != 0 {
-				g := point{float64(slope.dx), float64(slope.dz)}.scale(here * share * l.length)
-				pull, l.atEnd = pull.add(g), l.atEnd.add(g.scale(middle))
-				l.atMiddle = l.atMiddle.add(g.scale(2 * clamp(middle, 0, 1-middle)))
-				l.flat = false
-			}
-			here *= rate(slope.at(a.lerp(b, middle).sub(t.grid.origin)))
-		}
-		if i == 0 {
-			firstRate = here
-		} else if here != firstRate {
-			l.flat = false
-		}
-		l.mean += here * share
+		slope, area := s.reader.slopeOf(p.cell), t.areaCosts[p.area]
+		g := point{float64(slope.dx), float64(slope.dz)}.scale(area * share)
+		pull, atEnd, atMiddle = pull.add(g), atEnd.add(g.scale(middle)), atMiddle.add(g.scale(1-math.Abs(2*middle-1)))
+		steepness += g.dot(g)
+		here = area * rate(slope.at(start.add(way.scale(middle))))
+		some, all = some|math.Float64bits(here), all&math.Float64bits(here)
+		mean += here * share
+	}
+	if l.flat = some == all && steepness == 0; l.flat {
+		mean = here
+	}
+	l.atStart, l.atMiddle, l.atEnd = pull.sub(atEnd).scale(l.length), atMiddle.scale(l.length), atEnd.scale(l.length)
+	l.mean, l.cost = mean, mean*l.length
+}
+
+// priceAreas prices a leg whose pieces are s.pieces, where there is no field.
+func (s *Searcher) priceAreas(l *leg) {
+	costs, begin := &s.terrain.areaCosts, 0.0
+	first := costs[s.pieces[0].area]
+	for _, p := range s.pieces {
+		l.mean, begin = l.mean+costs[p.area]*(p.end-begin), p.end
+		l.flat = l.flat && costs[p.area] == first
 	}
 	if l.flat {
-		l.mean = firstRate
+		l.mean = first
 	}
-	l.atStart, l.cost = pull.sub(l.atEnd), l.mean*l.length
+	l.cost = l.mean * l.length
 }
 
 // priceAll prices the legs between some bends.

@@ -10,6 +10,9 @@ type slope struct {
 	low, high float32 // among the cell's nodes
 }
 
+// steepest keeps a slope finite, however thin its cell.
+const steepest = 1e24
+
 // fitSlope finds the gradient by Green's theorem, which is exact for a linear field.
 func fitSlope(edges []graph.Edge, avoid []float32, origin point) slope {
 	first := plan(edges[0].A)
@@ -28,7 +31,7 @@ func fitSlope(edges []graph.Edge, avoid []float32, origin point) slope {
 	s := slope{x: float32(centre.x), z: float32(centre.z), value: float32(sum * share), low: low, high: high}
 	if low < high && doubleArea > 0 && high > leastRate-1 {
 		gradient := flux.scale(2 / doubleArea)
-		s.dx, s.dz = float32(gradient.x), float32(gradient.z)
+		s.dx, s.dz = float32(clamp(gradient.x, -steepest, steepest)), float32(clamp(gradient.z, -steepest, steepest))
 	}
 	return s
 }
@@ -36,5 +39,5 @@ func fitSlope(edges []graph.Edge, avoid []float32, origin point) slope {
 // at returns the field at p, which is measured from the grid's origin.
 func (s *slope) at(p point) float64 {
 	v := s.value + s.dx*(float32(p.x)-s.x) + s.dz*(float32(p.z)-s.z)
-	return clamp(float64(v), float64(s.low), float64(s.high))
+	return float64(min(max(v, s.low), s.high)) // not clamp, whose branches would be a coin toss
 }

@@ -7,7 +7,7 @@ const (
 	tolerance = 0.0002
 	// These bound the passes over a band. It is walkable after any of them.
 	mostPasses  = 12
-	roughPasses = 4
+	roughPasses = 2
 	// longWalk is the length, in spacings, past which a walk is worked on less finely.
 	longWalk = 10
 )

@@ -70,13 +70,13 @@ const (
 )
 
 // roughStep is in spacings.
-const roughStep = 1.25
+const roughStep = 2.5
 
 // cut appends the pieces of the segment from a, in face f, through the portals to b.
 func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine fineness) []piece {
 	d := b.sub(a)
 	origin, way := t.grid.scaled(a), d.scale(t.grid.perUnit)
-	from := 0.0
+	from, samples := 0.0, way.length()/roughStep
 	for i := 0; i <= len(portals); i++ {
 		fc := &t.faces[f]
 		to := 1.0
@@ -98,16 +98,16 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine
 		case to == from:
 		case fine == byFace:
 			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
-		case fc.width == 1 && fc.depth == 1:
-			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
 		case fine == bySample:
-			count := int((to-from)*way.length()/roughStep) + 1
+			count := int((to-from)*samples) + 1
 			step := (to - from) / float64(count)
 			for k := range count {
 				end := from + step*float64(k+1)
 				middle := origin.add(way.scale(end - step/2))
 				pieces = append(pieces, piece{t.cellIn(fc, square{int32(middle.x), int32(middle.z)}), fc.area, end})
 			}
+		case fc.width == 1 && fc.depth == 1:
+			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
 		default:
 			pieces = t.cutAtGrid(pieces, fc, origin, way, from, to)
 		}
