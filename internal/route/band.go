@@ -99,31 +99,39 @@ func (s *Searcher) price(from *bend, b point) {
 	portals := s.portals[l.first:l.end]
 	switch {
 	case s.reader.avoid == nil:
-		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, byFace)
+		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, false)
 		s.priceAreas(l)
 		return
 	case s.rough:
-		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, bySample)
+		s.pieces = t.cutRoughly(s.pieces, from.face, a, b, portals)
 	default:
-		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, byCell)
+		s.pieces = t.cut(s.pieces[:0], from.face, a, b, portals, true)
 	}
-	// This loop has no branch on the field, which the processor could not foresee.
-	var begin, mean, here, steepness float64
-	var pull, atEnd, atMiddle point
-	var some, all uint64 = 0, math.MaxUint64 // the bits that some of the rates have, and all
-	start, way := a.sub(t.grid.origin), b.sub(a)
-	for _, p := range s.pieces {
+	s.priceField(l, a.sub(t.grid.origin), b.sub(a))
+}
+
+// priceField prices a leg whose pieces are s.pieces. It has no branch on the field, which the
+// processor could not foresee.
+func (s *Searcher) priceField(l *leg, start, way point) {
+	var (
+		begin, mean, here     float64
+		pull, atEnd, atMiddle point
+		some, all, tilted     uint64 = 0, math.MaxUint64, 0 // bits: of some rate, of all, of some gradient
+	)
+	slopes, costs := s.reader.slopesOf(s.pieces), &s.terrain.areaCosts
+	for i := range s.pieces {
+		p := &s.pieces[i]
+		slope, area := &slopes[p.cell], costs[p.area]
 		share, middle := p.end-begin, (begin+p.end)/2
 		begin = p.end
-		slope, area := s.reader.slopeOf(p.cell), t.areaCosts[p.area]
+		here = area * float64(slope.rateAt(float32(start.x+way.x*middle), float32(start.z+way.z*middle)))
+		mean += here * share
+		some, all = some|math.Float64bits(here), all&math.Float64bits(here)
+		tilted |= uint64(slope.cheapest ^ slope.dearest)
 		g := point{float64(slope.dx), float64(slope.dz)}.scale(area * share)
 		pull, atEnd, atMiddle = pull.add(g), atEnd.add(g.scale(middle)), atMiddle.add(g.scale(1-math.Abs(2*middle-1)))
-		steepness += g.dot(g)
-		here = area * rate(slope.at(start.add(way.scale(middle))))
-		some, all = some|math.Float64bits(here), all&math.Float64bits(here)
-		mean += here * share
 	}
-	if l.flat = some == all && steepness == 0; l.flat {
+	if l.flat = some == all && tilted == 0; l.flat {
 		mean = here
 	}
 	l.atStart, l.atMiddle, l.atEnd = pull.sub(atEnd).scale(l.length), atMiddle.scale(l.length), atEnd.scale(l.length)

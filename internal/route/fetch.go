@@ -57,7 +57,7 @@ func (s *Searcher) fetchSlopes(samples []sample) {
 	}
 	var sum float32
 	for i := range samples {
-		sum += s.reader.slopes[samples[i].cell].value
+		sum += s.reader.slopes[samples[i].cell].base
 	}
 	s.fetched += int32(sum)
 }

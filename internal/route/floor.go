@@ -21,6 +21,7 @@ type floor struct {
 	// seam is how far apart the two sides of a joined edge can be, and inset is how far
 	// paths keep from corners while they are worked on.
 	seam, inset float64
+	hair        float64 // a distance that only rounding makes
 	pitch       float64 // the distance between the network's vertices on a portal
 
 	faces  []face
@@ -59,7 +60,7 @@ func openFloor(l *graph.Level, r *regions) *floor {
 }
 
 func newFloor(l *graph.Level, r *regions, shut *graph.Blocked) *floor {
-	fl := &floor{level: l, grid: r.grid, gates: shut.Boxes(), seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre()}
+	fl := &floor{level: l, grid: r.grid, gates: shut.Boxes(), seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), hair: 1e-7 * l.Metre()}
 	fl.assignFaces(r, shut)
 	fl.sides = make([]side, 0, 5*len(fl.faces))
 	var rim []rimEdge

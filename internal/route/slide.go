@@ -100,7 +100,7 @@ func (s *Searcher) sampleRungs() {
 	s.fetchSlopes(s.rates)
 	for i := range s.rates {
 		at := &s.rates[i]
-		at.rate = rate(s.reader.slopeOf(at.cell).at(at.at))
+		at.rate = float64(s.reader.slopeOf(at.cell).rateAt(float32(at.at.x), float32(at.at.z)))
 	}
 }
 

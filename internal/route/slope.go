@@ -1,13 +1,18 @@
 package route
 
-import "github.com/kehai-mesh/kehai/pkg/graph"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
 
 // A slope is the plane that fits the field in one cell, for trying paths out cheaply.
 type slope struct {
-	x, z      float32 // the cell's centre, from the grid's origin
-	value     float32 // there
-	dx, dz    float32
-	low, high float32 // among the cell's nodes
+	base, dx, dz float32 // at the grid's origin
+	low, high    float32 // among the cell's nodes
+	// cheapest and dearest are the bits of their rates. Those of a positive float order as it
+	// does, and clamping an integer is quicker.
+	cheapest, dearest int32
 }
 
 // steepest keeps a slope finite, however thin its cell.
@@ -27,17 +32,24 @@ func fitSlope(edges []graph.Edge, avoid []float32, origin point) slope {
 		b = a
 	}
 	share := 1 / float64(len(edges))
-	centre := first.sub(origin).add(corners.scale(share))
-	s := slope{x: float32(centre.x), z: float32(centre.z), value: float32(sum * share), low: low, high: high}
+	bits := func(avoid float32) int32 { return int32(math.Float32bits(float32(rate(float64(avoid))))) }
+	s := slope{low: low, high: high, cheapest: bits(low), dearest: bits(high)}
 	if low < high && doubleArea > 0 && high > leastRate-1 {
 		gradient := flux.scale(2 / doubleArea)
 		s.dx, s.dz = float32(clamp(gradient.x, -steepest, steepest)), float32(clamp(gradient.z, -steepest, steepest))
 	}
+	centre := first.sub(origin).add(corners.scale(share))
+	s.base = float32(sum*share - centre.dot(point{float64(s.dx), float64(s.dz)}))
 	return s
 }
 
 // at returns the field at p, which is measured from the grid's origin.
 func (s *slope) at(p point) float64 {
-	v := s.value + s.dx*(float32(p.x)-s.x) + s.dz*(float32(p.z)-s.z)
-	return float64(min(max(v, s.low), s.high)) // not clamp, whose branches would be a coin toss
+	return clamp(float64(s.base+s.dx*float32(p.x)+s.dz*float32(p.z)), float64(s.low), float64(s.high))
+}
+
+// rateAt returns the rate there, without a branch.
+func (s *slope) rateAt(x, z float32) float32 {
+	bits := int32(math.Float32bits(1 + s.base + s.dx*x + s.dz*z))
+	return math.Float32frombits(uint32(min(max(bits, s.cheapest), s.dearest)))
 }

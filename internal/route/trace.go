@@ -11,17 +11,21 @@ import (
 func (t *Terrain) trace(portals []int32, f int32, a, b point) ([]int32, int32) {
 	d := b.sub(a)
 	// A corner this close to the line counts as on it.
-	slack := t.inset / 100 * (math.Abs(d.x) + math.Abs(d.z))
+	slack := t.hair * (math.Abs(d.x) + math.Abs(d.z))
 	if slack == 0 {
 		return portals, f
 	}
 	for range len(t.faces) {
-		first, outline := t.faces[f].first, t.outline(f)
+		fc := &t.faces[f]
+		first, outline := fc.first, t.sides[fc.first:fc.end]
 		exit := none
 		for i := range outline {
 			s := &outline[i]
-			right, left := d.cross(s.a.sub(a)), d.cross(s.b.sub(a))
-			if right <= slack && left >= -slack && left-right > slack {
+			right := d.cross(s.a.sub(a))
+			if right > slack {
+				continue
+			}
+			if left := d.cross(s.b.sub(a)); left >= -slack && left-right > slack {
 				if exit = i; s.across != none {
 					break
 				}
@@ -32,7 +36,7 @@ func (t *Terrain) trace(portals []int32, f int32, a, b point) ([]int32, int32) {
 		}
 		s := &outline[exit]
 		along := s.b.sub(s.a)
-		if along.cross(b.sub(s.a)) >= -t.inset/100*(math.Abs(along.x)+math.Abs(along.z)) {
+		if along.cross(b.sub(s.a)) >= -t.hair*(math.Abs(along.x)+math.Abs(along.z)) {
 			return portals, f
 		}
 		if s.across == none || t.islands.of[s.across] == none {
@@ -60,52 +64,22 @@ type piece struct {
 	end  float64 // the share of the segment at which it ends, and the next piece begins
 }
 
-// A fineness says how small the pieces of a segment are to be.
-type fineness uint8
-
-const (
-	byFace   fineness = iota // one to a face, with no cell
-	bySample                 // about roughStep long, each with the cell at its middle
-	byCell
-)
-
-// roughStep is in spacings.
-const roughStep = 2.5
-
-// cut appends the pieces of the segment from a, in face f, through the portals to b.
-func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine fineness) []piece {
+// cut appends the pieces of the segment from a, in face f, through the portals to b: one for each
+// cell, or else one for each face, with no cell.
+func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, byCell bool) []piece {
 	d := b.sub(a)
 	origin, way := t.grid.scaled(a), d.scale(t.grid.perUnit)
-	from, samples := 0.0, way.length()/roughStep
+	from := 0.0
 	for i := 0; i <= len(portals); i++ {
-		fc := &t.faces[f]
-		to := 1.0
+		fc, to := &t.faces[f], 1.0
 		if i < len(portals) {
 			s := &t.sides[portals[i]]
-			along := s.b.sub(s.a)
-			if across := along.cross(d); math.Abs(across) > t.inset/100*(math.Abs(along.x)+math.Abs(along.z)) {
-				to = clamp(along.cross(s.a.sub(a))/across, from, 1)
-			} else {
-				// The segment runs along the portal, and takes its cheaper side.
-				u, v := s.a.along(a, b), s.b.along(a, b)
-				if to = max(from, u, v); t.areaCosts[t.faces[s.across].area] < t.areaCosts[fc.area] {
-					to = max(from, min(u, v))
-				}
-			}
-			f = s.across
+			to, f = t.exit(fc, s, a, b, from), s.across
 		}
 		switch {
 		case to == from:
-		case fine == byFace:
+		case !byCell:
 			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
-		case fine == bySample:
-			count := int((to-from)*samples) + 1
-			step := (to - from) / float64(count)
-			for k := range count {
-				end := from + step*float64(k+1)
-				middle := origin.add(way.scale(end - step/2))
-				pieces = append(pieces, piece{t.cellIn(fc, square{int32(middle.x), int32(middle.z)}), fc.area, end})
-			}
 		case fc.width == 1 && fc.depth == 1:
 			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
 		default:
@@ -114,6 +88,55 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, fine
 		from = to
 	}
 	return pieces
+}
+
+// exit returns the share of the segment from a to b, no less than from, at which it leaves a face by a portal.
+func (t *Terrain) exit(fc *face, s *side, a, b point, from float64) float64 {
+	along := s.b.sub(s.a)
+	if across := along.cross(b.sub(a)); across*across > t.hair*t.hair*along.dot(along) {
+		return clamp(along.cross(s.a.sub(a))/across, from, 1)
+	}
+	// The segment runs along the portal, and takes its cheaper side.
+	u, v := s.a.along(a, b), s.b.along(a, b)
+	if t.areaCosts[t.faces[s.across].area] < t.areaCosts[fc.area] {
+		return max(from, min(u, v))
+	}
+	return max(from, u, v)
+}
+
+// roughStep is in spacings.
+const roughStep = 2.5
+
+// cutRoughly is cut with pieces of at most roughStep, each given the cell at its middle.
+// It returns them in the memory of room.
+func (t *Terrain) cutRoughly(room []piece, f int32, a, b point, portals []int32) []piece {
+	d := b.sub(a)
+	origin, half := t.grid.scaled(a), d.scale(t.grid.perUnit/2)
+	steps := 2 * half.length() / roughStep
+	room = resized(room, len(portals)+2+int(steps))
+	n, from, step, hair := 0, 0.0, 1/steps, t.hair*t.hair
+	for i := 0; i <= len(portals); i++ {
+		fc, to := &t.faces[f], 1.0
+		if i < len(portals) {
+			s := &t.sides[portals[i]]
+			along := s.b.sub(s.a)
+			if across := along.cross(d); across*across > hair*along.dot(along) {
+				to = clamp(along.cross(s.a.sub(a))/across, from, 1)
+			} else {
+				to = t.exit(fc, s, a, b, from)
+			}
+			f = s.across
+		}
+		for ; from < to; n++ {
+			end := to
+			if from+step < to {
+				end = from + step
+			}
+			middle := origin.add(half.scale(from + end))
+			room[n], from = piece{t.cellIn(fc, square{int32(middle.x), int32(middle.z)}), fc.area, end}, end
+		}
+	}
+	return room[:n]
 }
 
 // cutAtGrid appends the pieces of origin + t*way, in squares, for t between from and to.

@@ -62,14 +62,11 @@ func (s *Searcher) jump(link *graph.Arc, share float64) {
 // writeBand writes the band, which ends at a spot. Bends that a corner holds go exactly on it.
 func (s *Searcher) writeBand(end graph.Spot) {
 	t := s.terrain
-	fine := byFace
-	if s.reader.avoid != nil || s.query.Ground || s.query.Within > 0 {
-		fine = byCell
-	}
+	byCell := s.reader.avoid != nil || s.query.Ground || s.query.Within > 0
 	s.pieces, s.stack = s.pieces[:0], append(s.stack[:0], 0)
 	for i := 1; i < len(s.bends); i++ {
 		from := &s.bends[i-1]
-		s.pieces = t.cut(s.pieces, from.face, from.at, s.bends[i].at, s.portals[from.first:from.end], fine)
+		s.pieces = t.cut(s.pieces, from.face, from.at, s.bends[i].at, s.portals[from.first:from.end], byCell)
 		s.stack = append(s.stack, int32(len(s.pieces)))
 	}
 	s.fetchHeights()
@@ -221,7 +218,7 @@ func (s *Searcher) goesStraightOn(p graph.Vec) bool {
 		return false
 	}
 	a, b := points[n-2], points[n-1]
-	return a.Lerp(p, plan(b).along(plan(a), plan(p))).Dist(b) < s.terrain.inset/100
+	return a.Lerp(p, plan(b).along(plan(a), plan(p))).Dist(b) < s.terrain.hair
 }
 
 // arrival returns the share of a segment after which it is within the query's distance of the
