@@ -16,7 +16,6 @@ type band struct {
 	corridor     []int32
 	pieces       []piece
 	rungs        []rung
-	rates        []sample
 	length       float64 // of the coarse way
 	// rough says that the walk is a long one on a large level, where time counts for more than
 	// the last percent of cost.

@@ -15,7 +15,7 @@ func (s *Searcher) fetchCoarse() {
 		fc := &t.faces[max(t.owner[next.arc], 0)]
 		outline := t.sides[fc.first:fc.end]
 		n := len(outline)
-		sum += outline[0].across + outline[n/3].across + outline[2*n/3].across + outline[n-1].across + int32(t.tables[fc.table])
+		sum += outline[0].across + outline[n/3].across + outline[2*n/3].across + outline[n-1].across + int32(t.tables[fc.table()])
 	}
 	s.fetched += sum
 }
@@ -44,29 +44,28 @@ func (s *Searcher) fetchCells(firsts []int32) {
 	s.cells, s.fetched = cells, s.fetched+sum
 }
 
-// fetchSlopes reads the slopes of the samples' cells, or the outlines that they will be fitted to.
-func (s *Searcher) fetchSlopes(samples []sample) {
-	if s.reader.slopes == nil {
-		var sum int32
-		for i := range samples {
-			edges := s.terrain.level.Edges(samples[i].cell)
-			sum += int32(edges[0].Node + edges[len(edges)-1].Node)
+// fetchSlopes reads the slopes that sliding is about to sample, or the outlines that they will be fitted to.
+func (s *Searcher) fetchSlopes() {
+	sum := int32(0)
+	for i := range s.rungs {
+		trials := &s.rungs[i].trials
+		if slopes := s.reader.slopes; slopes != nil {
+			sum += slopes[trials[0].halfway.cell].cheapest + slopes[trials[1].here.cell].cheapest + slopes[trials[2].here.cell].cheapest
+			continue
 		}
-		s.fetched += sum
-		return
+		for k := range trials {
+			here, halfway := s.terrain.level.Edges(trials[k].here.cell), s.terrain.level.Edges(trials[k].halfway.cell)
+			sum += int32(here[0].Node + here[len(here)-1].Node + halfway[0].Node + halfway[len(halfway)-1].Node)
+		}
 	}
-	var sum float32
-	for i := range samples {
-		sum += s.reader.slopes[samples[i].cell].base
-	}
-	s.fetched += int32(sum)
+	s.fetched += sum
 }
 
 // fetchHeights reads the ground under the band's bends.
 func (s *Searcher) fetchHeights() {
 	t, sum := s.terrain, int32(0)
 	for i := range s.bends {
-		sum += int32(t.level.CellArea(t.tables[t.faces[s.bends[i].face].table]))
+		sum += int32(t.level.CellArea(t.tables[t.faces[s.bends[i].face].table()]))
 	}
 	s.fetched += sum
 }

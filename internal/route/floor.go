@@ -35,12 +35,18 @@ type floor struct {
 type face struct {
 	first, end int32 // its outline in floor.sides, with the face on the left
 	region     int32
-	// Its cell in each of width by depth squares from low is in floor.tables, from table on.
-	table        int32
-	low          square
-	width, depth uint8
-	area         graph.AreaID
+	span
+	area graph.AreaID
 }
+
+// A span is the squares from low to high. A face's cell in square (x, z) is at base+z*width+x in floor.tables.
+type span struct {
+	low, high   square
+	base, width int32
+}
+
+// table returns where the span's cells begin in floor.tables.
+func (s *span) table() int32 { return s.base + s.low.z*s.width + s.low.x }
 
 // A side is a stretch of a face's outline that is a wall, or a portal to one other face.
 // To someone who leaves through a portal, a is on the right.
@@ -187,7 +193,7 @@ func (fl *floor) addTable(f int32, r *regions) {
 	cells := fl.cells.of(f)
 	low, size := r.span(cells)
 	fc := &fl.faces[f]
-	fc.table, fc.low, fc.width, fc.depth = int32(len(fl.tables)), low, uint8(size.x), uint8(size.z)
+	fc.span = span{low, square{low.x + size.x - 1, low.z + size.z - 1}, int32(len(fl.tables)) - low.z*size.x - low.x, size.x}
 	for z := low.z; z < low.z+size.z; z++ {
 		for x := low.x; x < low.x+size.x; x++ {
 			closest, least := cells[0], int32(math.MaxInt32)
@@ -240,9 +246,20 @@ func (fl *floor) cellAt(f int32, p point) graph.CellID {
 }
 
 func (fl *floor) cellIn(fc *face, s square) graph.CellID {
-	x := min(max(s.x-fc.low.x, 0), int32(fc.width)-1)
-	z := min(max(s.z-fc.low.z, 0), int32(fc.depth)-1)
-	return fl.tables[fc.table+z*int32(fc.width)+x]
+	return fl.tableOf(fc).at(s.x, s.z)
+}
+
+// A table gives a face's cell in each square, and the closest for a square outside its span.
+type table struct {
+	cells []graph.CellID
+	span  *span
+}
+
+func (fl *floor) tableOf(fc *face) table { return table{fl.tables, &fc.span} }
+
+func (t table) at(x, z int32) graph.CellID {
+	s := t.span
+	return t.cells[s.base+min(max(z, s.low.z), s.high.z)*s.width+min(max(x, s.low.x), s.high.x)]
 }
 
 // spot puts a point of a face on the ground.

@@ -60,8 +60,13 @@ const (
 )
 
 // portalVertices returns the number of vertices that a portal gets.
-func (fl *floor) portalVertices(s *side) int {
-	return int(clamp(math.Ceil(s.a.dist(s.b)/fl.pitch), 1, mostPortalVertices))
+func (fl *floor) portalVertices(s *side) int { return fl.verticesOn(s.a.dist(s.b)) }
+
+func (fl *floor) verticesOn(width float64) int {
+	if width <= fl.pitch {
+		return 1
+	}
+	return int(clamp(math.Ceil(width/fl.pitch), 1, mostPortalVertices))
 }
 
 // finestPitch returns the least distance between a portal's vertices that keeps a floor's network

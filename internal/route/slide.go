@@ -11,18 +11,26 @@ type rung struct {
 	right, left point
 	// The band crosses at share of the way from right to left, and may move by step.
 	share, step float64
-	shares      [3]float64 // the places on trial
-	places      [3]point
-	from        [3]uint8 // for each, the best place on the rung before
-	coarse      point    // where the coarse way crossed
-	guess       float64  // the mean rate that sliding expected of the leg that ends here
+	coarse      point   // where the coarse way crossed
+	guess       float64 // the mean rate that sliding expected of the leg that ends here
+	face        int32   // of that leg
+	trials      [3]trial
+}
+
+// A trial is a place on a rung that sliding considers. The field is read there, and halfway
+// back to its like on the rung before.
+type trial struct {
+	at            point // from the grid's origin
+	share         float64
+	here, halfway sample
+	from          uint8 // the best trial on the rung before
 }
 
 // A sample is a point at which sliding reads the field.
 type sample struct {
-	at   point // from the grid's origin
+	x, z float32 // from the grid's origin
 	cell graph.CellID
-	rate float64
+	rate float32
 }
 
 // slide moves each bend of a band that is fresh from the coarse way along its portal, and prices
@@ -33,11 +41,14 @@ func (s *Searcher) slide(rounds int) {
 	s.rungs = resized(s.rungs, len(bends))
 	for i := range bends {
 		r := &s.rungs[i]
-		r.right, r.left, r.coarse, r.share, r.step = bends[i].at, bends[i].at, bends[i].at, 0, 0
+		at := bends[i].at
+		r.right, r.left, r.coarse, r.share, r.step, r.face = at, at, at, 0, 0, bends[max(i-1, 0)].face
 		if portal := bends[i].side; portal != none {
 			r.right, r.left = t.ends(portal)
-			r.share = bends[i].at.along(r.right, r.left)
-			r.step = 0.5 / float64(t.portalVertices(&t.sides[portal]))
+			span := r.left.sub(r.right)
+			width := span.length()
+			r.share = clamp(at.sub(r.right).dot(span)/(width*width), 0, 1)
+			r.step = 0.5 / float64(t.verticesOn(width))
 		}
 	}
 	for range rounds {
@@ -74,33 +85,37 @@ func (s *Searcher) slideBack(i int) {
 	}
 }
 
-// sampleRungs picks the places on trial. For each rung it reads the rate at those three, and
-// halfway from each to its like on the rung before.
+// sampleRungs picks the places on trial, and reads the rates for them.
 func (s *Searcher) sampleRungs() {
-	t := s.terrain
-	s.rates = resized(s.rates, 6*len(s.rungs))
-	for i := range s.rungs {
-		r, before := &s.rungs[i], &s.rungs[max(i-1, 0)]
-		r.shares = [3]float64{r.share, clamp(r.share-r.step, 0, 1), clamp(r.share+r.step, 0, 1)}
+	t, rungs := s.terrain, s.rungs
+	perUnit := float32(t.grid.perUnit)
+	before := &rungs[0]
+	for i := range rungs {
+		r := &rungs[i]
+		r.trials[0].share, r.trials[1].share, r.trials[2].share = r.share, clamp(r.share-r.step, 0, 1), clamp(r.share+r.step, 0, 1)
 		r.step /= 2
-		fc, samples := &t.faces[s.bends[max(i-1, 0)].face], s.rates[6*i:][:6]
-		for k := range r.places {
-			r.places[k] = r.right.lerp(r.left, r.shares[k])
-			samples[k].at = r.places[k].sub(t.grid.origin)
-			samples[3+k].at = before.places[k].lerp(r.places[k], 0.5).sub(t.grid.origin)
+		right, span, table := r.right.sub(t.grid.origin), r.left.sub(r.right), t.tableOf(&t.faces[r.face])
+		for k := range r.trials {
+			try := &r.trials[k]
+			at := right.add(span.scale(try.share))
+			try.at = at
+			x, z := float32(at.x), float32(at.z)
+			try.here = sample{x, z, table.at(int32(x*perUnit), int32(z*perUnit)), 1}
+			x, z = (x+before.trials[k].here.x)/2, (z+before.trials[k].here.z)/2
+			try.halfway = sample{x, z, table.at(int32(x*perUnit), int32(z*perUnit)), 1}
 		}
-		for k := range samples {
-			p := samples[k].at.scale(t.grid.perUnit)
-			samples[k].cell, samples[k].rate = t.cellIn(fc, square{int32(p.x), int32(p.z)}), 1
-		}
+		before = r
 	}
 	if s.reader.avoid == nil {
 		return
 	}
-	s.fetchSlopes(s.rates)
-	for i := range s.rates {
-		at := &s.rates[i]
-		at.rate = float64(s.reader.slopeOf(at.cell).rateAt(float32(at.at.x), float32(at.at.z)))
+	s.fetchSlopes()
+	for i := range rungs {
+		for k := range rungs[i].trials {
+			here, halfway := &rungs[i].trials[k].here, &rungs[i].trials[k].halfway
+			here.rate = s.reader.slopeOf(here.cell).rateAt(here.x, here.z)
+			halfway.rate = s.reader.slopeOf(halfway.cell).rateAt(halfway.x, halfway.z)
+		}
 	}
 }
 
@@ -108,30 +123,26 @@ func (s *Searcher) sampleRungs() {
 // Simpson's rule, with the rate halfway between unlike places taken from the like ones.
 func (s *Searcher) chooseChain() {
 	t, rungs := s.terrain, s.rungs
-	areaBefore := func(i int) float64 { return t.areaCosts[t.faces[s.bends[i-1].face].area] }
 	var costs [3]float64
 	for i := 1; i < len(rungs); i++ {
-		r, before, rates := &rungs[i], &rungs[i-1], s.rates[6*i-6:][:12]
-		area, reached := areaBefore(i), costs
-		var leaving [3]float64
-		for j := range leaving {
-			leaving[j] = area * (rates[j].rate + 2*rates[9+j].rate)
-		}
-		for k, place := range r.places {
-			arriving := area * (rates[6+k].rate + 2*rates[9+k].rate)
-			// The bits of a cost sort as it does, so with j in the lowest two, min needs no branch.
-			least := uint64(math.MaxUint64)
-			for j := range leaving {
-				cost := reached[j] + (leaving[j]+arriving)*before.places[j].dist(place)
-				least = min(least, math.Float64bits(cost)&^3|uint64(j))
-			}
-			costs[k], r.from[k] = math.Float64frombits(least), uint8(least&3)
+		to, from := &rungs[i].trials, &rungs[i-1].trials
+		area, reached := t.areaCosts[t.faces[rungs[i].face].area], costs
+		leaving := func(j int) float64 { return area * float64(from[j].here.rate+2*to[j].halfway.rate) }
+		first, second, third := leaving(0), leaving(1), leaving(2)
+		for k := range to {
+			at, arriving := to[k].at, area*float64(to[k].here.rate+2*to[k].halfway.rate)
+			// The bits of a cost sort as it does, so with the trial in the lowest two, min needs no branch.
+			least := min(
+				math.Float64bits(reached[0]+(first+arriving)*from[0].at.dist(at))&^3,
+				math.Float64bits(reached[1]+(second+arriving)*from[1].at.dist(at))&^3|1,
+				math.Float64bits(reached[2]+(third+arriving)*from[2].at.dist(at))&^3|2)
+			costs[k], to[k].from = math.Float64frombits(least), uint8(least&3)
 		}
 	}
 	for i, k := len(rungs)-1, uint8(0); i > 0; i-- {
-		r, rates := &rungs[i], s.rates[6*i-6:][:12]
-		j := r.from[k]
-		r.guess = areaBefore(i) * (rates[j].rate + 2*rates[9+j].rate + 2*rates[9+k].rate + rates[6+k].rate) / 6
-		r.share, k = r.shares[k], j
+		r := &rungs[i]
+		try, j := &r.trials[k], r.trials[k].from
+		rates := rungs[i-1].trials[j].here.rate + 2*(r.trials[j].halfway.rate+try.halfway.rate) + try.here.rate
+		r.guess, r.share, k = t.areaCosts[t.faces[r.face].area]*float64(rates)/6, try.share, j
 	}
 }

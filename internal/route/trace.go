@@ -80,8 +80,8 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b point, portals []int32, byCe
 		case to == from:
 		case !byCell:
 			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
-		case fc.width == 1 && fc.depth == 1:
-			pieces = append(pieces, piece{t.tables[fc.table], fc.area, to})
+		case fc.low == fc.high:
+			pieces = append(pieces, piece{t.tables[fc.table()], fc.area, to})
 		default:
 			pieces = t.cutAtGrid(pieces, fc, origin, way, from, to)
 		}

@@ -179,11 +179,18 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		density = 1.5 * t.grid.perUnit
 	}
 	var cost, exposure, low float64
-	for _, p := range pieces {
+	start, way := plan(from), plan(to).sub(plan(from))
+	for i := range pieces {
+		p := &pieces[i]
 		high := clamp((p.end-begin)/span, low, stop)
 		avoid, price := 0.0, 1.0
 		if s.reader.avoid != nil {
-			avoid, price = s.means(p.cell, from, to, low, high, (high-low)*inPlan, density)
+			if slope, length := s.reader.slopeOf(p.cell), (high-low)*inPlan; s.needsWeights(slope, length) {
+				avoid, price = s.means(p.cell, start.add(way.scale(low)), way.scale(high-low), length*density)
+			} else {
+				avoid = slope.at(start.add(way.scale((low + high) / 2)).sub(t.grid.origin))
+				price = rate(avoid)
+			}
 		}
 		// A path leaves an excluded area that it starts in as if over plain ground.
 		if area := t.areaCosts[p.area]; area <= math.MaxFloat64 {
@@ -237,17 +244,11 @@ func (s *Searcher) arrival(from, to graph.Vec) float64 {
 	return 1
 }
 
-// means returns the means of the field and of the rate between two shares of a segment, which
-// lie in one cell, by Gauss's rule on about density points to a unit of its length in plan.
-func (s *Searcher) means(c graph.CellID, from, to graph.Vec, low, high, length, density float64) (avoid, price float64) {
-	slope := s.reader.slopeOf(c)
-	if !s.needsWeights(slope, length) {
-		avoid = slope.at(plan(from.Lerp(to, (low+high)/2)).sub(s.terrain.grid.origin))
-		return avoid, rate(avoid)
-	}
-	rule := gaussRules[int(clamp(length*density, 0, float64(len(gaussRules)-1)))]
-	for _, point := range rule {
-		at := graph.Spot{Pos: from.Lerp(to, low+(high-low)*point.share), Cell: c}
+// means returns the means of the field and of the rate along a way that lies in one cell, by
+// Gauss's rule on about so many points.
+func (s *Searcher) means(c graph.CellID, start, way point, points float64) (avoid, price float64) {
+	for _, point := range gaussRules[int(clamp(points, 0, float64(len(gaussRules)-1)))] {
+		at := graph.Spot{Pos: start.add(way.scale(point.share)).at(0), Cell: c}
 		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
 		value := 0.0
 		for _, w := range s.shares {

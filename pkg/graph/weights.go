@@ -17,25 +17,29 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	n := len(edges)
 	// ring holds the way from s to the midpoint of each edge, and then to the first again.
 	var few [12]spoke
-	ring := few[:0]
-	tiny := 1e-7 * l.metre
-	for i := range edges {
-		a, b := &edges[i].A, edgeEnd(edges, i)
-		v := spoke{x: a.X + float64((b.X-a.X)*0.5) - s.Pos.X, z: a.Z + float64((b.Z-a.Z)*0.5) - s.Pos.Z}
-		v.length = math.Sqrt(norm2(v.x, v.z))
-		// A node is within a few centimetres of its edge's midpoint.
-		if v.length < 0.1*l.metre && l.nodePos[edges[i].Node].DistXZ(s.Pos) <= tiny {
-			return append(dst, Weight{edges[i].Node, 1})
-		}
-		ring = append(ring, v)
+	ring := few[:]
+	if n >= len(few) {
+		ring = make([]spoke, n+1)
 	}
-	ring = append(ring, ring[0])
+	ring = ring[:n+1]
+	x, z, tiny, near := s.Pos.X, s.Pos.Z, 1e-7*l.metre, float64(0.01*l.metre)*l.metre
+	bx, bz := edges[0].A.X, edges[0].A.Z
+	for i := n - 1; i >= 0; i-- {
+		e, v := &edges[i], &ring[i]
+		v.x, v.z = e.A.X+float64((bx-e.A.X)*0.5)-x, e.A.Z+float64((bz-e.A.Z)*0.5)-z
+		v.length, bx, bz = norm2(v.x, v.z), e.A.X, e.A.Z // squared, until the root is needed
+		// A node is within a few centimetres of its edge's midpoint.
+		if v.length < near && l.nodePos[e.Node].DistXZ(s.Pos) <= tiny {
+			return append(dst, Weight{e.Node, 1})
+		}
+	}
+	ring[n] = ring[0]
 
 	inside, nearest, nearestDist, nearestShare := true, 0, math.Inf(1), 0.0
 	for i := range n {
 		a, b := &ring[i], &ring[i+1]
 		// Only a side of the ring that s is outside, or all but on, can be the nearest that matters.
-		if a.sin = det(a.x, a.z, b.x, b.z); a.sin <= tiny*(a.length+b.length) {
+		if a.sin = det(a.x, a.z, b.x, b.z); a.sin <= 0 || a.sin*a.sin <= 2*tiny*tiny*(a.length+b.length) {
 			q, share := closestOnSegment(Vec{X: a.x, Z: a.z}, Vec{X: b.x, Z: b.z}, Vec{})
 			if dist := norm2(q.X, q.Z); dist < nearestDist {
 				nearest, nearestDist, nearestShare = i, dist, share
@@ -49,6 +53,9 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 			next = 0
 		}
 		return append(dst, Weight{edges[nearest].Node, 1 - nearestShare}, Weight{edges[next].Node, nearestShare})
+	}
+	for i := range ring {
+		ring[i].length = math.Sqrt(ring[i].length)
 	}
 
 	// Mean value coordinates, which allow several nodes on one line.
