@@ -9,7 +9,7 @@ const (
 	// A bow is at least this many of the network's pitches long, and this share of a rough walk.
 	// A shorter one has too few bends to need it, or too little to gain.
 	shortestBow   = 6
-	leastBowShare = 1.0 / 3
+	leastBowShare = 0.5
 	// A bow is cut into about this many legs, none shorter than a spacing.
 	bowLegs = 24
 	// A bow gets this many steps of Newton's method at most, and no more once one would save

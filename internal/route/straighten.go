@@ -8,8 +8,10 @@ const (
 	// These bound the passes over a band. It is walkable after any of them.
 	mostPasses  = 12
 	roughPasses = 2
-	// longWalk is the length, in spacings, past which a walk is worked on less finely.
+	farPasses   = 1
+	// Past these lengths, in spacings, a walk is worked on less finely, and less still.
 	longWalk = 10
+	farWalk  = 64
 )
 
 // straighten turns a band that follows the coarse way into a cheap one with few bends. Every
@@ -48,7 +50,9 @@ func (s *Searcher) straighten() {
 func (s *Searcher) relax() {
 	passes := mostPasses
 	if s.rough && !s.even() {
-		passes = roughPasses
+		if passes = roughPasses; s.length*s.terrain.grid.perUnit > farWalk {
+			passes = farPasses
+		}
 	}
 	for range passes {
 		s.tauten()
@@ -124,6 +128,9 @@ func forces(prev *bend, knot []bend, next *bend) (gradient point, stiffness floa
 // drop joins prev straight to next, if that costs hardly more than the way by the knot.
 func (s *Searcher) drop(prev *bend, knot []bend, next *bend) bool {
 	on := &knot[len(knot)-1]
+	if s.rough && s.terrain.walledAt(on) && on.at.sub(prev.at).cross(next.at.sub(on.at))*float64(on.corner) > 0 {
+		return false // it turns round a wall, and only a small one could be passed on the other side
+	}
 	slack := (s.slack(&prev.leg) + s.slack(&on.leg)) / 2
 	if !s.even() {
 		gradient, stiffness := forces(prev, knot, next)

@@ -104,8 +104,9 @@ func (t *Terrain) exit(fc *face, s *side, a, b point, from float64) float64 {
 	return max(from, u, v)
 }
 
-// roughStep is in spacings.
-const roughStep = 2.5
+// roughStep is in spacings. It is no wider than the gap between an arc's probes, so that
+// straightening sees whatever the search avoided.
+const roughStep = 1.5
 
 // cutRoughly is cut with pieces of at most roughStep, each given the cell at its middle.
 // It returns them in the memory of room.

@@ -22,7 +22,7 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 		ring = make([]spoke, n+1)
 	}
 	ring = ring[:n+1]
-	x, z, tiny, near := s.Pos.X, s.Pos.Z, 1e-7*l.metre, float64(0.01*l.metre)*l.metre
+	x, z, tiny, near := s.Pos.X, s.Pos.Z, float64(1e-7*l.metre), float64(0.01*l.metre)*l.metre
 	bx, bz := edges[0].A.X, edges[0].A.Z
 	for i := n - 1; i >= 0; i-- {
 		e, v := &edges[i], &ring[i]
