@@ -10,8 +10,8 @@ const (
 	// A shorter one has too few bends to need it, or too little to gain.
 	shortestBow   = 6
 	leastBowShare = 0.5
-	// A bow is cut into about this many legs, none shorter than a spacing.
-	bowLegs = 24
+	// A bow is cut into about this many legs, none shorter than a spacing. A rough one gets half as many.
+	bowLegs = 48
 	// A bow gets this many steps of Newton's method at most, and no more once one would save
 	// less than this share of its cost.
 	mostBowSteps = 16
@@ -34,9 +34,9 @@ type joint struct {
 // It reports whether there was any.
 func (s *Searcher) settleBows() (found bool) {
 	t, bends, out := s.terrain, s.bends, s.spare[:0]
-	last, shortest := len(bends)-1, shortestBow*t.pitch
+	last, shortest, legs := len(bends)-1, shortestBow*t.pitch, float64(bowLegs)
 	if s.rough {
-		shortest = max(shortest, leastBowShare*s.length)
+		shortest, legs = max(shortest, leastBowShare*s.length), legs/2
 	}
 	var j int
 	for i := 0; i < last; i = j {
@@ -45,7 +45,7 @@ func (s *Searcher) settleBows() (found bool) {
 			length += bends[j].length
 			curved = curved || !bends[j].flat || j > i && bends[j].corner == 0
 		}
-		if !curved || length < shortest || !s.cutBow(bends[i:j+1], max(length/bowLegs, t.level.Spacing())) {
+		if !curved || length < shortest || !s.cutBow(bends[i:j+1], max(length/legs, t.level.Spacing())) {
 			out = append(out, bends[i:j]...)
 			continue
 		}
