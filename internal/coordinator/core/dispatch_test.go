@@ -66,6 +66,27 @@ func TestADeadWorkersJobGoesToAnotherWhileTicksGoOn(t *testing.T) {
 	}
 }
 
+func TestATickThatIsSlowToCommitWaitsLessForMaps(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("silent", 1)
+	s.slowRedis = true
+	waited := func(commit time.Duration) (mapsMS float64, late bool) {
+		s.until("a commit goes out", 2*period, func() bool { return len(s.commits) > 0 })
+		s.pass(commit)
+		s.answerCommit(nil)
+		last := s.reports[len(s.reports)-1]
+		return last.MapsMS, last.Late
+	}
+	s.upsert(1)
+	if maps, late := waited(70 * ms); maps != 40 || !late {
+		t.Fatalf("the first tick waited %v ms for maps, and late is %t", maps, late)
+	}
+	waited(70 * ms) // it began before the first was committed
+	if maps, late := waited(70 * ms); maps > 15 || late {
+		t.Errorf("a later tick waited %v ms for maps, and late is %t", maps, late)
+	}
+}
+
 func TestASlowWorkerIsBenchedForAWhile(t *testing.T) {
 	s := leading(t, 0)
 	s.addWorker("fast", 1)

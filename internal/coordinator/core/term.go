@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	// mapsShare is the share of a tick's period that it waits for missing maps.
+	// A tick waits for missing maps for up to mapsShare of its period, and less if
+	// it would otherwise be committed after doneShare.
 	mapsShare = 0.4
+	doneShare = 0.85
 	// maxMade lets one tick be made while the one before is being committed.
 	// Past that, ticks stretch: they never queue.
 	maxMade = 2
@@ -35,6 +37,8 @@ type term struct {
 	due    time.Time // when the next tick should begin
 	making *tick     // begun, and waiting for maps
 	made   []*tick   // finished; the first is being committed
+	// closing is how long ticks have lately taken from their last map to being committed.
+	closing time.Duration
 	// committing says that a Commit is out. If not, the next may go at retryAt.
 	committing bool
 	retryAt    time.Time
@@ -43,7 +47,7 @@ type term struct {
 // A tick is one tick on its way to Redis.
 type tick struct {
 	due, begun, deadline time.Time
-	sent                 time.Time // when it was first given to Redis
+	closed, sent         time.Time // when it stopped waiting for maps, and was first given to Redis
 	snapshot             *snapshot.Snapshot
 	commit               *store.Commit
 	replies              []world.Reply
@@ -135,7 +139,8 @@ func (c *Core) begin(now time.Time) {
 	t.world.Overtake(c.highest)
 	t.world.Begin(now)
 	making.begun = c.Clock()
-	making.deadline = making.begun.Add(time.Duration(mapsShare * float64(t.period())))
+	share := func(of float64) time.Duration { return time.Duration(of * float64(t.period())) }
+	making.deadline = making.begun.Add(min(share(mapsShare), making.due.Add(share(doneShare)-t.closing).Sub(making.begun)))
 	making.report.SnapMS = millis(making.begun.Sub(now))
 	t.making = making
 }
@@ -175,6 +180,7 @@ func (c *Core) dispatch(now time.Time) {
 func (c *Core) finish(now time.Time) {
 	t := c.term
 	made := t.making
+	made.closed = now
 	result := t.world.Finish(now)
 	made.snapshot, made.replies = result.Snapshot, result.Replies
 	s, r := result.Snapshot, &made.report
@@ -232,7 +238,10 @@ func (c *Core) announce(bytes int, now time.Time) {
 	r := done.report
 	r.RedisBytes, r.CommitMS, r.TotalMS = int64(bytes), millis(now.Sub(done.sent)), millis(now.Sub(done.due))
 	r.Late = now.Sub(done.due) > t.period()
-	if !t.established {
+	if t.established {
+		// It rises at once and falls slowly, since being late costs more than not waiting.
+		t.closing = max(min(now.Sub(done.closed), t.period()), t.closing-t.closing/8)
+	} else {
 		t.established, t.due = true, now
 		t.world.ForgiveSilence(now) // it was sent no updates until now
 		c.emit(Lead{Leading: true})
