@@ -30,6 +30,7 @@ services:
   nats:
     image: nats:2.15-alpine
     command: [nats-server, --addr, 0.0.0.0, --port, "4222", --user, kehai, --pass, *password]
+    environment: {GOGC: "400"}
     ports: ["127.0.0.1:4222:4222"]
     restart: unless-stopped
 

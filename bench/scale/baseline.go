@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	baselineTime = 2 * time.Second // each baseline repeats for this long
+	baselineTime = 5 * time.Second // each baseline repeats for this long
 	plainSample  = 2000            // agents in one tick of the plain method
 )
 

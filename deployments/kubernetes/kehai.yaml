@@ -471,6 +471,7 @@ spec:
           command: [nats-server, --config, /mnt/nats/nats.conf, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
           env:
             - {name: GOMEMLIMIT, value: 217MiB}
+            - {name: GOGC, value: "400"}
             - name: SERVICE_PASSWORD
               valueFrom:
                 secretKeyRef: {name: "kehai-passwords", key: nats-service}

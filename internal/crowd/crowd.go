@@ -95,7 +95,7 @@ func (c *Crowd) fetch(walkers []*walker) {
 		sum += edges[0].A.X + edges[len(edges)/2].A.X + edges[len(edges)-1].A.X
 	}
 	for _, w := range walkers {
-		sum += float64(level.CellArea(w.next))
+		sum += level.Height(w.next, w.pos.X, w.pos.Z)
 	}
 	c.fetched = sum
 }

@@ -30,8 +30,10 @@ func Root(ctx context.Context) (string, error) {
 
 // Build compiles the three services and the pinned nats-server into bin.
 func Build(ctx context.Context, bin string) error {
-	out, err := exec.CommandContext(ctx, "go", "build", "-o", bin+string(filepath.Separator), natsModule,
-		module+"/cmd/coordinator", module+"/cmd/propagator-worker", module+"/cmd/pathfinder-worker").CombinedOutput()
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", bin+string(filepath.Separator), natsModule,
+		module+"/cmd/coordinator", module+"/cmd/propagator-worker", module+"/cmd/pathfinder-worker")
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // as a release is built
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
@@ -71,7 +73,8 @@ func Start(ctx context.Context, o Options) (*Fleet, error) {
 
 func (f *Fleet) start(ctx context.Context) (err error) {
 	o := f.options
-	if f.NATS, err = f.server(ctx, "nats", filepath.Join(o.Bin, "nats-server"), "--addr", "127.0.0.1"); err != nil {
+	// NATS collects its garbage as the chart's does.
+	if f.NATS, err = f.server(ctx, "nats", "env", "GOGC=400", filepath.Join(o.Bin, "nats-server"), "--addr", "127.0.0.1"); err != nil {
 		return err
 	}
 	f.Redis, err = f.server(ctx, "redis", "redis-server",

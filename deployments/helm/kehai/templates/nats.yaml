@@ -35,6 +35,8 @@ spec:
           command: [nats-server, --config, /mnt/nats/nats.conf, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
           env:
             - {name: GOMEMLIMIT, value: {{ include "kehai.goMemLimit" .Values.nats.resources }}}
+            {{- /* Its heap is small, and at the default it would collect after every few updates. */}}
+            - {name: GOGC, value: "400"}
             {{- range list "service" "game" "reader" }}
             - name: {{ upper . }}_PASSWORD
               valueFrom:
