@@ -123,7 +123,7 @@ func (l *Level) readCells(r *reader) {
 	edges := uint64(0)
 	for c := range l.cellPoly {
 		polygon, sides := r.u32(), r.u32()
-		if int(polygon) >= len(l.polygons) || sides < 3 {
+		if uint(polygon) >= uint(len(l.polygons)) || sides < 3 {
 			r.fail("a cell has an unknown polygon or fewer than three edges")
 		}
 		edges += uint64(sides)
@@ -136,7 +136,7 @@ func (l *Level) readCells(r *reader) {
 	}
 	for i := range l.edges {
 		e := Edge{A: Vec{X: r.f64(), Z: r.f64()}, Node: NodeID(r.u32())}
-		if !e.A.inRange() || int(e.Node) >= len(l.nodePos) {
+		if !e.A.inRange() || uint(e.Node) >= uint(len(l.nodePos)) {
 			r.fail("an edge has an impossible corner or an unknown node")
 		}
 		l.edges[i] = e
