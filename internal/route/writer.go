@@ -261,7 +261,7 @@ func (s *Searcher) means(c graph.CellID, start, way point, points float64) (avoi
 
 // needsWeights reports whether a piece of some length must be integrated on the level's own
 // interpolation. Its cell's slope will do if the field is level there, or if the piece just clips
-// the cell on a walk that is over a hundred times as long.
+// the cell on a walk that is over forty times as long.
 func (s *Searcher) needsWeights(slope *slope, length float64) bool {
 	return slope.low != slope.high && (!s.rough || length*s.terrain.grid.perUnit > 0.25)
 }
