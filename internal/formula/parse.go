@@ -89,6 +89,12 @@ const (
 	logicHint    = `comparisons give 1 or 0, so write a * b for "and", max(a, b) for "or" and 1 - a for "not"`
 )
 
+// tokenHints say what a misplaced token was probably meant for.
+var tokenHints = map[string]string{
+	"=": "; to compare, write ==",
+	",": "; commas only separate a function's arguments, so write decimals like 1.5",
+}
+
 // syntaxError restates an error of the parser.
 func syntaxError(src string, err error) error {
 	var at *file.Error
@@ -100,7 +106,8 @@ func syntaxError(src string, err error) error {
 	case strings.Contains(at.Message, "EOF"), strings.Contains(at.Message, "unexpected end"):
 		return errorAt(len(text)+1, "the formula ends too soon")
 	case strings.HasPrefix(at.Message, "unexpected token") && at.From < at.To && at.To <= len(text):
-		return errorAt(at.From+1, "unexpected %q", string(text[at.From:at.To]))
+		token := string(text[at.From:at.To])
+		return errorAt(at.From+1, "unexpected %q%s", token, tokenHints[token])
 	}
 	return errorAt(min(at.From, len(text))+1, "%s", at.Message)
 }

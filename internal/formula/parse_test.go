@@ -49,6 +49,8 @@ func TestErrorsPointAtTheCause(t *testing.T) {
 		"1 +":                            "column 4: the formula ends too soon",
 		"2 tension":                      `column 3: unexpected "tension"`,
 		"0,5 * tension":                  `column 2: unexpected ","`,
+		"1,5":                            "write decimals like 1.5",
+		"tension = 0":                    `column 9: unexpected "="; to compare, write ==`,
 		"5 % 2":                          "column 3: unexpected '%'; the operators are",
 		"4 // 2":                         `column 3: unexpected "//"`,
 		"1 < 2 && 2 < 3":                 "column 7: unexpected '&'; comparisons give 1 or 0",
