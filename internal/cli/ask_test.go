@@ -152,6 +152,8 @@ func TestOutputForPeople(t *testing.T) {
 	for line, want := range map[string]string{
 		"":                               "Commands:",
 		"--version":                      "kehai ",
+		"help path":                      "--queries=CSV",
+		"version":                        "kehai ",
 		"path --help":                    "--queries=CSV",
 		"status --shut door" + yardFiles: "0 open, 1 shut: door",
 		"sample --at 0,0,0 --formula 1/4" + yardFiles:              "value 0.25",
@@ -195,6 +197,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{2, "sample --formula 1 --agent -1" + yardFiles, "invalid", "whole number"},
 		{2, "path --from 0,0,0" + yardFiles, "invalid", "--to"},
 		{2, "gate door", "invalid", "--shut"},
+		{2, "best --agent 10 --formula 1 --radius 2 --count 0" + yardFiles, "invalid", "1 or more"},
+		{1, "status --shut door --open door" + yardFiles, "invalid", "both --shut and --open"},
+		{1, "render @yard.kehai -o -", "invalid", "standard output"},
 		{1, "status", "invalid", "--config FILE"},
 		{1, "status --config @none.yaml", "invalid", "none.yaml"},
 		{1, "status --level @yard.kehai --agents @agents.csv", "invalid", "needs --config"},

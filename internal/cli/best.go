@@ -29,6 +29,14 @@ type bestCmd struct {
 	Source source     `embed:""`
 }
 
+// Validate is called by kong.
+func (c *bestCmd) Validate() error {
+	if c.Count < 1 {
+		return fmt.Errorf("--count is %d; give 1 or more", c.Count)
+	}
+	return nil
+}
+
 func (c *bestCmd) Run(ctx context.Context, out *output) error {
 	at, err := c.Asker.place()
 	if err != nil {

@@ -81,7 +81,7 @@ func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, ro
 	defer world.Close()
 	ack, err := call(world, ctx, rows)
 	if err != nil && ack.Accepted == 0 {
-		return err
+		return blameMissingPropagators(ctx, world, err)
 	}
 	if len(rows) == 0 {
 		// Nothing was sent, so nothing has shown that the world is there, or its tick.
@@ -101,6 +101,18 @@ func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, ro
 		return errReported
 	}
 	return nil
+}
+
+// blameMissingPropagators adds the cause to a change's timeout, if a leader is
+// holding the change for maps that nobody is there to compute.
+func blameMissingPropagators(ctx context.Context, world *client.Client, err error) error {
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if status, ok := glance(ctx, world); ok && status.Propagators == 0 && len(leaders(status)) > 0 {
+		return fmt.Errorf("%w: the world has no propagator, so start a propagator-worker; the change may then still be applied", err)
+	}
+	return err
 }
 
 // A changeResult is an Ack in the user's terms.

@@ -86,6 +86,9 @@ func checkOutput(path string, inputs ...string) error {
 	if path == "" {
 		return errors.New("-o is empty; name the file to write")
 	}
+	if path == "-" {
+		return errors.New("-o -: this command does not write to standard output; name the file to write")
+	}
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 		return fmt.Errorf("-o %s: there is no folder %s; create it first", path, filepath.Dir(path))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -18,6 +19,9 @@ type inspectCmd struct {
 }
 
 func (c *inspectCmd) Run(_ context.Context, out *output) error {
+	if c.LinksCSV && out.JSON {
+		return errors.New("give --links-csv or --json, not both; --json alone lists the links too")
+	}
 	level, err := graph.Load(c.Level)
 	if err != nil {
 		return err

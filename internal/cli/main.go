@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -24,6 +25,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	out := &output{Stdout: stdout, Stderr: stderr}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" || args[0] == "version" {
+		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
 	var root commands
 	finished := false // by --help or --version
@@ -45,6 +48,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err = command.Run(out); err == nil {
 		err = out.writeErr
+	}
+	if errors.Is(err, context.Canceled) && !errors.As(err, new(msg.Code)) {
+		err = msg.Errorf(msg.CodeUnavailable, "interrupted")
 	}
 	if err != nil {
 		out.fail(err)

@@ -36,12 +36,33 @@ type addresses struct {
 	*site
 }
 
+// checkNotRunning refuses to run a world on a private Redis when that world
+// has a leader on the same NATS. With no lease in common both would lead, and
+// queries would be answered by either.
+func (c *serveCmd) checkNotRunning(ctx context.Context, name string) error {
+	if c.NATS.URL == "" || c.Redis.URL != "" || c.RedisListen != "" {
+		return nil
+	}
+	flags := clusterFlags{World: name, NATS: c.NATS}
+	// Starting the roles waits for NATS, and reports whatever is wrong with it.
+	if world, err := flags.connect(ctx); err == nil {
+		defer world.Close()
+		if status, ok := glance(ctx, world); ok && len(leaders(status)) > 0 {
+			return fmt.Errorf("world %q is already running at %s; give its --redis to join it, or another name in the world file", name, c.NATS.String())
+		}
+	}
+	return nil
+}
+
 func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	if err := c.Check(); err != nil {
 		return err
 	}
 	world, err := config.Load(c.Config, c.Level)
 	if err != nil {
+		return err
+	}
+	if err := c.checkNotRunning(ctx, world.Name); err != nil {
 		return err
 	}
 	cluster, err := serve.Start(ctx, serve.Options{

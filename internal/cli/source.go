@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/bus"
@@ -19,6 +20,17 @@ import (
 // absentTimeout is how long a command waits when NATS says that no service is
 // listening. It is long enough for a standby to take over.
 const absentTimeout = 4 * time.Second
+
+// glanceTimeout is how long a command waits for a status that it can do without.
+const glanceTimeout = 500 * time.Millisecond
+
+// glance returns a running world's status, if it comes at once.
+func glance(ctx context.Context, world *client.Client) (status msg.Status, ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	defer cancel()
+	status, err := world.Status(ctx)
+	return status, err == nil
+}
 
 // clusterFlags name a running world.
 type clusterFlags struct {
@@ -90,6 +102,9 @@ func (f *fileFlags) populate(ctx context.Context, out *output, world client.API)
 		gates = append(gates, msg.GateChange{Name: name})
 	}
 	for _, name := range f.Shut {
+		if slices.Contains(f.Open, name) {
+			return fmt.Errorf("gate %.80q is in both --shut and --open; keep one", name)
+		}
 		gates = append(gates, msg.GateChange{Name: name, Shut: true})
 	}
 	if len(gates) > 0 {

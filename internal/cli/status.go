@@ -102,6 +102,11 @@ func (c *statusCmd) watch(ctx context.Context, out *output, world *client.Client
 
 func printStatus(out *output, s msg.Status, cluster bool) error {
 	s.Gates = orEmpty(s.Gates)
+	leading := leaders(s)
+	if len(leading) > 1 {
+		out.Notef("warning: %s each claim to lead; if that lasts, they use different Redis servers and answers come from either world",
+			strings.Join(leading, " and "))
+	}
 	return out.Result(s, func(w io.Writer) {
 		fmt.Fprintf(w, "world\t%s, at %s ticks a second\n", s.World, formatNumber(s.TickRate))
 		fmt.Fprintf(w, "tick\t%s\n", formatStamp(s.Stamp))
@@ -111,11 +116,26 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 		}
 		fmt.Fprintf(w, "checksum\t%s\nlevel\t%.16s\nconfig\t%.16s\n", s.Checksum, s.LevelHash, s.ConfigHash)
 		if cluster {
-			fmt.Fprintf(w, "leader\t%s, in epoch %d\n", cmp.Or(s.Leader, "none"), s.Epoch)
+			fmt.Fprintf(w, "leader\t%s, in epoch %d", cmp.Or(s.Leader, "none"), s.Epoch)
+			if len(leading) == 0 {
+				fmt.Fprint(w, "; no coordinator is heard to lead now")
+			}
+			fmt.Fprintln(w)
 			fmt.Fprintf(w, "workers\tpropagators: %d; pathfinders: %d\n", s.Propagators, s.Pathfinders)
 			writeMembers(w, s.Members)
 		}
 	})
+}
+
+// leaders returns the members that say that they lead.
+func leaders(s msg.Status) []string {
+	var ids []string
+	for _, m := range s.Members {
+		if m.Role == msg.RoleLeader {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
 }
 
 func formatGates(gates []msg.Gate) string {

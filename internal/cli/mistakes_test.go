@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+func TestJSONIsNeverCSV(t *testing.T) {
+	t.Parallel()
+	if got := newYard(t).expect(1, "inspect @yard.kehai --links-csv", nil); got["error"] == nil {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAnInterruptionIsCalledOne(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	var out bytes.Buffer
+	status := Main(ctx, []string{"path", "--json", "--level", filepath.Join(y.dir, "yard.kehai"), "--from=0,0,0", "--to=1,0,1"}, &out, &out)
+	if status != 1 || !strings.Contains(out.String(), `{"code":"unavailable","message":"interrupted"}`) {
+		t.Errorf("exit %d, %s", status, &out)
+	}
+}
+
+func TestServeRefusesASecondCopyOfARunningWorld(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	nats := strings.Fields(y.serve())[1]
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	var out, log bytes.Buffer
+	status := Main(ctx, []string{"serve", "--config", filepath.Join(y.dir, "yard.yaml"), "--nats", nats}, &out, &log)
+	if status != 1 || !strings.Contains(log.String(), `world "yard" is already running`) {
+		t.Errorf("exit %d, %s", status, &log)
+	}
+	command := serveCmd{}
+	command.NATS.URL = nats
+	if err := command.checkNotRunning(ctx, "other"); err != nil {
+		t.Errorf("a world of another name: %v", err)
+	}
+}
+
+func TestPutSaysWhenThereIsNoPropagator(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	cfg, err := config.Load(filepath.Join(y.dir, "yard.yaml"), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	if err := cluster.SetPropagator(0, false); err != nil {
+		t.Fatal(err)
+	}
+	refusal, _ := y.expect(1, "put @agents.csv --timeout 2s --world yard --nats "+cluster.NATS().URL, nil)["error"].(jsonObject)
+	if message, _ := refusal["message"].(string); refusal["code"] != "unavailable" || !strings.Contains(message, "no propagator") {
+		t.Errorf("got %v", refusal)
+	}
+}
+
+func TestStatusSaysWhenThereIsNotOneLeader(t *testing.T) {
+	t.Parallel()
+	members := []msg.Member{{ID: "a", Role: msg.RoleLeader}, {ID: "b", Role: msg.RoleLeader}}
+	for count := range len(members) + 1 {
+		var stdout, stderr bytes.Buffer
+		if err := printStatus(&output{Stdout: &stdout, Stderr: &stderr}, msg.Status{Leader: "a", Members: members[:count]}, true); err != nil {
+			t.Fatal(err)
+		}
+		none, two := strings.Contains(stdout.String(), "no coordinator"), strings.Contains(stderr.String(), "a and b each claim to lead")
+		if none != (count == 0) || two != (count == 2) {
+			t.Errorf("with %d leaders:\n%s%s", count, &stdout, &stderr)
+		}
+	}
+}
