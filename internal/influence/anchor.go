@@ -23,12 +23,7 @@ func Thousandths(x float64) int64 { return int64(math.RoundToEven(x * 1000)) }
 
 // Vec returns the position in the level's units.
 func (s Stand) Vec() graph.Vec {
-	return Unfix(s.Pos[0], s.Pos[1], s.Pos[2])
-}
-
-// Unfix returns a position that is given in thousandths.
-func Unfix(x, y, z int64) graph.Vec {
-	return graph.Vec{X: float64(x) / 1000, Y: float64(y) / 1000, Z: float64(z) / 1000}
+	return graph.Vec{X: float64(s.Pos[0]) / 1000, Y: float64(s.Pos[1]) / 1000, Z: float64(s.Pos[2]) / 1000}
 }
 
 // Degrees returns the facing in degrees.

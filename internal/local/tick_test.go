@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"testing"
 	"time"
@@ -28,8 +29,13 @@ func BenchmarkTick(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, n := range []int{25_000, 100_000, 1_000_000} {
-		b.Run(fmt.Sprint(n, " agents"), func(b *testing.B) {
+	// Shuffled agents are sent in another order than they first came in, as after much coming and going.
+	for _, c := range []struct {
+		agents   int
+		shuffled bool
+	}{{25_000, false}, {100_000, false}, {100_000, true}, {1_000_000, false}} {
+		b.Run(fmt.Sprintf("agents=%d/shuffled=%t", c.agents, c.shuffled), func(b *testing.B) {
+			n := c.agents
 			// The same few frames are played back and forth, so that their maps are cached.
 			walkers, frames := crowd.New(crowd.Everywhere(level), n, 1), make([][]msg.Agent, 4)
 			w := New(cfg, time.Now)
@@ -45,7 +51,9 @@ func BenchmarkTick(b *testing.B) {
 				for i := range n {
 					frames[f][i] = msg.Agent{ID: msg.AgentID(i), At: level.Up().Out(walkers.Spot(i).Pos), Faction: cfg.Factions[i%2].Name, Profile: "soldier"}
 				}
-				send(f)
+				if send(f); c.shuffled {
+					rand.New(rand.NewPCG(1, 1)).Shuffle(n, func(i, j int) { frames[f][i], frames[f][j] = frames[f][j], frames[f][i] })
+				}
 			}
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {

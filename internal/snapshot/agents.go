@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kehai-mesh/kehai/internal/idmap"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -82,7 +83,7 @@ type Agents struct {
 // have the same ids in the same slots.
 type idIndex struct {
 	once  sync.Once
-	slots map[msg.AgentID]int32
+	slots idmap.Map
 }
 
 // Slots returns the size of the table, a whole number of chunks.
@@ -123,14 +124,14 @@ func (a *Agents) Find(id msg.AgentID) (Record, bool) {
 		return Record{}, false
 	}
 	a.byID.once.Do(func() {
-		a.byID.slots = make(map[msg.AgentID]int32, a.Count)
+		a.byID.slots = idmap.New(a.Count)
 		for slot := range a.Slots() {
 			if a.state(slot).Live() {
-				a.byID.slots[msg.AgentID(a.columns[colID].At(slot))] = int32(slot)
+				a.byID.slots.Set(msg.AgentID(a.columns[colID].At(slot)), int32(slot))
 			}
 		}
 	})
-	slot, ok := a.byID.slots[id]
+	slot, ok := a.byID.slots.Get(id)
 	if !ok {
 		return Record{}, false
 	}

@@ -26,24 +26,18 @@ func (r *Rows) Record(i int32) Record {
 // Set replaces row i.
 func (r *Rows) Set(i int32, record *Record) {
 	r.Move(i, record)
-	r.Node[i], r.Traits[i] = record.Node, record.Traits
+	r.Traits[i] = record.Traits
 }
 
-// Move replaces all of row i but its node and its traits.
+// Move replaces all of row i but its traits.
 func (r *Rows) Move(i int32, record *Record) {
 	r.X[i], r.Y[i], r.Z[i] = record.Pos[0], record.Pos[1], record.Pos[2]
-	r.Facing[i], r.Seq[i] = record.Facing, int64(record.Seq)
+	r.Node[i], r.Facing[i], r.Seq[i] = record.Node, record.Facing, int64(record.Seq)
 }
 
-// Follow replaces all of row i but its traits with that row of others.
-func (r *Rows) Follow(i int32, others *Rows) {
-	r.X[i], r.Y[i], r.Z[i] = others.X[i], others.Y[i], others.Z[i]
-	r.Node[i], r.Facing[i], r.Seq[i] = others.Node[i], others.Facing[i], others.Seq[i]
-}
-
-// SamePos reports whether row i is where that row of others is.
-func (r *Rows) SamePos(i int32, others *Rows) bool {
-	return r.X[i] == others.X[i] && r.Z[i] == others.Z[i] && r.Y[i] == others.Y[i]
+// IsAt reports whether row i has that position.
+func (r *Rows) IsAt(i int32, pos *[3]int64) bool {
+	return r.X[i] == pos[0] && r.Z[i] == pos[2] && r.Y[i] == pos[1]
 }
 
 // Pack stores one chunk of records. Unless traits is set, it takes their Traits

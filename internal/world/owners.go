@@ -109,7 +109,7 @@ func (w *World) removeOrphans(b *batch) {
 	t := &w.table
 	for slot := range int32(len(t.blocks)) << snapshot.ChunkShift {
 		block, i := t.at(slot)
-		if record := &block.next.Traits[i]; record.State == snapshot.Owned && w.owners.sessions[record.Writer] == nil {
+		if record := &block.next[i]; record.State == snapshot.Owned && w.owners.sessions[record.Writer] == nil {
 			t.remove(block, i, w.arrival, w.head.Tick)
 			if b != nil {
 				b.slots = append(b.slots, slot)

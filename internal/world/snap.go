@@ -1,7 +1,6 @@
 package world
 
 import (
-	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -24,32 +23,32 @@ func (b *block) snap(rules *reducer.Rules) {
 		cells  [snapGroup]graph.CellID
 		nodes  [snapGroup]graph.NodeID
 	)
-	was, next := &b.applied, &b.next
+	was := &b.applied
 	for first := int32(0); first < snapshot.ChunkLen; first += snapGroup {
 		n := 0
 		for i := first; i < first+snapGroup; i++ {
-			switch steady := b.gaits[i].Live(); {
+			switch next, steady := &b.next[i], b.gaits[i].Live(); {
 			case b.pending[i] == 0:
 			case !steady && b.staged[i] != 0:
 				b.anyPending = true
-			case !steady && !next.Traits[i].State.Live(), was.SamePos(i, next) && (steady || was.Traits[i].State.Live()):
-				next.Node[i] = was.Node[i]
+			case !steady && !next.State.Live(), was.IsAt(i, &next.Pos) && (steady || was.Traits[i].State.Live()):
+				next.Node = was.Node[i]
 				b.applyIfEasy(i, rules)
 			default:
-				movers[n], points[n], cells[n] = i, influence.Unfix(next.X[i], next.Y[i], next.Z[i]), b.cells[i]
+				movers[n], points[n], cells[n] = i, next.Vec(), b.cells[i]
 				n++
 			}
 		}
 		rules.Config.Level.LocateAll(points[:n], rules.Config.Reach, cells[:n], nodes[:n])
 		for k, i := range movers[:n] {
-			b.cells[i], next.Node[i] = cells[k], nodes[k]
+			b.cells[i], b.next[i].Node = cells[k], nodes[k]
 			b.applyIfEasy(i, rules)
 		}
 	}
 }
 
 func (b *block) applyIfEasy(i int32, rules *reducer.Rules) {
-	gait, from, to := b.gaits[i], b.applied.Node[i], b.next.Node[i]
+	gait, from, to := b.gaits[i], b.applied.Node[i], b.next[i].Node
 	if !rules.ByNode(gait) || to == graph.NoNode {
 		b.applyIfSame(i, rules)
 		return
@@ -62,19 +61,19 @@ func (b *block) applyIfEasy(i int32, rules *reducer.Rules) {
 		}
 		b.steps = append(b.steps, step)
 	}
-	b.applied.Follow(i, &b.next)
+	b.applied.Move(i, &b.next[i])
 	b.pending[i], b.moved = 0, true
 	b.easy++
 }
 
 // applyIfSame applies a row that leaves the layers as they are.
 func (b *block) applyIfSame(i int32, rules *reducer.Rules) {
-	was, next := b.applied.Record(i), b.next.Record(i)
-	if !rules.Same(&was, &next) {
+	was, next := b.applied.Record(i), &b.next[i]
+	if !rules.Same(&was, next) {
 		b.anyPending = true
 		return
 	}
-	b.set(i, &next)
+	b.set(i, next)
 	b.pending[i] = 0
 	b.easy++
 }

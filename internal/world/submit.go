@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/idmap"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -201,8 +202,12 @@ func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 	default:
 		record.State = snapshot.Owned
 	}
-	claim, guess := u.Op == msg.OpClaim, int32(0)
+	claim, prev := u.Op == msg.OpClaim, int32(noSlot)
+	var guesses [idmap.Group]int32
 	for row := range u.Len() {
+		if row%idmap.Group == 0 {
+			w.table.guess(guesses[:min(idmap.Group, u.Len()-row)], u, row, prev)
+		}
 		var err *msg.Error
 		slot := int32(noSlot)
 		record.ID = u.ID(row)
@@ -210,12 +215,12 @@ func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 			err = reader.read(row, &record)
 		}
 		if err == nil {
-			slot, err = w.write(&record, by, claim, guess, b.arrival)
+			slot, err = w.write(&record, by, claim, guesses[row%idmap.Group], b.arrival)
 		}
 		if err != nil {
 			b.refuse(row, err)
 		} else {
-			guess = slot + 1
+			prev = slot
 		}
 		b.slots = append(b.slots, slot)
 	}
@@ -227,15 +232,16 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	t := &w.table
 	slot, known := t.find(record.ID, guess)
 	if !known {
-		if len(t.slots) >= w.options.MaxAgents {
+		if t.slots.Len() >= w.options.MaxAgents {
 			return noSlot, errFull
 		}
 		slot = t.add(record.ID)
 	}
 	b, i := t.at(slot)
-	was, wasSeq := &b.next.Traits[i], uint64(b.next.Seq[i])
-	if by.seq > wasSeq && onlyMoves(was, &record.Traits) {
-		b.next.Move(i, record)
+	was := &b.next[i]
+	if by.seq > was.Seq && onlyMoves(&was.Traits, &record.Traits) {
+		was.Pos[0], was.Pos[1], was.Pos[2] = record.Pos[0], record.Pos[1], record.Pos[2] // a wider copy would stall on the stores
+		was.Facing, was.Seq = record.Facing, record.Seq
 		t.nudge(b, i, update)
 		return slot, nil
 	}
@@ -249,7 +255,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	if was.State == snapshot.Removed && !claim {
 		since = msg.Tick(was.Expires - Horizon)
 	}
-	switch by.against(was.Writer, wasSeq, since) {
+	switch by.against(was.Writer, was.Seq, since) {
 	case concurrent:
 		return noSlot, errConflict
 	case superseded:
@@ -267,7 +273,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	if was.Writer != by.writer || record.State == snapshot.Staying && was.State != snapshot.Staying {
 		record.Since = w.head.Tick + 1
 	}
-	b.next.Set(i, record)
+	*was = *record
 	t.touch(b, i, update)
 	return slot, nil
 }

@@ -3,8 +3,10 @@ package world
 import (
 	"iter"
 	"math"
+	"runtime"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/idmap"
 	"github.com/kehai-mesh/kehai/internal/par"
 	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
@@ -18,7 +20,7 @@ import (
 // still gets through.
 type table struct {
 	blocks []*block
-	slots  map[msg.AgentID]int32
+	slots  idmap.Map
 	free   []int32 // unused slots; the last is taken first
 	staged []stagedRow
 
@@ -31,9 +33,11 @@ type table struct {
 
 // A block is the slots of one chunk. Blocks share nothing, so cores can work on one each.
 type block struct {
-	applied snapshot.Rows                   // what the layers hold
-	next    snapshot.Rows                   // the newest accepted; its Node is unset while pending
-	cells   [snapshot.ChunkLen]graph.CellID // where it last snapped, as a hint
+	applied snapshot.Rows // what the layers hold
+	// next has the newest accepted; its Node is unset while pending. Updates come in
+	// any order, so each of these lies in one piece.
+	next  [snapshot.ChunkLen]snapshot.Record
+	cells [snapshot.ChunkLen]graph.CellID // where it last snapped, as a hint
 	// gaits is zero but for an agent that has nothing staged, and the same traits in
 	// applied and next. A tick can move such an agent without reading those.
 	gaits [snapshot.ChunkLen]reducer.Gait
@@ -58,7 +62,7 @@ func (t *table) at(slot int32) (*block, int32) {
 }
 
 func (t *table) restore(agents *snapshot.Agents) {
-	t.slots = make(map[msg.AgentID]int32, agents.Count)
+	t.slots = idmap.New(agents.Count)
 	t.live, t.offMesh = agents.Count, agents.OffMesh
 	for range snapshot.Chunks(agents.Slots()) {
 		t.blocks = append(t.blocks, new(block))
@@ -71,21 +75,40 @@ func (t *table) restore(agents *snapshot.Agents) {
 		}
 		b, i := t.at(slot)
 		b.applied.Set(i, &record)
-		b.next.Set(i, &record)
-		b.gaits[i], t.slots[record.ID] = reducer.GaitOf(&record.Traits), slot
+		b.next[i], b.gaits[i] = record, reducer.GaitOf(&record.Traits)
+		t.slots.Set(record.ID, slot)
 	}
 }
 
-// find returns an id's slot. Senders tend to keep their agents in one order,
-// so it first tries the slot that the caller guesses.
-func (t *table) find(id msg.AgentID, guess int32) (int32, bool) {
-	if int(guess>>snapshot.ChunkShift) < len(t.blocks) {
-		if b, i := t.at(guess); b.next.Traits[i].ID == id && b.next.Traits[i].State != snapshot.Free {
-			return guess, true
-		}
+// has reports whether a slot, which may be any number, is an id's.
+func (t *table) has(slot int32, id msg.AgentID) bool {
+	if uint(slot>>snapshot.ChunkShift) >= uint(len(t.blocks)) {
+		return false
 	}
-	slot, ok := t.slots[id]
-	return slot, ok
+	b, i := t.at(slot)
+	return b.next[i].ID == id && b.next[i].State != snapshot.Free
+}
+
+// find returns an id's slot, which is likely to be the guess.
+func (t *table) find(id msg.AgentID, guess int32) (int32, bool) {
+	if t.has(guess, id) {
+		return guess, true
+	}
+	return t.slots.Get(id)
+}
+
+// guess sets slots to the likely ones of an update's rows, from first on, and has their
+// records fetched from memory together.
+func (t *table) guess(slots []int32, u *msg.Update, first int, prev int32) {
+	if t.slots.Guess(slots, u.IDs[8*first:], prev, t.has) {
+		return
+	}
+	sum := int64(0)
+	for _, slot := range slots {
+		b, i := t.at(slot)
+		sum += b.next[i].Pos[0] + int64(b.next[i].State) + int64(b.pending[i])
+	}
+	runtime.KeepAlive(sum)
 }
 
 // add gives an id a slot, which the caller must fill.
@@ -99,7 +122,7 @@ func (t *table) add(id msg.AgentID) int32 {
 	}
 	slot := t.free[len(t.free)-1]
 	t.free = t.free[:len(t.free)-1]
-	t.slots[id] = slot
+	t.slots.Set(id, slot)
 	return slot
 }
 
@@ -115,7 +138,7 @@ func (t *table) nudge(b *block, i int32, by arrival) {
 func (t *table) touch(b *block, i int32, by arrival) {
 	t.nudge(b, i, by)
 	b.gaits[i] = reducer.Gait{}
-	switch record := &b.next.Traits[i]; {
+	switch record := &b.next[i]; {
 	case record.State == snapshot.Removed:
 		t.nextForget = min(t.nextForget, record.Expires)
 	case record.Expires != 0:
@@ -125,10 +148,10 @@ func (t *table) touch(b *block, i int32, by arrival) {
 
 // remove makes a slot's next record the memory of its removal.
 func (t *table) remove(b *block, i int32, by arrival, now msg.Tick) {
-	was := b.next.Record(i)
-	b.next.Set(i, &snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
+	was := &b.next[i]
+	*was = snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
 		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Removed, Expires: int64(now) + Horizon + 1,
-	}})
+	}}
 	t.touch(b, i, by)
 }
 
@@ -152,7 +175,7 @@ func (b *block) set(i int32, record *snapshot.Record) {
 	b.moved = true
 	b.traits = b.traits || b.applied.Traits[i] != record.Traits
 	b.applied.Set(i, record)
-	if b.gaits[i] = (reducer.Gait{}); b.staged[i] == 0 && b.next.Traits[i] == record.Traits {
+	if b.gaits[i] = (reducer.Gait{}); b.staged[i] == 0 && b.next[i].Traits == record.Traits {
 		b.gaits[i] = reducer.GaitOf(&record.Traits)
 	}
 }
@@ -174,14 +197,13 @@ func (t *table) expire(nowMS int64, now msg.Tick, by arrival) {
 	t.nextExpiry, t.nextForget = math.MaxInt64, math.MaxInt64
 	for slot := int32(len(t.blocks))<<snapshot.ChunkShift - 1; slot >= 0; slot-- {
 		b, i := t.at(slot)
-		record, settled := &b.next.Traits[i], b.pending[i] == 0 && b.staged[i] == 0
+		record, settled := &b.next[i], b.pending[i] == 0 && b.staged[i] == 0
 		switch {
 		case record.Expires == 0:
 		case record.State == snapshot.Removed && settled && record.Expires < int64(now):
-			delete(t.slots, record.ID)
-			var nothing snapshot.Record
-			b.next.Set(i, &nothing)
-			b.set(i, &nothing)
+			t.slots.Delete(record.ID)
+			*record = snapshot.Record{}
+			b.set(i, record)
 			t.free = append(t.free, slot)
 		case record.State == snapshot.Removed:
 			t.nextForget = min(t.nextForget, record.Expires)

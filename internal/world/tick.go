@@ -94,12 +94,11 @@ func (w *World) admit() {
 			case b.staged[i] != 0:
 				b.anyPending = true
 				t.pendingSince = earlier(t.pendingSince, b.pending[i])
-			default:
-				if record := b.next.Record(i); !w.apply(b, i, &record) {
-					t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: record})
-					b.staged[i], b.gaits[i] = b.pending[i], reducer.Gait{}
-				}
+			case w.apply(b, i, &b.next[i]):
 				b.pending[i] = 0
+			default:
+				t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: b.next[i]})
+				b.staged[i], b.pending[i], b.gaits[i] = b.pending[i], 0, reducer.Gait{}
 			}
 		}
 	}
@@ -122,7 +121,7 @@ func (w *World) retryStaged() {
 	t := &w.table
 	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
 		b, i := t.at(row.slot)
-		if !w.admitted && b.pending[i] != 0 && !b.next.Traits[i].State.Live() {
+		if !w.admitted && b.pending[i] != 0 && !b.next[i].State.Live() {
 			t.unstage(row)
 			return true
 		}

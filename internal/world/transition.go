@@ -32,8 +32,8 @@ func (w *World) Reload(cfg *config.World) error {
 	}
 	names := newRenumbering(now, cfg)
 	for _, b := range w.table.blocks {
-		for i := range b.next.Traits {
-			if err := names.check(&b.next.Traits[i]); err != nil {
+		for i := range b.next {
+			if err := names.check(&b.next[i].Traits); err != nil {
 				return err
 			}
 			if err := names.check(&b.applied.Traits[i]); err != nil {
@@ -132,8 +132,8 @@ func (w *World) rebuild(change *transition) bool {
 	names, rebuilt := newRenumbering(from, to), change.rebuilt
 	for _, b := range t.blocks {
 		for i := range int32(snapshot.ChunkLen) {
-			b.next.Set(i, new(names.apply(b.next.Record(i))))
-			if b.cells[i] = graph.NoCell; b.applied.Traits[i].State.Live() {
+			b.next[i], b.cells[i] = names.apply(b.next[i]), graph.NoCell
+			if b.applied.Traits[i].State.Live() {
 				t.set(b, i, &rebuilt[0])
 				rebuilt = rebuilt[1:]
 			}

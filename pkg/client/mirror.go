@@ -1,9 +1,11 @@
 package client
 
 import (
+	"runtime"
 	"strings"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/idmap"
 	"github.com/kehai-mesh/kehai/internal/wire"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -18,7 +20,7 @@ const (
 // A mirror is the client's own copy of the agents that it owns, as it last sent
 // them, in about 100 bytes each. The client's mutex guards it.
 type mirror struct {
-	slots   map[msg.AgentID]int32
+	slots   idmap.Map
 	entries []entry // by slot
 	free    []int32
 	names   nameTable
@@ -38,12 +40,12 @@ type entry struct {
 	faction, profile uint32 // in names
 }
 
-func (m *mirror) len() int { return len(m.slots) }
+func (m *mirror) len() int { return m.slots.Len() }
 
 // record copies the rows of an upsert or claim.
 func (m *mirror) record(u *msg.Update, now time.Time) {
-	if m.slots == nil {
-		m.slots, m.epoch = map[msg.AgentID]int32{}, now
+	if m.epoch.IsZero() {
+		m.epoch = now
 	}
 	m.names.compact(m.entries)
 	var factions, profiles [256]uint32
@@ -52,10 +54,13 @@ func (m *mirror) record(u *msg.Update, now time.Time) {
 	age := now.Sub(m.epoch)
 
 	slot := int32(-1)
+	var guesses [idmap.Group]int32
 	for row := range u.Len() {
-		// A game sends its agents in much the same order each time.
+		if row%idmap.Group == 0 {
+			m.guess(guesses[:min(idmap.Group, u.Len()-row)], u, row, slot)
+		}
 		id := u.ID(row)
-		if slot++; int(slot) >= len(m.entries) || m.entries[slot].id != id || m.entries[slot].seq == 0 {
+		if slot = guesses[row%idmap.Group]; !m.has(slot, id) {
 			slot = m.slotOf(id)
 		}
 		e := &m.entries[slot]
@@ -70,6 +75,23 @@ func (m *mirror) record(u *msg.Update, now time.Time) {
 	}
 }
 
+func (m *mirror) has(slot int32, id msg.AgentID) bool {
+	return int(slot) < len(m.entries) && m.entries[slot].id == id && m.entries[slot].seq != 0
+}
+
+// guess sets slots to the likely ones of an update's rows, from first on, and has their
+// entries fetched from memory together.
+func (m *mirror) guess(slots []int32, u *msg.Update, first int, prev int32) {
+	if m.slots.Guess(slots, u.IDs[8*first:], prev, m.has) {
+		return
+	}
+	sum := uint64(0)
+	for _, slot := range slots {
+		sum += uint64(m.entries[slot].id) + uint64(m.entries[slot].profile)
+	}
+	runtime.KeepAlive(sum)
+}
+
 func (m *mirror) expiresAt(t time.Duration) {
 	if m.firstExpiry == 0 || t < m.firstExpiry {
 		m.firstExpiry = t
@@ -78,7 +100,7 @@ func (m *mirror) expiresAt(t time.Duration) {
 
 // slotOf returns an agent's slot, giving it one if it has none.
 func (m *mirror) slotOf(id msg.AgentID) int32 {
-	slot, known := m.slots[id]
+	slot, known := m.slots.Get(id)
 	if known {
 		return slot
 	}
@@ -87,12 +109,12 @@ func (m *mirror) slotOf(id msg.AgentID) int32 {
 	} else {
 		slot, m.entries = int32(len(m.entries)), append(m.entries, entry{})
 	}
-	m.slots[id] = slot
+	m.slots.Set(id, slot)
 	return slot
 }
 
 func (m *mirror) release(slot int32) {
-	delete(m.slots, m.entries[slot].id)
+	m.slots.Delete(m.entries[slot].id)
 	m.entries[slot] = entry{}
 	m.free = append(m.free, slot)
 }
@@ -100,7 +122,7 @@ func (m *mirror) release(slot int32) {
 // drop forgets the agents of a removal or put.
 func (m *mirror) drop(u *msg.Update) {
 	for row := range u.Len() {
-		if slot, known := m.slots[u.ID(row)]; known {
+		if slot, known := m.slots.Get(u.ID(row)); known {
 			m.release(slot)
 		}
 	}
@@ -111,7 +133,7 @@ func (m *mirror) drop(u *msg.Update) {
 func (m *mirror) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64) (forgotten []msg.AgentID) {
 	for _, group := range refused {
 		for _, row := range wire.Rows(group, u.Len()) {
-			if slot, known := m.slots[u.ID(row)]; known && m.entries[slot].seq <= seq {
+			if slot, known := m.slots.Get(u.ID(row)); known && m.entries[slot].seq <= seq {
 				m.release(slot)
 				forgotten = append(forgotten, u.ID(row))
 			}

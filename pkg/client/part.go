@@ -104,7 +104,7 @@ func (c *Client) splitConflicts(p *part, groups []msg.RowGroup) (again []int, re
 		if group.Code == msg.CodeConflict {
 			var overtaken []byte
 			for _, row := range wire.Rows(group, p.rows) {
-				if slot, known := c.mirror.slots[p.update.ID(row)]; known && c.mirror.entries[slot].seq <= p.update.Seq {
+				if slot, known := c.mirror.slots.Get(p.update.ID(row)); known && c.mirror.entries[slot].seq <= p.update.Seq {
 					again = append(again, row)
 				} else {
 					overtaken = binary.LittleEndian.AppendUint32(overtaken, uint32(row))
