@@ -28,15 +28,28 @@ func Nearest(word string, valid []string) string {
 //
 //	unknown faction "rde": did you mean "red"? (valid: blue, red)
 func Unknown(what, word string, valid []string) string {
-	text := fmt.Sprintf("unknown %s %.80q: ", what, word)
+	text := fmt.Sprintf("unknown %s %.80q", what, word)
 	if len(valid) == 0 {
-		return text + "none is defined"
+		return text + ": none is defined"
 	}
-	text += fmt.Sprintf("did you mean %q?", Nearest(word, valid))
-	if len(valid) > 1 && len(valid) <= maxListed {
+	nearest, listed := Nearest(word, valid), len(valid) <= maxListed
+	switch {
+	case resembles(word, nearest):
+		text += fmt.Sprintf(": did you mean %q?", nearest)
+		listed = listed && len(valid) > 1
+	case !listed:
+		text += fmt.Sprintf(": the nearest is %q", nearest)
+	}
+	if listed {
 		text += " (valid: " + strings.Join(valid, ", ") + ")"
 	}
 	return text
+}
+
+// resembles reports whether two words share about half their letters, or one contains the other.
+func resembles(word, valid string) bool {
+	a, b := letters(word), letters(valid)
+	return 5*distance(a, b) <= 3*max(len(a), len(b)) || strings.Contains(string(a), string(b)) || strings.Contains(string(b), string(a))
 }
 
 func letters(word string) []rune {

@@ -1,6 +1,9 @@
 package suggest
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestUnknown(t *testing.T) {
 	for _, c := range []struct {
@@ -10,7 +13,9 @@ func TestUnknown(t *testing.T) {
 	}{
 		{"rde", []string{"blue", "red"}, `unknown faction "rde": did you mean "red"? (valid: blue, red)`},
 		{"BLUE", []string{"red", "blue"}, `unknown faction "BLUE": did you mean "blue"? (valid: red, blue)`},
-		{"a\nb", []string{"red"}, `unknown faction "a\nb": did you mean "red"?`},
+		{"a\nb", []string{"red"}, `unknown faction "a\nb" (valid: red)`},
+		{"reed", []string{"red"}, `unknown faction "reed": did you mean "red"?`},
+		{"sqrt", strings.Fields("threat a b c d e f g h"), `unknown faction "sqrt": the nearest is "threat"`},
 		{"red", nil, `unknown faction "red": none is defined`},
 	} {
 		if got := Unknown("faction", c.word, c.valid); got != c.want {
