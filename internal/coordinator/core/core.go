@@ -178,6 +178,8 @@ func (c *Core) heard(beat *member.Beat, now time.Time) {
 	switch {
 	case c.term != nil && beat.Member.Role == msg.RolePropagator:
 		c.dispatch(now)
+	case c.Leading() && beat.Member.Role == msg.RoleLeader:
+		c.hearRival(beat, now)
 	case c.term == nil && beat.Leaving && beat.Member.Role == msg.RoleStandby:
 		c.standby.pollAt = now // it may have just released the lease
 	}

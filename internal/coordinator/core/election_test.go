@@ -59,6 +59,17 @@ func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
 	}
 }
 
+func TestALeaderReportsARivalThatOutlastsALease(t *testing.T) {
+	s := leading(t, 0)
+	s.members = []*member.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}}}
+	if s.pass(DefaultLease); s.warns > 0 {
+		t.Fatal("it warned of one that may just have been deposed")
+	}
+	if s.pass(3 * member.Interval); s.warns == 0 {
+		t.Error("it gave no warning")
+	}
+}
+
 func TestALeaderThatWakesPastItsLeaseCommitsNothing(t *testing.T) {
 	s := leading(t, 0)
 	s.upsert(1)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/member"
@@ -36,4 +37,18 @@ func (c *Core) forgiveIfDeaf(now time.Time) {
 // hear of a coordinator that knows more.
 func (c *Core) cutOff(now time.Time) bool {
 	return !c.Alone && now.Sub(c.heardItself) > max(c.Lease, leastCutOffAfter)
+}
+
+// hearRival reports another leader that goes on for longer than a deposed one could.
+func (c *Core) hearRival(beat *member.Beat, now time.Time) {
+	t := c.term
+	if now.Sub(t.rivalLast) > member.Silence {
+		t.rivalSince = now
+	}
+	if t.rivalLast = now; now.Sub(t.rivalSince) > c.Lease+member.Interval {
+		c.emit(Warn{
+			What: "another coordinator leads this world too",
+			Err:  fmt.Errorf("%.80q must be using another Redis, and answers come from either copy; stop it, or give every service one --redis", beat.Member.ID),
+		})
+	}
 }

@@ -34,6 +34,9 @@ type term struct {
 	dispatcher  dispatcher
 	established bool // its first tick is committed
 
+	// rivalSince and rivalLast span the beats of another leader, heard without a break.
+	rivalSince, rivalLast time.Time
+
 	due    time.Time // when the next tick should begin
 	making *tick     // begun, and waiting for maps
 	made   []*tick   // finished; the first is being committed
