@@ -115,6 +115,9 @@ func (f *fileFlags) populate(ctx context.Context, out *output, world client.API)
 		if ack.Refused > 0 {
 			return &msg.Error{Code: ack.Errors[0].Code, Message: ack.Errors[0].Message}
 		}
+		for _, warning := range ack.Warnings {
+			out.Notef("warning: gate %.80q: %s", gates[warning.Row].Name, warning.Message)
+		}
 	}
 	if f.Agents == "" {
 		return nil

@@ -33,6 +33,7 @@ type batch struct {
 	slots   []int32 // by row
 	held    int     // how many leading rows are known to be applied
 	refused []msg.RowGroup
+	stray   []byte // the rows that shut a gate which blocks no cell
 }
 
 func (w *World) newBatch(to string, op msg.Op) *batch {
@@ -113,8 +114,14 @@ func (w *World) holds(b *batch, unapplied arrival) bool {
 	return true
 }
 
-// warnings lists a batch's agents that are off the mesh.
+// warnings lists a batch's agents or gates that are off the mesh.
 func (w *World) warnings(b *batch) []msg.RowGroup {
+	if b.stray != nil {
+		return []msg.RowGroup{{
+			Code: msg.CodeOffMesh, Rows: b.stray,
+			Message: "the gate's box reaches no ground, so it can bar only links; check its corners, axes and units",
+		}}
+	}
 	if w.table.offMesh == 0 || b.op == msg.OpBye {
 		return nil
 	}

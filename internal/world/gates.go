@@ -1,6 +1,7 @@
 package world
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/config"
@@ -33,15 +34,20 @@ func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 			gate = gates[i]
 		}
 		err := w.changeGate(&gate, change, by, gates)
+		if err == nil && i < 0 && len(gates) >= msg.MaxGates {
+			err = msg.Errorf(msg.CodeLimit, "the world has %d gates already, counting recent removals; remove some", msg.MaxGates)
+		}
 		switch {
 		case err != nil:
 			b.refuse(row, err)
+			continue
 		case i >= 0:
 			gates[i] = gate
-		case len(gates) >= msg.MaxGates:
-			b.refuse(row, msg.Errorf(msg.CodeLimit, "the world has %d gates already, counting recent removals; remove some", msg.MaxGates))
 		default:
 			gates = append(gates, gate)
+		}
+		if change.Shut && gate.Shut && len(w.Config().Level.Block([]graph.Box{gate.Box}).Cells()) == 0 {
+			b.stray = binary.LittleEndian.AppendUint32(b.stray, uint32(row))
 		}
 	}
 	snapshot.SortGates(gates)
@@ -83,7 +89,7 @@ func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author
 				names = append(names, g.Name)
 			}
 		}
-		return msg.Errorf(msg.CodeUnknownName, "%s; to add it, give its min and max", suggest.Unknown("gate", change.Name, names))
+		return msg.Errorf(msg.CodeUnknownName, "a new gate needs a min and a max; %s", suggest.Unknown("gate", change.Name, names))
 	}
 	if gate.Writer != by.writer {
 		gate.Since = w.head.Tick + 1

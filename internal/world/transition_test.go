@@ -33,6 +33,15 @@ func TestAGateRekeysStillAgentsInOneTick(t *testing.T) {
 	}
 }
 
+func TestShuttingAGateThatReachesNoGroundIsAcceptedWithAWarning(t *testing.T) {
+	s := newStage(t, world.Options{})
+	aloft := msg.GateChange{Name: "hatch", Shut: true, Min: &msg.Point{5, 30, 0}, Max: &msg.Point{6, 33, 4}}
+	ack := s.send(s.gates("a", 1, msg.GateChange{Name: "door", Shut: true}, aloft))
+	if len(ack.Warnings) != 1 || ack.Warnings[0].Row != 1 || ack.Warnings[0].Code != msg.CodeOffMesh {
+		t.Errorf("the warnings are %+v", ack.Warnings)
+	}
+}
+
 func TestGateChangesAreOrderedAndChecked(t *testing.T) {
 	s := newStage(t, world.Options{})
 	lateOwn, lateOther := s.gates("a", 1, msg.GateChange{Name: "door"}), s.gates("b", 1, msg.GateChange{Name: "door"})
