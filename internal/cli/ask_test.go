@@ -15,6 +15,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/embedded"
 	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/internal/testenv"
 	"github.com/kehai-mesh/kehai/internal/testlevel"
 )
 
@@ -300,4 +301,13 @@ func TestWhenNoWorldAnswers(t *testing.T) {
 	if text := out.String(); status != 1 || !strings.Contains(text, `"code":"unavailable"`) || !strings.Contains(text, server.Addr()) || strings.Contains(text, "hunter2") {
 		t.Errorf("with no NATS: exit %d, %s", status, text)
 	}
+}
+
+// startCluster runs the yard's world, with every role in this process, until the test ends.
+func (y *yard) startCluster(t *testing.T) *serve.Cluster {
+	t.Helper()
+	cfg := testenv.Must(config.Load(filepath.Join(y.dir, "yard.yaml"), ""))(t)
+	cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg}))(t)
+	t.Cleanup(func() { cluster.Close() })
+	return cluster
 }

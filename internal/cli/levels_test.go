@@ -10,9 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/serve"
 )
 
 // roomOBJ is an L-shaped room with a ramp in one arm. place puts a point, given Y-up and in
@@ -173,15 +170,7 @@ func TestEachRenderFlagChangesThePicture(t *testing.T) {
 
 func TestARunningWorldIsDrawnAsOneInProcessIs(t *testing.T) {
 	y := newYard(t)
-	cfg, err := config.Load(filepath.Join(y.dir, "yard.yaml"), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer cluster.Close()
+	cluster := y.startCluster(t)
 	y.expect(0, "put @agents.csv --world yard --nats "+cluster.NATS().URL, map[string]string{"accepted": "2"})
 
 	const heat = " --formula threat(enemies) --faction red"

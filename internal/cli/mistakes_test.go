@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/serve"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -53,15 +51,7 @@ func TestServeRefusesASecondCopyOfARunningWorld(t *testing.T) {
 func TestPutSaysWhenThereIsNoPropagator(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)
-	cfg, err := config.Load(filepath.Join(y.dir, "yard.yaml"), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer cluster.Close()
+	cluster := y.startCluster(t)
 	if err := cluster.SetPropagator(0, false); err != nil {
 		t.Fatal(err)
 	}

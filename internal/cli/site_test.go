@@ -13,9 +13,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/serve"
 )
 
 func TestViewerNeedsATokenOffLoopback(t *testing.T) {
@@ -36,18 +33,10 @@ func TestViewerNeedsATokenOffLoopback(t *testing.T) {
 func TestViewAndServeShowTheWorld(t *testing.T) {
 	y := newYard(t)
 	file := filepath.Join(y.dir, "yard.yaml")
-	cfg, err := config.Load(file, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer cluster.Close()
+	cluster := y.startCluster(t)
 	for name, args := range map[string][]string{
 		"files":   {"view", "--config", file},
-		"cluster": {"view", "--nats", cluster.NATS().URL, "--redis", cluster.RedisURL(), "--world", cfg.Name},
+		"cluster": {"view", "--nats", cluster.NATS().URL, "--redis", cluster.RedisURL(), "--world", "yard"},
 		"serve":   {"serve", "--config", file},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +59,7 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 			if line, _ := bufio.NewReader(results).ReadBytes('\n'); json.Unmarshal(line, &at) != nil || at.Viewer == "" {
 				t.Fatalf("printed %q", line)
 			}
-			if got := worldShownAt(ctx, t, at.Viewer); got != cfg.Name {
+			if got := worldShownAt(ctx, t, at.Viewer); got != "yard" {
 				t.Errorf("the viewer shows %q", got)
 			}
 			for _, path := range []string{"/", "/livez", "/readyz", "/metrics"} {
