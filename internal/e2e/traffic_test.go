@@ -238,7 +238,10 @@ func (g *traffic) verify() {
 	t.Helper()
 	g.stop()
 	want := slices.Concat(g.crowd, g.pebbles)
-	status := testenv.Must(g.watcher.Status(context.Background()))(t)
+	// A pathfinder may not have the last acknowledged tick yet. Removing an agent that never was
+	// gives the watcher a later one, which its reads then wait for.
+	last := testenv.Must(g.watcher.Remove(context.Background(), []msg.AgentID{firstPebble - 1}))(t)
+	status := testenv.Must(g.watcher.FreshStatus(context.Background(), msg.Fresh{MinTick: last.Tick}))(t)
 	got := testenv.Must(g.watcher.Agents(context.Background()))(t)
 	slices.SortFunc(got, func(a, b msg.Agent) int { return int(a.ID) - int(b.ID) })
 	if len(got) != len(want) {

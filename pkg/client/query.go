@@ -73,8 +73,8 @@ func (c *Client) FreshStatus(ctx context.Context, fresh msg.Fresh) (msg.Status, 
 	return askOne[msg.Status](ctx, c, msg.QueryStatus, msg.StatusQuery{Fresh: fresh})
 }
 
-// Agents lists every agent in the world, as of the newest tick that this client
-// has heard of or later. An agent that stays throughout the call is listed once.
+// Agents lists every agent in the world, as of the tick of this client's last
+// acknowledged update or later. An agent that stays throughout the call is listed once.
 func (c *Client) Agents(ctx context.Context) ([]msg.Agent, error) {
 	c.mu.Lock()
 	query := msg.AgentsQuery{Fresh: msg.Fresh{MinTick: c.tick, MaxAgeMS: c.maxAgeMS()}}
