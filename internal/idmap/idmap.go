@@ -99,10 +99,13 @@ func (m *Map) Set(id msg.AgentID, slot int32) {
 
 // Delete forgets an id. Later cells move into the hole if their searches would pass it.
 func (m *Map) Delete(id msg.AgentID) {
-	if _, ok := m.Get(id); !ok {
+	if m.count == 0 {
 		return
 	}
 	hole, mask := m.seek(id), len(m.cells)-1
+	if !m.cells[hole].used {
+		return
+	}
 	for at := (hole + 1) & mask; m.cells[at].used; at = (at + 1) & mask {
 		if (at-m.home(m.cells[at].id))&mask >= (at-hole)&mask {
 			m.cells[hole], hole = m.cells[at], at

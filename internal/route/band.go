@@ -117,10 +117,9 @@ func (s *Searcher) priceField(l *leg, start, way point) {
 		pull, atEnd, atMiddle point
 		some, all, tilted     uint64 = 0, math.MaxUint64, 0 // bits: of some rate, of all, of some gradient
 	)
-	slopes, costs := s.reader.slopesOf(s.pieces), &s.terrain.areaCosts
 	for i := range s.pieces {
 		p := &s.pieces[i]
-		slope, area := &slopes[p.cell], costs[p.area]
+		slope, area := s.reader.slopeOf(p.cell), s.terrain.areaCosts[p.area]
 		share, middle := p.end-begin, (begin+p.end)/2
 		begin = p.end
 		here = area * float64(slope.rateAt(float32(start.x+way.x*middle), float32(start.z+way.z*middle)))

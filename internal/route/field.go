@@ -61,7 +61,6 @@ type reader struct {
 	nodes             [1 << runShift]graph.NodeID
 	values            [1 << runShift]float64
 	fitted            [1024]fitted // by cell, modulo the length
-	gathered          []slope
 }
 
 type fitted struct {
@@ -126,19 +125,6 @@ func (r *reader) slopeOf(c graph.CellID) *slope {
 		return &r.slopes[c]
 	}
 	return r.fitLazily(c)
-}
-
-// slopesOf returns slopes in which the pieces' cells can be looked up. If the field is read
-// lazily it renumbers those cells, so the pieces are good for nothing else. There must be a field.
-func (r *reader) slopesOf(pieces []piece) []slope {
-	if r.field == nil {
-		return r.slopes
-	}
-	r.gathered = resized(r.gathered, len(pieces))
-	for i := range pieces {
-		r.gathered[i], pieces[i].cell = *r.fitLazily(pieces[i].cell), graph.CellID(i)
-	}
-	return r.gathered
 }
 
 func (r *reader) fitLazily(c graph.CellID) *slope {

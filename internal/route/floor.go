@@ -245,21 +245,9 @@ func (fl *floor) cellAt(f int32, p point) graph.CellID {
 	return fl.cellIn(&fl.faces[f], fl.grid.square(p))
 }
 
+// cellIn returns a face's cell in a square, or in the closest square of its span.
 func (fl *floor) cellIn(fc *face, s square) graph.CellID {
-	return fl.tableOf(fc).at(s.x, s.z)
-}
-
-// A table gives a face's cell in each square, and the closest for a square outside its span.
-type table struct {
-	cells []graph.CellID
-	span  *span
-}
-
-func (fl *floor) tableOf(fc *face) table { return table{fl.tables, &fc.span} }
-
-func (t table) at(x, z int32) graph.CellID {
-	s := t.span
-	return t.cells[s.base+min(max(z, s.low.z), s.high.z)*s.width+min(max(x, s.low.x), s.high.x)]
+	return fl.tables[fc.base+min(max(s.z, fc.low.z), fc.high.z)*fc.width+min(max(s.x, fc.low.x), fc.high.x)]
 }
 
 // spot puts a point of a face on the ground.

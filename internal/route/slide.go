@@ -45,10 +45,8 @@ func (s *Searcher) slide(rounds int) {
 		r.right, r.left, r.coarse, r.share, r.step, r.face = at, at, at, 0, 0, bends[max(i-1, 0)].face
 		if portal := bends[i].side; portal != none {
 			r.right, r.left = t.ends(portal)
-			span := r.left.sub(r.right)
-			width := span.length()
-			r.share = clamp(at.sub(r.right).dot(span)/(width*width), 0, 1)
-			r.step = 0.5 / float64(t.verticesOn(width))
+			r.share = at.along(r.right, r.left)
+			r.step = 0.5 / float64(t.verticesOn(r.right.dist(r.left)))
 		}
 	}
 	for range rounds {
@@ -94,15 +92,15 @@ func (s *Searcher) sampleRungs() {
 		r := &rungs[i]
 		r.trials[0].share, r.trials[1].share, r.trials[2].share = r.share, clamp(r.share-r.step, 0, 1), clamp(r.share+r.step, 0, 1)
 		r.step /= 2
-		right, span, table := r.right.sub(t.grid.origin), r.left.sub(r.right), t.tableOf(&t.faces[r.face])
+		right, span, fc := r.right.sub(t.grid.origin), r.left.sub(r.right), &t.faces[r.face]
 		for k := range r.trials {
 			try := &r.trials[k]
 			at := right.add(span.scale(try.share))
 			try.at = at
 			x, z := float32(at.x), float32(at.z)
-			try.here = sample{x, z, table.at(int32(x*perUnit), int32(z*perUnit)), 1}
+			try.here = sample{x, z, t.cellIn(fc, square{int32(x * perUnit), int32(z * perUnit)}), 1}
 			x, z = (x+before.trials[k].here.x)/2, (z+before.trials[k].here.z)/2
-			try.halfway = sample{x, z, table.at(int32(x*perUnit), int32(z*perUnit)), 1}
+			try.halfway = sample{x, z, t.cellIn(fc, square{int32(x * perUnit), int32(z * perUnit)}), 1}
 		}
 		before = r
 	}

@@ -16,8 +16,7 @@ func (t *Terrain) trace(portals []int32, f int32, a, b point) ([]int32, int32) {
 		return portals, f
 	}
 	for range len(t.faces) {
-		fc := &t.faces[f]
-		first, outline := fc.first, t.sides[fc.first:fc.end]
+		first, outline := t.faces[f].first, t.outline(f)
 		exit := none
 		for i := range outline {
 			s := &outline[i]
@@ -104,8 +103,8 @@ func (t *Terrain) exit(fc *face, s *side, a, b point, from float64) float64 {
 	return max(from, u, v)
 }
 
-// roughStep is in spacings. It is no wider than the gap between an arc's probes, so that
-// straightening sees whatever the search avoided.
+// roughStep is in spacings. It is the widest gap between an arc's probes, so that
+// straightening reads the field about as finely as the search did.
 const roughStep = 1.5
 
 // cutRoughly is cut with pieces of at most roughStep, each given the cell at its middle.
@@ -115,18 +114,12 @@ func (t *Terrain) cutRoughly(room []piece, f int32, a, b point, portals []int32)
 	origin, half := t.grid.scaled(a), d.scale(t.grid.perUnit/2)
 	steps := 2 * half.length() / roughStep
 	room = resized(room, len(portals)+2+int(steps))
-	n, from, step, hair := 0, 0.0, 1/steps, t.hair*t.hair
+	n, from, step := 0, 0.0, 1/steps
 	for i := 0; i <= len(portals); i++ {
 		fc, to := &t.faces[f], 1.0
 		if i < len(portals) {
 			s := &t.sides[portals[i]]
-			along := s.b.sub(s.a)
-			if across := along.cross(d); across*across > hair*along.dot(along) {
-				to = clamp(along.cross(s.a.sub(a))/across, from, 1)
-			} else {
-				to = t.exit(fc, s, a, b, from)
-			}
-			f = s.across
+			to, f = t.exit(fc, s, a, b, from), s.across
 		}
 		for ; from < to; n++ {
 			end := to
