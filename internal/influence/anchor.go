@@ -62,6 +62,7 @@ func (e *Emission) Feels(l *graph.Level, anchor Stand, gate graph.Box) bool {
 	if gap.dot(gap) <= reach*reach {
 		return true
 	}
+	// A link that is taken lies wholly in reach, and so does a gate across it, unless it is a shortcut.
 	return e.Links != 0 && e.Spread != Sight && nearShortcut(l, e.Links, at, reach)
 }
 

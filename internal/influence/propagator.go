@@ -16,7 +16,6 @@ type Propagator struct {
 
 	nodes  []graph.NodeID
 	cells  []graph.CellID
-	gates  []graph.Box
 	fences []fence
 }
 
@@ -95,12 +94,6 @@ func (p *Propagator) standsExcluded(anchor Stand, from graph.Spot, e *Emission) 
 // cone that a radial emission reaches or any other sees.
 func (p *Propagator) spreadStraight(e *Emission, from graph.Vec, cone *Cone, shut *graph.Blocked) {
 	p.findFences(from, e.Range)
-	p.gates = p.gates[:0]
-	for _, box := range shut.Boxes() {
-		if gap := gapInPlan(box, plan(from), 0); gap.dot(gap) <= e.Range*e.Range {
-			p.gates = append(p.gates, box)
-		}
-	}
 	p.nodes = p.level.AppendNodesWithin(p.nodes[:0], from, e.Range)
 	for _, n := range p.nodes {
 		to := p.level.NodePos(n)
@@ -112,7 +105,7 @@ func (p *Propagator) spreadStraight(e *Emission, from graph.Vec, cone *Cone, shu
 			continue // a walk got here in a straight line, so a ray could add nothing
 		}
 		if e.Spread != Radial {
-			if a, b := sightLine(p.level, from, e.Eye, to); anyBoxBetween(p.gates, a, b) || !p.level.Sees(a, b) {
+			if a, b := sightLine(p.level, from, e.Eye, to); shut.Hides(a, b) || !p.level.Sees(a, b) {
 				continue
 			}
 		}

@@ -284,7 +284,7 @@ func TestAMapDependsOnlyOnItsKey(t *testing.T) {
 // Maps must come out the same on every architecture, and in every release of
 // one Version.
 func TestMapsAreStable(t *testing.T) {
-	const want = "1:e2379ed4c3f46b8b"
+	const want = "2:e2379ed4c3f46b8b"
 	l, rng, hash := testlevel.BuildMesh(t, 0.7, testlevel.Maze(4, 6, 6)), rand.New(rand.NewPCG(1, 1)), uint64(0)
 	p := NewPropagator(l)
 	for range 200 {

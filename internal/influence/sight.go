@@ -21,36 +21,13 @@ func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec, shut *grap
 		return clear && math.Abs(end.Pos.Y-to.Y) <= l.Climb()
 	}
 	a, b := sightLine(l, from.Pos, eye, to)
-	return !anyBoxBetween(shut.Boxes(), a, b) && l.Sees(a, b)
+	return !shut.Hides(a, b) && l.Sees(a, b)
 }
 
 func sightLine(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) (a, b graph.Vec) {
 	from.Y += eye
 	to.Y += targetHeight * l.Metre()
 	return from, to
-}
-
-// gateInPlanBetween reports whether walking straight from a to b, both on the
-// ground, meets the box of a shut gate.
-func gateInPlanBetween(l *graph.Level, shut *graph.Blocked, a, b graph.Vec) bool {
-	for _, box := range shut.Boxes() {
-		// A gate that hangs within head height is in the way too.
-		box.Min.Y -= float64(DefaultEye * l.Metre())
-		box.Max.Y += l.Climb()
-		if box.Meets(a, b) {
-			return true
-		}
-	}
-	return false
-}
-
-func anyBoxBetween(boxes []graph.Box, a, b graph.Vec) bool {
-	for _, box := range boxes {
-		if box.Meets(a, b) {
-			return true
-		}
-	}
-	return false
 }
 
 // A Cone is the directions in plan within an angle of a facing.

@@ -134,7 +134,7 @@ func (w *walker) start(from graph.Spot) {
 	for _, e := range edges {
 		step := w.level.NodePos(e.Node)
 		distance := from.Pos.Dist(step)
-		if distance > w.limit || gateInPlanBetween(w.level, w.ground.Shut, from.Pos, step) {
+		if distance > w.limit || w.ground.Shut.BarsWalk(from.Cell, from.Pos, step) {
 			continue
 		}
 		w.found.set(e.Node, float32(distance))
@@ -161,7 +161,7 @@ func (w *walker) visit(cell graph.CellID, lit wedge) {
 		if distance > w.limit || !w.ground.Links.Has(arc.Kind) || !lit.lights(plan(arc.From.Pos).sub(origin), w.near) {
 			continue
 		}
-		if w.open(arc.To.Cell) {
+		if w.open(arc.To.Cell) && !w.ground.Shut.BarsJump(arc.From.Pos, arc.To.Pos) {
 			inPlan := w.root.inPlan + w.root.Pos.DistXZ(arc.From.Pos) + arc.Cost
 			w.push(root{Spot: arc.To, distance: distance, inPlan: inPlan, id: w.arcID(arc)})
 		}

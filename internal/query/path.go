@@ -245,7 +245,7 @@ func (w *worker) placePath(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Query,
 	var moved msg.Stamp
 	start, offMesh := w.snap("from", from, &moved)
 	if q.OnLink != nil {
-		if ask.Jump, err = w.arcOf("on_link", *q.OnLink); err != nil {
+		if ask.Jump, err = w.onLink(q.OnLink, from); err != nil {
 			return ask, false, err
 		}
 	} else if offMesh != nil || start.Pos.DistXZ(from) > w.airborne() {
@@ -277,7 +277,7 @@ func (w *worker) writePath(path *route.Path, out *msg.PathAnswer) {
 			out.Points[i] = w.level.Up().Out(p)
 		}
 		for _, c := range path.Links {
-			out.Links = append(out.Links, msg.PathLink{Segment: c.Segment, Kind: c.Arc.Kind.String(), ID: int(c.Arc.Link), Back: w.isBack(&c.Arc)})
+			out.Links = append(out.Links, w.markLink(&c))
 		}
 		out.Length, out.Cost, out.Exposure = path.Length, path.Cost, positiveZero(path.Exposure)
 	}

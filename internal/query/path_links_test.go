@@ -24,7 +24,7 @@ func TestPathTakesACheapLink(t *testing.T) {
 		a := w.path(q, msg.PathComplete)
 		wantNear(t, "the cost", a.Cost, 11, 1e-9)
 		wantNear(t, "the length", a.Length, 100, 1e-9)
-		if want := []msg.PathLink{{Segment: 1, Kind: "custom"}}; !reflect.DeepEqual(a.Links, want) {
+		if want := []msg.PathLink{{Segment: 1, Kind: "custom", From: *spot(5, 1), To: *spot(95, 1)}}; !reflect.DeepEqual(a.Links, want) {
 			t.Errorf("the links are %v, want %v", a.Links, want)
 		}
 		for _, q.Links = range [][]string{{"none"}, {"drop", "leap"}} {
@@ -83,7 +83,10 @@ func TestPathInMidJumpGoesOnFromTheLanding(t *testing.T) {
 	// The target has turned up behind the NPC, who must land before jumping back.
 	q := msg.PathQuery{From: &msg.Point{12, 0, 2}, To: msg.Point{19, 0, 2}, OnLink: &jump}
 	a := w.path(q, msg.PathComplete)
-	wantLinks := []msg.PathLink{{Segment: 0, Kind: "leap", Back: true}, {Segment: 1, Kind: "leap"}}
+	wantLinks := []msg.PathLink{
+		{Segment: 0, Kind: "leap", Back: true, From: *spot(13, 2), To: *spot(10, 2)},
+		{Segment: 1, Kind: "leap", From: *spot(10, 2), To: *spot(13, 2)},
+	}
 	if want := []msg.Point{{12, 0, 2}, {10, 0, 2}, {13, 0, 2}, {19, 0, 2}}; !reflect.DeepEqual(a.Points, want) || !reflect.DeepEqual(a.Links, wantLinks) || a.Snapped {
 		t.Errorf("the path is %+v, want %v", a, want)
 	}

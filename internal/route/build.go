@@ -99,7 +99,7 @@ func (b *networkBuilder) addLinkVertices() {
 	}
 	for i, a := range b.level.Arcs() {
 		f, g := b.faceOf[a.From.Cell], b.faceOf[a.To.Cell]
-		if f == none || g == none || a.From == a.To || b.barred(a.From.Pos, a.To.Pos, b.gates) {
+		if f == none || g == none || a.From == a.To || b.shut.BarsJump(a.From.Pos, a.To.Pos) {
 			continue
 		}
 		j := jump{end(a.From), end(a.To), int32(i)}

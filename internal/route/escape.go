@@ -14,18 +14,6 @@ import (
 // mostEscapeSteps bounds the search for a way out. Past it there is taken to be none.
 const mostEscapeSteps = 1 << 14
 
-// barred reports whether someone who goes straight from a to b touches any of the boxes.
-// As for cells, a box reaches a step below itself.
-func (fl *floor) barred(a, b graph.Vec, boxes []graph.Box) bool {
-	for _, box := range boxes {
-		box.Min.Y, box.Max.Y = box.Min.Y-fl.level.Climb(), box.Max.Y+fl.seam
-		if box.Meets(a, b) {
-			return true
-		}
-	}
-	return false
-}
-
 // excluded reports whether the rules forbid a cell's area.
 func (t *Terrain) excluded(c graph.CellID) bool {
 	return math.IsInf(t.areaCosts[t.level.CellArea(c)], 1)
@@ -33,28 +21,7 @@ func (t *Terrain) excluded(c graph.CellID) bool {
 
 // besideGate reports whether a spot is in a blocked cell, but not in a gate or an excluded area.
 func (t *Terrain) besideGate(s graph.Spot) bool {
-	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.barred(s.Pos, s.Pos, t.gates)
-}
-
-// barriers returns the boxes that someone at p must not touch. One that p is in shrinks to the
-// sheet through its middle, so that they leave it on their own side.
-func (t *Terrain) barriers(p graph.Vec) []graph.Box {
-	boxes := make([]graph.Box, 0, len(t.gates))
-	for i, box := range t.gates {
-		if t.barred(p, p, t.gates[i:i+1]) {
-			middle := box.Min.Lerp(box.Max, 0.5)
-			if size := box.Max.Sub(box.Min); size.X < size.Z {
-				box.Min.X, box.Max.X = middle.X, middle.X
-			} else {
-				box.Min.Z, box.Max.Z = middle.Z, middle.Z
-			}
-			if t.barred(p, p, []graph.Box{box}) {
-				continue
-			}
-		}
-		boxes = append(boxes, box)
-	}
-	return boxes
+	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.shut.BarsWalk(s.Cell, s.Pos, s.Pos)
 }
 
 // escape returns a short way from a spot on closed ground to open ground, or nil if there is
@@ -65,7 +32,7 @@ func (t *Terrain) escape(start graph.Spot) []graph.Spot {
 		from   int32
 		length float64
 	}
-	boxes, wading := t.barriers(start.Pos), t.excluded(start.Cell)
+	gates, wading := t.shut.Leaving(start.Pos), t.excluded(start.Cell)
 	visits := []visit{{start, none, 0}}
 	left := map[graph.CellID]bool{}
 	var open heap
@@ -92,7 +59,7 @@ func (t *Terrain) escape(start graph.Spot) []graph.Spot {
 			end := edgeEnd(edges, k)
 			closest := clamp(plan(here.spot.Pos).along(plan(e.A), plan(end)), 0.01, 0.99)
 			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
-				if p := e.A.Lerp(end, share); !t.barred(here.spot.Pos, p, boxes) {
+				if p := e.A.Lerp(end, share); !gates.BarsWalk(here.spot.Cell, here.spot.Pos, p) {
 					next := visit{graph.Spot{Pos: p, Cell: e.Across}, i, here.length + here.spot.Pos.Dist(p)}
 					open.push(next.length, int32(len(visits)))
 					visits = append(visits, next)
@@ -109,7 +76,7 @@ func (t *Terrain) escape(start graph.Spot) []graph.Spot {
 func (s *Searcher) stayInside(start graph.Spot) bool {
 	t := s.terrain
 	for i, goal := range s.query.Goals {
-		if !t.besideGate(goal) || !s.cutByRay(start, goal.Pos, t.barriers(start.Pos)) {
+		if !t.besideGate(goal) || !s.cutByRay(start, goal.Pos, t.shut.Leaving(start.Pos)) {
 			continue
 		}
 		if !slices.ContainsFunc(s.pieces, func(p piece) bool { return t.faceOf[p.cell] != none || t.excluded(p.cell) }) {

@@ -17,7 +17,7 @@ const none = -1
 type floor struct {
 	level *graph.Level
 	grid  grid
-	gates []graph.Box // those that are shut
+	shut  *graph.Blocked
 	// seam is how far apart the two sides of a joined edge can be, and inset is how far
 	// paths keep from corners while they are worked on.
 	seam, inset float64
@@ -66,7 +66,7 @@ func openFloor(l *graph.Level, r *regions) *floor {
 }
 
 func newFloor(l *graph.Level, r *regions, shut *graph.Blocked) *floor {
-	fl := &floor{level: l, grid: r.grid, gates: shut.Boxes(), seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), hair: 1e-7 * l.Metre()}
+	fl := &floor{level: l, grid: r.grid, shut: shut, seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), hair: 1e-7 * l.Metre()}
 	fl.assignFaces(r, shut)
 	fl.sides = make([]side, 0, 5*len(fl.faces))
 	var rim []rimEdge

@@ -41,7 +41,7 @@ func newScene(t *testing.T, seed uint64) *scene {
 		boxes = append(boxes, graph.Box{Min: at.Sub(testlevel.At(0.1, 1, 0.1)), Max: at.Add(testlevel.At(3*rng.Float64(), 1, 3*rng.Float64()))})
 	}
 	// The links keep clear of the gates, of which the reference search knows only the cells.
-	gated := floor{level: l}
+	gated := l.Block(boxes)
 	links := slices.Clone(l.Links())
 	for range rng.IntN(8) {
 		links = append(links, graph.Link{
@@ -49,7 +49,7 @@ func newScene(t *testing.T, seed uint64) *scene {
 			Kind: graph.Leap + graph.LinkKind(rng.IntN(2)), TwoWay: rng.IntN(3) == 0, Cost: 0.5 + 60*rng.Float64(),
 		})
 	}
-	l, err := l.WithLinks(slices.DeleteFunc(links, func(k graph.Link) bool { return gated.barred(k.From, k.To, boxes) }))
+	l, err := l.WithLinks(slices.DeleteFunc(links, func(k graph.Link) bool { return gated.BarsJump(k.From, k.To) }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ type Query struct {
 	From  graph.Spot
 	Goals []graph.Spot // at least one
 	// Jump, if not nil, is the link that the asker is crossing. From.Pos is then a point in the
-	// air, and the path goes on from the landing.
+	// air, and the path goes on from the landing, unless a shut gate bars the rest of the jump.
 	Jump *graph.Arc
 	// Within ends the path where it first comes this close to its goal, in a straight line.
 	Within float64
@@ -123,11 +123,15 @@ func (s *Searcher) answer(q Query) *Path {
 	s.best = Path{Points: s.best.Points[:0], Links: s.best.Links[:0], Cost: math.Inf(1)}
 
 	start := q.From
+	barred := false
 	if q.Jump != nil {
-		start = q.Jump.To
+		start, barred = q.Jump.To, t.barsJump(q.From.Pos, q.Jump)
 	}
 	var exit []graph.Spot
-	if t.open(start.Cell) {
+	if barred {
+		s.query.Jump = nil
+		s.stand()
+	} else if t.open(start.Cell) {
 		s.findTargets(start)
 	} else if !s.stayInside(start) {
 		if exit = t.escape(start); exit == nil {

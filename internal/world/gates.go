@@ -46,7 +46,7 @@ func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 		default:
 			gates = append(gates, gate)
 		}
-		if change.Shut && gate.Shut && len(w.Config().Level.Block([]graph.Box{gate.Box}).Cells()) == 0 {
+		if change.Shut && gate.Shut && !w.Config().Level.Block([]graph.Box{gate.Box}).Any() {
 			b.stray = binary.LittleEndian.AppendUint32(b.stray, uint32(row))
 		}
 	}

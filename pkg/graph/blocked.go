@@ -1,12 +1,20 @@
 package graph
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
-// Blocked is an immutable set of the cells that shut gates block. A nil *Blocked blocks nothing.
+// Blocked is an immutable set of shut gates, and the one judge of what they block. Whatever moves is
+// stopped by a gate's volume: its box, taken a step further down and made at least 0.02 m thick.
+// Sight is stopped by the box itself. A nil *Blocked blocks nothing.
 type Blocked struct {
-	bits  []uint64
-	cells []CellID
-	boxes []Box
+	level   *Level
+	bits    []uint64
+	cells   []CellID
+	boxes   []Box
+	volumes []Box   // by box
+	tree    boxTree // each leaf holds that box and its volume
 }
 
 // Block returns the cells that the boxes block, or nil if there are no boxes.
@@ -18,9 +26,10 @@ func (l *Level) Block(boxes []Box) *Blocked {
 	if len(boxes) == 0 {
 		return nil
 	}
-	b := &Blocked{bits: make([]uint64, (l.NumCells()+63)/64), boxes: slices.Clone(boxes)}
+	b := &Blocked{level: l, bits: make([]uint64, (l.NumCells()+63)/64), boxes: slices.Clone(boxes)}
 	for _, box := range boxes {
 		box = l.blockingVolume(box)
+		b.volumes = append(b.volumes, box)
 		l.cellTree.overlapping(box, func(i int) bool {
 			if c := CellID(i); !b.Has(c) && l.groundIn(c, box) {
 				b.bits[c/64] |= 1 << (c % 64)
@@ -30,6 +39,7 @@ func (l *Level) Block(boxes []Box) *Blocked {
 		})
 	}
 	slices.Sort(b.cells)
+	b.tree = newBoxTree(b.volumes)
 	return b
 }
 
@@ -73,6 +83,74 @@ func (l *Level) groundIn(c CellID, box Box) bool {
 // Has reports whether a cell is blocked. NoCell is not.
 func (b *Blocked) Has(c CellID) bool {
 	return b != nil && int(c/64) < len(b.bits) && b.bits[c/64]&(1<<(c%64)) != 0
+}
+
+// BarsWalk reports whether a straight walk over the ground of one cell touches a gate.
+// The heights of p and q are not read.
+func (b *Blocked) BarsWalk(c CellID, p, q Vec) bool {
+	if !b.Has(c) {
+		return false
+	}
+	return b.anyNear(boxOf(p, q).grown(0, math.Inf(1)), func(i int) bool {
+		volume := b.volumes[i]
+		enter, leave, meets := volume.grown(0, math.Inf(1)).clip(p, q)
+		if !meets {
+			return false
+		}
+		from, to := p.Lerp(q, enter), p.Lerp(q, leave)
+		y0, y1 := b.level.Height(c, from.X, from.Z), b.level.Height(c, to.X, to.Z)
+		return min(y0, y1) <= volume.Max.Y && max(y0, y1) >= volume.Min.Y
+	})
+}
+
+// BarsJump reports whether the straight line of a link, or of the rest of one, touches a gate.
+func (b *Blocked) BarsJump(p, q Vec) bool {
+	return b != nil && b.anyNear(boxOf(p, q), func(i int) bool { return b.volumes[i].Meets(p, q) })
+}
+
+// Hides reports whether a line of sight touches a gate.
+func (b *Blocked) Hides(p, q Vec) bool {
+	return b != nil && b.anyNear(boxOf(p, q), func(i int) bool { return b.boxes[i].Meets(p, q) })
+}
+
+// anyNear reports whether test holds for any of the gates that may overlap a box.
+func (b *Blocked) anyNear(near Box, test func(gate int) bool) (found bool) {
+	b.tree.overlapping(near, func(i int) bool {
+		found = test(i)
+		return !found
+	})
+	return found
+}
+
+// Leaving returns the gates as they bar someone who sets out from p. A gate that p is in shrinks
+// to the sheet through its middle, so that they leave it on their own side.
+func (b *Blocked) Leaving(p Vec) *Blocked {
+	if !b.BarsJump(p, p) {
+		return b
+	}
+	out := *b
+	out.volumes = slices.Clone(b.volumes)
+	for i := range out.volumes {
+		v := &out.volumes[i]
+		if !v.Meets(p, p) {
+			continue
+		}
+		middle := v.Min.Lerp(v.Max, 0.5)
+		if size := v.Max.Sub(v.Min); size.X < size.Z {
+			v.Min.X, v.Max.X = middle.X, middle.X
+		} else {
+			v.Min.Z, v.Max.Z = middle.Z, middle.Z
+		}
+		if v.Meets(p, p) {
+			*v = emptyBox
+		}
+	}
+	return &out
+}
+
+// Any reports whether the gates block any cell or link.
+func (b *Blocked) Any() bool {
+	return b != nil && (len(b.cells) > 0 || slices.ContainsFunc(b.level.arcs, func(a Arc) bool { return b.BarsJump(a.From.Pos, a.To.Pos) }))
 }
 
 // Cells returns the blocked cells in ascending order.

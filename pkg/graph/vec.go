@@ -80,7 +80,13 @@ func (b Box) Overlaps(c Box) bool {
 
 // Meets reports whether the segment between two points touches the box.
 func (b Box) Meets(p, q Vec) bool {
-	enter, leave := 0.0, 1.0
+	_, _, meets := b.clip(p, q)
+	return meets
+}
+
+// clip returns the shares of the way from p to q between which the segment is in the box.
+func (b Box) clip(p, q Vec) (enter, leave float64, meets bool) {
+	enter, leave = 0, 1
 	clip := func(from, to, low, high float64) bool {
 		if max(from, to) < low || min(from, to) > high {
 			return false
@@ -91,7 +97,8 @@ func (b Box) Meets(p, q Vec) bool {
 		}
 		return enter <= leave
 	}
-	return clip(p.X, q.X, b.Min.X, b.Max.X) && clip(p.Z, q.Z, b.Min.Z, b.Max.Z) && clip(p.Y, q.Y, b.Min.Y, b.Max.Y)
+	meets = clip(p.X, q.X, b.Min.X, b.Max.X) && clip(p.Z, q.Z, b.Min.Z, b.Max.Z) && clip(p.Y, q.Y, b.Min.Y, b.Max.Y)
+	return enter, leave, meets
 }
 
 func (b *Box) include(p Vec) {

@@ -32,13 +32,14 @@ type PathQuery struct {
 	// all that its route allows.
 	Links []string `msgpack:"links,omitempty" json:"links,omitempty"`
 	// OnLink says that the asker is in mid-jump, on this link of an earlier
-	// answer. The path then goes on from the landing.
+	// answer. The path then goes on from the landing. If the level has no such
+	// link, the query is refused with CodeInvalid.
 	OnLink *PathLink `msgpack:"on_link,omitempty" json:"on_link,omitempty"`
 	// Costs asks for the cost of each segment.
 	Costs bool `msgpack:"costs,omitempty" json:"costs,omitempty"`
 	// Along asks what an earlier path costs now, instead of for a new one. From
-	// and the goals are then not read. The answer has Costs, and is partial if a
-	// shut gate is in the way.
+	// and the goals are then not read. The answer has Costs, and is partial if
+	// the path can no longer be followed.
 	Along *Waypoints `msgpack:"along,omitempty" json:"along,omitempty"`
 }
 
@@ -60,12 +61,17 @@ const (
 )
 
 // A PathLink marks the segment from Points[Segment] to the next point as a link.
+// Pass it on whole: its ends name the link even after the level is replaced.
 type PathLink struct {
 	Segment int    `msgpack:"segment" json:"segment"`
 	Kind    string `msgpack:"kind" json:"kind"`
-	ID      int    `msgpack:"id" json:"id"`
+	// ID is the link's place in the present level's list.
+	ID int `msgpack:"id" json:"id"`
 	// Back says that a two-way link is crossed from its end to its start.
 	Back bool `msgpack:"back,omitempty" json:"back,omitempty"`
+	// From and To are the take-off and the landing. In a query, both zero means not given.
+	From Point `msgpack:"from" json:"from"`
+	To   Point `msgpack:"to" json:"to"`
 }
 
 // A PathAnswer answers a PathQuery.
