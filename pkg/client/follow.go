@@ -24,8 +24,9 @@ type FollowOptions struct {
 	Moved float64
 	// Risen is the share by which the cost of the rest of a path may rise. The default is 0.2.
 	Risen float64
-	// Recheck is how often a path is checked for its cost and for shut gates, and how often one
-	// that failed or fell short is asked for again. The default is 250 ms.
+	// Recheck is the least time between checks of a path for its cost and for shut gates. By default
+	// every Refresh checks. It is also how often a path that was refused or fell short is asked for
+	// again, which by default is every 250 ms.
 	Recheck time.Duration
 	// Arrive is how close to a waypoint counts as being there. The default is 0.25.
 	Arrive float64
@@ -47,7 +48,6 @@ type Follower struct {
 // NewFollower returns a Follower that follows nobody yet.
 func NewFollower(p Pather, o FollowOptions) *Follower {
 	o.Moved, o.Risen, o.Arrive = orDefault(o.Moved, 1), orDefault(o.Risen, 0.2), orDefault(o.Arrive, 0.25)
-	o.Recheck = orDefault(o.Recheck, 250*time.Millisecond)
 	if o.Now == nil {
 		o.Now = time.Now
 	}
@@ -90,7 +90,7 @@ type Step struct {
 	Link *msg.PathLink
 	// Status is that of the path, and is empty while there is none.
 	Status msg.PathStatus
-	// Done says that the NPC is at the end of its path.
+	// Done says that the NPC is at the end of a path to where its target is now.
 	Done bool
 	// Error is why the latest query for this NPC was refused, if it was.
 	Error *msg.Error
@@ -119,7 +119,7 @@ func (f *Follower) Path(npc msg.AgentID) (path msg.PathAnswer, segment int) {
 	return path, 0
 }
 
-// Refresh checks the paths that are due, replaces those that have gone stale, and returns how many
+// Refresh checks the paths in use, replaces those that have gone stale, and returns how many
 // it replaced. That takes two batches at most. After an error, NPCs keep the paths they had.
 func (f *Follower) Refresh(ctx context.Context) (replaced int, err error) {
 	// The second round replaces the paths that the first round's checks find wanting.

@@ -111,6 +111,74 @@ func TestFollowerAsksAgainOnlyForAReason(t *testing.T) {
 	}
 }
 
+func TestFollowerIsDoneOnlyAtItsPresentTarget(t *testing.T) {
+	at := msg.Point{2, 0, 10}
+	for name, next := range map[string]struct{ at, target msg.Point }{
+		"a far target":  {at, msg.Point{38, 0, 10}},
+		"a near target": {at, msg.Point{2.8, 0, 10}},
+		"pushed away":   {msg.Point{9, 0, 10}, at},
+	} {
+		c := newChase(t)
+		c.Step(1, at, at)
+		c.refresh("at first", 1)
+		if !c.Step(1, at, at).Done {
+			t.Errorf("%s: an NPC on its target is not done", name)
+		}
+		if c.Step(1, next.at, next.target).Done {
+			t.Errorf("%s: the NPC is done before it has moved", name)
+		}
+		c.refresh(name, 1)
+		if !c.Step(1, next.target, next.target).Done {
+			t.Errorf("%s: the NPC has arrived and is not done", name)
+		}
+	}
+
+	c, target := newChase(t), msg.Point{6, 0, 10}
+	c.Follow(1, msg.PathQuery{Within: 5})
+	c.Step(1, at, target)
+	c.refresh("within range", 1)
+	if target[0] += 0.5; !c.Step(1, at, target).Done {
+		t.Error("a target that shuffles within range is not reached")
+	}
+	if c.Follow(1, msg.PathQuery{}); c.Step(1, at, target).Done {
+		t.Error("the NPC is done by the query that was replaced")
+	}
+}
+
+func TestFollowerSeesAGateAtTheNextRefresh(t *testing.T) {
+	for status, links := range map[msg.PathStatus][]string{msg.PathComplete: nil, msg.PathPartial: {"none"}} {
+		c := newChase(t)
+		c.Follow(1, msg.PathQuery{Links: links})
+		c.Step(1, msg.Point{2, 0, 10}, msg.Point{48, 0, 10})
+		c.refresh("at first", 1)
+		c.setDoor(true)
+		replaced, err := c.Refresh(t.Context())
+		if path, _ := c.Path(1); err != nil || replaced != 1 || path.Status != status || path.Points[1][2] < 24 {
+			t.Errorf("%d %s paths were replaced (%v), and the NPC goes by %v", replaced, status, err, path.Points)
+		}
+	}
+}
+
+func TestFollowerStopsAtABarredLinkUnlessItHasJumped(t *testing.T) {
+	for x, jumps := range map[float64]bool{40: false, 41: true} {
+		c, target := newChase(t), msg.Point{48, 0, 15}
+		c.Step(1, msg.Point{30, 0, 15}, target)
+		c.refresh("at first", 1)
+		c.Step(1, msg.Point{40, 0, 15}, target)
+		c.Step(1, msg.Point{x, 0, 15}, target)
+		shutter := msg.GateChange{Name: "shutter", Shut: true, Min: &msg.Point{42, 0, 0}, Max: &msg.Point{42, 3, 30}}
+		if _, err := c.engine.SetGates(t.Context(), []msg.GateChange{shutter}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := c.Refresh(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if step := c.Step(1, msg.Point{x, 0, 15}, target); (step.Link != nil) != jumps {
+			t.Errorf("at x = %g the step is %+v", x, step)
+		}
+	}
+}
+
 func TestFollowerBatchesAndOutlivesAnOutage(t *testing.T) {
 	c := newChase(t)
 	for npc := range msg.AgentID(50) {
@@ -134,6 +202,11 @@ func TestFollowerBatchesAndOutlivesAnOutage(t *testing.T) {
 
 	c.Follow(3, msg.PathQuery{Route: "carful"})
 	c.refresh("for a mistyped route", 0)
+	for npc := range msg.AgentID(50) {
+		if npc != 3 {
+			c.Forget(npc)
+		}
+	}
 	c.batches = 0
 	if _, err := c.Refresh(t.Context()); err != nil || c.batches > 0 {
 		t.Errorf("a refused query is asked again at once (%v)", err)

@@ -7,17 +7,21 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
+// defaultRetry is how often a path that was refused or fell short is asked for again.
+const defaultRetry = 250 * time.Millisecond
+
 // A trail is what a Follower knows of one NPC.
 type trail struct {
 	npc   msg.AgentID
 	query msg.PathQuery
 	progress
 
-	stale       bool // the path must be replaced, wherever the NPC and its target are
-	failedCheck bool // and a check has only just said so
-	asking      bool // a query is on its way
-	asked       time.Time
-	checkedFrom int // the segment at which the latest check began
+	stale       bool      // the path must be replaced, wherever the NPC and its target are
+	failedCheck bool      // and a check has only just said so
+	asking      bool      // a query is on its way
+	asked       time.Time // for anything
+	planned     time.Time // when a new path was last asked for
+	checkedFrom int       // the segment at which the latest check began
 	refusal     *msg.Error
 }
 
@@ -42,6 +46,12 @@ func (p *progress) link() *msg.PathLink {
 	return nil
 }
 
+// airborne reports whether the NPC has left the take-off of the link that it is on.
+func (p *progress) airborne(o *FollowOptions) bool {
+	link := p.link()
+	return link != nil && distance(p.at, link.From) > o.Arrive
+}
+
 // advance moves on past the waypoints that the NPC has reached, or walked by.
 func (p *progress) advance(o *FollowOptions) {
 	for ; !p.done(); p.segment++ {
@@ -58,14 +68,27 @@ func (t *trail) step(o *FollowOptions) Step {
 	t.advance(o)
 	s := Step{To: t.at, Status: t.path.Status, Error: t.refusal, Link: t.link()}
 	if n := len(t.path.Points); n > 0 {
-		s.To, s.Done = t.path.Points[min(t.segment+1, n-1)], t.done()
+		s.To, s.Done = t.path.Points[min(t.segment+1, n-1)], t.arrived(o)
 	}
 	return s
 }
 
+// arrived reports whether the NPC is at the end of a path that still serves.
+func (t *trail) arrived(o *FollowOptions) bool {
+	return t.done() && (t.atTarget(o) || !t.stale && !t.outdated(o))
+}
+
+func (t *trail) atTarget(o *FollowOptions) bool {
+	return distance(t.at, t.target) <= t.query.Within+o.Arrive
+}
+
 // outdated reports whether the target has moved, or the NPC strayed, too far for the path.
 func (t *trail) outdated(o *FollowOptions) bool {
-	if distance(t.target, t.aim) > max(o.Moved, distance(t.at, t.target)/20) {
+	slack := max(o.Moved, distance(t.at, t.target)/20)
+	if t.done() && t.path.Status == msg.PathComplete && !t.atTarget(o) {
+		slack = o.Arrive // what was near enough to walk towards is not near enough to stop at
+	}
+	if distance(t.target, t.aim) > slack {
 		return true
 	}
 	points := t.path.Points
@@ -83,18 +106,24 @@ func (t *trail) outdated(o *FollowOptions) bool {
 }
 
 func (t *trail) due(now time.Time, o *FollowOptions) bool {
-	if t.refusal == nil && (t.stale || t.outdated(o)) {
-		return true
+	if t.refusal != nil {
+		return now.Sub(t.asked) >= orDefault(o.Recheck, defaultRetry)
 	}
-	arrived := t.refusal == nil && t.done() && t.path.Status == msg.PathComplete
-	return !arrived && now.Sub(t.asked) >= o.Recheck
+	return t.needsPath(now, o) || !t.done() && now.Sub(t.asked) >= o.Recheck
+}
+
+// needsPath reports whether to ask for a new path, rather than check this one.
+func (t *trail) needsPath(now time.Time, o *FollowOptions) bool {
+	fellShort := t.path.Status != msg.PathComplete && now.Sub(t.planned) >= orDefault(o.Recheck, defaultRetry)
+	return t.stale || fellShort || t.outdated(o)
 }
 
 // ask returns the trail's next query: for a new path, or for what the rest of this one costs.
 func (t *trail) ask(now time.Time, o *FollowOptions) msg.PathQuery {
 	q := t.query
 	t.asking, t.asked, t.failedCheck = true, now, false
-	if t.stale || t.path.Status != msg.PathComplete || t.done() || t.outdated(o) {
+	if t.done() || t.needsPath(now, o) {
+		t.planned = now
 		from := t.at
 		q.From, q.To, q.OnLink, q.Costs = &from, t.target, t.link(), true
 		return q
@@ -113,6 +142,10 @@ func (t *trail) ask(now time.Time, o *FollowOptions) msg.PathQuery {
 // take handles the answer to the trail's query, and reports whether it replaced the path.
 func (t *trail) take(q *msg.PathQuery, a *msg.PathAnswer, o *FollowOptions) bool {
 	if t.refusal = a.Error; a.Error != nil {
+		if a.Error.Code == msg.CodeInvalid && q.OnLink != nil && t.link() == q.OnLink && !t.airborne(o) {
+			// The link is gone, and there is still time not to take it.
+			t.path, t.segment, t.stale = msg.PathAnswer{}, 0, true
+		}
 		return false
 	}
 	if q.Along != nil {
@@ -126,6 +159,11 @@ func (t *trail) take(q *msg.PathQuery, a *msg.PathAnswer, o *FollowOptions) bool
 	}
 	if t.link() != q.OnLink {
 		// It has jumped, or landed, since it asked.
+		t.stale = true
+		return false
+	}
+	if q.OnLink != nil && len(a.Links) == 0 && t.airborne(o) {
+		// The jump is barred, but it cannot be stopped.
 		t.stale = true
 		return false
 	}
