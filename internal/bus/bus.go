@@ -2,6 +2,7 @@
 package bus
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -24,7 +25,7 @@ const complainEvery = 10 * time.Second
 //
 // The connection's own inboxes are under the world's internal prefix, where no
 // game server can listen. The extra options are applied last.
-func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*nats.Conn, error) {
+func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*dial.Conn, error) {
 	if err := dial.CheckWorld(world); err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Optio
 	if log != nil {
 		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
 	}
-	conn, err := nats.Connect(o.URL, append(options, extra...)...)
+	conn, err := dial.Open(o.URL, append(options, extra...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS at %s: %w", o, err)
 	}
@@ -70,6 +71,10 @@ func logging(log *zap.Logger) []nats.Option {
 			fields := []zap.Field{zap.Error(err)}
 			if sub != nil {
 				fields = append(fields, zap.String("subject", sub.Subject))
+			}
+			if errors.Is(err, nats.ErrPermissionViolation) {
+				log.Error("this NATS user may not use a subject that the service needs", fields...)
+				return
 			}
 			log.Warn("NATS reported an error", fields...)
 		}),

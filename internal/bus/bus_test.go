@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
 	"github.com/kehai-mesh/kehai/internal/embedded"
 	"github.com/kehai-mesh/kehai/internal/testenv"
 )
@@ -45,7 +46,7 @@ func file(t *testing.T, content []byte) string {
 	return testenv.File(t, "file", string(content))
 }
 
-func connect(t *testing.T, o bus.Options) (*nats.Conn, *observer.ObservedLogs) {
+func connect(t *testing.T, o bus.Options) (*dial.Conn, *observer.ObservedLogs) {
 	t.Helper()
 	core, logs := observer.New(zap.DebugLevel)
 	conn, err := bus.Connect(o, "harbor", "test", zap.New(core))
@@ -56,11 +57,11 @@ func connect(t *testing.T, o bus.Options) (*nats.Conn, *observer.ObservedLogs) {
 	return conn, logs
 }
 
-func awaitStatus(t *testing.T, conn *nats.Conn, want nats.Status) {
+func awaitStatus(t *testing.T, conn *dial.Conn, connected bool) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
-		if got := conn.Status(); got != want {
-			return fmt.Errorf("the connection is %v: %w", got, conn.LastError())
+		if got := conn.IsConnected(); got != connected {
+			return fmt.Errorf("connected is %v: %w", got, conn.LastError())
 		}
 		return nil
 	})
@@ -70,7 +71,7 @@ func awaitStatus(t *testing.T, conn *nats.Conn, want nats.Status) {
 func checkAccess(t *testing.T, good, bad bus.Options) {
 	t.Helper()
 	admitted, goodLogs := connect(t, good)
-	awaitStatus(t, admitted, nats.CONNECTED)
+	awaitStatus(t, admitted, true)
 	refused, badLogs := connect(t, bad)
 	testenv.Eventually(t, func() error {
 		if badLogs.FilterLevelExact(zap.WarnLevel).Len() == 0 {
@@ -79,7 +80,7 @@ func checkAccess(t *testing.T, good, bad bus.Options) {
 		return nil
 	})
 	if refused.IsConnected() || refused.IsClosed() {
-		t.Errorf("the refused connection is %v", refused.Status())
+		t.Errorf("the refused connection is %v", refused.LastError())
 	}
 	for _, entry := range append(goodLogs.All(), badLogs.All()...) {
 		if line := fmt.Sprint(entry.Message, entry.ContextMap()); strings.Contains(line, secret) {
@@ -132,21 +133,22 @@ func TestAnOutageReplaysNothingAndKeepsSubscriptions(t *testing.T) {
 	first := start(t, "", &server.Options{})
 	early, _ := connect(t, bus.Options{URL: first.URL()})
 	first.Close()
-	awaitStatus(t, early, nats.RECONNECTING)
+	awaitStatus(t, early, false)
 
 	conn, _ := connect(t, bus.Options{URL: first.URL()}) // before its server starts
-	sub := must(conn.SubscribeSync("news"))
+	news := make(chan string, 2)
+	must(conn.Subscribe("news", "", dial.Backlog{Messages: -1, Bytes: -1}, func(m *nats.Msg) { news <- string(m.Data) }))
 	if early.Publish("news", []byte("stale")) == nil {
 		t.Error("a message was taken while NATS was away")
 	}
 	start(t, first.Addr(), &server.Options{})
-	awaitStatus(t, early, nats.CONNECTED)
-	awaitStatus(t, conn, nats.CONNECTED)
-	if err := errors.Join(conn.Flush(), early.Publish("news", []byte("fresh"))); err != nil {
+	awaitStatus(t, early, true)
+	awaitStatus(t, conn, true)
+	if err := errors.Join(conn.FlushTimeout(time.Minute), early.Publish("news", []byte("fresh"))); err != nil {
 		t.Fatal(err)
 	}
-	if m, err := sub.NextMsg(time.Minute); err != nil || string(m.Data) != "fresh" {
-		t.Errorf("got %+v, %v", m, err)
+	if got := <-news; got != "fresh" {
+		t.Errorf("got %q", got)
 	}
 }
 

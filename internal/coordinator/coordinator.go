@@ -99,7 +99,7 @@ type loop struct {
 	events      chan core.Event
 	updateBytes atomic.Int64 // of the updates in events
 	effects     []core.Effect
-	subs        []*nats.Subscription // those of its present role
+	subs        []*service.Subscription // those of its present role
 	beat        atomic.Pointer[member.Beat]
 
 	// ctx ends when the loop does. releasing counts the releases under way,

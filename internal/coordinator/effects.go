@@ -100,10 +100,10 @@ func (l *loop) commit(e core.Commit) {
 // announcements of ticks. Neither costs traffic that it has no use for.
 func (l *loop) subscribe(leading bool) {
 	for _, sub := range l.subs {
-		_ = sub.Drain() // an update that was on its way is refused, and so retried at once
+		_, _ = sub.Drain() // an update that was on its way is refused, and so retried at once
 	}
 	l.subs = nil
-	keep := func(sub *nats.Subscription, err error) {
+	keep := func(sub *service.Subscription, err error) {
 		if err != nil {
 			l.env.Warn("the coordinator could not subscribe", err)
 			return

@@ -69,7 +69,7 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 		subjects.Query(msg.QueryAgents):  service.Handler(desk, msg.QueryAgents, service.First((*snapshot.Snapshot).Page)),
 		subjects.Query(msg.QueryStatus):  desk.Status(),
 	}
-	var subs []*nats.Subscription
+	var subs []*service.Subscription
 	for subject, handle := range handlers {
 		sub, err := env.Subscribe(subject, queueGroup, handle)
 		if err != nil {

@@ -68,7 +68,7 @@ func newCounter(t *testing.T, answer AnswerFunc[msg.ExplainQuery, msg.ExplainAns
 		t.Fatal(err)
 	}
 	t.Cleanup(c.client.Close)
-	testenv.Eventually(t, env.NATS.Flush)
+	testenv.Eventually(t, func() error { return env.NATS.FlushTimeout(time.Minute) })
 	return c
 }
 

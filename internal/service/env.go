@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/store"
 	"github.com/kehai-mesh/kehai/internal/version"
@@ -46,7 +48,7 @@ type EnvOptions struct {
 type Env struct {
 	World   string
 	ID      string // unique to this run of the service
-	NATS    *nats.Conn
+	NATS    *dial.Conn
 	Redis   *store.Redis
 	Log     *zap.Logger
 	Metrics promauto.Factory
@@ -115,7 +117,7 @@ func (e *Env) Ready() error {
 	case !e.NATS.IsConnected():
 		return errors.New("not connected to NATS")
 	}
-	return (*check)()
+	return cmp.Or(e.NATS.SubscriptionRefusal(), (*check)())
 }
 
 // Warn counts a problem and logs it, unless it did so lately. what is one of a
@@ -145,18 +147,17 @@ func Publish[M any](e *Env, subject string, message *M) {
 	}
 }
 
+// A Subscription holds through reconnections, until it is drained.
+type Subscription = dial.Subscription
+
 // Subscribe calls handle with each message on a subject, one at a time. With a
 // queue name, only one of the subscribers that share it gets each.
-func (e *Env) Subscribe(subject, queue string, handle nats.MsgHandler) (*nats.Subscription, error) {
-	sub, err := e.NATS.QueueSubscribe(subject, queue, handle)
-	if err != nil {
-		return nil, err
-	}
-	return sub, sub.SetPendingLimits(pendingMessages, pendingBytes)
+func (e *Env) Subscribe(subject, queue string, handle nats.MsgHandler) (*Subscription, error) {
+	return e.NATS.Subscribe(subject, queue, dial.Backlog{Messages: pendingMessages, Bytes: pendingBytes}, handle)
 }
 
 // Receive is Subscribe for the services' own messages, which it decodes.
-func Receive[M any](e *Env, subject string, handle func(*M)) (*nats.Subscription, error) {
+func Receive[M any](e *Env, subject string, handle func(*M)) (*Subscription, error) {
 	return e.Subscribe(subject, "", func(m *nats.Msg) {
 		message := new(M)
 		if err := msg.Decode(m.Data, message); err != nil {
@@ -169,11 +170,10 @@ func Receive[M any](e *Env, subject string, handle func(*M)) (*nats.Subscription
 
 // Drain stops subscriptions, and waits until the messages that were on their
 // way have been handled, or for timeout.
-func (e *Env) Drain(timeout time.Duration, subs ...*nats.Subscription) {
+func (e *Env) Drain(timeout time.Duration, subs ...*Subscription) {
 	var draining []<-chan nats.SubStatus
 	for _, sub := range subs {
-		closed := sub.StatusChanged(nats.SubscriptionClosed)
-		if sub.Drain() == nil && e.NATS.IsConnected() {
+		if closed, err := sub.Drain(); err == nil && e.NATS.IsConnected() {
 			draining = append(draining, closed)
 		}
 	}
@@ -197,8 +197,8 @@ func (e *Env) registerMetrics() {
 	e.Flag("kehai_ready", "1 while /readyz passes.", func() bool { return e.Ready() == nil })
 	e.Flag("kehai_nats_connected", "1 while connected to NATS.", e.NATS.IsConnected)
 	for direction, count := range map[string]func() float64{
-		"in":  func() float64 { return float64(e.NATS.Stats().InBytes) },
-		"out": func() float64 { return float64(e.NATS.Stats().OutBytes) },
+		"in":  func() float64 { in, _ := e.NATS.Bytes(); return float64(in) },
+		"out": func() float64 { _, out := e.NATS.Bytes(); return float64(out) },
 	} {
 		e.Metrics.NewCounterFunc(prometheus.CounterOpts{
 			Name: "kehai_nats_bytes_total", Help: "Payload bytes over NATS.", ConstLabels: prometheus.Labels{"direction": direction},

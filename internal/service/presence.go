@@ -88,12 +88,13 @@ func (p *Presence) run() {
 }
 
 func (p *Presence) send(leaving bool) {
-	beat, stats := p.describe(), p.env.NATS.Stats()
+	beat := p.describe()
+	in, out := p.env.NATS.Bytes()
 	beat.V, beat.Kernel, beat.Leaving = msg.Version, influence.Version, leaving
 	m := &beat.Member
 	m.ID, m.Version, m.Process, m.Cores = p.env.ID, version.String(), process, runtime.GOMAXPROCS(0)
 	m.CPUSeconds, m.MemoryBytes = usage()
-	m.BytesIn, m.BytesOut = int64(stats.InBytes), int64(stats.OutBytes)
+	m.BytesIn, m.BytesOut = int64(in), int64(out)
 	Publish(p.env, member.Subjects(p.env.World).Beats(), &beat)
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// Select returns a copy of u that has only the given agent rows.
+// Select returns a copy of u that has only the given rows.
 func Select(u *msg.Update, rows []int) msg.Update {
 	subset := *u
 	for _, column := range []*[]byte{&subset.IDs, &subset.Pos, &subset.Faction, &subset.Profile, &subset.Strength, &subset.Facing, &subset.TTL} {
@@ -19,6 +19,12 @@ func Select(u *msg.Update, rows []int) msg.Update {
 			kept = append(kept, (*column)[width*row:][:width]...)
 		}
 		*column = kept
+	}
+	if len(u.Gates) > 0 {
+		subset.Gates = make([]msg.GateChange, len(rows))
+		for i, row := range rows {
+			subset.Gates[i] = u.Gates[row]
+		}
 	}
 	return subset
 }

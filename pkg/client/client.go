@@ -55,8 +55,7 @@ type Options struct {
 type Client struct {
 	options  Options
 	subjects msg.Subjects
-	conn     *nats.Conn
-	ownsConn bool
+	conn     *dial.Conn
 	inbox    *inbox
 	owner    string
 
@@ -90,21 +89,25 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		options = append(options, nats.Timeout(min(time.Until(deadline), defaultTimeout)))
 	}
-	conn, err := nats.Connect(url, append(options, o.NATS...)...)
+	conn, err := dial.Open(url, append(options, o.NATS...)...)
 	if err != nil {
 		return nil, unavailable(err, "cannot connect to NATS at %s: %v", dial.Redact(url), err)
 	}
-	c, err := New(ctx, conn, o)
+	c, err := newClient(ctx, conn, o)
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	c.ownsConn = true
 	return c, nil
 }
 
 // New returns a client that uses the caller's connection, which Close leaves open.
+// If nats.go closes that connection, every call fails with the cause.
 func New(ctx context.Context, conn *nats.Conn, o Options) (*Client, error) {
+	return newClient(ctx, dial.Borrow(conn), o)
+}
+
+func newClient(ctx context.Context, conn *dial.Conn, o Options) (*Client, error) {
 	if err := cmp.Or(dial.CheckWorld(o.World), ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -138,9 +141,7 @@ func (c *Client) close() error {
 
 	err := c.sayBye()
 	c.inbox.close()
-	if c.ownsConn {
-		c.conn.Close()
-	}
+	c.conn.Close()
 	return err
 }
 
@@ -175,30 +176,29 @@ func (c *Client) bound(ctx context.Context) (context.Context, context.CancelFunc
 
 // WatchTicks calls f with the report of each committed tick, one at a time,
 // until stop or Close is called. Reports are dropped while f is far behind.
+// It fails if this NATS user may not subscribe to them.
 func (c *Client) WatchTicks(f func(msg.TickReport)) (stop func(), err error) {
 	const backlog = 1024
 	if c.life.Err() != nil {
 		return nil, errClosed
 	}
-	sub, err := c.conn.Subscribe(c.subjects.Ticks(), func(m *nats.Msg) {
+	sub, err := c.conn.Subscribe(c.subjects.Ticks(), "", dial.Backlog{Messages: backlog, Bytes: -1}, func(m *nats.Msg) {
 		var report msg.TickReport
 		if msg.Decode(m.Data, &report) == nil {
 			f(report)
 		}
 	})
-	if err == nil {
-		err = sub.SetPendingLimits(backlog, -1)
-	}
 	if err != nil {
 		return nil, unavailable(err, "cannot watch ticks: %v", err)
 	}
-	// If NATS is away, the subscription is made when it is back.
-	_ = c.conn.FlushTimeout(time.Second)
-	unsubscribe := func() { _ = sub.Unsubscribe() }
-	unhook := context.AfterFunc(c.life, unsubscribe)
+	if err := sub.Confirm(); err != nil {
+		sub.Unsubscribe()
+		return nil, forbidden(err)
+	}
+	unhook := context.AfterFunc(c.life, sub.Unsubscribe)
 	return func() {
 		unhook()
-		unsubscribe()
+		sub.Unsubscribe()
 	}, nil
 }
 
@@ -210,6 +210,11 @@ type causedError struct {
 
 func (e *causedError) Error() string   { return e.refusal.Message }
 func (e *causedError) Unwrap() []error { return []error{e.refusal, e.cause} }
+
+// forbidden words a permission violation, which names the subject.
+func forbidden(violation error) error {
+	return unavailable(violation, "this NATS user may not do that: %v", violation)
+}
 
 func unavailable(cause error, format string, args ...any) error {
 	return &causedError{&msg.Error{Code: msg.CodeUnavailable, Message: fmt.Sprintf(format, args...)}, cause}

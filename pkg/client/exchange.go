@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,7 +52,7 @@ type exchange struct {
 func (c *Client) run(ctx context.Context, x *exchange) error {
 	id, replies := c.inbox.open()
 	defer c.inbox.forget(id)
-	oldError := c.conn.LastError()
+	mark := c.conn.Mark()
 	backoff := firstBackoff
 	var absentSince time.Time
 	timer := time.NewTimer(time.Hour)
@@ -81,8 +80,8 @@ func (c *Client) run(ctx context.Context, x *exchange) error {
 		select {
 		case <-ctx.Done():
 		case <-timer.C:
-			if err := c.conn.LastError(); !errors.Is(err, oldError) && x.forbiddenBy(err) {
-				return unavailable(err, "this NATS user may not do that: %v", err)
+			if err := c.conn.PublishRefusal(x.subjects[len(x.subjects)-1], mark); err != nil {
+				return forbidden(err)
 			}
 			if x.unsettled > 0 && time.Since(x.sent[len(x.sent)-1]) >= x.patience {
 				x.patience, absentSince = time.Duration(float64(x.patience)*x.growth), time.Time{}
@@ -113,7 +112,13 @@ func (c *Client) run(ctx context.Context, x *exchange) error {
 // publish makes one attempt. It reports false if NATS is away for now.
 func (c *Client) publish(ctx context.Context, x *exchange, id uint64) (bool, error) {
 	if c.conn.IsClosed() {
+		if cause := c.conn.LastError(); cause != nil {
+			return false, unavailable(nats.ErrConnectionClosed, "the connection to NATS is closed; its last error was: %v", cause)
+		}
 		return false, unavailable(nats.ErrConnectionClosed, "the connection to NATS is closed")
+	}
+	if err := c.inbox.sub.Refusal(); err != nil {
+		return false, forbidden(err)
 	}
 	if !c.conn.IsConnected() {
 		x.trouble = msg.Errorf(msg.CodeUnavailable, "NATS cannot be reached")
@@ -148,12 +153,6 @@ func (c *Client) maxPayload() int {
 		return int(limit)
 	}
 	return usual
-}
-
-// forbiddenBy reports whether err is NATS refusing x's last subject. NATS says
-// so to the connection, and leaves the request itself unanswered.
-func (x *exchange) forbiddenBy(err error) bool {
-	return errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+x.subjects[len(x.subjects)-1]+`"`)
 }
 
 // gaveUp returns the error of an exchange whose context has ended.

@@ -6,13 +6,15 @@ import (
 	"sync"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/kehai-mesh/kehai/internal/bus/dial"
 )
 
 // An inbox routes replies to the exchanges that wait for them. A reply's
 // subject is PREFIX.EXCHANGE.ATTEMPT, so an answer to an earlier attempt still counts.
 type inbox struct {
 	prefix string
-	sub    *nats.Subscription
+	sub    *dial.Subscription
 
 	mu      sync.Mutex
 	last    uint64
@@ -26,9 +28,12 @@ type delivery struct {
 	absent  bool // it is NATS saying that nobody listens
 }
 
-func newInbox(conn *nats.Conn, prefix string) (in *inbox, err error) {
+func newInbox(conn *dial.Conn, prefix string) (in *inbox, err error) {
 	in = &inbox{prefix: prefix + ".", waiting: map[uint64]chan delivery{}}
-	in.sub, err = conn.Subscribe(in.prefix+">", in.deliver)
+	backlog := dial.Backlog{Messages: nats.DefaultSubPendingMsgsLimit, Bytes: nats.DefaultSubPendingBytesLimit}
+	if in.sub, err = conn.Subscribe(in.prefix+">", "", backlog, in.deliver); err == nil {
+		_ = in.sub.Confirm() // each call reports a refusal, and sends nothing that it could not hear the answer to
+	}
 	return in, err
 }
 
@@ -68,5 +73,5 @@ func (in *inbox) deliver(m *nats.Msg) {
 }
 
 func (in *inbox) close() {
-	_ = in.sub.Unsubscribe() // it fails only if the connection is closed already
+	in.sub.Unsubscribe()
 }

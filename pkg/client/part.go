@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -74,6 +75,10 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 		}
 		var copies int
 		reply, copies, err = c.send(ctx, &u, p.session, c.options.AbsentTimeout)
+		if errors.Is(err, errTooLarge) {
+			reply, sure, err := c.deliverHalves(ctx, p, rows)
+			return reply, certain && sure && copies == 0, err
+		}
 		certain = certain && copies == 1
 		switch {
 		case err == nil && rows != nil:
@@ -91,6 +96,47 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 		rows = c.stillWanted(p, rows)
 	}
 	return reply, false, err
+}
+
+// deliverHalves is deliverRows for rows that were packed before the server
+// lowered its max_payload. The rows about one agent or gate stay together: sent
+// apart under one sequence number, the later would pass for a repeat.
+func (c *Client) deliverHalves(ctx context.Context, p *part, rows []int) (reply msg.UpdateReply, certain bool, err error) {
+	compare := func(a, b int) int {
+		if gates := p.update.Gates; len(gates) > 0 {
+			return cmp.Compare(gates[a].Name, gates[b].Name)
+		}
+		return cmp.Compare(p.update.ID(a), p.update.ID(b))
+	}
+	if rows = slices.Clone(rows); rows == nil {
+		rows = p.allRows()
+	}
+	if len(rows) < 2 {
+		return reply, false, errTooLarge
+	}
+	slices.SortStableFunc(rows, compare)
+	cut, _ := slices.BinarySearchFunc(rows, rows[len(rows)/2], compare)
+	if cut == 0 {
+		cut = slices.IndexFunc(rows, func(row int) bool { return compare(row, rows[0]) != 0 })
+	}
+	if cut < 0 {
+		return reply, false, errTooLarge
+	}
+	reply, certain, err = c.deliverRows(ctx, p, rows[:cut])
+	if err != nil {
+		return reply, false, err
+	}
+	rest, sure, err := c.deliverRows(ctx, p, c.stillWanted(p, rows[cut:]))
+	rest.Refused, rest.Warnings = append(reply.Refused, rest.Refused...), append(reply.Warnings, rest.Warnings...)
+	return rest, certain && sure, err
+}
+
+func (p *part) allRows() []int {
+	rows := make([]int, p.rows)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
 }
 
 // splitConflicts returns the rows in conflict that may be tried again, and the
@@ -128,10 +174,7 @@ func (c *Client) stillWanted(p *part, rows []int) []int {
 		return rows
 	}
 	if rows == nil {
-		rows = make([]int, p.rows)
-		for i := range rows {
-			rows[i] = i
-		}
+		rows = p.allRows()
 	}
 	return slices.DeleteFunc(rows, func(row int) bool { return gone[p.update.ID(row)] })
 }
