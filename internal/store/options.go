@@ -57,9 +57,9 @@ func (o Options) client() (redis.UniversalClient, error) {
 	u.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	switch topology {
 	case "sentinel":
-		return redis.NewFailoverClient(u.Failover()), nil
+		return newSentinelClient(u.Failover()), nil
 	case "cluster":
-		return redis.NewClusterClient(u.Cluster()), nil
+		return newClusterClient(u.Cluster()), nil
 	default:
 		return redis.NewClient(u.Simple()), nil
 	}
@@ -103,8 +103,8 @@ func (o Options) universal() (u *redis.UniversalOptions, topology string, err er
 	}
 	if scheme == "rediss" {
 		u.TLSConfig, err = o.tlsConfig()
-	} else if o.CA != "" || o.Cert != "" {
-		err = errors.New("--redis-ca and --redis-cert are for TLS; start the URL with rediss://")
+	} else if o.CA != "" || o.Cert != "" || o.Key != "" {
+		err = errors.New("--redis-ca, --redis-cert and --redis-key are for TLS; start the URL with rediss://")
 	}
 	return u, topology, err
 }
