@@ -171,7 +171,7 @@ func addLayer(dst []float64, nodes []graph.NodeID, layer *snapshot.Layer, nowMS 
 	}
 	sums := layer.Sums
 	for i, n := range nodes {
-		dst[i] += float64(sums.At(int(n))) * snapshot.Unit
+		dst[i] += float64(float64(sums.At(int(n))) * snapshot.Unit)
 	}
 }
 

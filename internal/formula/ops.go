@@ -1,6 +1,10 @@
 package formula
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/portable"
+)
 
 type opcode uint8
 
@@ -145,7 +149,7 @@ func power(x, y float64) float64 {
 	if y == 2 {
 		return saturate(x * x)
 	}
-	v := math.Pow(x, y)
+	v := portable.Pow(x, y)
 	if math.IsNaN(v) || x == 0 && y < 0 {
 		return 0
 	}

@@ -120,10 +120,12 @@ type jump struct {
 }
 
 // cross is positive when b points to the left of a, in plan.
-func cross(a, b graph.Vec) float64 { return a.X*b.Z - a.Z*b.X }
+func cross(a, b graph.Vec) float64 { return float64(a.X*b.Z) - float64(a.Z*b.X) }
 
 // lifted returns p moved up.
-func lifted(p graph.Vec, by float64) graph.Vec { return graph.Vec{X: p.X, Y: p.Y + by, Z: p.Z} }
+func lifted(p graph.Vec, by float64) graph.Vec {
+	return graph.Vec{X: p.X, Y: p.Y + float64(by), Z: p.Z} // by is often a product, which must not be fused with the sum
+}
 
 // around returns the box round some points, with room on every side.
 func around(room float64, points ...graph.Vec) graph.Box {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/portable"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -44,7 +45,7 @@ type floor struct {
 }
 
 func newScout(l *graph.Level, o *Options) *scout {
-	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: math.Tan(o.Slant * math.Pi / 180)}
+	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: portable.Tan(o.Slant)}
 }
 
 // out returns the point at a distance out from the sample, level with it.
@@ -53,9 +54,9 @@ func (s *scout) out(distance float64) graph.Vec { return s.edge.Pos.Add(s.outwar
 // appendJumps appends the ledge link and the leap that start at a spot on the boundary, if any.
 func (s *scout) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []jump {
 	s.edge, s.outward = edge, outward
-	deepest := max(s.o.Drop, s.o.Climb) + rounding*s.metre
-	widestMargin := s.level.AgentRadius() + lipSearch*s.metre
-	reach := 2*widestMargin + max(s.o.Leap, s.o.AgentRadius+deepest*s.slope)
+	deepest := max(s.o.Drop, s.o.Climb) + float64(rounding*s.metre)
+	widestMargin := s.level.AgentRadius() + float64(lipSearch*s.metre)
+	reach := float64(2*widestMargin) + max(s.o.Leap, s.o.AgentRadius+float64(deepest*s.slope))
 
 	// Nothing beyond a wall can be reached.
 	waist := s.o.AgentHeight / 2
@@ -91,7 +92,7 @@ func (s *scout) findFloors(reach, deepest float64) {
 		for i, e := range edges {
 			along := edges[(i+1)%len(edges)].A.Sub(e.A)
 			// The slack keeps a line that runs between two cells from missing both.
-			inside := cross(along, s.edge.Pos.Sub(e.A)) + 1e-7*s.metre*along.Len()
+			inside := cross(along, s.edge.Pos.Sub(e.A)) + float64(1e-7*s.metre*along.Len())
 			switch rate := cross(along, s.outward); {
 			case rate > 0:
 				f.near = max(f.near, -inside/rate)
@@ -121,12 +122,12 @@ func (s *scout) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
 	}
 	step := max(lipStride*s.metre, margin/maxLandings)
 	for ; hasGround(lip + step); lip += step {
-		if lip > margin+lipSearch*s.metre {
+		if lip > margin+float64(lipSearch*s.metre) {
 			return margin, false
 		}
 	}
 	for range 7 {
-		if step /= 2; hasGround(lip + step) {
+		if step = float64(step / 2); hasGround(lip + step) {
 			lip += step
 		}
 	}
@@ -157,7 +158,7 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 		return jump{}, false
 	}
 	// The floor below is eroded too, so even a vertical fall may drift by this much.
-	drift := max(0, lip-s.o.AgentRadius) + 2*stride*s.metre
+	drift := max(0, lip-s.o.AgentRadius) + float64(2*stride*s.metre)
 	steepest := math.Inf(1) // a steeper fall would go through a floor that was passed over
 	for _, distance := range s.landings(takeOff, reach) {
 		out := distance - takeOff
@@ -169,9 +170,9 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 		if depth <= s.level.Climb() {
 			break
 		}
-		if out <= depth*s.slope+drift && depth/out <= steepest &&
+		if out <= float64(depth*s.slope)+drift && depth/out <= steepest &&
 			s.body.clearsFall(start.Pos, s.out(takeOff), landing.Pos) {
-			return s.ledgeJump(start, landing, depth-rounding*s.metre), true
+			return s.ledgeJump(start, landing, depth-float64(rounding*s.metre)), true
 		}
 		steepest = min(steepest, depth/out)
 	}
@@ -187,7 +188,7 @@ func (s *scout) landings(first, last float64) []float64 {
 	}
 	for _, f := range s.floors {
 		if f.near > first {
-			s.distances = append(s.distances, min(f.near+inset*s.metre, (f.near+f.far)/2))
+			s.distances = append(s.distances, min(f.near+float64(inset*s.metre), (f.near+f.far)/2))
 		}
 	}
 	slices.Sort(s.distances)
@@ -225,8 +226,8 @@ func (s *scout) leap(start graph.Spot, lip float64) (jump, bool) {
 			break
 		}
 		farLip, _ := s.findLip(farEdge.Pos, s.outward.Scale(-1))
-		landing, _ := s.level.Ray(farEdge, s.out(f.near+inset*s.metre), nil)
-		ok := f.near-lip-farLip <= s.o.Leap+2*rounding*s.metre && s.body.clearsLeap(start.Pos, landing.Pos)
+		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), nil)
+		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.body.clearsLeap(start.Pos, landing.Pos)
 		return jump{from: start, to: landing, kind: graph.Leap, twoWay: true}, ok
 	}
 	return jump{}, false

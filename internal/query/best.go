@@ -112,7 +112,7 @@ func (w *worker) clearance(q *msg.BestQuery) float64 {
 	if q.Clearance != nil {
 		return *q.Clearance
 	}
-	return max(0, defaultClearance*w.level.Metre()-w.level.AgentRadius())
+	return max(0, float64(defaultClearance*w.level.Metre())-w.level.AgentRadius())
 }
 
 // limitToRoute keeps the asker to the links and areas of a route, if one is named.

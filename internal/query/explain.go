@@ -112,7 +112,7 @@ func (w *worker) catchment(kind int, spot graph.Spot) graph.Box {
 	}
 	// An agent snaps to a cell and then to a node of it, and the spot reads the
 	// nodes of its own cell.
-	reach += cfg.Reach.Side + 3*w.level.Spacing()
+	reach += cfg.Reach.Side + float64(3*w.level.Spacing())
 	room := graph.Vec{X: reach, Y: reach, Z: reach}
 	return graph.Box{Min: spot.Pos.Sub(room), Max: spot.Pos.Add(room)}
 }

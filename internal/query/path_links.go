@@ -123,7 +123,7 @@ func (w *worker) arcAlong(given *msg.PathLink, points []graph.Vec) *graph.Arc {
 
 // airborne returns how far beside the mesh a start must be before it may be in mid-jump.
 // Any closer, and it may be standing on the margin that the navmesh was eroded by.
-func (w *worker) airborne() float64 { return w.level.AgentRadius() + 0.25*w.level.Metre() }
+func (w *worker) airborne() float64 { return w.level.AgentRadius() + float64(0.25*w.level.Metre()) }
 
 // jumpAt returns the link that someone in the air at p is crossing, or nil if p is on none.
 // Of a link's two directions, it takes the one that lands closer to the first goal.
@@ -140,7 +140,7 @@ func (w *worker) jumpAt(p graph.Vec, goals []graph.Spot) *graph.Arc {
 		way := graph.Vec{X: to.X - from.X, Z: to.Z - from.Z}
 		share := p.Sub(from).Dot(way) / way.Dot(way)
 		// A jump rises above the straight line between its ends, and never sinks far below it.
-		if !(share > 0 && share < 1) || p.Y < from.Lerp(to, share).Y-0.5*metre || p.Y > max(from.Y, to.Y)+2*metre {
+		if !(share > 0 && share < 1) || p.Y < from.Lerp(to, share).Y-float64(0.5*metre) || p.Y > max(from.Y, to.Y)+float64(2*metre) {
 			continue
 		}
 		aside := p.DistXZ(from.Lerp(to, share))

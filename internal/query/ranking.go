@@ -84,10 +84,10 @@ func (w *worker) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (msg.Bes
 // rank builds the heap of candidates. The margin counts only if the asker can
 // stay. With mustBeat, there is no use for nodes that are no better than that.
 func (r *ranking) rank(sign, margin float64, canStay, mustBeat bool) {
-	here := sign * r.here
+	here := float64(sign * r.here)
 	r.heap = append(r.heap[:0], candidate{merit: here, node: graph.NoNode})
 	for i, score := range r.scores {
-		merit := sign * score
+		merit := float64(sign * score)
 		if mustBeat && merit <= here || canStay && margin > 0 && merit-here < margin {
 			continue
 		}

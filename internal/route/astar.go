@@ -50,7 +50,7 @@ func (t *Terrain) estimate(direction int, end graph.Vec, lowest float64) estimat
 		if direction == backward {
 			near = a.From.Pos
 		}
-		e.most = min(e.most, a.Cost+e.rate*near.Dist(end))
+		e.most = min(e.most, a.Cost+float64(e.rate*near.Dist(end)))
 	}
 	return e
 }
@@ -154,7 +154,7 @@ func (s *Searcher) discover(v int32) {
 func (s *Searcher) offer(direction int, v int32, cost float64, by, from int32) {
 	l := &s.labels[v]
 	l.cost[direction], l.by[direction], l.from[direction] = cost, by, from
-	s.open[direction].push(cost+l.lean*float64(1-2*direction), v)
+	s.open[direction].push(cost+float64(l.lean*float64(1-2*direction)), v)
 	if through := l.cost[forward] + l.cost[backward]; through < s.limit {
 		s.meeting, s.limit = v, through
 	}

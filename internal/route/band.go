@@ -122,12 +122,12 @@ func (s *Searcher) priceField(l *leg, start, way point) {
 		slope, area := s.reader.slopeOf(p.cell), s.terrain.areaCosts[p.area]
 		share, middle := p.end-begin, (begin+p.end)/2
 		begin = p.end
-		here = area * float64(slope.rateAt(float32(start.x+way.x*middle), float32(start.z+way.z*middle)))
-		mean += here * share
+		here = area * float64(slope.rateAt(float32(start.x+float64(way.x*middle)), float32(start.z+float64(way.z*middle))))
+		mean += float64(here * share)
 		some, all = some|math.Float64bits(here), all&math.Float64bits(here)
 		tilted |= uint64(slope.cheapest ^ slope.dearest)
 		g := point{float64(slope.dx), float64(slope.dz)}.scale(area * share)
-		pull, atEnd, atMiddle = pull.add(g), atEnd.add(g.scale(middle)), atMiddle.add(g.scale(1-math.Abs(2*middle-1)))
+		pull, atEnd, atMiddle = pull.add(g), atEnd.add(g.scale(middle)), atMiddle.add(g.scale(1-math.Abs(float64(2*float64(middle))-1)))
 	}
 	if l.flat = some == all && tilted == 0; l.flat {
 		mean = here
@@ -141,7 +141,7 @@ func (s *Searcher) priceAreas(l *leg) {
 	costs, begin := &s.terrain.areaCosts, 0.0
 	first := costs[s.pieces[0].area]
 	for _, p := range s.pieces {
-		l.mean, begin = l.mean+costs[p.area]*(p.end-begin), p.end
+		l.mean, begin = l.mean+float64(costs[p.area]*(p.end-begin)), p.end
 		l.flat = l.flat && costs[p.area] == first
 	}
 	if l.flat {

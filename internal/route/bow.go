@@ -104,7 +104,7 @@ func (s *Searcher) settleBow() {
 		for i := 1; i < len(s.bow)-1; i++ {
 			j := &s.joints[i]
 			push := s.taut[i-1].atEnd.add(s.taut[i].atStart).dot(j.way)
-			j.firmness = clamp((push-j.push)/(j.move*boldness), j.firmness/2, 8*s.bow[i].mean/s.bow[i].length+4*j.firmness)
+			j.firmness = clamp((push-j.push)/(j.move*boldness), j.firmness/2, 8*s.bow[i].mean/s.bow[i].length+float64(4*j.firmness))
 		}
 		if tried := costOf(s.taut[:len(s.taut)-1]); tried < cost {
 			s.bow, s.taut, cost, boldness = s.taut, s.bow, tried, min(1, 2*boldness)
@@ -124,12 +124,12 @@ func (s *Searcher) solveBow() (saving float64) {
 		gradient, stiffness := forces(&bow[i-1], bow[i:i+1], &bow[i+1])
 		j.force, j.push = -gradient.dot(j.way), bow[i-1].atEnd.add(bow[i].atStart).dot(j.way)
 		in, out := bow[i-1].mean/bow[i-1].length, bow[i].mean/bow[i].length
-		pivot := stiffness + j.firmness - in*before.ratio
-		j.ratio, j.move = out/pivot, (j.force+in*before.move)/pivot
+		pivot := stiffness + j.firmness - float64(in*before.ratio)
+		j.ratio, j.move = out/pivot, (j.force+float64(in*before.move))/pivot
 	}
 	for i := len(bow) - 2; i > 0; i-- {
-		joints[i].move += joints[i].ratio * joints[i+1].move
-		saving += joints[i].move * joints[i].force / 2
+		joints[i].move += float64(joints[i].ratio * joints[i+1].move)
+		saving += float64(joints[i].move * joints[i].force / 2)
 	}
 	return saving
 }

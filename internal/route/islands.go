@@ -172,5 +172,5 @@ func (r *reach) closest(t *Terrain, p graph.Vec) graph.Spot {
 // squaredGap returns the square of the distance from a box to p.
 func squaredGap(b graph.Box, p graph.Vec) float64 {
 	x, y, z := p.X-clamp(p.X, b.Min.X, b.Max.X), p.Y-clamp(p.Y, b.Min.Y, b.Max.Y), p.Z-clamp(p.Z, b.Min.Z, b.Max.Z)
-	return x*x + y*y + z*z
+	return float64(x*x) + float64(y*y) + float64(z*z)
 }

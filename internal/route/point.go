@@ -17,28 +17,28 @@ func (p point) add(q point) point { return point{p.x + q.x, p.z + q.z} }
 
 func (p point) sub(q point) point { return point{p.x - q.x, p.z - q.z} }
 
-func (p point) scale(s float64) point { return point{p.x * s, p.z * s} }
+func (p point) scale(s float64) point { return point{float64(p.x * s), float64(p.z * s)} }
 
-func (p point) dot(q point) float64 { return p.x*q.x + p.z*q.z }
+func (p point) dot(q point) float64 { return float64(p.x*q.x) + float64(p.z*q.z) }
 
 // cross is positive when q points to the left of p.
-func (p point) cross(q point) float64 { return p.x*q.z - p.z*q.x }
+func (p point) cross(q point) float64 { return float64(p.x*q.z) - float64(p.z*q.x) }
 
 // left returns p turned a quarter to the left.
 func (p point) left() point { return point{-p.z, p.x} }
 
-func (p point) length() float64 { return math.Sqrt(p.x*p.x + p.z*p.z) }
+func (p point) length() float64 { return math.Sqrt(float64(p.x*p.x) + float64(p.z*p.z)) }
 
 func (p point) dist(q point) float64 { return p.sub(q).length() }
 
 func (p point) lerp(q point, t float64) point {
-	return point{p.x + (q.x-p.x)*t, p.z + (q.z-p.z)*t}
+	return point{p.x + float64((q.x-p.x)*t), p.z + float64((q.z-p.z)*t)}
 }
 
 // near reports whether q is within d of p.
 func (p point) near(q point, d float64) bool {
 	x, z := p.x-q.x, p.z-q.z
-	return x*x+z*z <= d*d
+	return float64(x*x)+float64(z*z) <= d*d
 }
 
 // along returns how far from a to b, between 0 and 1, that segment comes closest to p.

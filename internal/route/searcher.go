@@ -185,7 +185,7 @@ func (s *Searcher) findTargets(start graph.Spot) {
 		}
 		if len(q.Goals) > 1 {
 			e := t.estimate(forward, goal.Pos, s.lowest)
-			to.bound = e.at(start.Pos) - e.rate*q.Within
+			to.bound = e.at(start.Pos) - float64(e.rate*q.Within)
 		}
 		s.targets = append(s.targets, to)
 	}

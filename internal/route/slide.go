@@ -125,15 +125,15 @@ func (s *Searcher) chooseChain() {
 	for i := 1; i < len(rungs); i++ {
 		to, from := &rungs[i].trials, &rungs[i-1].trials
 		area, reached := t.areaCosts[t.faces[rungs[i].face].area], costs
-		leaving := func(j int) float64 { return area * float64(from[j].here.rate+2*to[j].halfway.rate) }
+		leaving := func(j int) float64 { return float64(area * float64(from[j].here.rate+2*to[j].halfway.rate)) }
 		first, second, third := leaving(0), leaving(1), leaving(2)
 		for k := range to {
-			at, arriving := to[k].at, area*float64(to[k].here.rate+2*to[k].halfway.rate)
+			at, arriving := to[k].at, float64(area*float64(to[k].here.rate+2*to[k].halfway.rate))
 			// The bits of a cost sort as it does, so with the trial in the lowest two, min needs no branch.
 			least := min(
-				math.Float64bits(reached[0]+(first+arriving)*from[0].at.dist(at))&^3,
-				math.Float64bits(reached[1]+(second+arriving)*from[1].at.dist(at))&^3|1,
-				math.Float64bits(reached[2]+(third+arriving)*from[2].at.dist(at))&^3|2)
+				math.Float64bits(reached[0]+float64((first+arriving)*from[0].at.dist(at)))&^3,
+				math.Float64bits(reached[1]+float64((second+arriving)*from[1].at.dist(at)))&^3|1,
+				math.Float64bits(reached[2]+float64((third+arriving)*from[2].at.dist(at)))&^3|2)
 			costs[k], to[k].from = math.Float64frombits(least), uint8(least&3)
 		}
 	}

@@ -39,17 +39,17 @@ func fitSlope(edges []graph.Edge, avoid []float32, origin point) slope {
 		s.dx, s.dz = float32(clamp(gradient.x, -steepest, steepest)), float32(clamp(gradient.z, -steepest, steepest))
 	}
 	centre := first.sub(origin).add(corners.scale(share))
-	s.base = float32(sum*share - centre.dot(point{float64(s.dx), float64(s.dz)}))
+	s.base = float32(float64(sum*share) - centre.dot(point{float64(s.dx), float64(s.dz)}))
 	return s
 }
 
 // at returns the field at p, which is measured from the grid's origin.
 func (s *slope) at(p point) float64 {
-	return clamp(float64(s.base+s.dx*float32(p.x)+s.dz*float32(p.z)), float64(s.low), float64(s.high))
+	return clamp(float64(s.base+float32(s.dx*float32(p.x))+float32(s.dz*float32(p.z))), float64(s.low), float64(s.high))
 }
 
 // rateAt returns the rate there, without a branch.
 func (s *slope) rateAt(x, z float32) float32 {
-	bits := int32(math.Float32bits(1 + s.base + s.dx*x + s.dz*z))
+	bits := int32(math.Float32bits(1 + s.base + float32(s.dx*x) + float32(s.dz*z)))
 	return math.Float32frombits(uint32(min(max(bits, s.cheapest), s.dearest)))
 }

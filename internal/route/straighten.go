@@ -131,11 +131,11 @@ func (s *Searcher) drop(prev *bend, knot []bend, next *bend) bool {
 	if s.rough && s.terrain.walledAt(on) && on.at.sub(prev.at).cross(next.at.sub(on.at))*float64(on.corner) > 0 {
 		return false // it turns round a wall, and only a small one could be passed on the other side
 	}
-	slack := (s.slack(&prev.leg) + s.slack(&on.leg)) / 2
+	slack := float64((float64(s.slack(&prev.leg)) + float64(s.slack(&on.leg))) / 2)
 	if !s.even() {
 		gradient, stiffness := forces(prev, knot, next)
 		move := on.at.onto(prev.at, next.at).sub(on.at)
-		if rise := gradient.dot(move) + stiffness*move.dot(move)/2; rise > 4*slack || s.rough && rise > 1.5*slack {
+		if rise := gradient.dot(move) + float64(stiffness*move.dot(move)/2); rise > 4*slack || s.rough && rise > 1.5*slack {
 			return false
 		}
 	}
@@ -214,7 +214,7 @@ func (s *Searcher) descend(from, to *bend, p, way point, old, force, step, worth
 			return start, middle, true
 		}
 		// This is the low point of the parabola through what is now known.
-		step = min(force*step*step/(2*(rise+force*step)), step/2)
+		step = min(force*step*step/(2*(rise+float64(force*step))), step/2)
 	}
 	return start, middle, false
 }

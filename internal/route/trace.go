@@ -160,7 +160,7 @@ type crossings struct {
 }
 
 func crossingsOf(origin, way, from float64) crossings {
-	at := int32(origin + way*from)
+	at := int32(origin + float64(way*from))
 	switch {
 	case way > 0:
 		every := 1 / way

@@ -54,7 +54,7 @@ func (s *Searcher) jump(link *graph.Arc, share float64) {
 	}
 	p := &s.path
 	p.Links = append(p.Links, Crossing{len(p.Points) - 1, *link})
-	p.Length, p.Cost = p.Length+s.tip().Dist(link.To.Pos), p.Cost+link.Cost*share
+	p.Length, p.Cost = p.Length+s.tip().Dist(link.To.Pos), p.Cost+float64(link.Cost*share)
 	p.Points = append(p.Points, link.To.Pos)
 	s.arrived = s.closeEnough(link.To.Pos)
 }
@@ -196,7 +196,7 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		if area := t.areaCosts[p.area]; area <= math.MaxFloat64 {
 			price *= area
 		}
-		cost, exposure, low = cost+price*(high-low), exposure+avoid*(high-low), high
+		cost, exposure, low = cost+float64(price*(high-low)), exposure+float64(avoid*(high-low)), high
 		if high == stop && stop < 1 {
 			to = from.Lerp(to, stop)
 			to.Y = t.level.Height(p.cell, to.X, to.Z)
@@ -213,8 +213,8 @@ func (s *Searcher) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	}
 	s.path.Points = append(s.path.Points, to)
 	s.path.Length += length
-	s.path.Cost += cost / stop * length
-	s.path.Exposure += exposure / stop * length
+	s.path.Cost += float64(cost / stop * length)
+	s.path.Exposure += float64(exposure / stop * length)
 }
 
 // goesStraightOn reports whether the path's last point lies on the walk from the one before it to p.
@@ -237,8 +237,8 @@ func (s *Searcher) arrival(from, to graph.Vec) float64 {
 	// Aiming a hair inside leaves the rounded point within the distance.
 	radius := s.query.Within * (1 - 1e-9)
 	d, off := to.Sub(from), from.Sub(s.query.Goals[s.path.Goal].Pos)
-	a, b, c := d.Dot(d), d.Dot(off), off.Dot(off)-radius*radius
-	if room := b*b - a*c; room >= 0 && b < 0 {
+	a, b, c := d.Dot(d), d.Dot(off), off.Dot(off)-float64(radius*radius)
+	if room := float64(b*b) - float64(a*c); room >= 0 && b < 0 {
 		return clamp((-b-math.Sqrt(room))/a, 1e-12, 1)
 	}
 	return 1
@@ -252,9 +252,9 @@ func (s *Searcher) means(c graph.CellID, start, way point, points float64) (avoi
 		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
 		value := 0.0
 		for _, w := range s.shares {
-			value += w.Share * float64(s.reader.avoid[w.Node])
+			value += float64(w.Share * float64(s.reader.avoid[w.Node]))
 		}
-		avoid, price = avoid+point.weight*value, price+point.weight*rate(value)
+		avoid, price = avoid+float64(point.weight*value), price+float64(point.weight*rate(value))
 	}
 	return avoid, price
 }

@@ -44,7 +44,7 @@ func Random(seed uint64) *graph.Mesh {
 	var corners [n + 1][n + 1]graph.Vec
 	for i := range corners {
 		for j := range corners[i] {
-			corners[i][j] = At((float64(i)+0.4*rng.Float64())*step, 0, (float64(j)+0.4*rng.Float64())*step)
+			corners[i][j] = At((float64(i)+float64(0.4*rng.Float64()))*step, 0, (float64(j)+float64(0.4*rng.Float64()))*step)
 			if hilly {
 				corners[i][j].Y = rng.Float64()
 			}

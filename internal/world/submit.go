@@ -184,7 +184,7 @@ func FixFacing(degrees float64) uint16 {
 }
 
 // FixStrength returns a strength, which is in range, as a record keeps it.
-func FixStrength(strength float64) int32 { return int32(strength*influence.StrengthOne + 0.5) }
+func FixStrength(strength float64) int32 { return int32(float64(strength*influence.StrengthOne) + 0.5) }
 
 func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 	reader := rowReader{

@@ -1,0 +1,69 @@
+// Package portable has the functions of package math whose last bit depends on the processor, in
+// forms that give the same bits everywhere. They use only operations that IEEE 754 defines exactly,
+// and float64(a*b) keeps the compiler from fusing a product with a sum.
+package portable
+
+import "math"
+
+// Exp2 returns 2^x, for x between -1075 and 1025.
+//
+// It takes out the nearest whole power, and finds e^r for the rest by fdlibm's method:
+// e^r = 1 + r + r*c/(2-c), where c is r less a minimax polynomial in r squared.
+func Exp2(x float64) float64 {
+	const ln2Head, ln2Tail = 0x1.62e42feep-1, 0x1.a39ef35793c76p-33
+	whole := math.Trunc(x + math.Copysign(0.5, x))
+	head, tail := float64((x-whole)*ln2Head), float64((x-whole)*ln2Tail)
+	r := head + tail
+	square, sum := r*r, 0.0
+	for _, coefficient := range &expCoefficients {
+		sum = float64(square * (coefficient + sum))
+	}
+	c := r - sum
+	return math.Ldexp(1+(head+(tail+r*c/(2-c))), int(whole))
+}
+
+// expCoefficients are those of r^10, r^8 and so on down to r^2.
+var expCoefficients = [...]float64{
+	0x1.6376972bea4d0p-25, -0x1.bbd41c5d26bf1p-20, 0x1.1566aaf25de2cp-14, -0x1.6c16c16bebd93p-9, 0x1.5555555555555p-3,
+}
+
+// Pow returns x^y for finite x and y, or NaN if that has no real value.
+func Pow(x, y float64) float64 {
+	whole, fraction := math.Modf(y)
+	switch {
+	case fraction == 0 || x == 0 || math.Abs(y) == 0.5:
+		return math.Pow(x, y) // which takes only products, a quotient or a square root for these
+	case x < 0:
+		return math.NaN()
+	}
+	return math.Pow(x, whole) * Exp2(float64(fraction*log2(x)))
+}
+
+// log2 returns the binary logarithm of a finite x above 0.
+func log2(x float64) float64 {
+	m, exponent := math.Frexp(x)
+	if m < math.Sqrt2/2 {
+		m, exponent = m+m, exponent-1
+	}
+	// ln m = 2 (s + s^3/3 + s^5/5 + ...), and s is within 0.18 of 0.
+	s := (m - 1) / (m + 1)
+	square, sum := s*s, 0.0
+	for _, coefficient := range &logCoefficients {
+		sum = coefficient + float64(square*sum)
+	}
+	return float64(exponent) + float64(s*sum*(2/math.Ln2))
+}
+
+var logCoefficients = [...]float64{1. / 21, 1. / 19, 1. / 17, 1. / 15, 1. / 13, 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3, 1}
+
+// Tan returns the tangent of an angle of 0 to 90 degrees.
+func Tan(degrees float64) float64 { return sin(degrees) / sin(90-degrees) }
+
+// sin sums the Taylor series, from its smallest term.
+func sin(degrees float64) float64 {
+	x, sum := degrees*(math.Pi/180), 1.0
+	for k := 24.0; k > 0; k -= 2 {
+		sum = 1 - x*x*sum/(k*(k+1))
+	}
+	return x * sum
+}
