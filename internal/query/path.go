@@ -281,5 +281,6 @@ func (w *worker) writePath(path *route.Path, out *msg.PathAnswer) {
 		}
 		out.Length, out.Cost, out.Exposure = path.Length, path.Cost, positiveZero(path.Exposure)
 	}
+	out.Metre = w.level.Metre()
 	out.Micros = float64(time.Since(w.path.began)) / float64(time.Microsecond)
 }

@@ -16,11 +16,11 @@ type Pather interface {
 	Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error)
 }
 
-// FollowOptions say when a Follower asks again. Lengths are in the level's unit, and their
-// defaults suit metres. A field that is not above zero takes its default.
+// FollowOptions say when a Follower asks again. Lengths are in the level's unit.
+// A field that is not above zero takes its default.
 type FollowOptions struct {
 	// Moved is how far the target may move, or the NPC stray from its path, before the path is
-	// replaced. A distant target may also move by a twentieth of its distance. The default is 1.
+	// replaced. A distant target may also move by a twentieth of its distance. The default is 1 m.
 	Moved float64
 	// Risen is the share by which the cost of the rest of a path may rise. The default is 0.2.
 	Risen float64
@@ -28,7 +28,7 @@ type FollowOptions struct {
 	// every Refresh checks. It is also how often a path that was refused or fell short is asked for
 	// again, which by default is every 250 ms.
 	Recheck time.Duration
-	// Arrive is how close to a waypoint counts as being there. The default is 0.25.
+	// Arrive is how close to a waypoint counts as being there. The default is 0.25 m.
 	Arrive float64
 	// Now tells the time. Nil means time.Now.
 	Now func() time.Time
@@ -47,7 +47,7 @@ type Follower struct {
 
 // NewFollower returns a Follower that follows nobody yet.
 func NewFollower(p Pather, o FollowOptions) *Follower {
-	o.Moved, o.Risen, o.Arrive = orDefault(o.Moved, 1), orDefault(o.Risen, 0.2), orDefault(o.Arrive, 0.25)
+	o.Risen = orDefault(o.Risen, 0.2)
 	if o.Now == nil {
 		o.Now = time.Now
 	}

@@ -179,6 +179,26 @@ func TestFollowerStopsAtABarredLinkUnlessItHasJumped(t *testing.T) {
 	}
 }
 
+func TestFollowerDefaultsSuitTheLevelsUnit(t *testing.T) {
+	level := testlevel.BuildMesh(t, 200, &graph.Mesh{Metre: 100, Polygons: []graph.Polygon{testlevel.Rect(0, 4000, 0, 3000, 0)}})
+	e, err := engine.New([]byte(chaseWorld), level, engine.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	f, target := client.NewFollower(e, client.FollowOptions{}), msg.Point{3000, 0, 1000}
+	f.Follow(1, msg.PathQuery{})
+	for i, at := range []msg.Point{{200, 0, 1000}, {200, 0, 1030}} {
+		f.Step(1, at, target)
+		if replaced, err := f.Refresh(t.Context()); err != nil || replaced != 1-i {
+			t.Errorf("at %v, %d paths were replaced (%v)", at, replaced, err)
+		}
+	}
+	if !f.Step(1, msg.Point{2990, 0, 1000}, target).Done {
+		t.Error("an NPC 10 cm from its target is not done")
+	}
+}
+
 func TestFollowerBatchesAndOutlivesAnOutage(t *testing.T) {
 	c := newChase(t)
 	for npc := range msg.AgentID(50) {

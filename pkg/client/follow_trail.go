@@ -36,6 +36,13 @@ type progress struct {
 
 func (p *progress) done() bool { return p.segment >= len(p.path.Points)-1 }
 
+// moved and arrive return those options, or their defaults in the unit that the path is in.
+func (p *progress) moved(o *FollowOptions) float64 { return orDefault(o.Moved, p.metre()) }
+
+func (p *progress) arrive(o *FollowOptions) float64 { return orDefault(o.Arrive, p.metre()/4) }
+
+func (p *progress) metre() float64 { return orDefault(p.path.Metre, 1) }
+
 // link returns the link that the NPC is on, or nil.
 func (p *progress) link() *msg.PathLink {
 	for i := range p.path.Links {
@@ -49,7 +56,7 @@ func (p *progress) link() *msg.PathLink {
 // airborne reports whether the NPC has left the take-off of the link that it is on.
 func (p *progress) airborne(o *FollowOptions) bool {
 	link := p.link()
-	return link != nil && distance(p.at, link.From) > o.Arrive
+	return link != nil && distance(p.at, link.From) > p.arrive(o)
 }
 
 // advance moves on past the waypoints that the NPC has reached, or walked by.
@@ -57,8 +64,8 @@ func (p *progress) advance(o *FollowOptions) {
 	for ; !p.done(); p.segment++ {
 		from, to := p.path.Points[p.segment], p.path.Points[p.segment+1]
 		gap := distance(p.at, to)
-		passed := gap <= o.Moved && shareAlong(p.at, from, to) >= 1 && p.segment+2 < len(p.path.Points)
-		if gap > o.Arrive && !passed {
+		passed := gap <= p.moved(o) && shareAlong(p.at, from, to) >= 1 && p.segment+2 < len(p.path.Points)
+		if gap > p.arrive(o) && !passed {
 			return
 		}
 	}
@@ -79,14 +86,14 @@ func (t *trail) arrived(o *FollowOptions) bool {
 }
 
 func (t *trail) atTarget(o *FollowOptions) bool {
-	return distance(t.at, t.target) <= t.query.Within+o.Arrive
+	return distance(t.at, t.target) <= t.query.Within+t.arrive(o)
 }
 
 // outdated reports whether the target has moved, or the NPC strayed, too far for the path.
 func (t *trail) outdated(o *FollowOptions) bool {
-	slack := max(o.Moved, distance(t.at, t.target)/20)
+	slack := max(t.moved(o), distance(t.at, t.target)/20)
 	if t.done() && t.path.Status == msg.PathComplete && !t.atTarget(o) {
-		slack = o.Arrive // what was near enough to walk towards is not near enough to stop at
+		slack = t.arrive(o) // what was near enough to walk towards is not near enough to stop at
 	}
 	if distance(t.target, t.aim) > slack {
 		return true
@@ -102,7 +109,7 @@ func (t *trail) outdated(o *FollowOptions) bool {
 	for i := range closest {
 		closest[i] = from[i] + (to[i]-from[i])*share
 	}
-	return distance(t.at, closest) > o.Moved+distance(from, to)*min(share, 1-share)/2
+	return distance(t.at, closest) > t.moved(o)+distance(from, to)*min(share, 1-share)/2
 }
 
 func (t *trail) due(now time.Time, o *FollowOptions) bool {

@@ -87,6 +87,8 @@ type PathAnswer struct {
 	Goal int `msgpack:"goal,omitempty" json:"goal,omitempty"`
 	// Costs has each segment's cost, if the query asked for them.
 	Costs []float64 `msgpack:"costs,omitempty" json:"costs,omitempty"`
+	// Metre is a metre in the level's unit.
+	Metre float64 `msgpack:"metre,omitempty" json:"metre,omitempty"`
 	// Micros is one thread's time on this query, the route's weights being ready.
 	Micros float64 `msgpack:"micros" json:"micros"`
 }
