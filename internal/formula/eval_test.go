@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/portable"
 )
 
 var names = &Names{Kinds: []string{"threat", "count"}, Factions: []string{"blue", "red"}, Maps: []string{"tension"}}
@@ -53,7 +55,7 @@ var plainOperators = []struct {
 		if a == 0 && b < 0 {
 			return 0
 		}
-		return math.Pow(a, b)
+		return portable.Pow(a, b)
 	}},
 	{"min(%s, %s)", math.Min},
 	{"max(%s, %s, -2)", func(a, b float64) float64 { return max(a, b, -2) }},
@@ -109,7 +111,12 @@ func randomExpression(rng *rand.Rand, columns map[string][]float64, depth int) e
 	case 1:
 		return expression{"abs(" + a.text + ")", func(i int) float64 { return math.Abs(a.value(i)) }}
 	case 2:
-		return expression{"normalize(" + a.text + ")", func(i int) float64 { return finite(quotient(a.value(i), peak)) }}
+		return expression{"normalize(" + a.text + ")", func(i int) float64 {
+			if peak <= 0 {
+				return a.value(i)
+			}
+			return finite(quotient(a.value(i), peak))
+		}}
 	case 3:
 		return expression{"invert(" + a.text + ")", func(i int) float64 { return finite(peak - a.value(i)) }}
 	}

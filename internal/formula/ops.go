@@ -61,7 +61,11 @@ func unary(op opcode, a []float64, peak float64) {
 		}
 	case opNormalize:
 		for i, x := range a {
-			a[i] = divide(x, peak)
+			if peak > 0 {
+				a[i] = saturate(x / peak)
+			} else {
+				a[i] = min(x, 0) // dividing would flatten the map, or turn it upside down
+			}
 		}
 	case opInvert:
 		for i, x := range a {

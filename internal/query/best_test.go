@@ -217,3 +217,14 @@ func TestBestAllocatesOnlyItsAnswers(t *testing.T) {
 		t.Errorf("10 more rows make %v more allocations", more)
 	}
 }
+
+func TestNormalizeKeepsTheOrderOfANegativeMap(t *testing.T) {
+	a := openFloor(t, 30)
+	a.put(unit(1, "red", "soldier", 15, 15), unit(2, "blue", "soldier", 14, 15))
+	want := a.best(msg.BestQuery{Asker: agent(1), Formula: "-threat(enemies)", Radius: 12}).Spots[0].At
+	for _, formula := range []string{"normalize(-threat(enemies))", "normalize(-1 - threat(enemies))"} {
+		if got := a.best(msg.BestQuery{Asker: agent(1), Formula: formula, Radius: 12}).Spots[0].At; got != want {
+			t.Errorf("%s is highest at %v, want %v", formula, got, want)
+		}
+	}
+}
