@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
-// ErrNotText is returned for binary data.
-var ErrNotText = errors.New("this is not a text file")
+// ErrNotText is returned for data with a NUL in it, which no text has.
+var ErrNotText = errors.New("this is not a text file in UTF-8, or in UTF-16 with a byte order mark")
 
 // tidy evens out line ends and the invisible characters that come with pasted text.
 var tidy = strings.NewReplacer(
@@ -23,52 +20,14 @@ var tidy = strings.NewReplacer(
 	"\ufeff", "", "\u200b", "", "\u00a0", " ", "\u202f", " ",
 )
 
-// Decode returns data as UTF-8 with "\n" line ends, keeping its line numbers. It takes UTF-8,
-// UTF-16 and UTF-32, with or without a byte order mark, and failing those Windows-1252.
+// Decode returns data as UTF-8 with "\n" line ends, keeping its line numbers. Data is UTF-8,
+// or UTF-16 if a byte order mark says so. A byte that is neither becomes U+FFFD.
 func Decode(data []byte) (string, error) {
-	if from := encodingOf(data); from != nil {
-		decoded, err := from.NewDecoder().Bytes(data)
-		if err != nil {
-			return "", ErrNotText
-		}
-		data = decoded
-	}
-	data = bytes.TrimSuffix(data, []byte{0x1a}) // the end mark of DOS tools
-	if bytes.IndexByte(data, 0) >= 0 {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return "", ErrNotText
 	}
-	if bytes.IndexByte(data, '\r') < 0 && isASCII(data) {
-		return string(data), nil
-	}
-	return tidy.Replace(string(data)), nil
-}
-
-// encodingOf returns nil for UTF-8, and for binary data.
-func encodingOf(data []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	long := len(data) >= 4
-	switch {
-	case starts("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xff\xfe"), long && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xfe\xff"), long && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case starts("\xef\xbb\xbf"), utf8.Valid(data), bytes.IndexByte(data, 0) >= 0:
-		return nil
-	}
-	return charmap.Windows1252
-}
-
-func isASCII(data []byte) bool {
-	for _, b := range data {
-		if b >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return tidy.Replace(strings.TrimSuffix(string(data), "\x1a")), nil // that is the end mark of DOS tools
 }
 
 // Quote returns text in quotes for an error message, cut short if it is long.

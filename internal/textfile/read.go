@@ -1,5 +1,5 @@
-// Package textfile reads files as people really save them: gzipped or not, in any common
-// encoding and with any line ends. Every reader of a user's file starts here.
+// Package textfile reads files as people really save them: gzipped or not, in UTF-8 or
+// marked UTF-16, and with any line ends. Every reader of a user's file starts here.
 package textfile
 
 import (

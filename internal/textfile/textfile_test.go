@@ -13,9 +13,8 @@ import (
 
 func TestDecode(t *testing.T) {
 	for _, data := range []string{
-		"aé\nb", "\xef\xbb\xbfaé\r\nb", "aé\rb\x1a", "a\xe9\r\r\nb",
-		"\xff\xfea\x00\xe9\x00\n\x00b\x00", "a\x00\xe9\x00\n\x00b\x00", "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
-		"\xff\xfe\x00\x00a\x00\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00",
+		"aé\nb", "\xef\xbb\xbfaé\r\nb", "aé\rb\x1a", "aé\r\r\nb",
+		"\xff\xfea\x00\xe9\x00\n\x00b\x00", "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
 	} {
 		if text, err := Decode([]byte(data)); text != "aé\nb" || err != nil {
 			t.Errorf("%q became %q, %v", data, text, err)
@@ -23,6 +22,15 @@ func TestDecode(t *testing.T) {
 	}
 	if _, err := Decode([]byte("abc\x00\x00\xff")); !errors.Is(err, ErrNotText) {
 		t.Errorf("binary data gave %v", err)
+	}
+}
+
+func TestNoEncodingIsGuessed(t *testing.T) {
+	if text, err := Decode([]byte("a\xe9")); text != "a\ufffd" || err != nil {
+		t.Errorf("a byte that is not UTF-8 became %q, %v", text, err)
+	}
+	if text, err := Decode([]byte("a\x00b\x00")); !errors.Is(err, ErrNotText) {
+		t.Errorf("UTF-16 without a mark became %q, %v", text, err)
 	}
 }
 
