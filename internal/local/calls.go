@@ -77,7 +77,9 @@ func (w *World) Status(ctx context.Context) (msg.Status, error) {
 	if err := w.usable(ctx); err != nil {
 		return msg.Status{}, err
 	}
-	return w.Snapshot().Status(w.now(), msg.StatusQuery{}), nil
+	status := w.Snapshot().Status(w.now(), msg.StatusQuery{})
+	status.Owners = 0 // its own session is no client's
+	return status, nil
 }
 
 // Agents lists the agents.
