@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,7 +63,8 @@ func TestTheComposeServicesRunAsProcesses(t *testing.T) {
 	var file struct{ Services map[string]*composeService }
 	testenv.Check(t, json.Unmarshal([]byte(testenv.Must(try([]string{"KEHAI_PASSWORD=" + rand.Text()}, compose, args...))(t)), &file))
 	load := file.Services["load"]
-	load.Command = append(load.Command, "--npcs=200", "--qps=50", "--warmup=0s", "--duration=1s", "--json")
+	load.Command[slices.Index(load.Command, "--npcs")+1] = "200"
+	load.Command = append(load.Command, "--qps=50", "--warmup=0s", "--duration=1s", "--json")
 	var all objects
 	for name, service := range file.Services {
 		all = append(all, service.workload(t, name))

@@ -53,7 +53,7 @@ func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
 	// With the clock stopped, only a write makes a tick.
 	now := time.Now()
 	s := &scene{world: local.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
-	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv")); err != nil {
+	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil); err != nil {
 		return nil, err
 	}
 	if err := s.put(s.agents); err != nil {
@@ -125,7 +125,7 @@ type rows struct {
 }
 
 func readRows(path string, most int) (rows, error) {
-	pairs, err := csvfile.Queries(path)
+	pairs, err := csvfile.Queries(path, nil)
 	if err != nil {
 		return rows{}, err
 	}

@@ -204,7 +204,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{1, "status", "invalid", "--config FILE"},
 		{1, "status --config @none.yaml", "invalid", "none.yaml"},
 		{1, "status --level @yard.kehai --agents @agents.csv", "invalid", "needs --config"},
-		{1, "status --nats nats://127.0.0.1:1" + yardFiles, "invalid", "not both"},
+		{2, "status --nats nats://127.0.0.1:1" + yardFiles, "invalid", "not both"},
 		{1, "status --config @yard.yaml --agents @typo.csv", "unknown_name", `typo.csv:4: agent 2: unknown faction "rde": did you mean "red"?`},
 		{1, "status --shut dor" + yardFiles, "unknown_name", `did you mean "door"?`},
 		{1, "status --min-tick 99" + yardFiles, "not_ready", "99"},

@@ -56,7 +56,7 @@ func (f *askerFlags) place() (*msg.Point, error) {
 	return (*msg.Point)(f.At), nil
 }
 
-// An agentID is a flag's value. Unlike kong's integers it is always decimal, as in a CSV file.
+// An agentID is a flag's value. It is decimal, as in a CSV file.
 type agentID msg.AgentID
 
 // UnmarshalText reads a decimal number.

@@ -17,7 +17,7 @@ type putCmd struct {
 }
 
 func (c *putCmd) Run(ctx context.Context, out *output) error {
-	agents, lines, err := csvfile.Agents(c.CSV)
+	agents, lines, err := csvfile.Agents(c.CSV, out.warn)
 	if err != nil {
 		return err
 	}

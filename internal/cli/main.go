@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/kehai-mesh/kehai/internal/flags"
 	"github.com/kehai-mesh/kehai/internal/version"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -39,6 +40,11 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if finished {
 		return 0
 	}
+	if err == nil {
+		if m, ok := command.Selected().Target.Addr().Interface().(modal); ok {
+			err = m.checkFlags(flags.GivenIn(command))
+		}
+	}
 	if err != nil {
 		out.JSON = slices.Contains(args, "--json")
 		out.fail(msg.Errorf(msg.CodeInvalid, "%v (see --help)", err))
@@ -60,7 +66,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func newParser(root *commands, options ...kong.Option) (*kong.Kong, error) {
-	return kong.New(root, append(options,
+	return kong.New(root, append(slices.Concat(options, flags.Strict()),
 		kong.Name("kehai"),
 		kong.Description("Influence maps and influence-aware paths over a navmesh."),
 		kong.Vars{"version": "kehai " + version.String()},

@@ -49,6 +49,8 @@ func (o *output) Notef(format string, args ...any) {
 	fmt.Fprintf(o.Stderr, format+"\n", args...)
 }
 
+func (o *output) warn(warning string) { o.Notef("warning: %s", warning) }
+
 // fail prints the error that ended a command. Its code is that of the msg.Code
 // it wraps, if any.
 func (o *output) fail(err error) {

@@ -92,7 +92,7 @@ type pathRow struct {
 
 // runFile asks query for each row of the queries file, and prints the answers in order.
 func (c *pathCmd) runFile(ctx context.Context, out *output, query msg.PathQuery) error {
-	rows, err := csvfile.Queries(c.Queries)
+	rows, err := csvfile.Queries(c.Queries, out.warn)
 	if err != nil {
 		return err
 	}

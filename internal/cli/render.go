@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -65,11 +66,14 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, c.Queries); err != nil {
 		return err
 	}
+	if extension := filepath.Ext(c.Output); extension != "" && !strings.EqualFold(extension, ".png") {
+		return fmt.Errorf("-o %s: the picture is a PNG; end its name in .png", c.Output)
+	}
 	options, err := c.options()
 	if err != nil {
 		return err
 	}
-	queries, err := c.pathQueries()
+	queries, err := c.pathQueries(out)
 	if err != nil {
 		return err
 	}
@@ -152,7 +156,7 @@ func flagNumbers(flag, text, form string) ([]float64, error) {
 	return values, nil
 }
 
-func (c *renderCmd) pathQueries() ([]msg.PathQuery, error) {
+func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
 	q := msg.PathQuery{Asker: c.Asker.asker(), From: (*msg.Point)(cmp.Or(c.From, c.Asker.At)), Avoid: c.Avoid, Route: c.Route}
 	switch {
 	case c.To != nil && q.From == nil && q.Agent == nil:
@@ -167,7 +171,7 @@ func (c *renderCmd) pathQueries() ([]msg.PathQuery, error) {
 	case c.Queries == "":
 		return nil, nil
 	}
-	rows, err := csvfile.Queries(c.Queries)
+	rows, err := csvfile.Queries(c.Queries, out.warn)
 	if err != nil {
 		return nil, err
 	}

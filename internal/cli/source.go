@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -122,7 +121,7 @@ func (f *fileFlags) populate(ctx context.Context, out *output, world client.API)
 	if f.Agents == "" {
 		return nil
 	}
-	agents, lines, err := csvfile.Agents(f.Agents)
+	agents, lines, err := csvfile.Agents(f.Agents, out.warn)
 	if err != nil {
 		return err
 	}
@@ -150,8 +149,6 @@ type source struct {
 func (s *source) inProcess() (bool, error) {
 	f, url := &s.Files, s.Cluster.NATS.URL
 	switch {
-	case f.given() && url != "" && url != os.Getenv("KEHAI_NATS"):
-		return false, errors.New("give --config or --level for a world in this process, or --nats and --world for a running one, not both")
 	case f.given():
 		return true, nil
 	case f.Agents != "" || len(f.Shut)+len(f.Open) > 0:

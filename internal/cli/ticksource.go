@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/snapshot"
@@ -26,10 +25,6 @@ type tickSource struct {
 func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snapshot, error) {
 	f, url := &t.Files, t.Redis.URL
 	switch {
-	case t.NATS != "" && (url == "" || f.given()):
-		return nil, errors.New("this command reads a running world from Redis, not NATS; give --redis URL and --world NAME")
-	case f.given() && url != "" && url != os.Getenv("KEHAI_REDIS"):
-		return nil, errors.New("give --config or a level for a world in this process, or --redis and --world for a running one, not both")
 	case f.given():
 		world, err := f.openLocal(ctx, out)
 		if err != nil {

@@ -32,6 +32,12 @@ var variants = map[string]string{
 	"a title":                  "Agents, \"north\" side\n\n" + twoAgents,
 	"comments":                 edit("90\n", "90\n# the \"scouts\n"),
 	"other columns":            edit("id,", "note,id,", "\n1", "\n\"a,\nb\",1"),
+	"rows that start with #":   edit("id,", "colour,id,", "\n1,", "\n# red, \"first\n#ff0000,1,", "\n18", "\n#N/A,18"),
+	"a column named #":         edit("id,", "#,id,", "\n1", "\n#7,1"),
+	"a header after #":         "# " + twoAgents,
+	"a header in a comment":    "# profile,faction,z,y,x,id\n" + twoAgents,
+	"a row in a comment":       twoAgents + "#3,0,0,0,red,tank\n",
+	"# inside quotes":          edit("id,", "note,id,", "\n1", "\n\"a\n#b\",1"),
 	"trailing separators":      edit("\n", ",,\n"),
 	"short rows":               edit(",,", ""),
 	"two files joined":         edit("90\n", "90\nid,x,y,z,faction,profile,strength,facing\n"),
@@ -45,12 +51,12 @@ func TestVariantsReadLikeTheCleanFile(t *testing.T) {
 	}
 	for name, text := range variants {
 		t.Run(name, func(t *testing.T) {
-			agents, _, err := Agents(write(t, text))
+			agents, _, err := Agents(write(t, text), nil)
 			testenv.Equal(t, err, nil)
 			testenv.Equal(t, agents, want)
 		})
 	}
-	_, lines, _ := Agents(write(t, "title\n"+variants["blank rows"]))
+	_, lines, _ := Agents(write(t, "title\n"+variants["blank rows"]), nil)
 	testenv.Equal(t, lines, []int{5, 8})
 }
 
@@ -66,6 +72,7 @@ func TestRefusals(t *testing.T) {
 		{edit(",", ";", "0.5", "0,5"), "both points and commas"},
 		{edit(",", "\t", "1.5", "1,500"), "thousands separator"},
 		{edit("\n1,", "\n#DIV/0!,"), `a.csv:2: "#DIV/0!" is a spreadsheet's error`},
+		{"colour," + edit("\n1,1.5,0,-2.125,red,tank,0.5,90", "\n#ff0000,1"), "a.csv:2: column x: the cell is empty"},
 		{edit("1.5", "NaN"), "not a finite number"},
 		{edit("1.5", "1e12"), "too far out"},
 		{edit("1.5", "1.5 m"), "not a number"},
@@ -77,15 +84,33 @@ func TestRefusals(t *testing.T) {
 		{"PK\x03\x04\x00", "save it as CSV"},
 		{twoAgents + strings.Repeat(",", maxLineBytes+1), "a.csv:4: too large"},
 	} {
-		_, _, err := Agents(write(t, c[0]))
+		_, _, err := Agents(write(t, c[0]), nil)
 		testenv.ErrorHas(t, err, c[1])
 	}
 }
 
 func TestQueriesIgnoreOtherColumns(t *testing.T) {
-	queries, err := Queries(write(t, "ex,ey,ez,reachable,sx,sy,sz,length\n4,5,6,0,1,2,3,\n"))
+	queries, err := Queries(write(t, "ex,ey,ez,reachable,sx,sy,sz,length\n4,5,6,0,1,2,3,\n"), nil)
 	testenv.Equal(t, err, nil)
 	testenv.Equal(t, queries, []Query{{From: msg.Point{1, 2, 3}, To: msg.Point{4, 5, 6}, Line: 2}})
+}
+
+func TestIgnoredColumnsAreNamed(t *testing.T) {
+	var warnings []string
+	warn := func(warning string) { warnings = append(warnings, warning) }
+	_, _, err := Agents(write(t, variants["trailing separators"]), warn)
+	testenv.Check(t, err)
+	_, _, err = Agents(write(t, edit("strength", "Strength (0-10)")), warn)
+	testenv.Check(t, err)
+	links, _, err := Links(write(t, "#,sx,sy,sz,ex,ey,ez,bidirectional\n#1,0,0,0,1,1,1,true\n"), graph.UpY, warn)
+	testenv.Check(t, err)
+	queries := testenv.Must(Queries(write(t, ",sx,sy,sz,ex,ey,ez\n#1,0,0,0,1,1,1\n"), warn))(t)
+	testenv.Equal(t, []int{len(links), len(queries), len(warnings)}, []int{1, 1, 3})
+	for i, want := range []string{`a.csv:1: ignored columns: "Strength (0-10)" (`, `: "#", "bidirectional" (`, "number 1, which has no name"} {
+		if !strings.Contains(warnings[i], want) {
+			t.Errorf("%q lacks %q", warnings[i], want)
+		}
+	}
 }
 
 func TestLinksSurviveARoundTrip(t *testing.T) {
@@ -96,13 +121,13 @@ func TestLinksSurviveARoundTrip(t *testing.T) {
 	var text strings.Builder
 	testenv.Equal(t, WriteLinks(&text, links, graph.UpZ), nil)
 	testenv.Equal(t, strings.Split(text.String(), "\n")[1], "1,3,2,4,6,5,1,7")
-	got, _, err := Links(write(t, text.String()), graph.UpZ)
+	got, _, err := Links(write(t, text.String()), graph.UpZ, nil)
 	testenv.Equal(t, err, nil)
 	testenv.Equal(t, got, links)
 
-	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,Two Way\n0,0,0,1,1,1,maybe\n"), graph.UpY)
+	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,Two Way\n0,0,0,1,1,1,maybe\n"), graph.UpY, nil)
 	testenv.ErrorHas(t, err, "a.csv:2: column two_way")
-	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,cost\n0,0,0,1,1,1,-1\n"), graph.UpY)
+	_, _, err = Links(write(t, "sx,sy,sz,ex,ey,ez,cost\n0,0,0,1,1,1,-1\n"), graph.UpY, nil)
 	testenv.ErrorHas(t, err, "a.csv:2: column cost")
 }
 
@@ -120,11 +145,11 @@ func FuzzRows(f *testing.F) {
 			}
 		}
 		for _, err := range []error{
-			eachRowOf("a", []byte(text), agentSchema, func(row *table) {
+			eachRowOf("a", []byte(text), agentSchema, nil, func(row *table) {
 				agent := row.agent()
 				check(row, append(agent.At[:], agent.Facing)...)
 			}),
-			eachRowOf("a", []byte(text), linkSchema, func(row *table) {
+			eachRowOf("a", []byte(text), linkSchema, nil, func(row *table) {
 				link := row.link(graph.UpY)
 				check(row, link.From.Dist(link.To), link.Cost)
 			}),

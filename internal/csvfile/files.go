@@ -20,9 +20,9 @@ var (
 // Agents reads a file with the columns id, x, y, z, faction and profile, and optionally
 // strength and facing. It also returns the line of each agent, so that whoever refuses one can
 // say where it is: whether names and strengths are valid is for the world to judge.
-func Agents(path string) (agents []msg.Agent, lines []int, err error) {
+func Agents(path string, warn func(string)) (agents []msg.Agent, lines []int, err error) {
 	seen := map[msg.AgentID]int{}
-	err = eachRow(path, agentSchema, func(t *table) {
+	err = eachRow(path, agentSchema, warn, func(t *table) {
 		agent := t.agent()
 		if first, repeated := seen[agent.ID]; repeated {
 			t.fail("id", "agent %d is also at line %d; give each agent its own id", agent.ID, first)
@@ -67,10 +67,10 @@ type Query struct {
 	Line     int
 }
 
-// Queries reads a file with the columns sx, sy, sz, ex, ey and ez. It ignores any others.
-func Queries(path string) ([]Query, error) {
+// Queries reads a file with the columns sx, sy, sz, ex, ey and ez.
+func Queries(path string, warn func(string)) ([]Query, error) {
 	var queries []Query
-	err := eachRow(path, querySchema, func(t *table) { queries = append(queries, t.query()) })
+	err := eachRow(path, querySchema, warn, func(t *table) { queries = append(queries, t.query()) })
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,8 @@ func (t *table) query() Query {
 // Links reads a file with the columns of a queries file and optionally two_way and cost, for a
 // level with the given axis up. The links are custom ones, in mesh axes; a cost of 0 stands
 // for the default. It also returns the line of each.
-func Links(path string, up graph.Axis) (links []graph.Link, lines []int, err error) {
-	err = eachRow(path, linkSchema, func(t *table) {
+func Links(path string, up graph.Axis, warn func(string)) (links []graph.Link, lines []int, err error) {
+	err = eachRow(path, linkSchema, warn, func(t *table) {
 		links, lines = append(links, t.link(up)), append(lines, t.line)
 	})
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package csvfile reads the CSV files of agents, path queries and links, as spreadsheets save
-// them, and writes links.
+// them, and writes links. Each reader tells its warn, which may be nil, of the columns that it ignores.
 package csvfile
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,12 +33,16 @@ type schema struct {
 	required, optional []string
 }
 
+func (s schema) columns() []string { return slices.Concat(s.required, s.optional) }
+
 // A table is a file whose header has been found. It is read a row at a time.
 type table struct {
 	path     string
 	reader   *csv.Reader
-	above    int // lines before the header
+	above    int // lines before the first row
 	header   []string
+	written  []string // the header as the file has it
+	filled   []bool   // by column: some row has a value there
 	columns  map[string]int
 	mayComma bool // cells are separated by semicolons, as they are where the comma is the decimal mark
 	// Once a number has shown which decimal mark the file uses, the other is refused.
@@ -51,15 +54,15 @@ type table struct {
 }
 
 // eachRow calls visit for every row of data, and stops at the first that it finds fault with.
-func eachRow(path string, s schema, visit func(*table)) error {
+func eachRow(path string, s schema, warn func(string), visit func(*table)) error {
 	data, err := textfile.ReadBytes(path, MaxBytes)
 	if err != nil {
 		return err
 	}
-	return eachRowOf(path, data, s, visit)
+	return eachRowOf(path, data, s, warn, visit)
 }
 
-func eachRowOf(path string, data []byte, s schema, visit func(*table)) error {
+func eachRowOf(path string, data []byte, s schema, warn func(string), visit func(*table)) error {
 	t, err := open(path, data, s)
 	if err != nil {
 		return err
@@ -69,6 +72,9 @@ func eachRowOf(path string, data []byte, s schema, visit func(*table)) error {
 			return fmt.Errorf("%s: %w: more than %d rows; split the file", path, textfile.ErrTooLarge, MaxRows)
 		}
 		visit(t)
+	}
+	if ignored := t.ignored(s); t.err == nil && warn != nil && ignored != "" {
+		warn(fmt.Sprintf("%s:%d: ignored columns: %s (those that are read: %s)", path, t.above, ignored, strings.Join(s.columns(), ", ")))
 	}
 	return t.err
 }
@@ -83,22 +89,34 @@ func open(path string, data []byte, s schema) (*table, error) {
 		return nil, err
 	}
 	best, bestFound := &table{}, 0
+	// A header that starts with # is a comment if another comes before any row.
+	var marked func() (*table, error)
 	for above, rest := 0, text; above < maxTitleLines && rest != ""; above++ {
 		line, after, _ := strings.Cut(rest, "\n")
 		for _, separator := range separators {
-			t := &table{path: path, above: above, line: above + 1, mayComma: separator == ';'}
+			t := &table{path: path, line: above + 1, mayComma: separator == ';'}
 			cells, _ := newReader(line, separator).Read() // a line that does not parse is no header
 			t.setHeader(cells)
 			found := len(s.required) - len(t.missing(s.required))
 			if found == len(s.required) {
-				t.reader, t.above = newReader(after, separator), above+1
-				return t, t.checkHeader(s)
+				start := func() (*table, error) { return t, t.start(after, separator, s) }
+				if line[0] != '#' {
+					return start()
+				}
+				if marked == nil || !strings.HasPrefix(line, "# ") {
+					marked = start
+				}
 			}
 			if found > bestFound {
 				best, bestFound = t, found
 			}
 		}
-		rest = after
+		if rest = after; marked != nil && strings.TrimSpace(line) != "" && line[0] != '#' {
+			break
+		}
+	}
+	if marked != nil {
+		return marked()
 	}
 	wanted := strings.Join(s.required, ",")
 	if bestFound == 0 {
@@ -111,29 +129,31 @@ func open(path string, data []byte, s schema) (*table, error) {
 	return nil, best.errorf("the header has no column %q; it needs %s", lost, wanted)
 }
 
-// sheetError matches a row that starts with a cell such as #REF!, #N/A or ####.
-var sheetError = regexp.MustCompile(`^(#\p{Lu}[\p{Lu}/0_]*[!?]?|#{3,})[,;\t|]`)
-
-// checkLines refuses a line that is too long, and a broken row that would pass for a comment.
+// checkLines refuses a line that is too long.
 func checkLines(path, text string) error {
 	at := table{path: path}
 	for line := range strings.Lines(text) {
 		if at.line++; len(line) > maxLineBytes {
 			return at.errorf("%w: the line is over %d KiB; check that this is a CSV file", textfile.ErrTooLarge, maxLineBytes>>10)
 		}
-		if line[0] != '#' {
-			continue
-		}
-		if match := sheetError.FindStringSubmatch(line); match != nil {
-			return at.errorf("%s is a spreadsheet's error value; fix that cell, or start a comment with \"# \"", textfile.Quote(match[1]))
-		}
 	}
 	return nil
 }
 
+// start readies t to read the rows after its header.
+func (t *table) start(rows string, separator rune, s schema) error {
+	if err := t.checkHeader(s); err != nil {
+		return err
+	}
+	t.above = t.line
+	rows, err := t.blankComments(rows, separator, s)
+	t.reader = newReader(rows, separator)
+	return err
+}
+
 func newReader(text string, separator rune) *csv.Reader {
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.Comment, r.FieldsPerRecord, r.ReuseRecord = separator, '#', -1, true
+	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
 	r.TrimLeadingSpace = separator != '\t'
 	return r
 }
@@ -147,7 +167,11 @@ func columnName(cell string) string {
 
 func (t *table) setHeader(cells []string) {
 	t.columns = map[string]int{}
+	t.written, t.filled = cells, make([]bool, len(cells))
 	for i, cell := range cells {
+		if name, marked := strings.CutPrefix(cell, "#"); marked && i == 0 && strings.TrimSpace(name) != "" {
+			cell = name // as NumPy writes a header
+		}
 		t.header = append(t.header, columnName(cell))
 		t.columns[t.header[i]] = i
 	}
@@ -164,9 +188,26 @@ func (t *table) strangers(s schema) []string {
 	})
 }
 
+// ignored lists the columns that are not read: by name, or by place if one has values and no name.
+func (t *table) ignored(s schema) string {
+	const listed = 12
+	var names []string
+	for i, name := range t.header {
+		if name == "" && t.filled[i] {
+			names = append(names, fmt.Sprintf("number %d, which has no name", i+1))
+		} else if name != "" && !slices.Contains(s.columns(), name) {
+			names = append(names, textfile.Quote(strings.TrimSpace(t.written[i])))
+		}
+	}
+	if len(names) > listed {
+		names = append(names[:listed], fmt.Sprintf("and %d more", len(names)-listed))
+	}
+	return strings.Join(names, ", ")
+}
+
 // checkHeader refuses a column that appears twice, and one that would be ignored by mistake.
 func (t *table) checkHeader(s schema) error {
-	for _, name := range slices.Concat(s.required, s.optional) {
+	for _, name := range s.columns() {
 		if first := slices.Index(t.header, name); first >= 0 && first != t.columns[name] {
 			return t.errorf("the header has the column %q twice; remove or rename one", name)
 		}
@@ -209,15 +250,21 @@ func (t *table) next() bool {
 		}
 		if t.cells = cells; len(cells) > len(t.header) {
 			t.err = t.errorf("the row has %d cells and the header %d; look for a decimal comma, or a separator outside quotes", len(cells), len(t.header))
+			return false
 		}
-		return t.err == nil
+		for i, cell := range cells {
+			t.filled[i] = t.filled[i] || cell != ""
+		}
+		return true
 	}
 	return false
 }
 
 // repeatsHeader spots the seam between two files that were joined.
 func (t *table) repeatsHeader(cells []string) bool {
-	return len(cells) <= len(t.header) && len(cells) > 1 && slices.EqualFunc(cells, t.header[:len(cells)], strings.EqualFold)
+	return len(cells) <= len(t.header) && len(cells) > 1 && slices.EqualFunc(cells, t.written[:len(cells)], func(cell, name string) bool {
+		return strings.EqualFold(cell, strings.TrimSpace(name))
+	})
 }
 
 // fail records the row's first fault.

@@ -124,12 +124,18 @@ func (f *Fleet) server(ctx context.Context, name, program string, args ...string
 }
 
 // Service adds one of the three services to the fleet, and waits until it is ready.
+// It uses the fleet's servers, unless args have --nats or --redis.
 func (f *Fleet) Service(ctx context.Context, name, program string, args ...string) (*Process, error) {
 	addr, err := FreeAddr()
 	if err != nil {
 		return nil, err
 	}
-	args = slices.Concat([]string{"--nats", f.NATSURL(), "--redis", f.RedisURL(), "--http", addr}, f.options.ServiceArgs, args)
+	args = slices.Concat([]string{"--http", addr}, f.options.ServiceArgs, args)
+	for _, server := range [][]string{{"--nats", f.NATSURL()}, {"--redis", f.RedisURL()}} {
+		if !slices.Contains(args, server[0]) {
+			args = append(args, server...)
+		}
+	}
 	return f.launch(ctx, name, addr, filepath.Join(f.options.Bin, program), args, func() error {
 		response, err := (&http.Client{Timeout: time.Second}).Get("http://" + addr + "/readyz")
 		if err != nil {

@@ -96,7 +96,7 @@ func TestCorpusGeometry(t *testing.T) {
 // The file's one link is two-way, so a point can reach just the points of its own component.
 func TestUnrealQueriesAgreeOnReachability(t *testing.T) {
 	path := testenv.Corpus(t, "unreal/ue5_main_scene.queries.csv")
-	queries, err := csvfile.Queries(path)
+	queries, err := csvfile.Queries(path, nil)
 	testenv.Equal(t, err, nil)
 	testenv.Equal(t, len(queries), 1000)
 	text, err := textfile.ReadBytes(path, csvfile.MaxBytes)

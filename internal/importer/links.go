@@ -56,7 +56,7 @@ func (o *Options) addLinks(placed *linkSet, level *graph.Level) error {
 	if o.AddLinks == "" {
 		return nil
 	}
-	added, lines, err := csvfile.Links(o.AddLinks, level.Up())
+	added, lines, err := csvfile.Links(o.AddLinks, level.Up(), o.Warn)
 	if err != nil {
 		return err
 	}

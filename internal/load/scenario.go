@@ -7,10 +7,13 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 
 	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/internal/textfile"
@@ -120,7 +123,7 @@ func ParseScenario(name string, src []byte) (s *Scenario, err error) {
 		}
 	}()
 	s = &Scenario{NPCs: 10_000, QPS: 1000}
-	if err := yaml.UnmarshalWithOptions([]byte(text), s, yaml.Strict()); err != nil {
+	if err := decodeYAML(text, s); err != nil {
 		return nil, placeYAMLError(name, err)
 	}
 	s.Name = name
@@ -128,6 +131,26 @@ func ParseScenario(name string, src []byte) (s *Scenario, err error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
+}
+
+// decodeYAML reads 010 as ten, as a world file does, where the library would read eight.
+func decodeYAML(text string, s *Scenario) error {
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		return err
+	}
+	for _, document := range file.Docs {
+		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		for _, node := range ast.Filter(ast.IntegerType, document.Body) {
+			if n, err := strconv.ParseInt(strings.ReplaceAll(node.GetToken().Value, "_", ""), 10, 64); err == nil {
+				node.(*ast.IntegerNode).Value = n
+			}
+		}
+		return yaml.NodeToValue(document.Body, s, yaml.Strict())
+	}
+	return nil
 }
 
 func placeYAMLError(name string, err error) error {

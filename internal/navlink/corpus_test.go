@@ -24,7 +24,7 @@ func corpusLevel(tb testing.TB, navmesh, geometry string, spacing float64) *grap
 
 // reachablePairs counts the rows of a query file whose end can be got to from their start.
 func reachablePairs(t *testing.T, l *graph.Level, file string) int {
-	queries, err := csvfile.Queries(testenv.Corpus(t, file))
+	queries, err := csvfile.Queries(testenv.Corpus(t, file), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

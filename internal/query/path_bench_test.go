@@ -26,7 +26,7 @@ func BenchmarkPath(b *testing.B) {
 	must(err)
 	cfg, err := config.Parse("paths.yaml", source, level)
 	must(err)
-	agents, _, err := csvfile.Agents(testenv.Scene(b, "paths.agents.csv"))
+	agents, _, err := csvfile.Agents(testenv.Scene(b, "paths.agents.csv"), nil)
 	must(err)
 	now := time.Now()
 	world := local.New(cfg, func() time.Time { return now })
@@ -35,7 +35,7 @@ func BenchmarkPath(b *testing.B) {
 	must(err)
 
 	for _, set := range [][2]string{{"far", "queries.csv"}, {"near", "near.queries.csv"}} {
-		rows, err := csvfile.Queries(testenv.Corpus(b, "detour/aurora_t128."+set[1]))
+		rows, err := csvfile.Queries(testenv.Corpus(b, "detour/aurora_t128."+set[1]), nil)
 		must(err)
 		for _, way := range [][3]string{{"plain"}, {"named", cfg.Routes[0].Name}, {"adhoc", "", cfg.Routes[0].Avoid.String()}} {
 			b.Run(set[0]+"/"+way[0], func(b *testing.B) {

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/flags"
 	"github.com/kehai-mesh/kehai/internal/store"
 	"github.com/kehai-mesh/kehai/internal/version"
 )
@@ -52,8 +53,10 @@ type Command interface {
 
 // Main runs a service as the process, until SIGTERM or SIGINT.
 func Main(name, description string, command Command) {
-	kong.Parse(command, kong.Name(name), kong.Description(description), kong.Vars{"version": name + " " + version.String()})
-	log := NewLogger(os.Stderr, command.Common().LogLevel)
+	parsed := kong.Parse(command, append(flags.Strict(), kong.Name(name), kong.Description(description), kong.Vars{"version": name + " " + version.String()})...)
+	common, given := command.Common(), flags.GivenIn(parsed)
+	parsed.FatalIfErrorf(cmp.Or(given.RefuseIf(common.HTTP == "", "without --http", "pprof"), common.Redis.CheckFlags(given)))
+	log := NewLogger(os.Stderr, common.LogLevel)
 	if err := run(name, command, log); err != nil {
 		log.Error("cannot run", zap.Error(err))
 		os.Exit(1)
@@ -63,19 +66,19 @@ func Main(name, description string, command Command) {
 func run(name string, command Command, log *zap.Logger) error {
 	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	flags := command.Common()
-	flags.NATS.URL, flags.Redis.URL = cmp.Or(flags.NATS.URL, defaultNATS), cmp.Or(flags.Redis.URL, defaultRedis)
+	common := command.Common()
+	common.NATS.URL, common.Redis.URL = cmp.Or(common.NATS.URL, defaultNATS), cmp.Or(common.Redis.URL, defaultRedis)
 	world, err := command.Prepare()
 	if err != nil {
 		return err
 	}
-	env, err := NewEnv(EnvOptions{World: world, Name: name, NATS: flags.NATS, Redis: flags.Redis, Log: log})
+	env, err := NewEnv(EnvOptions{World: world, Name: name, NATS: common.NATS, Redis: common.Redis, Log: log})
 	if err != nil {
 		return err
 	}
 	defer env.Close()
-	if flags.HTTP != "" {
-		server, err := Listen(flags.HTTP, Probes(func() []*Env { return []*Env{env} }, flags.Pprof))
+	if common.HTTP != "" {
+		server, err := Listen(common.HTTP, Probes(func() []*Env { return []*Env{env} }, common.Pprof))
 		if err != nil {
 			return fmt.Errorf("--http: %w", err)
 		}
@@ -87,7 +90,7 @@ func run(name string, command Command, log *zap.Logger) error {
 	context.AfterFunc(signalled, func() {
 		stop() // a second signal ends the process at once
 		env.draining.Store(true)
-		time.AfterFunc(flags.DrainDelay, cancel)
+		time.AfterFunc(common.DrainDelay, cancel)
 	})
 	env.Log.Info("started", zap.String("version", version.String()))
 	if err := command.Serve(ctx, env); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/kehai-mesh/kehai/internal/bus"
+	"github.com/kehai-mesh/kehai/internal/flags"
 )
 
 // Options say how to reach Redis. They are command-line flags.
@@ -29,6 +30,11 @@ type Options struct {
 	CA                   string `name:"redis-ca" env:"KEHAI_REDIS_CA" placeholder:"FILE" group:"Redis" help:"CA certificates to trust for Redis."`
 	Cert                 string `name:"redis-cert" env:"KEHAI_REDIS_CERT" placeholder:"FILE" group:"Redis" help:"Client certificate for Redis."`
 	Key                  string `name:"redis-key" env:"KEHAI_REDIS_KEY" placeholder:"FILE" group:"Redis" help:"Key of the client certificate."`
+}
+
+// CheckFlags refuses a flag that the URL leaves unused.
+func (o Options) CheckFlags(given flags.Given) error {
+	return given.RefuseIf(!strings.Contains(o.URL, "+sentinel://"), "unless --redis starts with redis+sentinel://", "redis-sentinel-*")
 }
 
 // errURL doesn't quote the URL, which may hold a password.

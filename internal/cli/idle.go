@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/kehai-mesh/kehai/internal/flags"
+)
+
+// A modal command has flags that mean something only beside others, or without
+// them. It refuses one that it would ignore.
+type modal interface{ checkFlags(flags.Given) error }
+
+// checkInProcess refuses the flags of a running world beside those of files.
+func checkInProcess(given flags.Given, inProcess bool) error {
+	return given.RefuseIf(inProcess, "on a world in this process; give --config or a level, or the flags of a running world, not both",
+		"world", "timeout", "nats*", "redis*")
+}
+
+// checkEmbedded refuses the flags that don't fit where a server, nats or redis, runs.
+func checkEmbedded(given flags.Given, server, url string) error {
+	access := slices.DeleteFunc(slices.Clone(given), func(f *kong.Flag) bool { return f.Name == server+"-listen" })
+	return cmp.Or(
+		given.RefuseIf(url != "", "with --"+server+" or its variable, since no server is then embedded", server+"-listen"),
+		access.RefuseIf(url == "", "without --"+server+": the embedded server asks for no password, and has no TLS", server+"-*"),
+	)
+}
+
+func (s *source) checkFlags(given flags.Given) error { return checkInProcess(given, s.Files.given()) }
+
+func (f *askerFlags) checkNames() error {
+	return cmp.Or(checkDistinct("point", f.Point), checkDistinct("other", f.Other), checkDistinct("facing", f.Facing))
+}
+
+func checkDistinct[T any](flag string, values []named[T]) error {
+	seen := map[string]bool{}
+	for _, v := range values {
+		if seen[v.name] {
+			return fmt.Errorf("--%s names %.80q twice; keep one", flag, v.name)
+		}
+		seen[v.name] = true
+	}
+	return nil
+}
+
+func (c *statusCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(c.Source.checkFlags(given), given.RefuseIf(!c.Watch, "without --watch", "every"))
+}
+
+func (c *sampleCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames())
+}
+
+func (c *explainCmd) checkFlags(given flags.Given) error { return c.Sample.checkFlags(given) }
+
+func (c *bestCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames(), given.RefuseIf(!c.Random, "without --random", "seed"))
+}
+
+func (c *pathCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames(),
+		given.RefuseIf(c.From != nil || c.To == nil, "when --from, --queries or --along gives the start", "at"),
+		given.RefuseIf(c.Along != "", "with --along, which finds no path", "or", "within", "budget", "ground", "on-link"),
+	)
+}
+
+func (c *renderCmd) checkFlags(given flags.Given) error {
+	asks := c.Formula != "" || c.To != nil || c.Queries != ""
+	return cmp.Or(c.Asker.checkNames(),
+		given.RefuseIf(true, "here: this command reads a running world from Redis, not NATS; give --redis URL and --world NAME", "nats"),
+		checkInProcess(given, c.Source.Files.given() || c.LevelFile != ""), c.Source.Redis.CheckFlags(given),
+		given.RefuseIf(c.From != nil || c.To == nil, "except as the start of a path to --to; name a point for a formula with --point", "at"),
+		given.RefuseIf(!asks, "without --formula, --to or --queries", "faction", "other", "facing"),
+		given.RefuseIf(!asks && !c.Markers, "without --formula, --to, --queries or markers", "agent", "point"),
+	)
+}
+
+func (c *viewCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(c.Source.checkFlags(given), c.Redis.CheckFlags(given))
+}
+
+func (c *serveCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(checkEmbedded(given, "nats", c.NATS.URL), checkEmbedded(given, "redis", c.Redis.URL), c.Redis.CheckFlags(given))
+}
+
+func (c *demoCmd) checkFlags(given flags.Given) error {
+	const why = "with --export, unless --duration has the battle run too"
+	exports := c.Export != "" && c.Duration == 0
+	return cmp.Or(given.RefuseIf(exports, why, "seed", "http", "viewer-*", "pprof"), given.RefuseIf(exports && c.Level == "", why, "npcs"))
+}
+
+func (c *loadCmd) checkFlags(given flags.Given) error {
+	return cmp.Or(checkEmbedded(given, "nats", c.NATS.URL),
+		given.RefuseIf(!c.Verify, "without --verify", "verify-wait"), given.RefuseIf(!c.Search, "without --search", "search-up-to"))
+}

@@ -1,0 +1,26 @@
+package e2e
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/testenv"
+)
+
+func TestTheServicesRefuseFlagsThatTheyWouldDrop(t *testing.T) {
+	testenv.Check(t, buildBin())
+	// None of these could start, so none reaches for a server.
+	for line, want := range map[string]string{
+		"propagator-worker --world a.b --world c.d":       "--world is given twice",
+		"pathfinder-worker --world a.b --pprof":           "--pprof has no effect",
+		"coordinator --config none.yaml --cache-mb 0x100": "decimal digits",
+	} {
+		args := strings.Fields(line)
+		output, err := exec.CommandContext(t.Context(), filepath.Join(binDir, args[0]), args[1:]...).CombinedOutput()
+		if err == nil || !strings.Contains(string(output), want) {
+			t.Errorf("%s: %v, %s", line, err, output)
+		}
+	}
+}
