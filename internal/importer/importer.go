@@ -6,6 +6,8 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/kehai-mesh/kehai/internal/navfile"
 	"github.com/kehai-mesh/kehai/internal/route"
@@ -76,6 +78,12 @@ func (o *Options) open(path string) (*graph.Level, error) {
 	mesh, err := navfile.Read(path, o.fileOptions())
 	if err != nil {
 		return nil, err
+	}
+	for _, area := range mesh.Areas {
+		// Two such names may have become one.
+		if strings.ContainsRune(area, utf8.RuneError) {
+			return nil, fmt.Errorf("%s: the name of the area %.80q is not UTF-8; save the file as UTF-8, or rename the material", path, area)
+		}
 	}
 	warn := func(warning string) { o.Warn(path + ": " + warning) }
 	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing, Warn: warn, Progress: o.Progress})
