@@ -155,6 +155,14 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 		})
 	}
 
+	t.Run("any name that Helm allows", func(t *testing.T) {
+		n := server.namespace(t, "names")
+		for _, name := range []string{"7", "2nd-kehai", "eu.harbor", strings.Repeat("1.", 26) + "1"} {
+			n.helm("install", name, chart)
+			checkReferences(t, parseObjects(t, n.helm("template", name, chart)))
+		}
+	})
+
 	t.Run("plain", func(t *testing.T) {
 		n := server.namespace(t, "plain")
 		testenv.Must(n.kubectl("apply", "--kustomize", "kubernetes"))(t)

@@ -2,6 +2,7 @@ package deployments
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -85,6 +86,28 @@ func TestBadValuesAreRefusedWithTheCure(t *testing.T) {
 	} {
 		_, err := try(nil, helm, append([]string{"template", chart}, args...)...)
 		testenv.ErrorHas(t, err, fault)
+	}
+}
+
+func TestEgressIsOpenToThePortsThatURLsImply(t *testing.T) {
+	t.Parallel()
+	const dns = "53/UDP 53/TCP 5353/UDP 5353/TCP "
+	for _, c := range []struct{ nats, redis, level, want string }{
+		{"wss://n", "redis+sentinel://a,b:5000/main", "https://l/a,b:7", "4222 443 6379 26379 5000 443"},
+		{"ws://n, ws://m:81/", "rediss+sentinel://[::1]/main", "http://l:8000?a=:9", "4222 80 81 6379 26379 80 8000"},
+		{"wss://n:8443", "redis+sentinel://a:5000/main", "https://u:1@l/a", "4222 8443 6379 5000 443"},
+		{"tls://n,m:4333", "redis+cluster://a,b:7000", "http://l/a", "4222 4333 6379 7000 80"},
+	} {
+		values := fmt.Sprintf("{nats: {url: %q}, redis: {url: %q}, level: {url: %q}}", c.nats, c.redis, c.level)
+		all := render(t, "--values", testenv.File(t, "values.yaml", values),
+			"--set", "worldFile=world: a,level.source=url,level.sha256="+strings.Repeat("a", 64))
+		var open []string
+		for _, rule := range all.get(t, "NetworkPolicy", "kehai-coordinator").Spec.Egress {
+			for _, p := range rule.Ports {
+				open = append(open, fmt.Sprint(p.Port, "/", p.Protocol))
+			}
+		}
+		testenv.Equal(t, strings.Join(open, " "), dns+strings.ReplaceAll(c.want, " ", "/TCP ")+"/TCP")
 	}
 }
 

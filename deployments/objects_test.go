@@ -73,6 +73,7 @@ type variable struct {
 
 type port struct {
 	Name      string
+	Protocol  string
 	Port      int
 	Container int    `json:"containerPort"`
 	Target    string `json:"targetPort"`

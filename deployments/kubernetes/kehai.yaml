@@ -23,7 +23,7 @@ spec:
               kubernetes.io/metadata.name: monitoring
       ports: [{protocol: TCP, port: 8080}]
   egress:
-    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}, {protocol: UDP, port: 5353}, {protocol: TCP, port: 5353}]
     - to:
         - podSelector:
             matchLabels:
@@ -64,7 +64,7 @@ spec:
               kubernetes.io/metadata.name: monitoring
       ports: [{protocol: TCP, port: 8080}]
   egress:
-    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}, {protocol: UDP, port: 5353}, {protocol: TCP, port: 5353}]
     - to:
         - podSelector:
             matchLabels:
@@ -105,7 +105,7 @@ spec:
               kubernetes.io/metadata.name: monitoring
       ports: [{protocol: TCP, port: 8080}]
   egress:
-    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}, {protocol: UDP, port: 5353}, {protocol: TCP, port: 5353}]
     - to:
         - podSelector:
             matchLabels:
@@ -140,7 +140,7 @@ spec:
       - {key: app.kubernetes.io/component, operator: In, values: [load]}
   policyTypes: [Ingress, Egress]
   egress:
-    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}, {protocol: UDP, port: 5353}, {protocol: TCP, port: 5353}]
     - to:
         - podSelector:
             matchLabels:

@@ -1,6 +1,14 @@
-{{/* What every object's name starts with. It leaves room for "-coordinator". */}}
+{{/*
+What every object's name starts with. It leaves room for "-coordinator". Unlike
+a release's name, a Service's starts with a letter and has no dots.
+*/}}
 {{- define "kehai.name" -}}
-{{- $name := ternary .Release.Name (print .Release.Name "-kehai") (contains "kehai" .Release.Name) -}}
+{{- $name := .Release.Name | replace "." "-" -}}
+{{- if regexMatch "^[0-9]" $name -}}
+{{- $name = print "kehai-" $name -}}
+{{- else if not (contains "kehai" $name) -}}
+{{- $name = print $name "-kehai" -}}
+{{- end -}}
 {{- if gt (len $name) 50 -}}
 {{- $name = print (trunc 42 $name) (sha256sum $name | trunc 8) -}}
 {{- end -}}

@@ -7,11 +7,19 @@ podSelector:
     - {key: app.kubernetes.io/component, operator: In, values: [{{ rest . | join ", " }}]}
 {{- end -}}
 
-{{/* An egress rule for the ports that a URL names, and some more. Takes (list URL PORT...). */}}
+{{/*
+An egress rule for some ports, and for that of each host in a URL, written or
+implied. Takes (list URL PORT...). Commas part the hosts, or whole URLs.
+*/}}
 {{- define "kehai.urlEgress" -}}
 {{- $ports := rest . -}}
-{{- range regexFindAll ":[0-9]{1,5}([,/?]|$)" (first .) -1 -}}
-{{- $ports = append $ports (regexFind "[0-9]+" . | atoi) -}}
+{{- $implied := dict "http" 80 "https" 443 "ws" 80 "wss" 443 "redis+sentinel" 26379 "rediss+sentinel" 26379 -}}
+{{- $scheme := "" -}}
+{{- range splitList "," (first .) -}}
+{{- $parts := splitList "://" (trim .) -}}
+{{- if rest $parts }}{{ $scheme = first $parts }}{{ end -}}
+{{- $written := last $parts | regexFind "^[^/]*" | regexFind ":[0-9]+$" | trimPrefix ":" | atoi -}}
+{{- with $written | default (get $implied $scheme) }}{{ $ports = append $ports . }}{{ end -}}
 {{- end -}}
 - ports:
     {{- range uniq $ports }}

@@ -19,13 +19,14 @@ spec:
       ports: [{protocol: TCP, port: 8080}]
   {{- end }}
   egress:
-    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+    {{- /* A policy sees the port of the DNS server's pod, which on OpenShift is 5353. */}}
+    - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}, {protocol: UDP, port: 5353}, {protocol: TCP, port: 5353}]
     {{- include "kehai.serverEgress" (list $ "nats" 4222) | nindent 4 }}
     {{- if has $name $roles }}
     {{- include "kehai.serverEgress" (list $ "redis" 6379) | nindent 4 }}
     {{- end }}
     {{- if and (eq $.Values.level.source "url") (has $name (list "coordinator" "load")) }}
-    {{- include "kehai.urlEgress" (list $.Values.level.url (ternary 443 80 (hasPrefix "https" $.Values.level.url))) | nindent 4 }}
+    {{- include "kehai.urlEgress" (list (regexFind "^https?://[^/?#]*" $.Values.level.url) (ternary 443 80 (hasPrefix "https" $.Values.level.url))) | nindent 4 }}
     {{- end }}
     {{- with $policies.extraEgress }}
     {{- toYaml . | nindent 4 }}
