@@ -15,13 +15,14 @@ type importCmd struct {
 	Navmesh string `arg:"" help:"A Detour or Unreal tile set, a folder of .mmtile files, OBJ, glTF, a Godot text scene or a Polyanya mesh, gzipped or not. Or a level, to redo its links."`
 	Output  string `short:"o" required:"" placeholder:"LEVEL" help:"The level file to write."`
 
-	Spacing   *float64          `placeholder:"D" help:"The width of a cell, in the level's unit (default 4 m)."`
-	Up        string            `placeholder:"y|z" help:"The file's vertical axis (default y)."`
-	Units     string            `placeholder:"m|cm" help:"The file's unit (default cm for Unreal, else m)."`
-	Coords    string            `placeholder:"GAME" help:"Turn the file's coordinates into the game's own: unreal, trinity or mirror-x."`
-	AreaNames map[string]string `mapsep:"," placeholder:"OLD=NEW,..." help:"Name areas, by Detour number or material: 0=ground,1=water."`
-	Geometry  string            `placeholder:"FILE" help:"Collision geometry for sight and links: OBJ or glTF, in the navmesh file's coordinates."`
-	AddLinks  string            `placeholder:"CSV" help:"Add the links in this file: sx,sy,sz,ex,ey,ez,two_way,cost."`
+	Spacing    *float64          `placeholder:"D" help:"The width of a cell, in the level's unit (default 4 m)."`
+	JoinWithin float64           `placeholder:"D" help:"Bridge gaps between faces up to this wide, in the level's unit (default 0.01 m)."`
+	Up         string            `placeholder:"y|z" help:"The file's vertical axis (default y)."`
+	Units      string            `placeholder:"m|cm" help:"The file's unit (default cm for Unreal, else m)."`
+	Coords     string            `placeholder:"GAME" help:"Turn the file's coordinates into the game's own: unreal, trinity or mirror-x."`
+	AreaNames  map[string]string `mapsep:"," placeholder:"OLD=NEW,..." help:"Name areas, by Detour number or material: 0=ground,1=water."`
+	Geometry   string            `placeholder:"FILE" help:"Collision geometry for sight and links: OBJ or glTF, in the navmesh file's coordinates."`
+	AddLinks   string            `placeholder:"CSV" help:"Add the links in this file: sx,sy,sz,ex,ey,ez,two_way,cost."`
 
 	Links     bool      `group:"Generating links (lengths are in the level's unit)" help:"Place drop, climb and leap links, replacing those placed before."`
 	LinkFlags linkFlags `embed:"" group:"Generating links (lengths are in the level's unit)"`
@@ -67,7 +68,7 @@ func (c *importCmd) Run(ctx context.Context, out *output) error {
 }
 
 func (c *importCmd) options() (importer.Options, error) {
-	o := importer.Options{Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, Geometry: c.Geometry, AddLinks: c.AddLinks}
+	o := importer.Options{JoinWithin: c.JoinWithin, Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, Geometry: c.Geometry, AddLinks: c.AddLinks}
 	if c.Spacing != nil {
 		if o.Spacing = *c.Spacing; o.Spacing == 0 {
 			return o, errors.New("--spacing is 0; give a length above 0, in the level's unit")

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Spacing is the width of a cell. 0 means 4 m.
 	Spacing float64
+	// JoinWithin is the widest gap between faces that is bridged.
+	JoinWithin float64
 	// Up, Units, Coords and AreaNames are as in [navfile.Options].
 	Up, Units, Coords string
 	AreaNames         map[string]string
@@ -44,6 +46,9 @@ func Import(path string, o Options) (*graph.Level, error) {
 	}
 	if !(o.Spacing >= 0) || math.IsInf(o.Spacing, 0) {
 		return nil, fmt.Errorf("--spacing is %g; give a length above 0, in the level's unit", o.Spacing)
+	}
+	if !(o.JoinWithin >= 0) || math.IsInf(o.JoinWithin, 0) {
+		return nil, fmt.Errorf("--join-within is %g; give a length of 0 or more, in the level's unit", o.JoinWithin)
 	}
 	o.Progress("reading the navmesh", 0, 0)
 	level, err := o.open(path)
@@ -86,7 +91,7 @@ func (o *Options) open(path string) (*graph.Level, error) {
 		}
 	}
 	warn := func(warning string) { o.Warn(path + ": " + warning) }
-	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing, Warn: warn, Progress: o.Progress})
+	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing, JoinWithin: o.JoinWithin, Warn: warn, Progress: o.Progress})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -116,6 +121,8 @@ func (o *Options) checkRedo(path string, level *graph.Level) error {
 	switch {
 	case o.Spacing != 0 && o.Spacing != level.Spacing():
 		flag = "--spacing"
+	case o.JoinWithin != 0:
+		flag = "--join-within"
 	case o.Up != "" && o.Coords == "" && up != level.Up():
 		flag = "--up"
 	case o.Coords != "" && up != level.Up():

@@ -5,11 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/trapezoid"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // maxEarTests bounds the work on one file's concave faces, which grows faster than their size.
 const maxEarTests = 500_000_000
+
+var errIntricate = fmt.Errorf("%w: its concave faces are too intricate; export it as triangles", ErrTooLarge)
 
 // A triangulator splits the faces of collision geometry, which may be concave and face any
 // way. A fan would close a doorway that is cut into a one-piece wall.
@@ -35,12 +38,24 @@ func (t *triangulator) appendTriangles(dst [][3]graph.Vec, corners []graph.Vec) 
 		return append(dst, [3]graph.Vec(corners)), nil
 	}
 	t.flatten(corners)
+	if !t.convex() {
+		if t.tests += len(t.ring) * len(t.ring); t.tests > maxEarTests {
+			return dst, errIntricate
+		}
+		outline := make([]trapezoid.Point, len(t.ring))
+		for i, c := range t.ring {
+			outline[i] = trapezoid.Point{U: c.u, V: c.v}
+		}
+		if !trapezoid.Simple(outline) {
+			return t.appendTrapezoids(dst, outline)
+		}
+	}
 	for at, misses := 0, 0; len(t.ring) > 3 && misses < len(t.ring); {
 		if misses == 0 && t.convex() {
 			break
 		}
 		if t.tests += len(t.ring); t.tests > maxEarTests {
-			return dst, fmt.Errorf("%w: its concave faces are too intricate; export it as triangles", ErrTooLarge)
+			return dst, errIntricate
 		}
 		at %= len(t.ring)
 		a, b, c := t.around(at)
@@ -53,6 +68,26 @@ func (t *triangulator) appendTriangles(dst [][3]graph.Vec, corners []graph.Vec) 
 	}
 	for i := 2; i < len(t.ring); i++ {
 		dst = append(dst, [3]graph.Vec{t.ring[0].pos, t.ring[i-1].pos, t.ring[i].pos})
+	}
+	return dst, nil
+}
+
+// appendTrapezoids fills a face that touches or crosses itself, where an ear may cover a hole.
+func (t *triangulator) appendTrapezoids(dst [][3]graph.Vec, outline []trapezoid.Point) ([][3]graph.Vec, error) {
+	trapezoids, ok := trapezoid.Fill(outline)
+	if !ok {
+		return dst, errIntricate
+	}
+	for _, places := range trapezoids {
+		var c [4]graph.Vec
+		for i, at := range places {
+			c[i] = t.ring[at.From].pos.Lerp(t.ring[at.To].pos, at.Share)
+		}
+		for _, triangle := range [][3]graph.Vec{{c[0], c[1], c[2]}, {c[0], c[2], c[3]}} {
+			if normal(triangle[:]) != (graph.Vec{}) {
+				dst = append(dst, triangle)
+			}
+		}
 	}
 	return dst, nil
 }

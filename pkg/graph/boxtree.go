@@ -50,6 +50,28 @@ func (t *boxTree) descend(tier, first int, b *Box, visit func(int) bool) bool {
 	return true
 }
 
+// nearPairs visits, once each, the pairs of boxes that come within side of each other in plan and
+// within vertical in height. It stops, and returns false, when visit does.
+func nearPairs(boxes []Box, side, vertical float64, visit func(i, j int) bool) bool {
+	centres := make([]Vec, len(boxes))
+	for i, b := range boxes {
+		centres[i] = b.Min.Lerp(b.Max, 0.5)
+	}
+	order := hilbertOrder(centres)
+	leaves := make([]Box, len(boxes))
+	for i, id := range order {
+		leaves[i] = boxes[id]
+	}
+	tree, going := newBoxTree(leaves), true
+	for i := 0; i < len(order) && going; i++ {
+		tree.overlapping(leaves[i].grown(side, vertical), func(j int) bool {
+			going = j <= i || visit(int(order[i]), int(order[j]))
+			return going
+		})
+	}
+	return going
+}
+
 // CellBounds returns a box round a cell's ground. On uneven ground it may be taller than it need be.
 func (l *Level) CellBounds(c CellID) Box { return l.cellTree.tiers[0][c] }
 

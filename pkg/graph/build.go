@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,13 +17,15 @@ const (
 	weldTolerance = 0.001 // corners this close are one corner
 	joinTolerance = 0.01  // edges this close in plan can join
 	cutTolerance  = 0.05  // a grid line this close to a corner bends to pass through it
+	maxGap        = 100   // the widest gap that may be bridged
 )
 
 // Build makes a level from a mesh. The same mesh and options always give the same level.
 //
 // It welds corners by position, drops faces that have no area or repeat another, splits concave
-// faces, cuts the rest on a grid, and joins edges that overlap within 0.01 m in plan and within the
-// mesh's climb in height. A link with an end off the mesh is dropped with a warning.
+// faces, merges floors that overlap within the mesh's climb in height, and bridges the gaps that it
+// is asked to. It cuts the result on a grid, and joins edges that overlap within 0.01 m in plan and
+// within the climb in height. A link with an end off the mesh is dropped with a warning.
 // A mesh that is too steep to be a navmesh is refused.
 func Build(m *Mesh, o Options) (*Level, error) {
 	l, err := newLevel(m, o.Spacing)
@@ -35,35 +38,41 @@ func Build(m *Mesh, o Options) (*Level, error) {
 	if err := l.checkSlopes(m.Polygons); err != nil {
 		return nil, err
 	}
-	outlines := l.addPolygons(m.Polygons, &o)
-	if len(outlines) == 0 {
-		return nil, errors.New("the navmesh has no face with any area; check that it was baked before it was exported")
+	for _, width := range []float64{o.JoinWithin, m.RegionMargin} {
+		if !(width >= 0 && width <= maxGap*l.metre) {
+			return nil, fmt.Errorf("gaps of %g cannot be joined; use 0 to %g, in the level's unit", width, maxGap*l.metre)
+		}
 	}
-	if err := l.checkCellCount(outlines); err != nil {
-		return nil, err
-	}
-	pieces := l.cut(outlines, &o)
-	sides, err := l.join(pieces, &o)
+	floors, err := l.addPolygons(m.Polygons, &o)
 	if err != nil {
 		return nil, err
 	}
+	if len(floors) == 0 {
+		return nil, errors.New("the navmesh has no face with any area; check that it was baked before it was exported")
+	}
+	if floors, err = l.mergeOverlaps(floors); err != nil {
+		return nil, err
+	}
+	if floors, err = l.bridgeGaps(floors, m.RegionMargin, &o); err != nil {
+		return nil, err
+	}
+	if err := l.checkCellCount(floors); err != nil {
+		return nil, err
+	}
+	pieces := l.cut(floors, &o)
+	sides, err := l.join(pieces, floors, &o)
+	if err != nil {
+		return nil, err
+	}
+	l.reportNearMisses(floors, pieces, sides, &o)
 	l.number(pieces, sides)
 	l.derive()
 	l.geometry = newBVH(slices.Clone(m.Geometry))
 
-	var links []Link
-	lost := fault{what: "dropped %d of the links for having an end off the mesh; the first is link %d"}
-	for i, link := range m.Links {
-		if err := checkLink(link); err != nil {
-			return nil, fmt.Errorf("link %d: %w", i+1, err)
-		}
-		if _, _, err := l.linkEnds(link); err != nil {
-			lost.note(i)
-			continue
-		}
-		links = append(links, link)
+	links, err := l.attachLinks(m, &o)
+	if err != nil {
+		return nil, err
 	}
-	lost.report(&o)
 	if err := l.setLinks(links); err != nil {
 		return nil, err
 	}
@@ -96,8 +105,13 @@ func newLevel(m *Mesh, spacing float64) (*Level, error) {
 			l.areas[id] = fmt.Sprintf("area%d", id)
 		}
 	}
-	return l, l.checkSettings()
+	l.areaDefaults = slices.Repeat([]AreaDefaults{PlainArea}, len(l.areas))
+	copy(l.areaDefaults, m.AreaDefaults)
+	return l, cmp.Or(l.checkSettings(), l.checkAreaDefaults())
 }
+
+// highestStep is the climb, with room for rounding.
+func (l *Level) highestStep() float64 { return l.climb + float64(weldTolerance*l.metre) }
 
 func (l *Level) checkSettings() error {
 	isLength := func(v float64) bool { return v >= 0 && v <= maxCoordinate }
@@ -191,22 +205,22 @@ func faceNormal(corners []Vec) Vec {
 	return n
 }
 
-// checkCellCount estimates the cells of each outline from its area and its extent.
-func (l *Level) checkCellCount(outlines [][]Vec) error {
+// checkCellCount estimates the cells of each floor from its area and its extent.
+func (l *Level) checkCellCount(floors []floor) error {
 	var area, extent float64
-	for _, outline := range outlines {
-		b := boxOf(outline...)
-		area += planArea(outline)
+	for _, f := range floors {
+		b := boxOf(f.corners...)
+		area += planArea(f.corners)
 		extent += b.Max.X - b.Min.X + b.Max.Z - b.Min.Z
 	}
 	estimate := func(spacing float64) float64 {
-		return area/(spacing*spacing) + extent/spacing + float64(len(outlines))
+		return area/(spacing*spacing) + extent/spacing + float64(len(floors))
 	}
 	if estimate(l.spacing) <= MaxCells {
 		return nil
 	}
-	if len(outlines) >= MaxCells {
-		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; split the level", len(outlines), MaxCells)
+	if len(floors) >= MaxCells {
+		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; split the level", len(floors), MaxCells)
 	}
 	enough := l.spacing
 	for estimate(enough) > MaxCells {

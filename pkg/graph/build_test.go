@@ -89,13 +89,6 @@ func TestRampJoinsOnlyWhereItIsLow(t *testing.T) {
 	}
 }
 
-func TestAFloorThatEndsOnACutLeavesThePolygonWhole(t *testing.T) {
-	l := tl.Build(t, 4, tl.Ramp(4, 8, 0, 4, 0, 2), tl.Rect(0, 12, 0, 4, 0))
-	if end, clear := l.Ray(tl.Snap(t, l, 1, 0, 1), tl.At(11, 0, 1), nil); !clear {
-		t.Errorf("stopped at %v", end)
-	}
-}
-
 func TestFaultyFaces(t *testing.T) {
 	square := tl.Rect(0, 4, 0, 4, 0)
 	for name, c := range map[string]struct {
@@ -106,7 +99,7 @@ func TestFaultyFaces(t *testing.T) {
 		"on one line":   {[]graph.Polygon{square, face(0, 0, 1, 1, 2, 2)}, 16, "no area on the ground; the first is face 2"},
 		"two corners":   {[]graph.Polygon{face(0, 0, 1, 1), {}, square}, 16, "dropped 2"},
 		"twice":         {[]graph.Polygon{square, face(4, 4, 4, 0.0001, 0, 0, 0, 4)}, 16, "repeating"},
-		"crossed":       {[]graph.Polygon{square, face(5, 0, 9, 4, 9, 0, 5, 1)}, 16, "crossing"},
+		"crossed":       {[]graph.Polygon{square, face(4, 0, 8, 4, 8, 0, 4, 4), tl.Rect(3, 8, -1, 0, 0), tl.Rect(8, 9, -1, 4, 0)}, 34, ""},
 		"concave":       {[]graph.Polygon{face(0, 0, 6, 0, 6, 6, 4, 6, 4, 2, 2, 2, 2, 6, 0, 6)}, 28, ""},
 		"clockwise":     {[]graph.Polygon{face(0, 0, 0, 4, 2, 2, 4, 4, 4, 0)}, 12, ""},
 		"keyhole":       {[]graph.Polygon{face(0, 0, 6, 0, 6, 6, 0, 6, 0, 0, 2, 2, 2, 4, 4, 4, 4, 2, 2, 2)}, 32, ""},
@@ -137,9 +130,9 @@ func TestRefusals(t *testing.T) {
 		room = append(room, graph.Polygon{Corners: triangle[:]})
 	}
 	var heap []graph.Polygon
-	for i := range 1000 {
+	for i := range 3000 {
 		x := float64(i % 2)
-		heap = append(heap, tl.Rect(x, x+1, 0.002*float64(i), 3+x/2, 0))
+		heap = append(heap, tl.Rect(x, x+1, 0.002*float64(i), 9+x/2, 0))
 	}
 	for want, c := range map[string]struct {
 		mesh    graph.Mesh

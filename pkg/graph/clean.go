@@ -2,21 +2,34 @@ package graph
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/trapezoid"
 )
 
-// addPolygons turns faces into the level's polygons, and returns the outline of each:
-// welded, convex and with a positive area in plan.
-func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
+// A floor is one of the level's polygons while the level is built.
+type floor struct {
+	corners []Vec // convex, with a positive area in plan
+	region  int
+	trimmed bool // it is what merging left of a larger floor
+	bridge  bool // it fills a gap, and was not in the mesh
+}
+
+// addPolygons turns faces into the level's polygons, and returns the floor of each.
+func (l *Level) addPolygons(faces []Polygon, o *Options) ([]floor, error) {
 	flat := fault{what: "dropped %d of the faces for having no area on the ground; the first is face %d"}
 	repeated := fault{what: "dropped %d of the faces for repeating another; the first is face %d"}
-	tangled := fault{what: "dropped %d of the faces for crossing themselves; the first is face %d"}
 
 	tolerance := weldTolerance * l.metre
 	w := newWelder(tolerance)
-	seen := make(map[string]bool, len(faces))
-	var outlines [][]Vec
+	type identity struct {
+		corners string
+		area    AreaID // between copies of different areas, merging decides
+	}
+	seen := make(map[identity]bool, len(faces))
+	var floors []floor
 	for i, face := range faces {
 		o.progress("cleaning", i+1, len(faces))
 		corners, key := w.face(face.Corners)
@@ -24,29 +37,32 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) [][]Vec {
 			flat.note(i)
 			continue
 		}
-		if seen[key] {
+		if seen[identity{key, face.Area}] {
 			repeated.note(i)
 			continue
 		}
-		seen[key] = true
+		seen[identity{key, face.Area}] = true
 		if planArea(corners) < 0 {
 			slices.Reverse(corners)
 		}
-		parts := convexParts(corners, tolerance)
-		if parts == nil {
-			tangled.note(i)
+		parts, ok := convexParts(corners, tolerance)
+		if !ok {
+			return nil, fmt.Errorf("face %d crosses itself more than %d times; triangulate the mesh", i+1, trapezoid.MaxCrossings)
 		}
+		before := len(floors)
 		for _, part := range parts {
 			if !l.isDegenerate(part) {
 				l.addGround(part, face)
-				outlines = append(outlines, part)
+				floors = append(floors, floor{corners: part, region: face.Region})
 			}
+		}
+		if len(floors) == before {
+			flat.note(i)
 		}
 	}
 	flat.report(o)
 	repeated.report(o)
-	tangled.report(o)
-	return outlines
+	return floors, nil
 }
 
 // isDegenerate reports whether a face is a line in plan. A sliver is kept, since it may be all that
@@ -60,7 +76,11 @@ func (l *Level) isDegenerate(corners []Vec) bool {
 	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
 		narrowest = weldTolerance * l.metre
 	}
-	return math.Abs(planArea(corners)) <= narrowest*b.Min.DistXZ(b.Max)
+	swept := 0.0 // unsigned, so that the loops of a figure of eight do not cancel
+	for i := 2; i < len(corners); i++ {
+		swept += math.Abs(turn(corners[0], corners[i-1], corners[i]))
+	}
+	return swept/2 <= narrowest*b.Min.DistXZ(b.Max)
 }
 
 // planArea returns the signed area of an outline in plan.
@@ -111,7 +131,7 @@ func (w *welder) weld(p Vec) uint32 {
 }
 
 // face returns a face's welded corners, without any that repeats the one before in plan,
-// and a key that is equal for faces with the same corners in any order.
+// and a key that is equal for faces with the same outline, from any corner and either way round.
 func (w *welder) face(raw []Vec) (corners []Vec, key string) {
 	ids := make([]uint32, len(raw))
 	for i, p := range raw {
@@ -125,7 +145,12 @@ func (w *welder) face(raw []Vec) (corners []Vec, key string) {
 	for _, id := range ids {
 		corners = append(corners, w.points[id])
 	}
-	slices.Sort(ids)
+	if len(ids) > 0 {
+		ids = slices.Concat(ids[slices.Index(ids, slices.Min(ids)):], ids)[:len(ids)]
+		if len(ids) > 2 && ids[1] > ids[len(ids)-1] {
+			slices.Reverse(ids[1:])
+		}
+	}
 	var packed []byte
 	for _, id := range ids {
 		packed = binary.LittleEndian.AppendUint32(packed, id)
@@ -133,31 +158,29 @@ func (w *welder) face(raw []Vec) (corners []Vec, key string) {
 	return corners, string(packed)
 }
 
-// convexParts returns an outline of positive area as convex outlines, or nil if it crosses itself.
-// An outline that only rounding has made concave stays in one piece.
-func convexParts(corners []Vec, tolerance float64) [][]Vec {
-	if crossesItself(corners) {
-		return nil
-	}
+// convexParts returns the ground that an anticlockwise outline winds round, as convex outlines.
+// An outline that only rounding has made concave stays in one piece. It is false for one that
+// crosses itself too often.
+func convexParts(corners []Vec, tolerance float64) ([][]Vec, bool) {
 	if smooth, ok := withoutDents(corners, 2*tolerance); ok && isConvex(smooth, tolerance/1000) {
-		return [][]Vec{smooth}
+		return [][]Vec{smooth}, true
 	}
-	return clipEars(corners)
-}
-
-func crossesItself(corners []Vec) bool {
-	opposite := func(s, t float64) bool { return (s < 0 && t > 0) || (s > 0 && t < 0) }
-	for i := 1; i < len(corners); i++ {
-		a, b := corners[i-1], corners[i]
-		for j := i + 1; j < len(corners); j++ {
-			c, d := corners[j], corners[(j+1)%len(corners)]
-			if opposite(turn(a, b, c), turn(a, b, d)) && opposite(turn(c, d, a), turn(c, d, b)) &&
-				boxOf(a, b).grown(0, math.Inf(1)).Overlaps(boxOf(c, d)) {
-				return true
-			}
+	plan := make([]trapezoid.Point, len(corners))
+	for i, p := range corners {
+		plan[i] = trapezoid.Point{U: p.X, V: p.Z}
+	}
+	if trapezoid.Simple(plan) {
+		return clipEars(corners), true
+	}
+	trapezoids, ok := trapezoid.Fill(plan)
+	parts := make([][]Vec, len(trapezoids))
+	for i, places := range trapezoids {
+		for _, at := range places {
+			parts[i] = append(parts[i], corners[at.From].Lerp(corners[at.To], at.Share))
 		}
+		parts[i] = withoutRepeats(parts[i], tolerance/1000)
 	}
-	return false
+	return parts, ok
 }
 
 // withoutDents removes the corners that point inward. It fails if one is deeper than depth.

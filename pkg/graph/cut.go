@@ -8,16 +8,16 @@ type piece struct {
 	polygon PolyID
 }
 
-// cut divides the outlines on a grid of the level's spacing that passes through the origin.
+// cut divides the floors on a grid of the level's spacing that passes through the origin.
 //
 // Where a line meets an edge depends only on that edge's ends, so polygons that share an edge
 // get the same new corners, bit for bit.
-func (l *Level) cut(outlines [][]Vec, o *Options) []piece {
+func (l *Level) cut(floors []floor, o *Options) []piece {
 	tolerance := min(cutTolerance*l.metre, l.spacing/16)
 	var pieces []piece
-	for id, outline := range outlines {
-		o.progress("cutting", id+1, len(outlines))
-		for _, strip := range strips(outline, alongX, l.spacing, tolerance) {
+	for id, f := range floors {
+		o.progress("cutting", id+1, len(floors))
+		for _, strip := range strips(f.corners, alongX, l.spacing, tolerance) {
 			for _, corners := range strips(strip, alongZ, l.spacing, tolerance) {
 				pieces = append(pieces, piece{corners, PolyID(id)})
 			}

@@ -13,12 +13,12 @@ import (
 // Decode reads a level from the bytes of its file, which it does not keep. It checks every count,
 // index and coordinate, so a level that it returns is safe to use wherever the bytes came from.
 func Decode(data []byte) (*Level, error) {
-	body, err := unwrap(data)
+	body, version, err := unwrap(data)
 	if err != nil {
 		return nil, err
 	}
 	l := &Level{hash: new(lazyHash)}
-	if err := l.read(&reader{data: body}); err != nil {
+	if err := l.read(&reader{data: body}, version); err != nil {
 		return nil, fmt.Errorf("the level file is malformed: %w; import the navmesh again", err)
 	}
 	l.hash.once.Do(func() { l.hash.hex = fmt.Sprintf("%x", data[len(data)-sha256.Size:]) })
@@ -26,30 +26,30 @@ func Decode(data []byte) (*Level, error) {
 }
 
 // unwrap checks the header and the checksum, and returns what is between them.
-func unwrap(data []byte) ([]byte, error) {
+func unwrap(data []byte) (body []byte, version uint32, err error) {
 	if !IsLevel(data) {
-		return nil, errors.New("not a Kehai level file; make one from a navmesh with `kehai import`")
+		return nil, 0, errors.New("not a Kehai level file; make one from a navmesh with `kehai import`")
 	}
 	if len(data) < headerBytes+sha256.Size {
-		return nil, fmt.Errorf("the level file is cut short at %d bytes; copy or import it again", len(data))
+		return nil, 0, fmt.Errorf("the level file is cut short at %d bytes; copy or import it again", len(data))
 	}
-	if version := binary.LittleEndian.Uint32(data[len(fileMagic):]); version != fileVersion {
-		return nil, fmt.Errorf("the level file has version %d and this Kehai reads version %d; import the navmesh again, or upgrade", version, fileVersion)
+	if version = binary.LittleEndian.Uint32(data[len(fileMagic):]); version != plainVersion && version != defaultsVersion {
+		return nil, 0, fmt.Errorf("the level file has version %d and this Kehai reads versions %d and %d; import the navmesh again, or upgrade", version, plainVersion, defaultsVersion)
 	}
 	switch size := binary.LittleEndian.Uint64(data[len(fileMagic)+4:]); {
 	case size > uint64(len(data)):
-		return nil, fmt.Errorf("the level file is cut short at %d of %d bytes; copy or import it again", len(data), size)
+		return nil, 0, fmt.Errorf("the level file is cut short at %d of %d bytes; copy or import it again", len(data), size)
 	case size < uint64(len(data)):
-		return nil, fmt.Errorf("the level file has %d bytes and should have %d; copy it as binary, or import it again", len(data), size)
+		return nil, 0, fmt.Errorf("the level file has %d bytes and should have %d; copy it as binary, or import it again", len(data), size)
 	}
 	end := len(data) - sha256.Size
 	if sum := sha256.Sum256(data[:end]); !bytes.Equal(sum[:], data[end:]) {
-		return nil, errors.New("the level file is damaged: its checksum does not match; copy or import it again")
+		return nil, 0, errors.New("the level file is damaged: its checksum does not match; copy or import it again")
 	}
-	return data[headerBytes:end], nil
+	return data[headerBytes:end], version, nil
 }
 
-func (l *Level) read(r *reader) error {
+func (l *Level) read(r *reader, version uint32) error {
 	l.up = Axis(r.u8())
 	l.metre, l.spacing, l.climb, l.agentRadius, l.agentHeight = r.f64(), r.f64(), r.f64(), r.f64(), r.f64()
 	for range r.count(4, math.MaxUint8+1) {
@@ -70,6 +70,17 @@ func (l *Level) read(r *reader) error {
 		if i > 0 && l.attachments[i-1].name >= l.attachments[i].name {
 			r.fail("the attachments are out of order")
 			break
+		}
+	}
+	if version == defaultsVersion {
+		for range l.areas {
+			l.areaDefaults = append(l.areaDefaults, AreaDefaults{r.f64(), Layers(r.u32())})
+		}
+		for i := range links {
+			links[i].Layers = Layers(r.u32())
+		}
+		if err := l.checkAreaDefaults(); err != nil {
+			r.fail(err.Error())
 		}
 	}
 	if len(r.data) > 0 {

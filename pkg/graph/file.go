@@ -18,10 +18,11 @@ import (
 
 // The level file is described in docs/level-file.md.
 const (
-	fileMagic    = "KEHAILVL"
-	fileVersion  = 1
-	headerBytes  = len(fileMagic) + 4 + 8 // then the version and the file's size
-	maxFileBytes = 4 << 30
+	fileMagic       = "KEHAILVL"
+	plainVersion    = 1
+	defaultsVersion = 2                      // adds a section of costs and layers, and is written only for a level that has some
+	headerBytes     = len(fileMagic) + 4 + 8 // then the version and the file's size
+	maxFileBytes    = 4 << 30
 )
 
 // The bits of a link's flags in the file.
@@ -189,9 +190,21 @@ func (l *Level) Encode() []byte {
 		w.blob([]byte(a.name))
 		w.blob(a.data)
 	}
+	version := uint32(plainVersion)
+	if l.hasDefaults() {
+		version = defaultsVersion
+		for area := range l.areas {
+			d := l.AreaDefaults(AreaID(area))
+			w.floats(d.Cost)
+			w.u32(uint32(d.Layers))
+		}
+		for _, link := range l.links {
+			w.u32(uint32(link.Layers))
+		}
+	}
 
 	copy(w, fileMagic)
-	binary.LittleEndian.PutUint32(w[len(fileMagic):], fileVersion)
+	binary.LittleEndian.PutUint32(w[len(fileMagic):], version)
 	binary.LittleEndian.PutUint64(w[len(fileMagic)+4:], uint64(len(w)+sha256.Size))
 	sum := sha256.Sum256(w)
 	return append(w, sum[:]...)

@@ -67,13 +67,13 @@ func TestBadFiles(t *testing.T) {
 	good := smallLevel(t).Encode()
 	changed := func(at int) []byte {
 		data := bytes.Clone(good)
-		data[at]++
+		data[at] += 2
 		return data
 	}
 	for want, data := range map[string][]byte{
 		"kehai import": []byte("v 0 0 0\n"),
 		"cut short":    good[:len(good)-1],
-		"version 2":    changed(8),
+		"version 3":    changed(8),
 		"checksum":     changed(100),
 		"as binary":    append(bytes.Clone(good), '\n'),
 		"malformed":    seal(body(good)[:200]),

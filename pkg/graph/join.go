@@ -2,16 +2,16 @@ package graph
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 )
 
 // A side is one edge of a piece, and the stretches of it that are joined to other sides.
 type side struct {
-	a, b  Vec
-	piece int32
-	seams []seam
+	a, b    Vec
+	piece   int32
+	trimmed bool // as its floor is
+	seams   []seam
 }
 
 // A seam is a stretch of a side, as shares of its length. The two sides of a join hold seams with
@@ -24,7 +24,7 @@ type seam struct {
 // join returns the sides of all pieces, in order, with their seams. The cuts within each polygon
 // join first, so that no other floor that ends on a cut can take its place. Then sides with the
 // same ends join. The rest join where they overlap, so T-junctions and tile borders connect.
-func (l *Level) join(pieces []piece, o *Options) ([]side, error) {
+func (l *Level) join(pieces []piece, floors []floor, o *Options) ([]side, error) {
 	total := 0
 	for _, p := range pieces {
 		total += len(p.corners)
@@ -35,7 +35,7 @@ func (l *Level) join(pieces []piece, o *Options) ([]side, error) {
 		o.progress("joining", id+1, len(pieces))
 		for i, a := range p.corners {
 			_, b := around(p.corners, i)
-			sides = append(sides, side{a: a, b: b, piece: int32(id)})
+			sides = append(sides, side{a: a, b: b, piece: int32(id), trimmed: floors[p.polygon].trimmed})
 		}
 		if id+1 == len(pieces) || pieces[id+1].polygon != p.polygon {
 			seams, first = sewTwins(sides[first:], seams), len(sides)
@@ -88,41 +88,33 @@ type overlap struct {
 	s, t     *side
 	from, to float64 // shares of s
 	step     float64 // the mean difference in height
+	// ledge is the height of the lower side if merging cut that out from under a step, else +Inf.
+	ledge float64
 }
 
 // overlaps returns the overlaps among sides, the most level first: a side that could join two
-// floors takes the nearer.
+// floors takes the nearer. A stair takes its next tread rather than the floor left under that.
 func (l *Level) overlaps(sides []*side) ([]overlap, error) {
-	mids := make([]Vec, len(sides))
-	for i, s := range sides {
-		mids[i] = s.a.Lerp(s.b, 0.5)
-	}
-	order := hilbertOrder(mids)
 	boxes := make([]Box, len(sides))
-	for i, id := range order {
-		boxes[i] = boxOf(sides[id].a, sides[id].b)
+	for i, s := range sides {
+		boxes[i] = boxOf(s.a, s.b)
 	}
-	tree := newBoxTree(boxes)
 	var found []overlap
+	var err error
 	compared := 0
-	for i, id := range order {
-		near := boxes[i].grown(float64(joinTolerance*l.metre), l.climb+float64(weldTolerance*l.metre))
-		tree.overlapping(near, func(j int) bool {
-			if j > i {
-				compared++
-				if v, ok := l.overlapOf(sides[id], sides[order[j]]); ok {
-					found = append(found, v)
-				}
-			}
-			return true
-		})
-		// Heaped faces would take time and memory that grow with the square of their number.
-		if compared > 20_000_000+100*len(sides) || len(found) > 100_000+4*len(sides) {
-			return nil, fmt.Errorf("a great many faces overlap each other near %.6g; export one copy of the navmesh, and check --units", l.up.Out(mids[id]))
+	nearPairs(boxes, float64(joinTolerance*l.metre), l.highestStep(), func(i, j int) bool {
+		if v, ok := l.overlapOf(sides[i], sides[j]); ok {
+			found = append(found, v)
 		}
-	}
-	slices.SortStableFunc(found, func(a, b overlap) int { return cmp.Compare(a.step, b.step) })
-	return found, nil
+		if compared++; compared > 20_000_000+100*len(sides) || len(found) > 100_000+4*len(sides) {
+			found, err = nil, l.heaped(sides[i].a)
+		}
+		return err == nil
+	})
+	slices.SortStableFunc(found, func(a, b overlap) int {
+		return cmp.Or(cmp.Compare(b.ledge, a.ledge), cmp.Compare(a.step, b.step))
+	})
+	return found, err
 }
 
 // share returns how far along the side p is in plan: 0 at its start and 1 at its end.
@@ -157,17 +149,25 @@ func (l *Level) overlapOf(s, t *side) (overlap, bool) {
 		rise[i] = q.Y - p.Y
 	}
 	// Beside a ramp, only the stretch that is within a step joins.
-	climb := l.climb + float64(weldTolerance*l.metre)
+	climb := l.highestStep()
 	if min(rise[0], rise[1]) > climb || max(rise[0], rise[1]) < -climb {
 		return overlap{}, false
 	}
-	v := overlap{s: s, t: t, from: from, to: to}
+	v := overlap{s: s, t: t, from: from, to: to, ledge: math.Inf(1)}
 	for i, end := range [2]*float64{&v.from, &v.to} {
 		reached := max(-climb, min(rise[i], climb))
 		if reached != rise[i] {
 			*end = from + float64((to-from)*((reached-rise[0])/(rise[1]-rise[0])))
 		}
 		v.step += math.Abs(reached)
+	}
+	lower, p := s, s.at(float64((v.from+v.to)/2))
+	q := t.at(t.share(p))
+	if q.Y < p.Y {
+		lower = t
+	}
+	if lower.trimmed && math.Abs(q.Y-p.Y) > joinTolerance*l.metre {
+		v.ledge = min(p.Y, q.Y)
 	}
 	return v, true
 }

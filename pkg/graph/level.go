@@ -47,13 +47,14 @@ type Reach struct {
 // A Level is an immutable navmesh with its nodes, links and collision geometry.
 // Make one with [Build], [Load] or [Decode].
 type Level struct {
-	up          Axis
-	metre       float64
-	spacing     float64
-	climb       float64
-	agentRadius float64
-	agentHeight float64
-	areas       []string
+	up           Axis
+	metre        float64
+	spacing      float64
+	climb        float64
+	agentRadius  float64
+	agentHeight  float64
+	areas        []string
+	areaDefaults []AreaDefaults // as areas, or nil if all are plain
 
 	polygons  []polygon
 	detail    [][3]Vec // the ground of polygons that are not planar

@@ -61,12 +61,15 @@ type Link struct {
 	Cost float64
 	// Generated marks a link that was placed automatically, and is replaced when links are redone.
 	Generated bool
+	// Layers are those that the link is on. With none, it is on all.
+	Layers Layers
 }
 
 // An Arc is one direction of a link, with its ends on the mesh.
 type Arc struct {
 	Link     LinkID
 	Kind     LinkKind // a two-way ledge is a Drop going down and a Climb going up
+	Layers   Layers
 	From, To Spot
 	Cost     float64
 }
@@ -141,7 +144,7 @@ func (link *Link) arc(id LinkID, from, to Spot) Arc {
 			kind = Climb
 		}
 	}
-	return Arc{Link: id, Kind: kind, From: from, To: to, Cost: link.Cost}
+	return Arc{Link: id, Kind: kind, Layers: link.Layers, From: from, To: to, Cost: link.Cost}
 }
 
 func checkLink(link Link) error {

@@ -1,0 +1,77 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+)
+
+// A LinkReach says how far from the mesh the engine lets a link's ends be.
+type LinkReach struct {
+	// Radius is in plan, or in space if Sphere is set.
+	Radius float64
+	// Height is how far an end may be above a polygon's highest point or below its lowest.
+	Height float64
+	Sphere bool
+}
+
+// attachLinks returns the mesh's links that are live: those with both ends in reach of the ground.
+func (l *Level) attachLinks(m *Mesh, o *Options) ([]Link, error) {
+	var links []Link
+	var polygonBounds []Box
+	if len(m.LinkReach) > 0 {
+		polygonBounds = l.polygonBoxes()
+		for c, polygon := range l.cellPoly {
+			polygonBounds[polygon].merge(&l.cellTree.tiers[0][c])
+		}
+	}
+	lost := fault{what: "dropped %d of the links for having an end off the mesh; the first is link %d"}
+	dead := fault{what: "dropped %d of the links for having an end further from the mesh than the link's radius, as the engine does; the first is link %d"}
+	for i, link := range m.Links {
+		if err := checkLink(link); err != nil {
+			return nil, fmt.Errorf("link %d: %w", i+1, err)
+		}
+		if i < len(m.LinkReach) {
+			if !l.attach(&link.From, m.LinkReach[i], polygonBounds) || !l.attach(&link.To, m.LinkReach[i], polygonBounds) {
+				dead.note(i)
+				continue
+			}
+		}
+		if _, _, err := l.linkEnds(link); err != nil {
+			lost.note(i)
+			continue
+		}
+		links = append(links, link)
+	}
+	lost.report(o)
+	dead.report(o)
+	return links, nil
+}
+
+// attach finds the nearest ground in reach of a link's end. It moves the end there if snapping,
+// which is all that a reader of the level file does, would not find the same place.
+func (l *Level) attach(end *Vec, r LinkReach, polygonBounds []Box) bool {
+	p, slack := *end, float64(weldTolerance*l.metre)
+	radius, height := r.Radius+slack, r.Height+slack
+	best, least := p, math.Inf(1)
+	// The search widens by steps, so that a large radius costs little where ground is near.
+	for side := min(radius, l.DefaultReach().Side); ; side = min(radius, 2*side) {
+		l.cellTree.overlapping(Box{p, p}.grown(side, math.Inf(1)), func(c int) bool {
+			q, b := l.ClosestIn(CellID(c), p).Pos, &polygonBounds[l.cellPoly[c]]
+			d := q.Dist(p)
+			if d < least && q.DistXZ(p) <= radius && p.Y >= b.Min.Y-height && p.Y <= b.Max.Y+height && (!r.Sphere || d <= radius) {
+				best, least = q, d
+			}
+			return true
+		})
+		if least <= side || !(side < radius) {
+			break
+		}
+	}
+	if math.IsInf(least, 1) {
+		return false
+	}
+	if s, ok := l.Snap(p, l.DefaultReach()); !ok || s.Pos.Dist(best) > joinTolerance*l.metre {
+		*end = best
+	}
+	return true
+}
