@@ -48,6 +48,7 @@ type World struct {
 	Source    []byte      // the file as it was given; Parse makes an equal World of it
 	Hash      string      // of Source, in hex
 	Reach     graph.Reach // how far a point may move to snap to the mesh
+	Plain     route.Rules // for a query that names no route
 
 	Factions []Faction
 	Kinds    []Kind
@@ -126,7 +127,7 @@ func newWorld(src []byte, level *graph.Level) *World {
 	hash := sha256.Sum256(src)
 	return &World{
 		Name: DefaultName, TickRate: DefaultTickRate, Level: level, Reach: level.DefaultReach(),
-		Source: src, Hash: hex.EncodeToString(hash[:]),
+		Source: src, Hash: hex.EncodeToString(hash[:]), Plain: route.LevelRules(level, graph.DefaultLayers),
 	}
 }
 

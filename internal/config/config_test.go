@@ -88,10 +88,10 @@ func TestEveryField(t *testing.T) {
 	testenv.Equal(t, w.Names().Maps, []string{"tension", "front"})
 	testenv.Equal(t, w.Maps[1].Formula.String(), "tension / 2")
 	testenv.Equal(t, w.Routes[0].Avoid.String(), "4 * threat(enemies)")
-	testenv.Equal(t, w.Routes[0].Rules, route.Rules{AreaCosts: []float64{1, 3, 1}, Links: 1 << graph.Drop})
+	testenv.Equal(t, w.Routes[0].Rules, route.Rules{AreaCosts: []float64{1, 3, 1}, Links: 1 << graph.Drop, Layers: 1})
 	testenv.Equal(t, w.Routes[1:], []Route{
-		{Name: "dry", Rules: route.Rules{AreaCosts: []float64{1, math.Inf(1), math.Inf(1)}, Links: graph.AllLinks}},
-		{Name: "plain", Rules: route.Rules{Links: graph.AllLinks}},
+		{Name: "dry", Rules: route.Rules{AreaCosts: []float64{1, math.Inf(1), math.Inf(1)}, Links: graph.AllLinks, Layers: 1}},
+		{Name: "plain", Rules: route.Rules{AreaCosts: []float64{1, 1, 1}, Links: graph.AllLinks, Layers: 1}},
 	})
 	testenv.Equal(t, w.Gates, []Gate{{"north_door", graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}, true}})
 

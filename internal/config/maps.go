@@ -1,16 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/route"
 	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
-
-const minAreaCost, maxAreaCost = 0.001, 1e6
 
 // readFormula reads a formula that serves a whole faction, with no asker.
 func (w *World) readFormula(v *value) (*formula.Program, error) {
@@ -87,11 +87,15 @@ func (w *World) readRoutes(top fields) error {
 	}
 	w.routeNames = keysOf(entries)
 	for _, entry := range entries {
-		f, err := entry.fields("avoid", "areas", "exclude", "links")
+		f, err := entry.fields("avoid", "areas", "exclude", "links", "layers")
 		if err != nil {
 			return err
 		}
-		r := Route{Name: entry.key}
+		layers, err := readLayers(f.get("layers"))
+		if err != nil {
+			return err
+		}
+		r := Route{Name: entry.key, Rules: route.LevelRules(w.Level, layers)}
 		if avoid := f.get("avoid"); !avoid.isNull() {
 			if r.Avoid, err = w.readFormula(avoid); err != nil {
 				return err
@@ -100,7 +104,7 @@ func (w *World) readRoutes(top fields) error {
 		if r.Rules.Links, err = readLinkKinds(f.get("links"), graph.AllLinks); err != nil {
 			return err
 		}
-		if r.Rules.AreaCosts, err = w.readAreaCosts(f.get("areas"), f.get("exclude")); err != nil {
+		if err = w.readAreaCosts(r.Rules.AreaCosts, f.get("areas"), f.get("exclude")); err != nil {
 			return err
 		}
 		w.Routes = append(w.Routes, r)
@@ -108,36 +112,47 @@ func (w *World) readRoutes(top fields) error {
 	return nil
 }
 
-// readAreaCosts returns a cost for every area of the level, or nil if the route sets none.
-func (w *World) readAreaCosts(areas, exclude *value) ([]float64, error) {
+// readLayers reads a list of layer numbers. Without any, paths keep to layer 1.
+func readLayers(v *value) (graph.Layers, error) {
+	var layers graph.Layers
+	for _, item := range v.items() {
+		number, err := item.number(1, 32)
+		if err != nil || number != math.Trunc(number) {
+			return 0, item.expected("a layer's number, from 1 to 32")
+		}
+		layers |= 1 << int(number-1)
+	}
+	return cmp.Or(layers, graph.DefaultLayers), nil
+}
+
+// readAreaCosts changes the level's own costs to those that a route gives.
+func (w *World) readAreaCosts(costs []float64, areas, exclude *value) error {
 	names := w.Level.Areas()
 	excluded, err := exclude.indices("area", names)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if areas.shape != mapping && !areas.isNull() {
-		return nil, areas.expected("a mapping of areas to costs, such as {water: 3}")
+		return areas.expected("a mapping of areas to costs, such as {water: 3}")
 	}
-	if len(areas.children) == 0 && len(excluded) == 0 {
-		return nil, nil
-	}
-	costs := slices.Repeat([]float64{1}, len(names))
 	for _, entry := range areas.children {
 		area := slices.Index(names, entry.key)
 		switch {
 		case area < 0:
-			return nil, entry.errorf("%s", suggest.Unknown("area", entry.key, names))
+			return entry.errorf("%s", suggest.Unknown("area", entry.key, names))
 		case slices.Contains(excluded, area):
-			return nil, entry.errorf("the area has a cost and is also excluded; keep one of the two")
+			return entry.errorf("the area has a cost and is also excluded; keep one of the two")
+		case math.IsInf(costs[area], 1):
+			return entry.errorf("the area is on none of the route's layers; add one of %v to layers", w.Level.AreaDefaults(graph.AreaID(area)).Layers.Numbers())
 		case strings.EqualFold(strings.TrimLeft(entry.scalar, "+."), "inf"):
-			return nil, entry.errorf("a cost must be finite; to keep paths out of an area, list it under exclude")
+			return entry.errorf("a cost must be finite; to keep paths out of an area, list it under exclude")
 		}
-		if costs[area], err = entry.number(minAreaCost, maxAreaCost); err != nil {
-			return nil, err
+		if costs[area], err = entry.number(graph.MinAreaCost, graph.MaxAreaCost); err != nil {
+			return err
 		}
 	}
 	for _, area := range excluded {
 		costs[area] = math.Inf(1)
 	}
-	return costs, nil
+	return nil
 }

@@ -18,6 +18,7 @@ import (
 type Ground struct {
 	Shut    *graph.Blocked
 	Links   graph.LinkKinds
+	Layers  graph.Layers // of the links that it may take; with none, any
 	Exclude []graph.AreaID
 }
 
@@ -158,7 +159,7 @@ func (w *walker) visit(cell graph.CellID, lit wedge) {
 	for i := range arcs {
 		arc := &arcs[i]
 		distance := w.root.distance + w.root.Pos.Dist(arc.From.Pos) + arc.Cost
-		if distance > w.limit || !w.ground.Links.Has(arc.Kind) || !lit.lights(plan(arc.From.Pos).sub(origin), w.near) {
+		if distance > w.limit || !w.ground.Links.Has(arc.Kind) || !w.ground.Layers.Meets(arc.Layers) || !lit.lights(plan(arc.From.Pos).sub(origin), w.near) {
 			continue
 		}
 		if w.open(arc.To.Cell) && !w.ground.Shut.BarsJump(arc.From.Pos, arc.To.Pos) {

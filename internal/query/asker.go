@@ -8,6 +8,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/compose"
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/route"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -30,7 +31,8 @@ type asker struct {
 // setAsker begins a row.
 func (w *worker) setAsker(given *msg.Asker) *msg.Error {
 	s := w.snapshot
-	w.asker = asker{given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut, Links: graph.AllLinks}}
+	w.asker = asker{given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut}}
+	w.asker.keepTo(&s.Config.Plain)
 	w.walked.limit = 0
 	a := &w.asker
 	if given.Faction != "" {
@@ -54,6 +56,17 @@ func (w *worker) setAsker(given *msg.Asker) *msg.Error {
 		return nil
 	}
 	return w.checkNamed(given)
+}
+
+// keepTo keeps the asker's walks to the links and areas that the rules allow.
+func (a *asker) keepTo(rules *route.Rules) {
+	g := &a.ground
+	g.Links, g.Layers, g.Exclude = rules.Links, rules.Layers, nil
+	for area, cost := range rules.AreaCosts {
+		if math.IsInf(cost, 1) {
+			g.Exclude = append(g.Exclude, graph.AreaID(area))
+		}
+	}
 }
 
 // setMe says where the asker is. It must come before bind.

@@ -125,13 +125,7 @@ func (w *worker) limitToRoute(name string) *msg.Error {
 	if err != nil {
 		return msg.Errorf(msg.CodeUnknownName, "%v", err)
 	}
-	rules, ground := &cfg.Routes[index].Rules, &w.asker.ground
-	ground.Links = rules.Links
-	for area, cost := range rules.AreaCosts {
-		if math.IsInf(cost, 1) {
-			ground.Exclude = append(ground.Exclude, graph.AreaID(area))
-		}
-	}
+	w.asker.keepTo(&cfg.Routes[index].Rules)
 	return nil
 }
 

@@ -98,7 +98,7 @@ func (w *worker) choosePricing(q *msg.PathQuery) *msg.Error {
 	}
 	p, cfg := &w.path, w.snapshot.Config
 	p.route, p.weights = nil, nil
-	rules := route.Rules{Links: graph.AllLinks}
+	rules := cfg.Plain
 	if q.Route != "" {
 		index, err := cfg.Route(q.Route)
 		if err != nil {

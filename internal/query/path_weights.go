@@ -98,7 +98,7 @@ func (r *routes) keepUp() {
 		if warmed != s.Config.Level {
 			// This spares the first path the work of setting the level up.
 			warmed = s.Config.Level
-			r.terrain(s, route.Rules{Links: graph.AllLinks})
+			r.terrain(s, s.Config.Plain)
 			began = time.Now()
 		}
 		used := r.inUse(s.Config)

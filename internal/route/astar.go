@@ -189,7 +189,7 @@ func (s *Searcher) expand(direction int, v int32) {
 				r.needProbe(probe)
 			}
 		}
-		if cost := here.cost[direction] + float64(t.arcCost(v, a, r.rates)); cost < there.cost[direction] {
+		if cost := here.cost[direction] + float64(t.arcCost(v, i, a, r.rates)); cost < there.cost[direction] {
 			s.offer(direction, a.to, cost, i, v)
 		}
 	}

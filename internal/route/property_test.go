@@ -57,7 +57,7 @@ func newScene(t *testing.T, seed uint64) *scene {
 	if rng.IntN(4) != 0 {
 		s.Avoid = s.randomField()
 	}
-	s.terrain = New(l).Terrain(s.Shut, Rules{s.AreaCosts, s.Links})
+	s.terrain = New(l).Terrain(s.Shut, Rules{AreaCosts: s.AreaCosts, Links: s.Links})
 	return s
 }
 
@@ -107,7 +107,7 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 				return routetest.Cheapest(len(terrain.vertices), from, to, func(v int, offer func(int, float64)) {
 					for i := terrain.arcs.start[v]; i < terrain.arcs.start[v+1]; i++ {
 						if a := &terrain.arcs.items[i]; !a.incoming && allowed(int32(v), i) {
-							offer(int(a.to), float64(terrain.arcCost(int32(v), a, w.rates)))
+							offer(int(a.to), float64(terrain.arcCost(int32(v), i, a, w.rates)))
 						}
 					}
 				})
@@ -135,7 +135,7 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 						t.Fatalf("%s takes an arc to %d between %d and %d", method, a.to, at, next.to)
 					}
 					a.to = next.to
-					at, sum = next.to, sum+float64(terrain.arcCost(at, &a, w.rates))
+					at, sum = next.to, sum+float64(terrain.arcCost(at, next.arc, &a, w.rates))
 				}
 				if int(s.first) != from || int(at) != to || math.Abs(sum-got) > 1e-5*got {
 					t.Fatalf("%s's steps lead from %d to %d for %g, want %d to %d for %g", method, s.first, at, sum, from, to, got)

@@ -23,7 +23,7 @@ func (s *Searcher) Reprice(costs []float64, t *Terrain, field Field, points []gr
 		if len(links) > 0 && links[0].Segment == i {
 			link := links[0].Arc
 			// A jump that has begun is finished, whatever its kind.
-			if links = links[1:]; t.barsJump(points[i].Pos, &link) || i > 0 && !t.rules.Links.Has(link.Kind) {
+			if links = links[1:]; t.barsJump(points[i].Pos, &link) || i > 0 && !t.rules.allows(&link) {
 				break
 			}
 			s.jump(&link, clamp(points[i].Pos.Dist(link.To.Pos)/link.From.Pos.Dist(link.To.Pos), 0, 1))

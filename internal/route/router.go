@@ -105,7 +105,7 @@ func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
 	gates := toFront(r.networks, i)
 
 	i = slices.IndexFunc(r.terrains, func(t *Terrain) bool {
-		return t.source == gates && t.rules.Links == rules.Links && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
+		return t.source == gates && t.rules.Links == rules.Links && t.rules.Layers == rules.Layers && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
 	})
 	if i < 0 {
 		i = min(len(r.terrains), keptTerrains-1)
@@ -147,8 +147,8 @@ func (t *Terrain) build() {
 	t.uniform = t.cheapest >= dearest
 
 	for i, a := range t.arcs.items {
-		if a.link&t.rules.Links != 0 && !a.incoming {
-			if link := t.level.Arcs()[^t.owner[i]]; t.open(link.From.Cell) && t.open(link.To.Cell) {
+		if a.link != 0 && !a.incoming {
+			if link := t.level.Arcs()[^t.owner[i]]; t.rules.allows(&link) && t.open(link.From.Cell) && t.open(link.To.Cell) {
 				t.links = append(t.links, link)
 			}
 		}

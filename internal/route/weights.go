@@ -175,7 +175,7 @@ func (w *Weights) weighVertex(v int32, edgeTo []int32) {
 		if a.to < v {
 			continue
 		}
-		edge, cost := edgeTo[a.to], t.arcCost(v, a, w.rates)
+		edge, cost := edgeTo[a.to], t.arcCost(v, i, a, w.rates)
 		if !a.incoming && cost < up[edge] {
 			up[edge], upVia[edge] = cost, via{i, ^a.to}
 		}
@@ -201,11 +201,11 @@ func (w *Weights) weighVertex(v int32, edgeTo []int32) {
 // mostArcCost keeps any sum of arcs within a float32.
 const mostArcCost = 1e30
 
-// arcCost prices an arc of v by the trapezoid rule, given the rates at its probes.
+// arcCost prices a, which is arc i and one of v's, by the trapezoid rule, given the rates at its probes.
 // Nil rates are all 1.
-func (t *Terrain) arcCost(v int32, a *arc, rates []float32) float32 {
+func (t *Terrain) arcCost(v, i int32, a *arc, rates []float32) float32 {
 	if a.link != 0 {
-		if a.link&t.rules.Links == 0 {
+		if !t.rules.allows(&t.level.Arcs()[^t.owner[i]]) {
 			return float32(math.Inf(1))
 		}
 		return a.length
