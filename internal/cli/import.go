@@ -24,6 +24,8 @@ type importCmd struct {
 	Geometry   string            `placeholder:"FILE" help:"Collision geometry for sight and links: OBJ or glTF, in the navmesh file's coordinates."`
 	AddLinks   string            `placeholder:"CSV" help:"Add the links in this file: sx,sy,sz,ex,ey,ez,two_way,cost."`
 
+	SkipUnreadable bool `help:"Leave out, with a warning, parts that cannot be read, such as a Godot scene's missing instances."`
+
 	Links     bool      `group:"Generating links (lengths are in the level's unit)" help:"Place drop, climb and leap links, replacing those placed before."`
 	LinkFlags linkFlags `embed:"" group:"Generating links (lengths are in the level's unit)"`
 }
@@ -68,7 +70,7 @@ func (c *importCmd) Run(ctx context.Context, out *output) error {
 }
 
 func (c *importCmd) options() (importer.Options, error) {
-	o := importer.Options{JoinWithin: c.JoinWithin, Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, Geometry: c.Geometry, AddLinks: c.AddLinks}
+	o := importer.Options{JoinWithin: c.JoinWithin, Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, Geometry: c.Geometry, AddLinks: c.AddLinks, SkipUnreadable: c.SkipUnreadable}
 	if c.Spacing != nil {
 		if o.Spacing = *c.Spacing; o.Spacing == 0 {
 			return o, errors.New("--spacing is 0; give a length above 0, in the level's unit")

@@ -45,9 +45,17 @@ type levelReport struct {
 	Min               msg.Point    `json:"min"`
 	Max               msg.Point    `json:"max"`
 	Areas             []string     `json:"areas"`
+	AreaDefaults      []areaReport `json:"area_defaults,omitempty"`
 	GeometryTriangles int          `json:"geometry_triangles"`
 	Hash              string       `json:"hash"`
 	Links             []linkReport `json:"links"`
+}
+
+// An areaReport is of an area that has a cost or layers of its own.
+type areaReport struct {
+	Area   string  `json:"area"`
+	Cost   float64 `json:"cost"`
+	Layers []int   `json:"layers"`
 }
 
 type linkReport struct {
@@ -58,6 +66,7 @@ type linkReport struct {
 	TwoWay    bool      `json:"two_way"`
 	Cost      float64   `json:"cost"`
 	Generated bool      `json:"generated"`
+	Layers    []int     `json:"layers,omitempty"`
 }
 
 func describeLevel(out *output, path string, l *graph.Level) error {
@@ -68,10 +77,15 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 		Min: up.Out(l.Bounds().Min), Max: up.Out(l.Bounds().Max),
 		Areas: l.Areas(), GeometryTriangles: len(l.Geometry()), Hash: l.Hash(), Links: []linkReport{},
 	}
+	for id, name := range l.Areas() {
+		if own := l.AreaDefaults(graph.AreaID(id)); own != graph.PlainArea {
+			r.AreaDefaults = append(r.AreaDefaults, areaReport{name, own.Cost, own.Layers.Numbers()})
+		}
+	}
 	for id, link := range l.Links() {
 		r.Links = append(r.Links, linkReport{
 			ID: id, Kind: link.Kind.String(), From: up.Out(link.From), To: up.Out(link.To),
-			TwoWay: link.TwoWay, Cost: link.Cost, Generated: link.Generated,
+			TwoWay: link.TwoWay, Cost: link.Cost, Generated: link.Generated, Layers: link.Layers.Numbers(),
 		})
 	}
 	return out.Result(r, func(w io.Writer) {
@@ -84,6 +98,9 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 		fmt.Fprintf(w, "area\t%.1f square %s\n", r.Area, unit)
 		fmt.Fprintf(w, "bounds\t%s to %s, with %s up\n", formatPoint(r.Min), formatPoint(r.Max), r.Up)
 		fmt.Fprintf(w, "areas\t%s\n", quoteAll(r.Areas))
+		for _, own := range r.AreaDefaults {
+			fmt.Fprintf(w, "\t%q costs %g, on layers %v\n", own.Area, own.Cost, own.Layers)
+		}
 		fmt.Fprintf(w, "links\t%s\n", countLinks(l.Links()))
 		fmt.Fprintf(w, "geometry\t%d triangles\n", r.GeometryTriangles)
 		fmt.Fprintf(w, "hash\t%s\n", r.Hash)

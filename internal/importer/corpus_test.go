@@ -46,7 +46,7 @@ var corpusNavmeshes = []struct {
 func TestEveryCorpusNavmeshHasItsPublishedFigures(t *testing.T) {
 	for _, c := range corpusNavmeshes {
 		t.Run(c.file, func(t *testing.T) {
-			o := Options{Warn: func(string) {}}
+			o := Options{Warn: func(string) {}, SkipUnreadable: strings.Contains(c.file, "godot4_main")} // it comes without the scenes that it instances
 			if strings.Contains(c.file, "aurora") {
 				if testing.Short() {
 					t.Skip("a large level")
@@ -76,6 +76,8 @@ func TestCorpusRefusalsAreNamed(t *testing.T) {
 		testenv.ErrorHas(t, err, cause)
 		testenv.Equal(t, errors.Is(err, navfile.ErrUnsupported), true)
 	}
+	_, err := Import(testenv.Corpus(t, "godot/godot4_main.tscn"), Options{})
+	testenv.ErrorHas(t, err, "it instances", "no such file", "--skip-unreadable")
 }
 
 func TestCorpusGeometry(t *testing.T) {

@@ -20,9 +20,10 @@ type Options struct {
 	Spacing float64
 	// JoinWithin is the widest gap between faces that is bridged.
 	JoinWithin float64
-	// Up, Units, Coords and AreaNames are as in [navfile.Options].
+	// Up, Units, Coords, AreaNames and SkipUnreadable are as in [navfile.Options].
 	Up, Units, Coords string
 	AreaNames         map[string]string
+	SkipUnreadable    bool
 	// Geometry is the path of the collision geometry, if there is any.
 	Geometry string
 	// AddLinks is the path of a CSV file of links to add, if there is one.
@@ -66,7 +67,7 @@ func Import(path string, o Options) (*graph.Level, error) {
 }
 
 func (o *Options) fileOptions() navfile.Options {
-	return navfile.Options{Up: o.Up, Units: o.Units, Coords: o.Coords, AreaNames: o.AreaNames, Warn: o.Warn}
+	return navfile.Options{Up: o.Up, Units: o.Units, Coords: o.Coords, AreaNames: o.AreaNames, SkipUnreadable: o.SkipUnreadable, Warn: o.Warn}
 }
 
 func (o *Options) open(path string) (*graph.Level, error) {

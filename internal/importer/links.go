@@ -68,7 +68,7 @@ func (o *Options) addLinks(placed *linkSet, level *graph.Level) error {
 			}
 		}
 		if index, taken := placed.find(link); taken {
-			link.Kind = placed.links[index].Kind
+			link.Kind, link.Layers = placed.links[index].Kind, placed.links[index].Layers
 			placed.links[index] = link
 		} else {
 			placed.append(link)

@@ -142,7 +142,7 @@ func (r *reader) addTiles(tiles []*tile) error {
 		r.warn("left out %d polygons whose flags are 0, as Detour does", disabled)
 	}
 	if segments > 0 {
-		r.warn("left out %d segment links; add point links in their place with --add-links", segments)
+		return r.unreadable(fmt.Errorf("%w: it has %d segment links; put point links in their place", ErrUnsupported, segments))
 	}
 	return nil
 }
@@ -188,6 +188,10 @@ func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, wal
 	for _, t.size[secLinks] = range linkSizes {
 		if end, ok := t.layOut(); ok && (walk || end == len(data)) {
 			r.setAgent(t.real(60), t.real(64), t.real(68))
+			t.linkHeight = r.mesh.Climb
+			if perUnit := t.real(96); t.count[secTree] > 0 && perUnit > 0 {
+				t.linkHeight += 2 / perUnit // the tree's search rounds outward, by up to two voxels
+			}
 			return t, end, nil
 		}
 	}

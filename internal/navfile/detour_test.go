@@ -50,6 +50,25 @@ func TestEveryTileLayoutGivesTheSameMesh(t *testing.T) {
 	}
 }
 
+func TestUnrealLinksWithUnknownFlags(t *testing.T) {
+	data := dialects[len(dialects)-1].sampleSet()
+	for _, flags := range []byte{0x40, 0xc0} {
+		data = bytes.ReplaceAll(data, []byte{0xff, flags}, []byte{0xff, flags | 0x10})
+	}
+	_, err := Decode("a", data, Options{})
+	testenv.ErrorHas(t, err, "one-way link at [1 1 1]", "0x10", "reversed", "--skip-unreadable")
+	links := sampleMesh(100).Links
+	testenv.Equal(t, mustDecode(t, data, Options{SkipUnreadable: true}).Links, []graph.Link{links[1], links[3]})
+}
+
+func TestUnrealSegmentLinksAreRefused(t *testing.T) {
+	data := dialects[len(dialects)-1].sampleSet()
+	data[112+16+30] = 1
+	_, err := Decode("a", data, Options{})
+	testenv.ErrorHas(t, err, "1 segment links")
+	testenv.Equal(t, mustDecode(t, data, Options{SkipUnreadable: true}), sampleMesh(100))
+}
+
 func TestALoneTile(t *testing.T) {
 	for _, d := range dialects[:3] {
 		testenv.Equal(t, mustDecode(t, d.sampleTile(0), Options{}).Polygons, sampleMesh(1).Polygons[:1])
@@ -116,6 +135,10 @@ func TestAFolderOfMMTiles(t *testing.T) {
 
 	_, err = read(writeFiles(t, "0013232.mmtile", trinity, "0013233.mmtile", azeroth[:200]))
 	testenv.ErrorHas(t, err, "0013233.mmtile", "cut short")
+	older := []byte(trinity)
+	older[mmtileHeaderSize+4] = 6
+	_, err = read(writeFiles(t, "0013232.mmtile", string(older)))
+	testenv.ErrorHas(t, err, "version 0x6")
 	_, err = read(t.TempDir())
 	testenv.ErrorHas(t, err, "no .mmtile files")
 }

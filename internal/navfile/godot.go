@@ -1,211 +1,166 @@
 package navfile
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A godotScene is a .tscn or .tres file being read, from Godot 3 or 4.
-type godotScene struct {
-	reader    *reader
-	resources map[string]*godotSection // by kind and id, such as "sub_resource 1"
-	placed    map[string]transform     // by node path; the root is "."
+// A godotMap gathers the regions and links of a Godot 3 or 4 scene, as the engine's navigation map does.
+type godotMap struct {
+	*reader
+	project   *godotProject
 	regions   int
-	instances int // other scenes that this one includes, which are not opened
+	enterCost error // about the first region that has one
 }
 
 func (r *reader) godot(text string) error {
-	sections, err := parseGodot(text)
+	project, err := openGodotProject(r)
 	if err != nil {
 		return err
 	}
-	scene := godotScene{reader: r, resources: map[string]*godotSection{}, placed: map[string]transform{}}
-	for _, section := range sections {
-		switch section.kind {
-		case "sub_resource", "ext_resource":
-			id, _ := section.attribute("id")
-			scene.resources[section.kind+" "+id] = section
-		case "node":
-			err = scene.addNode(section)
-		case "resource":
-			if sections[0].is("NavigationMesh") {
-				scene.regions++
-				err = r.addGodotMesh(section, &identity)
-			}
-		}
-		if err != nil {
+	file, err := newGodotFile("", text)
+	if err != nil {
+		return err
+	}
+	if mesh := file.navigationMesh(); mesh != nil {
+		return r.addGodotMesh(mesh, &identity, defaultArea)
+	}
+	root := &godotNode{}
+	if err := project.instantiate(file, root); err != nil {
+		return err
+	}
+	m := godotMap{reader: r, project: project}
+	r.mesh.RegionMargin = project.margin
+	for _, node := range append([]*godotNode{root}, project.nodes...) {
+		if err := m.add(node); err != nil {
 			return err
 		}
 	}
 	switch {
-	case scene.regions == 0 && scene.instances > 0:
-		return fmt.Errorf("%w: no enabled node of this Godot scene has a 3D NavigationMesh; if an instanced scene has it, import that scene or make the instance local", ErrNoNavmesh)
-	case scene.regions == 0:
+	case m.regions == 0:
 		return fmt.Errorf("%w: this Godot file has no 3D NavigationMesh in use; import the scene with the NavigationRegion3D, or the mesh's .tres", ErrNoNavmesh)
+	case m.enterCost != nil && m.regions+len(r.mesh.Links) > 1: // no path enters a region that is alone
+		return r.unreadable(m.enterCost)
 	}
 	return nil
 }
 
-func (s *godotScene) addNode(node *godotSection) error {
-	place, err := s.place(node)
-	if err != nil {
+// add places a node, whose parent has been placed, and adds it if it is a region or a link.
+func (m *godotMap) add(node *godotNode) error {
+	if err := node.locate(); err != nil {
 		return err
 	}
-	if _, found := node.attribute("instance"); found {
-		s.instances++
-	}
-	if node.property("enabled").value == "false" {
-		return nil
-	}
-	if node.is("NavigationLink3D") {
-		return s.addLink(node, &place)
+	if p := node.property("bake_navigation"); p.value == "true" {
+		return m.unreadable(p.fault(fmt.Errorf("%w: a GridMap with a navmesh in each cell; put it under a NavigationRegion3D, bake that, and turn bake_navigation off", ErrUnsupported)))
 	}
 	reference := node.property("navigation_mesh", "navmesh")
-	id, _ := arguments(reference.value)
-	id = strings.Trim(id, `"`)
-	var resource *godotSection
-	switch {
-	case strings.HasPrefix(reference.value, "SubResource"):
-		resource = s.resources["sub_resource "+id]
-	case strings.HasPrefix(reference.value, "ExtResource"):
-		resource = s.resources["ext_resource "+id]
-	default:
+	isLink := node.kind == "NavigationLink3D"
+	if (!isLink && !reference.isResource()) || node.property("enabled").value == "false" {
 		return nil
 	}
-	if resource == nil {
-		return &lineError{reference.line, damaged("there is no resource %s", textfile.Quote(id))}
+	layers, err1 := node.property("navigation_layers").number(1, math.MaxUint32)
+	travel, err2 := node.property("travel_cost").number(1, graph.MaxAreaCost)
+	enter, err3 := node.property("enter_cost").number(0, 1e9)
+	if err := cmp.Or(err1, err2, err3); err != nil || layers < 1 { // no path uses what is on no layer
+		return err
 	}
-	s.regions++
-	if resource.kind == "sub_resource" {
-		return s.reader.addGodotMesh(resource, &place)
+	if node.lost != nil {
+		return m.unreadable(node.lost)
 	}
-	path, _ := resource.attribute("path")
-	if err := s.addExternalMesh(path, &place); err != nil {
-		return &lineError{resource.line, fmt.Errorf("its navmesh is in %s: %w", textfile.Quote(path), err)}
+	own := graph.AreaDefaults{Cost: max(travel, graph.MinAreaCost), Layers: graph.Layers(layers)}
+	if isLink {
+		return m.addLinkNode(node, own, enter)
 	}
-	return nil
+	if enter > 0 && m.enterCost == nil {
+		m.enterCost = node.property("enter_cost").fault(fmt.Errorf("%w: a region's enter_cost, since ground is priced by length; use travel_cost", ErrUnsupported))
+	}
+	return m.addRegion(node, reference, own)
 }
 
-// place works out and records a node's transform in the world.
-func (s *godotScene) place(node *godotSection) (transform, error) {
-	path, above := ".", identity
-	if parent, found := node.attribute("parent"); found {
-		path, _ = node.attribute("name")
-		if parent != "." {
-			path = parent + "/" + path
-		}
-		above = s.nearestPlaced(parent)
-	}
-	// A plain Node has no transform, and does not pass on its parent's.
-	if node.is("Node") || node.property("top_level").value == "true" {
-		above = identity
-	}
-	local := identity
-	if p := node.property("transform"); p.value != "" && !strings.HasPrefix(p.value, "Transform2D") {
-		m, err := p.tuple(12)
-		if err != nil {
-			return identity, err
-		}
-		local = transform{{m[0], m[1], m[2], m[9]}, {m[3], m[4], m[5], m[10]}, {m[6], m[7], m[8], m[11]}}
-	}
-	s.placed[path] = above.after(local)
-	return s.placed[path], nil
-}
-
-// nearestPlaced returns the transform of the node at path. A node inside an instanced scene
-// may not be listed; then that of its nearest listed ancestor serves.
-func (s *godotScene) nearestPlaced(path string) transform {
-	const deepest = 256
-	for range deepest {
-		if place, found := s.placed[path]; found {
-			return place
-		}
-		if slash := strings.LastIndexByte(path, '/'); slash >= 0 {
-			path = path[:slash]
-		} else {
-			path = "."
-		}
-	}
-	return identity
-}
-
-func (s *godotScene) addLink(node *godotSection, place *transform) error {
+func (m *godotMap) addLinkNode(node *godotNode, own graph.AreaDefaults, enter float64) error {
 	var ends [2]graph.Vec
 	for i, name := range []string{"start_position", "end_position"} {
 		if p := node.property(name); p.value != "" {
 			xyz, err := p.tuple(3)
 			if err != nil {
-				return err
+				return p.file.within(err)
 			}
 			ends[i] = graph.Vec{X: xyz[0], Y: xyz[1], Z: xyz[2]}
 		}
 	}
-	return s.reader.addLink(place.apply(ends[0]), place.apply(ends[1]), node.property("bidirectional").value != "false")
+	link := graph.Link{From: node.place.apply(ends[0]), To: node.place.apply(ends[1]), TwoWay: node.property("bidirectional").value != "false", Layers: own.Layers}
+	link.Cost = enter + float64(own.Cost*link.From.Dist(link.To))
+	return m.addLink(link, graph.LinkReach{Radius: m.project.linkRadius, Height: m.project.linkRadius, Sphere: true})
 }
 
-func (s *godotScene) addExternalMesh(resource string, place *transform) error {
-	if strings.HasSuffix(resource, ".res") {
-		return fmt.Errorf("%w: this is %s", ErrUnsupported, godotBinary)
-	}
-	path, err := findGodotResource(s.reader.path, resource)
+func (m *godotMap) addRegion(node *godotNode, reference godotValue, own graph.AreaDefaults) error {
+	mesh, err := reference.resource()
 	if err != nil {
 		return err
 	}
-	data, err := s.reader.readAnother(path)
+	file := reference.file
+	if mesh.kind == "ext_resource" {
+		path, _ := mesh.attribute("path")
+		external, err := m.project.open(file, path)
+		if err == nil && external.navigationMesh() == nil {
+			err = damaged("it is not a NavigationMesh resource")
+		}
+		if err != nil {
+			return file.within(&lineError{mesh.line, fmt.Errorf("its navmesh is in %s: %w", textfile.Quote(path), err)})
+		}
+		file, mesh = external, external.navigationMesh()
+	}
+	area, err := m.area(own)
 	if err != nil {
 		return err
 	}
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return refuseBinary(data)
+	first := len(m.mesh.Polygons)
+	if err := m.addGodotMesh(mesh, &node.place, area); err != nil {
+		return file.within(err)
 	}
-	sections, err := parseGodot(text)
-	if err != nil {
-		return err
-	}
-	for _, section := range sections {
-		if section.kind == "resource" && sections[0].is("NavigationMesh") {
-			return s.reader.addGodotMesh(section, place)
+	m.regions++
+	if node.property("use_edge_connections").value != "false" {
+		for i := first; i < len(m.mesh.Polygons); i++ {
+			m.mesh.Polygons[i].Region = m.regions
 		}
 	}
-	return damaged("it is not a NavigationMesh resource")
+	return nil
 }
 
-// findGodotResource resolves a res:// path from the project that holds the scene. If the scene
-// was copied out of its project, the resource is looked for beside it.
-func findGodotResource(scene, resource string) (string, error) {
-	name := filepath.FromSlash(strings.TrimPrefix(resource, "res://"))
-	home, err := filepath.Abs(filepath.Dir(scene))
+// area records the area of regions with this cost and these layers, and returns its name: such as
+// cost10, layer2 or cost0.5_layer1_layer2.
+func (m *godotMap) area(own graph.AreaDefaults) (string, error) {
+	var words []string
+	if own.Cost != 1 {
+		words = append(words, "cost"+strconv.FormatFloat(own.Cost, 'f', -1, 64))
+	}
+	if own.Layers != graph.DefaultLayers {
+		for _, number := range own.Layers.Numbers() {
+			words = append(words, "layer"+strconv.Itoa(number))
+		}
+	}
+	name := cmp.Or(strings.Join(words, "_"), defaultArea)
+	id, err := m.areaID(name)
 	if err != nil {
 		return "", err
 	}
-	exists := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.Mode().IsRegular()
+	if int(id) == len(m.mesh.AreaDefaults) {
+		m.mesh.AreaDefaults = append(m.mesh.AreaDefaults, own)
 	}
-	if filepath.IsLocal(name) {
-		for folder := home; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-			if path := filepath.Join(folder, name); exists(filepath.Join(folder, "project.godot")) && exists(path) {
-				return path, nil
-			}
-		}
-		for _, path := range []string{filepath.Join(home, name), filepath.Join(home, filepath.Base(name))} {
-			if exists(path) {
-				return path, nil
-			}
-		}
+	if m.mesh.AreaDefaults[id] != own {
+		return "", fmt.Errorf("--area-names: %q would have regions of different costs or layers; give %s a name of its own", m.mesh.Areas[id], name)
 	}
-	return "", errors.New("no such file; import the scene from within its project, or put the resource beside it")
+	return name, nil
 }
 
 // addGodotMesh adds the polygons of one NavigationMesh.
-func (r *reader) addGodotMesh(mesh *godotSection, place *transform) error {
+func (r *reader) addGodotMesh(mesh *godotSection, place *transform, area string) error {
 	vertices, polygons := mesh.property("vertices"), mesh.property("polygons")
 	// Many nodes may share one mesh, and each reads it anew.
 	if r.bytesLeft -= int64(len(vertices.value) + len(polygons.value) + len(mesh.properties)); r.bytesLeft < 0 {
@@ -241,7 +196,7 @@ func (r *reader) addGodotMesh(mesh *godotSection, place *transform) error {
 			at := 3 * int(index)
 			corners = append(corners, place.apply(graph.Vec{X: xyz[at], Y: xyz[at+1], Z: xyz[at+2]}))
 		}
-		if err := r.addFace(corners, defaultArea); err != nil {
+		if err := r.addFace(corners, area); err != nil {
 			return &lineError{polygons.line, err}
 		}
 	}

@@ -56,9 +56,11 @@ navmesh = SubResource( 1 )
 
 func TestGodot(t *testing.T) {
 	want := &graph.Mesh{
-		Polygons: []graph.Polygon{{Corners: []graph.Vec{vec(10, 1, 0), vec(10, 1, -2), vec(11, 1, 0)}}},
-		Links:    []graph.Link{{From: vec(10, 1, 0), To: vec(10, 1, -1), Kind: graph.Custom}},
-		Areas:    []string{"default"}, Metre: 1, AgentRadius: 0.25,
+		Polygons:     []graph.Polygon{{Corners: []graph.Vec{vec(10, 1, 0), vec(10, 1, -2), vec(11, 1, 0)}, Region: 1}},
+		Links:        []graph.Link{{From: vec(10, 1, 0), To: vec(10, 1, -1), Kind: graph.Custom, Cost: 1, Layers: 1}},
+		LinkReach:    []graph.LinkReach{{Radius: 1, Height: 1, Sphere: true}},
+		AreaDefaults: []graph.AreaDefaults{graph.PlainArea}, RegionMargin: 0.25,
+		Areas: []string{"default"}, Metre: 1, AgentRadius: 0.25,
 	}
 	testenv.Equal(t, mustDecode(t, godot4Scene, Options{}), want)
 	testenv.Equal(t, mustDecode(t, godot3Scene, Options{}).Polygons, want.Polygons)
@@ -94,4 +96,72 @@ func TestBadGodot(t *testing.T) {
 		_, err := Decode("a", []byte(strings.ReplaceAll(godot4Scene, c[0], c[1])), Options{})
 		testenv.ErrorHas(t, err, c[2])
 	}
+}
+
+// instancing is a scene that has the scene at path as the node A, and then more.
+func instancing(path, more string) string {
+	return "[gd_scene format=3]\n[ext_resource type=\"PackedScene\" path=\"" + path + "\" id=\"1\"]\n" +
+		"[node name=\"Top\" type=\"Node3D\"]\n[node name=\"A\" parent=\".\" instance=ExtResource(\"1\")]\n" + more
+}
+
+func readProject(t *testing.T, o Options, scene string, files ...string) (*graph.Mesh, error) {
+	t.Helper()
+	project := writeFiles(t, append([]string{"project.godot", "", "a.tscn", scene, "parts/b.tscn", godot4Scene}, files...)...)
+	return Read(filepath.Join(project, "a.tscn"), o)
+}
+
+func TestGodotInstances(t *testing.T) {
+	const lifted = "transform = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 5, 0)\n"
+	inherited := "[gd_scene format=3]\n[ext_resource path=\"b.tscn\" id=1]\n[node name=\"C\" instance=ExtResource( 1 )]\n" + lifted
+	for name, c := range map[string]struct {
+		scene string
+		want  []graph.Vec // the first corner of each polygon
+	}{
+		"as it is":  {instancing("res://parts/b.tscn", ""), []graph.Vec{vec(10, 1, 0)}},
+		"moved":     {instancing("res://parts/b.tscn", lifted), []graph.Vec{vec(0, 6, 0)}},
+		"inherited": {instancing("res://parts/c.tscn", ""), []graph.Vec{vec(0, 6, 0)}},
+		"twice":     {instancing("parts/b.tscn", "[node name=\"B\" parent=\"A\" instance=ExtResource(\"1\")]\n"), []graph.Vec{vec(10, 1, 0), vec(10, 1, -10)}},
+		"with its children changed": {instancing("res://parts/b.tscn", "[node name=\"Off\" parent=\"A\"]\nenabled = true\n"+
+			"[node name=\"Floor [1]\" parent=\"A\"]\n"+lifted), []graph.Vec{vec(10, 6, 0), vec(10, 0, 0)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []graph.Vec
+			for _, p := range testenv.Must(readProject(t, Options{}, c.scene, "parts/c.tscn", inherited))(t).Polygons {
+				got = append(got, p.Corners[0])
+			}
+			testenv.Equal(t, got, c.want)
+		})
+	}
+}
+
+func TestWhatGodotHasAndIsNotReadIsRefused(t *testing.T) {
+	const ground = "[ext_resource path=\"res://parts/b.tscn\" id=\"2\"]\n[node name=\"B\" parent=\".\" instance=ExtResource(\"2\")]\n"
+	files := []string{"c.scn", "RSRC", "tree.gltf", "{}", "nav.gltf", `{"name": "Floor-navmesh"}`, "set.glb", "glTF", "set.glb.import", `"generate/navmesh": 2`}
+	testenv.Must(readProject(t, Options{}, instancing("res://tree.gltf", ground), files...))(t)
+	for want, scene := range map[string]string{
+		`a.tscn:4: it instances "res://lost.tscn": no such file`: instancing("res://lost.tscn", ground),
+		"binary Godot resource":                                  instancing("res://c.scn", ground),
+		`nav.gltf": unsupported`:                                 instancing("res://nav.gltf", ground),
+		`set.glb": unsupported`:                                  instancing("res://set.glb", ground),
+		"under a part of an imported model":                      instancing("res://tree.gltf", ground+"[node name=\"L\" type=\"NavigationLink3D\" parent=\"A/Trunk\"]\n"),
+		"GridMap":                                                instancing("res://tree.gltf", ground+"[node name=\"G\" type=\"GridMap\" parent=\".\"]\nbake_navigation = true\n"),
+		"enter_cost":                                             instancing("res://tree.gltf", ground+"[node name=\"Region\" parent=\"B/Floor [1]\"]\nenter_cost = 5\n"),
+	} {
+		_, err := readProject(t, Options{}, scene, files...)
+		testenv.ErrorHas(t, err, want, "--skip-unreadable")
+		warnings := ""
+		mesh := testenv.Must(readProject(t, Options{SkipUnreadable: true, Warn: func(w string) { warnings += w }}, scene, files...))(t)
+		testenv.Equal(t, [2]int{len(mesh.Polygons), strings.Count(warnings, "skipped: ")}, [2]int{1, 1})
+	}
+}
+
+func TestBadGodotProjects(t *testing.T) {
+	_, err := readProject(t, Options{}, instancing("res://a.tscn", ""))
+	testenv.ErrorHas(t, err, "include itself")
+	_, err = readProject(t, Options{}, instancing("res://c.tscn", ""), "c.tscn", strings.Replace(godot4Scene, "(0, 1, 2)", "(0, 1, 3)", 1))
+	testenv.ErrorHas(t, err, "c.tscn:5: damaged file: no such vertex")
+	_, err = readProject(t, Options{}, godot4Scene, "project.godot", "[navigation]\n3d/default_edge_connection_margin=wide\n")
+	testenv.ErrorHas(t, err, "project.godot:2: ", "use a number")
+	_, err = readProject(t, Options{AreaNames: map[string]string{"cost2": "default"}}, strings.Replace(godot4Scene, "enabled = false", "travel_cost = 2.0", 1))
+	testenv.ErrorHas(t, err, "--area-names", "different costs")
 }

@@ -44,6 +44,8 @@ type Options struct {
 	Coords string
 	// AreaNames renames areas, by Detour number or material name.
 	AreaNames map[string]string
+	// SkipUnreadable leaves out, with a warning, the parts that would otherwise refuse the file.
+	SkipUnreadable bool
 	// Warn is told of whatever was left out or assumed. It may be nil.
 	Warn func(string)
 }
@@ -79,10 +81,10 @@ func read(path string, o Options, fill func(*reader) error) (*graph.Mesh, error)
 	}
 	r := newReader(path, o)
 	if err := fill(r); err != nil {
-		return nil, r.locate(err)
+		return nil, locate(path, err)
 	}
 	if err := r.finish(); err != nil {
-		return nil, r.locate(err)
+		return nil, locate(path, err)
 	}
 	return &r.mesh, nil
 }
@@ -104,7 +106,7 @@ func decodeGeometry(path string, data []byte, o Options) ([][3]graph.Vec, error)
 	r := newReader(path, o)
 	r.forGeometry = true
 	if err := r.decode(data); err != nil {
-		return nil, r.locate(err)
+		return nil, locate(path, err)
 	}
 	if len(r.mesh.Geometry) == 0 {
 		return nil, fmt.Errorf("%s: it has no faces; export the level's collision meshes as OBJ or glTF", path)

@@ -45,19 +45,36 @@ type lineError struct {
 func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
 func (e *lineError) Unwrap() error { return e.err }
 
-// locate puts the file's name, and the line if it is known, before err.
-func (r *reader) locate(err error) error {
-	var at *lineError
-	if errors.As(err, &at) {
-		return fmt.Errorf("%s:%d: %w", r.path, at.line, at.err)
+// A fileError is a fault in a file that the one being read refers to.
+type fileError struct {
+	path string
+	err  error
+}
+
+func (e *fileError) Error() string { return locate(e.path, e.err).Error() }
+func (e *fileError) Unwrap() error { return e.err }
+
+// locate puts a file's name before err, and the line if err begins with one.
+func locate(path string, err error) error {
+	if at, ok := errors.AsType[*lineError](err); ok && strings.HasPrefix(err.Error(), at.Error()) {
+		return fmt.Errorf("%s:%d: %w%s", path, at.line, at.err, strings.TrimPrefix(err.Error(), at.Error()))
 	}
-	return fmt.Errorf("%s: %w", r.path, err)
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 func (r *reader) warn(format string, args ...any) {
 	if r.options.Warn != nil {
 		r.options.Warn(r.path + ": " + fmt.Sprintf(format, args...))
 	}
+}
+
+// unreadable refuses the file for a part that cannot be read, unless such parts are to be skipped.
+func (r *reader) unreadable(err error) error {
+	if !r.options.SkipUnreadable {
+		return fmt.Errorf("%w; or import the rest with --skip-unreadable", err)
+	}
+	r.warn("skipped: %v", err)
+	return nil
 }
 
 func damaged(format string, args ...any) error {
@@ -140,15 +157,18 @@ func (r *reader) admit(corners []graph.Vec, detailTriangles int) error {
 	return checkPoints(corners...)
 }
 
-func (r *reader) addLink(from, to graph.Vec, twoWay bool) error {
+func (r *reader) addLink(link graph.Link, reach graph.LinkReach) error {
 	if len(r.mesh.Links) == MaxLinks {
 		return tooMany("links", MaxLinks)
 	}
-	if err := checkPoints(from, to); err != nil {
+	if err := checkPoints(link.From, link.To); err != nil {
 		return err
 	}
-	link := graph.Link{From: from, To: to, Kind: graph.Custom, TwoWay: twoWay}
-	r.mesh.Links = append(r.mesh.Links, link)
+	if !(reach.Radius >= 0 && reach.Height >= 0) {
+		return damaged("a link has a radius of %g and a height of %g", reach.Radius, reach.Height)
+	}
+	link.Kind = graph.Custom
+	r.mesh.Links, r.mesh.LinkReach = append(r.mesh.Links, link), append(r.mesh.LinkReach, reach)
 	return nil
 }
 

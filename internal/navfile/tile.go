@@ -2,6 +2,7 @@ package navfile
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -20,7 +21,7 @@ type tile struct {
 
 	headerSize   int
 	align        int // each section is padded to a multiple of this
-	realSize     int // 4 or 8: the bytes in a coordinate
+	realSize     int // 4 or 8: the bytes in a coordinate, though a vertex's may have fewer
 	maxCorners   int // the length of a polygon's vertex list
 	firstLink    int // 4 or 0: the bytes before that list
 	offMeshBase  int // the first polygon that stands for an off-mesh connection
@@ -29,6 +30,8 @@ type tile struct {
 
 	bounds graph.Box
 	offset graph.Vec // added to every vertex
+	// linkHeight is how far above or below a polygon Detour lets a link end. Unreal's links have their own.
+	linkHeight float64
 }
 
 // tileSections has a number for each section, in the order in which they are stored.
@@ -74,6 +77,12 @@ func (t *tile) real(at int) float64 {
 
 func (t *tile) point(at int) graph.Vec {
 	return graph.Vec{X: t.real(at), Y: t.real(at + t.realSize), Z: t.real(at + 2*t.realSize)}
+}
+
+// vertex reads an entry of the vertices or of the detail vertices.
+func (t *tile) vertex(section, index int) graph.Vec {
+	vertices := tile{data: t.data, order: t.order, realSize: t.size[section] / 3}
+	return vertices.point(t.entry(section, index)).Add(t.offset)
 }
 
 // A tilePolygon is the part of Detour's polygon record that matters here.
@@ -134,7 +143,7 @@ func (t *tile) corners(index int, polygon tilePolygon) ([]graph.Vec, error) {
 		if vertex >= t.count[secVertices] {
 			return nil, damaged("polygon %d uses vertex %d of %d", index, vertex, t.count[secVertices])
 		}
-		corners[i] = t.point(t.entry(secVertices, vertex)).Add(t.offset)
+		corners[i] = t.vertex(secVertices, vertex)
 	}
 	return corners, nil
 }
@@ -162,7 +171,7 @@ func (t *tile) detail(index int, corners []graph.Vec) ([][3]graph.Vec, error) {
 			case extra < 0:
 				triangles[i][k] = corners[number]
 			case firstVertex < t.count[secDetailVertices]-extra:
-				triangles[i][k] = t.point(t.entry(secDetailVertices, firstVertex+extra)).Add(t.offset)
+				triangles[i][k] = t.vertex(secDetailVertices, firstVertex+extra)
 			default:
 				return nil, damaged("the detail mesh of polygon %d uses a vertex that the tile lacks", index)
 			}
@@ -174,13 +183,15 @@ func (t *tile) detail(index int, corners []graph.Vec) ([][3]graph.Vec, error) {
 func (r *reader) addOffMesh(t *tile) error {
 	for index := range t.count[secOffMesh] {
 		at := t.entry(secOffMesh, index)
-		from, to := t.point(at), t.point(at+3*t.realSize)
+		link := graph.Link{From: t.point(at), To: t.point(at + 3*t.realSize)}
+		reach := graph.LinkReach{Radius: t.real(at + 6*t.realSize), Height: t.linkHeight}
 		var polygon int
-		var twoWay bool
+		var flags byte
 		if t.unreal {
-			polygon, twoWay = t.unrealOffMesh(index)
+			polygon, flags = t.unrealOffMesh(index)
+			link.TwoWay, reach.Height = flags&unrealTwoWay != 0, t.real(at+7*t.realSize)
 		} else {
-			polygon, twoWay = t.u16(at+28), t.data[at+30]&1 != 0
+			polygon, link.TwoWay = t.u16(at+28), t.data[at+30]&1 != 0
 		}
 		if polygon >= t.count[secPolygons] {
 			return damaged("off-mesh connection %d belongs to polygon %d of %d", index, polygon, t.count[secPolygons])
@@ -188,10 +199,17 @@ func (r *reader) addOffMesh(t *tile) error {
 		if !t.polygon(polygon).enabled {
 			continue
 		}
-		if t.offset != (graph.Vec{}) && !t.holds(from) {
-			from, to = from.Add(t.offset), to.Add(t.offset)
+		if t.offset != (graph.Vec{}) && !t.holds(link.From) {
+			link.From, link.To = link.From.Add(t.offset), link.To.Add(t.offset)
 		}
-		if err := r.addLink(from, to, twoWay); err != nil {
+		if unknown := flags &^ unrealKnownFlags; unknown != 0 && !link.TwoWay {
+			if err := r.unreadable(fmt.Errorf("%w: the one-way link at %.6g has the unknown flag %#x, so it may be reversed; "+
+				"make it two-way, or swap its ends and make it left to right", ErrUnsupported, [3]float64{link.From.X, link.From.Y, link.From.Z}, unknown)); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := r.addLink(link, reach); err != nil {
 			return err
 		}
 	}

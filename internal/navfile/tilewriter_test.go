@@ -20,6 +20,7 @@ type dialect struct {
 	unreal5     int // the number of BV quantisation factors
 	wideUserID  bool
 	offsets     bool
+	narrow      bool // vertices are 32-bit in a tile of 64-bit numbers
 }
 
 var dialects = []dialect{
@@ -34,6 +35,7 @@ var dialects = []dialect{
 	{name: "Unreal 5", setVersion: 1, tileVersion: 7, corners: 6, unreal5: 1},
 	{name: "Unreal 5.2", setVersion: 1, tileVersion: 7, corners: 6, unreal5: 3},
 	{name: "later Unreal 5", setVersion: 1, tileVersion: 7, corners: 6, unreal5: 3, wideUserID: true, offsets: true},
+	{name: "Unreal 5.8", setVersion: 1, tileVersion: 7, corners: 6, unreal5: 3, wideUserID: true, offsets: true, narrow: true},
 }
 
 type packer struct {
@@ -84,13 +86,15 @@ func (d dialect) sampleTile(x float64) []byte {
 		pack[int32](p, 0x444E4156, int32(d.tileVersion), int32(x/8), 0, 0, 0, polygons, vertices, links, meshes, extra, triangles, nodes, offMesh)
 		pack(p, [][]int32{{ground}, {0, ground, polygons, vertices}, {ground, 0, polygons, vertices, 1}}[d.unreal4]...)
 		p.reals(2, 0.5, 0.75)
-		p.reals(append(bounds, 3)...)
+		p.reals(append(bounds, 8)...)
 		if d.unreal4 == 1 {
 			pack[int32](p, 1)
 		}
 	}
 	vertex := func(dx, y, z float64) {
-		if d.offsets {
+		if d.narrow {
+			pack(p, float32(dx), float32(y-1), float32(z))
+		} else if d.offsets {
 			p.reals(dx, y-1, z)
 		} else {
 			p.reals(x+dx, y, z)
@@ -130,6 +134,7 @@ func (d dialect) sampleTile(x float64) []byte {
 	}
 	p.endSection()
 	vertex(2, 1.5, 2)
+	p.endSection()
 	pack[uint8](p, 0, 1, 2, 0, 0, 1, 4, 0, 1, 2, 4, 0, 2, 3, 4, 0, 3, 0, 4, 0)
 	p.endSection()
 	p.junk(16 * nodes)
@@ -218,6 +223,7 @@ func sampleMesh(metre float64) *graph.Mesh {
 		m.Polygons = append(m.Polygons, polygon)
 		for _, twoWay := range []bool{false, true} {
 			m.Links = append(m.Links, graph.Link{From: vec(x+1, 1, 1), To: vec(x+3, 1, 3), Kind: graph.Custom, TwoWay: twoWay})
+			m.LinkReach = append(m.LinkReach, graph.LinkReach{Radius: 0.5, Height: 1})
 		}
 	}
 	return m

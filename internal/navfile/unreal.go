@@ -12,6 +12,8 @@ const (
 	unreal4TileHeaderSize = 116
 	unreal5TileHeaderSize = 88
 	unrealTwoWay          = 0x80
+	// The other flag snaps a link to the cheapest area. Later engines add one that reverses it.
+	unrealKnownFlags = unrealTwoWay | 0x40
 )
 
 // unreal5HeaderSizes are the file header with one BV quantisation factor, and with three.
@@ -82,16 +84,30 @@ func parseUnreal5Tile(t *tile) (*tile, int, error) {
 	t.unreal, t.headerSize, t.align, t.realSize = true, unreal5TileHeaderSize, 8, 8
 	t.maxCorners, t.firstLink = stockCorners, 4
 	t.count = tileSections{t.u16(6), t.u16(4), t.u16(16), t.u16(18), t.u16(20), t.u16(22), t.u16(24), t.u16(26)}
-	t.size = tileSections{24, 32, 16, 6, 24, 4, 16, 0}
 	t.offMeshBase, t.segmentLinks = t.u16(28), t.u16(30)
 	t.bounds = graph.Box{Min: t.point(40), Max: t.point(64)}
-	// An off-mesh connection is longer in the engines that give it a 64-bit user id.
-	for _, t.size[secOffMesh] = range []int{72, 80} {
-		if t.fitsUnreal(t.u16(36), 32) && t.offMeshInOrder() {
+	// An off-mesh connection is longer in the engines that give it a 64-bit user id, and from 5.8 a
+	// vertex is three 32-bit offsets. Clusters can make up a difference in size, so contents decide too.
+	for _, size := range []struct{ vertex, offMesh int }{{24, 72}, {24, 80}, {12, 80}} {
+		t.size = tileSections{size.vertex, 32, 16, 6, size.vertex, 4, 16, size.offMesh}
+		if t.fitsUnreal(t.u16(36), 32) && t.offMeshInOrder() && t.groundIsSound() {
+			if size.vertex == 12 {
+				t.offset = t.bounds.Min
+			}
 			return t, len(t.data), nil
 		}
 	}
 	return nil, 0, fmt.Errorf("%w: the tile's counts do not fit any known Unreal 5 layout; export it again, or as OBJ", ErrDamaged)
+}
+
+// groundIsSound reports whether each polygon before those of links has corners that the tile has.
+func (t *tile) groundIsSound() bool {
+	for index := range t.offMeshBase {
+		if _, err := t.corners(index, t.polygon(index)); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // offMeshInOrder reports whether each connection names the polygon that was made for it.
@@ -105,24 +121,24 @@ func (t *tile) offMeshInOrder() bool {
 }
 
 // unrealOffMesh reads the fields after a connection's ends, radius, height and user id.
-func (t *tile) unrealOffMesh(index int) (polygon int, twoWay bool) {
+func (t *tile) unrealOffMesh(index int) (polygon int, flags byte) {
 	at := t.entry(secOffMesh, index) + 8*t.realSize + 4
 	if t.size[secOffMesh] == 80 {
 		at += 4
 	}
-	return t.u16(at), t.data[at+3]&unrealTwoWay != 0
+	return t.u16(at), t.data[at+3]
 }
 
-// placeOffsetTiles handles the engines that store vertices as offsets from their tile's low
+// placeOffsetTiles handles the engines that store vertices as 64-bit offsets from their tile's low
 // corner. A tile at the origin looks the same either way, so all the tiles vote.
 func placeOffsetTiles(tiles []*tile) {
 	votes := 0
 	for _, t := range tiles {
-		if t.realSize != 8 {
+		if t.size[secVertices] != 24 {
 			return
 		}
 		for index := range t.count[secVertices] {
-			p := t.point(t.entry(secVertices, index))
+			p := t.vertex(secVertices, index)
 			if t.holds(p) {
 				votes--
 			}

@@ -1,0 +1,171 @@
+package navfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/textfile"
+)
+
+const (
+	maxGodotSteps = 4_000_000 // nodes and their entries, counted each time that a scene is instanced
+	maxGodotDepth = 64        // of scenes within scenes
+)
+
+// A godotNode is a node of the scene tree, once instanced scenes are put in.
+type godotNode struct {
+	kind     string
+	parent   *godotNode
+	children map[string]*godotNode
+	// entries describe it: first that of the scene that made it, then those of scenes that change it.
+	entries []godotEntry
+	place   transform // in the world; set by locate
+	lost    error     // why its place is not known
+}
+
+type godotEntry struct {
+	*godotSection
+	file *godotFile
+}
+
+// A godotValue is a node's property, and the file that set it.
+type godotValue struct {
+	godotProperty
+	file *godotFile
+}
+
+func (n *godotNode) property(names ...string) godotValue {
+	for _, entry := range slices.Backward(n.entries) {
+		if p := entry.property(names...); p.value != "" {
+			return godotValue{p, entry.file}
+		}
+	}
+	return godotValue{}
+}
+
+func (v godotValue) fault(err error) error { return v.file.within(&lineError{v.line, err}) }
+
+// number reads a value from 0 to most.
+func (v godotValue) number(ifUnset, most float64) (float64, error) {
+	if v.value == "" {
+		return ifUnset, nil
+	}
+	number, err := textfile.Number(v.value)
+	if err != nil || number < 0 || number > most {
+		return 0, v.fault(fmt.Errorf("%s is %s; use a number from 0 to %.0f", v.name, textfile.Quote(v.value), most))
+	}
+	return number, nil
+}
+
+func (v godotValue) isResource() bool {
+	return strings.HasPrefix(v.value, "SubResource") || strings.HasPrefix(v.value, "ExtResource")
+}
+
+// resource returns the section that a SubResource(id) or an ExtResource(id) names.
+func (v godotValue) resource() (*godotSection, error) {
+	id, _ := arguments(v.value)
+	id, kind := strings.Trim(id, `"`), "ext_resource "
+	if strings.HasPrefix(v.value, "SubResource") {
+		kind = "sub_resource "
+	}
+	if section := v.file.resources[kind+id]; section != nil {
+		return section, nil
+	}
+	return nil, v.fault(damaged("there is no resource %s", textfile.Quote(id)))
+}
+
+// locate works out a node's place from its parent's.
+func (n *godotNode) locate() error {
+	n.place = identity
+	// A node that is not in 3D space has no transform, and does not pass on its parent's.
+	if n.kind == "Node" || n.kind == "WorldEnvironment" {
+		return nil
+	}
+	p := n.property("transform")
+	if p.value != "" {
+		n.lost = nil
+	}
+	if n.parent != nil && n.property("top_level").value != "true" {
+		n.place, n.lost = n.parent.place, cmp.Or(n.lost, n.parent.lost)
+	}
+	if p.value == "" || strings.HasPrefix(p.value, "Transform2D") {
+		return nil
+	}
+	m, err := p.tuple(12)
+	if err != nil {
+		return p.file.within(err)
+	}
+	n.place = n.place.after(transform{{m[0], m[1], m[2], m[9]}, {m[3], m[4], m[5], m[10]}, {m[6], m[7], m[8], m[11]}})
+	return nil
+}
+
+// instantiate puts a scene's nodes in the tree, with root as the first of them.
+func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
+	for _, section := range file.sections {
+		if section.kind != "node" {
+			continue
+		}
+		node := root
+		kind, _ := section.attribute("type")
+		instance, isInstance := section.attribute("instance")
+		if parent, found := section.attribute("parent"); found {
+			name, _ := section.attribute("name")
+			for step := range strings.SplitSeq(parent+"/"+name, "/") {
+				node = p.child(node, step, godotEntry{section, file})
+			}
+		}
+		if p.steps++; p.steps > maxGodotSteps {
+			return tooMany("nodes", maxGodotSteps/2)
+		}
+		if kind != "" || isInstance {
+			node.kind, node.lost = kind, nil
+		}
+		if isInstance {
+			if err := p.instance(godotValue{godotProperty{"instance", instance, section.line}, file}, node); err != nil {
+				return err
+			}
+		}
+		node.entries = append(node.entries, godotEntry{section, file})
+	}
+	return nil
+}
+
+// child returns a node's child. A new one is taken to be part of a scene that was not read, until
+// an entry gives its type.
+func (p *godotProject) child(parent *godotNode, name string, by godotEntry) *godotNode {
+	if name == "." {
+		return parent
+	}
+	if parent.children[name] == nil {
+		if parent.children == nil {
+			parent.children = map[string]*godotNode{}
+		}
+		node := &godotNode{parent: parent, lost: by.file.within(&lineError{by.line, errInModel})}
+		parent.children[name], p.nodes = node, append(p.nodes, node)
+		p.steps++
+	}
+	return parent.children[name]
+}
+
+var errInModel = fmt.Errorf("%w: a region or link is under a part of an imported model, whose place is not read; move it out of the model", ErrUnsupported)
+
+// instance reads the scene that a node is an instance of.
+func (p *godotProject) instance(reference godotValue, node *godotNode) error {
+	resource, err := reference.resource()
+	if err != nil || p.skipped[resource] {
+		return err
+	}
+	path, _ := resource.attribute("path")
+	scene, err := p.open(reference.file, path)
+	if err != nil {
+		p.skipped[resource] = true
+		return p.reader.unreadable(reference.fault(fmt.Errorf("it instances %s: %w", textfile.Quote(path), err)))
+	}
+	if p.depth++; p.depth > maxGodotDepth {
+		return reference.fault(fmt.Errorf("%w: scenes are instanced more than %d deep; check that %s does not include itself", ErrTooLarge, maxGodotDepth, textfile.Quote(path)))
+	}
+	defer func() { p.depth-- }()
+	return p.instantiate(scene, node)
+}
