@@ -7,8 +7,9 @@
 FROM scratch
 ARG TARGETARCH
 COPY ${TARGETARCH}/ /
-# A Docker volume mounted here takes this owner, so the user can write to it.
+# A Docker volume mounted at either takes this owner, so the user can write to it.
 COPY --chown=65532:65532 data/ /data/
+COPY --chown=65532:65532 data/ /state/
 ENV PATH=/usr/bin
 USER 65532:65532
 LABEL org.opencontainers.image.title=Kehai org.opencontainers.image.licenses=MIT

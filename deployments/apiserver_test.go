@@ -109,13 +109,19 @@ func withPods(t *testing.T, all objects) string {
 	for _, o := range all {
 		documents = append(documents, o.text)
 	}
-	for _, o := range all.of("Deployment", "Job") {
+	for _, o := range all.workloads() {
 		var workload struct {
 			Spec struct{ Template map[string]any }
 		}
 		testenv.Check(t, yaml.Unmarshal([]byte(o.text), &workload))
 		pod := workload.Spec.Template
-		pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", map[string]string{"name": o.Metadata.Name}
+		metadata, spec := map[string]any{"name": o.Metadata.Name}, pod["spec"].(map[string]any)
+		for _, claim := range o.Spec.Claims {
+			metadata["labels"] = map[string]string{"controller-revision-hash": o.Metadata.Name + "-0123456789"}
+			spec["volumes"] = append(spec["volumes"].([]any),
+				map[string]any{"name": claim.Metadata.Name, "persistentVolumeClaim": map[string]string{"claimName": claim.Metadata.Name}})
+		}
+		pod["apiVersion"], pod["kind"], pod["metadata"] = "v1", "Pod", metadata
 		documents = append(documents, string(testenv.Must(yaml.MarshalWithOptions(pod, yaml.JSON()))(t)))
 	}
 	return "---\n" + strings.Join(documents, "---\n")
@@ -138,6 +144,7 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 
 	for name, args := range map[string][]string{
 		"default":    nil,
+		"diskless":   {"--set", "coordinator.persistence.enabled=false"},
 		"production": production(t),
 		"unusual":    production(t, "--values", "testdata/unusual-values.yaml"),
 	} {
@@ -147,7 +154,7 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 			all := parseObjects(t, n.helm(append([]string{"template", strings.Repeat(name, 8)[:53], chart}, args...)...))
 			testenv.Check(t, n.apply(withPods(t, all)))
 			checkReferences(t, all)
-			for kind, least := range map[string]int{"Deployment": 3, "PodDisruptionBudget": 3, "NetworkPolicy": 3, "HorizontalPodAutoscaler": 1} {
+			for kind, least := range map[string]int{"Deployment": 2, "PodDisruptionBudget": 3, "NetworkPolicy": 3, "HorizontalPodAutoscaler": 1} {
 				if got := len(all.of(kind)); got < least {
 					t.Errorf("%d of kind %s; want at least %d", got, kind, least)
 				}
@@ -169,13 +176,23 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 		testenv.Must(n.kubectl("create", "--filename", "kubernetes/load-job.yaml"))(t)
 	})
 
+	t.Run("coordinators without volumes can serve until those with them are ready", func(t *testing.T) {
+		n := server.namespace(t, "volumes")
+		n.helm("install", "kehai", chart, "--set", "coordinator.persistence.enabled=false")
+		testenv.Must(n.kubectl("annotate", "deployment/kehai-coordinator", "helm.sh/resource-policy=keep"))(t)
+		n.helm("upgrade", "kehai", chart, "--reset-values")
+		testenv.Must(n.kubectl("get", "deployment/kehai-coordinator", "statefulset/kehai-coordinator"))(t)
+		// Redis holds the world meanwhile, so it must not restart.
+		testenv.Equal(t, testenv.Must(n.kubectl("get", "deployment/kehai-redis", "--output", "jsonpath={.metadata.generation}"))(t), "1")
+	})
+
 	t.Run("an upgrade keeps the passwords and the pods", func(t *testing.T) {
 		n := server.namespace(t, "upgrade")
 		show := func(what, path string) string {
 			return testenv.Must(n.kubectl("get", what, "--output", "jsonpath="+path))(t)
 		}
 		state := func() string {
-			return show("secret/town-kehai-passwords", "{.data}") + show("deployments", "{.items[*].spec}")
+			return show("secret/town-kehai-passwords", "{.data}") + show("deployments,statefulsets", "{.items[*].spec}")
 		}
 		n.helm("install", "town", chart)
 		before := state()

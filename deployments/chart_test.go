@@ -3,6 +3,7 @@ package deployments
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -73,6 +74,7 @@ func TestBadValuesAreRefusedWithTheCure(t *testing.T) {
 		"'replica'":                   {"--set", "pathfinder.replica=3"},
 		"/limits/memory":              {"--set", "coordinator.resources.limits.memory=2G"},
 		"cacheMB is over half":        {"--set", "coordinator.cacheMB=4096"},
+		"/persistence/size":           {"--set", "coordinator.persistence.size=5"},
 		"maxReplicas: raise":          {"--set", "propagator.replicas=50"},
 		"/nats/url":                   {"--set", "nats.url=nats://user:password@example.com"},
 		"give redis.url too":          {"--set", "redis.credentials.password.secret=a,redis.credentials.password.key=b"},
@@ -118,13 +120,24 @@ func checkReferences(t *testing.T, all objects) {
 	one := func(o *object, s selector) *object {
 		t.Helper()
 		found := all.selected(s)
-		if len(found) != 1 || found[0].Metadata.Name != o.Metadata.Name {
+		if len(found) != 1 || !maps.Equal(found[0].Metadata.Labels, o.Metadata.Labels) {
 			t.Fatalf("%s %s selects %d workloads; want only its namesake", o.Kind, o.Metadata.Name, len(found))
 		}
 		return found[0]
 	}
 	for _, o := range all {
 		switch o.Kind {
+		case "StatefulSet":
+			one(all.get(t, "Service", o.Spec.ServiceName), o.Spec.Selector)
+			if pod := o.Spec.Template.Spec; pod.Security.FSGroup != pod.Security.Group {
+				t.Errorf("%s could not write to its claim: %+v", o.Metadata.Name, pod.Security)
+			}
+			for _, v := range o.Spec.Template.Spec.Volumes {
+				if v.Claim.Name != "" && !v.Claim.ReadOnly {
+					t.Errorf("fsGroup would change the files in the claim %s", v.Claim.Name)
+				}
+			}
+			fallthrough
 		case "Deployment", "PodDisruptionBudget":
 			one(o, o.Spec.Selector)
 			for _, constraint := range o.Spec.Template.Spec.Spread {
@@ -158,7 +171,7 @@ func checkReferences(t *testing.T, all objects) {
 			}
 		}
 	}
-	for _, workload := range all.of("Deployment", "Job") {
+	for _, workload := range all.workloads() {
 		checkTraffic(t, all, workload)
 	}
 }
@@ -183,7 +196,7 @@ func checkTraffic(t *testing.T, all objects, from *object) {
 			to = all.get(t, "Deployment", address.host)
 			ok = allow(all.get(t, "NetworkPolicy", address.host).Spec.Ingress, from, address.port)
 		}
-		egress := all.get(t, "NetworkPolicy", from.Metadata.Name).Spec.Egress
+		egress := all.namesake(t, "NetworkPolicy", from).Spec.Egress
 		if !ok || !allow(egress, to, address.port) || !allow(egress, nil, 53) {
 			t.Errorf("the network policies keep %s from %v", from.Metadata.Name, address)
 		}

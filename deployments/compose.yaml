@@ -4,14 +4,14 @@
 #   echo "KEHAI_PASSWORD=$(openssl rand -hex 16)" > .env
 #   docker compose up -d
 #   docker compose run --rm load
-#   docker compose down -v
+#   docker compose down      # with -v, it also forgets kept agents and gates
 name: kehai
 
 x-kehai: &kehai
   image: ${KEHAI_IMAGE:-kehai:dev}
   read_only: true
   cap_drop: [ALL]
-  environment:
+  environment: &environment
     KEHAI_WORLD: town
     KEHAI_HTTP: 0.0.0.0:8080
     KEHAI_NATS: nats://nats:4222
@@ -45,13 +45,20 @@ services:
     command: [kehai, demo, --export, /data]
     volumes: ["world:/data"]
 
-  coordinator:
+  # Either may lead. They are not replicas, since each needs a volume of its own.
+  coordinator: &coordinator
     <<: *service
     command: [coordinator, --config, /data/town.yaml]
-    volumes: ["world:/data:ro"]
+    environment:
+      <<: *environment
+      KEHAI_STATE_DIR: /state
+    volumes: ["world:/data:ro", "state:/state"]
     depends_on:
       level: {condition: service_completed_successfully}
-    deploy: {replicas: 2}
+
+  coordinator-b:
+    <<: *coordinator
+    volumes: ["world:/data:ro", "state-b:/state"]
 
   propagator:
     <<: *service
@@ -70,3 +77,5 @@ services:
 
 volumes:
   world:
+  state:
+  state-b:

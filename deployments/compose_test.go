@@ -70,14 +70,14 @@ func TestTheComposeServicesRunAsProcesses(t *testing.T) {
 		all = append(all, service.workload(t, name))
 	}
 	n := newNode(t, all)
-	n.claims = map[string]string{"world": t.TempDir()}
+	n.claims = map[string]string{"world": t.TempDir(), "state": t.TempDir(), "state-b": t.TempDir()}
 	for _, name := range []string{"nats", "redis"} {
 		for number, addr := range n.podsOf(name)[0].ports {
 			n.outside = append(n.outside, fmt.Sprintf("//%s:%d", name, number), "//"+addr)
 		}
 	}
 	n.runJob("level")
-	n.start("nats", "redis", "coordinator", "propagator", "pathfinder")
-	n.awaitReady("coordinator", "propagator", "pathfinder")
+	n.start("nats", "redis", "coordinator", "coordinator-b", "propagator", "pathfinder")
+	n.awaitReady("coordinator", "coordinator-b", "propagator", "pathfinder")
 	checkLoad(t, n.runJob("load"))
 }

@@ -51,9 +51,12 @@ func newNode(t *testing.T, all objects) *node {
 			n.secrets[secret.Metadata.Name][key] = string(testenv.Must(base64.StdEncoding.DecodeString(value))(t))
 		}
 	}
-	for _, workload := range all.of("Deployment", "Job") {
+	for _, workload := range all.workloads() {
 		for range max(1, workload.Spec.Replicas) {
 			p := &pod{workload: workload, volumes: map[string]string{}, ports: map[int]string{}}
+			for _, claim := range workload.Spec.Claims {
+				p.volumes[claim.Metadata.Name] = t.TempDir()
+			}
 			for _, port := range workload.Spec.Template.Spec.Containers[0].Ports {
 				p.ports[port.Container] = freeAddr(t)
 			}
@@ -176,7 +179,7 @@ func (n *node) program(c container) string {
 	return filepath.Join(dist(n.t), "image", runtime.GOARCH, "usr", "bin", c.Command[0])
 }
 
-// start starts the pods of some Deployments, and waits until they are alive.
+// start starts the pods of some workloads, and waits until they are alive.
 func (n *node) start(names ...string) {
 	for _, p := range n.podsOf(names...) {
 		c := n.prepare(p)

@@ -1,6 +1,7 @@
 package deployments
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,15 +17,17 @@ type object struct {
 	Metadata metadata          `json:"metadata"`
 	Data     map[string]string `json:"data"`
 	Spec     struct {
-		Replicas       int                         `json:"replicas"`
-		Selector       selector                    `json:"selector"`
-		PodSelector    selector                    `json:"podSelector"`
-		Template       podTemplate                 `json:"template"`
-		ScaleTargetRef struct{ Kind, Name string } `json:"scaleTargetRef"`
-		Ports          []port                      `json:"ports"`
-		Endpoints      []struct{ Port string }     `json:"endpoints"`
-		Ingress        []networkRule               `json:"ingress"`
-		Egress         []networkRule               `json:"egress"`
+		Replicas       int                           `json:"replicas"`
+		Selector       selector                      `json:"selector"`
+		PodSelector    selector                      `json:"podSelector"`
+		Template       podTemplate                   `json:"template"`
+		Claims         []struct{ Metadata metadata } `json:"volumeClaimTemplates"`
+		ServiceName    string                        `json:"serviceName"`
+		ScaleTargetRef struct{ Kind, Name string }   `json:"scaleTargetRef"`
+		Ports          []port                        `json:"ports"`
+		Endpoints      []struct{ Port string }       `json:"endpoints"`
+		Ingress        []networkRule                 `json:"ingress"`
+		Egress         []networkRule                 `json:"egress"`
 	} `json:"spec"`
 	text string
 }
@@ -37,6 +40,10 @@ type metadata struct {
 type podTemplate struct {
 	Metadata metadata
 	Spec     struct {
+		Security struct {
+			Group   int `json:"runAsGroup"`
+			FSGroup int `json:"fsGroup"`
+		} `json:"securityContext"`
 		ServiceLinks   *bool       `json:"enableServiceLinks"`
 		InitContainers []container `json:"initContainers"`
 		Containers     []container `json:"containers"`
@@ -88,7 +95,8 @@ type volume struct {
 	Name      string
 	ConfigMap struct{ Name string } `json:"configMap"`
 	Claim     struct {
-		Name string `json:"claimName"`
+		Name     string `json:"claimName"`
+		ReadOnly bool   `json:"readOnly"`
 	} `json:"persistentVolumeClaim"`
 	Projected struct {
 		Sources []struct {
@@ -167,9 +175,23 @@ func (all objects) get(t *testing.T, kind, name string) *object {
 	return nil
 }
 
-// selected returns the Deployments and Jobs whose pods a selector matches.
+func (all objects) workloads() objects { return all.of("Deployment", "StatefulSet", "Job") }
+
+// namesake returns the object of a kind that belongs to the same component as o.
+func (all objects) namesake(t *testing.T, kind string, o *object) *object {
+	t.Helper()
+	for _, other := range all.of(kind) {
+		if maps.Equal(other.Metadata.Labels, o.Metadata.Labels) {
+			return other
+		}
+	}
+	t.Fatalf("%s has no %s", o.Metadata.Name, kind)
+	return nil
+}
+
+// selected returns the workloads whose pods a selector matches.
 func (all objects) selected(s selector) objects {
-	return slices.DeleteFunc(all.of("Deployment", "Job"), func(o *object) bool { return !s.matches(o.Spec.Template.Metadata.Labels) })
+	return slices.DeleteFunc(all.workloads(), func(o *object) bool { return !s.matches(o.Spec.Template.Metadata.Labels) })
 }
 
 // containerPort returns the number of a workload's named port, or 0.

@@ -103,7 +103,9 @@ func TestTheImageBuilds(t *testing.T) {
 			t.Errorf("%s --version prints %q", name, got)
 		}
 	}
-	run(t, "env", append(inImage, "kehai", "demo", "--export", "/data")...)
+	for _, writable := range []string{"/data", "/state"} {
+		run(t, "env", append(inImage, "kehai", "demo", "--export", writable)...)
+	}
 	if !x509.NewCertPool().AppendCertsFromPEM([]byte(read(t, root, "etc/ssl/certs/ca-certificates.crt"))) {
 		t.Error("the image trusts no authority")
 	}

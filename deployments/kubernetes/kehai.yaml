@@ -583,143 +583,15 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: kehai-coordinator
-  labels:
-    app.kubernetes.io/name: kehai
-    app.kubernetes.io/instance: "kehai"
-    app.kubernetes.io/component: coordinator
-spec:
-  replicas: 2
-  minReadySeconds: 5
-  strategy:
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: kehai
-      app.kubernetes.io/instance: "kehai"
-      app.kubernetes.io/component: coordinator
-  template:
-    metadata:
-      labels:
-        app.kubernetes.io/name: kehai
-        app.kubernetes.io/instance: "kehai"
-        app.kubernetes.io/component: coordinator
-    spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
-      terminationGracePeriodSeconds: 30
-      topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: kehai
-              app.kubernetes.io/instance: "kehai"
-              app.kubernetes.io/component: coordinator
-        - topologyKey: topology.kubernetes.io/zone
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: kehai
-              app.kubernetes.io/instance: "kehai"
-              app.kubernetes.io/component: coordinator
-      initContainers:
-        - name: level
-          image: "kehai:dev"
-          imagePullPolicy: IfNotPresent
-          command: [kehai, demo, --export, /mnt/level]
-          volumeMounts:
-            - {name: level, mountPath: /mnt/level}
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          resources:
-            limits:
-              memory: 768Mi
-            requests:
-              cpu: 250m
-              memory: 768Mi
-      containers:
-        - name: coordinator
-          image: "kehai:dev"
-          imagePullPolicy: IfNotPresent
-          command: [coordinator]
-          env:
-            - {name: GOMEMLIMIT, value: "652MiB"}
-            - {name: KEHAI_CACHE_MB, value: "256"}
-            - {name: KEHAI_CONFIG, value: "/mnt/world/world.yaml"}
-            - {name: KEHAI_DRAIN_DELAY, value: "1s"}
-            - {name: KEHAI_HTTP, value: "0.0.0.0:8080"}
-            - {name: KEHAI_LEVEL, value: "/mnt/level/town.kehai"}
-            - {name: KEHAI_LOG_LEVEL, value: "info"}
-            - {name: KEHAI_PPROF, value: "false"}
-            - {name: KEHAI_WORLD, value: "town"}
-            - {name: KEHAI_NATS, value: "nats://kehai-nats:4222"}
-            - {name: KEHAI_NATS_USER, value: service}
-            - name: KEHAI_NATS_PASSWORD
-              valueFrom:
-                secretKeyRef: {name: "kehai-passwords", key: "nats-service"}
-            - {name: KEHAI_REDIS, value: "redis://kehai-redis:6379"}
-            - name: KEHAI_REDIS_PASSWORD
-              valueFrom:
-                secretKeyRef: {name: "kehai-passwords", key: "redis"}
-          ports:
-            - {name: http, containerPort: 8080}
-          startupProbe:
-            httpGet: {path: /livez, port: http}
-            periodSeconds: 1
-            failureThreshold: 180
-          livenessProbe:
-            httpGet: {path: /livez, port: http}
-            periodSeconds: 10
-            timeoutSeconds: 5
-          readinessProbe:
-            httpGet: {path: /readyz, port: http}
-            periodSeconds: 2
-            timeoutSeconds: 2
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          resources:
-            limits:
-              memory: 768Mi
-            requests:
-              cpu: 250m
-              memory: 768Mi
-          volumeMounts:
-            - {name: world, mountPath: /mnt/world, readOnly: true}
-            - {name: level, mountPath: /mnt/level, readOnly: true}
-      volumes:
-        - name: world
-          configMap: {name: kehai-world}
-        - name: level
-          emptyDir: {}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
   name: kehai-propagator
   labels:
     app.kubernetes.io/name: kehai
     app.kubernetes.io/instance: "kehai"
     app.kubernetes.io/component: propagator
 spec:
-  minReadySeconds: 5
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  minReadySeconds: 5
   selector:
     matchLabels:
       app.kubernetes.io/name: kehai
@@ -815,9 +687,9 @@ metadata:
     app.kubernetes.io/instance: "kehai"
     app.kubernetes.io/component: pathfinder
 spec:
-  minReadySeconds: 5
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  minReadySeconds: 5
   selector:
     matchLabels:
       app.kubernetes.io/name: kehai
@@ -945,3 +817,141 @@ spec:
       resource:
         name: cpu
         target: {type: Utilization, averageUtilization: 60}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: kehai-coordinator
+  labels:
+    app.kubernetes.io/name: kehai
+    app.kubernetes.io/instance: "kehai"
+    app.kubernetes.io/component: coordinator
+spec:
+  serviceName: kehai-coordinator
+  podManagementPolicy: Parallel
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: state}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}
+  replicas: 2
+  minReadySeconds: 5
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: kehai
+      app.kubernetes.io/instance: "kehai"
+      app.kubernetes.io/component: coordinator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: kehai
+        app.kubernetes.io/instance: "kehai"
+        app.kubernetes.io/component: coordinator
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      terminationGracePeriodSeconds: 30
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: kehai
+              app.kubernetes.io/instance: "kehai"
+              app.kubernetes.io/component: coordinator
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: kehai
+              app.kubernetes.io/instance: "kehai"
+              app.kubernetes.io/component: coordinator
+      initContainers:
+        - name: level
+          image: "kehai:dev"
+          imagePullPolicy: IfNotPresent
+          command: [kehai, demo, --export, /mnt/level]
+          volumeMounts:
+            - {name: level, mountPath: /mnt/level}
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          resources:
+            limits:
+              memory: 768Mi
+            requests:
+              cpu: 250m
+              memory: 768Mi
+      containers:
+        - name: coordinator
+          image: "kehai:dev"
+          imagePullPolicy: IfNotPresent
+          command: [coordinator]
+          env:
+            - {name: GOMEMLIMIT, value: "652MiB"}
+            - {name: KEHAI_CACHE_MB, value: "256"}
+            - {name: KEHAI_CONFIG, value: "/mnt/world/world.yaml"}
+            - {name: KEHAI_DRAIN_DELAY, value: "1s"}
+            - {name: KEHAI_HTTP, value: "0.0.0.0:8080"}
+            - {name: KEHAI_LEVEL, value: "/mnt/level/town.kehai"}
+            - {name: KEHAI_LOG_LEVEL, value: "info"}
+            - {name: KEHAI_PPROF, value: "false"}
+            - {name: KEHAI_STATE_DIR, value: "/mnt/state"}
+            - {name: KEHAI_WORLD, value: "town"}
+            - {name: KEHAI_NATS, value: "nats://kehai-nats:4222"}
+            - {name: KEHAI_NATS_USER, value: service}
+            - name: KEHAI_NATS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "kehai-passwords", key: "nats-service"}
+            - {name: KEHAI_REDIS, value: "redis://kehai-redis:6379"}
+            - name: KEHAI_REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "kehai-passwords", key: "redis"}
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /livez, port: http}
+            periodSeconds: 1
+            failureThreshold: 180
+          livenessProbe:
+            httpGet: {path: /livez, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          resources:
+            limits:
+              memory: 768Mi
+            requests:
+              cpu: 250m
+              memory: 768Mi
+          volumeMounts:
+            - {name: world, mountPath: /mnt/world, readOnly: true}
+            - {name: level, mountPath: /mnt/level, readOnly: true}
+            - {name: state, mountPath: /mnt/state}
+      volumes:
+        - name: world
+          configMap: {name: kehai-world}
+        - name: level
+          emptyDir: {}

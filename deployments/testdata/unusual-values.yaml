@@ -16,6 +16,7 @@ redis:
   credentials:
     sentinelPassword: {secret: redis, key: sentinel}
 coordinator:
+  persistence: {size: 20Gi, storageClass: fast}
   env: {KEHAI_MAX_AGENTS: 4000000, KEHAI_DRAIN_DELAY: 5s}
   nodeSelector: {pool: fast}
   tolerations: [{key: fast, operator: Exists}]

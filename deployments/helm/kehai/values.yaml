@@ -56,6 +56,12 @@ passwordsSecret: ""
 coordinator:
   replicas: 2   # one leads, and the rest stand by
   cacheMB: 256  # for agent maps; at most half of the memory limit
+  # A volume for each, which keeps ownerless agents and gates through a restart
+  # of everything. Without it they last only while Redis or a coordinator does.
+  persistence:
+    enabled: true
+    size: 1Gi
+    storageClass: ""  # empty: the cluster's default
   resources:
     requests: {cpu: 250m, memory: 768Mi}
     limits: {memory: 768Mi}

@@ -60,7 +60,10 @@ initContainers:
   {{- if ne .Values.level.source "volume" }}
   emptyDir: {}
   {{- else if .Values.level.volume }}
-  {{- toYaml .Values.level.volume | nindent 2 }}
+  {{- $volume := deepCopy .Values.level.volume }}
+  {{- /* Or else fsGroup would change the group and mode of every file in it. */}}
+  {{- range pick $volume "persistentVolumeClaim" "csi" }}{{ $_ := set . "readOnly" true }}{{ end }}
+  {{- toYaml $volume | nindent 2 }}
   {{- else }}
   {{- fail "give level.volume, such as {persistentVolumeClaim: {claimName: levels}}" }}
   {{- end }}

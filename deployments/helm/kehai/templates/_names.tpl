@@ -15,6 +15,12 @@ a release's name, a Service's starts with a letter and has no dots.
 {{- $name -}}
 {{- end -}}
 
+{{/* The name of the coordinators' StatefulSet. Over 52 characters, the label of its pods' revision would be too long. */}}
+{{- define "kehai.statefulSetName" -}}
+{{- $name := include "kehai.name" . -}}
+{{- ternary (print (trunc 32 $name) (sha256sum $name | trunc 8)) $name (gt (len $name) 40) }}-coordinator
+{{- end -}}
+
 {{/* The labels of the whole release. */}}
 {{- define "kehai.releaseLabels" -}}
 app.kubernetes.io/name: kehai

@@ -1,4 +1,4 @@
-{{/* What every pod's spec has. */}}
+{{/* What every pod's spec has. Takes $, or (dict "Values" .Values "writes" true) for a pod that writes to a claim. */}}
 {{- define "kehai.podDefaults" -}}
 automountServiceAccountToken: false
 {{- /* A Service named kehai-nats would otherwise set KEHAI_NATS_* variables. */}}
@@ -8,6 +8,10 @@ securityContext:
   {{- with .Values.runAsUser }}
   runAsUser: {{ int . }}
   runAsGroup: {{ int . }}
+  {{- if $.writes }}
+  fsGroup: {{ int . }}
+  fsGroupChangePolicy: OnRootMismatch
+  {{- end }}
   {{- end }}
   seccompProfile: {type: RuntimeDefault}
 {{- with .Values.imagePullSecrets }}

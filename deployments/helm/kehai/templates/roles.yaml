@@ -6,6 +6,7 @@
 {{- $values := get $.Values $role }}
 {{- $component := list $ $role }}
 {{- $coordinator := eq $role "coordinator" }}
+{{- $stateful := and $coordinator $values.persistence.enabled }}
 {{- /* A coordinator ignores KEHAI_WORLD, but with it a renamed world restarts every role. */}}
 {{- $env := dict "KEHAI_WORLD" (include "kehai.world" $) "KEHAI_HTTP" "0.0.0.0:8080" "KEHAI_DRAIN_DELAY" "1s" }}
 {{- $env = merge $env (dict "KEHAI_LOG_LEVEL" $.Values.logLevel "KEHAI_PPROF" (toString $.Values.pprof)) }}
@@ -15,16 +16,40 @@
 {{- end }}
 ---
 apiVersion: apps/v1
+{{- if $stateful }}
+{{- $_ := set $env "KEHAI_STATE_DIR" "/mnt/state" }}
+kind: StatefulSet
+metadata:
+  name: {{ include "kehai.statefulSetName" $ }}
+  labels:
+    {{- include "kehai.labels" $component | nindent 4 }}
+spec:
+  serviceName: {{ include "kehai.name" $ }}-coordinator
+  {{- /* After a restart of everything, any of them may have the latest state. */}}
+  podManagementPolicy: Parallel
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: state}
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with $values.persistence.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests: {storage: {{ $values.persistence.size }}}
+{{- else }}
 kind: Deployment
 metadata:
   {{- include "kehai.metadata" $component | nindent 2 }}
 spec:
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+{{- end }}
   {{- if not (dig "autoscaling" "enabled" false $values) }}
   replicas: {{ $values.replicas }}
   {{- end }}
   minReadySeconds: 5
-  strategy:
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels:
       {{- include "kehai.labels" $component | nindent 6 }}
@@ -33,7 +58,7 @@ spec:
       labels:
         {{- include "kehai.labels" $component | nindent 8 }}
     spec:
-      {{- include "kehai.podDefaults" $ | nindent 6 }}
+      {{- include "kehai.podDefaults" (dict "Values" $.Values "writes" $stateful) | nindent 6 }}
       terminationGracePeriodSeconds: 30
       {{- with pick $values "nodeSelector" "tolerations" "affinity" }}
       {{- toYaml . | nindent 6 }}
@@ -44,7 +69,9 @@ spec:
         - topologyKey: {{ . }}
           maxSkew: 1
           whenUnsatisfiable: {{ $.Values.spreading.whenUnsatisfiable }}
+          {{- if not $stateful }}
           matchLabelKeys: [pod-template-hash]
+          {{- end }}
           labelSelector:
             matchLabels:
               {{- include "kehai.labels" $component | nindent 14 }}
@@ -86,6 +113,9 @@ spec:
           volumeMounts:
             {{- if $coordinator }}
             {{- include "kehai.worldMounts" $ | nindent 12 }}
+            {{- end }}
+            {{- if $stateful }}
+            - {name: state, mountPath: /mnt/state}
             {{- end }}
             {{- if $files }}
             - {name: credentials, mountPath: /mnt/credentials, readOnly: true}
