@@ -136,16 +136,17 @@ func TestGodotInstances(t *testing.T) {
 
 func TestWhatGodotHasAndIsNotReadIsRefused(t *testing.T) {
 	const ground = "[ext_resource path=\"res://parts/b.tscn\" id=\"2\"]\n[node name=\"B\" parent=\".\" instance=ExtResource(\"2\")]\n"
-	files := []string{"c.scn", "RSRC", "tree.gltf", "{}", "nav.gltf", `{"name": "Floor-navmesh"}`, "set.glb", "glTF", "set.glb.import", `"generate/navmesh": 2`}
+	files := []string{"empty.tscn", "", "c.scn", "RSRC", "tree.gltf", "{}", "nav.gltf", `{"name": "Floor-navmesh"}`, "set.glb", "glTF", "set.glb.import", `"generate/navmesh": 2`}
 	testenv.Must(readProject(t, Options{}, instancing("res://tree.gltf", ground), files...))(t)
 	for want, scene := range map[string]string{
 		`a.tscn:4: it instances "res://lost.tscn": no such file`: instancing("res://lost.tscn", ground),
-		"binary Godot resource":                                  instancing("res://c.scn", ground),
-		`nav.gltf": unsupported`:                                 instancing("res://nav.gltf", ground),
-		`set.glb": unsupported`:                                  instancing("res://set.glb", ground),
-		"under a part of an imported model":                      instancing("res://tree.gltf", ground+"[node name=\"L\" type=\"NavigationLink3D\" parent=\"A/Trunk\"]\n"),
-		"GridMap":                                                instancing("res://tree.gltf", ground+"[node name=\"G\" type=\"GridMap\" parent=\".\"]\nbake_navigation = true\n"),
-		"enter_cost":                                             instancing("res://tree.gltf", ground+"[node name=\"Region\" parent=\"B/Floor [1]\"]\nenter_cost = 5\n"),
+		"it has no nodes":                   instancing("res://empty.tscn", ground),
+		"binary Godot resource":             instancing("res://c.scn", ground),
+		`nav.gltf": unsupported`:            instancing("res://nav.gltf", ground),
+		`set.glb": unsupported`:             instancing("res://set.glb", ground),
+		"under a part of an imported model": instancing("res://tree.gltf", ground+"[node name=\"L\" type=\"NavigationLink3D\" parent=\"A/Trunk\"]\n"),
+		"GridMap":                           instancing("res://tree.gltf", ground+"[node name=\"G\" type=\"GridMap\" parent=\".\"]\nbake_navigation = true\n"),
+		"enter_cost":                        instancing("res://tree.gltf", ground+"[node name=\"Region\" parent=\"B/Floor [1]\"]\nenter_cost = 5\n"),
 	} {
 		_, err := readProject(t, Options{}, scene, files...)
 		testenv.ErrorHas(t, err, want, "--skip-unreadable")

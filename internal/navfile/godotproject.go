@@ -30,7 +30,7 @@ type godotProject struct {
 type godotFile struct {
 	path      string // empty for the file being imported
 	sections  []*godotSection
-	resources map[string]*godotSection // by kind and id, such as "sub_resource 1"
+	resources map[string]*godotSection // by kind and id, such as "sub_resource 1", or "resource " for one with no id
 }
 
 func newGodotFile(path, text string) (*godotFile, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxGodotSteps = 4_000_000 // nodes and their entries, counted each time that a scene is instanced
+	maxGodotSteps = 1_000_000 // nodes and their entries, counted each time that a scene is instanced
 	maxGodotDepth = 64        // of scenes within scenes
 )
 
@@ -104,6 +104,9 @@ func (n *godotNode) locate() error {
 // instantiate puts a scene's nodes in the tree, with root as the first of them.
 func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
 	for _, section := range file.sections {
+		if p.reader.bytesLeft -= int64(1 + len(section.properties)); p.reader.bytesLeft < 0 {
+			return tooMany("MiB of scenes, with each instance counted", MaxBytes>>20)
+		}
 		if section.kind != "node" {
 			continue
 		}
@@ -159,6 +162,9 @@ func (p *godotProject) instance(reference godotValue, node *godotNode) error {
 	}
 	path, _ := resource.attribute("path")
 	scene, err := p.open(reference.file, path)
+	if err == nil && scene.path != "" && scene.resources["node "] == nil {
+		err = damaged("it has no nodes")
+	}
 	if err != nil {
 		p.skipped[resource] = true
 		return p.reader.unreadable(reference.fault(fmt.Errorf("it instances %s: %w", textfile.Quote(path), err)))
