@@ -1,6 +1,7 @@
 package navfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ type objFile struct {
 	sawPoint, sawComma bool // as the decimal mark
 	skipped            int  // statements that may stand for a surface
 	firstSkipped       lineError
+	freeForm           int // the line of the first free-form surface
 }
 
 type objFace struct {
@@ -49,6 +51,11 @@ func (r *reader) obj(text string) error {
 		return errNotOBJ
 	case len(file.faces) == 0:
 		return damaged("it has %d vertices but no faces, so it may be cut short", len(file.vertices))
+	}
+	if file.freeForm > 0 {
+		if err := r.unreadable(&lineError{file.freeForm, fmt.Errorf("%w: a free-form surface; export it as polygons", ErrUnsupported)}); err != nil {
+			return err
+		}
 	}
 	if file.sawComma {
 		r.warn("its numbers have decimal commas: 1,5 was read as 1.5")
@@ -121,6 +128,8 @@ func (f *objFile) statement(line int, words []string) error {
 	switch keyword := strings.ToLower(words[0]); keyword {
 	case "v":
 		return f.vertex(words[1:])
+	case "surf":
+		f.freeForm = cmp.Or(f.freeForm, line)
 	case "f", "fo":
 		return f.face(line, words[1:])
 	case "usemtl":

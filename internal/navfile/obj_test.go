@@ -48,8 +48,14 @@ func objVariants() map[string]string {
 		"groups and others":  "mtllib C:\\maps\\\no room\ng a b\ns off\n" + square + "l 1 2\np 3\n",
 		"faces first":        "f 1 2 3 4\n" + squareVertices,
 		"a title":            "Exported navmesh\n" + square,
-		"free-form surfaces": square + "cstype bezier\ndeg 1 1\nsurf 0 1 0 1 1 2 3 4\nend\n",
 	}
+}
+
+func TestFreeFormSurfacesAreRefused(t *testing.T) {
+	text := square + "cstype bezier\ndeg 1 1\nsurf 0 1 0 1 1 2 3 4\nend\n"
+	_, err := Decode("a.obj", []byte(text), Options{})
+	testenv.ErrorHas(t, err, "a.obj:8: ", "free-form surface", "--skip-unreadable")
+	testenv.Equal(t, mustDecode(t, text, Options{SkipUnreadable: true}).Polygons, squarePolygons)
 }
 
 func TestAnyValidOBJLoads(t *testing.T) {
