@@ -26,6 +26,8 @@ require (
 	golang.org/x/text v0.44.0
 )
 
+require go.etcd.io/bbolt v1.5.1
+
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
 	github.com/beorn7/perks v1.0.1 // indirect

@@ -112,7 +112,9 @@ var healthy = map[string]string{
 	`kehai_propagators{ coordinator a`:                           "2x40",
 	`kehai_rows_waiting{ coordinator a`:                          "0x38 900 900",
 	`kehai_redis_rewrites_total{ coordinator a`:                  "1x40",
-	`kehai_reloads_refused_total{ coordinator a`:                 "0x40",
+	`kehai_state_lost{ coordinator a`:                            "0x40",
+	`kehai_problem{code="updates_held", coordinator a`:           "0x39 1",
+	`kehai_problem{code="reloading", coordinator a`:              "0x35 1x5",
 	`kehai_update_errors_total{code="overloaded", coordinator a`: "3x40",
 	`kehai_query_errors_total{code="overloaded", pathfinder c`:   "0x40",
 	`kehai_query_errors_total{code="off_mesh", pathfinder c`:     "0+50x40",
@@ -140,8 +142,14 @@ func TestEachAlertFiresAloneOnItsFault(t *testing.T) {
 		"KehaiQueriesOverloaded": {`kehai_requests_expired_total{ pathfinder c`: "0+5x40"},
 		"KehaiAnswersStale":      {`kehai_snapshot_age_seconds{ pathfinder c`: "0+30x40"},
 		"KehaiRedisLostTicks":    {`kehai_redis_rewrites_total{ coordinator a`: "0x30 1x10"},
-		"KehaiWorldFileRefused":  {`kehai_reloads_refused_total{ coordinator a`: "0x30 1x10"},
-		"KehaiMemoryHigh":        {`process_resident_memory_bytes{ pathfinder c`: "990x40"},
+		"KehaiWorldFileRefused":  {`kehai_problem{code="world_file_refused", coordinator a`: "0x30 1x10"},
+		"KehaiStateLost":         {`kehai_state_lost{ coordinator a`: "0x39 1"},
+		"KehaiProblem":           {`kehai_problem{code="world_file_differs", coordinator b`: "1x40"},
+		// Answers age too, which is no fault of the pathfinder.
+		"KehaiUpdatesHeld": {
+			`kehai_problem{code="updates_held", coordinator a`: "0x30 1x10", `kehai_snapshot_age_seconds{ pathfinder c`: "0x30 30+30x10",
+		},
+		"KehaiMemoryHigh": {`process_resident_memory_bytes{ pathfinder c`: "990x40"},
 	}
 	manual := read(t, "../docs/deploy.md")
 	for _, a := range alerts(t) {

@@ -37,14 +37,9 @@ func TestServeRefusesASecondCopyOfARunningWorld(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	var out, log bytes.Buffer
-	status := Main(ctx, []string{"serve", "--config", filepath.Join(y.dir, "yard.yaml"), "--nats", nats}, &out, &log)
+	status := Main(ctx, []string{"serve", "--config", filepath.Join(y.dir, "yard.yaml"), "--nats", nats, "--state-dir", t.TempDir()}, &out, &log)
 	if status != 1 || !strings.Contains(log.String(), `world "yard" is already running`) {
 		t.Errorf("exit %d, %s", status, &log)
-	}
-	command := serveCmd{}
-	command.NATS.URL = nats
-	if err := command.checkNotRunning(ctx, "other"); err != nil {
-		t.Errorf("a world of another name: %v", err)
 	}
 }
 

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"go.uber.org/zap/zapcore"
 
@@ -12,12 +15,15 @@ import (
 	"github.com/kehai-mesh/kehai/internal/coordinator"
 	"github.com/kehai-mesh/kehai/internal/serve"
 	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/statefile"
 	"github.com/kehai-mesh/kehai/internal/store"
 )
 
 type serveCmd struct {
-	Config      string        `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it changes, and on SIGHUP."`
+	Config      string        `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it or its level changes, and on SIGHUP."`
 	Level       string        `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	StateDir    string        `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Where ownerless agents and gates are kept between runs. With no --redis the default is beside the world file: harbor.state for harbor.yaml."`
+	Fresh       bool          `help:"Start without the agents and gate changes that were kept."`
 	LogLevel    zapcore.Level `env:"KEHAI_LOG_LEVEL" default:"warn" help:"debug, info, warn or error."`
 	NATSListen  string        `name:"nats-listen" env:"KEHAI_NATS_LISTEN" placeholder:"ADDR" group:"NATS" help:"With no --nats, where the embedded server listens; by default on a free loopback port."`
 	RedisListen string        `name:"redis-listen" env:"KEHAI_REDIS_LISTEN" placeholder:"ADDR" group:"Redis" help:"With no --redis, the same for the embedded Redis."`
@@ -33,25 +39,22 @@ type addresses struct {
 	World string `json:"world"`
 	NATS  string `json:"nats"`
 	Redis string `json:"redis"`
+	State string `json:"state,omitempty"` // the state file
 	*site
 }
 
-// checkNotRunning refuses to run a world on a private Redis when that world
-// has a leader on the same NATS. With no lease in common both would lead, and
-// queries would be answered by either.
-func (c *serveCmd) checkNotRunning(ctx context.Context, name string) error {
-	if c.NATS.URL == "" || c.Redis.URL != "" || c.RedisListen != "" {
-		return nil
+// openState opens the state file, which an embedded Redis has by default. It returns nil for none.
+func (c *serveCmd) openState(world string) (*statefile.File, error) {
+	dir := c.StateDir
+	switch {
+	case c.Redis.URL != "" && c.Fresh:
+		return nil, errors.New("--fresh cannot empty the Redis of --redis; stop the world's coordinators and delete its keys there")
+	case c.Redis.URL != "" && dir == "":
+		return nil, nil
+	case dir == "":
+		dir = strings.TrimSuffix(c.Config, filepath.Ext(c.Config)) + ".state"
 	}
-	flags := clusterFlags{World: name, NATS: c.NATS}
-	// Starting the roles waits for NATS, and reports whatever is wrong with it.
-	if world, err := flags.connect(ctx); err == nil {
-		defer world.Close()
-		if status, ok := glance(ctx, world); ok && len(leaders(status)) > 0 {
-			return fmt.Errorf("world %q is already running at %s; give its --redis to join it, or another name in the world file", name, c.NATS.String())
-		}
-	}
-	return nil
+	return statefile.Open(dir, world, c.Fresh)
 }
 
 func (c *serveCmd) Run(ctx context.Context, out *output) error {
@@ -62,11 +65,15 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkNotRunning(ctx, world.Name); err != nil {
+	state, err := c.openState(world.Name)
+	if err != nil {
 		return err
 	}
+	if state != nil {
+		defer state.Close()
+	}
 	cluster, err := serve.Start(ctx, serve.Options{
-		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning,
+		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning, State: state,
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
 		Log: service.NewLogger(out.Stderr, c.LogLevel),
 	})
@@ -80,13 +87,23 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	}
 	defer site.close()
 	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: bus.Redact(cluster.RedisURL()), site: site}
+	if state != nil {
+		at.State = state.Path
+	}
 	err = out.Result(at, func(w io.Writer) {
 		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nviewer\t%s\n", at.World, at.NATS, at.Redis, at.Viewer)
+		if at.State != "" {
+			fmt.Fprintf(w, "state\t%s; --fresh starts without it\n", at.State)
+		}
 	})
 	if err != nil {
 		return err
 	}
 	out.Notef("Serving until Ctrl-C.")
-	<-ctx.Done()
-	return nil
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-cluster.Failed:
+		return err
+	}
 }

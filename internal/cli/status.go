@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/term"
 
@@ -115,6 +116,9 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 			fmt.Fprintf(w, "gates\t%s\n", formatGates(s.Gates))
 		}
 		fmt.Fprintf(w, "checksum\t%s\nlevel\t%.16s\nconfig\t%.16s\n", s.Checksum, s.LevelHash, s.ConfigHash)
+		for _, p := range s.Problems {
+			fmt.Fprintf(w, "PROBLEM\t%s\n", formatProblem(p))
+		}
 		if cluster {
 			fmt.Fprintf(w, "leader\t%s, in epoch %d", cmp.Or(s.Leader, "none"), s.Epoch)
 			if len(leading) == 0 {
@@ -136,6 +140,15 @@ func leaders(s msg.Status) []string {
 		}
 	}
 	return ids
+}
+
+// formatProblem keeps a problem to one line, without control characters.
+func formatProblem(p msg.Problem) string {
+	text := strings.Join(strings.FieldsFunc(p.Message, unicode.IsControl), " ")
+	if p.Member != "" {
+		text += " (" + p.Member + ")"
+	}
+	return text
 }
 
 func formatGates(gates []msg.Gate) string {

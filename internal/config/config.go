@@ -41,14 +41,16 @@ const (
 // A World is a checked world file with its level. It never changes, so goroutines may share it.
 // Factions, kinds, profiles, routes and gates are in order of name, and are known by their index.
 type World struct {
-	Name      string
-	TickRate  float64 // ticks a second
-	Level     *graph.Level
-	LevelPath string      // the file that Load read the level from; empty after Parse
-	Source    []byte      // the file as it was given; Parse makes an equal World of it
-	Hash      string      // of Source, in hex
-	Reach     graph.Reach // how far a point may move to snap to the mesh
-	Plain     route.Rules // for a query that names no route
+	Name       string
+	Named      bool    // the file gives the name
+	TickRate   float64 // ticks a second
+	Level      *graph.Level
+	LevelPath  string      // the file that Load read the level from; empty after Parse
+	LevelStamp FileStamp   // of that file, from before it was read
+	Source     []byte      // the file as it was given; Parse makes an equal World of it
+	Hash       string      // of Source, in hex
+	Reach      graph.Reach // how far a point may move to snap to the mesh
+	Plain      route.Rules // for a query that names no route
 
 	Factions []Faction
 	Kinds    []Kind
@@ -120,7 +122,9 @@ func Parse(fileName string, src []byte, level *graph.Level) (*World, error) {
 
 // Bare returns the world that has a level and nothing else.
 func Bare(level *graph.Level) *World {
-	return newWorld([]byte("world: "+DefaultName+"\n"), level)
+	w := newWorld([]byte("world: "+DefaultName+"\n"), level)
+	w.Named = true
+	return w
 }
 
 func newWorld(src []byte, level *graph.Level) *World {
@@ -140,6 +144,14 @@ func (w *World) Profile(name string) (int, error) { return find("profile", name,
 
 // Route returns the index of the named route.
 func (w *World) Route(name string) (int, error) { return find("route", name, w.routeNames) }
+
+// ProfileNames returns the profiles' names. The caller must not change them.
+func (w *World) ProfileNames() []string { return w.profileNames }
+
+// Same reports whether two worlds have the same file and the same level.
+func (w *World) Same(other *World) bool {
+	return w.Hash == other.Hash && w.Level.Hash() == other.Level.Hash()
+}
 
 // Names returns what the world's formulas may mention, numbered as in Kinds, Factions and Maps.
 // The caller must not change it.

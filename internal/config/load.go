@@ -20,43 +20,64 @@ func Load(path, levelOverride string) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	level, levelPath, err := loadLevel(top, levelOverride)
+	levelPath, err := findLevel(top, levelOverride)
 	if err != nil {
 		return nil, err
+	}
+	stamp := Stamp(levelPath)
+	level, err := graph.Load(levelPath)
+	switch {
+	case err == nil:
+	case levelOverride != "":
+		return nil, err
+	case stamp == FileStamp{}:
+		return nil, top.get("level").errorf("there is no file %s; make it with kehai import, give its path from this file's folder, or pass --level", levelPath)
+	default:
+		return nil, top.get("level").errorf("%w", err)
 	}
 	w, err := build(top, src, level)
 	if err != nil {
 		return nil, err
 	}
-	w.LevelPath = levelPath
+	w.LevelPath, w.LevelStamp = levelPath, stamp
 	return w, nil
 }
 
-func loadLevel(top fields, override string) (*graph.Level, string, error) {
+// LevelPath returns the level file that Load would read for a world file with that content.
+func LevelPath(path string, src []byte, levelOverride string) (string, error) {
+	top, err := parseTop(path, src)
+	if err != nil {
+		return "", err
+	}
+	return findLevel(top, levelOverride)
+}
+
+func findLevel(top fields, override string) (string, error) {
 	if override != "" {
-		level, err := graph.Load(override)
-		return level, override, err
+		return override, nil
 	}
 	named := top.get("level")
 	if named.isNull() {
-		return nil, "", named.errorf("no level is named; add a line such as \"level: harbor.kehai\", or pass --level")
+		return "", named.errorf("no level is named; add a line such as \"level: harbor.kehai\", or pass --level")
 	}
 	path, err := named.text()
-	if err != nil {
-		return nil, "", err
-	}
 	if os.PathSeparator == '/' {
 		path = strings.ReplaceAll(path, `\`, "/")
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(named.file), path)
 	}
-	if _, err := os.Stat(path); os.IsNotExist(err) {
-		return nil, "", named.errorf("there is no file %s; make it with kehai import, give its path from this file's folder, or pass --level", path)
-	}
-	level, err := graph.Load(path)
+	return path, err
+}
+
+// A FileStamp changes when a file is written. It is zero for one that is missing.
+type FileStamp struct{ bytes, modified int64 }
+
+// Stamp returns a file's stamp.
+func Stamp(path string) FileStamp {
+	info, err := os.Stat(path)
 	if err != nil {
-		return nil, "", named.errorf("%w", err)
+		return FileStamp{}
 	}
-	return level, path, nil
+	return FileStamp{info.Size(), info.ModTime().UnixNano()}
 }

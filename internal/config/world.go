@@ -35,6 +35,7 @@ func build(top fields, src []byte, level *graph.Level) (*World, error) {
 
 func (w *World) readSettings(top fields) (err error) {
 	if name := top.byKey["world"]; name != nil {
+		w.Named = true
 		if w.Name, err = name.text(); err != nil {
 			return err
 		}

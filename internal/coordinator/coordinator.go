@@ -5,6 +5,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -14,12 +15,14 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/service"
 	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/statefile"
 	"github.com/kehai-mesh/kehai/internal/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -62,12 +65,15 @@ func (t Tuning) Check() error {
 // Command is the coordinator service.
 type Command struct {
 	service.Flags `embed:""`
-	Config        string `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it changes, and on SIGHUP."`
+	Config        string `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it or its level changes, and on SIGHUP."`
 	Level         string `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	StateDir      string `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Keep ownerless agents and gates in this folder, which is this coordinator's alone, so that they outlive Redis and every coordinator."`
 	Tuning        `embed:""`
 
 	// World is what Prepare read. A caller that sets it instead may leave Config empty.
 	World *config.World `kong:"-"`
+	// State, if set, is an open state file to use in place of StateDir's. The caller closes it.
+	State *statefile.File `kong:"-"`
 	// Alone says that there can be no other coordinator.
 	Alone bool `kong:"-"`
 }
@@ -93,7 +99,8 @@ type loop struct {
 	desk     *service.Desk
 	presence *service.Presence
 	metrics  *metrics
-	follower store.Follower // used by one CatchUp at a time
+	state    *statefile.File // or nil
+	follower store.Follower  // used by one CatchUp at a time
 	status   nats.MsgHandler
 
 	events      chan core.Event
@@ -101,6 +108,7 @@ type loop struct {
 	effects     []core.Effect
 	subs        []*service.Subscription // those of its present role
 	beat        atomic.Pointer[member.Beat]
+	welcome     atomic.Bool
 
 	// ctx ends when the loop does. releasing counts the releases under way,
 	// which it waits for.
@@ -113,8 +121,20 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	l := &loop{env: env, ctx: running, desk: service.NewDesk(env), events: make(chan core.Event, maxEvents)}
+	if l.state = c.State; l.state == nil && c.StateDir != "" {
+		var err error
+		if l.state, err = statefile.Open(c.StateDir, env.World, false); err != nil {
+			return err
+		}
+		defer l.state.Close()
+	}
+	var saved *statefile.Summary
+	if l.state != nil {
+		saved = l.state.Summary()
+		env.Log.Info("keeping ownerless agents and gates on disk", zap.String("file", l.state.Path))
+	}
 	l.core = core.New(core.Options{
-		ID: env.ID, Config: c.World, Clock: time.Now, Lease: c.Lease, Alone: c.Alone, CacheBytes: c.CacheMB << 20,
+		ID: env.ID, Config: c.World, Clock: time.Now, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
 		World: world.Options{MaxAgents: c.MaxAgents, OwnerTimeout: c.OwnerTimeout, Workers: runtime.GOMAXPROCS(0)},
 	})
 	l.beat.Store(new(l.core.Beat()))
@@ -122,7 +142,7 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	if err := l.listen(); err != nil {
 		return err
 	}
-	env.SetReady(l.desk.Ready)
+	env.SetReady(l.ready)
 	if c.Config != "" {
 		go newWatcher(c, l).run(running)
 	}
@@ -141,6 +161,13 @@ func (l *loop) listen() (err error) {
 	l.subscribe(false)
 	l.presence, err = env.Appear(func() member.Beat { return *l.beat.Load() }, func(b *member.Beat) { l.post(core.Heard{Beat: b}) })
 	return err
+}
+
+func (l *loop) ready() error {
+	if err := l.desk.Ready(); err != nil || l.welcome.Load() {
+		return err
+	}
+	return errors.New("the world in Redis is from another world file")
 }
 
 func (l *loop) leading() bool { return l.beat.Load().Member.Role == msg.RoleLeader }

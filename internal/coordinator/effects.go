@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
@@ -23,27 +24,36 @@ func (l *loop) step(event core.Event) {
 		l.updateBytes.Add(-size(ev.Update))
 	}
 	l.effects = l.core.Step(l.effects[:0], event)
-	l.publishState()
+	heard, _ := event.(core.Heard)
+	l.publishState(heard.Beat != nil && heard.Beat.Member.ID == l.env.ID)
 	for _, effect := range l.effects {
 		l.carryOut(effect)
 	}
 	clear(l.effects)
 }
 
-// publishState shows the other goroutines what the core now holds.
-func (l *loop) publishState() {
+// publishState shows the other goroutines what the core now holds, if that has changed or is due.
+func (l *loop) publishState(due bool) {
 	known, was := l.core.Known(), l.desk.Latest.Get()
-	if known == was && l.core.Leading() == l.leading() {
+	if known == was && l.core.Leading() == l.leading() && !due {
 		return
 	}
 	l.desk.Latest.Set(known)
+	l.welcome.Store(l.core.Welcome())
+	for code, message := range l.core.Problems() {
+		l.env.SetProblem(code, message)
+	}
 	beat := l.core.Beat()
 	if old := l.beat.Swap(&beat); old.Member.Role != beat.Member.Role || !slices.Equal(old.Levels, beat.Levels) {
 		l.presence.Poke()
 	}
-	if was != nil && (was.Config.Hash != known.Config.Hash || was.Config.Level.Hash() != known.Config.Level.Hash()) {
+	if was != nil && !was.Config.Same(known.Config) {
 		l.env.Log.Info("the world runs under a new world file or level", zap.Uint64("tick", uint64(known.Tick)),
-			zap.String("config", known.Config.Hash), zap.String("level", known.Config.Level.Hash()))
+			zap.String("config_hash", known.Config.Hash), zap.String("level_hash", known.Config.Level.Hash()))
+	}
+	if known != nil && known.LostLately() && (was == nil || was.LostMS != known.LostMS) {
+		l.env.Log.Error("acknowledged changes may have been lost, since the world went on without its newest copy; put ownerless agents and set gates again",
+			zap.String("problem", string(msg.ProblemStateLost)), zap.Time("at", time.UnixMilli(known.LostMS)))
 	}
 }
 
@@ -61,13 +71,21 @@ func (l *loop) carryOut(effect core.Effect) {
 	case core.Lead:
 		l.lead(e)
 	case core.RefuseReload:
-		l.refused(e.Err)
+		l.metrics.refusedReloads.Inc()
+		env.Log.Error("the world file was refused, and the one before stays", zap.Error(e.Err))
+	case core.Quit:
+		env.Quit(e.Err)
+	case core.Restore:
+		go l.restore(e.Config)
 	case core.Warn:
 		env.Warn(e.What, e.Err)
 	case core.CatchUp:
 		go func() {
 			l.follower.Known = e.Known
-			view, err := env.Redis.CatchUp(l.ctx, &l.follower, e.Base, e.News)
+			view, err := env.CatchUp(l.ctx, &l.follower, e.Base, e.News)
+			if view.Snapshot != nil {
+				_ = l.save(view.Snapshot) // it is reported, and tried again at the next read
+			}
 			l.post(core.CaughtUp{View: view, Err: err})
 		}()
 	case core.Hold:
@@ -85,9 +103,11 @@ func (l *loop) carryOut(effect core.Effect) {
 
 func (l *loop) commit(e core.Commit) {
 	done := core.Committed{Commit: e.Commit}
+	began := time.Now()
 	writes, err := l.env.Redis.Commit(l.ctx, e.Commit)
+	l.env.NoteRedis(began, err)
 	if done.Err = err; err == nil {
-		done.Bytes = writes.Bytes()
+		done.Bytes, done.Err = writes.Bytes(), l.save(e.Commit.Next)
 		if writes.Rewrite && e.Commit.Base != nil {
 			l.metrics.rewrites.Inc()
 			l.env.Log.Warn("Redis had lost ticks, so the whole world was written again", zap.Int("bytes", done.Bytes))

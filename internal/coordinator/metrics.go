@@ -39,6 +39,10 @@ func newMetrics(l *loop) *metrics {
 	m.refusals.WithLabelValues(string(msg.CodeOverloaded))
 	m.last.Store(new(msg.TickReport))
 	env.Flag("kehai_leader", "1 on the leader.", l.leading)
+	env.Flag("kehai_state_lost", "1 for an hour after acknowledged changes may have been lost.", func() bool {
+		s := l.desk.Latest.Get()
+		return s != nil && s.LostLately()
+	})
 	// These are 0 on a standby, so that a sum over the coordinators is right.
 	ofLeader := func(name, help string, value func(*msg.TickReport) int64) {
 		env.Gauge(name, help, func() float64 {

@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"os/signal"
@@ -12,18 +11,25 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/textfile"
 )
 
 // watchEvery is how often the world file is read. Reading it, rather than
 // watching for events, also sees the link swap that updates a ConfigMap.
 const watchEvery = 500 * time.Millisecond
 
-// A watcher reloads the world file when it changes and on SIGHUP.
+// A watcher reloads the world file when it or its level changes, and on SIGHUP.
 type watcher struct {
 	path, level string
 	loop        *loop
 	current     *config.World
 	hangup      chan os.Signal
+}
+
+// A look is the files as they were at one time.
+type look struct {
+	text, levelPath string
+	level           config.FileStamp
 }
 
 func newWatcher(c *Command, l *loop) *watcher {
@@ -36,25 +42,35 @@ func (w *watcher) run(ctx context.Context) {
 	defer signal.Stop(w.hangup)
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
-	tried := w.current.Source
-	seen := tried
-	for {
+	tried := look{string(w.current.Source), w.current.LevelPath, w.current.LevelStamp}
+	for seen := tried; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.hangup:
-			tried, _ = os.ReadFile(w.path) // reload reports a failure
+			tried = w.look(seen)
 			w.reload()
 		case <-ticker.C:
-			// A change counts once two reads agree, so a file caught half written doesn't.
-			text, err := os.ReadFile(w.path)
-			if err == nil && bytes.Equal(text, seen) && !bytes.Equal(text, tried) {
-				tried = text
+			// A change counts once two looks agree, so a file that is being written doesn't.
+			next := w.look(seen)
+			if next == seen && next != tried {
+				tried = next
 				w.reload()
 			}
-			seen = text
+			seen = next
 		}
 	}
+}
+
+// look leaves what it can't read empty. The reload that follows reports why.
+func (w *watcher) look(last look) look {
+	text, _ := textfile.ReadBytes(w.path, config.MaxBytes)
+	next := look{text: string(text), levelPath: last.levelPath}
+	if next.text != last.text {
+		next.levelPath, _ = config.LevelPath(w.path, text, w.level)
+	}
+	next.level = config.Stamp(next.levelPath)
+	return next
 }
 
 func (w *watcher) reload() {
@@ -62,17 +78,9 @@ func (w *watcher) reload() {
 	if err == nil && cfg.Level.Hash() == w.current.Level.Hash() {
 		cfg, err = config.Parse(w.path, cfg.Source, w.current.Level) // one copy of the level is enough
 	}
-	if err != nil {
-		w.loop.refused(err)
-		return
+	if err == nil {
+		w.current = cfg
+		w.loop.env.Log.Info("read the world file again", zap.String("config_hash", cfg.Hash))
 	}
-	w.current = cfg
-	w.loop.env.Log.Info("read the world file again", zap.String("config", cfg.Hash))
-	w.loop.post(core.Reloaded{Config: cfg})
-}
-
-// refused reports a world file that won't be used.
-func (l *loop) refused(err error) {
-	l.metrics.refusedReloads.Inc()
-	l.env.Log.Error("the world file was refused, and the one before stays", zap.Error(err))
+	w.loop.post(core.Reloaded{Config: cfg, Err: err})
 }

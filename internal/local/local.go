@@ -4,6 +4,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -11,20 +12,15 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/par"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/shard"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/wire"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-const (
-	owner     = "engine"
-	shardKeys = 64
-)
+const owner = "engine"
 
 var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
 
@@ -32,7 +28,6 @@ var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
 // makes a tick, and so does a read if the last one is a tick period old.
 type World struct {
 	now      func() time.Time
-	workers  int
 	answerer *query.Answerer
 	latest   atomic.Pointer[snapshot.Snapshot]
 	closed   atomic.Bool
@@ -40,7 +35,9 @@ type World struct {
 	mu           sync.Mutex // held while writing
 	world        *world.World
 	cache        *reducer.Cache
-	computers    []*shard.Computer // by worker; made when first needed
+	pool         *reducer.Pool
+	refused      error // why a tick gave up the latest reload
+	reloads      int   // begun so far
 	packer       wire.Packer
 	session, seq uint64
 }
@@ -52,8 +49,8 @@ func New(cfg *config.World, now func() time.Time) *World {
 	}
 	workers := runtime.GOMAXPROCS(0)
 	w := &World{
-		now: now, workers: workers, answerer: query.New(query.Options{Workers: workers}),
-		cache: reducer.NewCache(world.DefaultCacheBytes), computers: make([]*shard.Computer, workers),
+		now: now, answerer: query.New(query.Options{Workers: workers}),
+		cache: reducer.NewCache(world.DefaultCacheBytes), pool: reducer.NewPool(workers),
 	}
 	empty := snapshot.New(cfg)
 	w.world = world.Resume(empty, empty.Head, w.cache, now(), world.Options{Workers: workers})
@@ -85,42 +82,12 @@ func (w *World) due() bool {
 // tick makes one tick that holds everything submitted.
 func (w *World) tick() []world.Reply {
 	w.world.Begin(w.now())
-	for w.cache.Missing() > 0 {
-		w.propagate()
-		w.world.Advance()
-	}
+	w.world.Complete(w.pool)
 	made := w.world.Finish(w.now())
+	w.refused = cmp.Or(made.Refused, w.refused)
 	w.answerer.Advance(made.Snapshot)
 	w.latest.Store(made.Snapshot)
 	return made.Replies
-}
-
-// propagate computes the missing maps on all cores.
-func (w *World) propagate() {
-	var cache sync.Mutex
-	level := w.world.Config().Level
-	buffers := make([][]byte, w.workers)
-	par.For(w.workers, (w.cache.Queued()+shardKeys-1)/shardKeys, func(worker, _ int) {
-		cache.Lock()
-		s := w.cache.Take(shardKeys)
-		cache.Unlock()
-		if s == nil {
-			return
-		}
-		if w.computers[worker] == nil {
-			w.computers[worker] = shard.NewComputer(level)
-		}
-		data, err := w.computers[worker].AppendMaps(buffers[worker][:0], &s.Job)
-		buffers[worker] = data
-		cache.Lock()
-		defer cache.Unlock()
-		if err == nil {
-			_, err = w.cache.Feed(s, 0, data)
-		}
-		if err != nil {
-			panic("kehai: the engine refused its own job: " + err.Error())
-		}
-	})
 }
 
 // write submits n rows, in the updates that pack makes of those from a given row

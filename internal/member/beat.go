@@ -28,6 +28,17 @@ type Beat struct {
 	// propagator has loaded.
 	Levels []string `msgpack:"levels,omitempty"`
 	Kernel int      `msgpack:"kernel"` // influence.Version
+	// Problems are what the member finds wrong.
+	Problems []msg.Problem `msgpack:"problems,omitempty"`
+
+	// The next four are a coordinator's. Lineage is that of the tick it holds, and File
+	// tells its own world file and level from any other.
+	Lineage   string `msgpack:"lineage,omitempty"`
+	File      string `msgpack:"file,omitempty"`
+	StartedMS int64  `msgpack:"started_ms,omitempty"`
+	// Lost names a lineage that lacks changes which this coordinator's state file had.
+	Lost string `msgpack:"lost,omitempty"`
+
 	// Leaving is set on a member's last beat.
 	Leaving bool `msgpack:"leaving,omitempty"`
 }

@@ -49,10 +49,19 @@ func (r *Roster) Alive(now time.Time) []*Beat {
 	return beats
 }
 
-// Describe adds the members to a status.
+// Leaders returns the last beats of the members that say that they lead.
+func (r *Roster) Leaders(now time.Time) []*Beat {
+	return slices.DeleteFunc(r.Alive(now), func(b *Beat) bool { return b.Member.Role != msg.RoleLeader })
+}
+
+// Describe adds the members and their problems to a status.
 func (r *Roster) Describe(status *msg.Status, now time.Time) {
 	for _, beat := range r.Alive(now) {
 		status.Members = append(status.Members, beat.Member)
+		for _, problem := range beat.Problems {
+			problem.Member = beat.Member.ID
+			status.Problems = append(status.Problems, problem)
+		}
 		switch beat.Member.Role {
 		case msg.RolePropagator:
 			status.Propagators++

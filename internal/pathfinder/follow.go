@@ -39,7 +39,7 @@ func Follow(ctx context.Context, env *service.Env, known *config.World, advance 
 		defer poll.Stop()
 		var current *snapshot.Snapshot
 		for news := false; ; poll.Reset(pollEvery) {
-			view, err := env.Redis.CatchUp(ctx, &follower, current, news)
+			view, err := env.CatchUp(ctx, &follower, current, news)
 			if next := view.Snapshot; err == nil && next != current {
 				if current == nil || next.Epoch != current.Epoch {
 					env.Log.Info("following a leader", zap.String("leader", next.Leader), zap.Uint64("tick", uint64(next.Tick)))

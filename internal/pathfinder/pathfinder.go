@@ -43,6 +43,9 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	answerer := query.New(query.Options{Workers: runtime.GOMAXPROCS(0), Background: true})
 	defer answerer.Close()
 
+	if err := env.Listen(); err != nil {
+		return err
+	}
 	// It follows until the last query is answered: that may be waiting for a tick.
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	stopped, err := Follow(following, env, c.Known, func(s *snapshot.Snapshot) {
@@ -57,7 +60,7 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 		return err
 	}
 	// Until it has a tick it takes no share of the queries, and is not counted.
-	if desk.Latest.Wait(ctx, 0) == nil {
+	if !awaitWorld(ctx, env, &desk.Latest) {
 		return nil
 	}
 	subjects := msg.Subjects(env.World)
@@ -92,4 +95,19 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	desk.Wait(drainTimeout)
 	presence.Leave()
 	return nil
+}
+
+// awaitWorld waits for a tick to answer from, and reports false if ctx ended first. An old
+// one may have been left in a Redis that the world doesn't use, so the leader is listened for.
+func awaitWorld(ctx context.Context, env *service.Env, latest *snapshot.Latest) bool {
+	const freshMS = 1000
+	poll := time.NewTicker(20 * time.Millisecond)
+	defer poll.Stop()
+	for started := time.Now(); ctx.Err() == nil; <-poll.C {
+		s := latest.Wait(ctx, 0)
+		if s != nil && (time.Now().UnixMilli()-s.TimeMS < freshMS || time.Since(started) > 2*member.Interval && env.Unopposed()) {
+			return true
+		}
+	}
+	return false
 }

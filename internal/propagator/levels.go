@@ -14,9 +14,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// maxLevels is the most that a leader can need: the one in use, the one that it
-// is moving to, and the one after that.
-const maxLevels = 3
+// maxLevels is the most that a leader can need: the one in use, and the one that it is moving to.
+const maxLevels = 2
 
 // levels holds the levels that the leader's beats ask for.
 type levels struct {
@@ -98,7 +97,7 @@ func (l *levels) load(ctx context.Context, env *service.Env, hashes []string) er
 			if level, err = env.Redis.Level(ctx, hash); err != nil {
 				return err
 			}
-			env.Log.Info("loaded a level", zap.String("level", hash), zap.Int("nodes", level.NumNodes()))
+			env.Log.Info("loaded a level", zap.String("level_hash", hash), zap.Int("nodes", level.NumNodes()))
 		}
 		loaded = append(loaded, level)
 	}

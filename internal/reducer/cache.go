@@ -19,6 +19,9 @@ type emitter struct {
 	level   *graph.Level
 	shelf
 	byKey map[key]*entry
+
+	missing                 [numPriorities]int // maps asked for and not supplied
+	supplied, suppliedBytes int64
 }
 
 // A key tells apart the maps of one emitter.
@@ -29,11 +32,12 @@ type key struct {
 
 // An entry is the place of a map that is not on a shelf: it is missing, or not plain.
 type entry struct {
-	data    influence.Map // nil until a propagator supplies it
-	inUse   bool          // during a Sweep
-	index   int32         // in Cache.entries; -1 once evicted
-	wanted  *Rules        // set while it is asked for: rules under which it has this key
-	emitter *emitter
+	data     influence.Map // nil until a propagator supplies it
+	inUse    bool          // during a Sweep
+	index    int32         // in Cache.entries; -1 once evicted
+	wanted   *Rules        // set while it is asked for: rules under which it has this key
+	priority Priority      // while it is asked for
+	emitter  *emitter
 	key
 }
 
@@ -54,9 +58,7 @@ type Cache struct {
 	emitters []*emitter
 	entries  []*entry
 
-	queue   []*entry // wanted, and not in a Shard
-	sorted  int      // the length of the part of queue that is in node order
-	missing int      // wanted, in the queue or not
+	queues [numPriorities]wantQueue
 
 	hits, misses int
 }
@@ -73,8 +75,8 @@ func (c *Cache) Bytes() int64 {
 	return bytes
 }
 
-// Missing returns how many maps have been asked for and not supplied.
-func (c *Cache) Missing() int { return c.missing }
+// Limit returns the size that Sweep keeps it to.
+func (c *Cache) Limit() int64 { return c.limit }
 
 // Counts returns how many maps were at hand and how many had to be asked for,
 // since the last call.
@@ -113,7 +115,9 @@ func (c *Cache) lookup(em *emitter, k key) *entry {
 
 // supply copies in the map of an entry that is wanted.
 func (c *Cache) supply(e *entry, m influence.Map) {
-	if em := e.emitter; em.plain(e.key) {
+	em := e.emitter
+	em.supplied, em.suppliedBytes = em.supplied+1, em.suppliedBytes+int64(len(m))
+	if em.plain(e.key) {
 		em.put(e.anchor.Node, m, em.level.NumNodes())
 		c.evict(e)
 		return
@@ -145,13 +149,17 @@ func (c *Cache) evictIf(doomed func(*entry) bool) {
 			c.evict(e)
 		}
 	}
-	c.queue = slices.DeleteFunc(c.queue, func(e *entry) bool { return e.wanted == nil })
-	c.sorted = 0
+	for p := range c.queues {
+		q := &c.queues[p]
+		q.entries, q.sorted = slices.DeleteFunc(q.entries, func(e *entry) bool { return e.wanted == nil }), 0
+	}
 }
 
-// Retain drops every map that rules have no emission for.
-func (c *Cache) Retain(rules *Rules) {
-	c.emitters = slices.DeleteFunc(c.emitters, func(em *emitter) bool { return !rules.uses(em) })
+// Retain drops every map that none of the rules has an emission for.
+func (c *Cache) Retain(rules ...*Rules) {
+	c.emitters = slices.DeleteFunc(c.emitters, func(em *emitter) bool {
+		return !slices.ContainsFunc(rules, func(r *Rules) bool { return r.uses(em) })
+	})
 	c.evictIf(func(e *entry) bool { return !slices.Contains(c.emitters, e.emitter) })
 }
 

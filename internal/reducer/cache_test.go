@@ -58,7 +58,7 @@ func (r *rig) results(s *Shard) []byte {
 // move makes a change, computing what it lacks, and returns how many maps that was.
 func (r *rig) move(from, to *snapshot.Record) (computed int) {
 	for !r.Change(from, to) {
-		s := r.cache.Take(shard.MaxKeys)
+		s := r.cache.Take(Urgent, shard.MaxKeys)
 		computed += s.Job.Len()
 		if _, err := r.cache.Feed(s, 0, r.results(s)); err != nil {
 			r.t.Fatal(err)
@@ -109,9 +109,9 @@ func TestResultsCountOnceHoweverTheyArrive(t *testing.T) {
 	for node := range graph.NodeID(3) {
 		r.Change(nobody, r.at(node, soldier))
 	}
-	first := r.cache.Take(10)
+	first := r.cache.Take(Urgent, 10)
 	r.cache.Requeue(first)
-	second, data := r.cache.Take(10), r.results(first)
+	second, data := r.cache.Take(Urgent, 10), r.results(first)
 	for offset := range data {
 		for try, want := range []bool{true, false} {
 			if fed, err := r.cache.Feed(first, offset, data[offset:offset+1]); fed != want || err != nil {
@@ -120,8 +120,8 @@ func TestResultsCountOnceHoweverTheyArrive(t *testing.T) {
 		}
 	}
 	size := r.cache.Bytes()
-	if _, err := r.cache.Feed(second, 0, data); err != nil || !first.Done() || r.cache.Missing() != 0 || r.cache.Bytes() != size {
-		t.Errorf("%v; %d maps missing; %d bytes became %d", err, r.cache.Missing(), size, r.cache.Bytes())
+	if _, err := r.cache.Feed(second, 0, data); err != nil || !first.Done() || r.cache.Missing(Urgent) != 0 || r.cache.Bytes() != size {
+		t.Errorf("%v; %d maps missing; %d bytes became %d", err, r.cache.Missing(Urgent), size, r.cache.Bytes())
 	}
 }
 

@@ -138,7 +138,7 @@ func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules
 			if t.scale < 0 {
 				rules = before
 			}
-			rules.cache.want(t.entry, rules)
+			rules.cache.want(t.entry, rules, Urgent)
 			ready = false
 		}
 		dst[kept] = t

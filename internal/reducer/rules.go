@@ -145,6 +145,21 @@ func (r *Rules) Touch(record *snapshot.Record) {
 	}
 }
 
+// Prefetch asks, in the background, for the maps that records lack, and reports whether there are any.
+func (r *Rules) Prefetch(records []snapshot.Record) (missing bool) {
+	var terms []term
+	for i := range records {
+		terms = r.appendTerms(terms[:0], &records[i], 1)
+		for _, t := range terms {
+			if t.entry != nil && t.entry.data == nil {
+				r.cache.want(t.entry, r, Background)
+				missing = true
+			}
+		}
+	}
+	return missing
+}
+
 // appendTerms appends what a record adds to the layers, times sign.
 func (r *Rules) appendTerms(dst []term, record *snapshot.Record, sign int32) []term {
 	if !record.State.Live() || record.Strength == 0 {

@@ -7,55 +7,128 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A Priority says what a missing map is for.
+type Priority uint8
+
+// The priorities.
+const (
+	Urgent     Priority = iota // an update waits for it
+	Background                 // it prepares a reload
+	numPriorities
+)
+
+const (
+	// ShardBytes is about what a shard's maps come to, unless one map is more. The work
+	// of a map goes with its size, so this bounds a shard's time too.
+	ShardBytes = 128 << 10
+	// After leastSamples maps of an emitter, their mean size stands for the others'.
+	leastSamples = 4
 )
 
 // A Shard is some missing maps that one propagator has been asked for.
 type Shard struct {
-	Job     shard.Job
+	Job      shard.Job
+	Priority Priority
+	Bytes    int64 // what its maps are expected to come to
+
 	entries []*entry // those still to come, in the order of the job's keys
-	nodes   int
+	level   *graph.Level
 	offset  int    // bytes fed so far
 	partial []byte // the start of a map that is not all here
 }
 
-// want queues a missing map.
-func (c *Cache) want(e *entry, rules *Rules) {
-	if e.wanted == nil {
-		e.wanted = rules
-		c.queue = append(c.queue, e)
-		c.missing++
-		c.misses++
+// A wantQueue holds the missing maps of one priority that are in no Shard. It
+// may also hold some that have since been supplied, or become urgent.
+type wantQueue struct {
+	entries []*entry
+	sorted  int // the length of the part of entries that is in node order
+	missing int // asked for and not supplied, whether in entries or not
+}
+
+// mapBytes estimates the size of one map: from its range, until some have been seen.
+func (e *emitter) mapBytes() int64 {
+	if e.supplied >= leastSamples {
+		return 1 + e.suppliedBytes/e.supplied
 	}
+	const nodesPerCell, bytesPerNode = 2, 3
+	across := 2 * e.Range / e.level.Spacing()
+	return 1 + bytesPerNode*int64(min(nodesPerCell*across*across, float64(e.level.NumNodes())))
+}
+
+// want queues a missing map, or makes a queued one more urgent.
+func (c *Cache) want(e *entry, rules *Rules, p Priority) {
+	if e.wanted == nil {
+		c.misses++
+	} else if e.priority <= p {
+		return
+	}
+	c.enqueue(e, rules, p)
+}
+
+// Demote puts every missing map in the background.
+func (c *Cache) Demote() {
+	for _, e := range c.entries {
+		if e.wanted != nil && e.priority == Urgent {
+			c.enqueue(e, e.wanted, Background)
+		}
+	}
+}
+
+func (c *Cache) enqueue(e *entry, rules *Rules, p Priority) {
+	c.unwant(e)
+	q := &c.queues[p]
+	e.wanted, e.priority, q.entries = rules, p, append(q.entries, e)
+	q.missing++
+	e.emitter.missing[p]++
 }
 
 func (c *Cache) unwant(e *entry) {
 	if e.wanted != nil {
 		e.wanted = nil
-		c.missing--
+		c.queues[e.priority].missing--
+		e.emitter.missing[e.priority]--
 	}
 }
 
-// Queued returns how many missing maps are in no Shard.
-func (c *Cache) Queued() int { return len(c.queue) }
+// Missing returns how many maps have been asked for and not supplied.
+func (c *Cache) Missing(p Priority) int { return c.queues[p].missing }
+
+// MissingBytes estimates the size of those maps, leaving out emissions of which too few have been seen.
+func (c *Cache) MissingBytes(p Priority) (bytes int64) {
+	for _, em := range c.emitters {
+		if em.supplied >= leastSamples {
+			bytes += int64(em.missing[p]) * em.mapBytes()
+		}
+	}
+	return bytes
+}
+
+// Queued returns how many missing maps are in no Shard, at most.
+func (c *Cache) Queued(p Priority) int { return len(c.queues[p].entries) }
 
 // Take returns a shard of up to n queued maps, the longest wanted first and
 // among those in node order, or nil if there are none.
-func (c *Cache) Take(n int) *Shard {
-	slices.SortStableFunc(c.queue[c.sorted:], func(a, b *entry) int { return cmp.Compare(a.anchor.Node, b.anchor.Node) })
+func (c *Cache) Take(p Priority, n int) *Shard {
+	q := &c.queues[p]
+	slices.SortStableFunc(q.entries[q.sorted:], func(a, b *entry) int { return cmp.Compare(a.anchor.Node, b.anchor.Node) })
 	var (
-		s        Shard
+		s        = Shard{Priority: p}
 		rules    *Rules
 		emitters []*emitter
 	)
-	for ; len(c.queue) > 0 && len(s.entries) < min(n, shard.MaxKeys); c.queue = c.queue[1:] {
-		e := c.queue[0]
-		if e.wanted != nil && rules != nil && e.wanted != rules {
+	for ; len(q.entries) > 0 && len(s.entries) < min(n, shard.MaxKeys) && s.Bytes < ShardBytes; q.entries = q.entries[1:] {
+		e := q.entries[0]
+		wanted := e.wanted != nil && e.priority == p
+		if wanted && rules != nil && e.wanted != rules {
 			break
 		}
-		c.queue[0] = nil
-		if e.wanted == nil {
-			continue // a late result supplied it
+		q.entries[0] = nil
+		if !wanted {
+			continue
 		}
 		rules = e.wanted
 		i := slices.Index(emitters, e.emitter)
@@ -65,14 +138,14 @@ func (c *Cache) Take(n int) *Shard {
 			s.Job.Emissions = append(s.Job.Emissions, e.emitter.encoded)
 		}
 		s.Job.AddKey(i, e.anchor)
-		s.entries = append(s.entries, e)
+		s.entries, s.Bytes = append(s.entries, e), s.Bytes+e.emitter.mapBytes()
 	}
-	c.sorted = len(c.queue)
+	q.sorted = len(q.entries)
 	if rules == nil {
 		return nil
 	}
-	level := rules.Config.Level
-	s.Job.V, s.Job.Kernel, s.Job.Level, s.nodes = msg.Version, influence.Version, level.Hash(), level.NumNodes()
+	s.level = rules.Config.Level
+	s.Job.V, s.Job.Kernel, s.Job.Level = msg.Version, influence.Version, s.level.Hash()
 	s.Job.SetShut(rules.shut)
 	return &s
 }
@@ -80,8 +153,9 @@ func (c *Cache) Take(n int) *Shard {
 // Requeue puts a shard's missing maps back at the front of the queue. The shard
 // can still be fed: whichever copy of a map comes first is kept.
 func (c *Cache) Requeue(s *Shard) {
-	c.queue = slices.Concat(s.entries, c.queue)
-	c.sorted += len(s.entries)
+	q := &c.queues[s.Priority]
+	q.entries = slices.Concat(s.entries, q.entries)
+	q.sorted += len(s.entries)
 }
 
 // Feed takes the part of a shard's results that starts at offset. It ignores a
@@ -96,7 +170,7 @@ func (c *Cache) Feed(s *Shard, offset int, data []byte) (bool, error) {
 		data = append(s.partial, data...)
 	}
 	for len(s.entries) > 0 {
-		m, rest, err := shard.NextMap(data, s.nodes)
+		m, rest, err := shard.NextMap(data, s.level.NumNodes())
 		if err != nil {
 			return false, err
 		}

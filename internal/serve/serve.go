@@ -23,11 +23,12 @@ import (
 	"github.com/kehai-mesh/kehai/internal/propagator"
 	"github.com/kehai-mesh/kehai/internal/service"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/statefile"
 	"github.com/kehai-mesh/kehai/internal/store"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// readyTimeout bounds Start's wait for the first tick.
+// readyTimeout bounds Start's wait for the first tick on servers that it was given.
 const readyTimeout = 30 * time.Second
 
 // Options say what to run.
@@ -40,15 +41,20 @@ type Options struct {
 	NATS                    bus.Options
 	Redis                   store.Options
 	NATSListen, RedisListen string
-	Propagators             int // at least 1
-	Tuning                  coordinator.Tuning
-	Log                     *zap.Logger // nil for none
+	// State, if set, keeps ownerless agents and gates. The caller closes it, after the Cluster.
+	State       *statefile.File
+	Propagators int // at least 1
+	Tuning      coordinator.Tuning
+	Log         *zap.Logger // nil for none
 }
 
 // A Cluster is the roles of one world, running. It is safe for concurrent use.
 type Cluster struct {
 	// Latest holds the pathfinder's newest snapshot.
 	Latest snapshot.Latest
+
+	// Failed is given the error of the first role that ends by itself.
+	Failed chan error
 
 	options Options
 	servers []*embedded.Server
@@ -69,7 +75,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 		o.Log = zap.NewNop()
 	}
 	o.Propagators = max(o.Propagators, 1)
-	c := &Cluster{options: o, roles: map[string]*role{}}
+	c := &Cluster{options: o, roles: map[string]*role{}, Failed: make(chan error, 1)}
 	if err := c.start(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -79,13 +85,13 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 
 func (c *Cluster) start(ctx context.Context) error {
 	o := &c.options
-	alone := o.Redis.URL == "" && o.RedisListen == ""
+	alone := o.NATS.URL == "" && o.Redis.URL == "" && o.RedisListen == ""
 	err := errors.Join(c.embed(&o.NATS.URL, o.NATSListen, embedded.NATS), c.embed(&o.Redis.URL, o.RedisListen, embedded.Redis))
 	if err != nil {
 		return err
 	}
 	err = errors.Join(
-		c.run("coordinator", &coordinator.Command{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, Tuning: o.Tuning, Alone: alone}),
+		c.run("coordinator", &coordinator.Command{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, Tuning: o.Tuning, State: o.State, Alone: alone}),
 		c.run("pathfinder", &pathfinder.Command{Known: o.World, Follow: c.Latest.Set}),
 	)
 	for i := range o.Propagators {
@@ -94,13 +100,18 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
+	if len(c.servers) < 2 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, readyTimeout)
+		defer cancel()
+	}
 	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
 	for err := c.ready(); err != nil; err = c.ready() {
 		select {
 		case <-poll.C:
+		case err := <-c.Failed:
+			return err
 		case <-ctx.Done():
 			return fmt.Errorf("the world did not start (%w); check --nats and --redis", err)
 		}
@@ -159,8 +170,11 @@ func (c *Cluster) run(name string, command service.Command) error {
 	go func() {
 		defer close(r.stopped)
 		defer env.Close()
-		if err := command.Serve(ctx, env); err != nil {
-			env.Log.Error("cannot run", zap.Error(err))
+		if err := env.Run(ctx, command); err != nil {
+			select {
+			case c.Failed <- err:
+			default:
+			}
 		}
 	}()
 	return nil

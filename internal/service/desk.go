@@ -58,7 +58,7 @@ func NewDesk(env *Env) *Desk {
 		return float64(d.Mark().Tick)
 	})
 	started := time.Now()
-	env.Gauge("kehai_snapshot_age_seconds", "The age of that tick, or with none the service's own.", func() float64 {
+	env.Gauge("kehai_snapshot_age_seconds", "The age that answers from that tick have, or with none the service's own.", func() float64 {
 		if s := d.Latest.Get(); s != nil {
 			return s.AgeMS(time.Now()) / 1000
 		}

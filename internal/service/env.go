@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -53,14 +54,21 @@ type Env struct {
 	Log     *zap.Logger
 	Metrics promauto.Factory
 
-	registry *prometheus.Registry
-	warnings *prometheus.CounterVec
-	ready    atomic.Pointer[func() error]
-	draining atomic.Bool
+	registry     *prometheus.Registry
+	warnings     *prometheus.CounterVec
+	ready        atomic.Pointer[func() error]
+	draining     atomic.Bool
+	problemGauge *prometheus.GaugeVec
+	presence     atomic.Pointer[Presence] // nil until it appears
+	listen       func() error
+	// life ends when the service must, with the cause.
+	life context.Context
+	quit context.CancelCauseFunc
 
 	mu     sync.Mutex
 	warned map[string]time.Time
 	roster member.Roster
+	health
 }
 
 // NewEnv connects. It doesn't wait for the servers, so processes can start in any order.
@@ -69,6 +77,8 @@ func NewEnv(o EnvOptions) (*Env, error) {
 		return nil, fmt.Errorf("the world's name %.80q must be 1 to %d letters, digits, '_' or '-'", o.World, msg.MaxNameBytes)
 	}
 	e := &Env{World: o.World, ID: newID(o.Name), registry: prometheus.NewRegistry(), warned: map[string]time.Time{}}
+	e.problems, e.listen = map[msg.ProblemCode]string{}, sync.OnceValue(e.hearBeats)
+	e.life, e.quit = context.WithCancelCause(context.Background())
 	e.Log = o.Log.With(zap.String("world", o.World), zap.String("member", e.ID))
 	var err error
 	if e.Redis, err = store.Open(o.Redis, o.World); err != nil {
@@ -117,7 +127,7 @@ func (e *Env) Ready() error {
 	case !e.NATS.IsConnected():
 		return errors.New("not connected to NATS")
 	}
-	return cmp.Or(e.NATS.SubscriptionRefusal(), (*check)())
+	return cmp.Or(e.NATS.SubscriptionRefusal(), e.unfit(), (*check)())
 }
 
 // Warn counts a problem and logs it, unless it did so lately. what is one of a
@@ -191,6 +201,9 @@ func (e *Env) registerMetrics() {
 	e.warnings = e.Metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "kehai_warnings_total", Help: "Problems met, logged or not, by their log message.",
 	}, []string{"what"})
+	e.problemGauge = e.Metrics.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "kehai_problem", Help: "1 while the service reports that problem in the world's status.",
+	}, []string{"code"})
 	e.Metrics.NewGauge(prometheus.GaugeOpts{
 		Name: "kehai_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version.String()},
 	}).Set(1)

@@ -93,7 +93,7 @@ func run(name string, command Command, log *zap.Logger) error {
 		time.AfterFunc(common.DrainDelay, cancel)
 	})
 	env.Log.Info("started", zap.String("version", version.String()))
-	if err := command.Serve(ctx, env); err != nil {
+	if err := env.Run(ctx, command); err != nil {
 		return err
 	}
 	env.Log.Info("stopped")

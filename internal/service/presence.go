@@ -22,27 +22,37 @@ var process = rand.Text()[:12]
 type Presence struct {
 	env      *Env
 	describe func() member.Beat
+	hear     func(*member.Beat)
 	poke     chan struct{}
 	stop     chan struct{}
 	beating  sync.WaitGroup
 }
 
-// Appear starts the service's beats. describe gives what is particular to its
-// role, and hear, which may be nil, is called with every beat, its own too.
-func (e *Env) Appear(describe func() member.Beat, hear func(*member.Beat)) (*Presence, error) {
-	p := &Presence{env: e, describe: describe, poke: make(chan struct{}, 1), stop: make(chan struct{})}
+// Listen starts hearing the other members, as Appear does, without being heard.
+func (e *Env) Listen() error { return e.listen() }
+
+func (e *Env) hearBeats() error {
 	_, err := Receive(e, member.Subjects(e.World).Beats(), func(beat *member.Beat) {
 		e.mu.Lock()
 		newcomer := e.roster.Hear(beat, time.Now())
 		e.mu.Unlock()
-		if newcomer {
+		p := e.presence.Load()
+		if p != nil && newcomer {
 			p.Poke()
 		}
-		if hear != nil {
-			hear(beat)
+		if p != nil && p.hear != nil {
+			p.hear(beat)
 		}
 	})
-	if err != nil {
+	return err
+}
+
+// Appear starts the service's beats. describe gives what is particular to its
+// role, and hear, which may be nil, is called with every beat, its own too.
+func (e *Env) Appear(describe func() member.Beat, hear func(*member.Beat)) (*Presence, error) {
+	p := &Presence{env: e, describe: describe, hear: hear, poke: make(chan struct{}, 1), stop: make(chan struct{})}
+	e.presence.Store(p)
+	if err := e.Listen(); err != nil {
 		return nil, err
 	}
 	p.beating.Go(p.run)
@@ -91,6 +101,7 @@ func (p *Presence) send(leaving bool) {
 	beat := p.describe()
 	in, out := p.env.NATS.Bytes()
 	beat.V, beat.Kernel, beat.Leaving = msg.Version, influence.Version, leaving
+	beat.Problems = p.env.listProblems()
 	m := &beat.Member
 	m.ID, m.Version, m.Process, m.Cores = p.env.ID, version.String(), process, runtime.GOMAXPROCS(0)
 	m.CPUSeconds, m.MemoryBytes = usage()

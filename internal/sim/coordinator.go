@@ -17,6 +17,8 @@ type coordinator struct {
 	*process
 	core     *core.Core
 	follower store.Follower
+	disk     *disk      // or nil
+	restored *committed // the disk's tick, when it was last read
 
 	subscribed bool        // to updates
 	beat       member.Beat // the last that it sent
@@ -41,9 +43,13 @@ type request struct {
 	reply func(msg.UpdateReply)
 }
 
-func (s *sim) newCoordinator() *coordinator {
-	c := &coordinator{process: s.newProcess("coordinator"), wakeAt: never, requests: map[string]*request{}}
-	c.core = core.New(core.Options{ID: c.id, Config: s.config, Clock: c.clock, CacheBytes: s.cacheBytes, World: s.limits})
+func (s *sim) newCoordinator(d *disk) *coordinator {
+	c := &coordinator{process: s.newProcess("coordinator"), disk: d, wakeAt: never, requests: map[string]*request{}}
+	o := core.Options{ID: c.id, Config: s.config, Clock: c.clock, CacheBytes: s.cacheBytes, World: s.limits}
+	if d != nil {
+		o.Saved = d.summary
+	}
+	c.core = core.New(o)
 	c.after(s.between(0, 50*ms), func() {
 		c.every(member.Interval, c.sendBeat)
 		c.step(core.Woke{})
@@ -140,6 +146,18 @@ func (c *coordinator) carryOut(effect core.Effect) {
 	case core.RefuseReload:
 		s.count("reload refused")
 		c.refused = true
+	case core.Quit:
+		s.fail(Progress, "%s quits: %v", c.id, e.Err)
+	case core.Restore:
+		s.count("state file read")
+		c.restored = c.disk.tick
+		restored, err := c.disk.restore(e.Config)
+		if err != nil { // the file drops a name in use, so its operator puts the old one back
+			s.config = c.restored.Config
+			s.tellOfReload(0)
+			restored, err = c.disk.restore(s.config)
+		}
+		c.after(s.between(0, 300*ms), func() { c.step(core.Restored{Snapshot: restored, Err: err}) })
 	case core.Warn:
 		s.note("%s warns: %s: %v", c.id, e.What, e.Err)
 		if s.calm && s.now > s.history.calmSince+lastEcho {
@@ -150,6 +168,7 @@ func (c *coordinator) carryOut(effect core.Effect) {
 		c.follower.Known = e.Known
 		s.redis.catchUp(c.process, &c.follower, e.Base, e.News, func(view store.View, err error) {
 			c.reading = false
+			c.disk.save(s.history.find(view.Snapshot), c.id)
 			c.step(core.CaughtUp{View: view, Err: err})
 		})
 	case core.Hold:
@@ -173,8 +192,16 @@ func (c *coordinator) carryOut(effect core.Effect) {
 // commit starts a commit. A pause that is due comes just before it reads Redis, or just after.
 func (c *coordinator) commit(commit *store.Commit) {
 	s := c.sim
+	if c.restored != nil && (commit.Base == nil || c.restored.After(commit.Base.Mark)) {
+		s.history.restorations[commit.Next] = c.restored
+	}
 	start := func() {
-		s.redis.commit(c.process, commit, func(err error) { c.step(core.Committed{Commit: commit, Err: err}) })
+		s.redis.commit(c.process, commit, func(err error) {
+			if err == nil {
+				c.disk.save(s.history.find(commit.Next), c.id)
+			}
+			c.step(core.Committed{Commit: commit, Err: err})
+		})
 	}
 	if c.pauseInCommit > 0 && s.now+c.pauseInCommit < s.history.healedAt {
 		s.extend(&c.paused, c.pauseInCommit)

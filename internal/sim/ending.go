@@ -24,13 +24,16 @@ func (s *sim) calmDown() {
 	s.calm, s.history.calmSince = true, s.now
 	s.nats.loss, s.nats.delay, s.nats.echo, s.redis.loss, s.redis.delay = 0, 0, 0, 0, 0
 	// A request that Redis was sent may be 4 s on its way, and then take the lease.
-	s.awaitTick("all faults", afterServer+4*time.Second, s.awaitRest)
+	s.awaitTick("all faults", afterDisaster+4*time.Second, s.awaitRest)
 }
 
 func (s *sim) awaitRest() {
 	promise, problem := s.unrest()
 	switch {
 	case problem == "":
+		if s.disks {
+			s.checkNoSilentLoss()
+		}
 		s.redis.catchUp(s.newProcess("newcomer"), &store.Follower{Known: s.config}, nil, false, func(view store.View, err error) {
 			if s.over = true; err != nil || view.Snapshot == nil {
 				s.fail(WholeTicks, "a newcomer can't read the world: %v", err)
@@ -104,7 +107,7 @@ func (s *sim) unrestOf(c *client, t *committed) (Promise, string) {
 		if last == nil || s.history.lostTail || last.agents[slices.Index(last.keys, key(id))].TTL != 0 {
 			continue
 		}
-		if v := t.versions[id]; v == nil || v.call.client == c && (v.call != last || !v.live) {
+		if v := t.versions[id]; v == nil || v.call.client == c && !v.call.restamped && (v.call != last || !v.live) {
 			return Acknowledged, fmt.Sprintf(" thinks that it has agent %d from %v", id, last)
 		}
 	}

@@ -30,6 +30,8 @@ const (
 	afterLeader     = 3 * time.Second
 	afterHandOver   = 500 * ms
 	afterServer     = 5 * time.Second // from when NATS or Redis is back
+	// afterDisaster allows for a standby's state file, which waits for the leader's.
+	afterDisaster = 12 * time.Second
 )
 
 // A fault starts when it is called and ends by itself after length.
@@ -59,6 +61,13 @@ var faults = []fault{
 		s.stopRedis(d)
 		s.redis.empty()
 	}},
+	{name: "Redis and all coordinators restart", within: afterDisaster, fromEnd: true, losing: true, strike: func(s *sim, d time.Duration) {
+		s.stopRedis(d)
+		s.redis.empty()
+		for _, c := range s.coordinators {
+			s.crash(c, s.between(ms, d))
+		}
+	}},
 	{name: "Redis goes back", within: afterServer, fromEnd: true, losing: true, strike: func(s *sim, d time.Duration) {
 		s.stopRedis(d)
 		if n := len(s.redis.backups); n > 0 {
@@ -83,7 +92,7 @@ func (s *sim) nextFault(end time.Duration) {
 		return
 	}
 	f, length := pick(s, faults...), s.between(ms, pick(s, 300*ms, 2500*ms, 4*time.Second))
-	if f.losing && s.weather == overlapping {
+	if f.losing && s.weather == overlapping || f.within == afterDisaster && s.weather != disastrous {
 		s.nextFault(end)
 		return
 	}
@@ -170,7 +179,7 @@ func (s *sim) replace(c *coordinator, length time.Duration) {
 	s.extend(&s.history.healedAt, length)
 	s.after(length, func() {
 		if i := slices.Index(s.coordinators, c); i >= 0 {
-			c.dead, s.coordinators[i] = true, s.newCoordinator()
+			c.dead, s.coordinators[i] = true, s.newCoordinator(c.disk)
 		}
 	})
 }
@@ -274,8 +283,12 @@ func (s *sim) failClient(length time.Duration) {
 // reload changes the world file. Each coordinator sees it in its own time.
 func (s *sim) reload(length time.Duration) {
 	s.config = pick(s, s.scene.configs...)
+	s.tellOfReload(min(length, time.Second))
+}
+
+func (s *sim) tellOfReload(within time.Duration) {
 	for _, c := range s.coordinators {
-		c.after(s.between(0, min(length, time.Second)), func() {
+		c.after(s.between(0, within), func() {
 			c.refused = false
 			c.step(core.Reloaded{Config: s.config})
 		})

@@ -164,9 +164,9 @@ func (s *sim) checkAck(r *request, known *snapshot.Snapshot, reply *msg.UpdateRe
 	}
 }
 
-// checkOwners checks that a session ends only if its client has left or may have been silent.
+// checkOwners checks that a session ends only if its client has left or may have been silent, or after a loss.
 func (s *sim) checkOwners(t *committed) {
-	if t.parent == nil {
+	if t.parent == nil || t.Lineage != t.parent.Lineage {
 		return
 	}
 	for _, c := range s.clients {

@@ -2,8 +2,8 @@
 // faults drawn from a seed, and checks the promises of docs/reliability.md.
 //
 // The coordinator's core, the world, the reducer, the propagation, the commit's
-// plan and the follower are the real ones. NATS, Redis, the clients and the
-// loops around the services are models. Equal seeds give equal runs.
+// plan and the follower are the real ones. NATS, Redis, the disks, the clients and
+// the loops around the services are models. Equal seeds give equal runs.
 package sim
 
 import (
@@ -72,6 +72,7 @@ type sim struct {
 	limits     world.Options
 	cacheBytes int64
 	maxSkew    time.Duration
+	disks      bool // the coordinators have state files
 
 	nats         nats
 	redis        redis
@@ -116,8 +117,13 @@ func (s *sim) setUp() {
 	s.note("%s, %v ticks a second, owner timeout %v, cache of %d bytes, skew up to %v",
 		s.weather, s.config.TickRate, s.limits.OwnerTimeout, s.cacheBytes, s.maxSkew)
 
+	s.disks = s.chance(0.7)
 	for range pick(s, 2, 2, 3) {
-		s.coordinators = append(s.coordinators, s.newCoordinator())
+		var d *disk
+		if s.disks {
+			d = new(disk)
+		}
+		s.coordinators = append(s.coordinators, s.newCoordinator(d))
 	}
 	for range pick(s, 2, 3) {
 		s.propagators = append(s.propagators, s.newPropagator())

@@ -18,6 +18,9 @@ type history struct {
 	ticks     map[tickID]*committed
 	latest    *committed // the last written
 	announced *committed // the last that a leader took for committed
+	// acknowledged has every tick that was announced, and restorations the saved tick that some began from.
+	acknowledged []*committed
+	restorations map[*snapshot.Snapshot]*committed
 
 	// mayLose says that Redis has lost data among other faults, which is past
 	// what is promised. lost says that an announced tick has gone with it, and
@@ -44,7 +47,9 @@ type committed struct {
 	seen     bool // it has been announced, or read from Redis
 }
 
-func (h *history) init() { h.ticks = map[tickID]*committed{} }
+func (h *history) init() {
+	h.ticks, h.restorations = map[tickID]*committed{}, map[*snapshot.Snapshot]*committed{}
+}
 
 func (h *history) find(s *snapshot.Snapshot) *committed {
 	if s == nil {
@@ -96,11 +101,15 @@ func (s *sim) checkCommit(c *store.Commit) {
 		return
 	}
 	s.count("ticks")
-	s.note("%s commits tick %d of epoch %d: %d agents, owners %d, chunks %x", next.Leader, next.Tick, next.Epoch, next.Agents.Count, len(next.Owners), hashes)
+	s.note("%s commits tick %d of epoch %d, lineage %.4s: %d agents, owners %d, chunks %x", next.Leader, next.Tick, next.Epoch, next.Lineage, next.Agents.Count, len(next.Owners), hashes)
 	t := &committed{Snapshot: next, parent: h.find(c.Base), columns: hashes}
 	if c.Base != nil && t.parent == nil {
 		s.fail(WholeTicks, "%v follows %v, which was never committed", next.Mark, c.Base.Mark)
 		return
+	}
+	if saved := h.restorations[next]; saved != nil {
+		s.count("world restored from a state file")
+		t.parent = restoredFrom(saved)
 	}
 	s.checkSuccession(t)
 	h.ticks[tickID{next.Leader, next.Mark}], h.latest = t, t
@@ -121,6 +130,11 @@ func (s *sim) checkSuccession(t *committed) {
 	}
 	if h.latest != nil && t.Tick <= h.latest.Tick && h.latest.seen && !h.mayLose {
 		s.fail(WholeTicks, "tick %d is committed after tick %d", t.Tick, h.latest.Tick)
+	}
+	if t.parent != nil && t.Lineage != t.parent.Lineage {
+		if s.count("loss reported"); !h.mayLose {
+			s.fail(NotSilent, "%v reports a loss that can't have happened", t.Mark)
+		}
 	}
 	if t.parent != nil && t.Leader != t.parent.Leader {
 		s.count("change of leader")
@@ -161,7 +175,7 @@ func (s *sim) checkAnnounced(by *process, mark snapshot.Mark) {
 		s.fail(Acknowledged, "%s announces %v, which Redis never held", by.id, mark)
 		return
 	}
-	t.seen = true
+	t.seen, h.acknowledged = true, append(h.acknowledged, t)
 	// A leader that was paused may announce a tick that others have built on since.
 	for later := h.latest; later != nil && later != h.announced; later = later.parent {
 		if later == t {

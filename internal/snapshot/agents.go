@@ -149,6 +149,29 @@ func (a *Agents) All() iter.Seq[Record] {
 	}
 }
 
+// InChunk yields the records of one chunk that are in a state. A chunk past the table's end has none.
+func (a *Agents) InChunk(chunk int, state State) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		for slot := chunk << ChunkShift; slot < min((chunk+1)<<ChunkShift, a.Slots()); slot++ {
+			if a.state(slot) == state && !yield(a.Record(slot)) {
+				return
+			}
+		}
+	}
+}
+
+// Changed reports whether one chunk's states differ from those in another table, and whether anything in it does.
+func (a *Agents) Changed(other *Agents, chunk int) (states, anything bool) {
+	if chunk<<ChunkShift >= min(a.Slots(), other.Slots()) {
+		return true, true
+	}
+	differs := func(col int) bool { return a.columns[col][chunk].Hash() != other.columns[col][chunk].Hash() }
+	for col := range numColumns {
+		anything = anything || differs(col)
+	}
+	return differs(colState), anything
+}
+
 // Within yields the live agents that are inside a box on the ground plane. It
 // looks at every slot, but unpacks only those.
 func (a *Agents) Within(box graph.Box) iter.Seq[Record] {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,8 @@ func (s *Snapshot) Stamp(now time.Time, f msg.Fresh) msg.Stamp {
 		stamp.Error = msg.Errorf(msg.CodeInvalid, "max_age_ms is %v; give a positive number, or 0 for any age", f.MaxAgeMS)
 	case f.MinTick > s.Tick:
 		stamp.Error = msg.Errorf(msg.CodeNotReady, "min_tick is %d, but the newest tick is %d", f.MinTick, s.Tick)
+	case f.MaxAgeMS > 0 && stamp.AgeMS > f.MaxAgeMS && s.HeldSinceMS != 0:
+		stamp.Error = msg.Errorf(msg.CodeTooOld, "the newest tick lacks updates from %.0f ms ago, and max_age_ms is %v; the world's status says why", stamp.AgeMS, f.MaxAgeMS)
 	case f.MaxAgeMS > 0 && stamp.AgeMS > f.MaxAgeMS:
 		stamp.Error = msg.Errorf(msg.CodeTooOld, "the newest tick is %.0f ms old, and max_age_ms is %v", stamp.AgeMS, f.MaxAgeMS)
 	}
@@ -66,12 +69,23 @@ func (s *Snapshot) Stamp(now time.Time, f msg.Fresh) msg.Stamp {
 // Status describes the tick. It knows nothing of a cluster's members.
 func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 	cfg := s.Config
-	return msg.Status{
+	status := msg.Status{
 		Stamp: s.Stamp(now, q.Fresh), World: cfg.Name, TickRate: cfg.TickRate,
 		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: len(s.Owners), Gates: s.PublicGates(),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
 		Lineage: s.Lineage, Leader: s.Leader, Epoch: s.Epoch,
 	}
+	if s.LostLately() {
+		status.Problems = []msg.Problem{{Code: msg.ProblemStateLost, Message: fmt.Sprintf(
+			"acknowledged changes from before %s may have been lost; put ownerless agents and set gates again",
+			time.UnixMilli(s.LostMS).UTC().Format(time.RFC3339))}}
+	}
+	return status
+}
+
+// LostLately reports whether acknowledged changes may have been lost in the last hour.
+func (h *Head) LostLately() bool {
+	return h.LostMS != 0 && h.TimeMS-h.LostMS < time.Hour.Milliseconds()
 }
 
 // PublicGates returns the gates that exist, in the level's own axes.

@@ -4,6 +4,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -30,28 +31,65 @@ type Head struct {
 	Mark
 	// TimeMS is the world time: the leader's Unix time in milliseconds, never going back.
 	TimeMS int64 `json:"time_ms"`
-	// Lineage is chosen when a world begins from nothing.
+	// Lineage changes when acknowledged changes may have been lost.
 	Lineage string `json:"lineage"`
 	Leader  string `json:"leader"`
 	// Kernel is the influence.Version that the layers' agent maps came from.
 	Kernel int `json:"kernel"`
 	// GatesTick is the last tick in which a gate changed.
 	GatesTick msg.Tick `json:"gates_tick"`
+	// HeldSinceMS is 0 if the tick has every change that was made before it began. If not, it
+	// is the world time of the first tick that should have had the oldest change that it lacks.
+	HeldSinceMS int64 `json:"held_since_ms,omitempty"`
+	// LostMS is the world time at which the lineage last changed, or 0.
+	LostMS int64 `json:"lost_ms,omitempty"`
+	// Origins are those of the last few epochs, newest first.
+	Origins [4]Origin `json:"origins,omitzero"`
 }
 
-// A Gate is a gate's state, and the change that gave it that state.
+// An Origin says that an epoch began with every change up to From.
+type Origin struct {
+	Epoch uint64 `json:"epoch"`
+	From  Mark   `json:"from"`
+}
+
+// BeginEpoch moves on to a mark of a later epoch, which has every change up to from.
+func (h *Head) BeginEpoch(mark, from Mark) {
+	copy(h.Origins[1:], h.Origins[:])
+	h.Mark, h.Origins[0] = mark, Origin{Epoch: mark.Epoch, From: from}
+}
+
+// Lacks reports whether the world has gone on without an earlier tick.
+func (h *Head) Lacks(earlier *Head) bool {
+	return h.Lineage != earlier.Lineage ||
+		slices.ContainsFunc(h.Origins[:], func(o Origin) bool { return o.Epoch > earlier.Epoch && earlier.After(o.From) })
+}
+
+// A Version orders the changes to one value, as the same fields of a Record do.
+type Version struct {
+	Writer uint64   `json:"writer,omitempty"`
+	Seq    uint64   `json:"seq,omitempty"`
+	Since  msg.Tick `json:"since,omitempty"`
+}
+
+// Never is the Forget of a gate that has left the world file.
+const Never msg.Tick = 1<<53 - 1
+
+// A Gate is a gate's state, and the changes that gave it that state.
 type Gate struct {
 	Name string    `json:"name"`
 	Box  graph.Box `json:"box"` // in mesh axes
 	Shut bool      `json:"shut"`
-	// Declared is set for a gate of the world file.
-	Declared bool `json:"declared,omitempty"`
-	// Forget is 0, or for a removed gate the tick after which it is forgotten.
-	Forget msg.Tick `json:"forget,omitempty"`
-	// Writer, Seq and Since order changes, as in a Record.
-	Writer uint64   `json:"writer,omitempty"`
-	Seq    uint64   `json:"seq,omitempty"`
-	Since  msg.Tick `json:"since,omitempty"`
+	// Declared is set for a gate of the world file, and FileBox is the box that the file gives it.
+	Declared bool      `json:"declared,omitempty"`
+	FileBox  graph.Box `json:"file_box,omitzero"`
+	// Forget is 0, or for a removed gate the tick after which it is forgotten. One that has left
+	// the world file keeps its boxes and WasShut, which count again if it returns.
+	Forget  msg.Tick `json:"forget,omitempty"`
+	WasShut bool     `json:"was_shut,omitempty"`
+	// Version is of the last change, and Placed of the last that added, moved or removed it.
+	Version
+	Placed Version `json:"placed,omitzero"`
 }
 
 // ShutBoxes returns the boxes of the gates that are shut.
@@ -98,7 +136,7 @@ func New(cfg *config.World) *Snapshot {
 	s.Kernel = influence.Version
 	gates := make([]Gate, len(cfg.Gates))
 	for i, g := range cfg.Gates {
-		gates[i] = Gate{Name: g.Name, Box: g.Box, Shut: g.Shut, Declared: true}
+		gates[i] = Gate{Name: g.Name, Box: g.Box, Shut: g.Shut, Declared: true, FileBox: g.Box}
 	}
 	SortGates(gates)
 	s.SetGates(gates, nil)
@@ -142,9 +180,10 @@ func (s *Snapshot) Layer(kind, faction int) *Layer {
 // Map returns a named map as one faction reads it.
 func (s *Snapshot) Map(index, faction int) Map { return s.Maps[index*len(s.Config.Factions)+faction] }
 
-// AgeMS returns how long before now the tick was made.
+// AgeMS returns how far behind now the tick is: the time since it was made, or since
+// the oldest change that it lacks was due.
 func (s *Snapshot) AgeMS(now time.Time) float64 {
-	return max(0, float64(now.UnixMicro()-s.TimeMS*1000)/1000)
+	return max(0, float64(now.UnixMicro()-cmp.Or(s.HeldSinceMS, s.TimeMS)*1000)/1000)
 }
 
 // Columns yields every column under its stored name. Only the maker of a

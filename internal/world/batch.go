@@ -59,16 +59,7 @@ func (b *batch) refuse(row int, why *msg.Error) {
 }
 
 // acknowledge returns the replies to the batches that the last tick holds in full.
-func (w *World) acknowledge() []Reply {
-	if len(w.waiting) == 0 {
-		return nil
-	}
-	t := &w.table
-	unapplied := t.pendingSince // the earliest update with a row that still waits
-	for _, row := range t.staged {
-		b, i := t.at(row.slot)
-		unapplied = earlier(unapplied, b.staged[i])
-	}
+func (w *World) acknowledge(unapplied arrival) []Reply {
 	var replies []Reply
 	w.waiting = slices.DeleteFunc(w.waiting, func(b *batch) bool {
 		if !w.holds(b, unapplied) {
@@ -97,10 +88,7 @@ func (w *World) Unanswered() []string {
 
 func (w *World) holds(b *batch, unapplied arrival) bool {
 	if b.op == msg.OpGates {
-		since := w.gates.since
-		if w.change != nil {
-			since = earlier(since, w.change.since)
-		}
+		since := w.oldestGate()
 		return since == 0 || since > b.arrival
 	}
 	if unapplied == 0 || unapplied > b.arrival {

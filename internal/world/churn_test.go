@@ -30,7 +30,7 @@ func TestMovesAmongOtherChangesEndAsTheyWereSent(t *testing.T) {
 	for seed := range uint64(12) {
 		s, rng := newStage(t, world.Options{}), rand.New(rand.NewPCG(seed, 0))
 		reload := func(file string) {
-			if err := s.world.Reload(s.parse(file)); err != nil {
+			if err := s.world.Reload(s.parse(file), world.Edit); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -23,6 +22,16 @@ func gateIndex(gates []snapshot.Gate, name string) int {
 	return slices.IndexFunc(gates, func(g snapshot.Gate) bool { return g.Name == name })
 }
 
+// countGates counts the gates, with recent removals but not those that have left the world file.
+func countGates(gates []snapshot.Gate) (n int) {
+	for _, g := range gates {
+		if g.Forget != snapshot.Never {
+			n++
+		}
+	}
+	return n
+}
+
 func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 	gates := slices.DeleteFunc(slices.Clone(w.gates.next), func(g snapshot.Gate) bool {
 		return g.Forget != 0 && g.Forget < w.head.Tick
@@ -34,7 +43,7 @@ func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 			gate = gates[i]
 		}
 		err := w.changeGate(&gate, change, by, gates)
-		if err == nil && i < 0 && len(gates) >= msg.MaxGates {
+		if err == nil && (i < 0 || gates[i].Forget == snapshot.Never) && countGates(gates) >= msg.MaxGates {
 			err = msg.Errorf(msg.CodeLimit, "the world has %d gates already, counting recent removals; remove some", msg.MaxGates)
 		}
 		switch {
@@ -56,33 +65,25 @@ func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 	}
 }
 
-// changeGate applies a change to a copy of a gate, which is just a name if there is none.
+// changeGate applies a change to a copy of a gate, which is just a name if there is none. Where a
+// gate is and whether it is shut are ordered apart, so a shutting that overtakes a move keeps both.
 func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author, all []snapshot.Gate) *msg.Error {
 	if !msg.ValidName(change.Name) {
 		return msg.Errorf(msg.CodeInvalid, "a gate's name must be 1 to %d letters, digits, '_' or '-'", msg.MaxNameBytes)
 	}
-	switch by.against(gate.Writer, gate.Seq, gate.Since) {
-	case concurrent:
-		return errConflict
-	case superseded:
-		return nil
-	case newer, repeated:
+	state, place := by.against(gate.Writer, gate.Seq, gate.Since), superseded
+	if change.Remove || change.Min != nil || change.Max != nil {
+		place = by.against(gate.Placed.Writer, gate.Placed.Seq, gate.Placed.Since)
 	}
 	switch {
-	case change.Remove && gate.Declared:
-		return msg.Errorf(msg.CodeInvalid, "gate %q is in the world file; remove it there", change.Name)
-	case change.Remove:
-		gate.Box, gate.Forget = graph.Box{}, w.head.Tick+Horizon+1
-	case change.Min != nil && change.Max != nil:
-		low, high := *change.Min, *change.Max
-		if !inRange(low[0], low[1], low[2]) || !inRange(high[0], high[1], high[2]) || low[0] > high[0] || low[1] > high[1] || low[2] > high[2] {
-			return msg.Errorf(msg.CodeInvalid, "a gate's corners must be finite, with min no greater than max on each axis")
+	case state == concurrent || place == concurrent:
+		return errConflict
+	case place == newer || place == repeated && state != superseded:
+		if err := w.placeGate(gate, change); err != nil {
+			return err
 		}
-		up := w.Config().Level.Up()
-		gate.Box, gate.Forget = graph.Box{Min: up.In(low), Max: up.In(high)}, 0
-	case change.Min != nil || change.Max != nil:
-		return msg.Errorf(msg.CodeInvalid, "a gate needs both min and max, or neither")
-	case gate.Forget != 0 || gateIndex(all, change.Name) < 0:
+		gate.Placed = by.after(gate.Placed, w.head.Tick+1)
+	case state != superseded && (gate.Forget != 0 || gateIndex(all, change.Name) < 0):
 		var names []string
 		for _, g := range all {
 			if g.Forget == 0 {
@@ -91,36 +92,39 @@ func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author
 		}
 		return msg.Errorf(msg.CodeUnknownName, "a new gate needs a min and a max; %s", suggest.Unknown("gate", change.Name, names))
 	}
-	if gate.Writer != by.writer {
-		gate.Since = w.head.Tick + 1
+	if state != superseded {
+		gate.Shut, gate.Version = change.Shut && !change.Remove, by.after(gate.Version, w.head.Tick+1)
 	}
-	gate.Shut, gate.Writer, gate.Seq = change.Shut && !change.Remove, by.writer, by.seq
 	return nil
 }
 
-// redeclare returns the gates as they are under a new config. Its boxes win,
-// and a gate that a client has opened or shut stays that way.
-func redeclare(gates []snapshot.Gate, from, to *config.World) []snapshot.Gate {
-	var out []snapshot.Gate
-	for _, g := range to.Gates {
-		gate := snapshot.Gate{Name: g.Name, Shut: g.Shut}
-		if i := gateIndex(gates, g.Name); i >= 0 && gates[i].Writer != 0 {
-			gate = gates[i]
+// placeGate adds, moves or removes a gate.
+func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error {
+	switch {
+	case change.Remove && gate.Declared:
+		return msg.Errorf(msg.CodeInvalid, "gate %q is in the world file; remove it there", change.Name)
+	case change.Remove:
+		gate.Box, gate.Shut, gate.Forget = graph.Box{}, false, w.head.Tick+Horizon+1
+	case change.Min == nil || change.Max == nil:
+		return msg.Errorf(msg.CodeInvalid, "a gate needs both min and max, or neither")
+	default:
+		low, high := *change.Min, *change.Max
+		if !inRange(low[0], low[1], low[2]) || !inRange(high[0], high[1], high[2]) || low[0] > high[0] || low[1] > high[1] || low[2] > high[2] {
+			return msg.Errorf(msg.CodeInvalid, "a gate's corners must be finite, with min no greater than max on each axis")
 		}
-		gate.Box, gate.Declared, gate.Forget = g.Box, true, 0
-		out = append(out, gate)
+		up := w.Config().Level.Up()
+		gate.Box, gate.Forget = graph.Box{Min: up.In(low), Max: up.In(high)}, 0
 	}
-	for _, g := range gates {
-		if !g.Declared && gateIndex(out, g.Name) < 0 {
-			g.Box = graph.Box{Min: reorient(g.Box.Min, from, to), Max: reorient(g.Box.Max, from, to)}
-			out = append(out, g)
-		}
+	if !gate.Declared {
+		gate.FileBox, gate.WasShut = graph.Box{}, false
 	}
-	snapshot.SortGates(out)
-	return out
+	return nil
 }
 
-// reorient returns the point that users call by the same coordinates on another config's level.
-func reorient(v graph.Vec, from, to *config.World) graph.Vec {
-	return to.Level.Up().In(from.Level.Up().Out(v))
+// after returns the version that a change by this author gives a value, in a tick.
+func (a author) after(was snapshot.Version, tick msg.Tick) snapshot.Version {
+	if was.Writer != a.writer {
+		was.Since = tick
+	}
+	return snapshot.Version{Writer: a.writer, Seq: a.seq, Since: was.Since}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -204,7 +205,7 @@ func TestARowWaitsUnacknowledgedForItsMaps(t *testing.T) {
 	// An agent that never stops still gets through, and its moves coalesce.
 	s.submit(s.update("a", msg.OpUpsert, 3, soldier(2, 60)))
 	s.submit(s.update("a", msg.OpUpsert, 4, soldier(2, 70)))
-	s.supply()
+	s.supply(reducer.Urgent)
 	if replies := s.starve(); len(replies) != 1 {
 		t.Fatalf("%d replies", len(replies))
 	}

@@ -38,7 +38,8 @@ type stage struct {
 	now      time.Time
 	last     *snapshot.Snapshot
 	sessions map[string]uint64
-	computed int // maps, in the last tick
+	computed int   // maps, in the last tick
+	refused  error // why that gave up a reload
 }
 
 func newStage(t *testing.T, o world.Options) *stage {
@@ -99,9 +100,18 @@ func (s *stage) gates(owner string, seq uint64, changes ...msg.GateChange) *msg.
 // tick makes a tick with every map supplied.
 func (s *stage) tick() []world.Reply {
 	s.Helper()
+	for s.cache.Missing(reducer.Background) > 0 {
+		s.supply(reducer.Background)
+	}
+	return s.hurry()
+}
+
+// hurry makes a tick with only the maps that updates wait for.
+func (s *stage) hurry() []world.Reply {
+	s.Helper()
 	s.world.Begin(s.now)
-	for s.computed = 0; s.cache.Missing() > 0; s.world.Advance() {
-		s.supply()
+	for s.computed = 0; s.cache.Missing(reducer.Urgent) > 0; s.world.Advance() {
+		s.supply(reducer.Urgent)
 	}
 	return s.finish()
 }
@@ -113,10 +123,15 @@ func (s *stage) starve() []world.Reply {
 	return s.finish()
 }
 
-func (s *stage) supply() {
+func (s *stage) supply(p reducer.Priority) { s.feed(s.cache.Take(p, shard.MaxKeys)) }
+
+func (s *stage) feed(job *reducer.Shard) {
 	s.Helper()
-	job := s.cache.Take(shard.MaxKeys)
-	data, err := shard.NewComputer(s.level).AppendMaps(nil, &job.Job)
+	level := s.level
+	if job.Job.Level != level.Hash() {
+		level = s.world.Config().Level
+	}
+	data, err := shard.NewComputer(level).AppendMaps(nil, &job.Job)
 	if err == nil {
 		_, err = s.cache.Feed(job, 0, data)
 	}
@@ -129,7 +144,7 @@ func (s *stage) supply() {
 func (s *stage) finish() []world.Reply {
 	s.Helper()
 	made := s.world.Finish(s.now)
-	s.last = made.Snapshot
+	s.last, s.refused = made.Snapshot, made.Refused
 	if want, err := scratch.Of(s.last); err != nil || want != s.last.Checksum() {
 		s.Fatalf("tick %d differs from the sum from scratch (%v)", s.last.Tick, err)
 	}

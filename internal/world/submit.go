@@ -112,10 +112,8 @@ func (w *World) resolve(names []string, find func(*config.World, string) (int, e
 	resolved := make([]name, len(names))
 	for i, text := range names {
 		index, err := find(w.Config(), text)
-		for _, coming := range w.Coming() {
-			if err == nil {
-				_, err = find(coming, text)
-			}
+		if coming := w.Coming(); coming != nil && err == nil {
+			_, err = find(coming, text)
 		}
 		resolved[i].index = uint8(index)
 		if err != nil {

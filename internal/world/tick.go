@@ -17,12 +17,16 @@ type Tick struct {
 	// sent only once it is committed.
 	Replies []Reply
 	Rows    int // changes applied
+	// Refused, if set, is why the reload that was being prepared has been given up.
+	Refused error
 }
 
 // Begin starts a tick. Afterwards the cache's queue has the maps that it lacks.
 func (w *World) Begin(now time.Time) {
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
 	w.admitted, w.applied = false, 0
+	w.arrival++ // of the removals below
+	w.backlog.begin(w.arrival, w.head.TimeMS)
 	w.expireOwners(now)
 	w.table.expire(w.head.TimeMS, w.head.Tick, w.arrival)
 	w.Advance()
@@ -41,11 +45,23 @@ func (w *World) Advance() {
 	}
 }
 
+// Complete applies every change, with maps from a pool. It is for a world that has no propagators.
+func (w *World) Complete(pool *reducer.Pool) {
+	for w.cache.Missing(reducer.Urgent) > 0 {
+		for w.cache.Missing(reducer.Urgent) > 0 {
+			pool.Supply(w.cache, reducer.Urgent, func(work func()) { work() })
+		}
+		w.Advance()
+	}
+}
+
 // Finish ends the tick with whatever could be applied.
 func (w *World) Finish(now time.Time) Tick {
 	w.Advance()
 	w.head.Tick++
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
+	unapplied := w.oldestRow()
+	w.head.HeldSinceMS = w.backlog.since(earlier(unapplied, w.oldestGate()))
 	prev := w.last
 	s := &snapshot.Snapshot{
 		Head:   w.head,
@@ -63,7 +79,7 @@ func (w *World) Finish(now time.Time) Tick {
 	if w.change == nil { // a switch needs all its maps at once
 		w.cache.Sweep(w.touchMaps)
 	}
-	return Tick{Snapshot: s, Replies: w.acknowledge(), Rows: w.applied}
+	return Tick{Snapshot: s, Replies: w.acknowledge(unapplied), Rows: w.applied, Refused: w.refuseHugeReload()}
 }
 
 // Config returns the config that the tick being made runs under.
@@ -137,8 +153,13 @@ func (t *table) unstage(row stagedRow) {
 	t.touch(b, i, since)
 }
 
-// touchMaps marks the maps that are in the layers, and those that staged rows wait to add.
+// touchMaps marks the maps that are in the layers, and those that staged rows or a reload wait to add.
 func (w *World) touchMaps() {
+	if w.reload != nil && w.reload.pass != nil {
+		for i := range w.reload.pass.rebuilt {
+			w.reload.pass.rules.Touch(&w.reload.pass.rebuilt[i])
+		}
+	}
 	rules := w.reducer.Rules()
 	for record := range w.table.liveRecords() {
 		rules.Touch(record)

@@ -2,15 +2,20 @@ package world_test
 
 import (
 	"math"
-	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 func (s *stage) doorShut() bool { return s.last.PublicGates()[0].Shut }
+
+func (s *stage) expectDoor(x float64, shut bool) {
+	s.Helper()
+	if gates := s.last.PublicGates(); len(gates) != 1 || gates[0].Min[0] != x || gates[0].Shut != shut {
+		s.Fatalf("the gates are %+v; want the door at %v, shut: %v", gates, x, shut)
+	}
+}
 
 func TestAGateRekeysStillAgentsInOneTick(t *testing.T) {
 	s := newStage(t, world.Options{})
@@ -70,60 +75,16 @@ func TestGateChangesAreOrderedAndChecked(t *testing.T) {
 	}
 }
 
-func TestAReloadKeepsAgentsAndGatesByName(t *testing.T) {
-	s := newStage(t, world.Options{})
-	s.send(s.update("a", msg.OpUpsert, 1, soldier(1, 10)))
-	s.send(s.gates("a", 2, msg.GateChange{Name: "door", Shut: true}))
-	s.level = testlevel.Build(t, 3, testlevel.Rect(0, 60, 0, 4, 0))
-	next := s.parse(strings.NewReplacer("blue: {}", "amber: {}, azure: {}", "range: 6", "range: 9").Replace(worldFile))
-	if err := s.world.Reload(next); err != nil {
-		t.Fatal(err)
-	}
-	dropped := soldier(3, 30)
-	dropped.Faction = "blue"
-	s.submit(s.update("a", msg.OpUpsert, 3, soldier(2, 20), dropped))
-	if s.starve(); s.last.Config == next {
-		t.Fatal("the config changed before its maps had come")
-	}
-	if replies := s.tick(); len(replies) != 1 || len(replies[0].Refused) != 1 || replies[0].Refused[0].Code != msg.CodeUnknownName {
-		t.Fatalf("replies: %+v", replies)
-	}
-	s.expect("1@10", "2@20")
-	if s.last.Config != next || !s.doorShut() || s.last.PublicAgents()[0].Faction != "red" {
-		t.Errorf("gates %+v, agents %+v", s.last.Gates, s.last.PublicAgents())
-	}
-}
-
-func TestAReloadThatDropsANameInUseIsRefused(t *testing.T) {
-	s := newStage(t, world.Options{})
-	s.submit(s.update("a", msg.OpUpsert, 1, soldier(7, 10)))
-	was := s.last.Config
-	for _, step := range []func() []world.Reply{s.starve, s.tick, s.tick} { // the row is pending, staged, then applied
-		for old, want := range map[string]string{"red": `faction "red", which agent 7`, "soldier": `profile "soldier", which agent 7`, "test": "renames"} {
-			err := s.world.Reload(s.parse(strings.Replace(worldFile, old, "other", 1)))
-			if err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("without %q: %v", old, err)
-			}
+func TestAShuttingThatOvertakesAMoveKeepsBoth(t *testing.T) {
+	low, high := &msg.Point{40, 0, 0}, &msg.Point{41, 3, 4}
+	for _, inOrder := range []bool{true, false} {
+		s := newStage(t, world.Options{})
+		first, second := s.gates("a", 1, msg.GateChange{Name: "door", Min: low, Max: high}), s.gates("a", 2, msg.GateChange{Name: "door", Shut: true})
+		if !inOrder {
+			first, second = second, first
 		}
-		if step(); s.last.Config != was {
-			t.Fatal("the config changed")
-		}
-	}
-}
-
-// No propagator would have the level of such maps, so their jobs would fail for ever.
-func TestANewTermDropsTheMapsAskedForByAnAbandonedReload(t *testing.T) {
-	s := newStage(t, world.Options{})
-	s.send(s.update("a", msg.OpUpsert, 1, soldier(1, 10)))
-	s.level = testlevel.Build(t, 3, testlevel.Rect(0, 60, 0, 4, 0))
-	if err := s.world.Reload(s.parse(worldFile)); err != nil {
-		t.Fatal(err)
-	}
-	if s.starve(); s.cache.Missing() == 0 {
-		t.Fatal("the reload asked for no map")
-	}
-	world.Resume(s.last, s.last.Head, s.cache, s.now, world.Options{})
-	if s.cache.Missing() != 0 || s.cache.Queued() != 0 {
-		t.Errorf("%d maps are still missing, and %d queued", s.cache.Missing(), s.cache.Queued())
+		s.send(first)
+		s.send(second)
+		s.expectDoor(40, true)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/compose"
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -35,6 +34,9 @@ type Options struct {
 	MaxAgents int
 	// OwnerTimeout is how long an owner may be silent. Zero means for ever.
 	OwnerTimeout time.Duration
+	// MaxReloadBytes bounds the maps that a reload may still need; past it, it is refused. Zero
+	// means four times the cache's size or limit, and at least 1 GiB.
+	MaxReloadBytes int64
 	// Workers is the number of cores that a tick uses.
 	Workers int
 }
@@ -54,13 +56,14 @@ type World struct {
 	table  table
 	owners owners
 	gates  gateBook
-	change *transition   // the change of gates or config that is under way, if any
-	reload *config.World // the config to move to next, if any
+	change *transition // the change of gates or config that is under way, if any
+	reload *reload     // the config that is being prepared, if any
 
 	arrival  arrival // of the latest update
 	waiting  []*batch
 	idle     []*batch // for reuse
 	rowsHeld int      // in waiting
+	backlog  backlog
 
 	admitted bool // this tick has taken in the pending rows
 	applied  int  // rows, in this tick
@@ -87,7 +90,8 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, n
 	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
 	w.reducer = reducer.Resume(reducer.NewRules(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
 	cache.Retain(w.reducer.Rules()) // an earlier term may have asked for maps of a level that nobody has now
-	w.gates = gateBook{applied: from.Gates, next: from.Gates}
+	gates := withFileBoxes(from.Gates, from.Config)
+	w.gates = gateBook{applied: gates, next: gates}
 	w.owners.restore(from.Owners, now)
 	w.table.restore(&from.Agents)
 	w.removeOrphans(nil)
@@ -97,12 +101,25 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, n
 // Tick returns the number of the last tick made.
 func (w *World) Tick() msg.Tick { return w.head.Tick }
 
+// Lineage returns that of the tick being made.
+func (w *World) Lineage() string { return w.head.Lineage }
+
 // Overtake makes the next tick later than a mark of a later epoch. It does
 // nothing for any other mark.
 func (w *World) Overtake(mark snapshot.Mark) {
 	if mark.Epoch > w.head.Epoch {
-		w.head.Mark = snapshot.Mark{Epoch: mark.Epoch + 1, Tick: max(mark.Tick, w.head.Tick)}
+		w.head.BeginEpoch(snapshot.Mark{Epoch: mark.Epoch + 1, Tick: max(mark.Tick, w.head.Tick)}, w.head.Mark)
 	}
+}
+
+// Lose starts a new lineage, because acknowledged changes may have been lost. It ends every
+// session, since a lost removal would leave a ghost; owners send their agents again.
+func (w *World) Lose(lineage string, now time.Time) {
+	w.head.Lineage, w.head.LostMS = lineage, max(w.head.TimeMS, now.UnixMilli())
+	for writer := range w.owners.sessions {
+		w.owners.close(writer)
+	}
+	w.removeOrphans(nil)
 }
 
 // Waiting returns how many rows are held over for maps.

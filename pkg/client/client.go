@@ -45,7 +45,8 @@ type Options struct {
 	MaxAge time.Duration
 
 	// OnRestore, if set, is called after the cluster had dropped this client's
-	// agents and the client has sent them again. It may use the client, but not close it.
+	// agents and the client has sent them again. A client that owns none has it called at its
+	// first update after a loss. It may use the client, but not close it.
 	OnRestore func(Restore)
 }
 

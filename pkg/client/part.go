@@ -220,11 +220,17 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 func (c *Client) hear(reply *msg.UpdateReply, s *session) {
 	refusedAs := func(code msg.Code) bool { return reply.Error != nil && reply.Error.Code == code }
 	c.mu.Lock()
+	// A client with a session reports a loss once it has sent its agents again.
+	lost := c.session == nil && c.lineage != "" && reply.Lineage != "" && reply.Lineage != c.lineage
 	if reply.Lineage != "" && reply.Lineage != c.lineage || refusedAs(msg.CodeStale) {
 		c.tick, c.lineage = reply.Tick, reply.Lineage
 	}
 	c.tick = max(c.tick, reply.Tick)
 	c.mu.Unlock()
+	if lost && c.options.OnRestore != nil {
+		report := Restore{WorldLost: true, Tick: reply.Tick}
+		c.spawn(func() { c.options.OnRestore(report) })
+	}
 	if s != nil && (refusedAs(msg.CodeUnknownOwner) || reply.Lineage != "" && reply.Lineage != s.lineage) {
 		s.lose()
 	}

@@ -26,9 +26,9 @@ const (
 
 // A Restore tells how the client sent its agents again.
 type Restore struct {
-	// WorldLost says that every copy of the world was lost and it began again
-	// from its world file. Ownerless agents and changes to gates are then gone too,
-	// and are not restored. If it is false, the cluster had taken this client for dead.
+	// WorldLost says that the world went on without its newest copy. Some or all ownerless
+	// agents and changes to gates may be gone, and the client does not restore those.
+	// If it is false, the cluster had only ended this client's session.
 	WorldLost bool
 	// Tick is a committed tick that holds the restored agents.
 	Tick msg.Tick

@@ -27,36 +27,69 @@ type Options struct {
 // An Engine is one world. It is safe for concurrent use.
 type Engine struct {
 	world *local.World
+	read  func() (*config.World, error) // from the files that it was opened from
+}
+
+func open(read func() (*config.World, error), o Options) (*Engine, error) {
+	cfg, err := read()
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{local.New(cfg, o.Now), read}, nil
 }
 
 // Open reads a world file and its level, and returns that world with no agents.
 func Open(worldFile string, o Options) (*Engine, error) {
-	cfg, err := config.Load(worldFile, o.Level)
-	if err != nil {
-		return nil, err
-	}
-	return &Engine{local.New(cfg, o.Now)}, nil
+	return open(func() (*config.World, error) { return config.Load(worldFile, o.Level) }, o)
 }
 
 // OpenLevel returns a world of just a level, for paths with no influence.
 func OpenLevel(levelFile string, o Options) (*Engine, error) {
-	level, err := graph.Load(levelFile)
-	if err != nil {
-		return nil, err
-	}
-	return &Engine{local.New(config.Bare(level), o.Now)}, nil
+	return open(func() (*config.World, error) {
+		level, err := graph.Load(levelFile)
+		if err != nil {
+			return nil, err
+		}
+		return config.Bare(level), nil
+	}, o)
 }
 
 // New is Open for the text of a world file and a level that is in memory.
 func New(worldFile []byte, level *graph.Level, o Options) (*Engine, error) {
-	if level == nil {
-		return nil, msg.Errorf(msg.CodeInvalid, "the level is nil; get one from graph.Load or graph.Build")
-	}
-	cfg, err := config.Parse("world file", worldFile, level)
+	cfg, err := parse(worldFile, level)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{local.New(cfg, o.Now)}, nil
+	return &Engine{world: local.New(cfg, o.Now)}, nil
+}
+
+func parse(worldFile []byte, level *graph.Level) (*config.World, error) {
+	if level == nil {
+		return nil, msg.Errorf(msg.CodeInvalid, "the level is nil; get one from graph.Load or graph.Build")
+	}
+	return config.Parse("world file", worldFile, level)
+}
+
+// Reload reads the files that the Engine was opened from again, and returns the first tick under
+// them. Agents and gates stay, and other calls go on meanwhile. After an error nothing has changed.
+func (e *Engine) Reload(ctx context.Context) (msg.Tick, error) {
+	if e.read == nil {
+		return 0, msg.Errorf(msg.CodeInvalid, "this engine was not opened from files; use Replace")
+	}
+	cfg, err := e.read()
+	if err != nil {
+		return 0, err
+	}
+	return e.world.Reload(ctx, cfg)
+}
+
+// Replace is Reload for the text of a world file and a level that is in memory.
+func (e *Engine) Replace(ctx context.Context, worldFile []byte, level *graph.Level) (msg.Tick, error) {
+	cfg, err := parse(worldFile, level)
+	if err != nil {
+		return 0, err
+	}
+	return e.world.Reload(ctx, cfg)
 }
 
 // Upsert adds or replaces agents. A bad row is refused in the Ack, and the rest are applied.

@@ -18,8 +18,10 @@ type Status struct {
 	Checksum   string `msgpack:"checksum" json:"checksum"`
 	LevelHash  string `msgpack:"level_hash" json:"level_hash"`
 	ConfigHash string `msgpack:"config_hash" json:"config_hash"`
-	// Lineage changes only when every copy of the world was lost and it began again.
+	// Lineage changes when acknowledged changes may have been lost.
 	Lineage string `msgpack:"lineage" json:"lineage,omitempty"`
+	// Problems is empty while the world is healthy.
+	Problems []Problem `msgpack:"problems,omitempty" json:"problems,omitempty"`
 
 	// The rest is about a cluster.
 

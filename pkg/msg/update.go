@@ -61,7 +61,7 @@ type Update struct {
 type UpdateReply struct {
 	V    int  `msgpack:"v"`
 	Tick Tick `msgpack:"tick"`
-	// Lineage changes only when every copy of the world was lost and it began again.
+	// Lineage changes when acknowledged changes may have been lost.
 	Lineage string `msgpack:"lineage,omitempty"`
 	// Session and OwnerTimeoutMS answer OpHello. An owner that is silent for
 	// that long loses its agents.

@@ -12,6 +12,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/member"
 	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	Lease time.Duration
 	// Alone says that there can be no other coordinator, so none is waited for.
 	Alone bool
+	// Saved is what the coordinator's state file holds, if anything.
+	Saved *statefile.Summary
 	// CacheBytes bounds the agent maps. Zero means world.DefaultCacheBytes.
 	CacheBytes int64
 	// World bounds the world. A zero OwnerTimeout means DefaultOwnerTimeout.
@@ -51,6 +54,8 @@ type Core struct {
 
 	heardItself time.Time // when its own beat last came back
 
+	file     file
+	recovery recovery
 	lease    lease
 	standby  standby
 	term     *term // nil unless it leads, or is making its first commit to
@@ -91,12 +96,13 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 			c.computed(ev.Result, now)
 		}
 	case Reloaded:
-		c.Config = ev.Config
-		c.reload()
+		c.reloaded(ev)
 	case Stopping:
 		c.stopping = true
 	case CaughtUp:
 		c.caughtUp(ev, now)
+	case Restored:
+		c.restored(ev, now)
 	case Held:
 		c.held(ev, now)
 	case Committed:
@@ -159,8 +165,9 @@ func (c *Core) Leading() bool { return c.term != nil && c.term.established }
 // Beat returns what the coordinator tells the other members.
 func (c *Core) Beat() member.Beat {
 	beat := member.Beat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
+	beat.Mark, beat.File, beat.StartedMS, beat.Lost = c.mark(), fileID(c.Config), c.standby.started.UnixMilli(), c.recovery.lost
 	if c.known != nil {
-		beat.Mark, beat.Member.Tick = c.known.Mark, c.known.Tick
+		beat.Lineage, beat.Member.Tick = c.known.Lineage, c.known.Tick
 	}
 	if c.Leading() {
 		beat.Member.Role, beat.Levels = msg.RoleLeader, c.term.levelHashes()
@@ -175,6 +182,7 @@ func (c *Core) heard(beat *member.Beat, now time.Time) {
 	}
 	c.roster.Hear(beat, now)
 	c.noteMark(beat.Mark)
+	c.hearOfLoss(beat.Lost, now)
 	switch {
 	case c.term != nil && beat.Member.Role == msg.RolePropagator:
 		c.dispatch(now)
@@ -187,14 +195,4 @@ func (c *Core) heard(beat *member.Beat, now time.Time) {
 
 func (c *Core) noteMark(mark snapshot.Mark) {
 	c.highest = snapshot.Mark{Epoch: max(c.highest.Epoch, mark.Epoch), Tick: max(c.highest.Tick, mark.Tick)}
-}
-
-// reload has the world move to the coordinator's own config, if it leads.
-func (c *Core) reload() {
-	if c.term == nil {
-		return
-	}
-	if err := c.term.world.Reload(c.Config); err != nil {
-		c.emit(RefuseReload{Err: err})
-	}
 }

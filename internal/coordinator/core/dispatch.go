@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// A worker may have jobsPerCore jobs for each of up to maxCores cores. A job
-	// is sized to return about jobBytes, which bounds the bytes in flight.
+	// A worker may have jobsPerCore urgent jobs for each of up to maxCores cores, and one in the
+	// background. So neither kind starves, and an urgent job waits for one other at most.
 	jobsPerCore = 2
 	maxCores    = 64
-	jobBytes    = 128 << 10
 	minJobKeys  = 8
 
 	// After a job has made no progress for stallAfter, its maps are asked of
 	// others too. After freeAfter it no longer counts against its worker, and
-	// after dropAfter its results are no longer taken.
+	// after dropAfter its results are no longer taken. Each is that many times longer
+	// for a job that is larger than usual.
 	stallAfter = 250 * time.Millisecond
 	freeAfter  = time.Second
 	dropAfter  = 10 * time.Second
@@ -39,17 +39,16 @@ const (
 // as each has room. A fast worker comes back for more sooner, so work spreads by
 // capacity and not by place.
 type dispatcher struct {
-	cache    *reducer.Cache
-	workers  []*worker
-	jobs     []*job
-	mapBytes float64 // a running mean of a map's size; 0 until one has come
+	cache   *reducer.Cache
+	workers []*worker
+	jobs    []*job
 }
 
 type worker struct {
 	id      string
 	alive   bool
-	slots   int // how many jobs it may have
-	jobs    int
+	cores   int
+	jobs    [2]int        // by priority
 	lastJob uint64        // the id of the last it was given
 	pace    time.Duration // a running mean of a job's time
 	benched time.Time     // until
@@ -59,55 +58,68 @@ type job struct {
 	*reducer.Shard
 	worker          *worker
 	sent, progress  time.Time
-	bytes           int
 	stalled, unheld bool // past stallAfter and freeAfter
 	failed          bool // no more of its results are taken
 }
 
-// give hands out shards until the queue is empty or every worker is full.
-func (d *dispatcher) give(members []*member.Beat, levels []string, lastID *uint64, now time.Time) []SendJob {
-	pool := d.enlist(members, levels, now)
+// slots returns how many jobs of a priority the worker may have.
+func (w *worker) slots(p reducer.Priority) int {
+	if p == reducer.Urgent {
+		return jobsPerCore * w.cores
+	}
+	return w.cores
+}
+
+// after returns when the job will have been idle for that long, allowing for its size.
+func (j *job) after(idle time.Duration) time.Time {
+	return j.progress.Add(idle * time.Duration(max(1, j.Bytes/reducer.ShardBytes)))
+}
+
+// give hands out shards until that priority's queue is empty or every worker is full.
+func (d *dispatcher) give(p reducer.Priority, members []*member.Beat, level string, lastID *uint64, now time.Time) []SendJob {
+	pool := d.enlist(members, level, now)
 	slots := 0
 	for _, w := range pool {
-		slots += w.slots
+		slots += w.slots(p)
 	}
 	if slots == 0 {
 		return nil
 	}
-	keys := minJobKeys
-	if d.mapBytes > 0 {
-		keys = min(max((d.cache.Queued()+slots-1)/slots, minJobKeys), 1+int(jobBytes/d.mapBytes))
-	}
+	keys := max((d.cache.Queued(p)+slots-1)/slots, minJobKeys)
 	var given []SendJob
 	for {
 		w := slices.MinFunc(pool, func(a, b *worker) int {
-			return cmp.Or(cmp.Compare(a.jobs*b.slots, b.jobs*a.slots), cmp.Compare(a.lastJob, b.lastJob))
+			return cmp.Or(cmp.Compare(a.jobs[p]*b.cores, b.jobs[p]*a.cores), cmp.Compare(a.lastJob, b.lastJob))
 		})
-		if w.jobs >= w.slots {
+		if w.jobs[p] >= w.slots(p) {
 			return given
 		}
-		s := d.cache.Take(keys)
+		s := d.cache.Take(p, keys)
 		if s == nil {
 			return given
 		}
 		*lastID++
 		s.Job.ID, w.lastJob = *lastID, *lastID
-		w.jobs++
+		w.jobs[p]++
 		d.jobs = append(d.jobs, &job{Shard: s, worker: w, sent: now, progress: now})
 		given = append(given, SendJob{Worker: w.id, Job: &s.Job})
 	}
 }
 
-// enlist returns the workers to give jobs to: the live propagators of this
-// version that have the levels, less any that are benched unless all are.
-func (d *dispatcher) enlist(members []*member.Beat, levels []string, now time.Time) []*worker {
+// canCompute reports whether a member is a propagator of this version that has a level.
+func canCompute(beat *member.Beat, level string) bool {
+	return beat.Member.Role == msg.RolePropagator && beat.Kernel == influence.Version && slices.Contains(beat.Levels, level)
+}
+
+// enlist returns the workers to give jobs to: those that can compute
+// maps of the level, less any that are benched unless all are.
+func (d *dispatcher) enlist(members []*member.Beat, level string, now time.Time) []*worker {
 	for _, w := range d.workers {
 		w.alive = false
 	}
 	var fit, benched []*worker
 	for _, beat := range members {
-		lacks := slices.ContainsFunc(levels, func(hash string) bool { return !slices.Contains(beat.Levels, hash) })
-		if beat.Member.Role != msg.RolePropagator || beat.Kernel != influence.Version || lacks {
+		if !canCompute(beat, level) {
 			continue
 		}
 		i := slices.IndexFunc(d.workers, func(w *worker) bool { return w.id == beat.Member.ID })
@@ -116,14 +128,14 @@ func (d *dispatcher) enlist(members []*member.Beat, levels []string, now time.Ti
 			d.workers = append(d.workers, &worker{id: beat.Member.ID})
 		}
 		w := d.workers[i]
-		w.alive, w.slots = true, jobsPerCore*min(max(beat.Member.Cores, 1), maxCores)
+		w.alive, w.cores = true, min(max(beat.Member.Cores, 1), maxCores)
 		if now.Before(w.benched) {
 			benched = append(benched, w)
 		} else {
 			fit = append(fit, w)
 		}
 	}
-	d.workers = slices.DeleteFunc(d.workers, func(w *worker) bool { return !w.alive && w.jobs == 0 })
+	d.workers = slices.DeleteFunc(d.workers, func(w *worker) bool { return !w.alive && w.jobs == [2]int{} })
 	if len(fit) == 0 {
 		return benched
 	}
@@ -148,7 +160,7 @@ func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.T
 		return fmt.Errorf("%s: %w", j.worker.id, err)
 	}
 	if fed {
-		j.progress, j.bytes = now, j.bytes+len(result.Data)
+		j.progress = now
 	}
 	if j.Done() {
 		d.free(j)
@@ -158,11 +170,13 @@ func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.T
 	return nil
 }
 
-// learn updates the running means, and benches a worker that holds ticks up
+// learn updates a worker's pace, and benches a worker that holds ticks up
 // while another is much faster.
 func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
-	size, took, w := float64(j.bytes)/float64(j.Job.Len()), now.Sub(j.sent), j.worker
-	d.mapBytes = max(size, d.mapBytes+(size-d.mapBytes)/4)
+	if j.Priority != reducer.Urgent {
+		return
+	}
+	took, w := now.Sub(j.sent), j.worker
 	w.pace = cmp.Or(w.pace, took)
 	w.pace += (took - w.pace) / 4
 	outpaced := slices.ContainsFunc(d.workers, func(other *worker) bool {
@@ -183,21 +197,20 @@ func (d *dispatcher) stall(j *job, now time.Time) {
 func (d *dispatcher) free(j *job) {
 	if !j.unheld {
 		j.unheld = true
-		j.worker.jobs--
+		j.worker.jobs[j.Priority]--
 	}
 }
 
 // reclaim gives up, step by step, on jobs that make no progress.
 func (d *dispatcher) reclaim(now time.Time) {
 	d.jobs = slices.DeleteFunc(d.jobs, func(j *job) bool {
-		idle := now.Sub(j.progress)
-		if idle >= stallAfter {
+		if !now.Before(j.after(stallAfter)) {
 			d.stall(j, now)
 		}
-		if idle >= freeAfter {
+		if !now.Before(j.after(freeAfter)) {
 			d.free(j)
 		}
-		return idle >= dropAfter
+		return !now.Before(j.after(dropAfter))
 	})
 }
 
@@ -205,17 +218,27 @@ func (d *dispatcher) reclaim(now time.Time) {
 func (d *dispatcher) nextDeadline() (bool, time.Time) {
 	var first time.Time
 	for _, j := range d.jobs {
-		if !j.stalled && (first.IsZero() || j.progress.Before(first)) {
-			first = j.progress
+		if at := j.after(stallAfter); !j.stalled && (first.IsZero() || at.Before(first)) {
+			first = at
 		}
 	}
-	return !first.IsZero(), first.Add(stallAfter)
+	return !first.IsZero(), first
 }
 
-// busy reports whether maps are likely to come.
+// busy reports whether urgent maps are likely to come.
 func (d *dispatcher) busy() bool {
-	busy, _ := d.nextDeadline()
-	return busy
+	return slices.ContainsFunc(d.jobs, func(j *job) bool { return !j.stalled && j.Priority == reducer.Urgent })
+}
+
+// failing reports whether most of the jobs that are out have stalled.
+func (d *dispatcher) failing() bool {
+	stalled := 0
+	for _, j := range d.jobs {
+		if j.stalled {
+			stalled++
+		}
+	}
+	return 2*stalled > len(d.jobs)
 }
 
 // abandon puts every job's maps back in the queue.

@@ -67,9 +67,12 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 		c.stepDown("it could not read the world", now)
 		return
 	}
+	before := c.known
 	if c.known = ev.View.Snapshot; c.known != nil {
 		c.noteMark(c.known.Mark)
 	}
+	c.compareCopies(before)
+	c.compareFiles(now)
 	if !ev.View.Behind {
 		s.behindSince = time.Time{}
 	} else if s.behindSince.IsZero() {
@@ -78,7 +81,7 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 	free := ev.View.Lease == "" || ev.View.Lease == c.ID
 	switch {
 	case c.stopping:
-	case !free || !c.mayLead(now):
+	case !free || !c.mayLead(now) || c.awaitsRestore(now):
 		if s.underLease {
 			c.stepDown("another coordinator may know more", now)
 		}
@@ -100,13 +103,10 @@ func (c *Core) mayLead(now time.Time) bool {
 	if c.cutOff(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
 		return false
 	}
-	var mine snapshot.Mark
-	if c.known != nil {
-		mine = c.known.Mark
-	}
 	for _, beat := range c.roster.Alive(now) {
 		coordinator := beat.Member.Role == msg.RoleLeader || beat.Member.Role == msg.RoleStandby
-		if coordinator && beat.Mark.After(mine) {
+		stranger := beat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != beat.Lineage)
+		if stranger || coordinator && beat.Mark.After(c.mark()) {
 			return false
 		}
 	}

@@ -59,14 +59,19 @@ func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
 	}
 }
 
-func TestALeaderReportsARivalThatOutlastsALease(t *testing.T) {
-	s := leading(t, 0)
-	s.members = []*member.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}}}
-	if s.pass(DefaultLease); s.warns > 0 {
-		t.Fatal("it warned of one that may just have been deposed")
-	}
-	if s.pass(3 * member.Interval); s.warns == 0 {
-		t.Error("it gave no warning")
+func TestOfTwoLeadersThatOutlastALeaseTheNewcomerQuits(t *testing.T) {
+	for _, rivalIsNewer := range []bool{false, true} {
+		s := leading(t, 0)
+		rival := &member.Beat{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "other"}
+		if s.members = []*member.Beat{rival}; rivalIsNewer {
+			rival.StartedMS = s.now.UnixMilli()
+		}
+		if s.pass(DefaultLease); s.warns > 0 || s.quit != nil {
+			t.Fatal("it minded one that may just have been deposed")
+		}
+		if s.pass(3 * member.Interval); s.warns > 0 != rivalIsNewer || s.quit == nil != rivalIsNewer {
+			t.Errorf("with a newer rival: %v; it gave %d warnings, and quit: %v", rivalIsNewer, s.warns, s.quit)
+		}
 	}
 }
 

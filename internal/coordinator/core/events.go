@@ -12,7 +12,7 @@ import (
 // An Event is something that happened.
 type Event interface{ event() }
 
-// An Effect is something to do. Each CatchUp, Hold and Commit must be answered
+// An Effect is something to do. Each CatchUp, Restore, Hold and Commit must be answered
 // by exactly one event, in bounded time. The other effects may be lost.
 type Effect interface{ effect() }
 
@@ -31,8 +31,11 @@ type (
 	Announced struct{ Mark snapshot.Mark }
 	// Computed is part of a job's results.
 	Computed struct{ Result *shard.Result }
-	// Reloaded is a new world file, which has been checked on its own.
-	Reloaded struct{ Config *config.World }
+	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
+	Reloaded struct {
+		Config *config.World
+		Err    error
+	}
 	// Stopping asks the core to hand over; see Core.Stopped.
 	Stopping struct{}
 
@@ -40,6 +43,11 @@ type (
 	CaughtUp struct {
 		View store.View
 		Err  error
+	}
+	// Restored answers Restore.
+	Restored struct {
+		Snapshot *snapshot.Snapshot
+		Err      error
 	}
 	// Held answers Hold.
 	Held struct {
@@ -62,11 +70,13 @@ type (
 		// Known is the coordinator's own config, for Follower.Known.
 		Known *config.World
 	}
+	// Restore makes a tick of the state file, under Config.
+	Restore struct{ Config *config.World }
 	// Hold takes or renews the lease.
 	Hold struct{}
 	// Release gives the lease up.
 	Release struct{}
-	// Commit writes a tick to Redis.
+	// Commit writes a tick to Redis, and then to the state file.
 	Commit struct{ Commit *store.Commit }
 
 	// Reply answers an update.
@@ -89,6 +99,8 @@ type (
 	}
 	// RefuseReload says why the world can't move to the coordinator's config.
 	RefuseReload struct{ Err error }
+	// Quit says why the coordinator has no place in this world, and must be stopped.
+	Quit struct{ Err error }
 	// Warn is something that an operator should know of.
 	Warn struct {
 		What string // one of a few fixed texts
@@ -104,10 +116,13 @@ func (Computed) event()  {}
 func (Reloaded) event()  {}
 func (Stopping) event()  {}
 func (CaughtUp) event()  {}
+func (Restored) event()  {}
 func (Held) event()      {}
 func (Committed) event() {}
 
 func (CatchUp) effect()      {}
+func (Restore) effect()      {}
+func (Quit) effect()         {}
 func (Hold) effect()         {}
 func (Release) effect()      {}
 func (Commit) effect()       {}

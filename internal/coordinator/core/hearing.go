@@ -1,7 +1,7 @@
 package core
 
 import (
-	"fmt"
+	"cmp"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/member"
@@ -39,16 +39,20 @@ func (c *Core) cutOff(now time.Time) bool {
 	return !c.Alone && now.Sub(c.heardItself) > max(c.Lease, leastCutOffAfter)
 }
 
-// hearRival reports another leader that goes on for longer than a deposed one could.
+// hearRival deals with another leader that goes on for longer than a deposed one could, and so
+// has another Redis. If the two lead different worlds, the one that started later is refused.
 func (c *Core) hearRival(beat *member.Beat, now time.Time) {
 	t := c.term
 	if now.Sub(t.rivalLast) > member.Silence {
 		t.rivalSince = now
 	}
-	if t.rivalLast = now; now.Sub(t.rivalSince) > c.Lease+member.Interval {
-		c.emit(Warn{
-			What: "another coordinator leads this world too",
-			Err:  fmt.Errorf("%.80q must be using another Redis, and answers come from either copy; stop it, or give every service one --redis", beat.Member.ID),
-		})
+	if t.rivalLast = now; now.Sub(t.rivalSince) <= c.Lease+member.Interval {
+		return
+	}
+	newer := cmp.Or(cmp.Compare(c.standby.started.UnixMilli(), beat.StartedMS), cmp.Compare(c.ID, beat.Member.ID)) > 0
+	if err := member.OtherRedis(c.Config.Name, beat); newer && beat.Lineage != c.known.Lineage {
+		c.emit(Quit{err})
+	} else {
+		c.emit(Warn{What: "another coordinator leads this world too", Err: err})
 	}
 }

@@ -42,6 +42,7 @@ type stage struct {
 	acks    []msg.UpdateReply
 	reports []msg.TickReport
 	warns   int
+	quit    error
 }
 
 func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
@@ -102,6 +103,8 @@ func (s *stage) step(event Event) {
 			s.reports = append(s.reports, e.Report)
 		case Warn:
 			s.warns++
+		case Quit:
+			s.quit = e.Err
 		}
 	}
 }

@@ -2,12 +2,10 @@ package core
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/shard"
 	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/store"
@@ -59,24 +57,26 @@ type tick struct {
 
 // takeOver starts a term from the newest tick known.
 func (c *Core) takeOver(now time.Time) {
-	from := c.known
-	if from == nil {
-		from = snapshot.New(c.Config)
-		from.Lineage = fmt.Sprintf("%016x", xxhash.Sum64String(c.ID+now.String()))
-	}
+	from, seen, lost := c.origin(now)
 	head := from.Head
 	// A counter alone would start again if Redis lost it, so the clock is a floor.
-	head.Epoch, head.Leader = max(c.highest.Epoch+1, uint64(max(now.UnixMilli(), 0))), c.ID
-	if head.Tick = c.highest.Tick; !c.standby.behindSince.IsZero() && head.Tick > 0 {
-		head.Tick += maxMade // someone may have seen ticks that Redis has lost
-	}
+	epoch := max(c.highest.Epoch+1, from.Epoch+1, uint64(max(now.UnixMilli(), 0)))
+	head.BeginEpoch(snapshot.Mark{Epoch: epoch, Tick: seen}, c.mark())
+	head.Leader = c.ID
 	c.noteMark(head.Mark)
 	c.term = &term{
 		world:      world.Resume(from, head, c.cache, now, c.World),
 		dispatcher: dispatcher{cache: c.cache},
 		due:        now,
 	}
-	c.reload()
+	if lost {
+		c.term.world.Lose(c.newLineage(now), now)
+	}
+	if c.file.differsSince.IsZero() {
+		c.reload(world.Edit)
+	} else {
+		c.reload(world.Takeover)
+	}
 }
 
 func (t *term) period() time.Duration {
@@ -86,12 +86,20 @@ func (t *term) period() time.Duration {
 // levels returns the level in use and any that the world is moving to.
 func (t *term) levels() []*graph.Level {
 	levels := []*graph.Level{t.world.Config().Level}
-	for _, cfg := range t.world.Coming() {
-		if !slices.ContainsFunc(levels, func(l *graph.Level) bool { return l.Hash() == cfg.Level.Hash() }) {
-			levels = append(levels, cfg.Level)
-		}
+	if cfg := t.world.Coming(); cfg != nil && cfg.Level.Hash() != levels[0].Hash() {
+		levels = append(levels, cfg.Level)
 	}
 	return levels
+}
+
+// levelFor returns the hash of the level that a propagator needs for maps of that priority. One
+// that has the coming level has the present one too.
+func (t *term) levelFor(p reducer.Priority) string {
+	hashes := t.levelHashes()
+	if p == reducer.Urgent && !t.world.Switching() {
+		return hashes[0]
+	}
+	return hashes[len(hashes)-1]
 }
 
 func (t *term) levelHashes() []string {
@@ -160,23 +168,25 @@ func (c *Core) computed(result *shard.Result, now time.Time) {
 // wait no longer.
 func (c *Core) progress(now time.Time) {
 	t := c.term
-	if t.making != nil && c.cache.Missing() == 0 {
+	if t.making != nil && c.cache.Missing(reducer.Urgent) == 0 {
 		t.world.Advance() // after a change of gates, that admits the rows, which may lack maps
 	}
 	c.dispatch(now)
-	if t.making != nil && (c.cache.Missing() == 0 || !t.dispatcher.busy() || !now.Before(t.making.deadline)) {
+	if t.making != nil && (c.cache.Missing(reducer.Urgent) == 0 || !t.dispatcher.busy() || !now.Before(t.making.deadline)) {
 		c.finish(now)
 	}
 }
 
 func (c *Core) dispatch(now time.Time) {
 	t := c.term
-	if c.cache.Queued() == 0 {
-		return
-	}
-	for _, given := range t.dispatcher.give(c.roster.Alive(now), t.levelHashes(), &c.jobs, now) {
-		given.Job.Coordinator = c.ID
-		c.emit(given)
+	for _, p := range [...]reducer.Priority{reducer.Urgent, reducer.Background} {
+		if c.cache.Queued(p) == 0 {
+			continue
+		}
+		for _, given := range t.dispatcher.give(p, c.roster.Alive(now), t.levelFor(p), &c.jobs, now) {
+			given.Job.Coordinator = c.ID
+			c.emit(given)
+		}
 	}
 }
 
@@ -185,6 +195,9 @@ func (c *Core) finish(now time.Time) {
 	made := t.making
 	made.closed = now
 	result := t.world.Finish(now)
+	if result.Refused != nil {
+		c.refuse(result.Refused)
+	}
 	made.snapshot, made.replies = result.Snapshot, result.Replies
 	s, r := result.Snapshot, &made.report
 	r.V, r.Epoch, r.Tick, r.GatesTick = msg.Version, s.Epoch, s.Tick, s.GatesTick
@@ -237,6 +250,7 @@ func (c *Core) announce(bytes int, now time.Time) {
 	done := t.made[0]
 	t.made = slices.Delete(t.made, 0, 1)
 	c.known = done.snapshot
+	c.Saved, c.recovery = nil, recovery{}
 	c.noteMark(c.known.Mark)
 	r := done.report
 	r.RedisBytes, r.CommitMS, r.TotalMS = int64(bytes), millis(now.Sub(done.sent)), millis(now.Sub(done.due))
@@ -245,7 +259,7 @@ func (c *Core) announce(bytes int, now time.Time) {
 		// It rises at once and falls slowly, since being late costs more than not waiting.
 		t.closing = max(min(now.Sub(done.closed), t.period()), t.closing-t.closing/8)
 	} else {
-		t.established, t.due = true, now
+		t.established, t.due, c.file.differsSince = true, now, time.Time{}
 		t.world.ForgiveSilence(now) // it was sent no updates until now
 		c.emit(Lead{Leading: true})
 	}

@@ -27,6 +27,23 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.world }} has no propagator, so agents on new ground wait."
+      - alert: KehaiUpdatesHeld
+        expr: sum by (namespace, world) (kehai_problem{code="updates_held"}) > 0
+        for: 15s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.world }} ticks, but holds updates up; kehai status says why."
+      - alert: KehaiStateLost
+        expr: sum by (namespace, world) (kehai_state_lost) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.world }} may have lost ownerless agents and changes to gates."
+      - alert: KehaiProblem
+        expr: sum by (namespace, world, code) (kehai_problem{code!~"updates_held|world_file_refused"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A service of {{ $labels.world }} reports {{ $labels.code }}; kehai status says more."
       - alert: KehaiNoStandby
         expr: sum by (namespace, world) (kehai_ready{role="coordinator"}) == 1
         for: 10m
@@ -70,6 +87,7 @@ groups:
         expr: |
           kehai_snapshot_age_seconds{role="pathfinder"} > 5
           and on (namespace, world) sum by (namespace, world) (rate(kehai_ticks_total[1m])) > 0
+          unless on (namespace, world) kehai_problem{code="updates_held"} > 0
         for: 2m
         labels: {severity: warning}
         annotations:
@@ -80,7 +98,7 @@ groups:
         annotations:
           summary: "Redis lost ticks of {{ $labels.world }}, and the leader wrote them again."
       - alert: KehaiWorldFileRefused
-        expr: sum by (namespace, world) (increase(kehai_reloads_refused_total[30m])) > 0
+        expr: sum by (namespace, world) (kehai_problem{code="world_file_refused"}) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.world }} refused its new world file, and runs on the one before."

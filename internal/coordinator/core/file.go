@@ -1,0 +1,71 @@
+package core
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/world"
+)
+
+// differsFor is how long a standby's file may differ from the leader's before that
+// counts: coordinators that share a file see an edit up to a second apart.
+const differsFor = 1500 * time.Millisecond
+
+// A file is how the coordinator's own world file and level stand with the world's.
+type file struct {
+	// unreadable is why the newest edit is not the coordinator's Config, and refused why the world can't move to that.
+	unreadable, refused error
+	// differsSince is when a leader with another was first heard, or zero.
+	differsSince time.Time
+	joined       bool // the world has once run under the coordinator's own
+	// reloadSince is when the reload under way began.
+	reloadSince time.Time
+}
+
+func fileID(cfg *config.World) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
+
+func (c *Core) reloaded(ev Reloaded) {
+	if c.file.unreadable = ev.Err; ev.Err != nil {
+		c.emit(RefuseReload{Err: ev.Err})
+		return
+	}
+	c.Config, c.file.differsSince = ev.Config, time.Time{}
+	if c.term != nil {
+		c.reload(world.Edit)
+	}
+}
+
+// reload has the world move to the leader's own config.
+func (c *Core) reload(intent world.Intent) {
+	c.file.joined, c.file.reloadSince = true, c.Clock()
+	c.refuse(c.term.world.Reload(c.Config, intent))
+}
+
+func (c *Core) refuse(why error) {
+	if c.file.refused = why; why != nil {
+		c.emit(RefuseReload{Err: why})
+	}
+}
+
+// compareFiles is for a standby that has read the world. Two files that give no name
+// get the same one by accident, so a newcomer with another such file is refused.
+func (c *Core) compareFiles(now time.Time) {
+	f := &c.file
+	leaders := c.roster.Leaders(now)
+	f.refused = nil
+	switch {
+	case c.known == nil:
+	case c.known.Config.Same(c.Config) || len(leaders) > 0 && leaders[0].File == fileID(c.Config):
+		f.joined, f.differsSince = true, time.Time{}
+	case len(leaders) == 0 || leaders[0].Member.ID != c.known.Leader:
+	case f.differsSince.IsZero():
+		f.differsSince = now
+	case !c.Welcome() && now.Sub(f.differsSince) > differsFor:
+		c.emit(Quit{fmt.Errorf("world %q is already running on these servers from another world file or level; "+
+			"give each file its own name, in a line such as \"world: harbor\", or the same name if they are one world", c.Config.Name)})
+	}
+}
+
+// Welcome reports whether the coordinator is known to belong to the world that it has found.
+func (c *Core) Welcome() bool { return c.file.joined || c.Config.Named }

@@ -1,0 +1,67 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// noticeable is how long updates may wait, or a reload take, before that is a problem.
+const noticeable = time.Second
+
+// Problems returns a message for each kind of problem that the core can find: "" if it has not.
+func (c *Core) Problems() map[msg.ProblemCode]string {
+	now, f := c.Clock(), &c.file
+	problems := map[msg.ProblemCode]string{
+		msg.ProblemUpdatesHeld: "", msg.ProblemReloading: "", msg.ProblemWorldFileRefused: "", msg.ProblemWorldFileDiffers: "",
+	}
+	if why := cmp.Or(f.unreadable, f.refused); why != nil {
+		problems[msg.ProblemWorldFileRefused] = "the world file was refused, and the one before stays: " + why.Error()
+	}
+	if !c.Leading() {
+		if !f.differsSince.IsZero() && now.Sub(f.differsSince) > differsFor {
+			problems[msg.ProblemWorldFileDiffers] = "this standby's world file or level is not the one in use, and would replace it at a takeover; give every coordinator the same"
+		}
+		return problems
+	}
+	w := c.term.world
+	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
+		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
+			held.Round(time.Second), c.cache.Missing(reducer.Urgent), w.WaitsFor(), c.whyNoMaps(reducer.Urgent, now))
+	}
+	if took := now.Sub(f.reloadSince); w.Coming() != nil && took >= noticeable {
+		problems[msg.ProblemReloading] = fmt.Sprintf("a new world file or level has been prepared for %v, and needs %d more maps; %s",
+			took.Round(time.Second), c.cache.Missing(reducer.Background), c.whyNoMaps(reducer.Background, now))
+	}
+	return problems
+}
+
+func (c *Core) whyNoMaps(p reducer.Priority, now time.Time) string {
+	var running, sameVersion, fit int
+	for _, beat := range c.roster.Alive(now) {
+		if beat.Member.Role != msg.RolePropagator {
+			continue
+		}
+		if running++; beat.Kernel == influence.Version {
+			sameVersion++
+		}
+		if canCompute(beat, c.term.levelFor(p)) {
+			fit++
+		}
+	}
+	switch {
+	case running == 0:
+		return "no propagator is running"
+	case sameVersion == 0:
+		return "no propagator is of the leader's version"
+	case fit == 0:
+		return "no propagator has loaded the level"
+	case c.term.dispatcher.failing():
+		return "the propagators fail their jobs, or don't answer"
+	}
+	return "the propagators are working on them"
+}

@@ -1,0 +1,44 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+var errOvertaken = msg.Errorf(msg.CodeConflict, "a newer reload has taken this one's place")
+
+// Reload moves the world to a new config, and returns the first tick under it. The maps for
+// that are computed while other calls go on. If ctx ends first, the world stays as it was.
+func (w *World) Reload(ctx context.Context, cfg *config.World) (msg.Tick, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.usable(ctx); err != nil {
+		return 0, err
+	}
+	w.reloads++
+	mine, pool := w.reloads, reducer.NewPool(runtime.GOMAXPROCS(0))
+	w.refused = w.world.Reload(cfg, world.Edit)
+	for w.tick(); w.world.Coming() != nil; w.tick() {
+		pool.Supply(w.cache, reducer.Background, func(work func()) {
+			w.mu.Unlock()
+			defer w.mu.Lock()
+			work()
+		})
+		if w.reloads != mine {
+			return 0, errOvertaken
+		}
+		if err := w.usable(ctx); err != nil && w.world.Coming() != nil {
+			return 0, errors.Join(err, w.world.Reload(w.world.Config(), world.Edit))
+		}
+	}
+	if w.refused != nil {
+		return 0, msg.Errorf(msg.CodeInvalid, "the world file was refused, and the one before stays: %v", w.refused)
+	}
+	return w.world.Tick(), nil
+}

@@ -1,0 +1,80 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/statefile"
+	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A disk models a state file, which a coordinator leaves to the one that replaces it.
+type disk struct {
+	summary *statefile.Summary // nil while it is empty
+	tick    *committed
+}
+
+// save does what statefile.File.Save does. A nil disk keeps nothing.
+func (d *disk) save(t *committed, self string) {
+	if d == nil || t == nil {
+		return
+	}
+	if was := d.summary; was != nil {
+		unchanged := t.Config == d.tick.Config && slices.Equal(t.Gates, d.tick.Gates) && slices.Equal(ownerless(t), ownerless(d.tick))
+		if !t.After(was.Mark) || unchanged && was.StandsFor(&t.Head) {
+			return
+		}
+	}
+	d.summary, d.tick = &statefile.Summary{Head: t.Head, ByLeader: t.Leader == self}, t
+}
+
+func ownerless(t *committed) []snapshot.Record {
+	return slices.Collect(t.Agents.InChunk(0, snapshot.Staying))
+}
+
+func (d *disk) restore(cfg *config.World) (*snapshot.Snapshot, error) {
+	t := d.tick
+	return world.Restore(&world.Ownerless{
+		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),
+		Agents: ownerless(t), Gates: t.Gates,
+	}, cfg, 1)
+}
+
+// restoredFrom returns what stands for the parent of a tick that goes on from a disk: the
+// saved tick, less its owned agents.
+func restoredFrom(saved *committed) *committed {
+	bare := *saved.Snapshot
+	bare.Owners = nil
+	t := &committed{Snapshot: &bare, parent: saved, versions: saved.versions}
+	for k, v := range t.versions {
+		if v != nil && v.live && v.call.owned() {
+			t.versions[k] = &version{call: v.call, prev: v}
+		}
+	}
+	return t
+}
+
+// checkNoSilentLoss checks, once every disk is back, that a lineage has all the
+// ownerless changes that were ever acknowledged in it.
+func (s *sim) checkNoSilentLoss() {
+	latest := s.history.latest
+	for _, t := range s.history.acknowledged {
+		if t.Lineage != latest.Lineage {
+			continue
+		}
+		for k, was := range t.versions {
+			if was == nil || !was.live || was.call.op != msg.OpPut && was.call.op != msg.OpGates {
+				continue
+			}
+			v := latest.versions[k]
+			for v != nil && v.call != was.call {
+				v = v.prev
+			}
+			if v == nil {
+				s.fail(NotSilent, "%v was in tick %d and is lost, and the lineage is the same", was.call, t.Tick)
+			}
+		}
+	}
+}

@@ -1,0 +1,255 @@
+// Package statefile keeps on disk what no client could send again: a world's ownerless
+// agents and its gates. docs/state-file.md describes the format.
+package statefile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"go.etcd.io/bbolt"
+	bbolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world"
+)
+
+// Format is the version of what is stored.
+const Format = 1
+
+// RefreshTicks is how far a world's ticks may run ahead of its state file's, while nothing in that changes.
+const RefreshTicks = 300
+
+// lockPatience is how long a process that is ending may take to let go of the file.
+const lockPatience = 2 * time.Second
+
+var (
+	headerBucket, agentsBucket = []byte("header"), []byte("agents")
+	headerKey                  = []byte("header")
+)
+
+// A Summary says which tick a state file has.
+type Summary struct {
+	snapshot.Head
+	// ByLeader says that the tick's leader wrote it. If a standby did, it may
+	// lack the last changes of that epoch.
+	ByLeader bool `json:"by_leader"`
+}
+
+// Through returns the last mark whose acknowledged changes the file is sure to have.
+func (s *Summary) Through() snapshot.Mark {
+	if s.ByLeader {
+		return snapshot.Mark{Epoch: s.Epoch, Tick: s.Tick + RefreshTicks + 1}
+	}
+	return s.Mark
+}
+
+// StandsFor reports whether the file may stand for a later tick in which its content is the same.
+func (s *Summary) StandsFor(h *snapshot.Head) bool {
+	return h.Epoch == s.Epoch && h.Lineage == s.Lineage && h.Tick < s.Tick+RefreshTicks
+}
+
+// A File is one coordinator's state file, which it has locked. It is safe for concurrent use.
+type File struct {
+	Path string
+
+	mu      sync.Mutex
+	db      *bbolt.DB
+	summary *Summary // nil while the file is empty
+	// saved is the last tick that was found to be in the file, and hashes are
+	// those of its chunks of agents there. Both are nil until this process has written.
+	saved  *snapshot.Snapshot
+	hashes map[int]uint64
+}
+
+// Open opens a world's state file in dir, making both if need be, and checks all of it.
+// With fresh, the file starts empty, and one that was there is renamed to *.old.
+func Open(dir, world string, fresh bool) (*File, error) {
+	f := &File{Path: filepath.Join(dir, world+".state")}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("the world's state cannot be kept: %w; give --state-dir a folder that can be written", err)
+	}
+	err := f.open()
+	if fresh && !errors.Is(err, bbolterrors.ErrTimeout) && (err != nil || f.summary != nil) {
+		if err = errors.Join(f.Close(), os.Rename(f.Path, f.Path+".old")); err == nil {
+			f.summary = nil
+			err = f.open()
+		}
+	}
+	if err == nil {
+		return f, nil
+	}
+	_ = f.Close() // the first error is the one to report
+	switch {
+	case errors.Is(err, bbolterrors.ErrTimeout):
+		return nil, fmt.Errorf("%s is in use: the world is already running; stop that process, or give this one its own --state-dir", f.Path)
+	case errors.Is(err, errFormat):
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	case errors.As(err, new(*fs.PathError)):
+		return nil, fmt.Errorf("the world's state cannot be kept: %w; give --state-dir a folder that can be written", err)
+	}
+	return nil, fmt.Errorf("%s is damaged: %w; put a copy back, or move it away to start afresh", f.Path, err)
+}
+
+func (f *File) open() (err error) {
+	// bbolt maps the file and trusts its pages, so damage shows as a panic or a fault.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	if f.db, err = bbolt.Open(f.Path, 0o644, &bbolt.Options{Timeout: lockPatience}); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(f.Path)); err == nil {
+		_ = dir.Sync() // so that a new file outlives a power cut; Windows can't, and needn't
+		_ = dir.Close()
+	}
+	_, f.summary, err = f.read()
+	return err
+}
+
+// Summary returns what the file holds, or nil if it is empty.
+func (f *File) Summary() *Summary {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.summary
+}
+
+// Load returns the saved state, or nil if the file is empty.
+func (f *File) Load() (*world.Ownerless, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	state, _, err := f.read()
+	return state, err
+}
+
+func (f *File) read() (state *world.Ownerless, summary *Summary, err error) {
+	err = f.db.View(func(tx *bbolt.Tx) error {
+		headers, agents := tx.Bucket(headerBucket), tx.Bucket(agentsBucket)
+		if first, _ := tx.Cursor().First(); first == nil {
+			return nil
+		}
+		if headers == nil || agents == nil {
+			return errors.New("a part is missing")
+		}
+		h, err := decodeHeader(headers.Get(headerKey))
+		if err != nil {
+			return err
+		}
+		state = &world.Ownerless{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Gates: h.Gates}
+		summary = &h.Summary
+		var sum uint64
+		err = agents.ForEach(func(_, chunk []byte) (err error) {
+			sum += xxhash.Sum64(chunk)
+			state.Agents, err = h.appendDecoded(state.Agents, chunk)
+			return err
+		})
+		if err == nil && sum != h.Agents {
+			err = errors.New("the agents do not match their checksum")
+		}
+		return err
+	})
+	return state, summary, err
+}
+
+// Save returns once the disk has all that a committed tick should leave there. It writes only
+// what has changed, and nothing for a tick that is older than the file's. self is this coordinator's id.
+func (f *File) Save(s *snapshot.Snapshot, self string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	was := f.summary
+	if was != nil && !s.After(was.Mark) {
+		return nil
+	}
+	changed, hashes := f.changedChunks(s)
+	if f.saved != nil && len(changed) == 0 && s.Config == f.saved.Config && slices.Equal(s.Gates, f.saved.Gates) && was.StandsFor(&s.Head) {
+		f.saved = s
+		return nil
+	}
+	if was != nil && s.Lacks(&was.Head) {
+		if err := f.db.View(func(tx *bbolt.Tx) error { return tx.CopyFile(f.Path+".old", 0o644) }); err != nil {
+			return err
+		}
+	}
+	h := newHeader(s, self, hashes)
+	if err := f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed) }); err != nil {
+		f.saved, f.hashes = nil, nil // it is not known what the disk has
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	f.summary, f.saved, f.hashes = &h.Summary, s, hashes
+	return nil
+}
+
+// changedChunks encodes the chunks whose ownerless agents are not as in the file, and
+// returns the hashes that the file will have with them.
+func (f *File) changedChunks(s *snapshot.Snapshot) (changed map[int][]byte, hashes map[int]uint64) {
+	changed, hashes = map[int][]byte{}, map[int]uint64{}
+	before := new(snapshot.Agents)
+	if f.saved != nil {
+		before = &f.saved.Agents
+	}
+	for c := range snapshot.Chunks(max(s.Agents.Slots(), before.Slots())) {
+		hash, stored := f.hashes[c]
+		states, records := s.Agents.Changed(before, c)
+		if states || records && stored {
+			data := encodeChunk(&s.Agents, c)
+			if next := xxhash.Sum64(data); stored && next != hash || !stored && data != nil {
+				changed[c], hash, stored = data, next, data != nil
+			}
+		}
+		if stored {
+			hashes[c] = hash
+		}
+	}
+	return changed, hashes
+}
+
+func (f *File) write(tx *bbolt.Tx, h *header, changed map[int][]byte) error {
+	if f.saved == nil && tx.Bucket(agentsBucket) != nil {
+		if err := tx.DeleteBucket(agentsBucket); err != nil {
+			return err
+		}
+	}
+	headers, err := tx.CreateBucketIfNotExists(headerBucket)
+	if err != nil {
+		return err
+	}
+	agents, err := tx.CreateBucketIfNotExists(agentsBucket)
+	if err != nil {
+		return err
+	}
+	for _, c := range slices.Sorted(maps.Keys(changed)) {
+		if key := binary.BigEndian.AppendUint32(nil, uint32(c)); changed[c] == nil {
+			err = agents.Delete(key)
+		} else {
+			err = agents.Put(key, changed[c])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	data, err := h.encode()
+	if err != nil {
+		return err
+	}
+	return headers.Put(headerKey, data)
+}
+
+// Close lets go of the file.
+func (f *File) Close() error {
+	if f.db == nil {
+		return nil
+	}
+	return f.db.Close()
+}

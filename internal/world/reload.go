@@ -1,0 +1,131 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// maxHoldMS bounds how long the last step of a reload holds updates up. Past it
+// they go on, and the reload makes another pass.
+const maxHoldMS = 1000
+
+// A reload is a new config, prepared beside the running world in passes. Each asks, in the
+// background, for the maps of the agents as they stand. Agents move meanwhile, so the next has
+// some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
+type reload struct {
+	config *config.World
+	intent Intent
+	// pass is the latest, which began at that tick and time.
+	pass   *transition
+	tick   msg.Tick
+	timeMS int64
+}
+
+// An Intent says what it means that a new config gives a gate another box.
+type Intent uint8
+
+// The intents.
+const (
+	// Edit is for a file that someone has changed. The gate goes to the new box.
+	Edit Intent = iota
+	// Takeover is for a standby's own file, which may be older. A gate that a client has moved stays.
+	Takeover
+)
+
+// Reload moves the world to a new config, and so perhaps a new level, at a coming tick. It
+// cancels any earlier reload, and refuses a config that drops a faction or profile in use.
+func (w *World) Reload(cfg *config.World, intent Intent) error {
+	if cfg.Same(w.Config()) {
+		w.cancelReload()
+		return nil
+	}
+	if err := w.checkReload(cfg); err != nil {
+		w.cancelReload()
+		return err
+	}
+	w.cancelReload(reducer.NewRules(w.cache, cfg, nil))
+	w.reload = &reload{config: cfg, intent: intent}
+	return nil
+}
+
+func (w *World) checkReload(cfg *config.World) error {
+	now := w.Config()
+	if cfg.Name != now.Name {
+		return fmt.Errorf("it renames the world from %q to %q; start a new world instead", now.Name, cfg.Name)
+	}
+	names := newRenumbering(now, cfg)
+	for _, b := range w.table.blocks {
+		for i := range b.next {
+			if err := names.check(&b.next[i].Traits); err != nil {
+				return err
+			}
+			if err := names.check(&b.applied.Traits[i]); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range w.table.staged {
+		if err := names.check(&w.table.staged[i].record.Traits); err != nil {
+			return err
+		}
+	}
+	if countGates(redeclare(w.gates.next, now.Level.Up(), cfg, Edit)) > msg.MaxGates {
+		return fmt.Errorf("with those added at run time it has over %d gates; remove some", msg.MaxGates)
+	}
+	return nil
+}
+
+// cancelReload gives up any reload and its maps, but for those that other rules can use.
+func (w *World) cancelReload(keep ...*reducer.Rules) {
+	if w.reload == nil {
+		return
+	}
+	if w.change == w.reload.pass {
+		w.change = nil
+	}
+	w.reload = nil
+	w.cache.Retain(append(keep, w.reducer.Rules())...)
+}
+
+// Coming returns the config that the world is about to move to, or nil.
+func (w *World) Coming() *config.World {
+	if w.reload == nil {
+		return nil
+	}
+	return w.reload.config
+}
+
+// Switching reports whether updates are waiting for the last step of a reload.
+func (w *World) Switching() bool { return w.change != nil && w.change.untilMS != 0 }
+
+// prepareReload begins a pass if the last is over. It returns the switch if that is due.
+func (w *World) prepareReload() *transition {
+	r := w.reload
+	if r == nil || w.cache.Missing(reducer.Background) > 0 {
+		return nil
+	}
+	quick := r.pass != nil && r.pass.untilMS == 0 && (w.head.Tick <= r.tick+1 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
+	r.pass, r.tick, r.timeMS = w.planRebuild(r.config, r.intent), w.head.Tick, w.head.TimeMS
+	if !quick && r.pass.rules.Prefetch(r.pass.rebuilt) {
+		return nil
+	}
+	r.pass.untilMS = w.head.TimeMS + maxHoldMS
+	return r.pass
+}
+
+// refuseHugeReload gives up a reload whose maps would exhaust the memory.
+func (w *World) refuseHugeReload() error {
+	if w.reload == nil {
+		return nil
+	}
+	need := w.cache.MissingBytes(reducer.Background)
+	if need <= cmp.Or(w.options.MaxReloadBytes, max(4*w.cache.Limit(), 4*w.cache.Bytes(), 1<<30)) {
+		return nil
+	}
+	w.cancelReload()
+	return fmt.Errorf("the agents' maps would take about %d MB under it; shorten its ranges, or raise --cache-mb to a quarter of that", need>>20)
+}

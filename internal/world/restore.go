@@ -1,0 +1,50 @@
+package world
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/reducer"
+	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// Ownerless is what no client could send again: the agents that have no owner, and the gates.
+type Ownerless struct {
+	snapshot.Head
+	Up graph.Axis // of the level that the positions are on
+	// Factions and Profiles are what the agents' indexes refer to.
+	Factions, Profiles []string
+	Agents             []snapshot.Record
+	Gates              []snapshot.Gate
+}
+
+// Restore returns the tick that has a saved state under a config, computing its maps on that
+// many cores. The config counts as an Edit of the one that the state was saved under.
+func Restore(saved *Ownerless, cfg *config.World, cores int) (*snapshot.Snapshot, error) {
+	from, now := snapshot.New(cfg), time.UnixMilli(saved.TimeMS)
+	from.SetGates(redeclare(saved.Gates, saved.Up, cfg, Edit), nil)
+	if countGates(from.Gates) > msg.MaxGates {
+		return nil, fmt.Errorf("with those added at run time it has over %d gates; remove some", msg.MaxGates)
+	}
+	head := saved.Head
+	head.Kernel = influence.Version
+	w := Resume(from, head, reducer.NewCache(DefaultCacheBytes), now, Options{Workers: cores})
+	names := renumber(saved.Factions, saved.Profiles, saved.Up, cfg)
+	for _, record := range saved.Agents {
+		if err := names.check(&record.Traits); err != nil {
+			return nil, err
+		}
+		b, i := w.table.at(w.table.add(record.ID))
+		b.next[i] = names.apply(record)
+		w.table.touch(b, i, w.arrival)
+	}
+	w.Begin(now)
+	w.Complete(reducer.NewPool(cores))
+	restored := w.Finish(now).Snapshot
+	restored.Mark = saved.Mark
+	return restored, nil
+}
