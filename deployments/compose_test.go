@@ -80,4 +80,5 @@ func TestTheComposeServicesRunAsProcesses(t *testing.T) {
 	n.start("nats", "redis", "coordinator", "coordinator-b", "propagator", "pathfinder")
 	n.awaitReady("coordinator", "coordinator-b", "propagator", "pathfinder")
 	checkLoad(t, n.runJob("load"))
+	checkRestart(t, n, "pathfinder", "nats", "redis", "coordinator", "coordinator-b", "propagator", "pathfinder")
 }

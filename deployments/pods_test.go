@@ -65,6 +65,9 @@ func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
 		checkMetrics(t, pages)
 	})
 
+	checkRestart(t, n, "kehai-pathfinder", append(roles, "kehai-nats", "kehai-redis")...)
+	n.awaitReady(roles...)
+
 	t.Run("the servers want passwords", func(t *testing.T) {
 		_, err := try(nil, n.program(container{Command: []string{"kehai"}}), "status", "--world=town", "--timeout=3s",
 			"--nats=nats://"+n.podsOf("kehai-nats")[0].addr("nats"))
