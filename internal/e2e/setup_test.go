@@ -84,10 +84,15 @@ func writeTown(t testing.TB) (string, *config.World) {
 // startFleet runs the world as real processes until the test ends.
 func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
 	t.Helper()
+	return startNamedFleet(t, "test", worldFile, propagators, serviceArgs...)
+}
+
+func startNamedFleet(t testing.TB, world, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
+	t.Helper()
 	testenv.Program(t, "redis-server")
 	testenv.Check(t, buildBin())
 	f := testenv.Must(fleet.Start(t.Context(), fleet.Options{
-		Bin: binDir, Dir: t.TempDir(), World: "test", Config: worldFile, Propagators: propagators, Pathfinders: 1, ServiceArgs: serviceArgs,
+		Bin: binDir, Dir: t.TempDir(), World: world, Config: worldFile, Propagators: propagators, Pathfinders: 1, ServiceArgs: serviceArgs,
 	}))(t)
 	t.Cleanup(func() {
 		f.Kill()

@@ -28,10 +28,9 @@ func Root(ctx context.Context) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// Build compiles the three services and the pinned nats-server into bin.
+// Build compiles the commands and the pinned nats-server into bin.
 func Build(ctx context.Context, bin string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", bin+string(filepath.Separator), natsModule,
-		module+"/cmd/coordinator", module+"/cmd/propagator-worker", module+"/cmd/pathfinder-worker")
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", bin+string(filepath.Separator), natsModule, module+"/cmd/...")
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // as a release is built
 	out, err := cmd.CombinedOutput()
 	if err != nil {

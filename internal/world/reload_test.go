@@ -100,7 +100,7 @@ func TestTheLastStepOfAReloadHoldsUpdatesForASecondAtMost(t *testing.T) {
 		}
 		s.now = s.now.Add(100 * time.Millisecond)
 	}
-	if s.now == began || s.world.Coming() == nil {
+	if s.now.Equal(began) || s.world.Coming() == nil {
 		t.Fatal("the reload had no last step, or was given up")
 	}
 	for range 3 {

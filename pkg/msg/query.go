@@ -45,7 +45,7 @@ type Asker struct {
 // A Stamp is the part that all answers share.
 type Stamp struct {
 	// Tick is the one committed tick that the whole answer comes from.
-	Tick  Tick    `msgpack:"tick" json:"tick"`
+	Tick Tick `msgpack:"tick" json:"tick"`
 	// AgeMS is the time since that tick was made, or since the oldest update that it lacks was due.
 	AgeMS float64 `msgpack:"age_ms" json:"age_ms"`
 	// Snapped says that a point of the query had to be moved onto the mesh.
