@@ -13,7 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 const alertsFile = chart + "/files/alerts.yaml"
@@ -113,7 +113,7 @@ var healthy = map[string]string{
 	`kehai_rows_waiting{ coordinator a`:                          "0x38 900 900",
 	`kehai_redis_rewrites_total{ coordinator a`:                  "1x40",
 	`kehai_state_lost{ coordinator a`:                            "0x40",
-	`kehai_problem{code="updates_held", coordinator a`:           "0x39 1",
+	`kehai_problem{code="updates_held", coordinator a`:           "0x29 1 0x10",
 	`kehai_problem{code="reloading", coordinator a`:              "0x35 1x5",
 	`kehai_update_errors_total{code="overloaded", coordinator a`: "3x40",
 	`kehai_query_errors_total{code="overloaded", pathfinder c`:   "0x40",
