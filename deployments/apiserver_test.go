@@ -13,9 +13,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
 )
 
 // patience bounds a wait, generously, since the machine may be busy.
@@ -57,17 +57,17 @@ func startAPIServer(t *testing.T) *apiServer {
 	return &apiServer{env: []string{"KUBECONFIG=" + config, "HOME=" + dir, "KUBECACHEDIR=" + dir}}
 }
 
-func freeAddr(t *testing.T) string { return testenv.Must(fleet.FreeAddr())(t) }
+func freeAddr(t *testing.T) string { return testenv.Must(testcluster.FreeAddr())(t) }
 
 // launch runs a program until the test ends.
-func launch(t *testing.T, dir, name, program string, args ...string) *fleet.Process {
+func launch(t *testing.T, dir, name, program string, args ...string) *testcluster.Process {
 	t.Helper()
-	p := testenv.Must(fleet.Launch(dir, name, "", program, args...))(t)
+	p := testenv.Must(testcluster.Launch(dir, name, "", program, args...))(t)
 	t.Cleanup(p.Kill)
 	return p
 }
 
-func await(t *testing.T, p *fleet.Process, ready func() error) {
+func await(t *testing.T, p *testcluster.Process, ready func() error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

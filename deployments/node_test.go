@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 // A node runs pods as plain processes on loopback. Each gets its manifest's own
@@ -36,10 +36,10 @@ type node struct {
 }
 
 type pod struct {
-	*fleet.Process // nil until it has started
-	workload       *object
-	volumes        map[string]string // folders by name
-	ports          map[int]string    // local addresses by container port
+	*testcluster.Process // nil until it has started
+	workload             *object
+	volumes              map[string]string // folders by name
+	ports                map[int]string    // local addresses by container port
 }
 
 // newNode places as many pods as each workload asks for, or one.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 const module = "github.com/kehai-mesh/kehai"

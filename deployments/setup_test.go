@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/release"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/tools/release"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/examples/game"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -28,7 +28,7 @@ func startTown(t *testing.T) (string, *client.Client, *engine.Engine) {
 	text := []byte(strings.Replace(town.WorldFile, "tick_rate: 10", "tick_rate: 50", 1))
 	cfg, err := config.Parse("town.yaml", text, level)
 	testenv.Check(t, err)
-	cluster, err := serve.Start(t.Context(), serve.Options{World: cfg})
+	cluster, err := standalone.Start(t.Context(), standalone.Options{World: cfg})
 	testenv.Check(t, err)
 	t.Cleanup(cluster.Close)
 	remote, err := client.Connect(t.Context(), client.Options{URL: cluster.NATS().URL, World: cfg.Name})

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/route/routetest"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -39,7 +39,7 @@ func startPeer(dir, navmesh string, world *routetest.World) (*peer, error) {
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the Detour side, which needs a C++ compiler and librecast-dev: %w\n%s", err, out)
 	}
-	data, err := textfile.ReadBytes(navmesh, navfile.MaxBytes)
+	data, err := textfile.ReadBytes(navmesh, formats.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

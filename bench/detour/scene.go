@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/importer"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -27,7 +27,7 @@ const faction = "red"
 
 // A scene is the paths scene, running in this process.
 type scene struct {
-	world        *local.World
+	world        *inprocess.World
 	agents       []msg.Agent
 	route, avoid string // the scene's route, and its formula
 	reference    routetest.World
@@ -52,7 +52,7 @@ func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
 	}
 	// With the clock stopped, only a write makes a tick.
 	now := time.Now()
-	s := &scene{world: local.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
+	s := &scene{world: inprocess.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
 	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil); err != nil {
 		return nil, err
 	}

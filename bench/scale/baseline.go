@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/load"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -79,7 +80,7 @@ func (s source) doesNotWalk() bool {
 // microsPerAgent measures this process's CPU time, so that garbage collection
 // counts, as it does for the services.
 func microsPerAgent(agents int, tick func()) (float64, error) {
-	self := load.Process{PID: os.Getpid()}
+	self := loadtest.Process{PID: os.Getpid()}
 	runtime.GC()
 	before, err := self.Usage()
 	if err != nil {
@@ -186,7 +187,7 @@ func newFloor(w *config.World, sources []source) *floor {
 	for _, s := range sources {
 		_, node := w.Level.Locate(s.at, w.Reach, graph.NoCell)
 		for i := range s.emits {
-			if anchor, ok := s.emits[i].Anchor(influence.Stand{Pos: influence.Fix(s.at), Node: node, Facing: s.facing}); ok {
+			if anchor, ok := s.emits[i].Anchor(influence.Stand{Pos: geom.Fix(s.at), Node: node, Facing: s.facing}); ok {
 				wants = append(wants, want{&s.emits[i], anchor, s.faction})
 			}
 		}

@@ -5,10 +5,10 @@ import (
 	"os"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/load"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 // A baseline that did less than the cluster's work would make the ratios meaningless.
@@ -21,11 +21,11 @@ func TestTheBaselinesBuildAboutTheSameLayers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scenario, err := load.LoadScenario("crowd")
+	scenario, err := loadtest.LoadScenario("crowd")
 	if err != nil {
 		t.Fatal(err)
 	}
-	cast, err := load.NewCast(world, scenario, 100, 1, 1)
+	cast, err := loadtest.NewCast(world, scenario, 100, 1, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

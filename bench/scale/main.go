@@ -17,8 +17,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/importer"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/tools/release"
 )
 
 type flags struct {
@@ -123,11 +124,11 @@ func run(ctx context.Context, f *flags) (err error) {
 
 // prepare builds the programs and the level.
 func (b *bench) prepare(ctx context.Context) (err error) {
-	if b.root, err = fleet.Root(ctx); err != nil {
+	if b.root, err = release.Root(ctx); err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "building")
-	if err := fleet.Build(ctx, filepath.Join(b.dir, "bin")); err != nil {
+	if err := testcluster.Build(ctx, filepath.Join(b.dir, "bin")); err != nil {
 		return err
 	}
 	if filepath.Ext(b.Level) == ".kehai" {

@@ -18,9 +18,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/load"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 )
 
@@ -37,13 +37,13 @@ type bench struct {
 // An outcome is what one plan gave.
 type outcome struct {
 	name string
-	*load.Result
+	*loadtest.Result
 	Propagators int       `json:"propagators"`
 	Baselines   baselines `json:"baselines"`
 }
 
 func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
-	scenario, err := load.LoadScenario(p.scenario)
+	scenario, err := loadtest.LoadScenario(p.scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := load.Options{
+	o := loadtest.Options{
 		World: world, Scenario: scenario, NPCs: cmp.Or(p.npcs, int(scenario.NPCs)), QPS: scenario.QPS,
 		Warmup: b.Warmup, Duration: b.Duration, Seed: 1, FirstID: 1, Verify: b.Verify,
 	}
@@ -64,8 +64,8 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	o.Stage = func(s load.Stage) { fmt.Fprintf(os.Stderr, "%s: %s\n", out.name, s) }
-	out.Result, err = b.load(ctx, o, fleet.Options{
+	o.Stage = func(s loadtest.Stage) { fmt.Fprintf(os.Stderr, "%s: %s\n", out.name, s) }
+	out.Result, err = b.load(ctx, o, testcluster.Options{
 		Bin: filepath.Join(b.dir, "bin"), Dir: dir, World: world.Name, Config: worldFile, Level: b.Level,
 		Propagators: p.propagators, Pathfinders: 1, ServiceArgs: append(b.ServiceArgs, "--pprof"),
 	})
@@ -73,7 +73,7 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 		return nil, err
 	}
 	if b.Baselines {
-		cast, err := load.NewCast(world, scenario, o.NPCs, o.Seed, o.FirstID)
+		cast, err := loadtest.NewCast(world, scenario, o.NPCs, o.Seed, o.FirstID)
 		if err != nil {
 			return nil, err
 		}
@@ -85,40 +85,40 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	return out, out.save(dir)
 }
 
-func (b *bench) defaultWorld(s *load.Scenario) string {
+func (b *bench) defaultWorld(s *loadtest.Scenario) string {
 	name := "crowd.yaml"
-	if slices.ContainsFunc(s.Groups, func(g load.Group) bool { return slices.Contains(g.Emits, "cone") }) {
+	if slices.ContainsFunc(s.Groups, func(g loadtest.Group) bool { return slices.Contains(g.Emits, "cone") }) {
 		name = "guards.yaml"
 	}
 	return filepath.Join(b.root, "bench", "worlds", name)
 }
 
 // load starts a cluster, loads it and ends it.
-func (b *bench) load(ctx context.Context, o load.Options, layout fleet.Options) (*load.Result, error) {
-	cluster, err := fleet.Start(ctx, layout)
+func (b *bench) load(ctx context.Context, o loadtest.Options, layout testcluster.Options) (*loadtest.Result, error) {
+	cluster, err := testcluster.Start(ctx, layout)
 	if err != nil {
 		return nil, err
 	}
 	defer cluster.Kill()
 	for _, p := range cluster.Processes() {
-		o.Watch = append(o.Watch, load.Process{Name: p.Name, PID: p.PID()})
+		o.Watch = append(o.Watch, loadtest.Process{Name: p.Name, PID: p.PID()})
 	}
-	o.Watch = append(o.Watch, load.Process{Name: generator, PID: os.Getpid()})
-	o.Connect = func(ctx context.Context) (load.Cluster, error) {
+	o.Watch = append(o.Watch, loadtest.Process{Name: generator, PID: os.Getpid()})
+	o.Connect = func(ctx context.Context) (loadtest.Cluster, error) {
 		return client.Connect(ctx, client.Options{URL: cluster.NATSURL(), World: o.World.Name})
 	}
 	var profiles errgroup.Group
 	announce := o.Stage
-	o.Stage = func(s load.Stage) {
+	o.Stage = func(s loadtest.Stage) {
 		announce(s)
-		if s == load.Measuring && b.Profile {
-			for _, p := range slices.Concat([]*fleet.Process{cluster.Coordinator}, cluster.Propagators, cluster.Pathfinders) {
+		if s == loadtest.Measuring && b.Profile {
+			for _, p := range slices.Concat([]*testcluster.Process{cluster.Coordinator}, cluster.Propagators, cluster.Pathfinders) {
 				profiles.Go(func() error { return b.profile(ctx, p, layout.Dir) })
 			}
 			profiles.Go(func() error { return b.profileSelf(ctx, layout.Dir) })
 		}
 	}
-	result, err := load.Run(ctx, o)
+	result, err := loadtest.Run(ctx, o)
 	err = errors.Join(err, profiles.Wait())
 	for _, p := range cluster.Processes() {
 		err = errors.Join(err, p.Check())
@@ -127,7 +127,7 @@ func (b *bench) load(ctx context.Context, o load.Options, layout fleet.Options) 
 }
 
 // profile saves a service's CPU profile over the measured time, and then its heap.
-func (b *bench) profile(ctx context.Context, p *fleet.Process, dir string) error {
+func (b *bench) profile(ctx context.Context, p *testcluster.Process, dir string) error {
 	base, file := "http://"+p.Addr+"/debug/pprof/", filepath.Join(dir, p.Name)
 	seconds := max(1, int(b.Duration.Seconds()))
 	if err := download(ctx, fmt.Sprint(base, "profile?seconds=", seconds), file+".cpu.pprof"); err != nil {

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/kehai-mesh/kehai/internal/coordinator"
-	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/kehai-mesh/kehai/internal/cli"
+	"github.com/kehai-mesh/kehai/internal/tools/cli"
 )
 
 func main() {

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/kehai-mesh/kehai/internal/pathfinder"
-	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 )
 
 func main() {

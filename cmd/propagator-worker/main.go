@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/kehai-mesh/kehai/internal/propagator"
-	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/propagator"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/kehai-mesh/kehai/internal/release"
+	"github.com/kehai-mesh/kehai/internal/tools/release"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/portable"
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 )
 
 var names = &Names{Kinds: []string{"threat", "count"}, Factions: []string{"blue", "red"}, Maps: []string{"tension"}}
@@ -55,7 +55,7 @@ var plainOperators = []struct {
 		if a == 0 && b < 0 {
 			return 0
 		}
-		return portable.Pow(a, b)
+		return detmath.Pow(a, b)
 	}},
 	{"min(%s, %s)", math.Min},
 	{"max(%s, %s, -2)", func(a, b float64) float64 { return max(a, b, -2) }},

@@ -3,7 +3,7 @@ package formula
 import (
 	"math"
 
-	"github.com/kehai-mesh/kehai/internal/portable"
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 )
 
 type opcode uint8
@@ -153,7 +153,7 @@ func power(x, y float64) float64 {
 	if y == 2 {
 		return saturate(x * x)
 	}
-	v := portable.Pow(x, y)
+	v := detmath.Pow(x, y)
 	if math.IsNaN(v) || x == 0 && y < 0 {
 		return 0
 	}

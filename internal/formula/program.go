@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
 )
 
 // Limits on a formula. Parse refuses one that passes any of them.

@@ -1,8 +1,6 @@
 package influence
 
 import (
-	"math"
-
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -12,14 +10,6 @@ type Stand struct {
 	Node   graph.NodeID // NoNode off the mesh
 	Facing uint16       // hundredths of a degree
 }
-
-// Fix rounds a position to thousandths of a unit.
-func Fix(v graph.Vec) [3]int64 {
-	return [3]int64{Thousandths(v.X), Thousandths(v.Y), Thousandths(v.Z)}
-}
-
-// Thousandths is Fix for one coordinate. Ties go to the even side, as processors round in one instruction.
-func Thousandths(x float64) int64 { return int64(math.RoundToEven(x * 1000)) }
 
 // Vec returns the position in the level's units.
 func (s Stand) Vec() graph.Vec {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -24,7 +24,7 @@ func corpusLevel(tb testing.TB, name string, spacing float64) *graph.Level {
 	if l, ok := levels.Load(name); ok {
 		return l.(*graph.Level)
 	}
-	mesh, err := navfile.Read(testenv.Corpus(tb, name), navfile.Options{})
+	mesh, err := formats.Read(testenv.Corpus(tb, name), formats.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -66,10 +67,10 @@ func corners(l *graph.Level, shut *graph.Blocked) []graph.Spot {
 			}
 			b := edges[after(edges, i)].A
 			for _, p := range []graph.Vec{e.A, b} {
-				if meeting[Fix(p)] == nil {
-					order = append(order, Fix(p))
+				if meeting[geom.Fix(p)] == nil {
+					order = append(order, geom.Fix(p))
 				}
-				meeting[Fix(p)] = append(meeting[Fix(p)], end{graph.Spot{Pos: p, Cell: c}, plan(b).sub(plan(e.A))})
+				meeting[geom.Fix(p)] = append(meeting[geom.Fix(p)], end{graph.Spot{Pos: p, Cell: c}, plan(b).sub(plan(e.A))})
 			}
 		}
 	}

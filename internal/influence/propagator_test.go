@@ -7,7 +7,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -20,7 +21,7 @@ type field struct {
 
 func standAt(l *graph.Level, v graph.Vec, facing float64) Stand {
 	_, node := l.Locate(v, l.DefaultReach(), graph.NoCell)
-	return Stand{Pos: Fix(v), Node: node, Facing: uint16(facing * 100)}
+	return Stand{Pos: geom.Fix(v), Node: node, Facing: uint16(facing * 100)}
 }
 
 func emit(t *testing.T, l *graph.Level, e Emission, v graph.Vec, facing float64, gates ...graph.Box) field {
@@ -291,7 +292,7 @@ func TestMapsAreStable(t *testing.T) {
 		e := randomEmission(l, rng)
 		anchor, _ := e.Anchor(standAt(l, at(float64(rng.IntN(23000))/1000, 0, float64(rng.IntN(23000))/1000), float64(rng.IntN(360))))
 		for n, weight := range Map(p.AppendMap(nil, &e, anchor, nil)).All() {
-			pos := Fix(l.NodePos(n)) // and not n, which is the level's to choose
+			pos := geom.Fix(l.NodePos(n)) // and not n, which is the level's to choose
 			hash += rand.NewPCG(uint64(pos[0]<<32+pos[2]), uint64(weight)).Uint64()
 		}
 	}

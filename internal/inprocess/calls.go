@@ -1,11 +1,11 @@
-package local
+package inprocess
 
 import (
 	"context"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -13,7 +13,7 @@ import (
 // come to the same.
 func (w *World) Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
 	ack, err := w.write(ctx, msg.OpUpsert, len(agents), func(from int) (msg.Update, int) { return w.packer.Pack(agents[from:], 0) })
-	wire.Reword(&ack, agents)
+	batch.Reword(&ack, agents)
 	return ack, err
 }
 
@@ -29,7 +29,7 @@ func (w *World) Claim(ctx context.Context, agents []msg.Agent) (msg.Ack, error) 
 
 // Remove removes agents.
 func (w *World) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
-	return w.write(ctx, msg.OpRemove, len(ids), func(from int) (msg.Update, int) { return wire.PackIDs(ids[from:], 0) })
+	return w.write(ctx, msg.OpRemove, len(ids), func(from int) (msg.Update, int) { return batch.PackIDs(ids[from:], 0) })
 }
 
 // SetGates changes gates.

@@ -1,7 +1,7 @@
-// Package local runs a world inside the caller's process, with the same state
+// Package inprocess runs a world inside the caller's process, with the same state
 // machine, propagation and queries as a cluster, and no servers. It is the body
 // of pkg/engine.
-package local
+package inprocess
 
 import (
 	"cmp"
@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/wire"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -38,7 +38,7 @@ type World struct {
 	pool         *reducer.Pool
 	refused      error // why a tick gave up the latest reload
 	reloads      int   // begun so far
-	packer       wire.Packer
+	packer       batch.Packer
 	session, seq uint64
 }
 
@@ -116,7 +116,7 @@ func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int)
 		if p.reply == nil {
 			p.reply, replies = &replies[0].UpdateReply, replies[1:]
 		}
-		wire.Merge(&ack, p.reply, p.first, p.rows)
+		batch.Merge(&ack, p.reply, p.first, p.rows)
 	}
 	return ack, nil
 }

@@ -1,13 +1,13 @@
-package local
+package inprocess
 
 import (
 	"context"
 	"errors"
 	"runtime"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

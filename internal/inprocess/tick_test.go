@@ -1,4 +1,4 @@
-package local
+package inprocess
 
 import (
 	"fmt"
@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/crowd"
-	"github.com/kehai-mesh/kehai/internal/importer"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -37,7 +37,7 @@ func BenchmarkTick(b *testing.B) {
 		b.Run(fmt.Sprintf("agents=%d/shuffled=%t", c.agents, c.shuffled), func(b *testing.B) {
 			n := c.agents
 			// The same few frames are played back and forth, so that their maps are cached.
-			walkers, frames := crowd.New(crowd.Everywhere(level), n, 1), make([][]msg.Agent, 4)
+			walkers, frames := wander.New(wander.Everywhere(level), n, 1), make([][]msg.Agent, 4)
 			w := New(cfg, time.Now)
 			defer w.Close()
 			send := func(frame int) {

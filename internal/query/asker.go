@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/compose"
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/route"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
+	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/navfile"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -33,7 +33,7 @@ func BenchmarkFlee(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	mesh, err := navfile.Read(testenv.Corpus(b, "detour/aurora_t128.mset.gz"), navfile.Options{})
+	mesh, err := formats.Read(testenv.Corpus(b, "detour/aurora_t128.mset.gz"), formats.Options{})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/importer"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -29,7 +29,7 @@ func BenchmarkPath(b *testing.B) {
 	agents, _, err := csvfile.Agents(testenv.Scene(b, "paths.agents.csv"), nil)
 	must(err)
 	now := time.Now()
-	world := local.New(cfg, func() time.Time { return now })
+	world := inprocess.New(cfg, func() time.Time { return now })
 	defer world.Close()
 	_, err = world.Put(b.Context(), agents)
 	must(err)

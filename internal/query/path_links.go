@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/route"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

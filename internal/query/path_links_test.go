@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/navlink"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -48,9 +48,9 @@ func TestPathOverGeneratedLinks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			floors := []graph.Polygon{testlevel.Rect(0, 10, 0, 10, c.height), testlevel.Rect(10+c.gap, 20, 0, 10, 0)}
 			l := testlevel.BuildMesh(t, 4, &graph.Mesh{Polygons: floors, Geometry: testlevel.Floor(floors...)})
-			o := navlink.Defaults(l)
+			o := links.Defaults(l)
 			o.Climb = c.climb
-			l, err := navlink.Generate(l, o)
+			l, err := links.Generate(l, o)
 			if err != nil {
 				t.Fatal(err)
 			}

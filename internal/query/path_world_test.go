@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -30,7 +30,7 @@ routes:
 
 // A pathWorld is a world whose clock moves only when a test moves it.
 type pathWorld struct {
-	*local.World
+	*inprocess.World
 	t   *testing.T
 	now time.Time
 }
@@ -43,7 +43,7 @@ func newPathWorld(t *testing.T, l *graph.Level, routes string) *pathWorld {
 		t.Fatal(err)
 	}
 	w := &pathWorld{t: t, now: time.Unix(1e9, 0)}
-	w.World = local.New(cfg, func() time.Time { return w.now })
+	w.World = inprocess.New(cfg, func() time.Time { return w.now })
 	t.Cleanup(func() { w.Close() })
 	return w
 }

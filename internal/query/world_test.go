@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -41,7 +41,7 @@ routes:
 
 // An arena is a world with a clock that the test moves.
 type arena struct {
-	*local.World
+	*inprocess.World
 	tb    testing.TB
 	level *graph.Level
 	clock time.Time
@@ -54,7 +54,7 @@ func newArena(tb testing.TB, worldFile string, l *graph.Level) *arena {
 		tb.Fatal(err)
 	}
 	a := &arena{tb: tb, level: l, clock: time.Unix(1_000_000, 0)}
-	a.World = local.New(cfg, func() time.Time { return a.clock })
+	a.World = inprocess.New(cfg, func() time.Time { return a.clock })
 	tb.Cleanup(func() { a.Close() })
 	return a
 }

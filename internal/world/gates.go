@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/reducer"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -46,7 +46,7 @@ func (r *renumbering) check(record *snapshot.Traits) error {
 func (r *renumbering) apply(record snapshot.Record) snapshot.Record {
 	if record.State.Live() {
 		record.Faction, record.Profile = uint8(r.factions[record.Faction]), uint8(r.profiles[record.Profile])
-		record.Pos = influence.Fix(r.to.In(r.from.Out(record.Vec())))
+		record.Pos = geom.Fix(r.to.In(r.from.Out(record.Vec())))
 	}
 	return record
 }

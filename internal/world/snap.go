@@ -1,8 +1,8 @@
 package world
 
 import (
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -85,7 +85,7 @@ func soldier(id msg.AgentID, x float64) msg.Agent {
 
 // update makes an update, stamped with the last tick.
 func (s *stage) update(owner string, op msg.Op, seq uint64, agents ...msg.Agent) *msg.Update {
-	u, _ := wire.Pack(agents, 0)
+	u, _ := batch.Pack(agents, 0)
 	if op == msg.OpRemove {
 		u = msg.Update{IDs: u.IDs}
 	}
@@ -123,7 +123,7 @@ func (s *stage) starve() []world.Reply {
 	return s.finish()
 }
 
-func (s *stage) supply(p reducer.Priority) { s.feed(s.cache.Take(p, shard.MaxKeys)) }
+func (s *stage) supply(p reducer.Priority) { s.feed(s.cache.Take(p, mapjob.MaxKeys)) }
 
 func (s *stage) feed(job *reducer.Shard) {
 	s.Helper()
@@ -131,7 +131,7 @@ func (s *stage) feed(job *reducer.Shard) {
 	if job.Job.Level != level.Hash() {
 		level = s.world.Config().Level
 	}
-	data, err := shard.NewComputer(level).AppendMaps(nil, &job.Job)
+	data, err := mapjob.NewComputer(level).AppendMaps(nil, &job.Job)
 	if err == nil {
 		_, err = s.cache.Feed(job, 0, data)
 	}
@@ -145,7 +145,7 @@ func (s *stage) finish() []world.Reply {
 	s.Helper()
 	made := s.world.Finish(s.now)
 	s.last, s.refused = made.Snapshot, made.Refused
-	if want, err := scratch.Of(s.last); err != nil || want != s.last.Checksum() {
+	if want, err := oracle.Of(s.last); err != nil || want != s.last.Checksum() {
 		s.Fatalf("tick %d differs from the sum from scratch (%v)", s.last.Tick, err)
 	}
 	return made.Replies
@@ -164,7 +164,7 @@ func (s *stage) send(u *msg.Update, want ...msg.Code) msg.Ack {
 	}
 	var ack msg.Ack
 	got := make([]msg.Code, max(u.Len(), len(u.Gates), 1))
-	wire.Merge(&ack, reply, 0, len(got))
+	batch.Merge(&ack, reply, 0, len(got))
 	for _, e := range ack.Errors {
 		got[e.Row] = e.Code
 	}

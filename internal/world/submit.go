@@ -6,10 +6,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/idmap"
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -149,7 +150,7 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 	if r.up == graph.UpZ {
 		y, z = z, y
 	}
-	record.Pos[0], record.Pos[1], record.Pos[2] = influence.Thousandths(x), influence.Thousandths(y), influence.Thousandths(z)
+	record.Pos[0], record.Pos[1], record.Pos[2] = geom.Thousandths(x), geom.Thousandths(y), geom.Thousandths(z)
 	record.Faction, record.Profile = r.factions[faction].index, r.profiles[profile].index
 	record.Facing, record.Strength, record.Expires = 0, influence.StrengthOne, 0
 	if r.bare {

@@ -6,10 +6,10 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/idmap"
-	"github.com/kehai-mesh/kehai/internal/par"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -236,7 +236,7 @@ func (t *table) publish(prev *snapshot.Agents, workers int) snapshot.Agents {
 	}
 	agents := prev.Resized(len(t.blocks))
 	agents.Count, agents.OffMesh = t.live, t.offMesh
-	par.For(workers, len(t.blocks), func(_, c int) {
+	parallel.For(workers, len(t.blocks), func(_, c int) {
 		if b := t.blocks[c]; b.moved {
 			agents.Pack(c, &b.applied, b.traits)
 			b.moved, b.traits = false, false

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/par"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // A Tick is what Finish made.
@@ -92,7 +92,7 @@ func (w *World) admit() {
 	if t.pendingSince == 0 {
 		return
 	}
-	par.For(w.options.Workers, len(t.blocks), func(_, c int) { t.blocks[c].snap(w.reducer.Rules()) })
+	parallel.For(w.options.Workers, len(t.blocks), func(_, c int) { t.blocks[c].snap(w.reducer.Rules()) })
 	t.pendingSince = 0
 	for c, b := range t.blocks {
 		for _, step := range b.steps {

@@ -3,10 +3,10 @@ package world
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

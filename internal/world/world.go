@@ -11,9 +11,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/compose"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

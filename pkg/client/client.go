@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -56,7 +56,7 @@ type Options struct {
 type Client struct {
 	options  Options
 	subjects msg.Subjects
-	conn     *dial.Conn
+	conn     *natsconn.Conn
 	inbox    *inbox
 	owner    string
 
@@ -82,17 +82,17 @@ type Client struct {
 // running yet. Once made, the connection is remade for as long as it takes.
 func Connect(ctx context.Context, o Options) (*Client, error) {
 	url := cmp.Or(o.URL, nats.DefaultURL)
-	if err := cmp.Or(dial.CheckWorld(o.World), dial.CheckURLs(url), ctx.Err()); err != nil {
+	if err := cmp.Or(natsconn.CheckWorld(o.World), natsconn.CheckURLs(url), ctx.Err()); err != nil {
 		return nil, err
 	}
 	// Without a handler, nats.go would print asynchronous errors to standard error.
-	options := append(dial.Steady(), nats.Name("kehai client"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	options := append(natsconn.Steady(), nats.Name("kehai client"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	if deadline, ok := ctx.Deadline(); ok {
 		options = append(options, nats.Timeout(min(time.Until(deadline), defaultTimeout)))
 	}
-	conn, err := dial.Open(url, append(options, o.NATS...)...)
+	conn, err := natsconn.Open(url, append(options, o.NATS...)...)
 	if err != nil {
-		return nil, unavailable(err, "cannot connect to NATS at %s: %v", dial.Redact(url), err)
+		return nil, unavailable(err, "cannot connect to NATS at %s: %v", natsconn.Redact(url), err)
 	}
 	c, err := newClient(ctx, conn, o)
 	if err != nil {
@@ -105,11 +105,11 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 // New returns a client that uses the caller's connection, which Close leaves open.
 // If nats.go closes that connection, every call fails with the cause.
 func New(ctx context.Context, conn *nats.Conn, o Options) (*Client, error) {
-	return newClient(ctx, dial.Borrow(conn), o)
+	return newClient(ctx, natsconn.Borrow(conn), o)
 }
 
-func newClient(ctx context.Context, conn *dial.Conn, o Options) (*Client, error) {
-	if err := cmp.Or(dial.CheckWorld(o.World), ctx.Err()); err != nil {
+func newClient(ctx context.Context, conn *natsconn.Conn, o Options) (*Client, error) {
+	if err := cmp.Or(natsconn.CheckWorld(o.World), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if min(o.Timeout, o.AbsentTimeout, o.MaxAge) < 0 {
@@ -183,7 +183,7 @@ func (c *Client) WatchTicks(f func(msg.TickReport)) (stop func(), err error) {
 	if c.life.Err() != nil {
 		return nil, errClosed
 	}
-	sub, err := c.conn.Subscribe(c.subjects.Ticks(), "", dial.Backlog{Messages: backlog, Bytes: -1}, func(m *nats.Msg) {
+	sub, err := c.conn.Subscribe(c.subjects.Ticks(), "", natsconn.Backlog{Messages: backlog, Bytes: -1}, func(m *nats.Msg) {
 		var report msg.TickReport
 		if msg.Decode(m.Data, &report) == nil {
 			f(report)

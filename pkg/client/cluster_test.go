@@ -14,12 +14,12 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/embedded"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -45,7 +45,7 @@ profiles: {soldier: {threat: {range: 8}}, guard: {threat: {range: 5, anchor: exa
 }
 
 func startField() (url string, stop func()) {
-	cluster := must(serve.Start(context.Background(), serve.Options{World: field("field")}))
+	cluster := must(standalone.Start(context.Background(), standalone.Options{World: field("field")}))
 	return cluster.NATS().URL, cluster.Close
 }
 
@@ -84,7 +84,7 @@ func holds(t *testing.T, world client.API, agents []msg.Agent) error {
 func TestConcurrentStreamsEndInTheirLastFrames(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, 64<<10)
-	cluster := must(serve.Start(t.Context(), serve.Options{World: field("field"), NATS: bus.Options{URL: s.url}}))
+	cluster := must(standalone.Start(t.Context(), standalone.Options{World: field("field"), NATS: bus.Options{URL: s.url}}))
 	t.Cleanup(cluster.Close)
 	c := join(t, client.Options{URL: s.url, World: "field"})
 	ticks := make(chan msg.TickReport, 1)
@@ -143,7 +143,7 @@ func TestAnAgentIsHandedOverAndLeavesWithItsOwner(t *testing.T) {
 
 func TestAgentsComeBackWhenTheWholeWorldIsLost(t *testing.T) {
 	t.Parallel()
-	first := must(serve.Start(t.Context(), serve.Options{World: field("field")}))
+	first := must(standalone.Start(t.Context(), standalone.Options{World: field("field")}))
 	t.Cleanup(first.Close)
 	url := first.NATS().URL
 	restores := make(chan client.Restore, 8)
@@ -154,7 +154,7 @@ func TestAgentsComeBackWhenTheWholeWorldIsLost(t *testing.T) {
 	first.Close() // with its NATS and Redis
 	agents[7].At = msg.Point{1, 0, 1}
 	wait := c.StartUpsert(t.Context(), agents[7:8])
-	second := must(serve.Start(t.Context(), serve.Options{World: field("field"), NATSListen: strings.TrimPrefix(url, "nats://")}))
+	second := must(standalone.Start(t.Context(), standalone.Options{World: field("field"), NATSListen: strings.TrimPrefix(url, "nats://")}))
 	t.Cleanup(second.Close)
 	accepted(t)(wait())
 	if r := <-restores; !r.WorldLost || r.Restored != len(agents) {
@@ -171,7 +171,7 @@ func TestTheShippedNATSConfigConfinesClients(t *testing.T) {
 	natsServer := must(embedded.NATSWith("", must(server.ProcessConfigFile(filepath.Join(testenv.Root(t), "deployments/nats/nats.conf")))))
 	t.Cleanup(natsServer.Close)
 	url := natsServer.URL()
-	cluster := must(serve.Start(t.Context(), serve.Options{World: field("harbor"), NATS: bus.Options{URL: url, User: "service", Password: "secretservice"}}))
+	cluster := must(standalone.Start(t.Context(), standalone.Options{World: field("harbor"), NATS: bus.Options{URL: url, User: "service", Password: "secretservice"}}))
 	t.Cleanup(cluster.Close)
 	as := func(user string) nats.Option { return nats.UserInfo(user, "secret"+user) }
 	if _, err := client.Connect(t.Context(), client.Options{URL: url, World: "harbor"}); !errors.Is(err, nats.ErrAuthorization) {

@@ -7,14 +7,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 )
 
 // An inbox routes replies to the exchanges that wait for them. A reply's
 // subject is PREFIX.EXCHANGE.ATTEMPT, so an answer to an earlier attempt still counts.
 type inbox struct {
 	prefix string
-	sub    *dial.Subscription
+	sub    *natsconn.Subscription
 
 	mu      sync.Mutex
 	last    uint64
@@ -28,9 +28,9 @@ type delivery struct {
 	absent  bool // it is NATS saying that nobody listens
 }
 
-func newInbox(conn *dial.Conn, prefix string) (in *inbox, err error) {
+func newInbox(conn *natsconn.Conn, prefix string) (in *inbox, err error) {
 	in = &inbox{prefix: prefix + ".", waiting: map[uint64]chan delivery{}}
-	backlog := dial.Backlog{Messages: nats.DefaultSubPendingMsgsLimit, Bytes: nats.DefaultSubPendingBytesLimit}
+	backlog := natsconn.Backlog{Messages: nats.DefaultSubPendingMsgsLimit, Bytes: nats.DefaultSubPendingBytesLimit}
 	if in.sub, err = conn.Subscribe(in.prefix+">", "", backlog, in.deliver); err == nil {
 		_ = in.sub.Confirm() // each call reports a refusal, and sends nothing that it could not hear the answer to
 	}

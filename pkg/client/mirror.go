@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/idmap"
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -132,7 +132,7 @@ func (m *mirror) drop(u *msg.Update) {
 // not those written after the update numbered seq.
 func (m *mirror) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64) (forgotten []msg.AgentID) {
 	for _, group := range refused {
-		for _, row := range wire.Rows(group, u.Len()) {
+		for _, row := range batch.Rows(group, u.Len()) {
 			if slot, known := m.slots.Get(u.ID(row)); known && m.entries[slot].seq <= seq {
 				m.release(slot)
 				forgotten = append(forgotten, u.ID(row))
@@ -178,7 +178,7 @@ func (m *mirror) pack(from, maxBytes int, now time.Time) (u msg.Update, next int
 		}
 		agents, slots = append(agents, agent), append(slots, slot)
 	}
-	u, n := wire.Pack(agents, maxBytes)
+	u, n := batch.Pack(agents, maxBytes)
 	if n == 0 {
 		return u, len(m.entries)
 	}

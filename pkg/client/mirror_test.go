@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -27,7 +27,7 @@ func TestTheMirrorAgreesWithAPlainMap(t *testing.T) {
 			for i := range agents {
 				agents[i] = msg.Agent{ID: msg.AgentID(r.IntN(60)), At: msg.Point{float64(r.IntN(99))}, Faction: fmt.Sprint(r.Int()), TTL: time.Duration(r.IntN(2)*r.IntN(9)) * time.Second}
 			}
-			u, _ := wire.Pack(agents, 0)
+			u, _ := batch.Pack(agents, 0)
 			u.Seq = seq + 1
 			if r.IntN(4) == 0 {
 				m.drop(&u)
@@ -69,7 +69,7 @@ func TestAFrameMakesNoGarbagePerAgent(t *testing.T) {
 		agents[i] = msg.Agent{ID: msg.AgentID(i), Faction: "red", Profile: "soldier"}
 	}
 	var m mirror
-	var packer wire.Packer
+	var packer batch.Packer
 	var u msg.Update
 	var buffer []byte
 	allocs := testing.AllocsPerRun(5, func() {

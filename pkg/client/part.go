@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -27,9 +27,9 @@ const (
 type part struct {
 	first, rows int // in the batch
 	update      msg.Update
-	packer      *wire.Packer // that holds the update's columns, if any
-	session     *session     // the client's, when the part was made
-	restoring   bool         // it is part of a restore, so it must not wait for one
+	packer      *batch.Packer // that holds the update's columns, if any
+	session     *session      // the client's, when the part was made
+	restoring   bool          // it is part of a restore, so it must not wait for one
 
 	reply msg.UpdateReply
 	err   error
@@ -68,7 +68,7 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 	for range maxRestamps {
 		u := p.update
 		if rows != nil {
-			u = wire.Select(&u, rows)
+			u = batch.Select(&u, rows)
 		}
 		if p.owned() {
 			u.Session = p.session.id
@@ -82,7 +82,7 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 		certain = certain && copies == 1
 		switch {
 		case err == nil && rows != nil:
-			reply.Refused, reply.Warnings = wire.Unselect(reply.Refused, rows), wire.Unselect(reply.Warnings, rows)
+			reply.Refused, reply.Warnings = batch.Unselect(reply.Refused, rows), batch.Unselect(reply.Warnings, rows)
 			return reply, certain, nil
 		case errors.Is(err, msg.CodeStale):
 			p.update.Tick = reply.Tick
@@ -149,7 +149,7 @@ func (c *Client) splitConflicts(p *part, groups []msg.RowGroup) (again []int, re
 	for _, group := range groups {
 		if group.Code == msg.CodeConflict {
 			var overtaken []byte
-			for _, row := range wire.Rows(group, p.rows) {
+			for _, row := range batch.Rows(group, p.rows) {
 				if slot, known := c.mirror.slots.Get(p.update.ID(row)); known && c.mirror.entries[slot].seq <= p.update.Seq {
 					again = append(again, row)
 				} else {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -204,7 +204,7 @@ func (c *Client) restorePart(ctx context.Context, p *part, settled uint64, repor
 		return err
 	}
 	var ack msg.Ack
-	wire.Merge(&ack, &reply, 0, p.rows)
+	batch.Merge(&ack, &reply, 0, p.rows)
 	report.Tick = max(report.Tick, ack.Tick)
 	report.Restored += ack.Accepted
 	report.Dropped = append(report.Dropped, c.mirror.forgetRefused(&p.update, reply.Refused, settled)...)

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // packers holds the memory that agents are packed into.
-var packers = sync.Pool{New: func() any { return new(wire.Packer) }}
+var packers = sync.Pool{New: func() any { return new(batch.Packer) }}
 
 // Upsert adds or replaces agents, which then belong to this client: they leave
 // when it closes or falls silent. It returns once a committed tick holds them.
@@ -56,7 +56,7 @@ func (c *Client) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
 // Remove removes this client's own or ownerless agents. An unknown id is accepted.
 func (c *Client) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
 	return c.start(ctx, msg.OpRemove, len(ids), func(p *part) {
-		p.update, p.rows = wire.PackIDs(ids[p.first:], c.maxPayload())
+		p.update, p.rows = batch.PackIDs(ids[p.first:], c.maxPayload())
 	})()
 }
 
@@ -76,13 +76,13 @@ func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ac
 func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (wait func() (msg.Ack, error)) {
 	var unfit map[int]*msg.Error // the rows that the columns cannot carry
 	finish := c.start(ctx, op, len(agents), func(p *part) {
-		p.packer = packers.Get().(*wire.Packer)
+		p.packer = packers.Get().(*batch.Packer)
 		p.update, p.rows = p.packer.Pack(agents[p.first:], c.maxPayload())
 		if len(p.update.TTL) == 0 {
 			return
 		}
 		for row := p.first; row < p.first+p.rows; row++ {
-			if err := wire.CheckTTL(agents[row].TTL); err != nil {
+			if err := batch.CheckTTL(agents[row].TTL); err != nil {
 				if unfit == nil {
 					unfit = map[int]*msg.Error{}
 				}
@@ -211,7 +211,7 @@ func (c *Client) outcome(parts []*part) (ack msg.Ack, err error) {
 				err = p.err
 			}
 		}
-		wire.Merge(&ack, &reply, p.first, p.rows)
+		batch.Merge(&ack, &reply, p.first, p.rows)
 	}
 	return ack, err
 }

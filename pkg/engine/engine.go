@@ -10,8 +10,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -26,7 +26,7 @@ type Options struct {
 
 // An Engine is one world. It is safe for concurrent use.
 type Engine struct {
-	world *local.World
+	world *inprocess.World
 	read  func() (*config.World, error) // from the files that it was opened from
 }
 
@@ -35,7 +35,7 @@ func open(read func() (*config.World, error), o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{local.New(cfg, o.Now), read}, nil
+	return &Engine{inprocess.New(cfg, o.Now), read}, nil
 }
 
 // Open reads a world file and its level, and returns that world with no agents.
@@ -60,7 +60,7 @@ func New(worldFile []byte, level *graph.Level, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{world: local.New(cfg, o.Now)}, nil
+	return &Engine{world: inprocess.New(cfg, o.Now)}, nil
 }
 
 func parse(worldFile []byte, level *graph.Level) (*config.World, error) {

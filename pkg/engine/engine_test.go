@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -119,7 +119,7 @@ func TestLayersAlwaysEqualTheSumFromScratch(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := status(t, e)
-			want, err := scratch.Checksum(cfg, got.Gates, slices.Collect(maps.Values(agents)))
+			want, err := oracle.Checksum(cfg, got.Gates, slices.Collect(maps.Values(agents)))
 			if err != nil || got.Checksum != want || got.Agents != len(agents) {
 				t.Fatalf("seed %d, step %d: %d agents with %s, want %d with %s (%v)", seed, step, got.Agents, got.Checksum, len(agents), want, err)
 			}

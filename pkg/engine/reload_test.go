@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -33,7 +33,7 @@ func TestReloadReadsBothFilesAgainAndKeepsTheAgents(t *testing.T) {
 	testenv.Check(t, testlevel.Build(t, 2, testlevel.Rect(0, 60, 0, 30, 0)).Save(levelFile))
 	tick := testenv.Must(e.Reload(t.Context()))(t)
 	cfg := testenv.Must(config.Load(file, ""))(t)
-	want := testenv.Must(scratch.Checksum(cfg, nil, agents))(t)
+	want := testenv.Must(oracle.Checksum(cfg, nil, agents))(t)
 	if s := status(t, e); s.Tick != tick || s.Checksum != want || sample(t, e, "threat(red)", msg.Point{45, 0, 5}) == 0 {
 		t.Fatalf("after the reload the status is %+v, want checksum %s", s, want)
 	}
@@ -75,5 +75,5 @@ func TestReplaceGoesOnBesideOtherCalls(t *testing.T) {
 		move()
 	}
 	testenv.Check(t, <-done)
-	testenv.Equal(t, status(t, e).Checksum, testenv.Must(scratch.Checksum(testenv.Must(config.Parse("w", text, level))(t), nil, agents))(t))
+	testenv.Equal(t, status(t, e).Checksum, testenv.Must(oracle.Checksum(testenv.Must(config.Parse("w", text, level))(t), nil, agents))(t))
 }

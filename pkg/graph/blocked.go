@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // Blocked is an immutable set of shut gates, and the one judge of what they block. Whatever moves is
@@ -69,13 +71,13 @@ func (l *Level) groundIn(c CellID, box Box) bool {
 		if part, _ = split(part, axis, axis.of(box.Max), touch); part == nil {
 			return false
 		}
-		if extent := boxOf(part...); axis.of(extent.Max) <= axis.of(box.Min)+touch {
+		if extent := geom.BoxOf(part...); axis.of(extent.Max) <= axis.of(box.Min)+touch {
 			return false
 		}
 	}
-	ground := emptyBox
+	ground := geom.EmptyBox
 	for _, p := range part {
-		ground.include(Vec{p.X, l.Height(c, p.X, p.Z), p.Z})
+		ground.Include(p.XZ().At(l.Height(c, p.X, p.Z)))
 	}
 	return ground.Overlaps(box)
 }
@@ -91,9 +93,9 @@ func (b *Blocked) BarsWalk(c CellID, p, q Vec) bool {
 	if !b.Has(c) {
 		return false
 	}
-	return b.anyNear(boxOf(p, q).grown(0, math.Inf(1)), func(i int) bool {
+	return b.anyNear(geom.BoxOf(p, q).Grown(0, math.Inf(1)), func(i int) bool {
 		volume := b.volumes[i]
-		enter, leave, meets := volume.grown(0, math.Inf(1)).clip(p, q)
+		enter, leave, meets := volume.Grown(0, math.Inf(1)).Clip(p, q)
 		if !meets {
 			return false
 		}
@@ -105,12 +107,12 @@ func (b *Blocked) BarsWalk(c CellID, p, q Vec) bool {
 
 // BarsJump reports whether the straight line of a link, or of the rest of one, touches a gate.
 func (b *Blocked) BarsJump(p, q Vec) bool {
-	return b != nil && b.anyNear(boxOf(p, q), func(i int) bool { return b.volumes[i].Meets(p, q) })
+	return b != nil && b.anyNear(geom.BoxOf(p, q), func(i int) bool { return b.volumes[i].Meets(p, q) })
 }
 
 // Hides reports whether a line of sight touches a gate.
 func (b *Blocked) Hides(p, q Vec) bool {
-	return b != nil && b.anyNear(boxOf(p, q), func(i int) bool { return b.boxes[i].Meets(p, q) })
+	return b != nil && b.anyNear(geom.BoxOf(p, q), func(i int) bool { return b.boxes[i].Meets(p, q) })
 }
 
 // anyNear reports whether test holds for any of the gates that may overlap a box.
@@ -142,7 +144,7 @@ func (b *Blocked) Leaving(p Vec) *Blocked {
 			v.Min.Z, v.Max.Z = middle.Z, middle.Z
 		}
 		if v.Meets(p, p) {
-			*v = emptyBox
+			*v = geom.EmptyBox
 		}
 	}
 	return &out

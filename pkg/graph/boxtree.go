@@ -20,7 +20,7 @@ func newBoxTree(leaves []Box) boxTree {
 			if i%treeFanOut == 0 {
 				tier[i/treeFanOut] = below[i]
 			}
-			tier[i/treeFanOut].merge(&below[i])
+			tier[i/treeFanOut].Merge(&below[i])
 		}
 		t.tiers = append(t.tiers, tier)
 	}
@@ -64,7 +64,7 @@ func nearPairs(boxes []Box, side, vertical float64, visit func(i, j int) bool) b
 	}
 	tree, going := newBoxTree(leaves), true
 	for i := 0; i < len(order) && going; i++ {
-		tree.overlapping(leaves[i].grown(side, vertical), func(j int) bool {
+		tree.overlapping(leaves[i].Grown(side, vertical), func(j int) bool {
 			going = j <= i || visit(int(order[i]), int(order[j]))
 			return going
 		})
@@ -88,7 +88,7 @@ const nodesPerLeaf = 16
 
 // AppendNodesWithin appends, in ascending order, the nodes no further than radius from centre in 3D.
 func (l *Level) AppendNodesWithin(dst []NodeID, centre Vec, radius float64) []NodeID {
-	l.nodeTree.overlapping(Box{centre, centre}.grown(radius, radius), func(leaf int) bool {
+	l.nodeTree.overlapping(Box{Min: centre, Max: centre}.Grown(radius, radius), func(leaf int) bool {
 		first := leaf * nodesPerLeaf
 		for i, p := range l.nodePos[first:min(first+nodesPerLeaf, len(l.nodePos))] {
 			if p.Dist(centre) <= radius {

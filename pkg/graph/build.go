@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // MaxCells is the most cells that a level may have. [Build] estimates the count before it cuts
@@ -150,7 +152,7 @@ func checkFaces(m *Mesh) error {
 
 func allInRange(points []Vec) bool {
 	for _, p := range points {
-		if !p.inRange() {
+		if !inRange(p) {
 			return false
 		}
 	}
@@ -174,7 +176,7 @@ func (l *Level) checkSlopes(faces []Polygon) error {
 			}
 		}
 		// The risers of a flight of steps are not walls.
-		if b := boxOf(face.Corners...); isUpright(n) && b.Max.Y-b.Min.Y > l.climb {
+		if b := geom.BoxOf(face.Corners...); isUpright(n) && b.Max.Y-b.Min.Y > l.climb {
 			walls += area
 		}
 	}
@@ -209,7 +211,7 @@ func faceNormal(corners []Vec) Vec {
 func (l *Level) checkCellCount(floors []floor) error {
 	var area, extent float64
 	for _, f := range floors {
-		b := boxOf(f.corners...)
+		b := geom.BoxOf(f.corners...)
 		area += planArea(f.corners)
 		extent += b.Max.X - b.Min.X + b.Max.Z - b.Min.Z
 	}

@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A bvh is a bounding volume hierarchy over the collision triangles.
@@ -65,7 +67,7 @@ func newBVH(triangles [][3]Vec) bvh {
 	}
 	items := make([]bvhItem, len(triangles))
 	for i := range triangles {
-		items[i] = bvhItem{boxOf(triangles[i][:]...), uint32(i)}
+		items[i] = bvhItem{geom.BoxOf(triangles[i][:]...), uint32(i)}
 	}
 	t := bvh{triangles: triangles, order: make([]uint32, len(items)), nodes: make([]bvhNode, 1, len(items))}
 	t.build(0, items, 0, 0)
@@ -82,13 +84,13 @@ func (t *bvh) build(node uint32, items []bvhItem, first uint32, depth int) {
 		low, axis = partition(items)
 	}
 	if low == 0 {
-		box := emptyBox
+		box := geom.EmptyBox
 		for i := range items {
-			box.merge(&items[i].box)
+			box.Merge(&items[i].box)
 		}
 		// The padding keeps rounding from losing a ray that grazes a triangle in the box's face.
 		const pad = 1e-6
-		t.nodes[node] = bvhNode{box: box.grown(pad, pad), first: first, count: uint32(len(items))}
+		t.nodes[node] = bvhNode{box: box.Grown(pad, pad), first: first, count: uint32(len(items))}
 		return
 	}
 	child := uint32(len(t.nodes))
@@ -96,16 +98,16 @@ func (t *bvh) build(node uint32, items []bvhItem, first uint32, depth int) {
 	t.build(child, items[:low], first, depth+1)
 	t.build(child+1, items[low:], first+uint32(low), depth+1)
 	box := t.nodes[child].box
-	box.merge(&t.nodes[child+1].box)
+	box.Merge(&t.nodes[child+1].box)
 	t.nodes[node] = bvhNode{box: box, first: child, axis: axis}
 }
 
 // partition divides items across their longest axis where the surface area heuristic is least,
 // and returns how many are on the low side: 0 if they all have one centre.
 func partition(items []bvhItem) (low int, axis uint32) {
-	centres := emptyBox
+	centres := geom.EmptyBox
 	for i := range items {
-		centres.include(items[i].box.Min.Add(items[i].box.Max))
+		centres.Include(items[i].box.Min.Add(items[i].box.Max))
 	}
 	size := centres.Max.Sub(centres.Min)
 	start, extent := centres.Min.X, size.X
@@ -124,27 +126,27 @@ func partition(items []bvhItem) (low int, axis uint32) {
 	var boxes [bvhBins]Box
 	var counts [bvhBins]int
 	for i := range boxes {
-		boxes[i] = emptyBox
+		boxes[i] = geom.EmptyBox
 	}
 	for i := range items {
 		bin := binOf(&items[i])
-		boxes[bin].merge(&items[i].box)
+		boxes[bin].Merge(&items[i].box)
 		counts[bin]++
 	}
 	// The first and last bins are never empty, so every division has items on both sides.
 	var highCost [bvhBins]float64
-	box, count := emptyBox, 0
+	box, count := geom.EmptyBox, 0
 	for bin := bvhBins - 1; bin > 0; bin-- {
-		box.merge(&boxes[bin])
+		box.Merge(&boxes[bin])
 		count += counts[bin]
-		highCost[bin] = box.surface() * float64(count)
+		highCost[bin] = surface(&box) * float64(count)
 	}
 	best, bestCost := 1, math.Inf(1)
-	box, count = emptyBox, 0
+	box, count = geom.EmptyBox, 0
 	for bin := 1; bin < bvhBins; bin++ {
-		box.merge(&boxes[bin-1])
+		box.Merge(&boxes[bin-1])
 		count += counts[bin-1]
-		if cost := float64(box.surface()*float64(count)) + highCost[bin]; cost < bestCost {
+		if cost := float64(surface(&box)*float64(count)) + highCost[bin]; cost < bestCost {
 			best, bestCost = bin, cost
 		}
 	}
@@ -158,9 +160,9 @@ func partition(items []bvhItem) (low int, axis uint32) {
 }
 
 // surface returns half the area of the box's faces.
-func (b *Box) surface() float64 {
+func surface(b *Box) float64 {
 	s := b.Max.Sub(b.Min)
-	return s.Dot(Vec{s.Y, s.Z, s.X})
+	return s.Dot(Vec{X: s.Y, Y: s.Z, Z: s.X})
 }
 
 // AppendTrianglesIn appends the indices in [Level.Geometry] of the triangles whose bounds overlap b.
@@ -180,7 +182,7 @@ func (t *bvh) appendIn(dst []int, node uint32, b *Box) []int {
 		return t.appendIn(t.appendIn(dst, n.first, b), n.first+1, b)
 	}
 	for _, i := range t.order[n.first : n.first+n.count] {
-		if boxOf(t.triangles[i][:]...).Overlaps(*b) {
+		if geom.BoxOf(t.triangles[i][:]...).Overlaps(*b) {
 			dst = append(dst, int(i))
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/trapezoid"
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/geom/trapezoid"
 )
 
 // A floor is one of the level's polygons while the level is built.
@@ -71,14 +72,14 @@ func (l *Level) isDegenerate(corners []Vec) bool {
 	if len(corners) < 3 {
 		return true
 	}
-	b := boxOf(corners...)
+	b := geom.BoxOf(corners...)
 	narrowest := 1e-6 * l.metre
 	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
 		narrowest = weldTolerance * l.metre
 	}
 	swept := 0.0 // unsigned, so that the loops of a figure of eight do not cancel
 	for i := 2; i < len(corners); i++ {
-		swept += math.Abs(turn(corners[0], corners[i-1], corners[i]))
+		swept += math.Abs(geom.Turn(corners[0], corners[i-1], corners[i]))
 	}
 	return swept/2 <= narrowest*b.Min.DistXZ(b.Max)
 }
@@ -87,7 +88,7 @@ func (l *Level) isDegenerate(corners []Vec) bool {
 func planArea(corners []Vec) float64 {
 	sum := 0.0
 	for i := 2; i < len(corners); i++ {
-		sum += turn(corners[0], corners[i-1], corners[i])
+		sum += geom.Turn(corners[0], corners[i-1], corners[i])
 	}
 	return float64(sum / 2)
 }
@@ -188,7 +189,7 @@ func withoutDents(corners []Vec, depth float64) ([]Vec, bool) {
 	kept := slices.Clone(corners)
 	for i := 0; i < len(kept) && len(kept) > 3; i++ {
 		before, after := around(kept, i)
-		bend := turn(before, kept[i], after)
+		bend := geom.Turn(before, kept[i], after)
 		if bend >= 0 {
 			continue
 		}
@@ -209,11 +210,11 @@ func isConvex(corners []Vec, slack float64) bool {
 		_, b := around(corners, i)
 		travel += math.Abs(b.X - a.X)
 		limit := -slack * a.DistXZ(b)
-		if limit == 0 || slices.ContainsFunc(corners, func(p Vec) bool { return turn(a, b, p) < limit }) {
+		if limit == 0 || slices.ContainsFunc(corners, func(p Vec) bool { return geom.Turn(a, b, p) < limit }) {
 			return false
 		}
 	}
-	b := boxOf(corners...)
+	b := geom.BoxOf(corners...)
 	return travel < 3*(b.Max.X-b.Min.X)
 }
 
@@ -241,7 +242,7 @@ func clipEars(corners []Vec) [][]Vec {
 }
 
 func isEar(a, b, c Vec, corners []Vec) bool {
-	return turn(a, b, c) > 0 && !slices.ContainsFunc(corners, func(p Vec) bool {
-		return p != a && p != b && p != c && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && turn(c, a, p) >= 0
+	return geom.Turn(a, b, c) > 0 && !slices.ContainsFunc(corners, func(p Vec) bool {
+		return p != a && p != b && p != c && geom.Turn(a, b, p) >= 0 && geom.Turn(b, c, p) >= 0 && geom.Turn(c, a, p) >= 0
 	})
 }

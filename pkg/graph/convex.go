@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // divide splits a convex outline where a value, linear in plan, is 0. A corner whose value is
@@ -46,7 +48,7 @@ func divideByOutline(corners, by []Vec, slack float64) (inside []Vec, outside []
 	for i, a := range by {
 		_, b := around(by, i)
 		var out []Vec
-		out, inside = divide(inside, slack*a.DistXZ(b), func(p Vec) float64 { return turn(a, b, p) })
+		out, inside = divide(inside, slack*a.DistXZ(b), func(p Vec) float64 { return geom.Turn(a, b, p) })
 		if inside == nil {
 			return nil, [][]Vec{corners}
 		}
@@ -76,7 +78,7 @@ func keepsOut(a, b []Vec, depth float64) bool {
 	from := a[len(a)-1]
 	for _, to := range a {
 		limit := depth * from.DistXZ(to)
-		if !slices.ContainsFunc(b, func(p Vec) bool { return turn(from, to, p) > limit }) {
+		if !slices.ContainsFunc(b, func(p Vec) bool { return geom.Turn(from, to, p) > limit }) {
 			return true
 		}
 		from = to

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	tl "github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 func corpusMesh(tb testing.TB, name string) *graph.Mesh {
 	tb.Helper()
-	m, err := navfile.Read(testenv.Corpus(tb, name), navfile.Options{})
+	m, err := formats.Read(testenv.Corpus(tb, name), formats.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -132,7 +132,7 @@ func nearWall(l *graph.Level, cells []graph.CellID, p graph.Vec, slack float64) 
 }
 
 func aurora(b *testing.B) *graph.Level {
-	geometry, err := navfile.ReadGeometry(testenv.Corpus(b, "levels/aurora.obj.gz"), navfile.Options{})
+	geometry, err := formats.ReadGeometry(testenv.Corpus(b, "levels/aurora.obj.gz"), formats.Options{})
 	if err != nil {
 		b.Fatal(err)
 	}

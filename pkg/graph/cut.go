@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // A piece is a cell before it has been joined and numbered.
 type piece struct {
@@ -43,7 +47,7 @@ func (a planAxis) of(v Vec) float64 {
 
 // strips cuts a convex outline at every multiple of spacing along an axis.
 func strips(outline []Vec, axis planAxis, spacing, tolerance float64) [][]Vec {
-	b := boxOf(outline...)
+	b := geom.BoxOf(outline...)
 	var out [][]Vec
 	for i := math.Floor(axis.of(b.Min)/spacing) + 1; i*spacing < axis.of(b.Max); i++ {
 		low, high := split(outline, axis, float64(i*spacing), tolerance)

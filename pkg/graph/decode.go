@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // Decode reads a level from the bytes of its file, which it does not keep. It checks every count,
@@ -122,7 +124,7 @@ func (l *Level) readPolygons(r *reader) {
 	if triangles != uint64(len(l.detail)) {
 		r.fail("the polygons do not add up to the detail triangles")
 	}
-	if slices.ContainsFunc(l.detail, func(t [3]Vec) bool { return turn(t[0], t[1], t[2]) == 0 }) {
+	if slices.ContainsFunc(l.detail, func(t [3]Vec) bool { return geom.Turn(t[0], t[1], t[2]) == 0 }) {
 		r.fail("a detail triangle has no area")
 	}
 }
@@ -147,7 +149,7 @@ func (l *Level) readCells(r *reader) {
 	}
 	for i := range l.edges {
 		e := Edge{A: Vec{X: r.f64(), Z: r.f64()}, Node: NodeID(r.u32())}
-		if !e.A.inRange() || uint(e.Node) >= uint(len(l.nodePos)) {
+		if !inRange(e.A) || uint(e.Node) >= uint(len(l.nodePos)) {
 			r.fail("an edge has an impossible corner or an unknown node")
 		}
 		l.edges[i] = e
@@ -204,8 +206,8 @@ func (r *reader) u32() uint32  { return binary.LittleEndian.Uint32(r.take(4)) }
 func (r *reader) f64() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(r.take(8))) }
 
 func (r *reader) vec() Vec {
-	v := Vec{r.f64(), r.f64(), r.f64()}
-	if !v.inRange() {
+	v := Vec{X: r.f64(), Y: r.f64(), Z: r.f64()}
+	if !inRange(v) {
 		r.fail("a coordinate is not a number or is out of range")
 	}
 	return v

@@ -3,7 +3,8 @@ package graph
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/forest"
+	"github.com/kehai-mesh/kehai/internal/base/unionfind"
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // derive works out from the cells everything about the mesh that the level file leaves out.
@@ -15,10 +16,10 @@ func (l *Level) derive() {
 	cellBoxes := make([]Box, l.NumCells())
 	for c := range cellBoxes {
 		edges := l.Edges(CellID(c))
-		b, area := emptyBox, 0.0
+		b, area := geom.EmptyBox, 0.0
 		for i, e := range edges {
-			b.include(e.A)
-			area += turn(edges[0].A, e.A, edgeEnd(edges, i))
+			b.Include(e.A)
+			area += geom.Turn(edges[0].A, e.A, edgeEnd(edges, i))
 		}
 		detail := &detailBoxes[l.cellPoly[c]]
 		b.Min.Y, b.Max.Y = min(b.Min.Y, detail.Min.Y), max(b.Max.Y, detail.Max.Y)
@@ -31,7 +32,7 @@ func (l *Level) derive() {
 
 	var nodeBoxes []Box
 	for run := range slices.Chunk(l.nodePos, nodesPerLeaf) {
-		nodeBoxes = append(nodeBoxes, boxOf(run...))
+		nodeBoxes = append(nodeBoxes, geom.BoxOf(run...))
 	}
 	l.nodeTree = newBoxTree(nodeBoxes)
 	l.locator = newLocator(l)
@@ -67,7 +68,7 @@ func (l *Level) across(c CellID, n NodeID) CellID {
 
 // findComponents numbers the components in order of their lowest cell.
 func (l *Level) findComponents() {
-	parent := make(forest.Forest[CellID], 0, l.NumCells())
+	parent := make(unionfind.Forest[CellID], 0, l.NumCells())
 	parent.Add(l.NumCells())
 	for _, cells := range l.nodeCells {
 		if cells[1] != NoCell {

@@ -3,6 +3,8 @@ package graph
 import (
 	"fmt"
 	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // nearMiss is the widest gap, in metres, that is reported as a likely mistake.
@@ -95,7 +97,7 @@ func (l *Level) gaps(pieces []piece, sides []side, widest float64, wanted func(*
 		s.stretches(joinTolerance*l.metre, func(m seam) {
 			if m.id == wall {
 				w := side{a: s.at(m.from), b: s.at(m.to), piece: s.piece}
-				walls, boxes = append(walls, w), append(boxes, boxOf(w.a, w.b))
+				walls, boxes = append(walls, w), append(boxes, geom.BoxOf(w.a, w.b))
 			}
 		})
 	}
@@ -129,7 +131,7 @@ func (l *Level) gapBetween(s, t *side, widest float64) (corners [4]Vec, ok bool)
 	most := 0.0
 	for i := range 2 {
 		far := &corners[3-i]
-		out := -turn(s.a, s.b, *far) / s.length()
+		out := -geom.Turn(s.a, s.b, *far) / s.length()
 		if out < -touching || out > widest {
 			return corners, false
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // addGround adds a polygon for a convex outline that is all or part of a face.
@@ -16,7 +18,7 @@ func (l *Level) addGround(outline []Vec, face Polygon) {
 		triangles = withArea(triangles)
 	}
 	p := planeOf(slices.MaxFunc(triangles, func(a, b [3]Vec) int {
-		return cmp.Compare(math.Abs(turn(a[0], a[1], a[2])), math.Abs(turn(b[0], b[1], b[2])))
+		return cmp.Compare(math.Abs(geom.Turn(a[0], a[1], a[2])), math.Abs(geom.Turn(b[0], b[1], b[2])))
 	}))
 	p.area = face.Area
 	offPlane := func(v Vec) bool { return math.Abs(p.planeHeight(v.X, v.Z)-v.Y) > 1e-5*l.metre }
@@ -30,7 +32,7 @@ func (l *Level) addGround(outline []Vec, face Polygon) {
 
 // withArea returns the triangles that are more than a line in plan.
 func withArea(triangles [][3]Vec) [][3]Vec {
-	return slices.DeleteFunc(slices.Clone(triangles), func(t [3]Vec) bool { return turn(t[0], t[1], t[2]) == 0 })
+	return slices.DeleteFunc(slices.Clone(triangles), func(t [3]Vec) bool { return geom.Turn(t[0], t[1], t[2]) == 0 })
 }
 
 func planeOf(t [3]Vec) polygon {
@@ -62,8 +64,8 @@ func (l *Level) polygonHeight(id PolyID, x, z float64) float64 {
 	best, height := math.Inf(-1), triangles[0][0].Y
 	for i := range triangles {
 		a, b, c := triangles[i][0], triangles[i][1], triangles[i][2]
-		area := turn(a, b, c)
-		u, v := turn(a, at, c)/area, turn(a, b, at)/area
+		area := geom.Turn(a, b, c)
+		u, v := geom.Turn(a, at, c)/area, geom.Turn(a, b, at)/area
 		if inside := min(u, v, 1-u-v); inside > best {
 			best = inside
 			height = a.Y + dot2(u, v, b.Y-a.Y, c.Y-a.Y)
@@ -80,10 +82,10 @@ func (l *Level) polygonHeight(id PolyID, x, z float64) float64 {
 func (l *Level) polygonBoxes() []Box {
 	boxes := make([]Box, len(l.polygons))
 	for i, p := range l.polygons {
-		boxes[i] = emptyBox
+		boxes[i] = geom.EmptyBox
 		for _, t := range l.detail[p.first : p.first+p.count] {
-			b := boxOf(t[:]...)
-			boxes[i].merge(&b)
+			b := geom.BoxOf(t[:]...)
+			boxes[i].Merge(&b)
 		}
 	}
 	return boxes

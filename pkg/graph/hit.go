@@ -24,7 +24,7 @@ func (t *bvh) cast(from, way Vec, anyHit bool) (float64, bool) {
 	if len(t.nodes) == 0 {
 		return 1, false
 	}
-	inverse := Vec{reciprocal(way.X), reciprocal(way.Y), reciprocal(way.Z)}
+	inverse := Vec{X: reciprocal(way.X), Y: reciprocal(way.Y), Z: reciprocal(way.Z)}
 	var backward [3]uint32 // by axis: 1 if the second child comes first along the ray
 	for axis, v := range [3]float64{inverse.X, inverse.Y, inverse.Z} {
 		if v < 0 {
@@ -35,7 +35,7 @@ func (t *bvh) cast(from, way Vec, anyHit bool) (float64, bool) {
 	var stack [bvhDepth + 1]uint32
 	depth, node := 0, uint32(0)
 	for {
-		if n := &t.nodes[node]; n.box.isCrossed(&from, &inverse, nearest) {
+		if n := &t.nodes[node]; isCrossed(&n.box, &from, &inverse, nearest) {
 			if n.count == 0 {
 				flip := backward[n.axis]
 				node, stack[depth] = n.first+flip, n.first+1-flip
@@ -72,7 +72,7 @@ func reciprocal(v float64) float64 {
 }
 
 // isCrossed reports whether a ray is inside the box at some share of its way from 0 to limit.
-func (b *Box) isCrossed(from, inverse *Vec, limit float64) bool {
+func isCrossed(b *Box, from, inverse *Vec, limit float64) bool {
 	x0, x1 := (b.Min.X-from.X)*inverse.X, (b.Max.X-from.X)*inverse.X
 	if inverse.X < 0 {
 		x0, x1 = x1, x0

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A side is one edge of a piece, and the stretches of it that are joined to other sides.
@@ -97,7 +99,7 @@ type overlap struct {
 func (l *Level) overlaps(sides []*side) ([]overlap, error) {
 	boxes := make([]Box, len(sides))
 	for i, s := range sides {
-		boxes[i] = boxOf(s.a, s.b)
+		boxes[i] = geom.BoxOf(s.a, s.b)
 	}
 	var found []overlap
 	var err error

@@ -149,7 +149,7 @@ func (link *Link) arc(id LinkID, from, to Spot) Arc {
 
 func checkLink(link Link) error {
 	switch {
-	case !link.From.inRange() || !link.To.inRange():
+	case !inRange(link.From) || !inRange(link.To):
 		return errors.New("an end has a coordinate that is not a number or is out of range")
 	case link.Kind > Custom:
 		return fmt.Errorf("%v is not a kind of link", link.Kind)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A merger makes one floor of those that overlap within a step of each other in height. An agent
@@ -25,7 +27,7 @@ type part struct {
 }
 
 func newPart(corners []Vec, area AreaID) part {
-	return part{corners, boxOf(corners...).grown(0, math.Inf(1)), area}
+	return part{corners, geom.BoxOf(corners...).Grown(0, math.Inf(1)), area}
 }
 
 // mergeOverlaps returns floors of which no two overlap within a step, and gives the level their
@@ -57,7 +59,7 @@ func (l *Level) mergeOverlaps(floors []floor) ([]floor, error) {
 func (l *Level) overlappingFloors(floors []floor) ([][2]PolyID, error) {
 	boxes := l.polygonBoxes()
 	for i, f := range floors {
-		b := boxOf(f.corners...)
+		b := geom.BoxOf(f.corners...)
 		b.Min.Y, b.Max.Y = min(b.Min.Y, boxes[i].Min.Y), max(b.Max.Y, boxes[i].Max.Y)
 		boxes[i] = b
 	}
@@ -173,7 +175,7 @@ func (m *merger) hole(top, under []Vec, least float64, rise func(Vec) float64) [
 	_, hole = divide(hole, 0, func(p Vec) float64 { return rise(p) - least })
 	_, hole = divide(hole, 0, func(p Vec) float64 { return step - rise(p) })
 	hole = withoutRepeats(hole, slack)
-	if b := boxOf(hole...); len(hole) < 3 || planArea(hole) <= slack*b.Min.DistXZ(b.Max)/2 {
+	if b := geom.BoxOf(hole...); len(hole) < 3 || planArea(hole) <= slack*b.Min.DistXZ(b.Max)/2 {
 		return nil
 	}
 	return hole
@@ -211,7 +213,7 @@ func (m *merger) finish() []floor {
 				for i, c := range f.corners {
 					f.corners[i].Y = l.polygonHeight(PolyID(id), c.X, c.Z)
 				}
-				apart := func(t [3]Vec) bool { return !p.box.Overlaps(boxOf(t[:]...)) }
+				apart := func(t [3]Vec) bool { return !p.box.Overlaps(geom.BoxOf(t[:]...)) }
 				if near := slices.DeleteFunc(slices.Clone(triangles), apart); len(near) > 0 {
 					own = near
 				}

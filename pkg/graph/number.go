@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // number fills in the level's cells and edges from joined pieces, and numbers cells and nodes
 // along a Hilbert curve.
@@ -8,7 +12,7 @@ func (l *Level) number(pieces []piece, sides []side) {
 	centres := make([]Vec, len(pieces))
 	firstSide := make([]int, len(pieces)+1)
 	for i, p := range pieces {
-		b := boxOf(p.corners...)
+		b := geom.BoxOf(p.corners...)
 		centres[i] = b.Min.Lerp(b.Max, 0.5)
 		firstSide[i+1] = firstSide[i] + len(p.corners)
 	}
@@ -78,7 +82,7 @@ func (s *side) stretches(shortest float64, visit func(seam)) {
 // hilbertOrder returns the indices of points in their order along a Hilbert curve over the plan.
 // Points at one place on the curve keep their order.
 func hilbertOrder(points []Vec) []uint32 {
-	b := boxOf(points...)
+	b := geom.BoxOf(points...)
 	extent := max(b.Max.X-b.Min.X, b.Max.Z-b.Min.Z, 1e-9)
 	keys := make([]uint64, len(points))
 	for i, p := range points {

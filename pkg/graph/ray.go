@@ -84,7 +84,7 @@ func (l *Level) cast(dst []Crossing, record bool, from Spot, to Vec, b *Blocked)
 		entered, at = at.far, next
 	}
 
-	end, t := Spot{Vec{to.X, 0, to.Z}, at.cell}, 1.0
+	end, t := Spot{Vec{X: to.X, Y: 0, Z: to.Z}, at.cell}, 1.0
 	clear := at.far >= length-width || l.ClosestIn(at.cell, to).Pos.DistXZ(to) <= width
 	if clear {
 		end.Pos.Y = l.Height(at.cell, to.X, to.Z)

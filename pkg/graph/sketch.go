@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // newLocator sketches every cell. It needs the level's cell tree.
 func newLocator(l *Level) locator {
@@ -65,7 +69,7 @@ const maxSurveyed = 512
 // isEvenAround reports whether all ground within side of a flat box, in plan, is at its height.
 func (l *Level) isEvenAround(b Box, side float64) bool {
 	even, seen := true, 0
-	l.cellTree.overlapping(b.grown(side, math.Inf(1)), func(c int) bool {
+	l.cellTree.overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
 		other := &l.cellTree.tiers[0][c]
 		seen++
 		even = other.Min.Y == b.Min.Y && other.Max.Y == b.Min.Y && seen <= maxSurveyed
@@ -79,7 +83,7 @@ func (l *Level) isEvenAround(b Box, side float64) bool {
 func (l *Level) gapAround(c CellID, overlap float64) float64 {
 	b := l.CellBounds(c)
 	gap, seen := math.Inf(1), 0
-	l.cellTree.overlapping(b.grown(-overlap, math.Inf(1)), func(i int) bool {
+	l.cellTree.overlapping(b.Grown(-overlap, math.Inf(1)), func(i int) bool {
 		other := CellID(i)
 		if seen++; seen > maxSurveyed {
 			gap = 0
@@ -99,7 +103,7 @@ nextEdge:
 		from, to := a[i].A, edgeEnd(a, i)
 		limit := depth * from.DistXZ(to)
 		for j := range b {
-			if turn(from, to, b[j].A) >= limit {
+			if geom.Turn(from, to, b[j].A) >= limit {
 				continue nextEdge
 			}
 		}
@@ -160,7 +164,7 @@ func (g *startGrid) near(p Vec) CellID {
 // contains reports whether p is inside or on an outline, in plan.
 func contains(edges []Edge, p Vec) bool {
 	for i := range edges {
-		if turn(edges[i].A, edgeEnd(edges, i), p) < 0 {
+		if geom.Turn(edges[i].A, edgeEnd(edges, i), p) < 0 {
 			return false
 		}
 	}

@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // overheadWeight is how much more height counts when the ground is above a point than when it is
 // below, so that a jumping agent stays on its own floor.
@@ -12,7 +16,7 @@ const overheadWeight = 3
 // where ground above p counts as three times as far as it is, and a tie goes to the lowest cell.
 func (l *Level) Snap(p Vec, r Reach) (Spot, bool) {
 	if c, _ := l.locator.find(l, p, r, NoCell); c != NoCell {
-		return Spot{Vec{p.X, l.Height(c, p.X, p.Z), p.Z}, c}, true
+		return Spot{p.XZ().At(l.Height(c, p.X, p.Z)), c}, true
 	}
 	return l.search(p, r)
 }
@@ -77,11 +81,11 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 // search is Snap without the short cut: it weighs the offer of every cell in reach.
 func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
-	if !p.inRange() {
+	if !inRange(p) {
 		return best, false
 	}
 	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
-	l.cellTree.overlapping(Box{p, p}.grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
+	l.cellTree.overlapping(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
 		b := &l.cellTree.tiers[0][c]
 		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
 		if norm2(gapX, gapZ) > bestScore {
@@ -112,7 +116,7 @@ func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 	a := edges[len(edges)-1].A
 	for i := range edges {
 		b := edges[i].A
-		if turn(a, b, p) < 0 {
+		if geom.Turn(a, b, p) < 0 {
 			q, _ := closestOnSegment(a, b, p)
 			if d := norm2(q.X-p.X, q.Z-p.Z); d < bestDist {
 				best, bestDist = q, d

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	tl "github.com/kehai-mesh/kehai/internal/testlevel"
+	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -34,7 +34,7 @@ type golden struct {
 }
 
 func goldens() []golden {
-	upsert, _ := wire.Pack([]msg.Agent{
+	upsert, _ := batch.Pack([]msg.Agent{
 		{ID: 1, At: msg.Point{10, 0, -2.5}, Faction: "red", Profile: "soldier"},
 		{ID: 2, At: msg.Point{4, 0, 8}, Faction: "bleu", Profile: "soldier", Facing: 90},
 	}, 0)

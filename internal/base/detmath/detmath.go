@@ -1,7 +1,7 @@
-// Package portable has the functions of package math whose last bit depends on the processor, in
+// Package detmath has the functions of package math whose last bit depends on the processor, in
 // forms that give the same bits everywhere. They use only operations that IEEE 754 defines exactly,
 // and float64(a*b) keeps the compiler from fusing a product with a sum.
-package portable
+package detmath
 
 import "math"
 

@@ -1,5 +1,5 @@
-// Package par spreads a loop over several cores.
-package par
+// Package parallel spreads a loop over several cores.
+package parallel
 
 import (
 	"sync"

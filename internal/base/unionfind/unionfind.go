@@ -1,5 +1,5 @@
-// Package forest keeps numbered things in disjoint sets.
-package forest
+// Package unionfind keeps numbered things in disjoint sets.
+package unionfind
 
 // A Forest holds each thing's parent, which is never higher than the thing. So a
 // set's root is its lowest member, whatever the order of the joins.

@@ -5,7 +5,7 @@ import "runtime/debug"
 
 // release is set by a release build:
 //
-//	-ldflags "-X github.com/kehai-mesh/kehai/internal/version.release=v1.2.3"
+//	-ldflags "-X github.com/kehai-mesh/kehai/internal/base/version.release=v1.2.3"
 var release string
 
 // String returns the release's name, or else the module version that the Go

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -25,8 +25,8 @@ const complainEvery = 10 * time.Second
 //
 // The connection's own inboxes are under the world's internal prefix, where no
 // game server can listen. The extra options are applied last.
-func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*dial.Conn, error) {
-	if err := dial.CheckWorld(world); err != nil {
+func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*natsconn.Conn, error) {
+	if err := natsconn.CheckWorld(world); err != nil {
 		return nil, err
 	}
 	options, err := o.Access()
@@ -38,11 +38,11 @@ func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Optio
 		nats.CustomInboxPrefix(msg.Subjects(world).Internal()+".reply"),
 		nats.RetryOnFailedConnect(true),
 	)
-	options = append(options, dial.Steady()...)
+	options = append(options, natsconn.Steady()...)
 	if log != nil {
 		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
 	}
-	conn, err := dial.Open(o.URL, append(options, extra...)...)
+	conn, err := natsconn.Open(o.URL, append(options, extra...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS at %s: %w", o, err)
 	}

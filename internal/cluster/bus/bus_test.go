@@ -15,10 +15,10 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
-	"github.com/kehai-mesh/kehai/internal/embedded"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 const secret = "hunter2"
@@ -46,7 +46,7 @@ func file(t *testing.T, content []byte) string {
 	return testenv.File(t, "file", string(content))
 }
 
-func connect(t *testing.T, o bus.Options) (*dial.Conn, *observer.ObservedLogs) {
+func connect(t *testing.T, o bus.Options) (*natsconn.Conn, *observer.ObservedLogs) {
 	t.Helper()
 	core, logs := observer.New(zap.DebugLevel)
 	conn, err := bus.Connect(o, "harbor", "test", zap.New(core))
@@ -57,7 +57,7 @@ func connect(t *testing.T, o bus.Options) (*dial.Conn, *observer.ObservedLogs) {
 	return conn, logs
 }
 
-func awaitStatus(t *testing.T, conn *dial.Conn, connected bool) {
+func awaitStatus(t *testing.T, conn *natsconn.Conn, connected bool) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
 		if got := conn.IsConnected(); got != connected {
@@ -137,7 +137,7 @@ func TestAnOutageReplaysNothingAndKeepsSubscriptions(t *testing.T) {
 
 	conn, _ := connect(t, bus.Options{URL: first.URL()}) // before its server starts
 	news := make(chan string, 2)
-	must(conn.Subscribe("news", "", dial.Backlog{Messages: -1, Bytes: -1}, func(m *nats.Msg) { news <- string(m.Data) }))
+	must(conn.Subscribe("news", "", natsconn.Backlog{Messages: -1, Bytes: -1}, func(m *nats.Msg) { news <- string(m.Data) }))
 	if early.Publish("news", []byte("stale")) == nil {
 		t.Error("a message was taken while NATS was away")
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 )
 
 // Options say where NATS is and how to be let in. They are also flags, for a
@@ -37,7 +37,7 @@ func (o Options) Access() ([]nats.Option, error) {
 	if o.URL == "" {
 		return nil, errors.New("no NATS server: give --nats URL or set KEHAI_NATS")
 	}
-	if err := dial.CheckURLs(o.URL); err != nil {
+	if err := natsconn.CheckURLs(o.URL); err != nil {
 		return nil, err
 	}
 	token, err := Secret("--nats-token", o.Token, o.TokenFile)
@@ -110,4 +110,4 @@ func Secret(flag, value, file string) (string, error) {
 }
 
 // Redact returns a URL, or a list of them, without user names, passwords or tokens.
-func Redact(list string) string { return dial.Redact(list) }
+func Redact(list string) string { return natsconn.Redact(list) }

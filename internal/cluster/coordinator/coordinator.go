@@ -17,14 +17,14 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/statefile"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -107,7 +107,7 @@ type loop struct {
 	updateBytes atomic.Int64 // of the updates in events
 	effects     []core.Effect
 	subs        []*service.Subscription // those of its present role
-	beat        atomic.Pointer[member.Beat]
+	beat        atomic.Pointer[membership.Beat]
 	welcome     atomic.Bool
 
 	// ctx ends when the loop does. releasing counts the releases under way,
@@ -154,12 +154,12 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 
 func (l *loop) listen() (err error) {
 	env := l.env
-	_, err = service.Receive(env, member.Subjects(env.World).Maps(env.ID), func(r *shard.Result) { l.post(core.Computed{Result: r}) })
+	_, err = service.Receive(env, membership.Subjects(env.World).Maps(env.ID), func(r *mapjob.Result) { l.post(core.Computed{Result: r}) })
 	if err != nil {
 		return err
 	}
 	l.subscribe(false)
-	l.presence, err = env.Appear(func() member.Beat { return *l.beat.Load() }, func(b *member.Beat) { l.post(core.Heard{Beat: b}) })
+	l.presence, err = env.Appear(func() membership.Beat { return *l.beat.Load() }, func(b *membership.Beat) { l.post(core.Heard{Beat: b}) })
 	return err
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -63,7 +63,7 @@ func (l *loop) carryOut(effect core.Effect) {
 	case core.Reply:
 		l.reply(e.To, &e.Reply)
 	case core.SendJob:
-		service.Publish(env, member.Subjects(env.World).Jobs(e.Worker), e.Job)
+		service.Publish(env, membership.Subjects(env.World).Jobs(e.Worker), e.Job)
 	case core.Announce:
 		service.Publish(env, msg.Subjects(env.World).Ticks(), &e.Report)
 		l.metrics.tick(&e.Report)

@@ -9,9 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 // watchEvery is how often the world file is read. Reading it, rather than

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/embedded"
+	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
 )
 
 func TestServersListenOnLoopbackAndSayWhyTheyCannot(t *testing.T) {

@@ -1,11 +1,11 @@
-// Package member is how a world's services know of each other: each publishes
+// Package membership is how a world's services know of each other: each publishes
 // a beat a few times a second, and a roster remembers who was heard lately.
-package member
+package membership
 
 import (
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

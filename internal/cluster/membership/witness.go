@@ -1,11 +1,11 @@
-package member
+package membership
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // A leader must be heard to commit this many times, over this long, with none of it in a

@@ -9,11 +9,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -80,9 +80,9 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 		}
 		subs = append(subs, sub)
 	}
-	presence, err := env.Appear(func() member.Beat {
+	presence, err := env.Appear(func() membership.Beat {
 		mark := desk.Mark()
-		return member.Beat{Mark: mark, Member: msg.Member{Role: msg.RolePathfinder, Tick: mark.Tick, Queries: desk.Answered()}}
+		return membership.Beat{Mark: mark, Member: msg.Member{Role: msg.RolePathfinder, Tick: mark.Tick, Queries: desk.Answered()}}
 	}, nil)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func awaitWorld(ctx context.Context, env *service.Env, latest *snapshot.Latest) 
 	defer poll.Stop()
 	for started := time.Now(); ctx.Err() == nil; <-poll.C {
 		s := latest.Wait(ctx, 0)
-		if s != nil && (time.Now().UnixMilli()-s.TimeMS < freshMS || time.Since(started) > 2*member.Interval && env.Unopposed()) {
+		if s != nil && (time.Now().UnixMilli()-s.TimeMS < freshMS || time.Since(started) > 2*membership.Interval && env.Unopposed()) {
 			return true
 		}
 	}

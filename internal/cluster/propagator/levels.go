@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -62,7 +62,7 @@ func (l *levels) ready() error {
 
 // hear passes on what a leader asks for. While a fetch is under way it is
 // dropped, since the next beat will ask again.
-func (l *levels) hear(beat *member.Beat) {
+func (l *levels) hear(beat *membership.Beat) {
 	if beat.Member.Role != msg.RoleLeader || len(beat.Levels) == 0 || len(beat.Levels) > maxLevels || slices.Equal(beat.Levels, l.hashes()) {
 		return
 	}

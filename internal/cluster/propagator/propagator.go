@@ -12,9 +12,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -56,8 +56,8 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	w := &worker{env: env, levels: newLevels(c.Known)}
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
-	jobs := make(chan *shard.Job, queuePerCore*cores)
-	sub, err := service.Receive(env, member.Subjects(env.World).Jobs(env.ID), func(job *shard.Job) {
+	jobs := make(chan *mapjob.Job, queuePerCore*cores)
+	sub, err := service.Receive(env, membership.Subjects(env.World).Jobs(env.ID), func(job *mapjob.Job) {
 		select {
 		case jobs <- job:
 		default:
@@ -88,21 +88,21 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	return nil
 }
 
-func (w *worker) beat() member.Beat {
-	return member.Beat{
+func (w *worker) beat() membership.Beat {
+	return membership.Beat{
 		Levels: w.levels.hashes(),
 		Member: msg.Member{Role: msg.RolePropagator, Shards: w.shards.Load(), Maps: w.maps.Load()},
 	}
 }
 
 // work computes jobs on one core, until drained is closed and none is left.
-func (w *worker) work(jobs <-chan *shard.Job, drained <-chan struct{}) {
+func (w *worker) work(jobs <-chan *mapjob.Job, drained <-chan struct{}) {
 	var (
-		computer *shard.Computer
+		computer *mapjob.Computer
 		buffer   []byte
 	)
 	for {
-		var job *shard.Job
+		var job *mapjob.Job
 		select {
 		case job = <-jobs:
 		case <-drained:
@@ -121,21 +121,21 @@ func (w *worker) work(jobs <-chan *shard.Job, drained <-chan struct{}) {
 			continue
 		}
 		if computer == nil || computer.Level() != level {
-			computer = shard.NewComputer(level)
+			computer = mapjob.NewComputer(level)
 		}
 		buffer = w.compute(computer, job, buffer)
 	}
 }
 
 // compute publishes a job's maps, in parts, and returns the buffer for reuse.
-func (w *worker) compute(computer *shard.Computer, job *shard.Job, data []byte) []byte {
+func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte) []byte {
 	if err := computer.Open(job); err != nil {
 		w.fail(job, err)
 		return data
 	}
 	started := time.Now()
 	limit := max(min(partBytes, int(w.env.NATS.MaxPayload())-partOverhead), partOverhead)
-	result, flushed := shard.Result{V: msg.Version, Job: job.ID}, started
+	result, flushed := mapjob.Result{V: msg.Version, Job: job.ID}, started
 	data = data[:0]
 	for i := range job.Len() {
 		data = computer.AppendMap(data, i)
@@ -144,7 +144,7 @@ func (w *worker) compute(computer *shard.Computer, job *shard.Job, data []byte) 
 		}
 		for rest := data; len(rest) > 0; rest = rest[len(result.Data):] {
 			result.Data = rest[:min(len(rest), limit)]
-			service.Publish(w.env, member.Subjects(w.env.World).Maps(job.Coordinator), &result)
+			service.Publish(w.env, membership.Subjects(w.env.World).Maps(job.Coordinator), &result)
 			result.Offset += len(result.Data)
 		}
 		data, flushed = data[:0], time.Now()
@@ -155,9 +155,9 @@ func (w *worker) compute(computer *shard.Computer, job *shard.Job, data []byte) 
 	return data
 }
 
-func (w *worker) fail(job *shard.Job, err error) {
+func (w *worker) fail(job *mapjob.Job, err error) {
 	w.env.Warn("a job was refused", err)
-	service.Publish(w.env, member.Subjects(w.env.World).Maps(job.Coordinator), &shard.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
+	service.Publish(w.env, membership.Subjects(w.env.World).Maps(job.Coordinator), &mapjob.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
 }
 
 func (w *worker) registerMetrics() {

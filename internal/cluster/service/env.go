@@ -17,11 +17,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/bus/dial"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/version"
+	"github.com/kehai-mesh/kehai/internal/base/version"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -49,7 +49,7 @@ type EnvOptions struct {
 type Env struct {
 	World   string
 	ID      string // unique to this run of the service
-	NATS    *dial.Conn
+	NATS    *natsconn.Conn
 	Redis   *store.Redis
 	Log     *zap.Logger
 	Metrics promauto.Factory
@@ -67,7 +67,7 @@ type Env struct {
 
 	mu     sync.Mutex
 	warned map[string]time.Time
-	roster member.Roster
+	roster membership.Roster
 	health
 }
 
@@ -158,12 +158,12 @@ func Publish[M any](e *Env, subject string, message *M) {
 }
 
 // A Subscription holds through reconnections, until it is drained.
-type Subscription = dial.Subscription
+type Subscription = natsconn.Subscription
 
 // Subscribe calls handle with each message on a subject, one at a time. With a
 // queue name, only one of the subscribers that share it gets each.
 func (e *Env) Subscribe(subject, queue string, handle nats.MsgHandler) (*Subscription, error) {
-	return e.NATS.Subscribe(subject, queue, dial.Backlog{Messages: pendingMessages, Bytes: pendingBytes}, handle)
+	return e.NATS.Subscribe(subject, queue, natsconn.Backlog{Messages: pendingMessages, Bytes: pendingBytes}, handle)
 }
 
 // Receive is Subscribe for the services' own messages, which it decodes.

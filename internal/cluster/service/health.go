@@ -11,9 +11,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -24,7 +24,7 @@ const redisGrace = time.Second
 type health struct {
 	problems    map[msg.ProblemCode]string
 	failedSince time.Time // of the exchanges with Redis, or zero
-	witness     member.Witness
+	witness     membership.Witness
 }
 
 // Run serves a command until ctx ends. If the service is refused a place in the world, it ends early with the cause.
@@ -119,9 +119,9 @@ func (e *Env) CatchUp(ctx context.Context, f *store.Follower, base *snapshot.Sna
 	case stranger == nil:
 		e.SetProblem(msg.ProblemOtherRedis, "")
 	case agreed && stranger.Lineage == stored.Lineage:
-		e.SetProblem(msg.ProblemOtherRedis, member.OtherRedis(e.World, stranger).Error())
+		e.SetProblem(msg.ProblemOtherRedis, membership.OtherRedis(e.World, stranger).Error())
 	default:
-		e.Quit(member.OtherRedis(e.World, stranger))
+		e.Quit(membership.OtherRedis(e.World, stranger))
 	}
 	return view, nil
 }

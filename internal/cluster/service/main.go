@@ -16,10 +16,10 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/flags"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/version"
+	"github.com/kehai-mesh/kehai/internal/base/version"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/input/flags"
 )
 
 // Where the services look for the servers unless told otherwise.

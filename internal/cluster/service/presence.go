@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/version"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/version"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -21,8 +21,8 @@ var process = rand.Text()[:12]
 // A Presence publishes a service's beats and hears the others'.
 type Presence struct {
 	env      *Env
-	describe func() member.Beat
-	hear     func(*member.Beat)
+	describe func() membership.Beat
+	hear     func(*membership.Beat)
 	poke     chan struct{}
 	stop     chan struct{}
 	beating  sync.WaitGroup
@@ -32,7 +32,7 @@ type Presence struct {
 func (e *Env) Listen() error { return e.listen() }
 
 func (e *Env) hearBeats() error {
-	_, err := Receive(e, member.Subjects(e.World).Beats(), func(beat *member.Beat) {
+	_, err := Receive(e, membership.Subjects(e.World).Beats(), func(beat *membership.Beat) {
 		e.mu.Lock()
 		newcomer := e.roster.Hear(beat, time.Now())
 		e.mu.Unlock()
@@ -49,7 +49,7 @@ func (e *Env) hearBeats() error {
 
 // Appear starts the service's beats. describe gives what is particular to its
 // role, and hear, which may be nil, is called with every beat, its own too.
-func (e *Env) Appear(describe func() member.Beat, hear func(*member.Beat)) (*Presence, error) {
+func (e *Env) Appear(describe func() membership.Beat, hear func(*membership.Beat)) (*Presence, error) {
 	p := &Presence{env: e, describe: describe, hear: hear, poke: make(chan struct{}, 1), stop: make(chan struct{})}
 	e.presence.Store(p)
 	if err := e.Listen(); err != nil {
@@ -89,7 +89,7 @@ func (p *Presence) run() {
 		p.send(false)
 		now := time.Now()
 		select {
-		case <-time.After(now.Truncate(member.Interval).Add(member.Interval).Sub(now)):
+		case <-time.After(now.Truncate(membership.Interval).Add(membership.Interval).Sub(now)):
 		case <-p.poke:
 		case <-p.stop:
 			return
@@ -106,7 +106,7 @@ func (p *Presence) send(leaving bool) {
 	m.ID, m.Version, m.Process, m.Cores = p.env.ID, version.String(), process, runtime.GOMAXPROCS(0)
 	m.CPUSeconds, m.MemoryBytes = usage()
 	m.BytesIn, m.BytesOut = int64(in), int64(out)
-	Publish(p.env, member.Subjects(p.env.World).Beats(), &beat)
+	Publish(p.env, membership.Subjects(p.env.World).Beats(), &beat)
 }
 
 // DescribeMembers adds the members that were heard lately to a status.

@@ -1,6 +1,6 @@
-// Package serve runs every role of a cluster in one process, on embedded servers
+// Package standalone runs every role of a cluster in one process, on embedded servers
 // where none is given. The roles still talk through NATS and Redis.
-package serve
+package standalone
 
 import (
 	"context"
@@ -15,16 +15,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/coordinator"
-	"github.com/kehai-mesh/kehai/internal/embedded"
-	"github.com/kehai-mesh/kehai/internal/pathfinder"
-	"github.com/kehai-mesh/kehai/internal/propagator"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/statefile"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator"
+	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/cluster/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/cluster/propagator"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -19,8 +19,8 @@ import (
 	"go.etcd.io/bbolt"
 	bbolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // Format is the version of what is stored.

@@ -13,15 +13,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/statefile"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -52,7 +52,7 @@ func newPlayer(cfg *config.World) *player {
 }
 
 func (p *player) tick(op msg.Op, agents ...msg.Agent) *snapshot.Snapshot {
-	u, _ := wire.Pack(agents, 0)
+	u, _ := batch.Pack(agents, 0)
 	if op == msg.OpRemove {
 		u = msg.Update{IDs: u.IDs}
 	}
@@ -132,7 +132,7 @@ func TestFormat1OpensWholeUnderAnEditedWorldFile(t *testing.T) {
 		{ID: 1 << 63, At: msg.Point{30, 0, 1}, Faction: "blue", Profile: "soldier"},
 	})
 	testenv.Equal(t, s.PublicGates(), []msg.Gate{{Name: "door", Min: msg.Point{12, 0, 0}, Max: msg.Point{13, 3, 4}, Shut: true}})
-	testenv.Equal(t, s.Checksum(), testenv.Must(scratch.Of(s))(t))
+	testenv.Equal(t, s.Checksum(), testenv.Must(oracle.Of(s))(t))
 
 	_, err := world.Restore(saved, parse(t, strings.Replace(worldFile, "blue", "amber", 1)), 1)
 	testenv.ErrorHas(t, err, `faction "blue"`)

@@ -13,19 +13,19 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 const password = "hunter2"
 
 func freePort(t *testing.T) string {
 	t.Helper()
-	addr, err := fleet.FreeAddr()
+	addr, err := testcluster.FreeAddr()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,11 +34,11 @@ func freePort(t *testing.T) string {
 }
 
 // startRedis runs a real server until the test ends. PORT in settings is its port.
-func startRedis(t *testing.T, settings string, args ...string) *fleet.Process {
+func startRedis(t *testing.T, settings string, args ...string) *testcluster.Process {
 	t.Helper()
 	program, port := testenv.Program(t, "redis-server"), freePort(t)
 	file := testenv.File(t, "redis.conf", "bind 127.0.0.1\n"+strings.ReplaceAll(settings, "PORT", port)+"\n")
-	p, err := fleet.Launch(filepath.Dir(file), "redis", "127.0.0.1:"+port, program, append([]string{file}, args...)...)
+	p, err := testcluster.Launch(filepath.Dir(file), "redis", "127.0.0.1:"+port, program, append([]string{file}, args...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 )
 
 // sheetError matches a row that starts with a cell such as #REF!, #N/A or ####.

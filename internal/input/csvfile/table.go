@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -1,10 +1,10 @@
-package navfile
+package formats
 
 import (
 	"cmp"
 	"fmt"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

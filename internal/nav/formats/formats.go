@@ -1,6 +1,6 @@
-// Package navfile reads the navmeshes and collision geometry that game engines export. It
+// Package formats reads the navmeshes and collision geometry that game engines export. It
 // tells formats apart by content, and returns them in mesh axes.
-package navfile
+package formats
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

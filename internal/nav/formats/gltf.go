@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import (
 	"bytes"

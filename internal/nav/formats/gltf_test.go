@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import (
 	"encoding/base64"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

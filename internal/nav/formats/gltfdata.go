@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import (
 	"encoding/base64"
@@ -10,7 +10,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

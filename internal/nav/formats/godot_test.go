@@ -1,11 +1,11 @@
-package navfile
+package formats
 
 import (
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 )
 
 // A godotProject holds the settings and the other files that a scene depends on.

@@ -1,11 +1,11 @@
-package navfile
+package formats
 
 import (
 	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 )
 
 const (

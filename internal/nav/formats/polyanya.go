@@ -1,11 +1,11 @@
-package navfile
+package formats
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

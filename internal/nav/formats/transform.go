@@ -1,4 +1,4 @@
-package navfile
+package formats
 
 import "github.com/kehai-mesh/kehai/pkg/graph"
 

@@ -1,11 +1,11 @@
-package navfile
+package formats
 
 import (
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/trapezoid"
+	"github.com/kehai-mesh/kehai/internal/geom/trapezoid"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

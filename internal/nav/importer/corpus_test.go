@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -74,7 +74,7 @@ func TestCorpusRefusalsAreNamed(t *testing.T) {
 	} {
 		_, err := Import(testenv.Corpus(t, file), Options{})
 		testenv.ErrorHas(t, err, cause)
-		testenv.Equal(t, errors.Is(err, navfile.ErrUnsupported), true)
+		testenv.Equal(t, errors.Is(err, formats.ErrUnsupported), true)
 	}
 	_, err := Import(testenv.Corpus(t, "godot/godot4_main.tscn"), Options{})
 	testenv.ErrorHas(t, err, "it instances", "no such file", "--skip-unreadable")
@@ -86,7 +86,7 @@ func TestCorpusGeometry(t *testing.T) {
 		"gltf/level.glb": 1612, "gltf/bridges.glb": 7158, "gltf/dungeon.gltf": 10133,
 	} {
 		path := testenv.Corpus(t, file)
-		triangles, err := navfile.ReadGeometry(path, navfile.Options{})
+		triangles, err := formats.ReadGeometry(path, formats.Options{})
 		if err != nil || len(triangles) != want {
 			t.Errorf("%s has %d triangles, want %d (%v)", file, len(triangles), want, err)
 		}

@@ -3,7 +3,7 @@ package importer
 import (
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func TestAreasWhoseNamesAreNotUTF8AreNotMerged(t *testing.T) {

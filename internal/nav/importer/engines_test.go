@@ -9,23 +9,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-func worldOf(t *testing.T, level *graph.Level, routes string) *local.World {
+func worldOf(t *testing.T, level *graph.Level, routes string) *inprocess.World {
 	t.Helper()
 	saved := testenv.Must(graph.Decode(level.Encode()))(t)
-	w := local.New(testenv.Must(config.Parse("w.yaml", []byte("world: w\nroutes: {"+routes+"}\n"), saved))(t), time.Now)
+	w := inprocess.New(testenv.Must(config.Parse("w.yaml", []byte("world: w\nroutes: {"+routes+"}\n"), saved))(t), time.Now)
 	t.Cleanup(func() { w.Close() })
 	return w
 }
 
 // wantCost checks the path from (1, 2) to (x, 2), with and without a field to avoid. A cost of 0 is for no path.
-func wantCost(t *testing.T, w *local.World, route string, x, cost float64) {
+func wantCost(t *testing.T, w *inprocess.World, route string, x, cost float64) {
 	t.Helper()
 	queries := []msg.PathQuery{{From: &msg.Point{1, 0, 2}, To: msg.Point{x, 0, 2}, Route: route}}
 	if route == "" {

@@ -1,13 +1,13 @@
 package importer
 
 import (
-	"github.com/kehai-mesh/kehai/internal/navlink"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // generate places links on the level, by the defaults for its unit and whatever o.Links sets.
 func (o *Options) generate(level *graph.Level) (*graph.Level, error) {
-	settings := navlink.Defaults(level)
+	settings := links.Defaults(level)
 	override := func(setting, given *float64) {
 		if given != nil {
 			*setting = *given
@@ -21,5 +21,5 @@ func (o *Options) generate(level *graph.Level) (*graph.Level, error) {
 	override(&settings.AgentHeight, o.Links.AgentHeight)
 	override(&settings.Spacing, o.Links.Spacing)
 	settings.Divisions, settings.Warn, settings.Progress = o.Links.Divisions, o.Warn, o.Progress
-	return navlink.Generate(level, settings)
+	return links.Generate(level, settings)
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/route"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -20,7 +20,7 @@ type Options struct {
 	Spacing float64
 	// JoinWithin is the widest gap between faces that is bridged.
 	JoinWithin float64
-	// Up, Units, Coords, AreaNames and SkipUnreadable are as in [navfile.Options].
+	// Up, Units, Coords, AreaNames and SkipUnreadable are as in [formats.Options].
 	Up, Units, Coords string
 	AreaNames         map[string]string
 	SkipUnreadable    bool
@@ -66,8 +66,8 @@ func Import(path string, o Options) (*graph.Level, error) {
 	return route.Prepare(level), nil
 }
 
-func (o *Options) fileOptions() navfile.Options {
-	return navfile.Options{Up: o.Up, Units: o.Units, Coords: o.Coords, AreaNames: o.AreaNames, SkipUnreadable: o.SkipUnreadable, Warn: o.Warn}
+func (o *Options) fileOptions() formats.Options {
+	return formats.Options{Up: o.Up, Units: o.Units, Coords: o.Coords, AreaNames: o.AreaNames, SkipUnreadable: o.SkipUnreadable, Warn: o.Warn}
 }
 
 func (o *Options) open(path string) (*graph.Level, error) {
@@ -81,7 +81,7 @@ func (o *Options) open(path string) (*graph.Level, error) {
 		}
 		return level, o.checkRedo(path, level)
 	}
-	mesh, err := navfile.Read(path, o.fileOptions())
+	mesh, err := formats.Read(path, o.fileOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (o *Options) withGeometry(level *graph.Level) (*graph.Level, error) {
 	if file.Coords == "" {
 		file.Up = level.Up().String()
 	}
-	triangles, err := navfile.ReadGeometry(o.Geometry, file)
+	triangles, err := formats.ReadGeometry(o.Geometry, file)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -83,7 +83,7 @@ type linkSet struct {
 	byEnds map[[2][3]int64]int
 }
 
-func ends(from, to graph.Vec) [2][3]int64 { return [2][3]int64{influence.Fix(from), influence.Fix(to)} }
+func ends(from, to graph.Vec) [2][3]int64 { return [2][3]int64{geom.Fix(from), geom.Fix(to)} }
 
 func (s *linkSet) append(link graph.Link) {
 	if s.byEnds == nil {

@@ -1,4 +1,4 @@
-package navlink
+package links
 
 import (
 	"math"

@@ -1,22 +1,22 @@
-package navlink
+package links
 
 import (
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/navfile"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	tl "github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/nav/formats"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 func corpusLevel(tb testing.TB, navmesh, geometry string, spacing float64) *graph.Level {
 	tb.Helper()
-	m, err := navfile.Read(testenv.Corpus(tb, navmesh), navfile.Options{})
+	m, err := formats.Read(testenv.Corpus(tb, navmesh), formats.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	if m.Geometry, err = navfile.ReadGeometry(testenv.Corpus(tb, geometry), navfile.Options{}); err != nil {
+	if m.Geometry, err = formats.ReadGeometry(testenv.Corpus(tb, geometry), formats.Options{}); err != nil {
 		tb.Fatal(err)
 	}
 	return tl.BuildMesh(tb, spacing, m)

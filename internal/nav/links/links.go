@@ -1,7 +1,7 @@
-// Package navlink places drop, climb and leap links on a level. It samples the navmesh's boundary,
+// Package links places drop, climb and leap links on a level. It samples the navmesh's boundary,
 // looks outward from each sample for a floor to land on, keeps the jumps that an agent's body
 // clears, and thins out those that add nothing.
-package navlink
+package links
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package navlink
+package links
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	tl "github.com/kehai-mesh/kehai/internal/testlevel"
+	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -1,11 +1,11 @@
-package navlink
+package links
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/portable"
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -45,7 +45,7 @@ type floor struct {
 }
 
 func newScout(l *graph.Level, o *Options) *scout {
-	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: portable.Tan(o.Slant)}
+	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
 }
 
 // out returns the point at a distance out from the sample, level with it.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/importer"
-	"github.com/kehai-mesh/kehai/internal/route"
-	"github.com/kehai-mesh/kehai/internal/route/routetest"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

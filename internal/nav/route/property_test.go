@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/route/routetest"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

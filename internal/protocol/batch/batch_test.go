@@ -1,4 +1,4 @@
-package wire_test
+package batch_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -66,7 +66,7 @@ func keptRow(u *msg.Update, i int) kept {
 }
 
 func TestPackingLosesNothingAndFits(t *testing.T) {
-	var packer wire.Packer
+	var packer batch.Packer
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		agents, maxBytes := randomAgents(r), r.IntN(2)*(600+r.IntN(9000))
@@ -83,7 +83,7 @@ func TestPackingLosesNothingAndFits(t *testing.T) {
 					t.Fatalf("seed %d: got %+v, want %+v", seed, got, want)
 				}
 			}
-			if last := wire.Select(&u, []int{n - 1}); keptRow(&last, 0) != keptRow(&u, n-1) {
+			if last := batch.Select(&u, []int{n - 1}); keptRow(&last, 0) != keptRow(&u, n-1) {
 				t.Fatalf("seed %d: Select changed a row", seed)
 			}
 			agents = agents[n:]
@@ -95,7 +95,7 @@ func TestEveryThousandthNearTheEdgeOfFloat32(t *testing.T) {
 	for _, base := range []float64{4096, 8192, 16380, 16384, -16386, 32768} {
 		for step := range 4000 {
 			x := base + float64(step)/1000 + 0.0004
-			if u, _ := wire.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.RoundToEven(point(u.Position(0))[0]*1000) != math.RoundToEven(x*1000) {
+			if u, _ := batch.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.RoundToEven(point(u.Position(0))[0]*1000) != math.RoundToEven(x*1000) {
 				t.Fatalf("%v became %v", x, point(u.Position(0))[0])
 			}
 		}
@@ -112,7 +112,7 @@ func crowd(n int) []msg.Agent {
 
 func TestACrowdTakes21BytesAnAgentAndNoGarbage(t *testing.T) {
 	agents := crowd(msg.MaxUpdateRows + 1)
-	var packer wire.Packer
+	var packer batch.Packer
 	u, n := packer.Pack(agents, 0)
 	if data, _ := msg.Encode(&u); n != msg.MaxUpdateRows || len(data)/n != 21 {
 		t.Errorf("%d agents in %d bytes", n, len(data))
@@ -124,10 +124,10 @@ func TestACrowdTakes21BytesAnAgentAndNoGarbage(t *testing.T) {
 
 func TestABadRowStaysBadAndAlone(t *testing.T) {
 	agents := []msg.Agent{
-		{Faction: strings.Repeat("x", 1<<21)}, {TTL: -1}, {TTL: wire.MaxTTL + 1}, {Strength: new(-1e-300)},
+		{Faction: strings.Repeat("x", 1<<21)}, {TTL: -1}, {TTL: batch.MaxTTL + 1}, {Strength: new(-1e-300)},
 		{Strength: new(1000.0000001)}, {Facing: math.Inf(1)}, {At: msg.Point{1e300}}, {Faction: "red"},
 	}
-	u, n := wire.Pack(agents, 2000)
+	u, n := batch.Pack(agents, 2000)
 	if n != len(agents) {
 		t.Fatalf("packed %d rows", n)
 	}
@@ -140,20 +140,20 @@ func TestABadRowStaysBadAndAlone(t *testing.T) {
 		}
 	}
 	ack := msg.Ack{Errors: []msg.RowError{{Row: 0, Message: "name"}, {Row: 1, Message: "strength"}}}
-	if wire.Reword(&ack, agents); ack.Errors[0].Message != "name" || !strings.Contains(ack.Errors[1].Message, "time to live -1ns") {
+	if batch.Reword(&ack, agents); ack.Errors[0].Message != "name" || !strings.Contains(ack.Errors[1].Message, "time to live -1ns") {
 		t.Errorf("reworded to %+v", ack.Errors)
 	}
 }
 
 func TestMergeOrdersRowsAndIgnoresImpossibleOnes(t *testing.T) {
 	var ack msg.Ack
-	wire.Merge(&ack, &msg.UpdateReply{Tick: 5}, 0, 10)
-	wire.Merge(&ack, &msg.UpdateReply{
+	batch.Merge(&ack, &msg.UpdateReply{Tick: 5}, 0, 10)
+	batch.Merge(&ack, &msg.UpdateReply{
 		Tick:     4,
 		Refused:  []msg.RowGroup{{Code: "a", Rows: []byte{2, 0, 0, 0, 99, 0, 0, 0}}, {Code: "b", Rows: []byte{0, 0, 0, 0, 2, 0, 0, 0, 1}}},
 		Warnings: []msg.RowGroup{{Code: "w", Rows: []byte{1, 0, 0, 0}}},
 	}, 10, 3)
-	wire.Merge(&ack, &msg.UpdateReply{Tick: 9, Error: &msg.Error{Code: "c"}}, 13, 1)
+	batch.Merge(&ack, &msg.UpdateReply{Tick: 9, Error: &msg.Error{Code: "c"}}, 13, 1)
 	want := msg.Ack{
 		Tick: 5, Accepted: 11, Refused: 3,
 		Errors: []msg.RowError{{Row: 10, Code: "b"}, {Row: 12, Code: "a"}, {Row: 13, Code: "c"}}, Warnings: []msg.RowError{{Row: 11, Code: "w"}},
@@ -165,7 +165,7 @@ func TestMergeOrdersRowsAndIgnoresImpossibleOnes(t *testing.T) {
 
 func BenchmarkPack(b *testing.B) {
 	agents := crowd(40000)
-	var packer wire.Packer
+	var packer batch.Packer
 	for b.Loop() {
 		packer.Pack(agents, 1<<20)
 	}

@@ -1,7 +1,7 @@
-// Package wire turns agents into the packed columns of a msg.Update, and the
+// Package batch turns agents into the packed columns of a msg.Update, and the
 // replies into a msg.Ack. The SDK and the in-process engine share it, so both
 // round and refuse in the same way.
-package wire
+package batch
 
 import (
 	"encoding/binary"

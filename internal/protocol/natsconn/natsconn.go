@@ -1,6 +1,6 @@
-// Package dial holds what the services and the SDK share in connecting to
+// Package natsconn holds what the services and the SDK share in connecting to
 // NATS. Unlike package bus, it needs no logger.
-package dial
+package natsconn
 
 import (
 	"net/url"

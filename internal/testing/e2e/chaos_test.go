@@ -18,17 +18,17 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A site is two of each service. The second of each reaches the servers through toxiproxy.
 type site struct {
-	*fleet.Fleet
+	*testcluster.Fleet
 	*traffic
-	coordinators        []*fleet.Process
+	coordinators        []*testcluster.Process
 	natsLink, redisLink *toxiproxy.Proxy
 }
 
@@ -37,11 +37,11 @@ func startSite(t testing.TB, serviceArgs ...string) *site {
 	file, cfg := writeArena(t)
 	f := startFleet(t, file, 1, serviceArgs...)
 	s := &site{Fleet: f, natsLink: proxy(t, f.NATS.Addr), redisLink: proxy(t, f.Redis.Addr)}
-	add := func(program string, args ...string) *fleet.Process {
+	add := func(program string, args ...string) *testcluster.Process {
 		args = append(args, "--nats", "nats://"+s.natsLink.Listen, "--redis", "redis://"+s.redisLink.Listen)
 		return testenv.Must(f.Service(t.Context(), program+"-proxied", program, args...))(t)
 	}
-	s.coordinators = []*fleet.Process{f.Coordinator, add("coordinator", "--config", file)}
+	s.coordinators = []*testcluster.Process{f.Coordinator, add("coordinator", "--config", file)}
 	f.Propagators = append(f.Propagators, add("propagator-worker", "--world", cfg.Name))
 	f.Pathfinders = append(f.Pathfinders, add("pathfinder-worker", "--world", cfg.Name))
 	s.traffic = startTraffic(t, cfg, f.NATSURL())
@@ -65,7 +65,7 @@ func poison(t testing.TB, link *toxiproxy.Proxy, kind, attributes string) {
 }
 
 // get returns the status and text of one of a service's pages.
-func get(p *fleet.Process, path string) (int, string, error) {
+func get(p *testcluster.Process, path string) (int, string, error) {
 	response, err := (&http.Client{Timeout: 5 * time.Second}).Get("http://" + p.Addr + path)
 	if err != nil {
 		return 0, "", err
@@ -76,7 +76,7 @@ func get(p *fleet.Process, path string) (int, string, error) {
 }
 
 // leader returns the one coordinator that leads.
-func (s *site) leader() (leader *fleet.Process) {
+func (s *site) leader() (leader *testcluster.Process) {
 	s.t.Helper()
 	testenv.Eventually(s.t, func() error {
 		leaders := 0
@@ -94,7 +94,7 @@ func (s *site) leader() (leader *fleet.Process) {
 	return leader
 }
 
-func (s *site) restart(p *fleet.Process) {
+func (s *site) restart(p *testcluster.Process) {
 	s.t.Helper()
 	testenv.Check(s.t, p.Restart())
 	testenv.Check(s.t, p.AwaitReady(s.t.Context()))
@@ -121,7 +121,7 @@ func (s *site) endure(what string, cause, mend func()) {
 }
 
 // outlast takes a server away until a coordinator has noticed, and brings it back.
-func (s *site) outlast(what string, server *fleet.Process, noticed string) {
+func (s *site) outlast(what string, server *testcluster.Process, noticed string) {
 	s.t.Helper()
 	s.settle()
 	leader := s.leader()
@@ -161,7 +161,9 @@ func TestChaos(t *testing.T) {
 	}
 	t.Parallel()
 	s := startSite(t)
-	signal := func(p *fleet.Process, sig syscall.Signal) func() { return func() { testenv.Check(t, p.Signal(sig)) } }
+	signal := func(p *testcluster.Process, sig syscall.Signal) func() {
+		return func() { testenv.Check(t, p.Signal(sig)) }
+	}
 
 	// An owner whose link is cut for good must leave nothing behind.
 	ghostLink := proxy(t, s.NATS.Addr)
@@ -172,9 +174,9 @@ func TestChaos(t *testing.T) {
 	})
 	ghostLink.Stop()
 
-	for role, victim := range map[string]func() *fleet.Process{
-		"propagator": func() *fleet.Process { return s.Propagators[0] },
-		"pathfinder": func() *fleet.Process { return s.Pathfinders[0] },
+	for role, victim := range map[string]func() *testcluster.Process{
+		"propagator": func() *testcluster.Process { return s.Propagators[0] },
+		"pathfinder": func() *testcluster.Process { return s.Pathfinders[0] },
 		"leader":     s.leader,
 	} {
 		p := victim()
@@ -216,7 +218,7 @@ func TestChaos(t *testing.T) {
 func TestARollingRestartFailsNothing(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, "--drain-delay", "200ms")
-	for _, p := range []*fleet.Process{s.coordinators[0], s.coordinators[1], s.Propagators[0], s.Propagators[1], s.Pathfinders[0], s.Pathfinders[1]} {
+	for _, p := range []*testcluster.Process{s.coordinators[0], s.coordinators[1], s.Propagators[0], s.Propagators[1], s.Pathfinders[0], s.Pathfinders[1]} {
 		s.endure(p.Name+" stopped", func() {
 			testenv.Check(t, p.Signal(syscall.SIGTERM))
 			testenv.Eventually(t, func() error {

@@ -19,8 +19,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -34,7 +34,7 @@ func number(b *testing.B, text, name string) float64 {
 	return testenv.Must(strconv.ParseFloat(match[1], 64))(b)
 }
 
-func metric(b *testing.B, p *fleet.Process, name string) float64 {
+func metric(b *testing.B, p *testcluster.Process, name string) float64 {
 	b.Helper()
 	_, text, err := get(p, "/metrics")
 	testenv.Check(b, err)

@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -31,7 +31,7 @@ func play(t *testing.T, api client.API, cfg *config.World) []string {
 	fresh := msg.Fresh{MinTick: accepted(api.Remove(ctx, []msg.AgentID{399, 400}))(t)}
 
 	status := testenv.Must(api.Status(ctx))(t)
-	if want := testenv.Must(scratch.Checksum(cfg, status.Gates, agents[:398]))(t); status.Checksum != want || status.Agents != 398 {
+	if want := testenv.Must(oracle.Checksum(cfg, status.Gates, agents[:398]))(t); status.Checksum != want || status.Agents != 398 {
 		t.Errorf("%d agents with checksum %s, want 398 with %s", status.Agents, status.Checksum, want)
 	}
 	var (
@@ -88,7 +88,7 @@ func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	}
 
 	t.Run("in one process", func(t *testing.T) {
-		cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg, Propagators: 2}))(t)
+		cluster := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: cfg, Propagators: 2}))(t)
 		t.Cleanup(cluster.Close)
 		compare(t, cluster.NATS().URL)
 	})

@@ -16,8 +16,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -41,8 +41,8 @@ func newRig(t *testing.T) rig {
 	return rig{t, t.TempDir()}
 }
 
-func (r rig) launch(name, addr, program string, args ...string) *fleet.Process {
-	p := testenv.Must(fleet.Launch(r.dir, name, addr, program, args...))(r.t)
+func (r rig) launch(name, addr, program string, args ...string) *testcluster.Process {
+	p := testenv.Must(testcluster.Launch(r.dir, name, addr, program, args...))(r.t)
 	r.t.Cleanup(func() {
 		if p.Kill(); r.t.Failed() {
 			r.t.Logf("%s:\n%s", p.Name, p.LogTail())
@@ -52,13 +52,13 @@ func (r rig) launch(name, addr, program string, args ...string) *fleet.Process {
 }
 
 func (r rig) freeAddr() (addr, port string) {
-	addr = testenv.Must(fleet.FreeAddr())(r.t)
+	addr = testenv.Must(testcluster.FreeAddr())(r.t)
 	_, port, _ = strings.Cut(addr, ":")
 	return addr, port
 }
 
 // nats starts a server from the file nats.conf, which it writes.
-func (r rig) nats(config string) *fleet.Process {
+func (r rig) nats(config string) *testcluster.Process {
 	addr, port := r.freeAddr()
 	testenv.Check(r.t, os.WriteFile(filepath.Join(r.dir, "nats.conf"), []byte(config), 0o600))
 	p := r.launch("nats", addr, filepath.Join(binDir, "nats-server"), "--addr", "127.0.0.1", "--port", port, "--config", "nats.conf")
@@ -67,7 +67,7 @@ func (r rig) nats(config string) *fleet.Process {
 }
 
 type redisNode struct {
-	*fleet.Process
+	*testcluster.Process
 	client *redis.Client
 }
 
@@ -95,7 +95,7 @@ func (r rig) awaitReply(n redisNode, want string, command ...any) {
 }
 
 // services starts two coordinators and a worker of each kind, for plainWorld.
-func (r rig) services(natsURL, redisURL string) (all []*fleet.Process) {
+func (r rig) services(natsURL, redisURL string) (all []*testcluster.Process) {
 	world, _ := writeWorld(r.t, plainWorld, smallLevel(r.t))
 	for i, program := range []string{"coordinator", "coordinator", "propagator-worker", "pathfinder-worker"} {
 		which := "--world=test"

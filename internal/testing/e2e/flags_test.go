@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func TestTheServicesRefuseFlagsThatTheyWouldDrop(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -19,9 +19,9 @@ func TestTwoWorldsShareServersAndNothingElse(t *testing.T) {
 	t.Parallel()
 	_, one := writeArena(t)
 	_, two := writeWorld(t, strings.Replace(oneProfile, "world: test", "world: test-2", 1), smallLevel(t))
-	first := testenv.Must(serve.Start(t.Context(), serve.Options{World: one}))(t)
+	first := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: one}))(t)
 	t.Cleanup(first.Close)
-	second := testenv.Must(serve.Start(t.Context(), serve.Options{World: two, NATS: first.NATS(), Redis: store.Options{URL: first.RedisURL()}}))(t)
+	second := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: two, NATS: first.NATS(), Redis: store.Options{URL: first.RedisURL()}}))(t)
 	t.Cleanup(second.Close)
 
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -42,7 +42,7 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 	conn := testenv.Must(nats.Connect(f.NATSURL()))(t)
 	defer conn.Close()
 
-	public, own := msg.Subjects(cfg.Name), member.Subjects(cfg.Name)
+	public, own := msg.Subjects(cfg.Name), membership.Subjects(cfg.Name)
 	answering := []string{public.Update(), public.Status()}
 	for _, kind := range []msg.QueryType{msg.QuerySample, msg.QueryPath, msg.QueryBest, msg.QueryExplain, msg.QueryAgents, msg.QueryStatus} {
 		answering = append(answering, public.Query(kind))

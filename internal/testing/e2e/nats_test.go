@@ -14,13 +14,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-func (r rig) awaitLog(p *fleet.Process, text string) {
+func (r rig) awaitLog(p *testcluster.Process, text string) {
 	r.t.Helper()
 	testenv.Eventually(r.t, func() error {
 		if !strings.Contains(string(testenv.Must(os.ReadFile(filepath.Join(r.dir, p.Name+".log")))(r.t)), text) {
@@ -31,7 +31,7 @@ func (r rig) awaitLog(p *fleet.Process, text string) {
 }
 
 // reload has the NATS server take another configuration, and waits for it to log the change.
-func (r rig) reload(server *fleet.Process, config, change string) {
+func (r rig) reload(server *testcluster.Process, config, change string) {
 	testenv.Check(r.t, os.WriteFile(filepath.Join(r.dir, "nats.conf"), []byte(config), 0o600))
 	testenv.Check(r.t, server.Signal(syscall.SIGHUP))
 	r.awaitLog(server, change)

@@ -13,11 +13,11 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -44,7 +44,7 @@ func awaitWorld(t *testing.T, c *client.Client, cfg *config.World, agents []msg.
 		}
 		return nil
 	})
-	if want := testenv.Must(scratch.Checksum(cfg, status.Gates, agents))(t); status.Checksum != want || status.Agents != len(agents) {
+	if want := testenv.Must(oracle.Checksum(cfg, status.Gates, agents))(t); status.Checksum != want || status.Agents != len(agents) {
 		t.Fatalf("%d agents with checksum %s, want %d with %s", status.Agents, status.Checksum, len(agents), want)
 	}
 	return status.Tick
@@ -53,7 +53,7 @@ func awaitWorld(t *testing.T, c *client.Client, cfg *config.World, agents []msg.
 func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
 	file, cfg := writeWorld(t, oneProfile, testlevel.Build(t, 1, testlevel.Rect(0, 40, 0, 40, 0)))
 	logged, logs := observer.New(zap.ErrorLevel)
-	cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg, ConfigFile: file, Log: zap.New(logged)}))(t)
+	cluster := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: cfg, ConfigFile: file, Log: zap.New(logged)}))(t)
 	t.Cleanup(cluster.Close)
 	c := connect(t, cluster.NATS().URL, cfg.Name)
 	agents := []msg.Agent{{ID: 1, At: msg.Point{20, 0, 20.5}, Faction: "red", Profile: "soldier"}}

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
-	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -52,7 +52,7 @@ gates:
 
 var (
 	binDir   string
-	buildBin = sync.OnceValue(func() error { return fleet.Build(context.Background(), binDir) })
+	buildBin = sync.OnceValue(func() error { return testcluster.Build(context.Background(), binDir) })
 )
 
 func TestMain(m *testing.M) {
@@ -82,16 +82,16 @@ func writeTown(t testing.TB) (string, *config.World) {
 }
 
 // startFleet runs the world as real processes until the test ends.
-func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
+func startFleet(t testing.TB, worldFile string, propagators int, serviceArgs ...string) *testcluster.Fleet {
 	t.Helper()
 	return startNamedFleet(t, "test", worldFile, propagators, serviceArgs...)
 }
 
-func startNamedFleet(t testing.TB, world, worldFile string, propagators int, serviceArgs ...string) *fleet.Fleet {
+func startNamedFleet(t testing.TB, world, worldFile string, propagators int, serviceArgs ...string) *testcluster.Fleet {
 	t.Helper()
 	testenv.Program(t, "redis-server")
 	testenv.Check(t, buildBin())
-	f := testenv.Must(fleet.Start(t.Context(), fleet.Options{
+	f := testenv.Must(testcluster.Start(t.Context(), testcluster.Options{
 		Bin: binDir, Dir: t.TempDir(), World: world, Config: worldFile, Propagators: propagators, Pathfinders: 1, ServiceArgs: serviceArgs,
 	}))(t)
 	t.Cleanup(func() {

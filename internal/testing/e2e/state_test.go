@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/fleet"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -58,12 +58,12 @@ func awaitProblem(t *testing.T, c *client.Client, code msg.ProblemCode, text str
 }
 
 // startServe runs kehai serve as a process, and returns a client of it.
-func startServe(t *testing.T, file string, args ...string) (*fleet.Process, *client.Client) {
+func startServe(t *testing.T, file string, args ...string) (*testcluster.Process, *client.Client) {
 	t.Helper()
 	testenv.Check(t, buildBin())
-	addr := testenv.Must(fleet.FreeAddr())(t)
+	addr := testenv.Must(testcluster.FreeAddr())(t)
 	args = append([]string{"serve", "--config", file, "--nats-listen", addr, "--http", "127.0.0.1:0"}, args...)
-	p := testenv.Must(fleet.Launch(t.TempDir(), "serve", addr, filepath.Join(binDir, "kehai"), args...))(t)
+	p := testenv.Must(testcluster.Launch(t.TempDir(), "serve", addr, filepath.Join(binDir, "kehai"), args...))(t)
 	t.Cleanup(p.Kill)
 	testenv.Eventually(t, func() error {
 		if testenv.Check(t, p.Check()); !strings.Contains(p.LogTail(), "Serving") {
@@ -143,7 +143,7 @@ func TestALossIsToldToTheLogTheStatusAndTheSDK(t *testing.T) {
 	furnish(t, c)
 
 	f.Coordinator.Kill()
-	for _, p := range []*fleet.Process{f.Redis, f.Coordinator} {
+	for _, p := range []*testcluster.Process{f.Redis, f.Coordinator} {
 		testenv.Check(t, p.Restart())
 		testenv.Check(t, p.AwaitReady(t.Context()))
 	}
@@ -165,7 +165,7 @@ func TestNoServiceIsReadyWithoutRedis(t *testing.T) {
 	file, _ := writeWorld(t, oneProfile, smallLevel(t))
 	f := startFleet(t, file, 1)
 	f.Redis.Kill()
-	for _, p := range []*fleet.Process{f.Coordinator, f.Pathfinders[0]} {
+	for _, p := range []*testcluster.Process{f.Coordinator, f.Pathfinders[0]} {
 		testenv.Eventually(t, func() error {
 			if status, text, _ := get(p, "/readyz"); status != http.StatusServiceUnavailable || !strings.Contains(text, "Redis") {
 				return fmt.Errorf("%s says %d %s", p.Name, status, text)
@@ -199,7 +199,7 @@ func TestANewcomerThatWouldSplitAWorldIsRefused(t *testing.T) {
 		"a pathfinder":   {"pathfinder-worker", elsewhere.RedisURL(), "with another Redis", []string{"--world", cfg.Name}},
 	} {
 		args := append(newcomer.args, "--nats", f.NATSURL(), "--redis", newcomer.redis)
-		p := testenv.Must(fleet.Launch(t.TempDir(), name, "", filepath.Join(binDir, newcomer.program), args...))(t)
+		p := testenv.Must(testcluster.Launch(t.TempDir(), name, "", filepath.Join(binDir, newcomer.program), args...))(t)
 		t.Cleanup(p.Kill)
 		testenv.Eventually(t, func() error {
 			if agents := testenv.Must(c.Agents(t.Context()))(t); len(agents) != 1 {

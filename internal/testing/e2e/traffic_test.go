@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -252,7 +252,7 @@ func (g *traffic) verify() {
 			t.Fatalf("got %+v, want %+v", got[i], want[i])
 		}
 	}
-	if sum := testenv.Must(scratch.Checksum(g.cfg, status.Gates, want))(t); status.Checksum != sum {
+	if sum := testenv.Must(oracle.Checksum(g.cfg, status.Gates, want))(t); status.Checksum != sum {
 		t.Errorf("the checksum is %s, want %s", status.Checksum, sum)
 	}
 	t.Logf("verified at tick %d, after %d queries and %d single updates", status.Tick, g.queries, g.pebbles[len(g.pebbles)-1].ID-firstPebble)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 var (
@@ -35,7 +35,7 @@ func TestNoArithmeticDependsOnTheProcessor(t *testing.T) {
 		return string(out)
 	}
 	packages := strings.Fields(goTool(t, nil, "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.ImportPath}}{{end}}",
-		"./internal/local", "./internal/navlink", "./internal/testlevel"))
+		"./internal/inprocess", "./internal/nav/links", "./internal/testing/testlevel"))
 	for _, target := range []struct{ arch, multiply string }{{"arm64", "FMULD"}, {"amd64", "MULSD"}} {
 		t.Run(target.arch, func(t *testing.T) {
 			env := []string{"GOOS=linux", "GOARCH=" + target.arch, "GOAMD64=v3", "CGO_ENABLED=0"}

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/navlink"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -81,10 +81,10 @@ func TestGoldenAnswers(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			level := testlevel.BuildMesh(t, c.spacing, c.mesh)
 			if level.HasGeometry() {
-				options := navlink.Defaults(level)
+				options := links.Defaults(level)
 				options.Slant = 38
 				var err error
-				if level, err = navlink.Generate(level, options); err != nil {
+				if level, err = links.Generate(level, options); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -117,7 +117,7 @@ func compare(t *testing.T, file string, got []string) {
 // A game plays seeded moves on a level, and keeps a line for each group of answers.
 type game struct {
 	t     *testing.T
-	world *local.World
+	world *inprocess.World
 	level *graph.Level
 	rng   *rand.Rand
 	now   time.Time
@@ -135,7 +135,7 @@ func play(t *testing.T, level *graph.Level) []string {
 		t.Fatal(err)
 	}
 	g := &game{t: t, level: level, rng: rand.New(rand.NewPCG(1, 2)), now: time.Unix(1e9, 0)}
-	g.world = local.New(cfg, func() time.Time { return g.now })
+	g.world = inprocess.New(cfg, func() time.Time { return g.now })
 	defer g.world.Close()
 	g.note("level %s with %d nodes and %d links", level.Hash(), level.NumNodes(), len(level.Links()))
 	for _, stage := range []string{"open", "shut"} {

@@ -1,18 +1,19 @@
-// Package scratch sums a world's layers from nothing: one cold snap and one
+// Package oracle sums a world's layers from nothing: one cold snap and one
 // fresh map for each agent, added node by node. It shares the propagation with
 // a running world and none of its caching, ordering or subtraction, so it is
 // what those are checked against.
-package scratch
+package oracle
 
 import (
 	"fmt"
 	"runtime"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/par"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -36,7 +37,7 @@ func Checksum(cfg *config.World, gates []msg.Gate, agents []msg.Agent) (string, 
 			sums: make([]int64, len(cfg.Kinds)*len(cfg.Factions)*level.NumNodes()),
 		}
 	}
-	par.For(len(summers), len(agents), func(worker, i int) {
+	parallel.For(len(summers), len(agents), func(worker, i int) {
 		if s := &summers[worker]; s.err == nil {
 			s.err = s.add(&agents[i])
 		}
@@ -83,7 +84,7 @@ func (s *summer) add(agent *msg.Agent) error {
 	if agent.Strength != nil {
 		strength = int64(world.FixStrength(*agent.Strength))
 	}
-	stand := influence.Stand{Pos: influence.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
+	stand := influence.Stand{Pos: geom.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
 	if spot, ok := level.Snap(stand.Vec(), cfg.Reach); ok {
 		stand.Node = level.NearestNode(spot)
 	}

@@ -3,7 +3,7 @@ package sim
 import (
 	"errors"
 
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 )
 
 // A Bug is a defect that the simulator plants around the real code.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -319,7 +319,7 @@ func (c *client) settle(k *call) {
 func refusalsOf(reply *msg.UpdateReply, rows int) []msg.Code {
 	codes := make([]msg.Code, rows)
 	for _, group := range reply.Refused {
-		for _, row := range wire.Rows(group, rows) {
+		for _, row := range batch.Rows(group, rows) {
 			codes[row] = group.Code
 		}
 	}

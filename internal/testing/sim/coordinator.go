@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -20,8 +20,8 @@ type coordinator struct {
 	disk     *disk      // or nil
 	restored *committed // the disk's tick, when it was last read
 
-	subscribed bool        // to updates
-	beat       member.Beat // the last that it sent
+	subscribed bool            // to updates
+	beat       membership.Beat // the last that it sent
 	wakeAt     time.Duration
 	spins      int // wakes in a row after which another was due at once
 	releasing  int
@@ -51,7 +51,7 @@ func (s *sim) newCoordinator(d *disk) *coordinator {
 	}
 	c.core = core.New(o)
 	c.after(s.between(0, 50*ms), func() {
-		c.every(member.Interval, c.sendBeat)
+		c.every(membership.Interval, c.sendBeat)
 		c.step(core.Woke{})
 	})
 	return c

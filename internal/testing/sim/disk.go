@@ -3,10 +3,10 @@ package sim
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/statefile"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

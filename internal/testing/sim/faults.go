@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -121,7 +121,7 @@ func (s *sim) nextFault(end time.Duration) {
 	s.after(wait, func() {
 		s.awaitTick(f.name, within, func() {
 			// A process that has just started must be heard of before it counts as there.
-			s.after(max(s.history.healedAt-s.now, 0)+s.between(member.Interval+200*ms, time.Second), func() { s.nextFault(end) })
+			s.after(max(s.history.healedAt-s.now, 0)+s.between(membership.Interval+200*ms, time.Second), func() { s.nextFault(end) })
 		})
 	})
 }

@@ -3,9 +3,9 @@ package sim
 import (
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -47,7 +47,7 @@ func (n *nats) send(from, to *process, deliver func()) (lucky bool) {
 }
 
 // beat tells the coordinators and propagators of a member.
-func (n *nats) beat(from *process, beat member.Beat) {
+func (n *nats) beat(from *process, beat membership.Beat) {
 	beat.Member.ID = from.id
 	for _, c := range n.sim.coordinators {
 		n.send(from, c.process, func() { c.step(core.Heard{Beat: &beat}) })

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -46,9 +46,9 @@ func (k *call) update(rows []int) (u msg.Update) {
 	switch k.op {
 	case msg.OpGates:
 	case msg.OpRemove:
-		u, _ = wire.PackIDs(ids, 0)
+		u, _ = batch.PackIDs(ids, 0)
 	default:
-		u, _ = wire.Pack(agents, 0)
+		u, _ = batch.Pack(agents, 0)
 	}
 	u.Op, u.Seq, u.Tick = k.op, k.seq, k.tick
 	if k.owned() {

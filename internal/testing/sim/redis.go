@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // patience is how long package store waits for Redis.

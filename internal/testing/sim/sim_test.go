@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/par"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
 )
 
 var (
@@ -34,7 +34,7 @@ func run(seed uint64, o Options) (result Result) {
 
 func report(t *testing.T, seed uint64, v *Violation) {
 	t.Helper()
-	t.Errorf("seed %d: %v\nreplay: go test ./internal/sim -run TestSeeds -sim.trace -sim.seed %d", seed, v, seed)
+	t.Errorf("seed %d: %v\nreplay: go test ./internal/testing/sim -run TestSeeds -sim.trace -sim.seed %d", seed, v, seed)
 }
 
 func TestSeeds(t *testing.T) {
@@ -49,7 +49,7 @@ func TestSeeds(t *testing.T) {
 	}
 	var mu sync.Mutex
 	counts, recoveries := map[string]int{}, map[string]time.Duration{}
-	par.For(runtime.GOMAXPROCS(0), n, func(_, i int) {
+	parallel.For(runtime.GOMAXPROCS(0), n, func(_, i int) {
 		seed := *firstSeed + uint64(i)
 		result := run(seed, o)
 		mu.Lock()

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/compose"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // maxBlobs is a config, its level and nodes, and the two levels that may be coming.
@@ -154,7 +154,7 @@ func (s *sim) checkSuccession(t *committed) {
 }
 
 func (s *sim) checkSums(next *snapshot.Snapshot) {
-	if want, err := scratch.Of(next); err != nil || want != next.Checksum() {
+	if want, err := oracle.Of(next); err != nil || want != next.Checksum() {
 		s.fail(SameLayers, "tick %d has checksum %s; from scratch it is %s (%v)", next.Tick, next.Checksum(), want, err)
 	}
 	if len(next.Maps) == 0 {

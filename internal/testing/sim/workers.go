@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -28,12 +28,12 @@ const (
 // workerQueue is how many jobs may wait at a propagator. It drops the rest.
 const workerQueue = 8
 
-// A propagator computes jobs with the real shard.Computer, on one core.
+// A propagator computes jobs with the real mapjob.Computer, on one core.
 type propagator struct {
 	*process
 	illness   illness
 	levels    []string
-	computers []*shard.Computer // of levels
+	computers []*mapjob.Computer // of levels
 	loading   bool
 	queued    int
 	freeAt    time.Duration
@@ -41,12 +41,12 @@ type propagator struct {
 
 func (s *sim) newPropagator() *propagator {
 	p := &propagator{process: s.newProcess("propagator")}
-	p.every(member.Interval, p.sendBeat)
+	p.every(membership.Interval, p.sendBeat)
 	return p
 }
 
 func (p *propagator) sendBeat() {
-	beat := member.Beat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
+	beat := membership.Beat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
 	if p.illness == otherVersion {
 		beat.Kernel++
 	}
@@ -70,13 +70,13 @@ func (p *propagator) load(hashes []string) {
 		}
 		p.levels, p.computers = hashes, nil
 		for _, hash := range hashes {
-			p.computers = append(p.computers, shard.NewComputer(s.scene.level(hash)))
+			p.computers = append(p.computers, mapjob.NewComputer(s.scene.level(hash)))
 		}
 		p.sendBeat()
 	})
 }
 
-func (p *propagator) take(job *shard.Job, from *coordinator) {
+func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 	s := p.sim
 	if p.illness == hung || p.queued == workerQueue {
 		return
@@ -94,11 +94,11 @@ func (p *propagator) take(job *shard.Job, from *coordinator) {
 }
 
 // answer sends a job's results in parts, cut between maps or anywhere.
-func (p *propagator) answer(job *shard.Job, to *coordinator) {
+func (p *propagator) answer(job *mapjob.Job, to *coordinator) {
 	s := p.sim
 	parts, problem := p.compute(job)
 	if problem != "" {
-		s.nats.send(p.process, to.process, func() { to.step(core.Computed{Result: &shard.Result{Job: job.ID, Error: problem}}) })
+		s.nats.send(p.process, to.process, func() { to.step(core.Computed{Result: &mapjob.Result{Job: job.ID, Error: problem}}) })
 		return
 	}
 	if data := slices.Concat(parts...); s.chance(0.7) {
@@ -106,7 +106,7 @@ func (p *propagator) answer(job *shard.Job, to *coordinator) {
 	}
 	offset, received := 0, 0
 	for i, part := range parts {
-		result := shard.Result{Job: job.ID, Offset: offset, Data: part}
+		result := mapjob.Result{Job: job.ID, Offset: offset, Data: part}
 		offset += len(part)
 		p.after(time.Duration(i)*ms, func() {
 			s.nats.send(p.process, to.process, func() {
@@ -122,7 +122,7 @@ func (p *propagator) answer(job *shard.Job, to *coordinator) {
 }
 
 // compute returns each of a job's maps, or why it can't.
-func (p *propagator) compute(job *shard.Job) (maps [][]byte, problem string) {
+func (p *propagator) compute(job *mapjob.Job) (maps [][]byte, problem string) {
 	i := slices.Index(p.levels, job.Level)
 	if i < 0 {
 		return nil, "it does not have the job's level"
@@ -171,8 +171,8 @@ func (s *sim) newPathfinder() *pathfinder {
 		p.follower.Known = s.config
 	}
 	p.every(200*ms, func() { p.read(false) })
-	p.every(member.Interval, func() {
-		beat := member.Beat{Member: msg.Member{Role: msg.RolePathfinder}, Kernel: influence.Version}
+	p.every(membership.Interval, func() {
+		beat := membership.Beat{Member: msg.Member{Role: msg.RolePathfinder}, Kernel: influence.Version}
 		if p.current != nil {
 			beat.Mark = p.current.Mark
 		}

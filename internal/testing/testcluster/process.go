@@ -1,6 +1,6 @@
-// Package fleet runs a whole cluster as real processes on loopback, for
+// Package testcluster runs a whole cluster as real processes on loopback, for
 // benchmarks and tests: nats-server, redis-server and the three services.
-package fleet
+package testcluster
 
 import (
 	"context"

@@ -1,11 +1,11 @@
-package fleet
+package testcluster
 
 import (
 	"errors"
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func TestAwaitReportsAProcessThatEndsWithItsLog(t *testing.T) {

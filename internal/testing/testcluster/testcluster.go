@@ -1,4 +1,4 @@
-package fleet
+package testcluster
 
 import (
 	"context"
@@ -18,15 +18,6 @@ const (
 	natsModule   = "github.com/nats-io/nats-server/v2"
 	startTimeout = time.Minute
 )
-
-// Root returns the top folder of the checkout that the working folder is in.
-func Root(ctx context.Context) (string, error) {
-	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("this must run in a checkout of Kehai, with Go installed: %w: %s", err, out)
-	}
-	return strings.TrimSpace(string(out)), nil
-}
 
 // Build compiles the commands and the pinned nats-server into bin.
 func Build(ctx context.Context, bin string) error {

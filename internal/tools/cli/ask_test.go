@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/embedded"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 const yardWorld = `world: yard
@@ -58,7 +58,7 @@ func (y yard) serve() string {
 	if err != nil {
 		y.t.Fatal(err)
 	}
-	cluster, err := serve.Start(y.t.Context(), serve.Options{World: cfg})
+	cluster, err := standalone.Start(y.t.Context(), standalone.Options{World: cfg})
 	if err != nil {
 		y.t.Fatal(err)
 	}
@@ -304,10 +304,10 @@ func TestWhenNoWorldAnswers(t *testing.T) {
 }
 
 // startCluster runs the yard's world, with every role in this process, until the test ends.
-func (y *yard) startCluster(t *testing.T) *serve.Cluster {
+func (y *yard) startCluster(t *testing.T) *standalone.Cluster {
 	t.Helper()
 	cfg := testenv.Must(config.Load(filepath.Join(y.dir, "yard.yaml"), ""))(t)
-	cluster := testenv.Must(serve.Start(t.Context(), serve.Options{World: cfg}))(t)
+	cluster := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: cfg}))(t)
 	t.Cleanup(func() { cluster.Close() })
 	return cluster
 }

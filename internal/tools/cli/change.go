@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

@@ -9,8 +9,8 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/demo"
-	"github.com/kehai-mesh/kehai/internal/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/tools/demo"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

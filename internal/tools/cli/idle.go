@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/kehai-mesh/kehai/internal/flags"
+	"github.com/kehai-mesh/kehai/internal/input/flags"
 )
 
 // A modal command has flags that mean something only beside others, or without

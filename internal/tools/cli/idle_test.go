@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/load"
-	"github.com/kehai-mesh/kehai/internal/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 func TestNoFlagIsSilentlyDropped(t *testing.T) {
@@ -68,7 +68,7 @@ func TestWholeNumbersAreDecimal(t *testing.T) {
 	testenv.Equal(t, len(best["spots"].([]any)), 10)
 	y.write("padded.yaml", strings.Replace(yardWorld, "tick_rate: 50", "tick_rate: 010", 1))
 	testenv.Equal(t, testenv.Must(config.Load(filepath.Join(y.dir, "padded.yaml"), ""))(t).TickRate, 10)
-	scenario := testenv.Must(load.ParseScenario("a", []byte("npcs: 010\nqps: 0\ngroups: [{speed: 012}]\n")))(t)
+	scenario := testenv.Must(loadtest.ParseScenario("a", []byte("npcs: 010\nqps: 0\ngroups: [{speed: 012}]\n")))(t)
 	testenv.Equal(t, []float64{scenario.NPCs, scenario.Groups[0].Speed}, []float64{10, 12})
 }
 

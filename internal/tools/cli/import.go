@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kehai-mesh/kehai/internal/importer"
+	"github.com/kehai-mesh/kehai/internal/nav/importer"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

@@ -10,10 +10,10 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/load"
-	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -52,7 +52,7 @@ func (c *loadCmd) Run(ctx context.Context, out *output) error {
 	}
 	nats := c.NATS
 	if nats.URL == "" {
-		cluster, err := serve.Start(ctx, serve.Options{World: o.World})
+		cluster, err := standalone.Start(ctx, standalone.Options{World: o.World})
 		if err != nil {
 			return err
 		}
@@ -64,18 +64,18 @@ func (c *loadCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	o.Connect = func(ctx context.Context) (load.Cluster, error) {
+	o.Connect = func(ctx context.Context) (loadtest.Cluster, error) {
 		return client.Connect(ctx, client.Options{URL: nats.URL, World: o.World.Name, NATS: access})
 	}
-	run := func(ctx context.Context, npcs int) (*load.Result, error) {
+	run := func(ctx context.Context, npcs int) (*loadtest.Result, error) {
 		o := o
 		o.NPCs = npcs
 		defer showLoadProgress(out, &o)()
-		return load.Run(ctx, o)
+		return loadtest.Run(ctx, o)
 	}
-	var result *load.Result
+	var result *loadtest.Result
 	if c.Search {
-		result, err = load.Search(ctx, o.NPCs, c.SearchUpTo, run)
+		result, err = loadtest.Search(ctx, o.NPCs, c.SearchUpTo, run)
 	} else {
 		result, err = run(ctx, o.NPCs)
 	}
@@ -89,8 +89,8 @@ func (c *loadCmd) Run(ctx context.Context, out *output) error {
 }
 
 // options reads and checks all that it can before anything is started.
-func (c *loadCmd) options() (o load.Options, err error) {
-	if o.Scenario, err = load.LoadScenario(c.Scenario); err != nil {
+func (c *loadCmd) options() (o loadtest.Options, err error) {
+	if o.Scenario, err = loadtest.LoadScenario(c.Scenario); err != nil {
 		return o, err
 	}
 	o.Warmup, o.Duration, o.Verify, o.StillWait = c.Warmup, c.Duration, c.Verify, c.VerifyWait
@@ -100,24 +100,24 @@ func (c *loadCmd) options() (o load.Options, err error) {
 	// Below 2^53, so that the ids are exact in any language.
 	o.FirstID = msg.AgentID(given(c.FirstID, (1+rand.Uint64N(1<<21-2))<<32))
 	for i, text := range append(c.Max, c.Min...) {
-		limit, err := load.ParseLimit(text, i >= len(c.Max))
+		limit, err := loadtest.ParseLimit(text, i >= len(c.Max))
 		if err != nil {
 			return o, fmt.Errorf("--max or --min: %w", err)
 		}
 		o.Limits = append(o.Limits, limit)
 	}
 	for _, text := range c.WatchPID {
-		process, err := load.ParseProcess(text)
+		process, err := loadtest.ParseProcess(text)
 		if err != nil {
 			return o, fmt.Errorf("--watch-pid: %w", err)
 		}
 		o.Watch = append(o.Watch, process)
 	}
 	if runtime.GOOS == "linux" {
-		o.Watch = append(o.Watch, load.Process{Name: "kehai load", PID: os.Getpid()})
+		o.Watch = append(o.Watch, loadtest.Process{Name: "kehai load", PID: os.Getpid()})
 	}
-	if c.SearchUpTo < 1 || c.SearchUpTo > load.MaxNPCs {
-		return o, fmt.Errorf("--search-up-to is %d; give 1 to %d", c.SearchUpTo, load.MaxNPCs)
+	if c.SearchUpTo < 1 || c.SearchUpTo > loadtest.MaxNPCs {
+		return o, fmt.Errorf("--search-up-to is %d; give 1 to %d", c.SearchUpTo, loadtest.MaxNPCs)
 	}
 	if err := errors.Join(o.Check(), c.checkHTML()); err != nil {
 		return o, err
@@ -151,7 +151,7 @@ func (c *loadCmd) checkHTML() error {
 	return os.Remove(c.HTML)
 }
 
-func (c *loadCmd) report(out *output, result *load.Result) error {
+func (c *loadCmd) report(out *output, result *loadtest.Result) error {
 	if err := out.Result(result, func(w io.Writer) { _ = result.WriteText(w) /* out.Result reports a failed write */ }); err != nil {
 		return err
 	}

@@ -8,14 +8,14 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/kehai-mesh/kehai/internal/load"
+	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
 )
 
 // showLoadProgress makes a run draw a live bar on a terminal, and elsewhere
 // print a line for each stage. It returns a function that clears the bar.
-func showLoadProgress(out *output, o *load.Options) (done func()) {
+func showLoadProgress(out *output, o *loadtest.Options) (done func()) {
 	if file, ok := out.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		o.Stage = func(s load.Stage) { out.Notef("%d agents: %s", o.NPCs, s) }
+		o.Stage = func(s loadtest.Stage) { out.Notef("%d agents: %s", o.NPCs, s) }
 		return func() {}
 	}
 	// One step more than the seconds, so that the bar stays while it verifies.
@@ -24,13 +24,13 @@ func showLoadProgress(out *output, o *load.Options) (done func()) {
 		progressbar.OptionSetWriter(out.Stderr), progressbar.OptionSetWidth(10),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionShowDescriptionAtLineEnd())
-	var stage load.Stage
-	o.Stage = func(s load.Stage) {
+	var stage loadtest.Stage
+	o.Stage = func(s loadtest.Stage) {
 		stage = s
 		bar.Describe(fmt.Sprintf("%s, %d agents", s, o.NPCs))
 	}
 	// A bar that fails to draw must not fail the run.
-	o.Progress = func(s load.Second) {
+	o.Progress = func(s loadtest.Second) {
 		bar.Describe(fmt.Sprintf("%s: %d Hz, tick %.0f, visible %.0f, query %.0f ms",
 			stage, s.Ticks, s.TickMaxMS, s.VisibleP99MS, s.QueryP99MS))
 		_ = bar.Add(1)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/kehai-mesh/kehai/internal/flags"
-	"github.com/kehai-mesh/kehai/internal/version"
+	"github.com/kehai-mesh/kehai/internal/base/version"
+	"github.com/kehai-mesh/kehai/internal/input/flags"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	manualPage = "../../docs/cli.md"
-	manualMark = "<!-- The rest is written by: go test ./internal/cli -run TestManual -update -->\n"
+	manualPage = "../../../docs/cli.md"
+	manualMark = "<!-- The rest is written by: go test ./internal/tools/cli -run TestManual -update -->\n"
 )
 
 var updateManual = flag.Bool("update", false, "rewrite the reference in docs/cli.md")
@@ -95,6 +95,6 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if got != want.String() {
-		t.Error("docs/cli.md is out of date: run go test ./internal/cli -run TestManual -update")
+		t.Error("docs/cli.md is out of date: run go test ./internal/tools/cli -run TestManual -update")
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

@@ -10,13 +10,13 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/coordinator"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/statefile"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 type serveCmd struct {
@@ -72,7 +72,7 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	if state != nil {
 		defer state.Close()
 	}
-	cluster, err := serve.Start(ctx, serve.Options{
+	cluster, err := standalone.Start(ctx, standalone.Options{
 		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning, State: state,
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
 		Log: service.NewLogger(out.Stderr, c.LogLevel),

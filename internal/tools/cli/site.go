@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/serve"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/viewer"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/tools/viewer"
 	"github.com/kehai-mesh/kehai/pkg/client"
 )
 
@@ -76,7 +76,7 @@ func (f *siteFlags) open(o viewer.Options) (*site, error) {
 }
 
 // openFor is open for a cluster in this process. controls is nil but for the demo.
-func (f *siteFlags) openFor(ctx context.Context, cluster *serve.Cluster, controls viewer.Controls) (*site, error) {
+func (f *siteFlags) openFor(ctx context.Context, cluster *standalone.Cluster, controls viewer.Controls) (*site, error) {
 	access, err := cluster.NATS().Access()
 	if err != nil {
 		return nil, err

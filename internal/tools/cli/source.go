@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/bus"
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/csvfile"
-	"github.com/kehai-mesh/kehai/internal/local"
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -81,14 +81,14 @@ func (f *fileFlags) loadConfig() (*config.World, error) {
 
 // openLocal runs the world in this process, with its gates set and its agents
 // in place. The caller closes it.
-func (f *fileFlags) openLocal(ctx context.Context, out *output) (*local.World, error) {
+func (f *fileFlags) openLocal(ctx context.Context, out *output) (*inprocess.World, error) {
 	cfg, err := f.loadConfig()
 	if err != nil {
 		return nil, err
 	}
 	// Time stands still, so that what fades gives the same answer on every run.
 	start := time.Now().Truncate(time.Millisecond)
-	world := local.New(cfg, func() time.Time { return start })
+	world := inprocess.New(cfg, func() time.Time { return start })
 	if err := f.populate(ctx, out, world); err != nil {
 		return nil, errors.Join(err, world.Close())
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

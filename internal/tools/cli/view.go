@@ -8,11 +8,11 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/pathfinder"
-	"github.com/kehai-mesh/kehai/internal/service"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/viewer"
+	"github.com/kehai-mesh/kehai/internal/cluster/pathfinder"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/tools/viewer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 type viewCmd struct {

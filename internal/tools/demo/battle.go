@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -58,7 +58,7 @@ type Battle struct {
 	now      float64 // seconds
 	npcs     []*npc
 	strength map[*role]*float64
-	bases    [2]*crowd.Ground
+	bases    [2]*wander.Ground
 	gates    gateWatch
 	shellAt  float64
 	tally    Tally
@@ -84,7 +84,7 @@ func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, er
 		b.strength[r] = new(r.might * strength)
 	}
 	for side, base := range field.bases {
-		b.bases[side] = crowd.Around(level, base, baseMetres*level.Metre())
+		b.bases[side] = wander.Around(level, base, baseMetres*level.Metre())
 	}
 	for i := range npcs {
 		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}

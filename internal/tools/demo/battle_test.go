@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/testlevel"
-	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"

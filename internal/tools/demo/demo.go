@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kehai-mesh/kehai/internal/serve"
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -34,7 +34,7 @@ type Options struct {
 // A Demo is a battle on a cluster in this process. While Run runs, any
 // goroutine may use the controls: DropThreat, SetGate and Cluster.SetPropagator.
 type Demo struct {
-	Cluster *serve.Cluster
+	Cluster *standalone.Cluster
 
 	log     *zap.Logger
 	client  *client.Client
@@ -56,7 +56,7 @@ func Start(ctx context.Context, o Options) (*Demo, error) {
 		o.Log = zap.NewNop()
 	}
 	world := o.Field.World
-	cluster, err := serve.Start(ctx, serve.Options{World: world, Propagators: propagators, Log: o.Log})
+	cluster, err := standalone.Start(ctx, standalone.Options{World: world, Propagators: propagators, Log: o.Log})
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/crowd"
-	"github.com/kehai-mesh/kehai/internal/town"
+	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -19,7 +19,7 @@ import (
 type Field struct {
 	World *config.World
 
-	ground *crowd.Ground
+	ground *wander.Ground
 	bases  [2]graph.Spot // by side
 	bridge string        // a gate that opens and shuts by itself, if there is one
 }
@@ -30,7 +30,7 @@ func Town() (*Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Field{ground: crowd.Everywhere(level), bridge: "great_bridge"}
+	f := &Field{ground: wander.Everywhere(level), bridge: "great_bridge"}
 	for side, base := range []graph.Box{town.RedBase, town.BlueBase} {
 		var ok bool
 		if f.bases[side], ok = level.Snap(base.Min.Lerp(base.Max, 0.5), level.DefaultReach()); !ok {
@@ -46,7 +46,7 @@ func Town() (*Field, error) {
 func OnLevel(level *graph.Level, npcs int) (*Field, error) {
 	const samples = 200
 	radius := max(150, 3*math.Sqrt(float64(npcs))) * level.Metre()
-	f := &Field{ground: crowd.Courtyard(level, radius)}
+	f := &Field{ground: wander.Courtyard(level, radius)}
 	rng := rand.New(rand.NewPCG(0, 0))
 	spots := make([]graph.Spot, samples)
 	for i := range spots {

@@ -3,7 +3,7 @@ package demo
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -99,7 +99,7 @@ func (n *npc) walk(distance float64, links map[string]int) {
 	for len(n.way) > 0 {
 		next := n.way[0]
 		if next.pos.DistXZ(n.pos) > 0 {
-			n.facing = crowd.Facing(next.pos.Sub(n.pos))
+			n.facing = wander.Facing(next.pos.Sub(n.pos))
 		}
 		gap := next.pos.Dist(n.pos)
 		if gap > distance {

@@ -1,4 +1,4 @@
-package load
+package loadtest
 
 import (
 	"errors"
@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/crowd"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -81,7 +81,7 @@ func (c *Cast) addGroup(g *Group, size int, seed uint64) error {
 	squads := min(size, max(minSquads, (size+maxSquadSize-1)/maxSquadSize))
 	for i := range squads {
 		s := &squad{
-			crowd:    crowd.New(ground, part(size, i, squads), seed<<16+uint64(len(c.squads))),
+			crowd:    wander.New(ground, part(size, i, squads), seed<<16+uint64(len(c.squads))),
 			up:       c.world.Level.Up(),
 			profile:  profile,
 			turns:    emits(c.world, profile, "cone"),
@@ -145,19 +145,19 @@ func (c *Cast) AppendAgents(dst []msg.Agent) []msg.Agent {
 	return dst
 }
 
-func groundFor(w *config.World, g *Group) (*crowd.Ground, error) {
+func groundFor(w *config.World, g *Group) (*wander.Ground, error) {
 	radius := g.Courtyard * w.Level.Metre()
 	switch {
 	case radius == 0:
-		return crowd.Everywhere(w.Level), nil
+		return wander.Everywhere(w.Level), nil
 	case g.At == nil:
-		return crowd.Courtyard(w.Level, radius), nil
+		return wander.Courtyard(w.Level, radius), nil
 	}
 	centre, ok := w.Level.Snap(w.Level.Up().In([3]float64(g.At)), w.Reach)
 	if !ok {
 		return nil, fmt.Errorf("at %v is off the mesh; give a point on the ground, in the level's own coordinates", g.At)
 	}
-	return crowd.Around(w.Level, centre, radius), nil
+	return wander.Around(w.Level, centre, radius), nil
 }
 
 // pickProfile returns the profile that a group names. Or else, of those that

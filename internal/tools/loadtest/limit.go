@@ -1,4 +1,4 @@
-package load
+package loadtest
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -1,11 +1,11 @@
-package load
+package loadtest
 
 import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -104,7 +104,7 @@ func (q *questioner) make(question *Question, n int, byID bool) request {
 	case msg.QueryPath:
 		return batch(n, client.API.Path, func() msg.PathQuery {
 			a := next()
-			goal := level.Up().Out(crowd.Near(level, a.spot, within, q.rng).Pos)
+			goal := level.Up().Out(wander.Near(level, a.spot, within, q.rng).Pos)
 			return msg.PathQuery{Asker: a.Asker, From: a.at, To: goal, Avoid: a.danger, Route: question.Route}
 		}, func(a *msg.PathAnswer) (*msg.Error, msg.PathStatus) { return a.Error, a.Status })
 	case msg.QueryBest:

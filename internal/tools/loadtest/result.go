@@ -1,4 +1,4 @@
-package load
+package loadtest
 
 import "github.com/kehai-mesh/kehai/pkg/msg"
 

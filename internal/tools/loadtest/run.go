@@ -1,9 +1,9 @@
-// Package load drives a cluster as game servers would, and measures it.
+// Package loadtest drives a cluster as game servers would, and measures it.
 //
 // The generator is an open loop: it sends on schedule whatever the replies do,
 // and times everything from when it was due, so a stall shows in the figures at
 // its full length.
-package load
+package loadtest
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

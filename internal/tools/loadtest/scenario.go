@@ -1,4 +1,4 @@
-package load
+package loadtest
 
 import (
 	"embed"
@@ -15,8 +15,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"github.com/kehai-mesh/kehai/internal/suggest"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -1,11 +1,11 @@
-package load
+package loadtest
 
 import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/crowd"
+	"github.com/kehai-mesh/kehai/internal/tools/wander"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -13,7 +13,7 @@ import (
 // A squad is the agents of one group that travel in one batch. All but the
 // atomic fields belong to the goroutine that keeps the schedule.
 type squad struct {
-	crowd   *crowd.Crowd
+	crowd   *wander.Crowd
 	up      graph.Axis
 	profile *config.Profile
 	turns   bool    // its facing matters, so it is sent

@@ -1,4 +1,4 @@
-package load
+package loadtest
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/scratch"
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -35,7 +35,7 @@ func (r *run) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	want, err := scratch.Checksum(r.World, status.Gates, all)
+	want, err := oracle.Checksum(r.World, status.Gates, all)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (r *run) compare(held []msg.Agent) ([]msg.Agent, error) {
 // sameAgent compares to the precision that a world keeps.
 func sameAgent(sent, got msg.Agent) bool {
 	turn := math.Remainder(sent.Facing-got.Facing, 360)
-	return influence.Fix(graph.UpY.In(sent.At)) == influence.Fix(graph.UpY.In(got.At)) &&
+	return geom.Fix(graph.UpY.In(sent.At)) == geom.Fix(graph.UpY.In(got.At)) &&
 		math.Abs(turn) < 0.01 && sent.Faction == got.Faction && sent.Profile == got.Profile && got.Strength == nil
 }
 

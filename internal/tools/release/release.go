@@ -13,13 +13,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/kehai-mesh/kehai/internal/fleet"
 )
 
 const (
 	programs        = "./cmd/..."
-	versionVariable = "github.com/kehai-mesh/kehai/internal/version.release"
+	versionVariable = "github.com/kehai-mesh/kehai/internal/base/version.release"
 )
 
 var (
@@ -52,7 +50,7 @@ type builder struct {
 // for Linux image/ARCH. It calls wrote with each path. Equal sources and options
 // give equal archives.
 func Build(ctx context.Context, o Options, wrote func(path string)) error {
-	root, err := fleet.Root(ctx)
+	root, err := Root(ctx)
 	if err != nil {
 		return err
 	}
@@ -182,4 +180,13 @@ func (f file) writeIn(dir string) error {
 		return err
 	}
 	return os.Chmod(path, f.mode)
+}
+
+// Root returns the top folder of the checkout that the working folder is in.
+func Root(ctx context.Context) (string, error) {
+	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/kehai-mesh/kehai").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("this must run in a checkout of Kehai, with Go installed: %w: %s", err, out)
+	}
+	return strings.TrimSpace(string(out)), nil
 }

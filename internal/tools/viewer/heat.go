@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // blockNodes is how many nodes' heat is sent, or not sent, together. Nodes are

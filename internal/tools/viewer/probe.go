@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

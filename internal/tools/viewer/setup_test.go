@@ -12,11 +12,11 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/local"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/testenv"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/inprocess"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -38,7 +38,7 @@ gates:
 // A yard is a world in this process, whose ticks a Viewer can show.
 type yard struct {
 	tb     testing.TB
-	world  *local.World
+	world  *inprocess.World
 	latest snapshot.Latest
 }
 
@@ -55,7 +55,7 @@ func (y *yard) load(source string, level *graph.Level) {
 	cfg, err := config.Parse("yard.yaml", []byte(source), level)
 	testenv.Check(y.tb, err)
 	start := time.Now()
-	world := local.New(cfg, func() time.Time { return start })
+	world := inprocess.New(cfg, func() time.Time { return start })
 	y.tb.Cleanup(func() { _ = world.Close() })
 	y.world = world
 	y.latest.Set(world.Snapshot())

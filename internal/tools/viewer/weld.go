@@ -3,7 +3,7 @@ package viewer
 import (
 	"math"
 
-	"github.com/kehai-mesh/kehai/internal/forest"
+	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -13,7 +13,7 @@ import (
 // cornerOf gives the starting corner of each edge of each cell, in order.
 func weldCorners(level *graph.Level) (corners []graph.Vec, cornerOf []uint32) {
 	const none = math.MaxUint32
-	var starts forest.Forest[uint32] // of the edges
+	var starts unionfind.Forest[uint32] // of the edges
 
 	// The two sides of a joined edge run opposite ways.
 	firstSide := make([][2]uint32, level.NumNodes())

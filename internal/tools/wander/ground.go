@@ -1,7 +1,7 @@
-// Package crowd spreads agents evenly over a navmesh and walks them across it,
+// Package wander spreads agents evenly over a navmesh and walks them across it,
 // cheaply enough to share a machine with the cluster that they load. The same
 // seed gives the same crowd.
-package crowd
+package wander
 
 import (
 	"math"

@@ -3,8 +3,8 @@ package compose
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 // NeedsFaction returns the first term of p that factions read differently, or

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/route"
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )

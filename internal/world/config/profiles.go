@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 

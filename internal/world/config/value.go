@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/formula"
-	"github.com/kehai-mesh/kehai/internal/suggest"
-	"github.com/kehai-mesh/kehai/internal/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 

@@ -1,4 +1,4 @@
-package shard
+package mapjob
 
 import (
 	"encoding/binary"

@@ -1,6 +1,6 @@
-// Package shard is the work that a coordinator gives a propagator: a job that
+// Package mapjob is the work that a coordinator gives a propagator: a job that
 // lists agent maps by key, and the maps that come back. It does no I/O.
-package shard
+package mapjob
 
 import (
 	"encoding/binary"

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -17,7 +18,7 @@ type rig struct {
 	*Reducer
 	t        *testing.T
 	cache    *Cache
-	computer *shard.Computer
+	computer *mapjob.Computer
 }
 
 const (
@@ -38,11 +39,11 @@ profiles:
 		t.Fatal(err)
 	}
 	cache := NewCache(cacheBytes)
-	return &rig{Resume(NewRules(cache, cfg, nil), snapshot.NewLayers(cfg)), t, cache, shard.NewComputer(cfg.Level)}
+	return &rig{Resume(NewRules(cache, cfg, nil), snapshot.NewLayers(cfg)), t, cache, mapjob.NewComputer(cfg.Level)}
 }
 
 func (r *rig) at(node graph.NodeID, profile uint8) *snapshot.Record {
-	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: influence.Fix(r.rules.Config.Level.NodePos(node))}}
+	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: geom.Fix(r.rules.Config.Level.NodePos(node))}}
 	record.State, record.Strength, record.Profile = snapshot.Staying, influence.StrengthOne, profile
 	return record
 }
@@ -58,7 +59,7 @@ func (r *rig) results(s *Shard) []byte {
 // move makes a change, computing what it lacks, and returns how many maps that was.
 func (r *rig) move(from, to *snapshot.Record) (computed int) {
 	for !r.Change(from, to) {
-		s := r.cache.Take(Urgent, shard.MaxKeys)
+		s := r.cache.Take(Urgent, mapjob.MaxKeys)
 		computed += s.Job.Len()
 		if _, err := r.cache.Feed(s, 0, r.results(s)); err != nil {
 			r.t.Fatal(err)

@@ -1,8 +1,8 @@
 package reducer
 
 import (
-	"github.com/kehai-mesh/kehai/internal/par"
-	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 )
 
 // poolKeys bounds a Pool's shards, so that even a few maps are spread over the cores.
@@ -11,14 +11,14 @@ const poolKeys = 32
 // A Pool computes missing maps in this process, where a cluster has propagators.
 // It is not safe for concurrent use.
 type Pool struct {
-	computers []*shard.Computer // by core; made when first needed
-	results   [][]byte          // by shard
+	computers []*mapjob.Computer // by core; made when first needed
+	results   [][]byte           // by shard
 }
 
 // NewPool returns a pool that uses that many cores.
 func NewPool(cores int) *Pool {
 	const shardsPerCore = 8
-	return &Pool{computers: make([]*shard.Computer, cores), results: make([][]byte, shardsPerCore*cores)}
+	return &Pool{computers: make([]*mapjob.Computer, cores), results: make([][]byte, shardsPerCore*cores)}
 }
 
 // Supply computes some of a cache's queued maps: a few milliseconds' worth, if they are small.
@@ -33,10 +33,10 @@ func (p *Pool) Supply(c *Cache, priority Priority, aside func(work func())) {
 		shards = append(shards, s)
 	}
 	aside(func() {
-		par.For(len(p.computers), len(shards), func(core, i int) {
+		parallel.For(len(p.computers), len(shards), func(core, i int) {
 			s := shards[i]
 			if p.computers[core] == nil || p.computers[core].Level() != s.level {
-				p.computers[core] = shard.NewComputer(s.level)
+				p.computers[core] = mapjob.NewComputer(s.level)
 			}
 			var err error
 			p.results[i], err = p.computers[core].AppendMaps(p.results[i][:0], &s.Job)

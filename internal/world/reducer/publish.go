@@ -3,7 +3,7 @@ package reducer
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // publish packs the chunks that changed. The other chunks are shared with the

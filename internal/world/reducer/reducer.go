@@ -8,8 +8,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/par"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // A Reducer holds the layers of one config. It is not safe for concurrent use.
@@ -169,7 +169,7 @@ func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.hasWork() }) {
 		workers = 1 // waking another core would cost more than the whole tick
 	}
-	par.For(workers, len(r.layers), func(_, i int) {
+	parallel.For(workers, len(r.layers), func(_, i int) {
 		r.layers[i].add()
 		r.layers[i].publish(nowMS)
 	})

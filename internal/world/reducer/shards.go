@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -31,7 +31,7 @@ const (
 
 // A Shard is some missing maps that one propagator has been asked for.
 type Shard struct {
-	Job      shard.Job
+	Job      mapjob.Job
 	Priority Priority
 	Bytes    int64 // what its maps are expected to come to
 
@@ -120,7 +120,7 @@ func (c *Cache) Take(p Priority, n int) *Shard {
 		rules    *Rules
 		emitters []*emitter
 	)
-	for ; len(q.entries) > 0 && len(s.entries) < min(n, shard.MaxKeys) && s.Bytes < ShardBytes; q.entries = q.entries[1:] {
+	for ; len(q.entries) > 0 && len(s.entries) < min(n, mapjob.MaxKeys) && s.Bytes < ShardBytes; q.entries = q.entries[1:] {
 		e := q.entries[0]
 		wanted := e.wanted != nil && e.priority == p
 		if wanted && rules != nil && e.wanted != rules {
@@ -170,7 +170,7 @@ func (c *Cache) Feed(s *Shard, offset int, data []byte) (bool, error) {
 		data = append(s.partial, data...)
 	}
 	for len(s.entries) > 0 {
-		m, rest, err := shard.NextMap(data, s.level.NumNodes())
+		m, rest, err := mapjob.NextMap(data, s.level.NumNodes())
 		if err != nil {
 			return false, err
 		}

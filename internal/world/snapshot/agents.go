@@ -5,7 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kehai-mesh/kehai/internal/idmap"
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -175,7 +176,7 @@ func (a *Agents) Changed(other *Agents, chunk int) (states, anything bool) {
 // Within yields the live agents that are inside a box on the ground plane. It
 // looks at every slot, but unpacks only those.
 func (a *Agents) Within(box graph.Box) iter.Seq[Record] {
-	low, high := influence.Fix(box.Min), influence.Fix(box.Max)
+	low, high := geom.Fix(box.Min), geom.Fix(box.Max)
 	return func(yield func(Record) bool) {
 		for slot := range a.Slots() {
 			if x := a.columns[colX].At(slot); x < low[0] || x > high[0] {

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/portable"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -46,7 +46,7 @@ func Fade(peak, ageMS int64, halfLife time.Duration) float64 {
 	if halvings >= forgetAfter {
 		return 0
 	}
-	left := float64(peak) * portable.Exp2(-halvings)
+	left := float64(peak) * detmath.Exp2(-halvings)
 	if left < 1 {
 		return 0
 	}

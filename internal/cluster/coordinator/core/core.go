@@ -7,13 +7,13 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -44,7 +44,7 @@ type Options struct {
 type Core struct {
 	Options
 	cache  *reducer.Cache // kept from one term to the next
-	roster member.Roster
+	roster membership.Roster
 	out    []Effect
 
 	// known is the newest committed tick that it holds, and highest the highest
@@ -163,8 +163,8 @@ func (c *Core) Known() *snapshot.Snapshot { return c.known }
 func (c *Core) Leading() bool { return c.term != nil && c.term.established }
 
 // Beat returns what the coordinator tells the other members.
-func (c *Core) Beat() member.Beat {
-	beat := member.Beat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
+func (c *Core) Beat() membership.Beat {
+	beat := membership.Beat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
 	beat.Mark, beat.File, beat.StartedMS, beat.Lost = c.mark(), fileID(c.Config), c.standby.started.UnixMilli(), c.recovery.lost
 	if c.known != nil {
 		beat.Lineage, beat.Member.Tick = c.known.Lineage, c.known.Tick
@@ -175,7 +175,7 @@ func (c *Core) Beat() member.Beat {
 	return beat
 }
 
-func (c *Core) heard(beat *member.Beat, now time.Time) {
+func (c *Core) heard(beat *membership.Beat, now time.Time) {
 	if beat.Member.ID == c.ID {
 		c.hearItself(now)
 		return

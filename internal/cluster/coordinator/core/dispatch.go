@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -76,7 +76,7 @@ func (j *job) after(idle time.Duration) time.Time {
 }
 
 // give hands out shards until that priority's queue is empty or every worker is full.
-func (d *dispatcher) give(p reducer.Priority, members []*member.Beat, level string, lastID *uint64, now time.Time) []SendJob {
+func (d *dispatcher) give(p reducer.Priority, members []*membership.Beat, level string, lastID *uint64, now time.Time) []SendJob {
 	pool := d.enlist(members, level, now)
 	slots := 0
 	for _, w := range pool {
@@ -107,13 +107,13 @@ func (d *dispatcher) give(p reducer.Priority, members []*member.Beat, level stri
 }
 
 // canCompute reports whether a member is a propagator of this version that has a level.
-func canCompute(beat *member.Beat, level string) bool {
+func canCompute(beat *membership.Beat, level string) bool {
 	return beat.Member.Role == msg.RolePropagator && beat.Kernel == influence.Version && slices.Contains(beat.Levels, level)
 }
 
 // enlist returns the workers to give jobs to: those that can compute
 // maps of the level, less any that are benched unless all are.
-func (d *dispatcher) enlist(members []*member.Beat, level string, now time.Time) []*worker {
+func (d *dispatcher) enlist(members []*membership.Beat, level string, now time.Time) []*worker {
 	for _, w := range d.workers {
 		w.alive = false
 	}
@@ -143,7 +143,7 @@ func (d *dispatcher) enlist(members []*member.Beat, level string, now time.Time)
 }
 
 // take feeds a result to its job. One that is late, repeated or for no job changes nothing.
-func (d *dispatcher) take(result *shard.Result, period time.Duration, now time.Time) error {
+func (d *dispatcher) take(result *mapjob.Result, period time.Duration, now time.Time) error {
 	i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.Job.ID == result.Job && !j.failed })
 	if i < 0 {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/shard"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 )
 
 func byWorker(jobs []SendJob) map[string]int {
@@ -115,9 +115,9 @@ func TestRepeatedAndEarlyPartsChangeNothing(t *testing.T) {
 	s.upsert(4)
 	whole := s.compute(s.takeJobs(period)[0])
 	cut := len(whole.Data)/2 + 1
-	first := shard.Result{Job: whole.Job, Data: whole.Data[:cut]}
-	second := shard.Result{Job: whole.Job, Offset: cut, Data: whole.Data[cut:]}
-	for _, part := range []shard.Result{second, first, first, {Job: 999, Data: whole.Data}, second, second, *whole} {
+	first := mapjob.Result{Job: whole.Job, Data: whole.Data[:cut]}
+	second := mapjob.Result{Job: whole.Job, Offset: cut, Data: whole.Data[cut:]}
+	for _, part := range []mapjob.Result{second, first, first, {Job: 999, Data: whole.Data}, second, second, *whole} {
 		s.step(Computed{Result: &part})
 	}
 	if s.expectAck(4); s.warns > 0 || len(s.jobs) > 0 {
@@ -126,7 +126,7 @@ func TestRepeatedAndEarlyPartsChangeNothing(t *testing.T) {
 }
 
 func TestAWorkerThatFailsIsReportedAndNotFlooded(t *testing.T) {
-	for name, bad := range map[string]shard.Result{"error": {Error: "no"}, "garbage": {Data: []byte("not a map at all")}} {
+	for name, bad := range map[string]mapjob.Result{"error": {Error: "no"}, "garbage": {Data: []byte("not a map at all")}} {
 		t.Run(name, func(t *testing.T) {
 			s := leading(t, 0)
 			s.addWorker("bad", 1)

@@ -3,8 +3,8 @@ package core
 import (
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -12,7 +12,7 @@ const (
 	// pollEvery is how often a standby reads Redis when no tick is announced.
 	pollEvery = 100 * time.Millisecond
 	// listenFor is how long a new coordinator listens for others that know more.
-	listenFor = member.Interval + 100*time.Millisecond
+	listenFor = membership.Interval + 100*time.Millisecond
 	// renewals is how many times a lease is renewed in its period.
 	renewals = 4
 )

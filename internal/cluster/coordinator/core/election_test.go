@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -32,7 +32,7 @@ func TestAStandbyWaitsALeaseWhenRedisHasLostTicks(t *testing.T) {
 	s.view = store.View{Snapshot: s.stored(7, 40), Lease: "other"}
 	s.pass(time.Second)
 	s.view.Behind, s.view.Lease = true, ""
-	s.members = []*member.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: snapshot.Mark{Epoch: 7, Tick: 45}}}
+	s.members = []*membership.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: snapshot.Mark{Epoch: 7, Tick: 45}}}
 	took := s.until("it leads", DefaultLease+3*pollEvery, s.core.Leading)
 	if tick := s.core.Known().Tick; took < DefaultLease || tick <= 45 {
 		t.Errorf("it led after %v, with tick %d; a pathfinder has served 45", took, tick)
@@ -41,19 +41,19 @@ func TestAStandbyWaitsALeaseWhenRedisHasLostTicks(t *testing.T) {
 
 func TestAStandbyYieldsToOneThatKnowsMore(t *testing.T) {
 	s := newStage(t, 0)
-	s.members = []*member.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleStandby}, Mark: snapshot.Mark{Epoch: 7, Tick: 40}}}
+	s.members = []*membership.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleStandby}, Mark: snapshot.Mark{Epoch: 7, Tick: 40}}}
 	if s.pass(3 * DefaultLease); s.view.Lease != "" {
 		t.Fatal("it took an empty Redis from a coordinator that holds the world")
 	}
 	s.members = nil
-	s.until("it leads", member.Silence+2*pollEvery, s.core.Leading)
+	s.until("it leads", membership.Silence+2*pollEvery, s.core.Leading)
 }
 
 func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
 	s := leading(t, 0)
 	lost := snapshot.Mark{Epoch: s.core.Known().Epoch + 1000, Tick: 500}
-	s.members = []*member.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: lost}}
-	s.pass(member.Interval + 4*period)
+	s.members = []*membership.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: lost}}
+	s.pass(membership.Interval + 4*period)
 	if known := s.core.Known(); !s.core.Leading() || known.Epoch != lost.Epoch+1 || known.Tick <= lost.Tick {
 		t.Errorf("its last tick is %+v, which a follower at %+v ignores", known.Mark, lost)
 	}
@@ -62,14 +62,14 @@ func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
 func TestOfTwoLeadersThatOutlastALeaseTheNewcomerQuits(t *testing.T) {
 	for _, rivalIsNewer := range []bool{false, true} {
 		s := leading(t, 0)
-		rival := &member.Beat{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "other"}
-		if s.members = []*member.Beat{rival}; rivalIsNewer {
+		rival := &membership.Beat{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "other"}
+		if s.members = []*membership.Beat{rival}; rivalIsNewer {
 			rival.StartedMS = s.now.UnixMilli()
 		}
 		if s.pass(DefaultLease); s.warns > 0 || s.quit != nil {
 			t.Fatal("it minded one that may just have been deposed")
 		}
-		if s.pass(3 * member.Interval); s.warns > 0 != rivalIsNewer || s.quit == nil != rivalIsNewer {
+		if s.pass(3 * membership.Interval); s.warns > 0 != rivalIsNewer || s.quit == nil != rivalIsNewer {
 			t.Errorf("with a newer rival: %v; it gave %d warnings, and quit: %v", rivalIsNewer, s.warns, s.quit)
 		}
 	}
@@ -176,7 +176,7 @@ func TestACoordinatorCutOffNATSLeavesTheLeadToOthers(t *testing.T) {
 		t.Fatal("it took the lease again")
 	}
 	s.cutOff = false
-	s.until("it leads again", member.Interval+2*pollEvery, s.core.Leading)
+	s.until("it leads again", membership.Interval+2*pollEvery, s.core.Leading)
 	if s.pass(time.Second); len(s.core.Known().Owners) != 1 {
 		t.Error("the owner has lost its session")
 	}

@@ -1,11 +1,11 @@
 package core
 
 import (
-	"github.com/kehai-mesh/kehai/internal/config"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -26,11 +26,11 @@ type (
 		ReplyTo string
 	}
 	// Heard is a member's beat. The coordinator's own come back too.
-	Heard struct{ Beat *member.Beat }
+	Heard struct{ Beat *membership.Beat }
 	// Announced is a leader's report of a committed tick.
 	Announced struct{ Mark snapshot.Mark }
 	// Computed is part of a job's results.
-	Computed struct{ Result *shard.Result }
+	Computed struct{ Result *mapjob.Result }
 	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
 	Reloaded struct {
 		Config *config.World
@@ -87,7 +87,7 @@ type (
 	// SendJob gives a propagator a job.
 	SendJob struct {
 		Worker string
-		Job    *shard.Job
+		Job    *mapjob.Job
 	}
 	// Announce publishes the report of a committed tick.
 	Announce struct{ Report msg.TickReport }

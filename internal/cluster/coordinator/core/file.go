@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 // differsFor is how long a standby's file may differ from the leader's before that

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/member"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 )
 
 // A coordinator's own beats come back through NATS, so a gap in them covers a
@@ -12,10 +12,10 @@ import (
 const (
 	// After a gap of half the owner timeout, kept within these bounds, it may
 	// not have heard the owners either.
-	leastDeafAfter = member.Interval + 100*time.Millisecond
-	mostDeafAfter  = 3 * member.Interval
+	leastDeafAfter = membership.Interval + 100*time.Millisecond
+	mostDeafAfter  = 3 * membership.Interval
 	// After a gap of a lease, but no less than this, it is cut off.
-	leastCutOffAfter = 4 * member.Interval
+	leastCutOffAfter = 4 * membership.Interval
 )
 
 func (c *Core) hearItself(now time.Time) {
@@ -41,16 +41,16 @@ func (c *Core) cutOff(now time.Time) bool {
 
 // hearRival deals with another leader that goes on for longer than a deposed one could, and so
 // has another Redis. If the two lead different worlds, the one that started later is refused.
-func (c *Core) hearRival(beat *member.Beat, now time.Time) {
+func (c *Core) hearRival(beat *membership.Beat, now time.Time) {
 	t := c.term
-	if now.Sub(t.rivalLast) > member.Silence {
+	if now.Sub(t.rivalLast) > membership.Silence {
 		t.rivalSince = now
 	}
-	if t.rivalLast = now; now.Sub(t.rivalSince) <= c.Lease+member.Interval {
+	if t.rivalLast = now; now.Sub(t.rivalSince) <= c.Lease+membership.Interval {
 		return
 	}
 	newer := cmp.Or(cmp.Compare(c.standby.started.UnixMilli(), beat.StartedMS), cmp.Compare(c.ID, beat.Member.ID)) > 0
-	if err := member.OtherRedis(c.Config.Name, beat); newer && beat.Lineage != c.known.Lineage {
+	if err := membership.OtherRedis(c.Config.Name, beat); newer && beat.Lineage != c.known.Lineage {
 		c.emit(Quit{err})
 	} else {
 		c.emit(Warn{What: "another coordinator leads this world too", Err: err})

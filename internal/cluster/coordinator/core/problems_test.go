@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -36,15 +36,15 @@ func TestHeldUpdatesAreReportedWithTheirCause(t *testing.T) {
 	s.pass(noticeable)
 	s.expectProblem(msg.ProblemUpdatesHeld, "3 maps, for agents on new ground; no propagator is running")
 
-	worker := &member.Beat{Member: msg.Member{ID: "w", Role: msg.RolePropagator}, Kernel: influence.Version + 1}
-	s.members = []*member.Beat{worker}
-	s.pass(member.Interval)
+	worker := &membership.Beat{Member: msg.Member{ID: "w", Role: msg.RolePropagator}, Kernel: influence.Version + 1}
+	s.members = []*membership.Beat{worker}
+	s.pass(membership.Interval)
 	s.expectProblem(msg.ProblemUpdatesHeld, "no propagator is of the leader's version")
 	worker.Kernel--
-	s.pass(member.Interval)
+	s.pass(membership.Interval)
 	s.expectProblem(msg.ProblemUpdatesHeld, "no propagator has loaded the level")
 	worker.Levels = []string{s.core.Config.Level.Hash()}
-	s.pass(member.Interval + 2*stallAfter)
+	s.pass(membership.Interval + 2*stallAfter)
 	s.expectProblem(msg.ProblemUpdatesHeld, "don't answer")
 
 	for _, j := range s.takeJobs(0) {
@@ -77,7 +77,7 @@ func TestAStandbyWithAnotherFileSaysSoOrQuitsIfThatHasNoName(t *testing.T) {
 	for file, named := range map[string]bool{"world: w\nfactions: {blue: {}}\n": true, "factions: {blue: {}}\n": false} {
 		s := newStage(t, 0)
 		s.view = store.View{Snapshot: s.stored(7, 40), Lease: "other"}
-		s.members = []*member.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "old", File: fileID(s.core.Config)}}
+		s.members = []*membership.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "old", File: fileID(s.core.Config)}}
 		s.step(Reloaded{Config: s.parse(file)})
 		s.pass(differsFor + time.Second)
 		s.expectProblem(msg.ProblemWorldFileDiffers, "not the one in use")

@@ -7,10 +7,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/statefile"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -102,14 +102,14 @@ func (c *Core) origin(now time.Time) (from *snapshot.Snapshot, seen msg.Tick, lo
 		from.Lineage = c.newLineage(now)
 	default:
 		// The last leader acknowledged only ticks that it holds, and mayLead has seen that it holds no later one.
-		complete = from.Leader == c.ID || slices.ContainsFunc(members, func(b *member.Beat) bool {
+		complete = from.Leader == c.ID || slices.ContainsFunc(members, func(b *membership.Beat) bool {
 			return b.Member.ID == from.Leader && b.Member.Role == msg.RoleStandby && b.Mark.Epoch == mine.Epoch
 		})
 	}
 	if !c.standby.behindSince.IsZero() && seen > 0 {
 		seen += maxMade
 	}
-	later := slices.ContainsFunc(members, func(b *member.Beat) bool { return b.Mark.Epoch > mine.Epoch || !complete && b.Mark.After(mine) })
+	later := slices.ContainsFunc(members, func(b *membership.Beat) bool { return b.Mark.Epoch > mine.Epoch || !complete && b.Mark.After(mine) })
 	return from, seen, later || behind && !complete || c.recovery.lost == from.Lineage
 }
 

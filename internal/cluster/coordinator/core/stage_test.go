@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/config"
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/member"
-	"github.com/kehai-mesh/kehai/internal/scratch"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
-	"github.com/kehai-mesh/kehai/internal/testlevel"
-	"github.com/kehai-mesh/kehai/internal/wire"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -28,10 +28,10 @@ type stage struct {
 	core *Core
 	now  time.Time
 
-	view      store.View     // what a read of Redis gives
-	slowRedis bool           // commits wait in commits
-	cutOff    bool           // no beats arrive
-	members   []*member.Beat // that beat
+	view      store.View         // what a read of Redis gives
+	slowRedis bool               // commits wait in commits
+	cutOff    bool               // no beats arrive
+	members   []*membership.Beat // that beat
 	beatAt    time.Time
 	session   uint64 // the client's, which it keeps alive if pinging
 	pinging   bool
@@ -122,7 +122,7 @@ func (s *stage) pass(d time.Duration) {
 	for range d / ms {
 		s.now = s.now.Add(ms)
 		if !s.now.Before(s.beatAt) {
-			s.beatAt = s.now.Add(member.Interval)
+			s.beatAt = s.now.Add(membership.Interval)
 			s.beat()
 		}
 		if s.pinging && !s.cutOff && s.now.UnixMilli()%200 == 0 {
@@ -156,8 +156,8 @@ func (s *stage) until(what string, within time.Duration, done func() bool) (took
 	return took
 }
 
-func (s *stage) addWorker(id string, cores int) *member.Beat {
-	beat := &member.Beat{
+func (s *stage) addWorker(id string, cores int) *membership.Beat {
+	beat := &membership.Beat{
 		Member: msg.Member{ID: id, Role: msg.RolePropagator, Cores: cores},
 		Kernel: influence.Version, Levels: []string{s.core.Config.Level.Hash()},
 	}
@@ -173,7 +173,7 @@ func (s *stage) upsert(n int) {
 		s.seq++
 		agents = append(agents, msg.Agent{ID: msg.AgentID(s.seq), At: msg.Point{float64(2*s.seq) - 1, 0, 0.1}, Faction: "red", Profile: "p"})
 	}
-	u, _ := wire.Pack(agents, 0)
+	u, _ := batch.Pack(agents, 0)
 	u.Op, u.Owner, u.Session, u.Seq, u.Tick = msg.OpUpsert, "game", s.session, s.seq, s.core.Known().Tick
 	s.step(Updated{Update: &u, ReplyTo: "ack"})
 }
@@ -187,13 +187,13 @@ func (s *stage) takeJobs(within time.Duration) []SendJob {
 	return jobs
 }
 
-func (s *stage) compute(j SendJob) *shard.Result {
+func (s *stage) compute(j SendJob) *mapjob.Result {
 	s.Helper()
-	data, err := shard.NewComputer(s.core.Config.Level).AppendMaps(nil, j.Job)
+	data, err := mapjob.NewComputer(s.core.Config.Level).AppendMaps(nil, j.Job)
 	if err != nil {
 		s.Fatal(err)
 	}
-	return &shard.Result{Job: j.Job.ID, Data: data}
+	return &mapjob.Result{Job: j.Job.ID, Data: data}
 }
 
 func (s *stage) answer(j SendJob) { s.step(Computed{Result: s.compute(j)}) }
@@ -203,7 +203,7 @@ func (s *stage) expectAck(agents int) {
 	s.Helper()
 	s.until("the update is answered", period, func() bool { return len(s.acks) > 0 })
 	known := s.core.Known()
-	want, err := scratch.Of(known)
+	want, err := oracle.Of(known)
 	if len(s.acks) != 1 || s.acks[0].Error != nil || s.acks[0].Tick != known.Tick || known.Agents.Count != agents || err != nil || want != known.Checksum() {
 		s.Fatalf("replies %+v; tick %d has %d agents and checksum %s, want %s (%v)", s.acks, known.Tick, known.Agents.Count, known.Checksum(), want, err)
 	}

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/reducer"
-	"github.com/kehai-mesh/kehai/internal/shard"
-	"github.com/kehai-mesh/kehai/internal/snapshot"
-	"github.com/kehai-mesh/kehai/internal/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -156,7 +156,7 @@ func (c *Core) begin(now time.Time) {
 	t.making = making
 }
 
-func (c *Core) computed(result *shard.Result, now time.Time) {
+func (c *Core) computed(result *mapjob.Result, now time.Time) {
 	t := c.term
 	if err := t.dispatcher.take(result, t.period(), now); err != nil {
 		c.emit(Warn{What: "a propagator failed a job", Err: err})

@@ -7,7 +7,7 @@ import (
 	_ "embed"
 	"sync"
 
-	"github.com/kehai-mesh/kehai/internal/navlink"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -75,7 +75,7 @@ func build() (*graph.Level, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := navlink.Defaults(l)
+	o := links.Defaults(l)
 	o.AgentRadius, o.Spacing = l.AgentRadius(), 6
-	return navlink.Generate(l, o)
+	return links.Generate(l, o)
 }
