@@ -39,7 +39,7 @@ type source struct {
 	emits   []config.Emit
 }
 
-func sourcesOf(w *config.World, agents []msg.Agent) ([]source, error) {
+func sourcesOf(w *config.Config, agents []msg.Agent) ([]source, error) {
 	sources := make([]source, len(agents))
 	for i, a := range agents {
 		faction, err := w.Faction(a.Faction)
@@ -55,7 +55,7 @@ func sourcesOf(w *config.World, agents []msg.Agent) ([]source, error) {
 	return sources, nil
 }
 
-func measureBaselines(w *config.World, agents []msg.Agent) (b baselines, err error) {
+func measureBaselines(w *config.Config, agents []msg.Agent) (b baselines, err error) {
 	sources, err := sourcesOf(w, agents)
 	if err != nil {
 		return b, err
@@ -99,7 +99,7 @@ type layerKey struct{ kind, faction int }
 // plainTick is influence mapping as one would first write it: snap each agent,
 // flood from its node, and add the result to its layer. It has Kehai's level
 // and snapping, and spares itself the any-angle distances.
-func plainTick(w *config.World, sources []source) map[layerKey]map[graph.NodeID]float64 {
+func plainTick(w *config.Config, sources []source) map[layerKey]map[graph.NodeID]float64 {
 	layers := map[layerKey]map[graph.NodeID]float64{}
 	for _, s := range sources {
 		spot, ok := w.Level.Snap(s.at, w.Reach)
@@ -177,7 +177,7 @@ type term struct {
 	weights influence.Map
 }
 
-func newFloor(w *config.World, sources []source) *floor {
+func newFloor(w *config.Config, sources []source) *floor {
 	type want struct {
 		emit    *config.Emit
 		anchor  influence.Stand

@@ -43,7 +43,7 @@ type World struct {
 }
 
 // New returns an empty world. A nil now means time.Now.
-func New(cfg *config.World, now func() time.Time) *World {
+func New(cfg *config.Config, now func() time.Time) *World {
 	if now == nil {
 		now = time.Now
 	}

@@ -15,7 +15,7 @@ var errOvertaken = msg.Errorf(msg.CodeConflict, "a newer reload has taken this o
 
 // Reload moves the world to a new config, and returns the first tick under it. The maps for
 // that are computed while other calls go on. If ctx ends first, the world stays as it was.
-func (w *World) Reload(ctx context.Context, cfg *config.World) (msg.Tick, error) {
+func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.usable(ctx); err != nil {

@@ -117,7 +117,7 @@ func (r *routes) keepUp() {
 }
 
 // inUse returns the entries of a config that were asked for lately, and forgets all others.
-func (r *routes) inUse(cfg *config.World) []*routeEntry {
+func (r *routes) inUse(cfg *config.Config) []*routeEntry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var used []*routeEntry

@@ -191,7 +191,7 @@ func (w *worker) agentMap(agent *snapshot.Record, kind int) influence.Map {
 	return m
 }
 
-func emissionOf(cfg *config.World, agent *snapshot.Record, kind int) *influence.Emission {
+func emissionOf(cfg *config.Config, agent *snapshot.Record, kind int) *influence.Emission {
 	emits := cfg.Profiles[agent.Profile].Emits
 	for i := range emits {
 		if emits[i].Kind == kind {

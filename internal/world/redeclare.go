@@ -13,7 +13,7 @@ import (
 // redeclare returns the gates, whose boxes are on a level with that up axis, as they are under a new
 // config. What clients have done to a gate stays, but that an Edit of its box moves it. A gate that
 // leaves the file is remembered, since the file may be half saved, or an older one.
-func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.World, intent Intent) []snapshot.Gate {
+func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, intent Intent) []snapshot.Gate {
 	declared := make(map[string]config.Gate, len(to.Gates))
 	for _, g := range to.Gates {
 		declared[g.Name] = g
@@ -65,7 +65,7 @@ func declare(g snapshot.Gate, file config.Gate, intent Intent) snapshot.Gate {
 }
 
 // withFileBoxes returns gates with the FileBox that a stored tick need not have.
-func withFileBoxes(gates []snapshot.Gate, cfg *config.World) []snapshot.Gate {
+func withFileBoxes(gates []snapshot.Gate, cfg *config.Config) []snapshot.Gate {
 	gates = slices.Clone(gates)
 	for _, file := range cfg.Gates {
 		if i := gateIndex(gates, file.Name); i >= 0 {

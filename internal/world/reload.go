@@ -17,7 +17,7 @@ const maxHoldMS = 1000
 // background, for the maps of the agents as they stand. Agents move meanwhile, so the next has
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
-	config *config.World
+	config *config.Config
 	intent Intent
 	// pass is the latest, which began at that tick and time.
 	pass   *transition
@@ -38,7 +38,7 @@ const (
 
 // Reload moves the world to a new config, and so perhaps a new level, at a coming tick. It
 // cancels any earlier reload, and refuses a config that drops a faction or profile in use.
-func (w *World) Reload(cfg *config.World, intent Intent) error {
+func (w *World) Reload(cfg *config.Config, intent Intent) error {
 	if cfg.Same(w.Config()) {
 		w.cancelReload()
 		return nil
@@ -52,7 +52,7 @@ func (w *World) Reload(cfg *config.World, intent Intent) error {
 	return nil
 }
 
-func (w *World) checkReload(cfg *config.World) error {
+func (w *World) checkReload(cfg *config.Config) error {
 	now := w.Config()
 	if cfg.Name != now.Name {
 		return fmt.Errorf("it renames the world from %q to %q; start a new world instead", now.Name, cfg.Name)
@@ -92,7 +92,7 @@ func (w *World) cancelReload(keep ...*reducer.Rules) {
 }
 
 // Coming returns the config that the world is about to move to, or nil.
-func (w *World) Coming() *config.World {
+func (w *World) Coming() *config.Config {
 	if w.reload == nil {
 		return nil
 	}

@@ -17,11 +17,11 @@ type renumbering struct {
 	from, to                   graph.Axis
 }
 
-func newRenumbering(from, to *config.World) renumbering {
+func newRenumbering(from, to *config.Config) renumbering {
 	return renumber(from.Names().Factions, from.ProfileNames(), from.Level.Up(), to)
 }
 
-func renumber(factions, profiles []string, up graph.Axis, to *config.World) renumbering {
+func renumber(factions, profiles []string, up graph.Axis, to *config.Config) renumbering {
 	r := renumbering{factionNames: factions, profileNames: profiles, from: up, to: to.Level.Up()}
 	for _, name := range factions {
 		r.factions = append(r.factions, slices.Index(to.Names().Factions, name))

@@ -24,7 +24,7 @@ type Ownerless struct {
 
 // Restore returns the tick that has a saved state under a config, computing its maps on that
 // many cores. The config counts as an Edit of the one that the state was saved under.
-func Restore(saved *Ownerless, cfg *config.World, cores int) (*snapshot.Snapshot, error) {
+func Restore(saved *Ownerless, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
 	from, now := snapshot.New(cfg), time.UnixMilli(saved.TimeMS)
 	from.SetGates(redeclare(saved.Gates, saved.Up, cfg, Edit), nil)
 	if countGates(from.Gates) > msg.MaxGates {

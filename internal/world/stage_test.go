@@ -56,7 +56,7 @@ func newStage(t *testing.T, o world.Options) *stage {
 	return s
 }
 
-func (s *stage) parse(file string) *config.World {
+func (s *stage) parse(file string) *config.Config {
 	s.Helper()
 	cfg, err := config.Parse("world.yaml", []byte(file), s.level)
 	if err != nil {

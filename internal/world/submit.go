@@ -109,7 +109,7 @@ type name struct {
 }
 
 // resolve looks names up. One that a reload under way is about to drop is refused.
-func (w *World) resolve(names []string, find func(*config.World, string) (int, error)) []name {
+func (w *World) resolve(names []string, find func(*config.Config, string) (int, error)) []name {
 	resolved := make([]name, len(names))
 	for i, text := range names {
 		index, err := find(w.Config(), text)
@@ -188,8 +188,8 @@ func FixStrength(strength float64) int32 { return int32(float64(strength*influen
 func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 	reader := rowReader{
 		Update: u, up: w.Config().Level.Up(), nowMS: nowMS, bare: len(u.Strength)+len(u.Facing)+len(u.TTL) == 0,
-		factions: w.resolve(u.Factions, (*config.World).Faction),
-		profiles: w.resolve(u.Profiles, (*config.World).Profile),
+		factions: w.resolve(u.Factions, (*config.Config).Faction),
+		profiles: w.resolve(u.Profiles, (*config.Config).Profile),
 	}
 	record := snapshot.Record{Seq: by.seq}
 	record.Writer = by.writer

@@ -83,7 +83,7 @@ func (w *World) Finish(now time.Time) Tick {
 }
 
 // Config returns the config that the tick being made runs under.
-func (w *World) Config() *config.World { return w.reducer.Rules().Config }
+func (w *World) Config() *config.Config { return w.reducer.Rules().Config }
 
 // admit snaps the pending rows on all cores, and then applies or stages those
 // that change the layers.

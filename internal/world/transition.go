@@ -82,7 +82,7 @@ func (w *World) planGates() *transition {
 	return change
 }
 
-func (w *World) planRebuild(cfg *config.World, intent Intent) *transition {
+func (w *World) planRebuild(cfg *config.Config, intent Intent) *transition {
 	change := &transition{
 		gates: redeclare(w.gates.applied, w.Config().Level.Up(), cfg, intent), intent: intent,
 		rebuilt: make([]snapshot.Record, 0, w.table.live),

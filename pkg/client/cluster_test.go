@@ -35,7 +35,7 @@ func must[T any](v T, err error) T {
 }
 
 // field returns a world of one floor, [0,40]x[0,30].
-func field(name string) *config.World {
+func field(name string) *config.Config {
 	level := must(graph.Build(&graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 40, 0, 30, 0)}}, graph.Options{Spacing: 2}))
 	return must(config.Parse("field.yaml", []byte("world: "+name+`
 tick_rate: 50

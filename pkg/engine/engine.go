@@ -27,10 +27,10 @@ type Options struct {
 // An Engine is one world. It is safe for concurrent use.
 type Engine struct {
 	world *inprocess.World
-	read  func() (*config.World, error) // from the files that it was opened from
+	read  func() (*config.Config, error) // from the files that it was opened from
 }
 
-func open(read func() (*config.World, error), o Options) (*Engine, error) {
+func open(read func() (*config.Config, error), o Options) (*Engine, error) {
 	cfg, err := read()
 	if err != nil {
 		return nil, err
@@ -40,12 +40,12 @@ func open(read func() (*config.World, error), o Options) (*Engine, error) {
 
 // Open reads a world file and its level, and returns that world with no agents.
 func Open(worldFile string, o Options) (*Engine, error) {
-	return open(func() (*config.World, error) { return config.Load(worldFile, o.Level) }, o)
+	return open(func() (*config.Config, error) { return config.Load(worldFile, o.Level) }, o)
 }
 
 // OpenLevel returns a world of just a level, for paths with no influence.
 func OpenLevel(levelFile string, o Options) (*Engine, error) {
-	return open(func() (*config.World, error) {
+	return open(func() (*config.Config, error) {
 		level, err := graph.Load(levelFile)
 		if err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func New(worldFile []byte, level *graph.Level, o Options) (*Engine, error) {
 	return &Engine{world: inprocess.New(cfg, o.Now)}, nil
 }
 
-func parse(worldFile []byte, level *graph.Level) (*config.World, error) {
+func parse(worldFile []byte, level *graph.Level) (*config.Config, error) {
 	if level == nil {
 		return nil, msg.Errorf(msg.CodeInvalid, "the level is nil; get one from graph.Load or graph.Build")
 	}

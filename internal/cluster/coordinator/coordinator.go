@@ -71,7 +71,7 @@ type Command struct {
 	Tuning        `embed:""`
 
 	// World is what Prepare read. A caller that sets it instead may leave Config empty.
-	World *config.World `kong:"-"`
+	World *config.Config `kong:"-"`
 	// State, if set, is an open state file to use in place of StateDir's. The caller closes it.
 	State *statefile.File `kong:"-"`
 	// Alone says that there can be no other coordinator.

@@ -27,7 +27,7 @@ func (l *loop) save(s *snapshot.Snapshot) error {
 }
 
 // restore answers a core.Restore.
-func (l *loop) restore(cfg *config.World) {
+func (l *loop) restore(cfg *config.Config) {
 	var done core.Restored
 	saved, err := l.state.Load()
 	if err == nil {

@@ -22,7 +22,7 @@ const watchEvery = 500 * time.Millisecond
 type watcher struct {
 	path, level string
 	loop        *loop
-	current     *config.World
+	current     *config.Config
 	hangup      chan os.Signal
 }
 

@@ -19,7 +19,7 @@ const pollEvery = 200 * time.Millisecond
 
 // Follow calls advance with each new snapshot in Redis, skipping ticks when it
 // is behind, until ctx ends; the channel is then closed. known may be nil.
-func Follow(ctx context.Context, env *service.Env, known *config.World, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
+func Follow(ctx context.Context, env *service.Env, known *config.Config, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
 	stopped, announced := make(chan struct{}), make(chan struct{}, 1)
 	_, err := service.Receive(env, msg.Subjects(env.World).Ticks(), func(*msg.TickReport) {
 		select {

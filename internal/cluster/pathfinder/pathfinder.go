@@ -30,7 +30,7 @@ type Command struct {
 
 	// Known, if set, is a config that need not be fetched, and Follow is called
 	// with each new snapshot. They are for a process that has other roles too.
-	Known  *config.World            `kong:"-"`
+	Known  *config.Config            `kong:"-"`
 	Follow func(*snapshot.Snapshot) `kong:"-"`
 }
 

@@ -33,7 +33,7 @@ const readyTimeout = 30 * time.Second
 
 // Options say what to run.
 type Options struct {
-	World *config.World
+	World *config.Config
 	// ConfigFile, if set, is reloaded when it changes, with LevelFile as its override.
 	ConfigFile, LevelFile string
 	// With no URL in NATS or Redis, an embedded server is started on NATSListen

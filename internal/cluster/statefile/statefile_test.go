@@ -34,7 +34,7 @@ gates:
   door: {min: [12, 0, 0], max: [13, 3, 4]}
 `
 
-func parse(t *testing.T, text string) *config.World {
+func parse(t *testing.T, text string) *config.Config {
 	return testenv.Must(config.Parse("yard.yaml", []byte(text), testlevel.Build(t, 2, testlevel.Rect(0, 40, 0, 4, 0))))(t)
 }
 
@@ -44,7 +44,7 @@ type player struct {
 	session, seq uint64
 }
 
-func newPlayer(cfg *config.World) *player {
+func newPlayer(cfg *config.Config) *player {
 	empty := snapshot.New(cfg)
 	p := &player{world: world.Resume(empty, empty.Head, reducer.NewCache(1<<20), time.Now(), world.Options{})}
 	p.session = p.world.Submit(&msg.Update{Op: msg.OpHello, Owner: "game"}, "", time.Now()).Session

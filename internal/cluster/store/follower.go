@@ -48,7 +48,7 @@ type View struct {
 // every chunk matches the index of one head. It is not safe for concurrent use.
 type Follower struct {
 	// Known, if set, is a config whose level need not be fetched.
-	Known *config.World
+	Known *config.Config
 
 	base      *snapshot.Snapshot
 	baseIndex uint64   // the hash of base's index, or 0 if unknown
@@ -59,7 +59,7 @@ type Follower struct {
 	asked   map[string]bool
 	fetched map[uint64]*snapshot.Chunk // by hash, in this catching up
 	level   *graph.Level               // the last that was fetched
-	config  *config.World
+	config  *config.Config
 }
 
 // Start begins catching up from base, which may be nil, and returns the first
@@ -149,7 +149,7 @@ func (f *Follower) assemble(h *head, r Reading) (*snapshot.Snapshot, error) {
 
 // fill makes the snapshot that an index describes. It also returns the chunks
 // that differ from the base's, and those of them that have not been fetched.
-func (f *Follower) fill(cfg *config.World, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
+func (f *Follower) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
 	s = snapshot.Blank(cfg)
 	was := columnsOf(f.base)
 	for name, column := range s.Columns() {
@@ -190,8 +190,8 @@ func (f *Follower) fill(cfg *config.World, ix *index) (s *snapshot.Snapshot, cha
 }
 
 // configOf returns h's config, or else the blobs that must be read to make it.
-func (f *Follower) configOf(h *head, r Reading) (*config.World, []string, error) {
-	known := []*config.World{f.config, f.Known}
+func (f *Follower) configOf(h *head, r Reading) (*config.Config, []string, error) {
+	known := []*config.Config{f.config, f.Known}
 	if f.base != nil {
 		known = slices.Insert(known, 0, f.base.Config)
 	}

@@ -21,7 +21,7 @@ var timing = regexp.MustCompile(`"(tick|age_ms|micros)":[^,}]*`)
 
 // play makes one history in a world, asks every type of query, and returns the
 // answers as text.
-func play(t *testing.T, api client.API, cfg *config.World) []string {
+func play(t *testing.T, api client.API, cfg *config.Config) []string {
 	t.Helper()
 	ctx, rng := t.Context(), rand.New(rand.NewPCG(4, 2))
 	accepted(api.Upsert(ctx, crowd(cfg, rng, 400)))(t)

@@ -35,7 +35,7 @@ profiles:
 `
 
 // awaitWorld waits until a cluster runs cfg, and checks its layers against the agents.
-func awaitWorld(t *testing.T, c *client.Client, cfg *config.World, agents []msg.Agent) msg.Tick {
+func awaitWorld(t *testing.T, c *client.Client, cfg *config.Config, agents []msg.Agent) msg.Tick {
 	t.Helper()
 	var status msg.Status
 	testenv.Eventually(t, func() error {

@@ -67,7 +67,7 @@ func TestMain(m *testing.M) {
 
 // writeWorld saves a level as test.kehai beside a world file, and returns that
 // file's path and what it loads as.
-func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.World) {
+func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.Config) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "world.yaml")
@@ -76,7 +76,7 @@ func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.
 	return path, testenv.Must(config.Load(path, ""))(t)
 }
 
-func writeTown(t testing.TB) (string, *config.World) {
+func writeTown(t testing.TB) (string, *config.Config) {
 	t.Helper()
 	return writeWorld(t, everySpread, testenv.Must(town.Level())(t))
 }
@@ -112,13 +112,13 @@ func connect(t testing.TB, url, world string) *client.Client {
 	return c
 }
 
-func somewhere(cfg *config.World, rng *rand.Rand) msg.Point {
+func somewhere(cfg *config.Config, rng *rand.Rand) msg.Point {
 	return cfg.Level.Up().Out(testlevel.RandomSpot(cfg.Level, rng).Pos)
 }
 
 // crowd returns agents 1 to n, of every faction and profile, with a few high
 // above the mesh.
-func crowd(cfg *config.World, rng *rand.Rand, n int) []msg.Agent {
+func crowd(cfg *config.Config, rng *rand.Rand, n int) []msg.Agent {
 	agents := make([]msg.Agent, n)
 	for i := range agents {
 		agents[i] = msg.Agent{

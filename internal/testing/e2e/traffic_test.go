@@ -41,7 +41,7 @@ gates:
   door: {min: [50, 0, 20], max: [52, 3, 60]}
 `
 
-func writeArena(t testing.TB) (string, *config.World) {
+func writeArena(t testing.TB) (string, *config.Config) {
 	t.Helper()
 	return writeWorld(t, arena, testlevel.Build(t, 2, testlevel.Rect(0, 120, 0, 80, 0)))
 }
@@ -61,7 +61,7 @@ const (
 // removes old ones. Nothing sends a pebble twice, so a lost update shows.
 type traffic struct {
 	t                     testing.TB
-	cfg                   *config.World
+	cfg                   *config.Config
 	mover, layer, watcher *client.Client
 	stop                  func()
 	begun                 msg.Fresh // a tick that has the beacons
@@ -75,7 +75,7 @@ type traffic struct {
 	queries    int
 }
 
-func startTraffic(t testing.TB, cfg *config.World, url string) *traffic {
+func startTraffic(t testing.TB, cfg *config.Config, url string) *traffic {
 	t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

@@ -20,7 +20,7 @@ import (
 
 // Checksum returns the msg.Status.Checksum of a world that holds just these
 // agents, whose ids are distinct, and these gates.
-func Checksum(cfg *config.World, gates []msg.Gate, agents []msg.Agent) (string, error) {
+func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent) (string, error) {
 	level := cfg.Level
 	var boxes []graph.Box
 	for _, g := range gates {
@@ -62,7 +62,7 @@ func Of(s *snapshot.Snapshot) (string, error) {
 }
 
 type summer struct {
-	cfg        *config.World
+	cfg        *config.Config
 	shut       *graph.Blocked
 	propagator *influence.Propagator
 	buffer     []byte

@@ -34,7 +34,7 @@ func ownerless(t *committed) []snapshot.Record {
 	return slices.Collect(t.Agents.InChunk(0, snapshot.Staying))
 }
 
-func (d *disk) restore(cfg *config.World) (*snapshot.Snapshot, error) {
+func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
 	t := d.tick
 	return world.Restore(&world.Ownerless{
 		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),

@@ -10,7 +10,7 @@ import (
 
 // A scene is the configs that a run moves between: three world files on each
 // of two small levels. Runs share it, and none changes it.
-type scene struct{ configs []*config.World }
+type scene struct{ configs []*config.Config }
 
 var (
 	slowScene = sync.OnceValue(func() *scene { return newScene(4) })

@@ -68,7 +68,7 @@ type sim struct {
 
 	weather    weather
 	scene      *scene
-	config     *config.World // the world file as it is now
+	config     *config.Config // the world file as it is now
 	limits     world.Options
 	cacheBytes int64
 	maxSkew    time.Duration

@@ -63,7 +63,7 @@ type fileFlags struct {
 func (f *fileFlags) given() bool { return f.Config != "" || f.Level != "" }
 
 // loadConfig reads the world file and its level, or the level alone.
-func (f *fileFlags) loadConfig() (*config.World, error) {
+func (f *fileFlags) loadConfig() (*config.Config, error) {
 	switch {
 	case f.Config != "":
 		return config.Load(f.Config, f.Level)

@@ -17,7 +17,7 @@ import (
 
 // A Field is a world and the place in it where the battle is fought.
 type Field struct {
-	World *config.World
+	World *config.Config
 
 	ground *wander.Ground
 	bases  [2]graph.Spot // by side

@@ -25,14 +25,14 @@ const (
 
 // A Cast is a scenario's agents on one world, frame by frame.
 type Cast struct {
-	world  *config.World
+	world  *config.Config
 	squads []*squad
 	size   int
 	nextID msg.AgentID
 }
 
 // NewCast places npcs agents, with ids from firstID up.
-func NewCast(w *config.World, s *Scenario, npcs int, seed uint64, firstID msg.AgentID) (*Cast, error) {
+func NewCast(w *config.Config, s *Scenario, npcs int, seed uint64, firstID msg.AgentID) (*Cast, error) {
 	if len(w.Factions) == 0 || len(w.Profiles) == 0 {
 		return nil, errors.New("a load needs a world file with a faction and a profile")
 	}
@@ -145,7 +145,7 @@ func (c *Cast) AppendAgents(dst []msg.Agent) []msg.Agent {
 	return dst
 }
 
-func groundFor(w *config.World, g *Group) (*wander.Ground, error) {
+func groundFor(w *config.Config, g *Group) (*wander.Ground, error) {
 	radius := g.Courtyard * w.Level.Metre()
 	switch {
 	case radius == 0:
@@ -163,7 +163,7 @@ func groundFor(w *config.World, g *Group) (*wander.Ground, error) {
 // pickProfile returns the profile that a group names. Or else, of those that
 // emit all that it asks for, it prefers one with no exact anchor, then the one
 // with the most kinds, then the first by name.
-func pickProfile(w *config.World, g *Group) (*config.Profile, error) {
+func pickProfile(w *config.Config, g *Group) (*config.Profile, error) {
 	if g.Profile != "" {
 		i, err := w.Profile(g.Profile)
 		if err != nil {
@@ -200,7 +200,7 @@ func pickProfile(w *config.World, g *Group) (*config.Profile, error) {
 }
 
 // emits reports whether one of a profile's emissions has all the traits.
-func emits(w *config.World, p *config.Profile, traits ...string) bool {
+func emits(w *config.Config, p *config.Profile, traits ...string) bool {
 	return slices.ContainsFunc(p.Emits, func(e config.Emit) bool {
 		kind := w.Kinds[e.Kind]
 		has := map[string]bool{"cone": e.Cone > 0, "exact": e.Exact, "fading": kind.HalfLife > 0}

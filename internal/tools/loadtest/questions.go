@@ -47,7 +47,7 @@ func newQuestioner(c *Cast, seed uint64) *questioner {
 
 // danger returns the formula that a faction avoids when a scenario gives none:
 // the enemies' threat, or else whatever of the profile reaches farthest.
-func danger(w *config.World, p *config.Profile, f config.Faction) string {
+func danger(w *config.Config, p *config.Profile, f config.Faction) string {
 	if len(p.Emits) == 0 {
 		return "0"
 	}

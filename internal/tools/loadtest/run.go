@@ -38,7 +38,7 @@ type Cluster interface {
 
 // Options describe one run.
 type Options struct {
-	World    *config.World
+	World    *config.Config
 	Scenario *Scenario
 	// Connect returns a new client. Run closes it, which takes its agents away.
 	Connect func(context.Context) (Cluster, error)

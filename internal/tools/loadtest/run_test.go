@@ -76,7 +76,7 @@ func (s *stage) Close() error {
 	return s.API.Close()
 }
 
-func newStage(t *testing.T, w *config.World, s *Scenario) (*stage, Options) {
+func newStage(t *testing.T, w *config.Config, s *Scenario) (*stage, Options) {
 	t.Helper()
 	e, err := engine.New(w.Source, w.Level, engine.Options{})
 	if err != nil {

@@ -24,7 +24,7 @@ profiles:
   soldier: {proximity: {range: 12}, threat: {range: 10}}
 `
 
-func newWorld(tb testing.TB, text string) *config.World {
+func newWorld(tb testing.TB, text string) *config.Config {
 	tb.Helper()
 	w, err := config.Parse("test.yaml", []byte(text), testlevel.Build(tb, 8, testlevel.Rect(0, 160, 0, 120, 0)))
 	if err != nil {

@@ -23,7 +23,7 @@ type named struct {
 	Formula string `json:"formula"`
 }
 
-func describeWorld(cfg *config.World, controls bool) *worldInfo {
+func describeWorld(cfg *config.Config, controls bool) *worldInfo {
 	names := cfg.Names()
 	w := &worldInfo{
 		Name: cfg.Name, TickRate: cfg.TickRate, Controls: controls,

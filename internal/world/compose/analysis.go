@@ -9,7 +9,7 @@ import (
 
 // NeedsFaction returns the first term of p that factions read differently, or
 // nil if all read the same.
-func NeedsFaction(cfg *config.World, p *formula.Program) *formula.Term {
+func NeedsFaction(cfg *config.Config, p *formula.Program) *formula.Term {
 	var partisan []bool // by named map, each of which comes after those it reads
 	find := func(p *formula.Program) *formula.Term {
 		terms := p.Terms()
@@ -32,7 +32,7 @@ func NeedsFaction(cfg *config.World, p *formula.Program) *formula.Term {
 
 // Lowest returns a value that p never falls below, whatever the agents do. It
 // is -formula.MaxValue if nothing better is known.
-func Lowest(cfg *config.World, p *formula.Program) float64 {
+func Lowest(cfg *config.Config, p *formula.Program) float64 {
 	var known []formula.Bounds // by named map
 	ofMap := func(name string) formula.Bounds { return known[MapIndex(cfg, name)] }
 	for _, m := range cfg.Maps {

@@ -28,7 +28,7 @@ maps:
 
 const blue, red = 0, 1
 
-func newWorld(t *testing.T) *config.World {
+func newWorld(t *testing.T) *config.Config {
 	t.Helper()
 	cfg, err := config.Parse("w.yaml", []byte(worldFile), testlevel.Build(t, 1, testlevel.Rect(0, 40, 0, 40, 0)))
 	if err != nil {

@@ -67,7 +67,7 @@ func (r *Reader) Release() { r.snapshot, r.asker = nil, nil }
 
 // AppendFactions appends the factions whose layers a term sums, when it is read
 // by the given one.
-func AppendFactions(dst []int, cfg *config.World, t *formula.Term, reader int) []int {
+func AppendFactions(dst []int, cfg *config.Config, t *formula.Term, reader int) []int {
 	if t.Reads != formula.Layer {
 		return dst
 	}
@@ -87,7 +87,7 @@ func AppendFactions(dst []int, cfg *config.World, t *formula.Term, reader int) [
 }
 
 // MapIndex returns the place of a named map in cfg.Maps, or -1.
-func MapIndex(cfg *config.World, name string) int {
+func MapIndex(cfg *config.Config, name string) int {
 	return slices.IndexFunc(cfg.Maps, func(m config.Map) bool { return m.Name == name })
 }
 

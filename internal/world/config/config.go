@@ -38,16 +38,16 @@ const (
 	DefaultEyeMetres = 1.6
 )
 
-// A World is a checked world file with its level. It never changes, so goroutines may share it.
+// A Config is a checked world file with its level. It never changes, so goroutines may share it.
 // Factions, kinds, profiles, routes and gates are in order of name, and are known by their index.
-type World struct {
+type Config struct {
 	Name       string
 	Named      bool    // the file gives the name
 	TickRate   float64 // ticks a second
 	Level      *graph.Level
 	LevelPath  string      // the file that Load read the level from; empty after Parse
 	LevelStamp FileStamp   // of that file, from before it was read
-	Source     []byte      // the file as it was given; Parse makes an equal World of it
+	Source     []byte      // the file as it was given; Parse makes an equal Config of it
 	Hash       string      // of Source, in hex
 	Reach      graph.Reach // how far a point may move to snap to the mesh
 	Plain      route.Rules // for a query that names no route
@@ -107,9 +107,9 @@ type Gate struct {
 	Shut bool      // its state when the world starts
 }
 
-// Parse makes a World of a world file's content and a level, whatever level the file names.
+// Parse makes a Config of a world file's content and a level, whatever level the file names.
 // The file's name is used only in errors.
-func Parse(fileName string, src []byte, level *graph.Level) (*World, error) {
+func Parse(fileName string, src []byte, level *graph.Level) (*Config, error) {
 	if level == nil {
 		return nil, fmt.Errorf("%s: a world needs a level", fileName)
 	}
@@ -121,15 +121,15 @@ func Parse(fileName string, src []byte, level *graph.Level) (*World, error) {
 }
 
 // Bare returns the world that has a level and nothing else.
-func Bare(level *graph.Level) *World {
-	w := newWorld([]byte("world: "+DefaultName+"\n"), level)
+func Bare(level *graph.Level) *Config {
+	w := newConfig([]byte("world: "+DefaultName+"\n"), level)
 	w.Named = true
 	return w
 }
 
-func newWorld(src []byte, level *graph.Level) *World {
+func newConfig(src []byte, level *graph.Level) *Config {
 	hash := sha256.Sum256(src)
-	return &World{
+	return &Config{
 		Name: DefaultName, TickRate: DefaultTickRate, Level: level, Reach: level.DefaultReach(),
 		Source: src, Hash: hex.EncodeToString(hash[:]), Plain: route.LevelRules(level, graph.DefaultLayers),
 	}
@@ -137,25 +137,25 @@ func newWorld(src []byte, level *graph.Level) *World {
 
 // Faction returns the index of the named faction. Like Profile and Route, it refuses an unknown
 // name with a *msg.Error that names the nearest one.
-func (w *World) Faction(name string) (int, error) { return find("faction", name, w.names.Factions) }
+func (w *Config) Faction(name string) (int, error) { return find("faction", name, w.names.Factions) }
 
 // Profile returns the index of the named profile.
-func (w *World) Profile(name string) (int, error) { return find("profile", name, w.profileNames) }
+func (w *Config) Profile(name string) (int, error) { return find("profile", name, w.profileNames) }
 
 // Route returns the index of the named route.
-func (w *World) Route(name string) (int, error) { return find("route", name, w.routeNames) }
+func (w *Config) Route(name string) (int, error) { return find("route", name, w.routeNames) }
 
 // ProfileNames returns the profiles' names. The caller must not change them.
-func (w *World) ProfileNames() []string { return w.profileNames }
+func (w *Config) ProfileNames() []string { return w.profileNames }
 
 // Same reports whether two worlds have the same file and the same level.
-func (w *World) Same(other *World) bool {
+func (w *Config) Same(other *Config) bool {
 	return w.Hash == other.Hash && w.Level.Hash() == other.Level.Hash()
 }
 
 // Names returns what the world's formulas may mention, numbered as in Kinds, Factions and Maps.
 // The caller must not change it.
-func (w *World) Names() *formula.Names { return &w.names }
+func (w *Config) Names() *formula.Names { return &w.names }
 
 func find(what, name string, sorted []string) (int, error) {
 	index, found := slices.BinarySearch(sorted, name)

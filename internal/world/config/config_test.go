@@ -55,7 +55,7 @@ func sampleLevel(tb testing.TB, up graph.Axis, metre float64) *graph.Level {
 	return testlevel.BuildMesh(tb, 4*metre, &graph.Mesh{Polygons: []graph.Polygon{floor}, Areas: []string{"ground", "water", "7"}, Up: up, Metre: metre})
 }
 
-func mustParse(t *testing.T, text string, level *graph.Level) *World {
+func mustParse(t *testing.T, text string, level *graph.Level) *Config {
 	t.Helper()
 	w, err := Parse("w.yaml", []byte(text), level)
 	if err != nil {

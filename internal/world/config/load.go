@@ -11,7 +11,7 @@ import (
 
 // Load reads the world file at path, and its level. The level is the file at levelOverride if
 // that is not empty, or else the one that the world file names, relative to itself.
-func Load(path, levelOverride string) (*World, error) {
+func Load(path, levelOverride string) (*Config, error) {
 	src, err := textfile.ReadBytes(path, MaxBytes)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 )
 
 // readFormula reads a formula that serves a whole faction, with no asker.
-func (w *World) readFormula(v *value) (*formula.Program, error) {
+func (w *Config) readFormula(v *value) (*formula.Program, error) {
 	if v.shape != scalar {
 		return nil, v.expected("a formula, such as \"2 * threat(enemies)\"")
 	}
@@ -27,7 +27,7 @@ func (w *World) readFormula(v *value) (*formula.Program, error) {
 	return program, nil
 }
 
-func (w *World) readMaps(top fields) error {
+func (w *Config) readMaps(top fields) error {
 	entries, err := top.get("maps").entries(naming{"map", MaxMaps, true})
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (o *mapOrder) place(name string, chain []string) error {
 	return nil
 }
 
-func (w *World) readRoutes(top fields) error {
+func (w *Config) readRoutes(top fields) error {
 	entries, err := top.get("routes").entries(naming{"route", MaxRoutes, false})
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func readLayers(v *value) (graph.Layers, error) {
 }
 
 // readAreaCosts changes the level's own costs to those that a route gives.
-func (w *World) readAreaCosts(costs []float64, areas, exclude *value) error {
+func (w *Config) readAreaCosts(costs []float64, areas, exclude *value) error {
 	names := w.Level.Areas()
 	excluded, err := exclude.indices("area", names)
 	if err != nil {

@@ -23,7 +23,7 @@ var (
 )
 
 // readKinds gathers every kind that a profile or the kinds section names.
-func (w *World) readKinds(top fields) error {
+func (w *Config) readKinds(top fields) error {
 	emitted, err := emittedKinds(top.get("profiles"))
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func readHalfLife(kind *value) (time.Duration, error) {
 	return halfLife, nil
 }
 
-func (w *World) readProfiles(top fields) error {
+func (w *Config) readProfiles(top fields) error {
 	entries, err := top.get("profiles").entries(profileNaming)
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (w *World) readProfiles(top fields) error {
 	return nil
 }
 
-func (w *World) readEmission(e *influence.Emission, kind *value) error {
+func (w *Config) readEmission(e *influence.Emission, kind *value) error {
 	f, err := kind.fields(emissionKeys...)
 	if err != nil {
 		return err

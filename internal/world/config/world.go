@@ -21,8 +21,8 @@ func parseTop(file string, src []byte) (fields, error) {
 }
 
 // build reads the sections, each after those whose names it uses.
-func build(top fields, src []byte, level *graph.Level) (*World, error) {
-	w := newWorld(src, level)
+func build(top fields, src []byte, level *graph.Level) (*Config, error) {
+	w := newConfig(src, level)
 	for _, read := range []func(fields) error{
 		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
 	} {
@@ -33,7 +33,7 @@ func build(top fields, src []byte, level *graph.Level) (*World, error) {
 	return w, nil
 }
 
-func (w *World) readSettings(top fields) (err error) {
+func (w *Config) readSettings(top fields) (err error) {
 	if name := top.byKey["world"]; name != nil {
 		w.Named = true
 		if w.Name, err = name.text(); err != nil {
@@ -57,7 +57,7 @@ func (w *World) readSettings(top fields) (err error) {
 	return snap.setNumber(&w.Reach.Vertical, "vertical", 0, most)
 }
 
-func (w *World) readFactions(top fields) error {
+func (w *Config) readFactions(top fields) error {
 	entries, err := top.get("factions").entries(naming{"faction", MaxFactions, true})
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (w *World) readFactions(top fields) error {
 	return nil
 }
 
-func (w *World) readGates(top fields) error {
+func (w *Config) readGates(top fields) error {
 	entries, err := top.get("gates").entries(naming{"gate", msg.MaxGates, false})
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (w *World) readGates(top fields) error {
 	return nil
 }
 
-func (w *World) readGate(entry *value) (Gate, error) {
+func (w *Config) readGate(entry *value) (Gate, error) {
 	f, err := entry.fields("min", "max", "shut")
 	if err != nil {
 		return Gate{}, err
@@ -135,7 +135,7 @@ func (w *World) readGate(entry *value) (Gate, error) {
 	return gate, nil
 }
 
-func (w *World) checkLayers(top fields) error {
+func (w *Config) checkLayers(top fields) error {
 	layers := (len(w.Kinds) + len(w.Maps)) * len(w.Factions)
 	if most := min(MaxLayers, MaxLayerValues/max(w.Level.NumNodes(), 1)); layers > most {
 		return top.get("factions").errorf("%d factions, each with %d kinds and %d named maps, make %d layers, and the limit on this level is %d; use fewer of any of them",

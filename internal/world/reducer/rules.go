@@ -14,7 +14,7 @@ import (
 
 // Rules turn an agent into the keys of its maps: a config, and the gates that are shut.
 type Rules struct {
-	Config *config.World
+	Config *config.Config
 
 	cache    *Cache
 	shut     []graph.Box
@@ -45,7 +45,7 @@ type source struct {
 }
 
 // NewRules returns the rules for a config with those gates shut.
-func NewRules(cache *Cache, cfg *config.World, shut []graph.Box) *Rules {
+func NewRules(cache *Cache, cfg *config.Config, shut []graph.Box) *Rules {
 	r := &Rules{Config: cfg, cache: cache, shut: shut, exact: make([]bool, len(cfg.Profiles))}
 	for _, b := range shut {
 		var data []byte

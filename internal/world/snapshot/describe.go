@@ -25,7 +25,7 @@ func SortGates(gates []Gate) {
 
 // Checksum hashes the sums that sum(layer, node) gives: for each layer that is
 // not all zero its name, and then each node whose sum is not zero, and that sum.
-func Checksum(cfg *config.World, sum func(layer, node int) int64) string {
+func Checksum(cfg *config.Config, sum func(layer, node int) int64) string {
 	hash := sha256.New()
 	var buf []byte
 	for layer := range len(cfg.Kinds) * len(cfg.Factions) {

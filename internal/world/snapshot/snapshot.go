@@ -112,7 +112,7 @@ type Owner struct {
 // A Snapshot is one whole tick.
 type Snapshot struct {
 	Head
-	Config *config.World // and with it the level
+	Config *config.Config // and with it the level
 	// Layers is indexed by kind*len(Config.Factions)+faction, and Maps likewise.
 	Layers []Layer
 	Maps   []Map
@@ -125,13 +125,13 @@ type Snapshot struct {
 }
 
 // Blank returns a snapshot that has a config's layers and maps, all zero, and nothing else.
-func Blank(cfg *config.World) *Snapshot {
+func Blank(cfg *config.Config) *Snapshot {
 	zeros := Map{NewColumn(cfg.Level.NumNodes())}
 	return &Snapshot{Config: cfg, Layers: NewLayers(cfg), Maps: slices.Repeat([]Map{zeros}, len(cfg.Maps)*len(cfg.Factions))}
 }
 
 // New returns a world before its first tick: no agents, and the gates as declared.
-func New(cfg *config.World) *Snapshot {
+func New(cfg *config.Config) *Snapshot {
 	s := Blank(cfg)
 	s.Kernel = influence.Version
 	gates := make([]Gate, len(cfg.Gates))
@@ -144,7 +144,7 @@ func New(cfg *config.World) *Snapshot {
 }
 
 // NewLayers returns a world's layers, all zero.
-func NewLayers(cfg *config.World) []Layer {
+func NewLayers(cfg *config.Config) []Layer {
 	zeros := NewColumn(cfg.Level.NumNodes())
 	var layers []Layer
 	for _, kind := range cfg.Kinds {
@@ -214,7 +214,7 @@ func (s *Snapshot) Columns() iter.Seq2[string, *Column] {
 }
 
 // LayerName returns "kind:faction" for an index into Layers.
-func LayerName(cfg *config.World, layer int) string {
+func LayerName(cfg *config.Config, layer int) string {
 	n := len(cfg.Factions)
 	return cfg.Kinds[layer/n].Name + ":" + cfg.Factions[layer%n].Name
 }

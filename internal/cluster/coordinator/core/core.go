@@ -26,7 +26,7 @@ const (
 // Options set a coordinator up.
 type Options struct {
 	ID     string        // unique to this run of the process
-	Config *config.World // from its own file
+	Config *config.Config // from its own file
 	Clock  func() time.Time
 	// Lease is how long a leader's silence keeps the others waiting. Zero means DefaultLease.
 	Lease time.Duration

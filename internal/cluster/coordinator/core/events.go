@@ -33,7 +33,7 @@ type (
 	Computed struct{ Result *mapjob.Result }
 	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
 	Reloaded struct {
-		Config *config.World
+		Config *config.Config
 		Err    error
 	}
 	// Stopping asks the core to hand over; see Core.Stopped.
@@ -68,10 +68,10 @@ type (
 		Base *snapshot.Snapshot
 		News bool
 		// Known is the coordinator's own config, for Follower.Known.
-		Known *config.World
+		Known *config.Config
 	}
 	// Restore makes a tick of the state file, under Config.
-	Restore struct{ Config *config.World }
+	Restore struct{ Config *config.Config }
 	// Hold takes or renews the lease.
 	Hold struct{}
 	// Release gives the lease up.

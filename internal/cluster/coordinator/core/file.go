@@ -23,7 +23,7 @@ type file struct {
 	reloadSince time.Time
 }
 
-func fileID(cfg *config.World) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
+func fileID(cfg *config.Config) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
 
 func (c *Core) reloaded(ev Reloaded) {
 	if c.file.unreadable = ev.Err; ev.Err != nil {

@@ -19,7 +19,7 @@ func (s *stage) expectProblem(code msg.ProblemCode, text string) {
 	}
 }
 
-func (s *stage) parse(file string) *config.World {
+func (s *stage) parse(file string) *config.Config {
 	s.Helper()
 	cfg, err := config.Parse("world.yaml", []byte(file), s.core.Config.Level)
 	if err != nil {
