@@ -200,7 +200,7 @@ func (r *routes) weigh(e *routeEntry, s *snapshot.Snapshot) *weighed {
 	}
 
 	// A batch that is still on an older tick must not take the weights back in time.
-	if prev == nil || prev.snapshot.Lineage != s.Lineage || !prev.snapshot.After(s.Mark) {
+	if prev == nil || prev.snapshot.Lineage != s.Lineage || !prev.snapshot.After(s.TickID) {
 		e.current.Store(next)
 	}
 	if prev == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -107,7 +108,7 @@ func (w *World) expireOwners(now time.Time) {
 // nil, it waits for those removals.
 func (w *World) removeOrphans(b *batch) {
 	t := &w.table
-	for slot := range int32(len(t.blocks)) << snapshot.ChunkShift {
+	for slot := range int32(len(t.blocks)) << column.ChunkShift {
 		block, i := t.at(slot)
 		if record := &block.next[i]; record.State == snapshot.Owned && w.owners.sessions[record.Writer] == nil {
 			t.remove(block, i, w.arrival, w.head.Tick)

@@ -45,6 +45,6 @@ func Restore(saved *Ownerless, cfg *config.Config, cores int) (*snapshot.Snapsho
 	w.Begin(now)
 	w.Complete(reducer.NewPool(cores))
 	restored := w.Finish(now).Snapshot
-	restored.Mark = saved.Mark
+	restored.TickID = saved.TickID
 	return restored, nil
 }

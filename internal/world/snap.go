@@ -1,8 +1,8 @@
 package world
 
 import (
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
-	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -24,7 +24,7 @@ func (b *block) snap(rules *reducer.Rules) {
 		nodes  [snapGroup]graph.NodeID
 	)
 	was := &b.applied
-	for first := int32(0); first < snapshot.ChunkLen; first += snapGroup {
+	for first := int32(0); first < column.ChunkLen; first += snapGroup {
 		n := 0
 		for i := first; i < first+snapGroup; i++ {
 			switch next, steady := &b.next[i], b.gaits[i].Live(); {

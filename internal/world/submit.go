@@ -195,9 +195,9 @@ func (w *World) changeAgents(u *msg.Update, by author, b *batch, nowMS int64) {
 	record.Writer = by.writer
 	switch u.Op {
 	case msg.OpPut:
-		record.State = snapshot.Staying
+		record.State = snapshot.Ownerless
 	case msg.OpRemove:
-		record.State, record.Expires = snapshot.Removed, int64(w.head.Tick)+Horizon+1
+		record.State, record.Expires = snapshot.Tombstone, int64(w.head.Tick)+Horizon+1
 	default:
 		record.State = snapshot.Owned
 	}
@@ -251,7 +251,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	// come after that owner has let go, so letting go starts a generation too.
 	// A claim needs no such guard, and must win a race with the old owner's removal.
 	since := was.Since
-	if was.State == snapshot.Removed && !claim {
+	if was.State == snapshot.Tombstone && !claim {
 		since = msg.Tick(was.Expires - Horizon)
 	}
 	switch by.against(was.Writer, was.Seq, since) {
@@ -269,7 +269,7 @@ func (w *World) write(record *snapshot.Record, by author, claim bool, guess int3
 	case newer:
 	}
 	record.Since = was.Since
-	if was.Writer != by.writer || record.State == snapshot.Staying && was.State != snapshot.Staying {
+	if was.Writer != by.writer || record.State == snapshot.Ownerless && was.State != snapshot.Ownerless {
 		record.Since = w.head.Tick + 1
 	}
 	*was = *record

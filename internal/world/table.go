@@ -8,6 +8,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -36,14 +37,14 @@ type block struct {
 	applied snapshot.Rows // what the layers hold
 	// next has the newest accepted; its Node is unset while pending. Updates come in
 	// any order, so each of these lies in one piece.
-	next  [snapshot.ChunkLen]snapshot.Record
-	cells [snapshot.ChunkLen]graph.CellID // where it last snapped, as a hint
+	next  [column.ChunkLen]snapshot.Record
+	cells [column.ChunkLen]graph.CellID // where it last snapped, as a hint
 	// gaits is zero but for an agent that has nothing staged, and the same traits in
 	// applied and next. A tick can move such an agent without reading those.
-	gaits [snapshot.ChunkLen]reducer.Gait
+	gaits [column.ChunkLen]reducer.Gait
 	// pending and staged mark the earliest update that each slot's change stands for.
-	pending [snapshot.ChunkLen]arrival
-	staged  [snapshot.ChunkLen]arrival
+	pending [column.ChunkLen]arrival
+	staged  [column.ChunkLen]arrival
 
 	anyPending    bool
 	moved, traits bool // what has changed in applied since it was packed
@@ -58,13 +59,13 @@ type stagedRow struct {
 }
 
 func (t *table) at(slot int32) (*block, int32) {
-	return t.blocks[slot>>snapshot.ChunkShift], slot & (snapshot.ChunkLen - 1)
+	return t.blocks[slot>>column.ChunkShift], slot & (column.ChunkLen - 1)
 }
 
 func (t *table) restore(agents *snapshot.Agents) {
 	t.slots = idmap.New(agents.Count)
 	t.live, t.offMesh = agents.Count, agents.OffMesh
-	for range snapshot.Chunks(agents.Slots()) {
+	for range column.Chunks(agents.Slots()) {
 		t.blocks = append(t.blocks, new(block))
 	}
 	for slot := int32(agents.Slots()) - 1; slot >= 0; slot-- {
@@ -82,7 +83,7 @@ func (t *table) restore(agents *snapshot.Agents) {
 
 // has reports whether a slot, which may be any number, is an id's.
 func (t *table) has(slot int32, id msg.AgentID) bool {
-	if uint(slot>>snapshot.ChunkShift) >= uint(len(t.blocks)) {
+	if uint(slot>>column.ChunkShift) >= uint(len(t.blocks)) {
 		return false
 	}
 	b, i := t.at(slot)
@@ -114,9 +115,9 @@ func (t *table) guess(slots []int32, u *msg.Update, first int, prev int32) {
 // add gives an id a slot, which the caller must fill.
 func (t *table) add(id msg.AgentID) int32 {
 	if len(t.free) == 0 {
-		first := int32(len(t.blocks)) << snapshot.ChunkShift
+		first := int32(len(t.blocks)) << column.ChunkShift
 		t.blocks = append(t.blocks, new(block))
-		for slot := first + snapshot.ChunkLen - 1; slot >= first; slot-- {
+		for slot := first + column.ChunkLen - 1; slot >= first; slot-- {
 			t.free = append(t.free, slot)
 		}
 	}
@@ -139,7 +140,7 @@ func (t *table) touch(b *block, i int32, by arrival) {
 	t.nudge(b, i, by)
 	b.gaits[i] = reducer.Gait{}
 	switch record := &b.next[i]; {
-	case record.State == snapshot.Removed:
+	case record.State == snapshot.Tombstone:
 		t.nextForget = min(t.nextForget, record.Expires)
 	case record.Expires != 0:
 		t.nextExpiry = min(t.nextExpiry, record.Expires)
@@ -150,7 +151,7 @@ func (t *table) touch(b *block, i int32, by arrival) {
 func (t *table) remove(b *block, i int32, by arrival, now msg.Tick) {
 	was := &b.next[i]
 	*was = snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
-		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Removed, Expires: int64(now) + Horizon + 1,
+		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Tombstone, Expires: int64(now) + Horizon + 1,
 	}}
 	t.touch(b, i, by)
 }
@@ -195,17 +196,17 @@ func (t *table) expire(nowMS int64, now msg.Tick, by arrival) {
 		return
 	}
 	t.nextExpiry, t.nextForget = math.MaxInt64, math.MaxInt64
-	for slot := int32(len(t.blocks))<<snapshot.ChunkShift - 1; slot >= 0; slot-- {
+	for slot := int32(len(t.blocks))<<column.ChunkShift - 1; slot >= 0; slot-- {
 		b, i := t.at(slot)
 		record, settled := &b.next[i], b.pending[i] == 0 && b.staged[i] == 0
 		switch {
 		case record.Expires == 0:
-		case record.State == snapshot.Removed && settled && record.Expires < int64(now):
+		case record.State == snapshot.Tombstone && settled && record.Expires < int64(now):
 			t.slots.Delete(record.ID)
 			*record = snapshot.Record{}
 			b.set(i, record)
 			t.free = append(t.free, slot)
-		case record.State == snapshot.Removed:
+		case record.State == snapshot.Tombstone:
 			t.nextForget = min(t.nextForget, record.Expires)
 		case settled && record.Expires <= nowMS:
 			t.remove(b, i, by, now)
@@ -220,7 +221,7 @@ func (t *table) liveRecords() iter.Seq[*snapshot.Record] {
 	return func(yield func(*snapshot.Record) bool) {
 		var record snapshot.Record
 		for _, b := range t.blocks {
-			for i := range int32(snapshot.ChunkLen) {
+			for i := range int32(column.ChunkLen) {
 				if record = b.applied.Record(i); record.State.Live() && !yield(&record) {
 					return
 				}
@@ -231,7 +232,7 @@ func (t *table) liveRecords() iter.Seq[*snapshot.Record] {
 
 // publish returns the applied records as the table that follows prev.
 func (t *table) publish(prev *snapshot.Agents, workers int) snapshot.Agents {
-	if len(t.blocks) == snapshot.Chunks(prev.Slots()) && !slices.ContainsFunc(t.blocks, func(b *block) bool { return b.moved }) {
+	if len(t.blocks) == column.Chunks(prev.Slots()) && !slices.ContainsFunc(t.blocks, func(b *block) bool { return b.moved }) {
 		return *prev
 	}
 	agents := prev.Resized(len(t.blocks))

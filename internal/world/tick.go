@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -104,7 +105,7 @@ func (w *World) admit() {
 			continue
 		}
 		b.anyPending = false
-		for i := range int32(snapshot.ChunkLen) {
+		for i := range int32(column.ChunkLen) {
 			switch {
 			case b.pending[i] == 0:
 			case b.staged[i] != 0:
@@ -113,7 +114,7 @@ func (w *World) admit() {
 			case w.apply(b, i, &b.next[i]):
 				b.pending[i] = 0
 			default:
-				t.staged = append(t.staged, stagedRow{slot: int32(c)<<snapshot.ChunkShift | i, record: b.next[i]})
+				t.staged = append(t.staged, stagedRow{slot: int32(c)<<column.ChunkShift | i, record: b.next[i]})
 				b.staged[i], b.pending[i], b.gaits[i] = b.pending[i], 0, reducer.Gait{}
 			}
 		}

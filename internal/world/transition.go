@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -112,7 +113,7 @@ func (w *World) rebuild(change *transition) bool {
 	t.staged = t.staged[:0]
 	names, rebuilt := newRenumbering(from, to), change.rebuilt
 	for _, b := range t.blocks {
-		for i := range int32(snapshot.ChunkLen) {
+		for i := range int32(column.ChunkLen) {
 			b.next[i], b.cells[i] = names.apply(b.next[i]), graph.NoCell
 			if b.applied.Traits[i].State.Live() {
 				t.set(b, i, &rebuilt[0])

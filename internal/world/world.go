@@ -104,11 +104,11 @@ func (w *World) Tick() msg.Tick { return w.head.Tick }
 // Lineage returns that of the tick being made.
 func (w *World) Lineage() string { return w.head.Lineage }
 
-// Overtake makes the next tick later than a mark of a later epoch. It does
-// nothing for any other mark.
-func (w *World) Overtake(mark snapshot.Mark) {
-	if mark.Epoch > w.head.Epoch {
-		w.head.BeginEpoch(snapshot.Mark{Epoch: mark.Epoch + 1, Tick: max(mark.Tick, w.head.Tick)}, w.head.Mark)
+// Overtake makes the next tick later than a tick of a later epoch. It does
+// nothing for any other.
+func (w *World) Overtake(id snapshot.TickID) {
+	if id.Epoch > w.head.Epoch {
+		w.head.BeginEpoch(snapshot.TickID{Epoch: id.Epoch + 1, Tick: max(id.Tick, w.head.Tick)}, w.head.TickID)
 	}
 }
 

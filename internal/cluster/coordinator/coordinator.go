@@ -100,14 +100,14 @@ type loop struct {
 	presence *service.Presence
 	metrics  *metrics
 	state    *statefile.File // or nil
-	follower store.Follower  // used by one CatchUp at a time
+	replica  store.Replica   // used by one CatchUp at a time
 	status   nats.MsgHandler
 
 	events      chan core.Event
 	updateBytes atomic.Int64 // of the updates in events
 	effects     []core.Effect
 	subs        []*service.Subscription // those of its present role
-	beat        atomic.Pointer[membership.Beat]
+	heartbeat   atomic.Pointer[membership.Heartbeat]
 	welcome     atomic.Bool
 
 	// ctx ends when the loop does. releasing counts the releases under way,
@@ -137,7 +137,7 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 		ID: env.ID, Config: c.World, Clock: time.Now, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
 		World: world.Options{MaxAgents: c.MaxAgents, OwnerTimeout: c.OwnerTimeout, Workers: runtime.GOMAXPROCS(0)},
 	})
-	l.beat.Store(new(l.core.Beat()))
+	l.heartbeat.Store(new(l.core.Heartbeat()))
 	l.metrics, l.status = newMetrics(l), l.desk.Status()
 	if err := l.listen(); err != nil {
 		return err
@@ -159,7 +159,7 @@ func (l *loop) listen() (err error) {
 		return err
 	}
 	l.subscribe(false)
-	l.presence, err = env.Appear(func() membership.Beat { return *l.beat.Load() }, func(b *membership.Beat) { l.post(core.Heard{Beat: b}) })
+	l.presence, err = env.Appear(func() membership.Heartbeat { return *l.heartbeat.Load() }, func(b *membership.Heartbeat) { l.post(core.Heard{Heartbeat: b}) })
 	return err
 }
 
@@ -170,7 +170,7 @@ func (l *loop) ready() error {
 	return errors.New("the world in Redis is from another world file")
 }
 
-func (l *loop) leading() bool { return l.beat.Load().Member.Role == msg.RoleLeader }
+func (l *loop) leading() bool { return l.heartbeat.Load().Member.Role == msg.RoleLeader }
 
 func (l *loop) post(event core.Event) {
 	select {

@@ -25,7 +25,7 @@ func (l *loop) step(event core.Event) {
 	}
 	l.effects = l.core.Step(l.effects[:0], event)
 	heard, _ := event.(core.Heard)
-	l.publishState(heard.Beat != nil && heard.Beat.Member.ID == l.env.ID)
+	l.publishState(heard.Heartbeat != nil && heard.Heartbeat.Member.ID == l.env.ID)
 	for _, effect := range l.effects {
 		l.carryOut(effect)
 	}
@@ -43,8 +43,8 @@ func (l *loop) publishState(due bool) {
 	for code, message := range l.core.Problems() {
 		l.env.SetProblem(code, message)
 	}
-	beat := l.core.Beat()
-	if old := l.beat.Swap(&beat); old.Member.Role != beat.Member.Role || !slices.Equal(old.Levels, beat.Levels) {
+	heartbeat := l.core.Heartbeat()
+	if old := l.heartbeat.Swap(&heartbeat); old.Member.Role != heartbeat.Member.Role || !slices.Equal(old.Levels, heartbeat.Levels) {
 		l.presence.Poke()
 	}
 	if was != nil && !was.Config.Same(known.Config) {
@@ -81,8 +81,8 @@ func (l *loop) carryOut(effect core.Effect) {
 		env.Warn(e.What, e.Err)
 	case core.CatchUp:
 		go func() {
-			l.follower.Known = e.Known
-			view, err := env.CatchUp(l.ctx, &l.follower, e.Base, e.News)
+			l.replica.Known = e.Known
+			view, err := env.CatchUp(l.ctx, &l.replica, e.Base, e.News)
 			if view.Snapshot != nil {
 				_ = l.save(view.Snapshot) // it is reported, and tried again at the next read
 			}
@@ -137,7 +137,7 @@ func (l *loop) subscribe(leading bool) {
 		return
 	}
 	keep(service.Receive(l.env, subjects.Ticks(), func(r *msg.TickReport) {
-		l.post(core.Announced{Mark: snapshot.Mark{Epoch: r.Epoch, Tick: r.Tick}})
+		l.post(core.Announced{TickID: snapshot.TickID{Epoch: r.Epoch, Tick: r.Tick}})
 	}))
 }
 

@@ -22,14 +22,14 @@ type Witness struct {
 	Agreed bool
 
 	since   time.Time // of the present disagreement
-	last    snapshot.Mark
+	last    snapshot.TickID
 	commits int
 }
 
 // Check takes the leader of the tick that has just been read from Redis, or "", and the leaders
 // that are heard. It returns one of those if it is sure to be using another Redis.
-func (w *Witness) Check(stored string, leaders []*Beat, now time.Time) *Beat {
-	agrees := slices.ContainsFunc(leaders, func(b *Beat) bool { return b.Member.ID == stored })
+func (w *Witness) Check(stored string, leaders []*Heartbeat, now time.Time) *Heartbeat {
+	agrees := slices.ContainsFunc(leaders, func(b *Heartbeat) bool { return b.Member.ID == stored })
 	if agrees || len(leaders) == 0 {
 		*w = Witness{Agreed: w.Agreed || agrees}
 		return nil
@@ -37,8 +37,8 @@ func (w *Witness) Check(stored string, leaders []*Beat, now time.Time) *Beat {
 	if w.commits == 0 {
 		w.since = now
 	}
-	if leaders[0].Mark != w.last {
-		w.last, w.commits = leaders[0].Mark, w.commits+1
+	if leaders[0].TickID != w.last {
+		w.last, w.commits = leaders[0].TickID, w.commits+1
 	}
 	if w.commits < leastCommits || now.Sub(w.since) < leastSplit {
 		return nil
@@ -47,7 +47,7 @@ func (w *Witness) Check(stored string, leaders []*Beat, now time.Time) *Beat {
 }
 
 // OtherRedis returns the error of a member whose Redis is not a leader's.
-func OtherRedis(world string, leader *Beat) error {
+func OtherRedis(world string, leader *Heartbeat) error {
 	return fmt.Errorf("world %q is already running on this NATS with another Redis, led by %s; give that --redis to join it, or another name in the world file",
 		world, leader.Member.ID)
 }

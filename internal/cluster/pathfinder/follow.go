@@ -34,12 +34,12 @@ func Follow(ctx context.Context, env *service.Env, known *config.Config, advance
 	resyncs := env.Counter("kehai_resyncs_total", "Times that the tick read from Redis was not the next of the same epoch.")
 	go func() {
 		defer close(stopped)
-		follower := store.Follower{Known: known}
+		replica := store.Replica{Known: known}
 		poll := time.NewTimer(pollEvery)
 		defer poll.Stop()
 		var current *snapshot.Snapshot
 		for news := false; ; poll.Reset(pollEvery) {
-			view, err := env.CatchUp(ctx, &follower, current, news)
+			view, err := env.CatchUp(ctx, &replica, current, news)
 			if next := view.Snapshot; err == nil && next != current {
 				if current == nil || next.Epoch != current.Epoch {
 					env.Log.Info("following a leader", zap.String("leader", next.Leader), zap.Uint64("tick", uint64(next.Tick)))

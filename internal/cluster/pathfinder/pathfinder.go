@@ -30,7 +30,7 @@ type Command struct {
 
 	// Known, if set, is a config that need not be fetched, and Follow is called
 	// with each new snapshot. They are for a process that has other roles too.
-	Known  *config.Config            `kong:"-"`
+	Known  *config.Config           `kong:"-"`
 	Follow func(*snapshot.Snapshot) `kong:"-"`
 }
 
@@ -80,9 +80,9 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 		}
 		subs = append(subs, sub)
 	}
-	presence, err := env.Appear(func() membership.Beat {
-		mark := desk.Mark()
-		return membership.Beat{Mark: mark, Member: msg.Member{Role: msg.RolePathfinder, Tick: mark.Tick, Queries: desk.Answered()}}
+	presence, err := env.Appear(func() membership.Heartbeat {
+		id := desk.TickID()
+		return membership.Heartbeat{TickID: id, Member: msg.Member{Role: msg.RolePathfinder, Tick: id.Tick, Queries: desk.Answered()}}
 	}, nil)
 	if err != nil {
 		return err

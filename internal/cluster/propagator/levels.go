@@ -17,7 +17,7 @@ import (
 // maxLevels is the most that a leader can need: the one in use, and the one that it is moving to.
 const maxLevels = 2
 
-// levels holds the levels that the leader's beats ask for.
+// levels holds the levels that the leader's heartbeats ask for.
 type levels struct {
 	wanted chan []string
 
@@ -61,13 +61,13 @@ func (l *levels) ready() error {
 }
 
 // hear passes on what a leader asks for. While a fetch is under way it is
-// dropped, since the next beat will ask again.
-func (l *levels) hear(beat *membership.Beat) {
-	if beat.Member.Role != msg.RoleLeader || len(beat.Levels) == 0 || len(beat.Levels) > maxLevels || slices.Equal(beat.Levels, l.hashes()) {
+// dropped, since the next heartbeat will ask again.
+func (l *levels) hear(heartbeat *membership.Heartbeat) {
+	if heartbeat.Member.Role != msg.RoleLeader || len(heartbeat.Levels) == 0 || len(heartbeat.Levels) > maxLevels || slices.Equal(heartbeat.Levels, l.hashes()) {
 		return
 	}
 	select {
-	case l.wanted <- beat.Levels:
+	case l.wanted <- heartbeat.Levels:
 	default:
 	}
 }

@@ -67,7 +67,7 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	if err != nil {
 		return err
 	}
-	presence, err := env.Appear(w.beat, w.levels.hear)
+	presence, err := env.Appear(w.heartbeat, w.levels.hear)
 	if err != nil {
 		return err
 	}
@@ -88,8 +88,8 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	return nil
 }
 
-func (w *worker) beat() membership.Beat {
-	return membership.Beat{
+func (w *worker) heartbeat() membership.Heartbeat {
+	return membership.Heartbeat{
 		Levels: w.levels.hashes(),
 		Member: msg.Member{Role: msg.RolePropagator, Shards: w.shards.Load(), Maps: w.maps.Load()},
 	}

@@ -55,7 +55,7 @@ func NewDesk(env *Env) *Desk {
 	}, byType)
 	env.Gauge("kehai_requests_held", "Requests waiting or being answered.", func() float64 { return float64(d.admission.held()) })
 	env.Gauge("kehai_tick", "The newest committed tick that this service holds.", func() float64 {
-		return float64(d.Mark().Tick)
+		return float64(d.TickID().Tick)
 	})
 	started := time.Now()
 	env.Gauge("kehai_snapshot_age_seconds", "The age that answers from that tick have, or with none the service's own.", func() float64 {
@@ -67,12 +67,12 @@ func NewDesk(env *Env) *Desk {
 	return d
 }
 
-// Mark returns that of the newest snapshot, or zero.
-func (d *Desk) Mark() snapshot.Mark {
+// TickID returns that of the newest snapshot, or zero.
+func (d *Desk) TickID() snapshot.TickID {
 	if s := d.Latest.Get(); s != nil {
-		return s.Mark
+		return s.TickID
 	}
-	return snapshot.Mark{}
+	return snapshot.TickID{}
 }
 
 // Ready returns an error until the desk has a tick to answer from.

@@ -77,7 +77,7 @@ func NewEnv(o EnvOptions) (*Env, error) {
 		return nil, fmt.Errorf("the world's name %.80q must be 1 to %d letters, digits, '_' or '-'", o.World, msg.MaxNameBytes)
 	}
 	e := &Env{World: o.World, ID: newID(o.Name), registry: prometheus.NewRegistry(), warned: map[string]time.Time{}}
-	e.problems, e.listen = map[msg.ProblemCode]string{}, sync.OnceValue(e.hearBeats)
+	e.problems, e.listen = map[msg.ProblemCode]string{}, sync.OnceValue(e.hearHeartbeats)
 	e.life, e.quit = context.WithCancelCause(context.Background())
 	e.Log = o.Log.With(zap.String("world", o.World), zap.String("member", e.ID))
 	var err error

@@ -94,9 +94,9 @@ func (e *Env) NoteRedis(began time.Time, err error) {
 	}
 }
 
-// CatchUp runs a follower. It also checks that this Redis is the one that the leader on NATS
+// CatchUp runs a replica. It also checks that this Redis is the one that the leader on NATS
 // uses. If not, it ends the service, unless that is just as likely to be a failover of Redis.
-func (e *Env) CatchUp(ctx context.Context, f *store.Follower, base *snapshot.Snapshot, news bool) (store.View, error) {
+func (e *Env) CatchUp(ctx context.Context, f *store.Replica, base *snapshot.Snapshot, news bool) (store.View, error) {
 	began := time.Now()
 	view, err := e.Redis.CatchUp(ctx, f, base, news)
 	if ctx.Err() == nil {

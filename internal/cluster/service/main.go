@@ -1,5 +1,5 @@
 // Package service is what the coordinator and the two kinds of worker share:
-// flags, logs, connections, beats, probes, metrics and the serving of queries.
+// flags, logs, connections, heartbeats, probes, metrics and the serving of queries.
 package service
 
 import (

@@ -12,17 +12,17 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// flushTimeout bounds the wait for a last beat to reach the server.
+// flushTimeout bounds the wait for a last heartbeat to reach the server.
 const flushTimeout = time.Second
 
-// process names this process in beats.
+// process names this process in heartbeats.
 var process = rand.Text()[:12]
 
-// A Presence publishes a service's beats and hears the others'.
+// A Presence publishes a service's heartbeats and hears the others'.
 type Presence struct {
 	env      *Env
-	describe func() membership.Beat
-	hear     func(*membership.Beat)
+	describe func() membership.Heartbeat
+	hear     func(*membership.Heartbeat)
 	poke     chan struct{}
 	stop     chan struct{}
 	beating  sync.WaitGroup
@@ -31,25 +31,25 @@ type Presence struct {
 // Listen starts hearing the other members, as Appear does, without being heard.
 func (e *Env) Listen() error { return e.listen() }
 
-func (e *Env) hearBeats() error {
-	_, err := Receive(e, membership.Subjects(e.World).Beats(), func(beat *membership.Beat) {
+func (e *Env) hearHeartbeats() error {
+	_, err := Receive(e, membership.Subjects(e.World).Heartbeats(), func(heartbeat *membership.Heartbeat) {
 		e.mu.Lock()
-		newcomer := e.roster.Hear(beat, time.Now())
+		newcomer := e.roster.Hear(heartbeat, time.Now())
 		e.mu.Unlock()
 		p := e.presence.Load()
 		if p != nil && newcomer {
 			p.Poke()
 		}
 		if p != nil && p.hear != nil {
-			p.hear(beat)
+			p.hear(heartbeat)
 		}
 	})
 	return err
 }
 
-// Appear starts the service's beats. describe gives what is particular to its
-// role, and hear, which may be nil, is called with every beat, its own too.
-func (e *Env) Appear(describe func() membership.Beat, hear func(*membership.Beat)) (*Presence, error) {
+// Appear starts the service's heartbeats. describe gives what is particular to its
+// role, and hear, which may be nil, is called with every heartbeat, its own too.
+func (e *Env) Appear(describe func() membership.Heartbeat, hear func(*membership.Heartbeat)) (*Presence, error) {
 	p := &Presence{env: e, describe: describe, hear: hear, poke: make(chan struct{}, 1), stop: make(chan struct{})}
 	e.presence.Store(p)
 	if err := e.Listen(); err != nil {
@@ -59,7 +59,7 @@ func (e *Env) Appear(describe func() membership.Beat, hear func(*membership.Beat
 	return p, nil
 }
 
-// Poke sends a beat now, because there is news.
+// Poke sends a heartbeat now, because there is news.
 func (p *Presence) Poke() {
 	select {
 	case p.poke <- struct{}{}:
@@ -67,7 +67,7 @@ func (p *Presence) Poke() {
 	}
 }
 
-// Leave sends the last beat.
+// Leave sends the last heartbeat.
 func (p *Presence) Leave() {
 	close(p.stop)
 	p.beating.Wait()
@@ -82,7 +82,7 @@ func (e *Env) Flush() {
 	}
 }
 
-// run beats on the clock's multiples of the interval. The members then beat
+// run heartbeats on the clock's multiples of the interval. The members then heartbeat
 // together, and each wakes once to hear them all.
 func (p *Presence) run() {
 	for {
@@ -98,15 +98,15 @@ func (p *Presence) run() {
 }
 
 func (p *Presence) send(leaving bool) {
-	beat := p.describe()
+	heartbeat := p.describe()
 	in, out := p.env.NATS.Bytes()
-	beat.V, beat.Kernel, beat.Leaving = msg.Version, influence.Version, leaving
-	beat.Problems = p.env.listProblems()
-	m := &beat.Member
+	heartbeat.V, heartbeat.Kernel, heartbeat.Leaving = msg.Version, influence.Version, leaving
+	heartbeat.Problems = p.env.listProblems()
+	m := &heartbeat.Member
 	m.ID, m.Version, m.Process, m.Cores = p.env.ID, version.String(), process, runtime.GOMAXPROCS(0)
 	m.CPUSeconds, m.MemoryBytes = usage()
 	m.BytesIn, m.BytesOut = int64(in), int64(out)
-	Publish(p.env, membership.Subjects(p.env.World).Beats(), &beat)
+	Publish(p.env, membership.Subjects(p.env.World).Heartbeats(), &heartbeat)
 }
 
 // DescribeMembers adds the members that were heard lately to a status.

@@ -69,7 +69,7 @@ func decodeHeader(data []byte) (*header, error) {
 // encodeChunk returns the ownerless agents of one chunk of the table, or nil if it has none.
 func encodeChunk(agents *snapshot.Agents, chunk int) (data []byte) {
 	le := binary.LittleEndian
-	for r := range agents.InChunk(chunk, snapshot.Staying) {
+	for r := range agents.InChunk(chunk, snapshot.Ownerless) {
 		for _, v := range [...]uint64{
 			uint64(r.ID), uint64(r.Pos[0]), uint64(r.Pos[1]), uint64(r.Pos[2]), uint64(r.Expires), r.Writer, r.Seq, uint64(r.Since),
 		} {
@@ -89,7 +89,7 @@ func (h *header) appendDecoded(dst []snapshot.Record, chunk []byte) ([]snapshot.
 		word := func(i int) uint64 { return le.Uint64(b[8*i:]) }
 		r := snapshot.Record{Seq: word(6), Traits: snapshot.Traits{
 			ID: msg.AgentID(word(0)), Expires: int64(word(4)), Writer: word(5), Since: msg.Tick(word(7)),
-			Strength: int32(le.Uint32(b[64:])), Faction: b[70], Profile: b[71], State: snapshot.Staying,
+			Strength: int32(le.Uint32(b[64:])), Faction: b[70], Profile: b[71], State: snapshot.Ownerless,
 		}}
 		r.Pos, r.Facing = [3]int64{int64(word(1)), int64(word(2)), int64(word(3))}, le.Uint16(b[68:])
 		if int(r.Faction) >= len(h.Factions) || int(r.Profile) >= len(h.Profiles) {

@@ -20,6 +20,7 @@ import (
 	bbolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
@@ -45,12 +46,12 @@ type Summary struct {
 	ByLeader bool `json:"by_leader"`
 }
 
-// Through returns the last mark whose acknowledged changes the file is sure to have.
-func (s *Summary) Through() snapshot.Mark {
+// Through returns the last tick whose acknowledged changes the file is sure to have.
+func (s *Summary) Through() snapshot.TickID {
 	if s.ByLeader {
-		return snapshot.Mark{Epoch: s.Epoch, Tick: s.Tick + RefreshTicks + 1}
+		return snapshot.TickID{Epoch: s.Epoch, Tick: s.Tick + RefreshTicks + 1}
 	}
-	return s.Mark
+	return s.TickID
 }
 
 // StandsFor reports whether the file may stand for a later tick in which its content is the same.
@@ -169,7 +170,7 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	was := f.summary
-	if was != nil && !s.After(was.Mark) {
+	if was != nil && !s.After(was.TickID) {
 		return nil
 	}
 	changed, hashes := f.changedChunks(s)
@@ -199,7 +200,7 @@ func (f *File) changedChunks(s *snapshot.Snapshot) (changed map[int][]byte, hash
 	if f.saved != nil {
 		before = &f.saved.Agents
 	}
-	for c := range snapshot.Chunks(max(s.Agents.Slots(), before.Slots())) {
+	for c := range column.Chunks(max(s.Agents.Slots(), before.Slots())) {
 		hash, stored := f.hashes[c]
 		states, records := s.Agents.Changed(before, c)
 		if states || records && stored {

@@ -93,7 +93,7 @@ func TestAFileAlwaysHasTheLastTicksOwnerlessAgents(t *testing.T) {
 		}
 		var want []snapshot.Record
 		for r := range s.Agents.All() {
-			if r.Node = 0; r.State == snapshot.Staying {
+			if r.Node = 0; r.State == snapshot.Ownerless {
 				want = append(want, r)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -80,9 +81,9 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 	if errors.Is(err, ErrLayout) {
 		return nil, err
 	}
-	var base snapshot.Mark
+	var base snapshot.TickID
 	if c.Base != nil {
-		base = c.Base.Mark
+		base = c.Base.TickID
 	}
 	from := c.Base
 	switch {
@@ -127,9 +128,9 @@ func sameContent(a, b *snapshot.Snapshot) bool {
 
 func indexOf(s *snapshot.Snapshot) index {
 	ix := index{Columns: map[string][]byte{}, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Gates: s.Gates, Owners: s.Owners}
-	for name, column := range s.Columns() {
-		hashes := make([]byte, 0, 8*len(*column))
-		for _, chunk := range *column {
+	for name, col := range s.Columns() {
+		hashes := make([]byte, 0, 8*len(*col))
+		for _, chunk := range *col {
 			hashes = binary.LittleEndian.AppendUint64(hashes, chunk.Hash())
 		}
 		ix.Columns[name] = hashes
@@ -141,10 +142,10 @@ func indexOf(s *snapshot.Snapshot) index {
 // and returns how many there will be.
 func (c *Commit) planChunks(w *Writes, from *snapshot.Snapshot) (count int) {
 	was := columnsOf(from)
-	for name, column := range c.Next.Columns() {
+	for name, col := range c.Next.Columns() {
 		old := was[name]
-		for i, chunk := range *column {
-			if chunk == snapshot.Zeros {
+		for i, chunk := range *col {
+			if chunk == column.Zeros {
 				continue
 			}
 			count++
@@ -155,9 +156,9 @@ func (c *Commit) planChunks(w *Writes, from *snapshot.Snapshot) (count int) {
 	}
 	now := columnsOf(c.Next)
 	for _, name := range slices.Sorted(maps.Keys(was)) {
-		column := now[name]
+		col := now[name]
 		for i, chunk := range was[name] {
-			if chunk != snapshot.Zeros && chunkAt(column, i) == snapshot.Zeros {
+			if chunk != column.Zeros && chunkAt(col, i) == column.Zeros {
 				w.DropChunks = append(w.DropChunks, chunkField(name, i))
 			}
 		}

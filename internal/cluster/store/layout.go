@@ -1,5 +1,5 @@
 // Package store keeps a world's committed tick in Redis. What to write (Commit)
-// and what to read (Follower) is decided without I/O; Redis carries it out.
+// and what to read (Replica) is decided without I/O; Redis carries it out.
 // docs/redis.md describes the layout.
 package store
 
@@ -11,6 +11,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -62,7 +63,7 @@ func parseHead(data []byte) (*head, error) {
 	return h, nil
 }
 
-func chunkField(column string, chunk int) string { return column + ":" + strconv.Itoa(chunk) }
+func chunkField(col string, chunk int) string { return col + ":" + strconv.Itoa(chunk) }
 
 // LevelBlob returns the name of the blob that holds the level with that hash.
 func LevelBlob(hash string) string { return "level:" + hash }
@@ -84,20 +85,20 @@ func nodePositions(level *graph.Level) []byte {
 }
 
 // columnsOf returns a snapshot's columns by name; none for nil.
-func columnsOf(s *snapshot.Snapshot) map[string]snapshot.Column {
-	columns := map[string]snapshot.Column{}
+func columnsOf(s *snapshot.Snapshot) map[string]column.Column {
+	columns := map[string]column.Column{}
 	if s != nil {
-		for name, column := range s.Columns() {
-			columns[name] = *column
+		for name, col := range s.Columns() {
+			columns[name] = *col
 		}
 	}
 	return columns
 }
 
 // chunkAt returns a column's chunk, or Zeros past its end.
-func chunkAt(column snapshot.Column, i int) *snapshot.Chunk {
-	if i < len(column) {
-		return column[i]
+func chunkAt(col column.Column, i int) *column.Chunk {
+	if i < len(col) {
+		return col[i]
 	}
-	return snapshot.Zeros
+	return column.Zeros
 }

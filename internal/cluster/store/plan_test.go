@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -40,7 +41,7 @@ func following(base *snapshot.Snapshot, values ...int64) *snapshot.Snapshot {
 	next.Tick++
 	sums := slices.Clone(base.Layers[0].Sums)
 	for c, v := range values {
-		sums[c] = snapshot.Pack(&[snapshot.ChunkLen]int64{v}, sums[c])
+		sums[c] = column.Pack(&[column.ChunkLen]int64{v}, sums[c])
 	}
 	next.Layers = []snapshot.Layer{{Sums: sums}}
 	return &next
@@ -74,7 +75,7 @@ func (m *memory) commit(base, next *snapshot.Snapshot) *Writes {
 }
 
 // catchUp also returns what each round asked for. between, if set, runs after each read.
-func (m *memory) catchUp(f *Follower, base *snapshot.Snapshot, between func()) (*View, []Want, error) {
+func (m *memory) catchUp(f *Replica, base *snapshot.Snapshot, between func()) (*View, []Want, error) {
 	wants := []Want{f.Start(base, true)}
 	for {
 		want, r := wants[len(wants)-1], Reading{Head: m.head}
@@ -98,8 +99,8 @@ func (m *memory) catchUp(f *Follower, base *snapshot.Snapshot, between func()) (
 	}
 }
 
-// reads checks that a follower gets from base to want, and returns its snapshot and rounds.
-func (m *memory) reads(f *Follower, base, want *snapshot.Snapshot) (*snapshot.Snapshot, []Want) {
+// reads checks that a replica gets from base to want, and returns its snapshot and rounds.
+func (m *memory) reads(f *Replica, base, want *snapshot.Snapshot) (*snapshot.Snapshot, []Want) {
 	m.Helper()
 	view, wants, err := m.catchUp(f, base, nil)
 	if err != nil || view.Behind || view.Snapshot.Head != want.Head || view.Snapshot.Checksum() != want.Checksum() {
@@ -110,7 +111,7 @@ func (m *memory) reads(f *Follower, base, want *snapshot.Snapshot) (*snapshot.Sn
 
 func TestOnlyWhatChangedIsWrittenAndRead(t *testing.T) {
 	m, first := newMemory(t)
-	var f Follower
+	var f Replica
 	held, _ := m.reads(&f, nil, first)
 
 	second := following(first, 1, 7, 0)
@@ -158,7 +159,7 @@ func TestWhatRedisLostIsWrittenAgain(t *testing.T) {
 			lose(m, &old)
 			third := following(second)
 			m.commit(second, third)
-			if m.reads(new(Follower), nil, third); len(m.chunks) != 2 {
+			if m.reads(new(Replica), nil, third); len(m.chunks) != 2 {
 				t.Errorf("%d chunks are stored for a tick that has 2", len(m.chunks))
 			}
 		})
@@ -191,20 +192,20 @@ func TestAFollowerNeverGoesBackWithinALineage(t *testing.T) {
 	ahead := following(first, 4)
 	for _, head := range [][]byte{m.head, nil} {
 		m.head = head
-		if view, _, err := m.catchUp(new(Follower), ahead, nil); err != nil || view.Snapshot != ahead || !view.Behind {
+		if view, _, err := m.catchUp(new(Replica), ahead, nil); err != nil || view.Snapshot != ahead || !view.Behind {
 			t.Errorf("got %+v, %v", view, err)
 		}
 	}
 	reborn := following(first, 6)
 	reborn.Tick, reborn.Lineage = 1, "two"
 	m.commit(nil, reborn)
-	m.reads(new(Follower), ahead, reborn)
+	m.reads(new(Replica), ahead, reborn)
 }
 
 func TestAFollowerCatchesUpWithAWorldThatNeverStops(t *testing.T) {
 	m, last := newMemory(t)
 	ticks := []*snapshot.Snapshot{nil, last}
-	view, _, err := m.catchUp(new(Follower), nil, func() {
+	view, _, err := m.catchUp(new(Replica), nil, func() {
 		values := []int64{1, 2, 3}
 		values[last.Tick%3] = 100 + int64(last.Tick)
 		next := following(last, values...)
@@ -225,7 +226,7 @@ func TestDamageIsReportedAndNeverServed(t *testing.T) {
 	m, first := newMemory(t)
 	fails := func(what string, want error) {
 		t.Helper()
-		if view, _, err := m.catchUp(new(Follower), nil, nil); view != nil || !errors.Is(err, want) {
+		if view, _, err := m.catchUp(new(Replica), nil, nil); view != nil || !errors.Is(err, want) {
 			t.Errorf("%s: %+v, %v", what, view, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -169,7 +170,7 @@ func (r *Redis) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
 
 // Read reads the head, the lease and what is wanted, in one transaction.
 func (r *Redis) Read(ctx context.Context, want Want) (Reading, error) {
-	timeout := patience + time.Duration(len(want.Chunks))*8*snapshot.ChunkLen*time.Second/slowestRate
+	timeout := patience + time.Duration(len(want.Chunks))*8*column.ChunkLen*time.Second/slowestRate
 	if len(want.Blobs) > 0 {
 		timeout = blobPatience
 	}
@@ -197,7 +198,7 @@ func (r *Redis) Read(ctx context.Context, want Want) (Reading, error) {
 
 // valuesOf returns the values of an MGET or HMGET, with nil for a missing one.
 // They share the reply's memory, as go-redis's own Bytes does: nothing writes to
-// them, and a copy would double a follower's garbage.
+// them, and a copy would double a replica's garbage.
 func valuesOf(cmd *redis.SliceCmd) [][]byte {
 	if cmd == nil {
 		return nil
@@ -211,8 +212,8 @@ func valuesOf(cmd *redis.SliceCmd) [][]byte {
 	return values
 }
 
-// CatchUp runs a follower from base until it has a View.
-func (r *Redis) CatchUp(ctx context.Context, f *Follower, base *snapshot.Snapshot, news bool) (View, error) {
+// CatchUp runs a replica from base until it has a View.
+func (r *Redis) CatchUp(ctx context.Context, f *Replica, base *snapshot.Snapshot, news bool) (View, error) {
 	for want := f.Start(base, news); ; {
 		reading, err := r.Read(ctx, want)
 		if err != nil {

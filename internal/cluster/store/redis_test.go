@@ -17,6 +17,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -81,15 +82,15 @@ func roundTrip(t *testing.T, o store.Options, world string) error {
 		}
 		next := snapshot.New(cfg)
 		next.Leader, next.Epoch = "me", uint64(time.Now().UnixNano())
-		next.Layers[0].Sums = snapshot.Column{snapshot.Pack(&[snapshot.ChunkLen]int64{sum}, nil)}
-		view, err := r.CatchUp(ctx, new(store.Follower), nil, false)
+		next.Layers[0].Sums = column.Column{column.Pack(&[column.ChunkLen]int64{sum}, nil)}
+		view, err := r.CatchUp(ctx, new(store.Replica), nil, false)
 		if err != nil {
 			return err
 		}
 		if _, err := r.Commit(ctx, &store.Commit{Base: view.Snapshot, Next: next}); err != nil {
 			return err
 		}
-		if view, err = r.CatchUp(ctx, new(store.Follower), base, true); err != nil {
+		if view, err = r.CatchUp(ctx, new(store.Replica), base, true); err != nil {
 			return err
 		}
 		if base = view.Snapshot; base.Head != next.Head || base.Checksum() != next.Checksum() || view.Lease != "me" {
@@ -199,7 +200,7 @@ func TestAWorldAtRestIsStillFenced(t *testing.T) {
 		for range 3 {
 			testenv.Must(tick())(t)
 		}
-		view := testenv.Must(r.CatchUp(t.Context(), new(store.Follower), nil, false))(t)
+		view := testenv.Must(r.CatchUp(t.Context(), new(store.Replica), nil, false))(t)
 		testenv.Equal(t, view.Snapshot.Head, last.Head)
 	}
 	for _, key := range []string{"head", "index", "blobs"} {

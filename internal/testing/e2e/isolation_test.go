@@ -47,7 +47,7 @@ func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
 	for _, kind := range []msg.QueryType{msg.QuerySample, msg.QueryPath, msg.QueryBest, msg.QueryExplain, msg.QueryAgents, msg.QueryStatus} {
 		answering = append(answering, public.Query(kind))
 	}
-	silent := []string{public.Ticks(), own.Beats()}
+	silent := []string{public.Ticks(), own.Heartbeats()}
 	for _, m := range testenv.Must(game.watcher.Status(t.Context()))(t).Members {
 		silent = append(silent, own.Jobs(m.ID), own.Maps(m.ID))
 	}

@@ -16,12 +16,12 @@ import (
 type coordinator struct {
 	*process
 	core     *core.Core
-	follower store.Follower
+	replica  store.Replica
 	disk     *disk      // or nil
 	restored *committed // the disk's tick, when it was last read
 
-	subscribed bool            // to updates
-	beat       membership.Beat // the last that it sent
+	subscribed bool                 // to updates
+	heartbeat  membership.Heartbeat // the last that it sent
 	wakeAt     time.Duration
 	spins      int // wakes in a row after which another was due at once
 	releasing  int
@@ -51,15 +51,15 @@ func (s *sim) newCoordinator(d *disk) *coordinator {
 	}
 	c.core = core.New(o)
 	c.after(s.between(0, 50*ms), func() {
-		c.every(membership.Interval, c.sendBeat)
+		c.every(membership.Interval, c.sendHeartbeat)
 		c.step(core.Woke{})
 	})
 	return c
 }
 
-func (c *coordinator) sendBeat() {
-	c.beat = c.core.Beat()
-	c.sim.nats.beat(c.process, c.beat)
+func (c *coordinator) sendHeartbeat() {
+	c.heartbeat = c.core.Heartbeat()
+	c.sim.nats.heartbeat(c.process, c.heartbeat)
 }
 
 func (c *coordinator) step(event core.Event) {
@@ -79,9 +79,9 @@ func (c *coordinator) step(event core.Event) {
 // exit ends a hand-over once the lease has been released.
 func (c *coordinator) exit() {
 	if c.releasing == 0 {
-		beat := c.core.Beat()
-		beat.Leaving = true
-		c.sim.nats.beat(c.process, beat)
+		heartbeat := c.core.Heartbeat()
+		heartbeat.Leaving = true
+		c.sim.nats.heartbeat(c.process, heartbeat)
 		c.dead = true
 	}
 }
@@ -132,17 +132,17 @@ func (c *coordinator) carryOut(effect core.Effect) {
 			}
 		}
 	case core.Announce:
-		mark := snapshot.Mark{Epoch: e.Report.Epoch, Tick: e.Report.Tick}
+		id := snapshot.TickID{Epoch: e.Report.Epoch, Tick: e.Report.Tick}
 		c.report = e.Report
-		s.checkAnnounced(c.process, mark)
-		s.nats.announce(c.process, mark)
-		if !slices.Equal(c.core.Beat().Levels, c.beat.Levels) {
-			c.sendBeat()
+		s.checkAnnounced(c.process, id)
+		s.nats.announce(c.process, id)
+		if !slices.Equal(c.core.Heartbeat().Levels, c.heartbeat.Levels) {
+			c.sendHeartbeat()
 		}
 	case core.Lead:
 		s.note("%s leads: %v %s", c.id, e.Leading, e.Why)
 		c.subscribed = e.Leading
-		c.sendBeat()
+		c.sendHeartbeat()
 	case core.RefuseReload:
 		s.count("reload refused")
 		c.refused = true
@@ -165,8 +165,8 @@ func (c *coordinator) carryOut(effect core.Effect) {
 		}
 	case core.CatchUp:
 		c.begin(&c.reading, "read")
-		c.follower.Known = e.Known
-		s.redis.catchUp(c.process, &c.follower, e.Base, e.News, func(view store.View, err error) {
+		c.replica.Known = e.Known
+		s.redis.catchUp(c.process, &c.replica, e.Base, e.News, func(view store.View, err error) {
 			c.reading = false
 			c.disk.save(s.history.find(view.Snapshot), c.id)
 			c.step(core.CaughtUp{View: view, Err: err})
@@ -192,7 +192,7 @@ func (c *coordinator) carryOut(effect core.Effect) {
 // commit starts a commit. A pause that is due comes just before it reads Redis, or just after.
 func (c *coordinator) commit(commit *store.Commit) {
 	s := c.sim
-	if c.restored != nil && (commit.Base == nil || c.restored.After(commit.Base.Mark)) {
+	if c.restored != nil && (commit.Base == nil || c.restored.After(commit.Base.TickID)) {
 		s.history.restorations[commit.Next] = c.restored
 	}
 	start := func() {

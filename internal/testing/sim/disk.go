@@ -23,7 +23,7 @@ func (d *disk) save(t *committed, self string) {
 	}
 	if was := d.summary; was != nil {
 		unchanged := t.Config == d.tick.Config && slices.Equal(t.Gates, d.tick.Gates) && slices.Equal(ownerless(t), ownerless(d.tick))
-		if !t.After(was.Mark) || unchanged && was.StandsFor(&t.Head) {
+		if !t.After(was.TickID) || unchanged && was.StandsFor(&t.Head) {
 			return
 		}
 	}
@@ -31,7 +31,7 @@ func (d *disk) save(t *committed, self string) {
 }
 
 func ownerless(t *committed) []snapshot.Record {
-	return slices.Collect(t.Agents.InChunk(0, snapshot.Staying))
+	return slices.Collect(t.Agents.InChunk(0, snapshot.Ownerless))
 }
 
 func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {

@@ -34,7 +34,7 @@ func (s *sim) awaitRest() {
 		if s.disks {
 			s.checkNoSilentLoss()
 		}
-		s.redis.catchUp(s.newProcess("newcomer"), &store.Follower{Known: s.config}, nil, false, func(view store.View, err error) {
+		s.redis.catchUp(s.newProcess("newcomer"), &store.Replica{Known: s.config}, nil, false, func(view store.View, err error) {
 			if s.over = true; err != nil || view.Snapshot == nil {
 				s.fail(WholeTicks, "a newcomer can't read the world: %v", err)
 			}

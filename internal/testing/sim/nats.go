@@ -46,25 +46,25 @@ func (n *nats) send(from, to *process, deliver func()) (lucky bool) {
 	return true
 }
 
-// beat tells the coordinators and propagators of a member.
-func (n *nats) beat(from *process, beat membership.Beat) {
-	beat.Member.ID = from.id
+// heartbeat tells the coordinators and propagators of a member.
+func (n *nats) heartbeat(from *process, heartbeat membership.Heartbeat) {
+	heartbeat.Member.ID = from.id
 	for _, c := range n.sim.coordinators {
-		n.send(from, c.process, func() { c.step(core.Heard{Beat: &beat}) })
+		n.send(from, c.process, func() { c.step(core.Heard{Heartbeat: &heartbeat}) })
 	}
-	if beat.Member.Role == msg.RoleLeader {
+	if heartbeat.Member.Role == msg.RoleLeader {
 		for _, p := range n.sim.propagators {
-			n.send(from, p.process, func() { p.load(beat.Levels) })
+			n.send(from, p.process, func() { p.load(heartbeat.Levels) })
 		}
 	}
 }
 
 // announce tells everyone of a committed tick.
-func (n *nats) announce(from *process, mark snapshot.Mark) {
+func (n *nats) announce(from *process, id snapshot.TickID) {
 	s := n.sim
 	for _, c := range s.coordinators {
 		if c.process != from {
-			n.send(from, c.process, func() { c.step(core.Announced{Mark: mark}) })
+			n.send(from, c.process, func() { c.step(core.Announced{TickID: id}) })
 		}
 	}
 	for _, p := range s.pathfinders {

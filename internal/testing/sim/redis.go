@@ -32,7 +32,7 @@ type redis struct {
 
 type keys struct {
 	head, index   []byte
-	mark          snapshot.Mark // of head
+	id            snapshot.TickID // of head
 	chunks, blobs map[string][]byte
 	holder        string
 	expires       time.Duration // of the lease
@@ -159,7 +159,7 @@ func (r *redis) write(w *store.Writes, c *store.Commit) {
 	if w.Index != nil {
 		r.index = w.Index
 	}
-	r.head, r.mark = w.Head, c.Next.Mark
+	r.head, r.id = w.Head, c.Next.TickID
 	r.version++
 	if r.sim.chance(0.3) {
 		r.backups = append(r.backups, r.clone())
@@ -180,8 +180,8 @@ func (r *redis) read(want store.Want) store.Reading {
 	return reading
 }
 
-// catchUp runs a follower a round at a time, so commits come in between.
-func (r *redis) catchUp(p *process, f *store.Follower, base *snapshot.Snapshot, news bool, done func(store.View, error)) {
+// catchUp runs a replica a round at a time, so commits come in between.
+func (r *redis) catchUp(p *process, f *store.Replica, base *snapshot.Snapshot, news bool, done func(store.View, error)) {
 	var round func(want store.Want)
 	round = func(want store.Want) {
 		var reading store.Reading
@@ -198,7 +198,7 @@ func (r *redis) catchUp(p *process, f *store.Follower, base *snapshot.Snapshot, 
 			case view == nil:
 				round(next)
 			default:
-				r.sim.checkFollower(p, base, view.Snapshot)
+				r.sim.checkReplica(p, base, view.Snapshot)
 				done(*view, nil)
 			}
 		})

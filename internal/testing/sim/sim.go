@@ -2,7 +2,7 @@
 // faults drawn from a seed, and checks the promises of docs/reliability.md.
 //
 // The coordinator's core, the world, the reducer, the propagation, the commit's
-// plan and the follower are the real ones. NATS, Redis, the disks, the clients and
+// plan and the replica are the real ones. NATS, Redis, the disks, the clients and
 // the loops around the services are models. Equal seeds give equal runs.
 package sim
 

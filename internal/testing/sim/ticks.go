@@ -35,7 +35,7 @@ type history struct {
 // A tickID tells ticks apart even after every copy was lost.
 type tickID struct {
 	leader string
-	mark   snapshot.Mark
+	id     snapshot.TickID
 }
 
 // A committed is a tick, and the calls that its agents and gates came from.
@@ -55,12 +55,12 @@ func (h *history) find(s *snapshot.Snapshot) *committed {
 	if s == nil {
 		return nil
 	}
-	return h.ticks[tickID{s.Leader, s.Mark}]
+	return h.ticks[tickID{s.Leader, s.TickID}]
 }
 
 func hashesOf(s *snapshot.Snapshot) (hashes []uint64) {
-	for _, column := range s.Columns() {
-		for _, chunk := range *column {
+	for _, col := range s.Columns() {
+		for _, chunk := range *col {
 			hashes = append(hashes, chunk.Hash())
 		}
 	}
@@ -76,12 +76,12 @@ func (t *committed) holds(s *snapshot.Snapshot, hashes []uint64) bool {
 
 // checkFence runs just before a commit is written. found is what it had read.
 func (s *sim) checkFence(c *store.Commit, found store.Found) {
-	next, there := c.Next, s.redis.mark
+	next, there := c.Next, s.redis.id
 	switch {
 	case found.Lease != next.Leader:
 		s.fail(Fenced, "%s commits tick %d though it read that the lease is %q's", next.Leader, next.Tick, found.Lease)
-	case there != next.Mark && s.redis.head != nil && (c.Base == nil || there.After(c.Base.Mark)):
-		s.fail(Fenced, "%s commits %v over %v, which it has not seen", next.Leader, next.Mark, there)
+	case there != next.TickID && s.redis.head != nil && (c.Base == nil || there.After(c.Base.TickID)):
+		s.fail(Fenced, "%s commits %v over %v, which it has not seen", next.Leader, next.TickID, there)
 	}
 }
 
@@ -96,7 +96,7 @@ func (s *sim) checkCommit(c *store.Commit) {
 	if again := h.find(next); again != nil {
 		s.count("commit repeated")
 		if again.Head != next.Head || !again.holds(next, hashes) {
-			s.fail(WholeTicks, "%v is committed again with other content", next.Mark)
+			s.fail(WholeTicks, "%v is committed again with other content", next.TickID)
 		}
 		return
 	}
@@ -104,7 +104,7 @@ func (s *sim) checkCommit(c *store.Commit) {
 	s.note("%s commits tick %d of epoch %d, lineage %.4s: %d agents, owners %d, chunks %x", next.Leader, next.Tick, next.Epoch, next.Lineage, next.Agents.Count, len(next.Owners), hashes)
 	t := &committed{Snapshot: next, parent: h.find(c.Base), columns: hashes}
 	if c.Base != nil && t.parent == nil {
-		s.fail(WholeTicks, "%v follows %v, which was never committed", next.Mark, c.Base.Mark)
+		s.fail(WholeTicks, "%v follows %v, which was never committed", next.TickID, c.Base.TickID)
 		return
 	}
 	if saved := h.restorations[next]; saved != nil {
@@ -112,7 +112,7 @@ func (s *sim) checkCommit(c *store.Commit) {
 		t.parent = restoredFrom(saved)
 	}
 	s.checkSuccession(t)
-	h.ticks[tickID{next.Leader, next.Mark}], h.latest = t, t
+	h.ticks[tickID{next.Leader, next.TickID}], h.latest = t, t
 	if t.parent != nil && t.parent.holds(next, hashes) {
 		t.versions = t.parent.versions
 		return
@@ -133,7 +133,7 @@ func (s *sim) checkSuccession(t *committed) {
 	}
 	if t.parent != nil && t.Lineage != t.parent.Lineage {
 		if s.count("loss reported"); !h.mayLose {
-			s.fail(NotSilent, "%v reports a loss that can't have happened", t.Mark)
+			s.fail(NotSilent, "%v reports a loss that can't have happened", t.TickID)
 		}
 	}
 	if t.parent != nil && t.Leader != t.parent.Leader {
@@ -147,7 +147,7 @@ func (s *sim) checkSuccession(t *committed) {
 		return
 	}
 	if !h.mayLose {
-		s.fail(Acknowledged, "%v does not descend from %v, which was announced", t.Mark, h.announced.Mark)
+		s.fail(Acknowledged, "%v does not descend from %v, which was announced", t.TickID, h.announced.TickID)
 	}
 	s.count("announced tick lost in a disaster")
 	h.lost, h.lostTail, h.announced = true, t.parent != nil, t.parent
@@ -168,11 +168,11 @@ func (s *sim) checkSums(next *snapshot.Snapshot) {
 	}
 }
 
-func (s *sim) checkAnnounced(by *process, mark snapshot.Mark) {
+func (s *sim) checkAnnounced(by *process, id snapshot.TickID) {
 	h := &s.history
-	t := h.ticks[tickID{by.id, mark}]
+	t := h.ticks[tickID{by.id, id}]
 	if t == nil {
-		s.fail(Acknowledged, "%s announces %v, which Redis never held", by.id, mark)
+		s.fail(Acknowledged, "%s announces %v, which Redis never held", by.id, id)
 		return
 	}
 	t.seen, h.acknowledged = true, append(h.acknowledged, t)
@@ -189,14 +189,14 @@ func (s *sim) checkAnnounced(by *process, mark snapshot.Mark) {
 		}
 	}
 	if !h.mayLose {
-		s.fail(Acknowledged, "%s announces %v, which the newest tick does not descend from", by.id, mark)
+		s.fail(Acknowledged, "%s announces %v, which the newest tick does not descend from", by.id, id)
 	}
 	h.lost, h.lostTail = true, true
 }
 
-// checkFollower checks what a standby or pathfinder has read. Equal chunks give
+// checkReplica checks what a standby or pathfinder has read. Equal chunks give
 // equal sums, so its snapshot needs no sum of its own.
-func (s *sim) checkFollower(p *process, was, now *snapshot.Snapshot) {
+func (s *sim) checkReplica(p *process, was, now *snapshot.Snapshot) {
 	if now == was {
 		return
 	}

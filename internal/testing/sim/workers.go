@@ -14,7 +14,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// An illness is what is wrong with a propagator that still beats.
+// An illness is what is wrong with a propagator that still sends heartbeats.
 type illness string
 
 const (
@@ -41,16 +41,16 @@ type propagator struct {
 
 func (s *sim) newPropagator() *propagator {
 	p := &propagator{process: s.newProcess("propagator")}
-	p.every(membership.Interval, p.sendBeat)
+	p.every(membership.Interval, p.sendHeartbeat)
 	return p
 }
 
-func (p *propagator) sendBeat() {
-	beat := membership.Beat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
+func (p *propagator) sendHeartbeat() {
+	heartbeat := membership.Heartbeat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
 	if p.illness == otherVersion {
-		beat.Kernel++
+		heartbeat.Kernel++
 	}
-	p.sim.nats.beat(p.process, beat)
+	p.sim.nats.heartbeat(p.process, heartbeat)
 }
 
 // load takes up the levels that a leader asks for, if Redis has those it lacks.
@@ -72,7 +72,7 @@ func (p *propagator) load(hashes []string) {
 		for _, hash := range hashes {
 			p.computers = append(p.computers, mapjob.NewComputer(s.scene.level(hash)))
 		}
-		p.sendBeat()
+		p.sendHeartbeat()
 	})
 }
 
@@ -157,10 +157,10 @@ func (p *propagator) garble(maps [][]byte) {
 	}
 }
 
-// A pathfinder follows Redis with the real store.Follower.
+// A pathfinder follows Redis with the real store.Replica.
 type pathfinder struct {
 	*process
-	follower      store.Follower
+	replica       store.Replica
 	current       *snapshot.Snapshot
 	reading, news bool
 }
@@ -168,15 +168,15 @@ type pathfinder struct {
 func (s *sim) newPathfinder() *pathfinder {
 	p := &pathfinder{process: s.newProcess("pathfinder")}
 	if s.chance(0.8) { // the others parse the stored config and level, which is slow
-		p.follower.Known = s.config
+		p.replica.Known = s.config
 	}
 	p.every(200*ms, func() { p.read(false) })
 	p.every(membership.Interval, func() {
-		beat := membership.Beat{Member: msg.Member{Role: msg.RolePathfinder}, Kernel: influence.Version}
+		heartbeat := membership.Heartbeat{Member: msg.Member{Role: msg.RolePathfinder}, Kernel: influence.Version}
 		if p.current != nil {
-			beat.Mark = p.current.Mark
+			heartbeat.TickID = p.current.TickID
 		}
-		s.nats.beat(p.process, beat)
+		s.nats.heartbeat(p.process, heartbeat)
 	})
 	return p
 }
@@ -187,7 +187,7 @@ func (p *pathfinder) read(news bool) {
 		return
 	}
 	p.reading, p.news = true, false
-	p.sim.redis.catchUp(p.process, &p.follower, p.current, news, func(view store.View, err error) {
+	p.sim.redis.catchUp(p.process, &p.replica, p.current, news, func(view store.View, err error) {
 		if p.reading = false; err == nil {
 			p.current = view.Snapshot
 		}

@@ -50,7 +50,7 @@ func (t *tickSource) fromRedis(ctx context.Context) (*snapshot.Snapshot, error) 
 	defer redis.Close()
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	view, err := redis.CatchUp(ctx, new(store.Follower), nil, true)
+	view, err := redis.CatchUp(ctx, new(store.Replica), nil, true)
 	if err != nil {
 		return nil, msg.Errorf(msg.CodeUnavailable, "cannot read the world %s from Redis: %v", t.World, err)
 	}

@@ -51,18 +51,18 @@ type answers struct {
 type prober struct {
 	reading reading
 	probes  probes
-	tick    snapshot.Mark
+	tick    snapshot.TickID
 	at      time.Time
 }
 
 // answer returns nil if the last answers will do. Under a pause they must be of this very tick.
 func (p *prober) answer(ctx context.Context, a *query.Answerer, s *snapshot.Snapshot, r reading, ps probes, paused bool) *answers {
 	now := time.Now()
-	recent := s.Mark == p.tick || ps == probes{} || !paused && now.Sub(p.at) < probeEvery
+	recent := s.TickID == p.tick || ps == probes{} || !paused && now.Sub(p.at) < probeEvery
 	if recent && reflect.DeepEqual(ps, p.probes) && reflect.DeepEqual(r, p.reading) {
 		return nil
 	}
-	*p = prober{reading: r, probes: ps, tick: s.Mark, at: now}
+	*p = prober{reading: r, probes: ps, tick: s.TickID, at: now}
 
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()

@@ -3,6 +3,7 @@ package compose
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -15,8 +16,8 @@ type Composer struct {
 	last  *snapshot.Snapshot
 	peaks [][]float64
 
-	values [snapshot.ChunkLen]float64
-	bits   [snapshot.ChunkLen]int64
+	values [column.ChunkLen]float64
+	bits   [column.ChunkLen]int64
 }
 
 // Compose sets next.Maps from next's layers, before next is published. It
@@ -43,9 +44,9 @@ func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
 }
 
 // column composes the map that the reader is bound to.
-func (c *Composer) column(prev *snapshot.Snapshot, index int) snapshot.Column {
+func (c *Composer) column(prev *snapshot.Snapshot, index int) column.Column {
 	nodes := c.reader.snapshot.Config.Level.NumNodes()
-	var old snapshot.Column
+	var old column.Column
 	if prev != nil {
 		old = prev.Maps[index].Bits
 		if !c.anyChanged(prev, len(old)) {
@@ -56,21 +57,21 @@ func (c *Composer) column(prev *snapshot.Snapshot, index int) snapshot.Column {
 	rescaled := !slices.Equal(peaks, c.peaks[index])
 	c.peaks[index] = append(c.peaks[index][:0], peaks...)
 
-	column := old.Resized(snapshot.Chunks(nodes))
-	for chunk := range column {
+	col := old.Resized(column.Chunks(nodes))
+	for chunk := range col {
 		if !rescaled && !c.reader.Changed(prev, chunk) {
 			continue
 		}
-		first := chunk << snapshot.ChunkShift
-		values := c.values[:min(snapshot.ChunkLen, nodes-first)]
+		first := chunk << column.ChunkShift
+		values := c.values[:min(column.ChunkLen, nodes-first)]
 		c.reader.Range(values, graph.NodeID(first))
 		for i, v := range values {
 			c.bits[i] = snapshot.MapBits(v)
 		}
 		clear(c.bits[len(values):])
-		column[chunk] = snapshot.Pack(&c.bits, column[chunk])
+		col[chunk] = column.Pack(&c.bits, col[chunk])
 	}
-	return column
+	return col
 }
 
 func (c *Composer) anyChanged(prev *snapshot.Snapshot, chunks int) bool {

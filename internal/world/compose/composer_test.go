@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -43,10 +44,10 @@ func withThreat(prev *snapshot.Snapshot, node int, v float64) *snapshot.Snapshot
 	next.Layers = slices.Clone(prev.Layers)
 	sums := &next.Layer(0, red).Sums
 	*sums = slices.Clone(*sums)
-	var values [snapshot.ChunkLen]int64
-	(*sums)[node/snapshot.ChunkLen].Unpack(&values)
-	values[node%snapshot.ChunkLen] = int64(v / snapshot.Unit)
-	(*sums)[node/snapshot.ChunkLen] = snapshot.Pack(&values, nil)
+	var values [column.ChunkLen]int64
+	(*sums)[node/column.ChunkLen].Unpack(&values)
+	values[node%column.ChunkLen] = int64(v / snapshot.Unit)
+	(*sums)[node/column.ChunkLen] = column.Pack(&values, nil)
 	return &next
 }
 
@@ -61,13 +62,13 @@ func TestComposeWorksOnlyWhereInputsChanged(t *testing.T) {
 	}
 
 	// A chunk that is composed again would lose this wrong value.
-	var wrong [snapshot.ChunkLen]int64
+	var wrong [column.ChunkLen]int64
 	wrong[0] = snapshot.MapBits(99)
-	first.Map(share, blue).Bits[2] = snapshot.Pack(&wrong, nil)
+	first.Map(share, blue).Bits[2] = column.Pack(&wrong, nil)
 	second := withThreat(first, 1500, 1)
 	c.Compose(first, second)
-	if got := second.Map(share, blue); got.Value(1500) != 0.5 || got.Value(2*snapshot.ChunkLen) != 99 {
-		t.Errorf("with the same peak, share is %v where threat changed and %v far away", got.Value(1500), got.Value(2*snapshot.ChunkLen))
+	if got := second.Map(share, blue); got.Value(1500) != 0.5 || got.Value(2*column.ChunkLen) != 99 {
+		t.Errorf("with the same peak, share is %v where threat changed and %v far away", got.Value(1500), got.Value(2*column.ChunkLen))
 	}
 	if !slices.Equal(second.Map(danger, red).Bits, first.Map(danger, red).Bits) || first.Map(danger, blue).Value(1500) != 1 {
 		t.Error("red's own threat changed its danger, or the tick before was changed")
@@ -77,7 +78,7 @@ func TestComposeWorksOnlyWhereInputsChanged(t *testing.T) {
 	for _, composer := range []*Composer{&c, new(Composer)} {
 		third := withThreat(second, 5, 7)
 		composer.Compose(second, third)
-		if got := third.Map(share, blue).Value(2 * snapshot.ChunkLen); got != 0.125 {
+		if got := third.Map(share, blue).Value(2 * column.ChunkLen); got != 0.125 {
 			t.Errorf("with a new peak, share is %v far away", got)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -183,7 +184,7 @@ func (r *Reader) Changed(prev *snapshot.Snapshot, chunk int) bool {
 	if prev == nil || prev.Config != next.Config {
 		return true
 	}
-	differs := func(a, b snapshot.Column) bool { return a[chunk].Hash() != b[chunk].Hash() }
+	differs := func(a, b column.Column) bool { return a[chunk].Hash() != b[chunk].Hash() }
 	for i := range r.inputs {
 		in := &r.inputs[i]
 		if in.named >= 0 && differs(prev.Maps[in.named].Bits, next.Maps[in.named].Bits) {

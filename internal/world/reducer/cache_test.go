@@ -44,7 +44,7 @@ profiles:
 
 func (r *rig) at(node graph.NodeID, profile uint8) *snapshot.Record {
 	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: geom.Fix(r.rules.Config.Level.NodePos(node))}}
-	record.State, record.Strength, record.Profile = snapshot.Staying, influence.StrengthOne, profile
+	record.State, record.Strength, record.Profile = snapshot.Ownerless, influence.StrengthOne, profile
 	return record
 }
 

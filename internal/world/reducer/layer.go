@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -52,13 +53,13 @@ func (l *layer) hasWork() bool {
 
 func (l *layer) allSums() []int64 {
 	if l.sums == nil {
-		l.sums = make([]int64, len(l.dirty)<<snapshot.ChunkShift)
+		l.sums = make([]int64, len(l.dirty)<<column.ChunkShift)
 	}
 	return l.sums
 }
 
-func (l *layer) chunk(c int) *[snapshot.ChunkLen]int64 {
-	return (*[snapshot.ChunkLen]int64)(l.allSums()[c<<snapshot.ChunkShift:])
+func (l *layer) chunk(c int) *[column.ChunkLen]int64 {
+	return (*[column.ChunkLen]int64)(l.allSums()[c<<column.ChunkShift:])
 }
 
 // add applies what is queued.

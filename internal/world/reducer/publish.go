@@ -3,6 +3,7 @@ package reducer
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
@@ -21,7 +22,7 @@ func (l *layer) publish(nowMS int64) {
 		if p.HalfLife > 0 {
 			l.remember(c, nowMS)
 		}
-		p.Sums[c] = snapshot.Pack(l.chunk(c), p.Sums[c])
+		p.Sums[c] = column.Pack(l.chunk(c), p.Sums[c])
 	}
 	clear(l.dirty)
 }
@@ -31,7 +32,7 @@ func (l *layer) publish(nowMS int64) {
 // writes nothing.
 func (l *layer) remember(c int, nowMS int64) {
 	p := &l.published
-	var peaks, times [snapshot.ChunkLen]int64
+	var peaks, times [column.ChunkLen]int64
 	p.Peaks[c].Unpack(&peaks)
 	p.PeakTimes[c].Unpack(&times)
 	changed := false
@@ -48,5 +49,5 @@ func (l *layer) remember(c int, nowMS int64) {
 			times[i] = nowMS // unread, and near the others, which keeps the chunk narrow
 		}
 	}
-	p.Peaks[c], p.PeakTimes[c] = snapshot.Pack(&peaks, p.Peaks[c]), snapshot.Pack(&times, p.PeakTimes[c])
+	p.Peaks[c], p.PeakTimes[c] = column.Pack(&peaks, p.Peaks[c]), column.Pack(&times, p.PeakTimes[c])
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
@@ -30,7 +31,7 @@ func Resume(rules *Rules, layers []snapshot.Layer) *Reducer {
 		l := &r.layers[i]
 		l.published, l.dirty = published, make([]bool, len(published.Sums))
 		for c, chunk := range published.Sums {
-			if chunk != snapshot.Zeros {
+			if chunk != column.Zeros {
 				chunk.Unpack(l.chunk(c))
 			}
 		}

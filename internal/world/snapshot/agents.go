@@ -8,44 +8,10 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
-
-// A State says what a slot of the agent table holds.
-type State uint8
-
-// The states.
-const (
-	Free    State = iota
-	Owned         // an agent that belongs to its Writer
-	Staying       // an agent with no owner
-	Removed       // the memory of a removal, which keeps a late update from undoing it
-)
-
-// Live reports whether the slot holds an agent.
-func (s State) Live() bool { return s == Owned || s == Staying }
-
-// A Record is one slot of the agent table.
-type Record struct {
-	influence.Stand
-	Seq uint64 // of the Writer's update that made this record
-	Traits
-}
-
-// Traits is the part of a Record that a move leaves alone.
-type Traits struct {
-	ID     msg.AgentID
-	Writer uint64   // a hash of the name of the client that wrote last
-	Since  msg.Tick // the generation: the first tick that could hold Writer's taking over
-	// Expires is the world time in milliseconds at which an agent leaves (0 for
-	// never), or the tick after which a removal is forgotten.
-	Expires  int64
-	Strength int32 // in steps of 1/influence.StrengthOne
-	Faction  uint8 // an index into the config of the same tick, as is Profile
-	Profile  uint8
-	State    State
-}
 
 // The columns of the agent table. Those before firstTrait change with a move.
 const (
@@ -76,7 +42,7 @@ var columnNames = [numColumns]string{
 type Agents struct {
 	Count   int // live agents
 	OffMesh int // of those, the ones that don't snap
-	columns [numColumns]Column
+	columns [numColumns]column.Column
 	byID    *idIndex
 }
 
@@ -88,7 +54,7 @@ type idIndex struct {
 }
 
 // Slots returns the size of the table, a whole number of chunks.
-func (a *Agents) Slots() int { return len(a.columns[colID]) << ChunkShift }
+func (a *Agents) Slots() int { return len(a.columns[colID]) << column.ChunkShift }
 
 // Record returns what a slot holds.
 func (a *Agents) Record(slot int) Record {
@@ -153,7 +119,7 @@ func (a *Agents) All() iter.Seq[Record] {
 // InChunk yields the records of one chunk that are in a state. A chunk past the table's end has none.
 func (a *Agents) InChunk(chunk int, state State) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		for slot := chunk << ChunkShift; slot < min((chunk+1)<<ChunkShift, a.Slots()); slot++ {
+		for slot := chunk << column.ChunkShift; slot < min((chunk+1)<<column.ChunkShift, a.Slots()); slot++ {
 			if a.state(slot) == state && !yield(a.Record(slot)) {
 				return
 			}
@@ -163,7 +129,7 @@ func (a *Agents) InChunk(chunk int, state State) iter.Seq[Record] {
 
 // Changed reports whether one chunk's states differ from those in another table, and whether anything in it does.
 func (a *Agents) Changed(other *Agents, chunk int) (states, anything bool) {
-	if chunk<<ChunkShift >= min(a.Slots(), other.Slots()) {
+	if chunk<<column.ChunkShift >= min(a.Slots(), other.Slots()) {
 		return true, true
 	}
 	differs := func(col int) bool { return a.columns[col][chunk].Hash() != other.columns[col][chunk].Hash() }
@@ -196,8 +162,8 @@ func (a *Agents) Within(box graph.Box) iter.Seq[Record] {
 // Its owner calls Pack on the chunks that changed and then Seal.
 func (a *Agents) Resized(chunks int) Agents {
 	next := *a
-	for i, column := range a.columns {
-		next.columns[i] = column.Resized(chunks)
+	for i, col := range a.columns {
+		next.columns[i] = col.Resized(chunks)
 	}
 	return next
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -19,12 +20,12 @@ const forgetAfter = 64
 // indexed by node.
 type Layer struct {
 	// Sums holds the exact sum of weight times strength over the agents.
-	Sums Column
+	Sums column.Column
 	// HalfLife is 0 unless the kind fades. If it does, Peaks holds a past sum
 	// and PeakTimes the world time, in milliseconds, at which it ended.
 	HalfLife  time.Duration
-	Peaks     Column
-	PeakTimes Column
+	Peaks     column.Column
+	PeakTimes column.Column
 }
 
 // Value returns the layer's value at a node at world time nowMS: its sum, or
@@ -55,7 +56,7 @@ func Fade(peak, ageMS int64, halfLife time.Duration) float64 {
 
 // A Map is a named working map as one faction reads it. Its column is indexed
 // by node and holds the bits of float32 values.
-type Map struct{ Bits Column }
+type Map struct{ Bits column.Column }
 
 // Value returns the map's value at a node.
 func (m Map) Value(n graph.NodeID) float64 {

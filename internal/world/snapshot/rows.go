@@ -2,17 +2,18 @@ package snapshot
 
 import (
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // Rows is one chunk of records while they are worked on. It is laid out so that
 // a move touches little of it, and most columns are packed as they lie.
 type Rows struct {
-	X, Y, Z [ChunkLen]int64
-	Seq     [ChunkLen]int64 // the bits of Record.Seq
-	Node    [ChunkLen]graph.NodeID
-	Facing  [ChunkLen]uint16
-	Traits  [ChunkLen]Traits
+	X, Y, Z [column.ChunkLen]int64
+	Seq     [column.ChunkLen]int64 // the bits of Record.Seq
+	Node    [column.ChunkLen]graph.NodeID
+	Facing  [column.ChunkLen]uint16
+	Traits  [column.ChunkLen]Traits
 }
 
 // Record returns row i.
@@ -43,12 +44,14 @@ func (r *Rows) IsAt(i int32, pos *[3]int64) bool {
 // Pack stores one chunk of records. Unless traits is set, it takes their Traits
 // to be unchanged. Different chunks may be packed at the same time.
 func (a *Agents) Pack(chunk int, rows *Rows, traits bool) {
-	pack := func(col int, values *[ChunkLen]int64) { a.columns[col][chunk] = Pack(values, a.columns[col][chunk]) }
+	pack := func(col int, values *[column.ChunkLen]int64) {
+		a.columns[col][chunk] = column.Pack(values, a.columns[col][chunk])
+	}
 	pack(colX, &rows.X)
 	pack(colY, &rows.Y)
 	pack(colZ, &rows.Z)
 	pack(colSeq, &rows.Seq)
-	var values [ChunkLen]int64
+	var values [column.ChunkLen]int64
 	for i, node := range &rows.Node {
 		values[i] = int64(node + 1) // 0 for NoNode, which keeps the column narrow
 	}
@@ -62,13 +65,13 @@ func (a *Agents) Pack(chunk int, rows *Rows, traits bool) {
 	}
 	for col := firstTrait; col < numColumns; col++ {
 		for i := range rows.Traits {
-			values[i] = rows.Traits[i].column(col)
+			values[i] = rows.Traits[i].value(col)
 		}
 		pack(col, &values)
 	}
 }
 
-func (t *Traits) column(col int) int64 {
+func (t *Traits) value(col int) int64 {
 	switch col {
 	case colID:
 		return int64(t.ID)

@@ -25,7 +25,7 @@ const (
 
 // Options set a coordinator up.
 type Options struct {
-	ID     string        // unique to this run of the process
+	ID     string         // unique to this run of the process
 	Config *config.Config // from its own file
 	Clock  func() time.Time
 	// Lease is how long a leader's silence keeps the others waiting. Zero means DefaultLease.
@@ -50,9 +50,9 @@ type Core struct {
 	// known is the newest committed tick that it holds, and highest the highest
 	// epoch and the highest tick that anyone has been heard to hold.
 	known   *snapshot.Snapshot
-	highest snapshot.Mark
+	highest snapshot.TickID
 
-	heardItself time.Time // when its own beat last came back
+	heardItself time.Time // when its own heartbeat last came back
 
 	file     file
 	recovery recovery
@@ -88,9 +88,9 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 	case Updated:
 		c.updated(ev, now)
 	case Heard:
-		c.heard(ev.Beat, now)
+		c.heard(ev.Heartbeat, now)
 	case Announced:
-		c.announced(ev.Mark, now)
+		c.announced(ev.TickID, now)
 	case Computed:
 		if c.term != nil {
 			c.computed(ev.Result, now)
@@ -162,37 +162,37 @@ func (c *Core) Known() *snapshot.Snapshot { return c.known }
 // Leading reports whether it has committed a tick in its present term.
 func (c *Core) Leading() bool { return c.term != nil && c.term.established }
 
-// Beat returns what the coordinator tells the other members.
-func (c *Core) Beat() membership.Beat {
-	beat := membership.Beat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
-	beat.Mark, beat.File, beat.StartedMS, beat.Lost = c.mark(), fileID(c.Config), c.standby.started.UnixMilli(), c.recovery.lost
+// Heartbeat returns what the coordinator tells the other members.
+func (c *Core) Heartbeat() membership.Heartbeat {
+	heartbeat := membership.Heartbeat{V: msg.Version, Kernel: influence.Version, Member: msg.Member{ID: c.ID, Role: msg.RoleStandby}}
+	heartbeat.TickID, heartbeat.File, heartbeat.StartedMS, heartbeat.Lost = c.newest(), fileID(c.Config), c.standby.started.UnixMilli(), c.recovery.lost
 	if c.known != nil {
-		beat.Lineage, beat.Member.Tick = c.known.Lineage, c.known.Tick
+		heartbeat.Lineage, heartbeat.Member.Tick = c.known.Lineage, c.known.Tick
 	}
 	if c.Leading() {
-		beat.Member.Role, beat.Levels = msg.RoleLeader, c.term.levelHashes()
+		heartbeat.Member.Role, heartbeat.Levels = msg.RoleLeader, c.term.levelHashes()
 	}
-	return beat
+	return heartbeat
 }
 
-func (c *Core) heard(beat *membership.Beat, now time.Time) {
-	if beat.Member.ID == c.ID {
+func (c *Core) heard(heartbeat *membership.Heartbeat, now time.Time) {
+	if heartbeat.Member.ID == c.ID {
 		c.hearItself(now)
 		return
 	}
-	c.roster.Hear(beat, now)
-	c.noteMark(beat.Mark)
-	c.hearOfLoss(beat.Lost, now)
+	c.roster.Hear(heartbeat, now)
+	c.noteTickID(heartbeat.TickID)
+	c.hearOfLoss(heartbeat.Lost, now)
 	switch {
-	case c.term != nil && beat.Member.Role == msg.RolePropagator:
+	case c.term != nil && heartbeat.Member.Role == msg.RolePropagator:
 		c.dispatch(now)
-	case c.Leading() && beat.Member.Role == msg.RoleLeader:
-		c.hearRival(beat, now)
-	case c.term == nil && beat.Leaving && beat.Member.Role == msg.RoleStandby:
+	case c.Leading() && heartbeat.Member.Role == msg.RoleLeader:
+		c.hearRival(heartbeat, now)
+	case c.term == nil && heartbeat.Leaving && heartbeat.Member.Role == msg.RoleStandby:
 		c.standby.pollAt = now // it may have just released the lease
 	}
 }
 
-func (c *Core) noteMark(mark snapshot.Mark) {
-	c.highest = snapshot.Mark{Epoch: max(c.highest.Epoch, mark.Epoch), Tick: max(c.highest.Tick, mark.Tick)}
+func (c *Core) noteTickID(id snapshot.TickID) {
+	c.highest = snapshot.TickID{Epoch: max(c.highest.Epoch, id.Epoch), Tick: max(c.highest.Tick, id.Tick)}
 }

@@ -76,7 +76,7 @@ func (j *job) after(idle time.Duration) time.Time {
 }
 
 // give hands out shards until that priority's queue is empty or every worker is full.
-func (d *dispatcher) give(p reducer.Priority, members []*membership.Beat, level string, lastID *uint64, now time.Time) []SendJob {
+func (d *dispatcher) give(p reducer.Priority, members []*membership.Heartbeat, level string, lastID *uint64, now time.Time) []SendJob {
 	pool := d.enlist(members, level, now)
 	slots := 0
 	for _, w := range pool {
@@ -107,28 +107,28 @@ func (d *dispatcher) give(p reducer.Priority, members []*membership.Beat, level 
 }
 
 // canCompute reports whether a member is a propagator of this version that has a level.
-func canCompute(beat *membership.Beat, level string) bool {
-	return beat.Member.Role == msg.RolePropagator && beat.Kernel == influence.Version && slices.Contains(beat.Levels, level)
+func canCompute(heartbeat *membership.Heartbeat, level string) bool {
+	return heartbeat.Member.Role == msg.RolePropagator && heartbeat.Kernel == influence.Version && slices.Contains(heartbeat.Levels, level)
 }
 
 // enlist returns the workers to give jobs to: those that can compute
 // maps of the level, less any that are benched unless all are.
-func (d *dispatcher) enlist(members []*membership.Beat, level string, now time.Time) []*worker {
+func (d *dispatcher) enlist(members []*membership.Heartbeat, level string, now time.Time) []*worker {
 	for _, w := range d.workers {
 		w.alive = false
 	}
 	var fit, benched []*worker
-	for _, beat := range members {
-		if !canCompute(beat, level) {
+	for _, heartbeat := range members {
+		if !canCompute(heartbeat, level) {
 			continue
 		}
-		i := slices.IndexFunc(d.workers, func(w *worker) bool { return w.id == beat.Member.ID })
+		i := slices.IndexFunc(d.workers, func(w *worker) bool { return w.id == heartbeat.Member.ID })
 		if i < 0 {
 			i = len(d.workers)
-			d.workers = append(d.workers, &worker{id: beat.Member.ID})
+			d.workers = append(d.workers, &worker{id: heartbeat.Member.ID})
 		}
 		w := d.workers[i]
-		w.alive, w.cores = true, min(max(beat.Member.Cores, 1), maxCores)
+		w.alive, w.cores = true, min(max(heartbeat.Member.Cores, 1), maxCores)
 		if now.Before(w.benched) {
 			benched = append(benched, w)
 		} else {

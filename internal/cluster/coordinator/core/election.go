@@ -42,9 +42,9 @@ type standby struct {
 	behindSince time.Time
 }
 
-func (c *Core) announced(mark snapshot.Mark, now time.Time) {
-	c.noteMark(mark)
-	if c.term == nil && (c.known == nil || mark.After(c.known.Mark)) {
+func (c *Core) announced(id snapshot.TickID, now time.Time) {
+	c.noteTickID(id)
+	if c.term == nil && (c.known == nil || id.After(c.known.TickID)) {
 		c.standby.pollAt, c.standby.news = now, true
 	}
 }
@@ -69,7 +69,7 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 	}
 	before := c.known
 	if c.known = ev.View.Snapshot; c.known != nil {
-		c.noteMark(c.known.Mark)
+		c.noteTickID(c.known.TickID)
 	}
 	c.compareCopies(before)
 	c.compareFiles(now)
@@ -103,10 +103,10 @@ func (c *Core) mayLead(now time.Time) bool {
 	if c.cutOff(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
 		return false
 	}
-	for _, beat := range c.roster.Alive(now) {
-		coordinator := beat.Member.Role == msg.RoleLeader || beat.Member.Role == msg.RoleStandby
-		stranger := beat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != beat.Lineage)
-		if stranger || coordinator && beat.Mark.After(c.mark()) {
+	for _, heartbeat := range c.roster.Alive(now) {
+		coordinator := heartbeat.Member.Role == msg.RoleLeader || heartbeat.Member.Role == msg.RoleStandby
+		stranger := heartbeat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != heartbeat.Lineage)
+		if stranger || coordinator && heartbeat.TickID.After(c.newest()) {
 			return false
 		}
 	}

@@ -32,7 +32,7 @@ func TestAStandbyWaitsALeaseWhenRedisHasLostTicks(t *testing.T) {
 	s.view = store.View{Snapshot: s.stored(7, 40), Lease: "other"}
 	s.pass(time.Second)
 	s.view.Behind, s.view.Lease = true, ""
-	s.members = []*membership.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: snapshot.Mark{Epoch: 7, Tick: 45}}}
+	s.members = []*membership.Heartbeat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, TickID: snapshot.TickID{Epoch: 7, Tick: 45}}}
 	took := s.until("it leads", DefaultLease+3*pollEvery, s.core.Leading)
 	if tick := s.core.Known().Tick; took < DefaultLease || tick <= 45 {
 		t.Errorf("it led after %v, with tick %d; a pathfinder has served 45", took, tick)
@@ -41,7 +41,7 @@ func TestAStandbyWaitsALeaseWhenRedisHasLostTicks(t *testing.T) {
 
 func TestAStandbyYieldsToOneThatKnowsMore(t *testing.T) {
 	s := newStage(t, 0)
-	s.members = []*membership.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleStandby}, Mark: snapshot.Mark{Epoch: 7, Tick: 40}}}
+	s.members = []*membership.Heartbeat{{Member: msg.Member{ID: "other", Role: msg.RoleStandby}, TickID: snapshot.TickID{Epoch: 7, Tick: 40}}}
 	if s.pass(3 * DefaultLease); s.view.Lease != "" {
 		t.Fatal("it took an empty Redis from a coordinator that holds the world")
 	}
@@ -51,19 +51,19 @@ func TestAStandbyYieldsToOneThatKnowsMore(t *testing.T) {
 
 func TestALeaderOvertakesAnEpochThatRedisHasLost(t *testing.T) {
 	s := leading(t, 0)
-	lost := snapshot.Mark{Epoch: s.core.Known().Epoch + 1000, Tick: 500}
-	s.members = []*membership.Beat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, Mark: lost}}
+	lost := snapshot.TickID{Epoch: s.core.Known().Epoch + 1000, Tick: 500}
+	s.members = []*membership.Heartbeat{{Member: msg.Member{ID: "p", Role: msg.RolePathfinder}, TickID: lost}}
 	s.pass(membership.Interval + 4*period)
 	if known := s.core.Known(); !s.core.Leading() || known.Epoch != lost.Epoch+1 || known.Tick <= lost.Tick {
-		t.Errorf("its last tick is %+v, which a follower at %+v ignores", known.Mark, lost)
+		t.Errorf("its last tick is %+v, which a replica at %+v ignores", known.TickID, lost)
 	}
 }
 
 func TestOfTwoLeadersThatOutlastALeaseTheNewcomerQuits(t *testing.T) {
 	for _, rivalIsNewer := range []bool{false, true} {
 		s := leading(t, 0)
-		rival := &membership.Beat{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "other"}
-		if s.members = []*membership.Beat{rival}; rivalIsNewer {
+		rival := &membership.Heartbeat{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "other"}
+		if s.members = []*membership.Heartbeat{rival}; rivalIsNewer {
 			rival.StartedMS = s.now.UnixMilli()
 		}
 		if s.pass(DefaultLease); s.warns > 0 || s.quit != nil {

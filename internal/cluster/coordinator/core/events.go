@@ -25,10 +25,10 @@ type (
 		Update  *msg.Update
 		ReplyTo string
 	}
-	// Heard is a member's beat. The coordinator's own come back too.
-	Heard struct{ Beat *membership.Beat }
+	// Heard is a member's heartbeat. The coordinator's own come back too.
+	Heard struct{ Heartbeat *membership.Heartbeat }
 	// Announced is a leader's report of a committed tick.
-	Announced struct{ Mark snapshot.Mark }
+	Announced struct{ TickID snapshot.TickID }
 	// Computed is part of a job's results.
 	Computed struct{ Result *mapjob.Result }
 	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
@@ -63,11 +63,11 @@ type (
 )
 
 type (
-	// CatchUp runs the coordinator's store.Follower from Base.
+	// CatchUp runs the coordinator's store.Replica from Base.
 	CatchUp struct {
 		Base *snapshot.Snapshot
 		News bool
-		// Known is the coordinator's own config, for Follower.Known.
+		// Known is the coordinator's own config, for Replica.Known.
 		Known *config.Config
 	}
 	// Restore makes a tick of the state file, under Config.

@@ -7,7 +7,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 )
 
-// A coordinator's own beats come back through NATS, so a gap in them covers a
+// A coordinator's own heartbeats come back through NATS, so a gap in them covers a
 // lost connection, a dead link and a pause alike.
 const (
 	// After a gap of half the owner timeout, kept within these bounds, it may
@@ -41,7 +41,7 @@ func (c *Core) cutOff(now time.Time) bool {
 
 // hearRival deals with another leader that goes on for longer than a deposed one could, and so
 // has another Redis. If the two lead different worlds, the one that started later is refused.
-func (c *Core) hearRival(beat *membership.Beat, now time.Time) {
+func (c *Core) hearRival(heartbeat *membership.Heartbeat, now time.Time) {
 	t := c.term
 	if now.Sub(t.rivalLast) > membership.Silence {
 		t.rivalSince = now
@@ -49,8 +49,8 @@ func (c *Core) hearRival(beat *membership.Beat, now time.Time) {
 	if t.rivalLast = now; now.Sub(t.rivalSince) <= c.Lease+membership.Interval {
 		return
 	}
-	newer := cmp.Or(cmp.Compare(c.standby.started.UnixMilli(), beat.StartedMS), cmp.Compare(c.ID, beat.Member.ID)) > 0
-	if err := membership.OtherRedis(c.Config.Name, beat); newer && beat.Lineage != c.known.Lineage {
+	newer := cmp.Or(cmp.Compare(c.standby.started.UnixMilli(), heartbeat.StartedMS), cmp.Compare(c.ID, heartbeat.Member.ID)) > 0
+	if err := membership.OtherRedis(c.Config.Name, heartbeat); newer && heartbeat.Lineage != c.known.Lineage {
 		c.emit(Quit{err})
 	} else {
 		c.emit(Warn{What: "another coordinator leads this world too", Err: err})

@@ -42,14 +42,14 @@ func (c *Core) Problems() map[msg.ProblemCode]string {
 
 func (c *Core) whyNoMaps(p reducer.Priority, now time.Time) string {
 	var running, sameVersion, fit int
-	for _, beat := range c.roster.Alive(now) {
-		if beat.Member.Role != msg.RolePropagator {
+	for _, heartbeat := range c.roster.Alive(now) {
+		if heartbeat.Member.Role != msg.RolePropagator {
 			continue
 		}
-		if running++; beat.Kernel == influence.Version {
+		if running++; heartbeat.Kernel == influence.Version {
 			sameVersion++
 		}
-		if canCompute(beat, c.term.levelFor(p)) {
+		if canCompute(heartbeat, c.term.levelFor(p)) {
 			fit++
 		}
 	}

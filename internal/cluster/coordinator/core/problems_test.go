@@ -36,8 +36,8 @@ func TestHeldUpdatesAreReportedWithTheirCause(t *testing.T) {
 	s.pass(noticeable)
 	s.expectProblem(msg.ProblemUpdatesHeld, "3 maps, for agents on new ground; no propagator is running")
 
-	worker := &membership.Beat{Member: msg.Member{ID: "w", Role: msg.RolePropagator}, Kernel: influence.Version + 1}
-	s.members = []*membership.Beat{worker}
+	worker := &membership.Heartbeat{Member: msg.Member{ID: "w", Role: msg.RolePropagator}, Kernel: influence.Version + 1}
+	s.members = []*membership.Heartbeat{worker}
 	s.pass(membership.Interval)
 	s.expectProblem(msg.ProblemUpdatesHeld, "no propagator is of the leader's version")
 	worker.Kernel--
@@ -77,7 +77,7 @@ func TestAStandbyWithAnotherFileSaysSoOrQuitsIfThatHasNoName(t *testing.T) {
 	for file, named := range map[string]bool{"world: w\nfactions: {blue: {}}\n": true, "factions: {blue: {}}\n": false} {
 		s := newStage(t, 0)
 		s.view = store.View{Snapshot: s.stored(7, 40), Lease: "other"}
-		s.members = []*membership.Beat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "old", File: fileID(s.core.Config)}}
+		s.members = []*membership.Heartbeat{{Member: msg.Member{ID: "other", Role: msg.RoleLeader}, Lineage: "old", File: fileID(s.core.Config)}}
 		s.step(Reloaded{Config: s.parse(file)})
 		s.pass(differsFor + time.Second)
 		s.expectProblem(msg.ProblemWorldFileDiffers, "not the one in use")

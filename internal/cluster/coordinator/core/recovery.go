@@ -27,17 +27,17 @@ type recovery struct {
 	lost string
 }
 
-// mark returns the newest tick whose acknowledged changes the coordinator holds.
-func (c *Core) mark() snapshot.Mark {
+// newest returns the newest tick whose acknowledged changes the coordinator holds.
+func (c *Core) newest() snapshot.TickID {
 	switch {
 	case c.recovery.needed:
 		return c.Saved.Through()
 	case c.known != nil:
-		return c.known.Mark
+		return c.known.TickID
 	case c.Saved != nil:
-		return c.Saved.Mark
+		return c.Saved.TickID
 	}
-	return snapshot.Mark{}
+	return snapshot.TickID{}
 }
 
 // compareCopies compares the tick just read with the one held before, and with the state file's.
@@ -52,7 +52,7 @@ func (c *Core) compareCopies(before *snapshot.Snapshot) {
 	if saved == nil {
 		return
 	}
-	if r.needed = c.known == nil || saved.After(c.known.Mark); !r.needed {
+	if r.needed = c.known == nil || saved.After(c.known.TickID); !r.needed {
 		c.noticeLoss(&saved.Head)
 		c.Saved, r.restored = nil, nil
 	}
@@ -89,7 +89,7 @@ func (c *Core) restored(ev Restored, now time.Time) {
 // origin returns the tick that a new term goes on from, the highest tick number that anyone
 // may have seen, and whether changes that were acknowledged may be missing.
 func (c *Core) origin(now time.Time) (from *snapshot.Snapshot, seen msg.Tick, lost bool) {
-	mine, behind, complete := c.mark(), !c.standby.behindSince.IsZero(), false
+	mine, behind, complete := c.newest(), !c.standby.behindSince.IsZero(), false
 	from, seen = c.known, c.highest.Tick
 	members := c.roster.Alive(now)
 	switch {
@@ -102,14 +102,16 @@ func (c *Core) origin(now time.Time) (from *snapshot.Snapshot, seen msg.Tick, lo
 		from.Lineage = c.newLineage(now)
 	default:
 		// The last leader acknowledged only ticks that it holds, and mayLead has seen that it holds no later one.
-		complete = from.Leader == c.ID || slices.ContainsFunc(members, func(b *membership.Beat) bool {
-			return b.Member.ID == from.Leader && b.Member.Role == msg.RoleStandby && b.Mark.Epoch == mine.Epoch
+		complete = from.Leader == c.ID || slices.ContainsFunc(members, func(b *membership.Heartbeat) bool {
+			return b.Member.ID == from.Leader && b.Member.Role == msg.RoleStandby && b.TickID.Epoch == mine.Epoch
 		})
 	}
 	if !c.standby.behindSince.IsZero() && seen > 0 {
 		seen += maxMade
 	}
-	later := slices.ContainsFunc(members, func(b *membership.Beat) bool { return b.Mark.Epoch > mine.Epoch || !complete && b.Mark.After(mine) })
+	later := slices.ContainsFunc(members, func(b *membership.Heartbeat) bool {
+		return b.TickID.Epoch > mine.Epoch || !complete && b.TickID.After(mine)
+	})
 	return from, seen, later || behind && !complete || c.recovery.lost == from.Lineage
 }
 

@@ -28,14 +28,14 @@ type stage struct {
 	core *Core
 	now  time.Time
 
-	view      store.View         // what a read of Redis gives
-	slowRedis bool               // commits wait in commits
-	cutOff    bool               // no beats arrive
-	members   []*membership.Beat // that beat
-	beatAt    time.Time
-	session   uint64 // the client's, which it keeps alive if pinging
-	pinging   bool
-	seq       uint64
+	view        store.View              // what a read of Redis gives
+	slowRedis   bool                    // commits wait in commits
+	cutOff      bool                    // no heartbeats arrive
+	members     []*membership.Heartbeat // that heartbeat
+	heartbeatAt time.Time
+	session     uint64 // the client's, which it keeps alive if pinging
+	pinging     bool
+	seq         uint64
 
 	commits []*store.Commit
 	jobs    []SendJob
@@ -54,7 +54,7 @@ func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
 	s := &stage{T: t, now: time.Unix(1_800_000_000, 0), view: store.View{Behind: true}}
 	o := Options{ID: "me", Config: cfg, Clock: func() time.Time { return s.now }}
 	o.World.OwnerTimeout = ownerTimeout
-	s.core, s.beatAt = New(o), s.now
+	s.core, s.heartbeatAt = New(o), s.now
 	return s
 }
 
@@ -121,9 +121,9 @@ func (s *stage) answerCommit(err error) {
 func (s *stage) pass(d time.Duration) {
 	for range d / ms {
 		s.now = s.now.Add(ms)
-		if !s.now.Before(s.beatAt) {
-			s.beatAt = s.now.Add(membership.Interval)
-			s.beat()
+		if !s.now.Before(s.heartbeatAt) {
+			s.heartbeatAt = s.now.Add(membership.Interval)
+			s.heartbeat()
 		}
 		if s.pinging && !s.cutOff && s.now.UnixMilli()%200 == 0 {
 			s.step(Updated{Update: &msg.Update{Op: msg.OpPing, Owner: "game", Session: s.session}})
@@ -134,13 +134,13 @@ func (s *stage) pass(d time.Duration) {
 	}
 }
 
-func (s *stage) beat() {
+func (s *stage) heartbeat() {
 	if s.cutOff {
 		return
 	}
-	s.step(Heard{Beat: new(s.core.Beat())})
-	for _, beat := range s.members {
-		s.step(Heard{Beat: beat})
+	s.step(Heard{Heartbeat: new(s.core.Heartbeat())})
+	for _, heartbeat := range s.members {
+		s.step(Heard{Heartbeat: heartbeat})
 	}
 }
 
@@ -156,14 +156,14 @@ func (s *stage) until(what string, within time.Duration, done func() bool) (took
 	return took
 }
 
-func (s *stage) addWorker(id string, cores int) *membership.Beat {
-	beat := &membership.Beat{
+func (s *stage) addWorker(id string, cores int) *membership.Heartbeat {
+	heartbeat := &membership.Heartbeat{
 		Member: msg.Member{ID: id, Role: msg.RolePropagator, Cores: cores},
 		Kernel: influence.Version, Levels: []string{s.core.Config.Level.Hash()},
 	}
-	s.members = append(s.members, beat)
-	s.step(Heard{Beat: beat})
-	return beat
+	s.members = append(s.members, heartbeat)
+	s.step(Heard{Heartbeat: heartbeat})
+	return heartbeat
 }
 
 // upsert sends n new agents, each of which needs a map of its own.

@@ -32,7 +32,7 @@ type term struct {
 	dispatcher  dispatcher
 	established bool // its first tick is committed
 
-	// rivalSince and rivalLast span the beats of another leader, heard without a break.
+	// rivalSince and rivalLast span the heartbeats of another leader, heard without a break.
 	rivalSince, rivalLast time.Time
 
 	due    time.Time // when the next tick should begin
@@ -61,9 +61,9 @@ func (c *Core) takeOver(now time.Time) {
 	head := from.Head
 	// A counter alone would start again if Redis lost it, so the clock is a floor.
 	epoch := max(c.highest.Epoch+1, from.Epoch+1, uint64(max(now.UnixMilli(), 0)))
-	head.BeginEpoch(snapshot.Mark{Epoch: epoch, Tick: seen}, c.mark())
+	head.BeginEpoch(snapshot.TickID{Epoch: epoch, Tick: seen}, c.newest())
 	head.Leader = c.ID
-	c.noteMark(head.Mark)
+	c.noteTickID(head.TickID)
 	c.term = &term{
 		world:      world.Resume(from, head, c.cache, now, c.World),
 		dispatcher: dispatcher{cache: c.cache},
@@ -251,7 +251,7 @@ func (c *Core) announce(bytes int, now time.Time) {
 	t.made = slices.Delete(t.made, 0, 1)
 	c.known = done.snapshot
 	c.Saved, c.recovery = nil, recovery{}
-	c.noteMark(c.known.Mark)
+	c.noteTickID(c.known.TickID)
 	r := done.report
 	r.RedisBytes, r.CommitMS, r.TotalMS = int64(bytes), millis(now.Sub(done.sent)), millis(now.Sub(done.due))
 	r.Late = now.Sub(done.due) > t.period()

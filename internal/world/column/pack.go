@@ -1,4 +1,4 @@
-package snapshot
+package column
 
 import (
 	"bytes"
@@ -6,12 +6,12 @@ import (
 	"math/bits"
 )
 
-// A packBuffer holds the widest chunk, and the zeros that squeeze stores past its end.
+// A packBuffer holds the widest chunk, and the zeros that narrow stores past its end.
 type packBuffer [chunkHeader + 8*ChunkLen + 16]byte
 
 // Pack returns a chunk of the values: old itself, if that holds the same.
 func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
-	low, high, differing := survey(values)
+	low, high, differing := scan(values)
 	if low == 0 && high == 0 {
 		return Zeros
 	}
@@ -22,7 +22,7 @@ func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
 	binary.LittleEndian.PutUint64(buffer[:], uint64(low))
 	buffer[8], buffer[9] = byte(width), byte(shift)
 	if width > 0 {
-		squeeze(&buffer, values, low, shift, width)
+		narrow(&buffer, values, low, shift, width)
 	}
 	data := buffer[:chunkHeader+width*ChunkLen+chunkSlack]
 	hash := hashOf(data)
@@ -32,8 +32,8 @@ func Pack(values *[ChunkLen]int64, old *Chunk) *Chunk {
 	return wrap(bytes.Clone(data), hash)
 }
 
-// surveyPortable returns the least and greatest value, and the bits in which any two differ.
-func surveyPortable(values *[ChunkLen]int64) (low, high, differing int64) {
+// scanPortable returns the least and greatest value, and the bits in which any two differ.
+func scanPortable(values *[ChunkLen]int64) (low, high, differing int64) {
 	first := values[0]
 	low, high = first, first
 	for i := 0; i < ChunkLen; i += 4 { // four at a time, so that one result needn't wait for the last
@@ -44,8 +44,8 @@ func surveyPortable(values *[ChunkLen]int64) (low, high, differing int64) {
 	return low, high, differing
 }
 
-// squeezePortable stores each (value-low)>>shift in width bytes, after the header.
-func squeezePortable(dst *packBuffer, values *[ChunkLen]int64, low int64, shift, width int) {
+// narrowPortable stores each (value-low)>>shift in width bytes, after the header.
+func narrowPortable(dst *packBuffer, values *[ChunkLen]int64, low int64, shift, width int) {
 	at := chunkHeader
 	for _, v := range values {
 		binary.LittleEndian.PutUint64(dst[at:at+8], uint64(v-low)>>shift)

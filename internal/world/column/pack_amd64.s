@@ -13,8 +13,8 @@
 	VPXOR     Y0, Y1, Y1           \
 	VPOR      Y1, differing, differing
 
-// func surveyAVX2(values *[ChunkLen]int64, lanes *surveyLanes)
-TEXT ·surveyAVX2(SB), NOSPLIT, $0-16
+// func scanAVX2(values *[ChunkLen]int64, lanes *scanLanes)
+TEXT ·scanAVX2(SB), NOSPLIT, $0-16
 	MOVQ         values+0(FP), SI
 	MOVQ         lanes+8(FP), DI
 	LEAQ         (8*const_ChunkLen)(SI), CX
@@ -33,19 +33,19 @@ eight:
 	CMPQ SI, CX
 	JB   eight
 
-	VMOVDQU Y4, surveyLanes_low(DI)
-	VMOVDQU Y5, (surveyLanes_low+32)(DI)
-	VMOVDQU Y6, surveyLanes_high(DI)
-	VMOVDQU Y7, (surveyLanes_high+32)(DI)
-	VMOVDQU Y8, surveyLanes_differing(DI)
-	VMOVDQU Y9, (surveyLanes_differing+32)(DI)
+	VMOVDQU Y4, scanLanes_low(DI)
+	VMOVDQU Y5, (scanLanes_low+32)(DI)
+	VMOVDQU Y6, scanLanes_high(DI)
+	VMOVDQU Y7, (scanLanes_high+32)(DI)
+	VMOVDQU Y8, scanLanes_differing(DI)
+	VMOVDQU Y9, (scanLanes_differing+32)(DI)
 	VZEROUPPER
 	RET
 
-// func squeezeAVX2(dst *packBuffer, values *[ChunkLen]int64, low int64, shift, width int, shuffle *[16]byte)
+// func narrowAVX2(dst *packBuffer, values *[ChunkLen]int64, low int64, shift, width int, shuffle *[16]byte)
 //
 // Each store is of two values and then zeros, which the next store overwrites.
-TEXT ·squeezeAVX2(SB), NOSPLIT, $0-48
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
 	MOVQ           dst+0(FP), DI
 	ADDQ           $const_chunkHeader, DI
 	MOVQ           values+8(FP), SI

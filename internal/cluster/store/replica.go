@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -43,10 +44,10 @@ type View struct {
 	Lease  string // the holder, or ""
 }
 
-// A Follower catches up with Redis, skipping any ticks in between. It fetches
+// A Replica catches up with Redis, skipping any ticks in between. It fetches
 // only chunks whose hash differs from its own, and makes a snapshot only when
 // every chunk matches the index of one head. It is not safe for concurrent use.
-type Follower struct {
+type Replica struct {
 	// Known, if set, is a config whose level need not be fetched.
 	Known *config.Config
 
@@ -57,120 +58,120 @@ type Follower struct {
 	rounds  int
 	want    Want
 	asked   map[string]bool
-	fetched map[uint64]*snapshot.Chunk // by hash, in this catching up
-	level   *graph.Level               // the last that was fetched
+	fetched map[uint64]*column.Chunk // by hash, in this catching up
+	level   *graph.Level             // the last that was fetched
 	config  *config.Config
 }
 
 // Start begins catching up from base, which may be nil, and returns the first
 // Want. news says that there is reason to expect a new tick.
-func (f *Follower) Start(base *snapshot.Snapshot, news bool) Want {
-	if base != f.base {
-		f.base, f.baseIndex, f.guess = base, 0, nil
+func (r *Replica) Start(base *snapshot.Snapshot, news bool) Want {
+	if base != r.base {
+		r.base, r.baseIndex, r.guess = base, 0, nil
 	}
-	f.rounds, f.want, f.asked, f.fetched = 0, Want{}, nil, nil
-	if news && len(f.guess) > 0 {
-		f.want = Want{Index: true, Chunks: f.guess}
+	r.rounds, r.want, r.asked, r.fetched = 0, Want{}, nil, nil
+	if news && len(r.guess) > 0 {
+		r.want = Want{Index: true, Chunks: r.guess}
 	}
-	return f.want
+	return r.want
 }
 
 // Absorb takes the answer to the last Want. It returns a View when it has
 // caught up, or else the next Want.
-func (f *Follower) Absorb(r Reading) (*View, Want, error) {
-	h, err := parseHead(r.Head)
+func (r *Replica) Absorb(got Reading) (*View, Want, error) {
+	h, err := parseHead(got.Head)
 	if err != nil {
 		return nil, Want{}, err
 	}
-	base := f.base
-	if h == nil || base != nil && h.Lineage == base.Lineage && !h.After(base.Mark) {
-		return &View{Snapshot: base, Behind: h == nil || base.After(h.Mark), Lease: r.Lease}, Want{}, nil
+	base := r.base
+	if h == nil || base != nil && h.Lineage == base.Lineage && !h.After(base.TickID) {
+		return &View{Snapshot: base, Behind: h == nil || base.After(h.TickID), Lease: got.Lease}, Want{}, nil
 	}
 	var next *snapshot.Snapshot
-	if base != nil && h.Index == f.baseIndex && h.Config == base.Config.Hash && h.Level == base.Config.Level.Hash() {
+	if base != nil && h.Index == r.baseIndex && h.Config == base.Config.Hash && h.Level == base.Config.Level.Hash() {
 		same := *base
-		same.Head, next, f.guess = h.Head, &same, nil
-	} else if next, err = f.assemble(h, r); err != nil {
+		same.Head, next, r.guess = h.Head, &same, nil
+	} else if next, err = r.assemble(h, got); err != nil {
 		return nil, Want{}, err
 	}
 	if next != nil {
-		f.base, f.baseIndex, f.asked, f.fetched = next, h.Index, nil, nil
-		return &View{Snapshot: next, Lease: r.Lease}, Want{}, nil
+		r.base, r.baseIndex, r.asked, r.fetched = next, h.Index, nil, nil
+		return &View{Snapshot: next, Lease: got.Lease}, Want{}, nil
 	}
-	if f.rounds++; f.rounds == maxRounds {
+	if r.rounds++; r.rounds == maxRounds {
 		return nil, Want{}, fmt.Errorf("the world kept changing through %d reads", maxRounds)
 	}
-	return nil, f.want, nil
+	return nil, r.want, nil
 }
 
 // assemble returns h's snapshot, or nil after setting what to read next.
-func (f *Follower) assemble(h *head, r Reading) (*snapshot.Snapshot, error) {
-	asked := f.want
-	cfg, blobs, err := f.configOf(h, r)
+func (r *Replica) assemble(h *head, got Reading) (*snapshot.Snapshot, error) {
+	asked := r.want
+	cfg, blobs, err := r.configOf(h, got)
 	if err != nil {
 		return nil, err
 	}
-	f.want = Want{Index: true, Blobs: blobs}
+	r.want = Want{Index: true, Blobs: blobs}
 	if cfg == nil || !asked.Index {
 		return nil, nil
 	}
 	var ix index
-	if xxhash.Sum64(r.Index) != h.Index || json.Unmarshal(r.Index, &ix) != nil {
+	if xxhash.Sum64(got.Index) != h.Index || json.Unmarshal(got.Index, &ix) != nil {
 		return nil, fmt.Errorf("%w: the index does not match the head", ErrDamaged)
 	}
-	if f.fetched == nil {
-		f.fetched, f.asked = make(map[uint64]*snapshot.Chunk, len(r.Chunks)), map[string]bool{}
+	if r.fetched == nil {
+		r.fetched, r.asked = make(map[uint64]*column.Chunk, len(got.Chunks)), map[string]bool{}
 	}
-	for _, data := range r.Chunks {
-		if chunk, err := snapshot.ParseChunk(data); err == nil {
-			f.fetched[chunk.Hash()] = chunk
+	for _, data := range got.Chunks {
+		if chunk, err := column.ParseChunk(data); err == nil {
+			r.fetched[chunk.Hash()] = chunk
 		}
 	}
-	next, changed, missing, err := f.fill(cfg, &ix)
+	next, changed, missing, err := r.fill(cfg, &ix)
 	if err != nil {
 		return nil, err
 	}
 	if len(missing) == 0 {
-		next.Head, f.guess = h.Head, changed
+		next.Head, r.guess = h.Head, changed
 		return next, nil
 	}
 	if slices.Contains(asked.Chunks, missing[0]) {
 		return nil, fmt.Errorf("%w: chunk %s does not match the index", ErrDamaged, missing[0])
 	}
-	f.want.Chunks = missing
-	if f.rounds > 0 {
+	r.want.Chunks = missing
+	if r.rounds > 0 {
 		for _, field := range changed {
-			f.asked[field] = true
+			r.asked[field] = true
 		}
-		f.want.Chunks = slices.Sorted(maps.Keys(f.asked))
+		r.want.Chunks = slices.Sorted(maps.Keys(r.asked))
 	}
 	return nil, nil
 }
 
 // fill makes the snapshot that an index describes. It also returns the chunks
 // that differ from the base's, and those of them that have not been fetched.
-func (f *Follower) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
+func (r *Replica) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
 	s = snapshot.Blank(cfg)
-	was := columnsOf(f.base)
-	for name, column := range s.Columns() {
+	was := columnsOf(r.base)
+	for name, col := range s.Columns() {
 		hashes, old := ix.Columns[name], was[name]
-		if len(*column) == 0 { // of the agent table, which has any length
-			*column = column.Resized(len(ix.Columns["agent:id"]) / 8)
+		if len(*col) == 0 { // of the agent table, which has any length
+			*col = col.Resized(len(ix.Columns["agent:id"]) / 8)
 		} else {
-			*column = slices.Clone(*column)
+			*col = slices.Clone(*col)
 		}
-		if len(hashes) != 8*len(*column) {
+		if len(hashes) != 8*len(*col) {
 			return nil, nil, nil, fmt.Errorf("%w: column %s has the wrong length", ErrDamaged, name)
 		}
-		for i := range *column {
+		for i := range *col {
 			switch hash := binary.LittleEndian.Uint64(hashes[8*i:]); hash {
 			case 0:
 			case chunkAt(old, i).Hash():
-				(*column)[i] = old[i]
+				(*col)[i] = old[i]
 			default:
 				field := chunkField(name, i)
 				changed = append(changed, field)
-				if (*column)[i] = f.fetched[hash]; (*column)[i] == nil {
+				if (*col)[i] = r.fetched[hash]; (*col)[i] == nil {
 					missing = append(missing, field)
 				}
 			}
@@ -180,24 +181,24 @@ func (f *Follower) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, ch
 		return nil, changed, missing, nil
 	}
 	s.Owners, s.Agents.Count, s.Agents.OffMesh = ix.Owners, ix.Agents, ix.OffMesh
-	s.SetGates(ix.Gates, f.base)
+	s.SetGates(ix.Gates, r.base)
 	before := new(snapshot.Agents)
-	if f.base != nil {
-		before = &f.base.Agents
+	if r.base != nil {
+		before = &r.base.Agents
 	}
 	s.Agents.Seal(before)
 	return s, changed, nil, nil
 }
 
 // configOf returns h's config, or else the blobs that must be read to make it.
-func (f *Follower) configOf(h *head, r Reading) (*config.Config, []string, error) {
-	known := []*config.Config{f.config, f.Known}
-	if f.base != nil {
-		known = slices.Insert(known, 0, f.base.Config)
+func (r *Replica) configOf(h *head, got Reading) (*config.Config, []string, error) {
+	known := []*config.Config{r.config, r.Known}
+	if r.base != nil {
+		known = slices.Insert(known, 0, r.base.Config)
 	}
 	for _, cfg := range slices.Backward(known) {
 		if cfg != nil && cfg.Level.Hash() == h.Level {
-			f.level = cfg.Level
+			r.level = cfg.Level
 		}
 	}
 	for _, cfg := range known {
@@ -206,25 +207,25 @@ func (f *Follower) configOf(h *head, r Reading) (*config.Config, []string, error
 		}
 	}
 	needed := []string{configBlob(h.Config)}
-	if f.level == nil || f.level.Hash() != h.Level {
+	if r.level == nil || r.level.Hash() != h.Level {
 		needed = append(needed, LevelBlob(h.Level))
 	}
-	if !slices.Equal(needed, f.want.Blobs) {
+	if !slices.Equal(needed, r.want.Blobs) {
 		return nil, needed, nil
 	}
 	var err error
 	if len(needed) > 1 {
-		if f.level, err = DecodeLevel(r.Blobs[1], h.Level); err != nil {
+		if r.level, err = DecodeLevel(got.Blobs[1], h.Level); err != nil {
 			return nil, nil, err
 		}
 	}
-	if f.config, err = config.Parse("the stored world file", r.Blobs[0], f.level); err != nil {
+	if r.config, err = config.Parse("the stored world file", got.Blobs[0], r.level); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if f.config.Hash != h.Config {
+	if r.config.Hash != h.Config {
 		return nil, nil, fmt.Errorf("%w: the world file does not match the head", ErrDamaged)
 	}
-	return f.config, nil, nil
+	return r.config, nil, nil
 }
 
 // DecodeLevel decodes the blob of the level with that hash.

@@ -1,4 +1,5 @@
-package snapshot
+// Package column packs lists of integers into immutable chunks, which ticks share and Redis stores.
+package column
 
 import (
 	"encoding/binary"
@@ -84,8 +85,8 @@ type Column []*Chunk
 // Chunks returns how many chunks hold n values.
 func Chunks(n int) int { return (n + ChunkLen - 1) >> ChunkShift }
 
-// NewColumn returns a column of n zeros.
-func NewColumn(n int) Column { return Column(nil).Resized(Chunks(n)) }
+// New returns a column of n zeros.
+func New(n int) Column { return Column(nil).Resized(Chunks(n)) }
 
 // Resized returns a copy of c with that many chunks; any new ones are Zeros.
 func (c Column) Resized(chunks int) Column {

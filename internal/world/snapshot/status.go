@@ -1,53 +1,16 @@
 package snapshot
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // pageAgents is the number of agents on one page. With the longest
 // names a page is about 250 KiB on the wire.
 const pageAgents = 1024
-
-// SortGates puts gates in order of name.
-func SortGates(gates []Gate) {
-	slices.SortFunc(gates, func(a, b Gate) int { return strings.Compare(a.Name, b.Name) })
-}
-
-// Checksum hashes the sums that sum(layer, node) gives: for each layer that is
-// not all zero its name, and then each node whose sum is not zero, and that sum.
-func Checksum(cfg *config.Config, sum func(layer, node int) int64) string {
-	hash := sha256.New()
-	var buf []byte
-	for layer := range len(cfg.Kinds) * len(cfg.Factions) {
-		buf = buf[:0]
-		for node := range cfg.Level.NumNodes() {
-			if v := sum(layer, node); v != 0 {
-				buf = binary.LittleEndian.AppendUint32(buf, uint32(node))
-				buf = binary.LittleEndian.AppendUint64(buf, uint64(v))
-			}
-		}
-		if len(buf) > 0 {
-			hash.Write(binary.LittleEndian.AppendUint64([]byte(LayerName(cfg, layer)+"\x00"), uint64(len(buf))))
-			hash.Write(buf)
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-// Checksum hashes the layers' exact sums.
-func (s *Snapshot) Checksum() string {
-	return Checksum(s.Config, func(layer, node int) int64 { return s.Layers[layer].Sums.At(node) })
-}
 
 // Stamp returns the stamp of an answer from this tick, with an Error if the
 // tick is not as fresh as f asks.
@@ -81,11 +44,6 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 			time.UnixMilli(s.LostMS).UTC().Format(time.RFC3339))}}
 	}
 	return status
-}
-
-// LostLately reports whether acknowledged changes may have been lost in the last hour.
-func (h *Head) LostLately() bool {
-	return h.LostMS != 0 && h.TimeMS-h.LostMS < time.Hour.Milliseconds()
 }
 
 // PublicGates returns the gates that exist, in the level's own axes.

@@ -1,5 +1,5 @@
 // Package membership is how a world's services know of each other: each publishes
-// a beat a few times a second, and a roster remembers who was heard lately.
+// a heartbeat a few times a second, and a roster remembers who was heard lately.
 package membership
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A member beats every Interval, and counts as gone after Silence.
+// A member sends a heartbeat every Interval, and counts as gone after Silence.
 const (
 	Interval = 500 * time.Millisecond
 	Silence  = 1600 * time.Millisecond
@@ -18,12 +18,12 @@ const (
 // MaxMembers bounds a world's services. Past it, newcomers are not heard.
 const MaxMembers = 1024
 
-// A Beat says that a member is alive, and what it has.
-type Beat struct {
+// A Heartbeat says that a member is alive, and what it has.
+type Heartbeat struct {
 	V      int        `msgpack:"v"`
 	Member msg.Member `msgpack:"member"`
-	// Mark is the newest committed tick that a coordinator or pathfinder holds.
-	Mark snapshot.Mark `msgpack:"mark"`
+	// TickID is the newest committed tick that a coordinator or pathfinder holds.
+	TickID snapshot.TickID `msgpack:"mark"`
 	// Levels are the hashes of those that a leader needs maps of, or that a
 	// propagator has loaded.
 	Levels []string `msgpack:"levels,omitempty"`
@@ -39,15 +39,15 @@ type Beat struct {
 	// Lost names a lineage that lacks changes which this coordinator's state file had.
 	Lost string `msgpack:"lost,omitempty"`
 
-	// Leaving is set on a member's last beat.
+	// Leaving is set on a member's last heartbeat.
 	Leaving bool `msgpack:"leaving,omitempty"`
 }
 
 // Subjects names the subjects that only a world's services use.
 type Subjects string
 
-// Beats carries every member's beats.
-func (s Subjects) Beats() string { return msg.Subjects(s).Internal() + ".beats" }
+// Heartbeats carries every member's heartbeats.
+func (s Subjects) Heartbeats() string { return msg.Subjects(s).Internal() + ".beats" }
 
 // Jobs carries shard jobs to one propagator.
 func (s Subjects) Jobs(member string) string { return msg.Subjects(s).Internal() + ".jobs." + member }

@@ -1,11 +1,10 @@
-package snapshot
+package column
 
 import (
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 )
 
 func TestPackKeepsEveryValueInTheNarrowestWidth(t *testing.T) {
@@ -44,13 +43,13 @@ func TestPackingEqualsThePortableVersion(t *testing.T) {
 		for i := range values {
 			values[i] = int64(rng.Uint64()) >> (64 - 8*width) << shift
 		}
-		low, high, differing := survey(&values)
-		if l, h, d := surveyPortable(&values); l != low || h != high || d != differing {
-			t.Fatalf("trial %d: surveyed %d, %d and %x; want %d, %d and %x", trial, low, high, differing, l, h, d)
+		low, high, differing := scan(&values)
+		if l, h, d := scanPortable(&values); l != low || h != high || d != differing {
+			t.Fatalf("trial %d: scaned %d, %d and %x; want %d, %d and %x", trial, low, high, differing, l, h, d)
 		}
 		var got, want packBuffer
-		squeeze(&got, &values, low, shift, width)
-		if squeezePortable(&want, &values, low, shift, width); got != want {
+		narrow(&got, &values, low, shift, width)
+		if narrowPortable(&want, &values, low, shift, width); got != want {
 			t.Fatalf("trial %d: the bytes differ at width %d", trial, width)
 		}
 	}
@@ -69,17 +68,6 @@ func TestPackSharesWhatIsUnchanged(t *testing.T) {
 	values[7] = 4
 	if next := Pack(&values, first); next.Hash() == first.Hash() || first.At(7) != 3 {
 		t.Error("a change was not kept apart from the old chunk")
-	}
-}
-
-func TestFade(t *testing.T) {
-	for _, c := range []struct {
-		ageMS int64
-		want  float64
-	}{{0, 1024}, {2000, 512}, {6000, 128}, {22_000, 0}, {math.MaxInt64, 0}} {
-		if got := Fade(1024, c.ageMS, 2*time.Second); got != c.want {
-			t.Errorf("after %d ms: got %v, want %v", c.ageMS, got, c.want)
-		}
 	}
 }
 
