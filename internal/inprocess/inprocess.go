@@ -15,7 +15,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -34,8 +34,8 @@ type World struct {
 
 	mu           sync.Mutex // held while writing
 	world        *world.World
-	cache        *reducer.Cache
-	pool         *reducer.Pool
+	cache        *mapcache.Cache
+	pool         *mapcache.Pool
 	refused      error // why a tick gave up the latest reload
 	reloads      int   // begun so far
 	packer       batch.Packer
@@ -50,7 +50,7 @@ func New(cfg *config.Config, now func() time.Time) *World {
 	workers := runtime.GOMAXPROCS(0)
 	w := &World{
 		now: now, answerer: query.New(query.Options{Workers: workers}),
-		cache: reducer.NewCache(world.DefaultCacheBytes), pool: reducer.NewPool(workers),
+		cache: mapcache.New(mapcache.DefaultBytes), pool: mapcache.NewPool(workers),
 	}
 	empty := snapshot.New(cfg)
 	w.world = world.Resume(empty, empty.Head, w.cache, now(), world.Options{Workers: workers})

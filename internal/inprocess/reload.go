@@ -7,7 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -22,10 +22,10 @@ func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error
 		return 0, err
 	}
 	w.reloads++
-	mine, pool := w.reloads, reducer.NewPool(runtime.GOMAXPROCS(0))
+	mine, pool := w.reloads, mapcache.NewPool(runtime.GOMAXPROCS(0))
 	w.refused = w.world.Reload(cfg, world.Edit)
 	for w.tick(); w.world.Coming() != nil; w.tick() {
-		pool.Supply(w.cache, reducer.Background, func(work func()) {
+		pool.Supply(w.cache, mapcache.Background, func(work func()) {
 			w.mu.Unlock()
 			defer w.mu.Lock()
 			work()

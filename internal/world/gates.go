@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A gateBook holds the gates. Its slices are in order of name, and are copied
+// A gateTable holds the gates. Its slices are in order of name, and are copied
 // before a change, since snapshots share them.
-type gateBook struct {
-	applied []snapshot.Gate // what the layers are summed under
-	next    []snapshot.Gate // with every accepted change
-	since   arrival         // the earliest update in next that no transition has taken up
+type gateTable struct {
+	applied []snapshot.Gate  // what the layers are summed under
+	next    []snapshot.Gate  // with every accepted change
+	since   ordering.Arrival // the earliest update in next that no transition has taken up
 }
 
 func gateIndex(gates []snapshot.Gate, name string) int {
@@ -32,7 +33,7 @@ func countGates(gates []snapshot.Gate) (n int) {
 	return n
 }
 
-func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
+func (w *World) changeGates(changes []msg.GateChange, by ordering.Author, b *unacked) {
 	gates := slices.DeleteFunc(slices.Clone(w.gates.next), func(g snapshot.Gate) bool {
 		return g.Forget != 0 && g.Forget < w.head.Tick
 	})
@@ -56,34 +57,34 @@ func (w *World) changeGates(changes []msg.GateChange, by author, b *batch) {
 			gates = append(gates, gate)
 		}
 		if change.Shut && gate.Shut && !w.Config().Level.Block([]graph.Box{gate.Box}).Any() {
-			b.stray = binary.LittleEndian.AppendUint32(b.stray, uint32(row))
+			b.offMesh = binary.LittleEndian.AppendUint32(b.offMesh, uint32(row))
 		}
 	}
 	snapshot.SortGates(gates)
 	if !slices.Equal(gates, w.gates.next) {
-		w.gates.next, w.gates.since = gates, earlier(w.gates.since, b.arrival)
+		w.gates.next, w.gates.since = gates, ordering.Earlier(w.gates.since, b.arrival)
 	}
 }
 
 // changeGate applies a change to a copy of a gate, which is just a name if there is none. Where a
 // gate is and whether it is shut are ordered apart, so a shutting that overtakes a move keeps both.
-func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author, all []snapshot.Gate) *msg.Error {
+func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by ordering.Author, all []snapshot.Gate) *msg.Error {
 	if !msg.ValidName(change.Name) {
 		return msg.Errorf(msg.CodeInvalid, "a gate's name must be 1 to %d letters, digits, '_' or '-'", msg.MaxNameBytes)
 	}
-	state, place := by.against(gate.Writer, gate.Seq, gate.Since), superseded
+	state, place := by.Against(gate.Version), ordering.Superseded
 	if change.Remove || change.Min != nil || change.Max != nil {
-		place = by.against(gate.Placed.Writer, gate.Placed.Seq, gate.Placed.Since)
+		place = by.Against(gate.Placed)
 	}
 	switch {
-	case state == concurrent || place == concurrent:
-		return errConflict
-	case place == newer || place == repeated && state != superseded:
+	case state == ordering.Concurrent || place == ordering.Concurrent:
+		return ordering.ErrConflict
+	case place == ordering.Newer || place == ordering.Repeated && state != ordering.Superseded:
 		if err := w.placeGate(gate, change); err != nil {
 			return err
 		}
-		gate.Placed = by.after(gate.Placed, w.head.Tick+1)
-	case state != superseded && (gate.Forget != 0 || gateIndex(all, change.Name) < 0):
+		gate.Placed = by.After(gate.Placed, w.head.Tick+1)
+	case state != ordering.Superseded && (gate.Forget != 0 || gateIndex(all, change.Name) < 0):
 		var names []string
 		for _, g := range all {
 			if g.Forget == 0 {
@@ -92,8 +93,8 @@ func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by author
 		}
 		return msg.Errorf(msg.CodeUnknownName, "a new gate needs a min and a max; %s", suggest.Unknown("gate", change.Name, names))
 	}
-	if state != superseded {
-		gate.Shut, gate.Version = change.Shut && !change.Remove, by.after(gate.Version, w.head.Tick+1)
+	if state != ordering.Superseded {
+		gate.Shut, gate.Version = change.Shut && !change.Remove, by.After(gate.Version, w.head.Tick+1)
 	}
 	return nil
 }
@@ -104,7 +105,7 @@ func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error
 	case change.Remove && gate.Declared:
 		return msg.Errorf(msg.CodeInvalid, "gate %q is in the world file; remove it there", change.Name)
 	case change.Remove:
-		gate.Box, gate.Shut, gate.Forget = graph.Box{}, false, w.head.Tick+Horizon+1
+		gate.Box, gate.Shut, gate.Forget = graph.Box{}, false, w.head.Tick+ordering.Horizon+1
 	case change.Min == nil || change.Max == nil:
 		return msg.Errorf(msg.CodeInvalid, "a gate needs both min and max, or neither")
 	default:
@@ -119,12 +120,4 @@ func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error
 		gate.FileBox, gate.WasShut = graph.Box{}, false
 	}
 	return nil
-}
-
-// after returns the version that a change by this author gives a value, in a tick.
-func (a author) after(was snapshot.Version, tick msg.Tick) snapshot.Version {
-	if was.Writer != a.writer {
-		was.Since = tick
-	}
-	return snapshot.Version{Writer: a.writer, Seq: a.seq, Since: was.Since}
 }

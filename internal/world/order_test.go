@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/world"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -74,7 +75,7 @@ func TestARemovalIsRememberedUntilEarlierUpdatesAreStale(t *testing.T) {
 	late := s.update("a", msg.OpPut, 1, soldier(1, 10))
 	s.send(s.update("a", msg.OpRemove, 2, soldier(1, 0)))
 	s.send(s.update("a", msg.OpPut, 3, soldier(2, 10)), msg.CodeLimit)
-	for s.last.Tick <= late.Tick+world.Horizon {
+	for s.last.Tick <= late.Tick+ordering.Horizon {
 		s.send(late)
 		s.expect()
 	}
@@ -205,7 +206,7 @@ func TestARowWaitsUnacknowledgedForItsMaps(t *testing.T) {
 	// An agent that never stops still gets through, and its moves coalesce.
 	s.submit(s.update("a", msg.OpUpsert, 3, soldier(2, 60)))
 	s.submit(s.update("a", msg.OpUpsert, 4, soldier(2, 70)))
-	s.supply(reducer.Urgent)
+	s.supply(mapcache.Urgent)
 	if replies := s.starve(); len(replies) != 1 {
 		t.Fatalf("%d replies", len(replies))
 	}

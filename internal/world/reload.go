@@ -3,9 +3,12 @@ package world
 import (
 	"cmp"
 	"fmt"
+	"iter"
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -17,8 +20,8 @@ const maxHoldMS = 1000
 // background, for the maps of the agents as they stand. Agents move meanwhile, so the next has
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
-	config *config.Config
-	intent Intent
+	resolver *reducer.Resolver // of the new config
+	intent   Intent
 	// pass is the latest, which began at that tick and time.
 	pass   *transition
 	tick   msg.Tick
@@ -39,38 +42,29 @@ const (
 // Reload moves the world to a new config, and so perhaps a new level, at a coming tick. It
 // cancels any earlier reload, and refuses a config that drops a faction or profile in use.
 func (w *World) Reload(cfg *config.Config, intent Intent) error {
-	if cfg.Same(w.Config()) {
-		w.cancelReload()
-		return nil
+	var next *reload
+	err := w.checkReload(cfg)
+	if err == nil && !cfg.Same(w.Config()) {
+		next = &reload{resolver: reducer.NewResolver(w.cache, cfg, nil), intent: intent}
 	}
-	if err := w.checkReload(cfg); err != nil {
-		w.cancelReload()
-		return err
-	}
-	w.cancelReload(reducer.NewRules(w.cache, cfg, nil))
-	w.reload = &reload{config: cfg, intent: intent}
-	return nil
+	w.setReload(next)
+	return err
 }
 
 func (w *World) checkReload(cfg *config.Config) error {
 	now := w.Config()
+	if cfg.Same(now) {
+		return nil
+	}
 	if cfg.Name != now.Name {
 		return fmt.Errorf("it renames the world from %q to %q; start a new world instead", now.Name, cfg.Name)
 	}
 	names := newRenumbering(now, cfg)
-	for _, b := range w.table.blocks {
-		for i := range b.next {
-			if err := names.check(&b.next[i].Traits); err != nil {
+	for _, records := range []iter.Seq[*snapshot.Record]{w.table.Accepted, w.table.Applied, w.table.Staged} {
+		for record := range records {
+			if err := names.check(&record.Traits); err != nil {
 				return err
 			}
-			if err := names.check(&b.applied.Traits[i]); err != nil {
-				return err
-			}
-		}
-	}
-	for i := range w.table.staged {
-		if err := names.check(&w.table.staged[i].record.Traits); err != nil {
-			return err
 		}
 	}
 	if countGates(redeclare(w.gates.next, now.Level.Up(), cfg, Edit)) > msg.MaxGates {
@@ -79,16 +73,13 @@ func (w *World) checkReload(cfg *config.Config) error {
 	return nil
 }
 
-// cancelReload gives up any reload and its maps, but for those that other rules can use.
-func (w *World) cancelReload(keep ...*reducer.Rules) {
-	if w.reload == nil {
-		return
-	}
-	if w.change == w.reload.pass {
+// setReload gives up any reload that is under way, and the maps that only it needed. next may be nil.
+func (w *World) setReload(next *reload) {
+	if w.reload != nil && w.change == w.reload.pass {
 		w.change = nil
 	}
-	w.reload = nil
-	w.cache.Retain(append(keep, w.reducer.Rules())...)
+	w.reload = next
+	w.cache.Prune()
 }
 
 // Coming returns the config that the world is about to move to, or nil.
@@ -96,7 +87,7 @@ func (w *World) Coming() *config.Config {
 	if w.reload == nil {
 		return nil
 	}
-	return w.reload.config
+	return w.reload.resolver.Config
 }
 
 // Switching reports whether updates are waiting for the last step of a reload.
@@ -105,12 +96,12 @@ func (w *World) Switching() bool { return w.change != nil && w.change.untilMS !=
 // prepareReload begins a pass if the last is over. It returns the switch if that is due.
 func (w *World) prepareReload() *transition {
 	r := w.reload
-	if r == nil || w.cache.Missing(reducer.Background) > 0 {
+	if r == nil || w.cache.Missing(mapcache.Background) > 0 {
 		return nil
 	}
 	quick := r.pass != nil && r.pass.untilMS == 0 && (w.head.Tick <= r.tick+1 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
-	r.pass, r.tick, r.timeMS = w.planRebuild(r.config, r.intent), w.head.Tick, w.head.TimeMS
-	if !quick && r.pass.rules.Prefetch(r.pass.rebuilt) {
+	r.pass, r.tick, r.timeMS = w.planRebuild(r.resolver.Config, r.intent), w.head.Tick, w.head.TimeMS
+	if !quick && r.pass.resolver.Prefetch(r.pass.rebuilt) {
 		return nil
 	}
 	r.pass.untilMS = w.head.TimeMS + maxHoldMS
@@ -122,10 +113,10 @@ func (w *World) refuseHugeReload() error {
 	if w.reload == nil {
 		return nil
 	}
-	need := w.cache.MissingBytes(reducer.Background)
+	need := w.cache.MissingBytes(mapcache.Background)
 	if need <= cmp.Or(w.options.MaxReloadBytes, max(4*w.cache.Limit(), 4*w.cache.Bytes(), 1<<30)) {
 		return nil
 	}
-	w.cancelReload()
+	w.setReload(nil)
 	return fmt.Errorf("the agents' maps would take about %d MB under it; shorten its ranges, or raise --cache-mb to a quarter of that", need>>20)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -80,8 +80,8 @@ func TestUpdatesGoOnWhileAReloadIsPrepared(t *testing.T) {
 		}
 	}
 	s.beginReload(worldFile, world.Edit)
-	if s.world.Coming() != nil || s.cache.Missing(reducer.Background) != 0 {
-		t.Errorf("the file is as it was, and %d maps are still asked for", s.cache.Missing(reducer.Background))
+	if s.world.Coming() != nil || s.cache.Missing(mapcache.Background) != 0 {
+		t.Errorf("the file is as it was, and %d maps are still asked for", s.cache.Missing(mapcache.Background))
 	}
 }
 
@@ -91,7 +91,7 @@ func TestTheLastStepOfAReloadHoldsUpdatesForASecondAtMost(t *testing.T) {
 	s.beginReload(edited("range: 6", "range: 600"), world.Edit)
 	s.submit(s.update("a", msg.OpUpsert, 2, soldier(1, 50)))
 	s.hurry()
-	s.supply(reducer.Background)
+	s.supply(mapcache.Background)
 	s.submit(s.update("a", msg.OpUpsert, 3, soldier(1, 10))) // its maps are at hand
 	began := s.now
 	for len(s.starve()) == 0 {
@@ -136,10 +136,10 @@ func TestAReloadThatWouldExhaustTheMemoryIsRefused(t *testing.T) {
 	s.send(s.update("a", msg.OpUpsert, 1, agents...))
 	s.beginReload(edited("range: 6", "range: 600"), world.Edit)
 	s.hurry()
-	sample := s.cache.Take(reducer.Background, 4)
+	sample := s.cache.Take(mapcache.Background, 4)
 	s.feed(sample)
-	if s.hurry(); s.refused == nil || !strings.Contains(s.refused.Error(), "shorten its ranges") || s.cache.Missing(reducer.Background) != 0 {
-		t.Errorf("refused: %v, with %d maps asked for", s.refused, s.cache.Missing(reducer.Background))
+	if s.hurry(); s.refused == nil || !strings.Contains(s.refused.Error(), "shorten its ranges") || s.cache.Missing(mapcache.Background) != 0 {
+		t.Errorf("refused: %v, with %d maps asked for", s.refused, s.cache.Missing(mapcache.Background))
 	}
 }
 
@@ -193,11 +193,12 @@ func TestANewTermDropsTheMapsAskedForByAnAbandonedReload(t *testing.T) {
 	if err := s.world.Reload(s.parse(worldFile), world.Edit); err != nil {
 		t.Fatal(err)
 	}
-	if s.starve(); s.cache.Missing(reducer.Background) == 0 {
+	if s.starve(); s.cache.Missing(mapcache.Background) == 0 {
 		t.Fatal("the reload asked for no map")
 	}
+	s.world.Close()
 	world.Resume(s.last, s.last.Head, s.cache, s.now, world.Options{})
-	if s.cache.Missing(reducer.Background) != 0 || s.cache.Queued(reducer.Background) != 0 {
-		t.Errorf("%d maps are still missing, and %d queued", s.cache.Missing(reducer.Background), s.cache.Queued(reducer.Background))
+	if s.cache.Missing(mapcache.Background) != 0 || s.cache.Queued(mapcache.Background) != 0 {
+		t.Errorf("%d maps are still missing, and %d queued", s.cache.Missing(mapcache.Background), s.cache.Queued(mapcache.Background))
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -32,18 +32,16 @@ func Restore(saved *Ownerless, cfg *config.Config, cores int) (*snapshot.Snapsho
 	}
 	head := saved.Head
 	head.Kernel = influence.Version
-	w := Resume(from, head, reducer.NewCache(DefaultCacheBytes), now, Options{Workers: cores})
+	w := Resume(from, head, mapcache.New(mapcache.DefaultBytes), now, Options{Workers: cores})
 	names := renumber(saved.Factions, saved.Profiles, saved.Up, cfg)
 	for _, record := range saved.Agents {
 		if err := names.check(&record.Traits); err != nil {
 			return nil, err
 		}
-		b, i := w.table.at(w.table.add(record.ID))
-		b.next[i] = names.apply(record)
-		w.table.touch(b, i, w.arrival)
+		w.table.Insert(names.apply(record), w.arrival)
 	}
 	w.Begin(now)
-	w.Complete(reducer.NewPool(cores))
+	w.Complete(mapcache.NewPool(cores))
 	restored := w.Finish(now).Snapshot
 	restored.TickID = saved.TickID
 	return restored, nil

@@ -11,8 +11,8 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -33,7 +33,7 @@ const ownerTimeout = 10 * time.Second
 type stage struct {
 	*testing.T
 	world    *world.World
-	cache    *reducer.Cache
+	cache    *mapcache.Cache
 	level    *graph.Level
 	now      time.Time
 	last     *snapshot.Snapshot
@@ -44,7 +44,7 @@ type stage struct {
 
 func newStage(t *testing.T, o world.Options) *stage {
 	s := &stage{
-		T: t, cache: reducer.NewCache(1 << 20), now: time.Unix(1_800_000_000, 0), sessions: map[string]uint64{},
+		T: t, cache: mapcache.New(1 << 20), now: time.Unix(1_800_000_000, 0), sessions: map[string]uint64{},
 		level: testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 4, 0)),
 	}
 	o.OwnerTimeout = ownerTimeout
@@ -69,7 +69,7 @@ func (s *stage) parse(file string) *config.Config {
 func (s *stage) takeOver() {
 	head := s.last.Head
 	head.Epoch++
-	s.cache = reducer.NewCache(1 << 20)
+	s.cache = mapcache.New(1 << 20)
 	s.world = world.Resume(s.last, head, s.cache, s.now, world.Options{OwnerTimeout: ownerTimeout})
 }
 
@@ -100,8 +100,8 @@ func (s *stage) gates(owner string, seq uint64, changes ...msg.GateChange) *msg.
 // tick makes a tick with every map supplied.
 func (s *stage) tick() []world.Reply {
 	s.Helper()
-	for s.cache.Missing(reducer.Background) > 0 {
-		s.supply(reducer.Background)
+	for s.cache.Missing(mapcache.Background) > 0 {
+		s.supply(mapcache.Background)
 	}
 	return s.hurry()
 }
@@ -110,8 +110,8 @@ func (s *stage) tick() []world.Reply {
 func (s *stage) hurry() []world.Reply {
 	s.Helper()
 	s.world.Begin(s.now)
-	for s.computed = 0; s.cache.Missing(reducer.Urgent) > 0; s.world.Advance() {
-		s.supply(reducer.Urgent)
+	for s.computed = 0; s.cache.Missing(mapcache.Urgent) > 0; s.world.Advance() {
+		s.supply(mapcache.Urgent)
 	}
 	return s.finish()
 }
@@ -123,9 +123,9 @@ func (s *stage) starve() []world.Reply {
 	return s.finish()
 }
 
-func (s *stage) supply(p reducer.Priority) { s.feed(s.cache.Take(p, mapjob.MaxKeys)) }
+func (s *stage) supply(p mapcache.Priority) { s.feed(s.cache.Take(p, mapjob.MaxKeys)) }
 
-func (s *stage) feed(job *reducer.Shard) {
+func (s *stage) feed(job *mapcache.Shard) {
 	s.Helper()
 	level := s.level
 	if job.Job.Level != level.Hash() {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -15,9 +15,9 @@ import (
 // that it affects in one tick: the first in which all their maps are at hand.
 // Until then rows wait, so that the set of maps that it needs stays the same.
 type transition struct {
-	rules *reducer.Rules
-	gates []snapshot.Gate
-	since arrival // the earliest gate update that it stands for
+	resolver *reducer.Resolver
+	gates    []snapshot.Gate
+	since    ordering.Arrival // the earliest gate update that it stands for
 	// rebuilt is set if the layers are to be summed afresh. It is the live agents,
 	// in slot order, as they will be.
 	rebuilt []snapshot.Record
@@ -26,9 +26,9 @@ type transition struct {
 	untilMS int64
 }
 
-// switchRules starts and ends transitions, as far as it can. It reports
+// runTransitions starts and ends transitions, as far as it can. It reports
 // whether none is under way.
-func (w *World) switchRules() bool {
+func (w *World) runTransitions() bool {
 	if w.admitted {
 		return true
 	}
@@ -50,7 +50,7 @@ func (w *World) switchRules() bool {
 func (w *World) tryTransition() bool {
 	change := w.change
 	switch {
-	case change.rebuilt == nil && w.reducer.Rekey(change.rules, w.table.liveRecords()):
+	case change.rebuilt == nil && w.reducer.Rekey(change.resolver, w.table.Applied):
 	case change.rebuilt != nil && w.rebuild(change):
 	case change.untilMS != 0 && w.head.TimeMS > change.untilMS:
 		w.change = nil
@@ -79,52 +79,39 @@ func (w *World) planGates() *transition {
 		return nil
 	}
 	change := &transition{gates: w.gates.next, since: w.gates.since}
-	change.rules, w.gates.since = reducer.NewRules(w.cache, w.Config(), snapshot.ShutBoxes(change.gates)), 0
+	change.resolver, w.gates.since = reducer.NewResolver(w.cache, w.Config(), snapshot.ShutBoxes(change.gates)), 0
 	return change
 }
 
 func (w *World) planRebuild(cfg *config.Config, intent Intent) *transition {
 	change := &transition{
 		gates: redeclare(w.gates.applied, w.Config().Level.Up(), cfg, intent), intent: intent,
-		rebuilt: make([]snapshot.Record, 0, w.table.live),
+		rebuilt: make([]snapshot.Record, 0, w.last.Agents.Count),
 	}
 	names := newRenumbering(w.Config(), cfg)
-	for record := range w.table.liveRecords() {
+	for record := range w.table.Applied {
 		moved := names.apply(*record)
 		_, moved.Node = cfg.Level.Locate(moved.Vec(), cfg.Reach, graph.NoCell)
 		change.rebuilt = append(change.rebuilt, moved)
 	}
-	change.rules = reducer.NewRules(w.cache, cfg, snapshot.ShutBoxes(change.gates))
+	change.resolver = reducer.NewResolver(w.cache, cfg, snapshot.ShutBoxes(change.gates))
 	return change
 }
 
 // rebuild sums the layers under a new config and moves the table to it, unless
 // a map is missing.
 func (w *World) rebuild(change *transition) bool {
-	fresh := reducer.Restart(change.rules, w.last)
+	fresh := reducer.Restart(change.resolver, w.last)
 	if !fresh.Fill(change.rebuilt) {
 		return false
 	}
-	from, to := w.Config(), change.rules.Config
-	t := &w.table
-	for _, row := range t.staged {
-		t.unstage(row)
-	}
-	t.staged = t.staged[:0]
-	names, rebuilt := newRenumbering(from, to), change.rebuilt
-	for _, b := range t.blocks {
-		for i := range int32(column.ChunkLen) {
-			b.next[i], b.cells[i] = names.apply(b.next[i]), graph.NoCell
-			if b.applied.Traits[i].State.Live() {
-				t.set(b, i, &rebuilt[0])
-				rebuilt = rebuilt[1:]
-			}
-		}
-	}
+	from, to := w.Config(), change.resolver.Config
+	names := newRenumbering(from, to)
+	w.table.Replace(change.rebuilt, names.apply)
 	w.gates.next = redeclare(w.gates.next, from.Level.Up(), to, change.intent)
 	w.reducer, w.head.Kernel = fresh, influence.Version
 	if change.untilMS != 0 {
-		w.cancelReload() // it is done, and the old config's maps can go
+		w.setReload(nil) // it is done, and the old config's maps can go
 	}
 	return true
 }

@@ -11,25 +11,21 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// Horizon is how many ticks old an update may be, and so how long a removal
-// must be remembered.
-const Horizon = 300
-
-// Defaults for a world's memory.
-const (
-	DefaultMaxAgents  = 2_000_000
-	DefaultCacheBytes = 512 << 20
-)
+// DefaultMaxAgents is the usual Options.MaxAgents.
+const DefaultMaxAgents = 2_000_000
 
 // Options bound a world.
 type Options struct {
-	// MaxAgents counts remembered removals too. Past it, new ids are refused.
+	// MaxAgents counts tombstones too. Past it, new ids are refused.
 	// Zero means DefaultMaxAgents.
 	MaxAgents int
 	// OwnerTimeout is how long an owner may be silent. Zero means for ever.
@@ -44,7 +40,7 @@ type Options struct {
 // A World is not safe for concurrent use.
 type World struct {
 	options  Options
-	cache    *reducer.Cache
+	cache    *mapcache.Cache
 	reducer  *reducer.Reducer
 	composer compose.Composer
 
@@ -53,50 +49,43 @@ type World struct {
 	last *snapshot.Snapshot
 	head snapshot.Head
 
-	table  table
-	owners owners
-	gates  gateBook
-	change *transition // the change of gates or config that is under way, if any
-	reload *reload     // the config that is being prepared, if any
+	table    *agents.Table
+	sessions sessions
+	gates    gateTable
+	change   *transition // the change of gates or config that is under way, if any
+	reload   *reload     // the config that is being prepared, if any
 
-	arrival  arrival // of the latest update
-	waiting  []*batch
-	idle     []*batch // for reuse
-	rowsHeld int      // in waiting
+	arrival  ordering.Arrival // of the latest update
+	waiting  []*unacked
+	idle     []*unacked // for reuse
+	rowsHeld int        // in waiting
 	backlog  backlog
 
+	ticking  bool // between Begin and Finish
 	admitted bool // this tick has taken in the pending rows
 	applied  int  // rows, in this tick
-}
-
-// An arrival numbers an update in the order received, from 1. As the mark of
-// a waiting change, 0 means that nothing waits.
-type arrival uint64
-
-// earlier returns the earlier of two marks.
-func earlier(a, b arrival) arrival {
-	if a == 0 || b != 0 && b < a {
-		return b
-	}
-	return a
 }
 
 // Resume returns a world that goes on from a snapshot; snapshot.New gives an
 // empty one. The next tick is head.Tick+1, under head's epoch and leader. It
 // starts from the snapshot's layers, and asks for an old map only when it must
 // subtract it.
-func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *reducer.Cache, now time.Time, o Options) *World {
+func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, now time.Time, o Options) *World {
 	o.MaxAgents, o.Workers = cmp.Or(o.MaxAgents, DefaultMaxAgents), max(o.Workers, 1)
 	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
-	w.reducer = reducer.Resume(reducer.NewRules(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
-	cache.Retain(w.reducer.Rules()) // an earlier term may have asked for maps of a level that nobody has now
+	w.reducer = reducer.Resume(reducer.NewResolver(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
+	cache.Join(w)
+	cache.Prune() // an earlier leader here may have asked for maps of a level that nobody has now
 	gates := withFileBoxes(from.Gates, from.Config)
-	w.gates = gateBook{applied: gates, next: gates}
-	w.owners.restore(from.Owners, now)
-	w.table.restore(&from.Agents)
-	w.removeOrphans(nil)
+	w.gates = gateTable{applied: gates, next: gates}
+	w.sessions.restore(from.Owners, now)
+	w.table = agents.Resume(&from.Agents, o.MaxAgents)
+	w.removeOrphans()
 	return w
 }
+
+// Close lets the cache drop the world's maps.
+func (w *World) Close() { w.cache.Leave(w) }
 
 // Tick returns the number of the last tick made.
 func (w *World) Tick() msg.Tick { return w.head.Tick }
@@ -116,11 +105,11 @@ func (w *World) Overtake(id snapshot.TickID) {
 // session, since a lost removal would leave a ghost; owners send their agents again.
 func (w *World) Lose(lineage string, now time.Time) {
 	w.head.Lineage, w.head.LostMS = lineage, max(w.head.TimeMS, now.UnixMilli())
-	for writer := range w.owners.sessions {
-		w.owners.close(writer)
+	for writer := range w.sessions.byWriter {
+		w.sessions.close(writer)
 	}
-	w.removeOrphans(nil)
+	w.removeOrphans()
 }
 
 // Waiting returns how many rows are held over for maps.
-func (w *World) Waiting() int { return len(w.table.staged) }
+func (w *World) Waiting() int { return w.table.NumStaged() }

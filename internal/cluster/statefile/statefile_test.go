@@ -20,7 +20,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -46,7 +46,7 @@ type player struct {
 
 func newPlayer(cfg *config.Config) *player {
 	empty := snapshot.New(cfg)
-	p := &player{world: world.Resume(empty, empty.Head, reducer.NewCache(1<<20), time.Now(), world.Options{})}
+	p := &player{world: world.Resume(empty, empty.Head, mapcache.New(1<<20), time.Now(), world.Options{})}
 	p.session = p.world.Submit(&msg.Update{Op: msg.OpHello, Owner: "game"}, "", time.Now()).Session
 	return p
 }
@@ -60,7 +60,7 @@ func (p *player) tick(op msg.Op, agents ...msg.Agent) *snapshot.Snapshot {
 	u.Op, u.Owner, u.Session, u.Seq, u.Tick = op, "game", p.session, p.seq, p.world.Tick()
 	p.world.Submit(&u, "", time.Now())
 	p.world.Begin(time.Now())
-	p.world.Complete(reducer.NewPool(1))
+	p.world.Complete(mapcache.NewPool(1))
 	return p.world.Finish(time.Now()).Snapshot
 }
 

@@ -14,7 +14,7 @@ type scene struct{ configs []*config.Config }
 
 var (
 	slowScene = sync.OnceValue(func() *scene { return newScene(4) })
-	// fastScene ticks fast enough for a run to pass world.Horizon several times.
+	// fastScene ticks fast enough for a run to pass ordering.Horizon several times.
 	fastScene = sync.OnceValue(func() *scene { return newScene(60) })
 )
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -20,14 +21,19 @@ type layer struct {
 	dirty     []bool  // by chunk: may differ from published
 	// queues and others are to be added at the next Reduce.
 	queues []queue
-	others []term // whose maps are in entries
+	others []scaledMap // that are in no arena
 	spare  []delta
 }
 
-// A queue has the terms whose maps are on one shelf. Queueing one reads no
+type scaledMap struct {
+	influence.Map
+	scale int32
+}
+
+// A queue has the terms whose maps are in one set's arena. Queueing one reads no
 // memory: the reads are made later, in node order.
 type queue struct {
-	shelf  *shelf
+	set    *mapcache.Set
 	deltas []delta
 }
 
@@ -36,14 +42,14 @@ type delta struct {
 	scale int32
 }
 
-// queue returns the layer's queue for an emitter's shelf.
-func (l *layer) queue(em *emitter) *queue {
+// queue returns the layer's queue for a set.
+func (l *layer) queue(set *mapcache.Set) *queue {
 	for i := range l.queues {
-		if l.queues[i].shelf == &em.shelf {
+		if l.queues[i].set == set {
 			return &l.queues[i]
 		}
 	}
-	l.queues = append(l.queues, queue{shelf: &em.shelf})
+	l.queues = append(l.queues, queue{set: set})
 	return &l.queues[len(l.queues)-1]
 }
 
@@ -65,14 +71,14 @@ func (l *layer) chunk(c int) *[column.ChunkLen]int64 {
 // add applies what is queued.
 func (l *layer) add() {
 	for _, t := range l.others {
-		t.entry.data.AddTo(l.allSums(), int64(t.scale), l.dirty)
+		t.AddTo(l.allSums(), int64(t.scale), l.dirty)
 	}
 	clear(l.others)
 	l.others = l.others[:0]
 	for i := range l.queues {
 		if q := &l.queues[i]; len(q.deltas) > 0 {
 			l.sort(q)
-			l.addFrom(q.shelf, merge(q.deltas))
+			l.addFrom(q.set, merge(q.deltas))
 			q.deltas = q.deltas[:0]
 		}
 	}
@@ -84,13 +90,13 @@ func (l *layer) add() {
 // The maps don't fit that cache, and waiting for one after another would take
 // most of the time. So a group's addresses are read first, in a loop whose reads
 // don't depend on each other, and each map is prefetched a few turns ahead.
-func (l *layer) addFrom(s *shelf, deltas []delta) {
+func (l *layer) addFrom(s *mapcache.Set, deltas []delta) {
 	const ahead = 6
 	sums := l.allSums()
 	var maps [addGroup + ahead]influence.Map
 	for rest := deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
 		for i, d := range rest[:min(len(rest), len(maps))] {
-			maps[i] = s.at(d.node)
+			maps[i] = s.At(d.node)
 		}
 		for i, d := range rest[:min(len(rest), addGroup)] {
 			if i+ahead < len(rest) {

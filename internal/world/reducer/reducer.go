@@ -1,7 +1,6 @@
 // Package reducer keeps a world's layers equal to the sum of its agents' maps,
 // by subtracting each old map and adding the new one. Weights and strengths are
-// integers, so the result is exact and does not depend on order. It also owns
-// the cache of agent maps. It does no I/O.
+// integers, so the result is exact and does not depend on order. It does no I/O.
 package reducer
 
 import (
@@ -10,23 +9,25 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
 // A Reducer holds the layers of one config. It is not safe for concurrent use.
 type Reducer struct {
-	rules  *Rules
-	layers []layer
-	terms  []term // scratch
-	// spent are maps of exact positions that their agent has left. Nobody is
+	resolver *Resolver
+	layers   []layer
+	terms    []term // scratch
+	hits     int
+	// vacated are maps of exact positions that their agent has left. Nobody is
 	// likely to stand just so again, so Reduce drops them.
-	spent []*entry
+	vacated []*mapcache.Entry
 }
 
 // Resume returns a reducer that goes on from layers, which must be the sum of
-// some records under rules.
-func Resume(rules *Rules, layers []snapshot.Layer) *Reducer {
-	r := &Reducer{rules: rules, layers: make([]layer, len(layers))}
+// some records under that resolver.
+func Resume(resolver *Resolver, layers []snapshot.Layer) *Reducer {
+	r := &Reducer{resolver: resolver, layers: make([]layer, len(layers))}
 	for i, published := range layers {
 		l := &r.layers[i]
 		l.published, l.dirty = published, make([]bool, len(published.Sums))
@@ -41,9 +42,9 @@ func Resume(rules *Rules, layers []snapshot.Layer) *Reducer {
 
 // Restart returns a reducer with nothing in it, for a new config. If the level
 // is the same, fading layers keep what those of the same name in prev remember.
-func Restart(rules *Rules, prev *snapshot.Snapshot) *Reducer {
-	cfg := rules.Config
-	r := Resume(rules, snapshot.NewLayers(cfg))
+func Restart(resolver *Resolver, prev *snapshot.Snapshot) *Reducer {
+	cfg := resolver.Config
+	r := Resume(resolver, snapshot.NewLayers(cfg))
 	if prev.Config.Level.Hash() != cfg.Level.Hash() {
 		return r
 	}
@@ -62,13 +63,19 @@ func Restart(rules *Rules, prev *snapshot.Snapshot) *Reducer {
 	return r
 }
 
-// Rules returns the rules that the layers are summed under.
-func (r *Reducer) Rules() *Rules { return r.rules }
+// Resolver returns the one that the layers are summed under.
+func (r *Reducer) Resolver() *Resolver { return r.resolver }
+
+// TakeHits returns how many maps have been added or subtracted since the last call.
+func (r *Reducer) TakeHits() (hits int) {
+	hits, r.hits = r.hits, 0
+	return hits
+}
 
 // Change replaces one record with another at the next Reduce. If a map that it
 // needs is missing, it asks for it, changes nothing and returns false.
 func (r *Reducer) Change(from, to *snapshot.Record) bool {
-	terms, ready := appendChange(r.terms[:0], r.rules, from, r.rules, to)
+	terms, ready := appendChange(r.terms[:0], r.resolver, from, r.resolver, to)
 	r.terms = terms
 	if ready {
 		r.enqueue(terms)
@@ -76,30 +83,19 @@ func (r *Reducer) Change(from, to *snapshot.Record) bool {
 	return ready
 }
 
-// Step makes a step that Rules.Step returned during this tick, at the next Reduce.
-func (r *Reducer) Step(step Step) {
-	emits := r.rules.profiles[step.profile]
-	r.rules.cache.hits += 2 * len(emits)
-	for i := range emits {
-		e := &emits[i]
-		q := r.layers[e.firstLayer+int(step.faction)].queue(e.emitter)
-		q.deltas = append(q.deltas, delta{step.from, -step.strength}, delta{step.to, step.strength})
-	}
-}
-
-// Rekey puts all the records, which are in the layers, under rules with other
+// Rekey puts all the records, which are in the layers, under a resolver with other
 // gates shut. Like Change it does all of that or none.
-func (r *Reducer) Rekey(rules *Rules, records iter.Seq[*snapshot.Record]) bool {
+func (r *Reducer) Rekey(resolver *Resolver, records iter.Seq[*snapshot.Record]) bool {
 	var terms []term
 	allReady := true
 	for record := range records {
 		var ready bool
-		terms, ready = appendChange(terms, r.rules, record, rules, record)
+		terms, ready = appendChange(terms, r.resolver, record, resolver, record)
 		allReady = allReady && ready
 	}
 	if allReady {
 		r.enqueue(terms)
-		r.rules = rules
+		r.resolver = resolver
 	}
 	return allReady
 }
@@ -117,14 +113,14 @@ func (r *Reducer) Fill(records []snapshot.Record) bool {
 
 // appendChange appends the terms that take one record away and add another,
 // but for those that cancel, and asks for the maps that they lack.
-func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules, to *snapshot.Record) ([]term, bool) {
+func appendChange(dst []term, before *Resolver, from *snapshot.Record, after *Resolver, to *snapshot.Record) ([]term, bool) {
 	start := len(dst)
 	dst = before.appendTerms(dst, from, -1)
 	middle := len(dst)
 	dst = after.appendTerms(dst, to, 1)
 	for i := start; i < middle; i++ {
 		for j := middle; j < len(dst); j++ {
-			if dst[i].source == dst[j].source {
+			if dst[i].placement == dst[j].placement {
 				dst[i].scale, dst[j].scale = 0, dst[i].scale+dst[j].scale
 			}
 		}
@@ -134,12 +130,12 @@ func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules
 		if t.scale == 0 {
 			continue
 		}
-		if t.entry != nil && t.entry.data == nil {
-			rules := after
+		if t.missing() {
+			resolver := after
 			if t.scale < 0 {
-				rules = before
+				resolver = before
 			}
-			rules.cache.want(t.entry, rules, Urgent)
+			resolver.cache.Want(t.entry, &resolver.ground, mapcache.Urgent)
 			ready = false
 		}
 		dst[kept] = t
@@ -149,17 +145,17 @@ func appendChange(dst []term, before *Rules, from *snapshot.Record, after *Rules
 }
 
 func (r *Reducer) enqueue(terms []term) {
-	r.rules.cache.hits += len(terms)
+	r.hits += len(terms)
 	for _, t := range terms {
 		l := &r.layers[t.layer]
 		if t.entry == nil {
-			q := l.queue(t.emitter)
+			q := l.queue(t.set)
 			q.deltas = append(q.deltas, delta{t.node, t.scale})
 			continue
 		}
-		l.others = append(l.others, t)
-		if t.scale < 0 && !t.emitter.atNode(t.entry.anchor) {
-			r.spent = append(r.spent, t.entry)
+		l.others = append(l.others, scaledMap{t.entry.Map, t.scale})
+		if t.scale < 0 && !t.set.AtNode(t.entry.Anchor) {
+			r.vacated = append(r.vacated, t.entry)
 		}
 	}
 }
@@ -174,11 +170,11 @@ func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 		r.layers[i].add()
 		r.layers[i].publish(nowMS)
 	})
-	for _, e := range r.spent {
-		r.rules.cache.evict(e)
+	for _, e := range r.vacated {
+		r.resolver.cache.Evict(e)
 	}
-	clear(r.spent)
-	r.spent = r.spent[:0]
+	clear(r.vacated)
+	r.vacated = r.vacated[:0]
 	layers := make([]snapshot.Layer, len(r.layers))
 	for i := range layers {
 		layers[i] = r.layers[i].published

@@ -12,7 +12,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -34,7 +34,7 @@ type Options struct {
 	Alone bool
 	// Saved is what the coordinator's state file holds, if anything.
 	Saved *statefile.Summary
-	// CacheBytes bounds the agent maps. Zero means world.DefaultCacheBytes.
+	// CacheBytes bounds the agent maps. Zero means mapcache.DefaultBytes.
 	CacheBytes int64
 	// World bounds the world. A zero OwnerTimeout means DefaultOwnerTimeout.
 	World world.Options
@@ -43,7 +43,7 @@ type Options struct {
 // A Core is one coordinator. It is not safe for concurrent use.
 type Core struct {
 	Options
-	cache  *reducer.Cache // kept from one term to the next
+	cache  *mapcache.Cache // kept from one term to the next
 	roster membership.Roster
 	out    []Effect
 
@@ -70,7 +70,7 @@ func New(o Options) *Core {
 	now := o.Clock()
 	return &Core{
 		Options: o,
-		cache:   reducer.NewCache(cmp.Or(o.CacheBytes, world.DefaultCacheBytes)),
+		cache:   mapcache.New(cmp.Or(o.CacheBytes, mapcache.DefaultBytes)),
 		standby: standby{started: now, pollAt: now},
 	}
 }

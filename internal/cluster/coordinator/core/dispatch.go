@@ -9,8 +9,8 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -39,7 +39,7 @@ const (
 // as each has room. A fast worker comes back for more sooner, so work spreads by
 // capacity and not by place.
 type dispatcher struct {
-	cache   *reducer.Cache
+	cache   *mapcache.Cache
 	workers []*worker
 	jobs    []*job
 }
@@ -55,7 +55,7 @@ type worker struct {
 }
 
 type job struct {
-	*reducer.Shard
+	*mapcache.Shard
 	worker          *worker
 	sent, progress  time.Time
 	stalled, unheld bool // past stallAfter and freeAfter
@@ -63,8 +63,8 @@ type job struct {
 }
 
 // slots returns how many jobs of a priority the worker may have.
-func (w *worker) slots(p reducer.Priority) int {
-	if p == reducer.Urgent {
+func (w *worker) slots(p mapcache.Priority) int {
+	if p == mapcache.Urgent {
 		return jobsPerCore * w.cores
 	}
 	return w.cores
@@ -72,11 +72,11 @@ func (w *worker) slots(p reducer.Priority) int {
 
 // after returns when the job will have been idle for that long, allowing for its size.
 func (j *job) after(idle time.Duration) time.Time {
-	return j.progress.Add(idle * time.Duration(max(1, j.Bytes/reducer.ShardBytes)))
+	return j.progress.Add(idle * time.Duration(max(1, j.Bytes/mapcache.ShardBytes)))
 }
 
 // give hands out shards until that priority's queue is empty or every worker is full.
-func (d *dispatcher) give(p reducer.Priority, members []*membership.Heartbeat, level string, lastID *uint64, now time.Time) []SendJob {
+func (d *dispatcher) give(p mapcache.Priority, members []*membership.Heartbeat, level string, lastID *uint64, now time.Time) []SendJob {
 	pool := d.enlist(members, level, now)
 	slots := 0
 	for _, w := range pool {
@@ -173,7 +173,7 @@ func (d *dispatcher) take(result *mapjob.Result, period time.Duration, now time.
 // learn updates a worker's pace, and benches a worker that holds ticks up
 // while another is much faster.
 func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
-	if j.Priority != reducer.Urgent {
+	if j.Priority != mapcache.Urgent {
 		return
 	}
 	took, w := now.Sub(j.sent), j.worker
@@ -227,7 +227,7 @@ func (d *dispatcher) nextDeadline() (bool, time.Time) {
 
 // busy reports whether urgent maps are likely to come.
 func (d *dispatcher) busy() bool {
-	return slices.ContainsFunc(d.jobs, func(j *job) bool { return !j.stalled && j.Priority == reducer.Urgent })
+	return slices.ContainsFunc(d.jobs, func(j *job) bool { return !j.stalled && j.Priority == mapcache.Urgent })
 }
 
 // failing reports whether most of the jobs that are out have stalled.

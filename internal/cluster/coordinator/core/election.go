@@ -161,6 +161,7 @@ func (c *Core) stepDown(why string, now time.Time) {
 		return
 	}
 	c.term = nil
+	t.world.Close()
 	t.dispatcher.abandon()
 	if t.established {
 		c.emit(Lead{Why: why})

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -31,16 +31,16 @@ func (c *Core) Problems() map[msg.ProblemCode]string {
 	w := c.term.world
 	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
 		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
-			held.Round(time.Second), c.cache.Missing(reducer.Urgent), w.WaitsFor(), c.whyNoMaps(reducer.Urgent, now))
+			held.Round(time.Second), c.cache.Missing(mapcache.Urgent), w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))
 	}
 	if took := now.Sub(f.reloadSince); w.Coming() != nil && took >= noticeable {
 		problems[msg.ProblemReloading] = fmt.Sprintf("a new world file or level has been prepared for %v, and needs %d more maps; %s",
-			took.Round(time.Second), c.cache.Missing(reducer.Background), c.whyNoMaps(reducer.Background, now))
+			took.Round(time.Second), c.cache.Missing(mapcache.Background), c.whyNoMaps(mapcache.Background, now))
 	}
 	return problems
 }
 
-func (c *Core) whyNoMaps(p reducer.Priority, now time.Time) string {
+func (c *Core) whyNoMaps(p mapcache.Priority, now time.Time) string {
 	var running, sameVersion, fit int
 	for _, heartbeat := range c.roster.Alive(now) {
 		if heartbeat.Member.Role != msg.RolePropagator {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
-	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -95,7 +95,7 @@ func (c *Core) origin(now time.Time) (from *snapshot.Snapshot, seen msg.Tick, lo
 	switch {
 	case c.recovery.needed:
 		// Removals are not saved, so every earlier update must be stale.
-		from, seen = c.recovery.restored, max(seen, c.Saved.Tick+2*statefile.RefreshTicks)+world.Horizon+1
+		from, seen = c.recovery.restored, max(seen, c.Saved.Tick+2*statefile.RefreshTicks)+ordering.Horizon+1
 		behind, complete = true, c.Saved.ByLeader
 	case from == nil:
 		from, behind = snapshot.New(c.Config), false

@@ -7,8 +7,8 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -94,9 +94,9 @@ func (t *term) levels() []*graph.Level {
 
 // levelFor returns the hash of the level that a propagator needs for maps of that priority. One
 // that has the coming level has the present one too.
-func (t *term) levelFor(p reducer.Priority) string {
+func (t *term) levelFor(p mapcache.Priority) string {
 	hashes := t.levelHashes()
-	if p == reducer.Urgent && !t.world.Switching() {
+	if p == mapcache.Urgent && !t.world.Switching() {
 		return hashes[0]
 	}
 	return hashes[len(hashes)-1]
@@ -168,18 +168,18 @@ func (c *Core) computed(result *mapjob.Result, now time.Time) {
 // wait no longer.
 func (c *Core) progress(now time.Time) {
 	t := c.term
-	if t.making != nil && c.cache.Missing(reducer.Urgent) == 0 {
+	if t.making != nil && c.cache.Missing(mapcache.Urgent) == 0 {
 		t.world.Advance() // after a change of gates, that admits the rows, which may lack maps
 	}
 	c.dispatch(now)
-	if t.making != nil && (c.cache.Missing(reducer.Urgent) == 0 || !t.dispatcher.busy() || !now.Before(t.making.deadline)) {
+	if t.making != nil && (c.cache.Missing(mapcache.Urgent) == 0 || !t.dispatcher.busy() || !now.Before(t.making.deadline)) {
 		c.finish(now)
 	}
 }
 
 func (c *Core) dispatch(now time.Time) {
 	t := c.term
-	for _, p := range [...]reducer.Priority{reducer.Urgent, reducer.Background} {
+	for _, p := range [...]mapcache.Priority{mapcache.Urgent, mapcache.Background} {
 		if c.cache.Queued(p) == 0 {
 			continue
 		}
@@ -202,7 +202,7 @@ func (c *Core) finish(now time.Time) {
 	s, r := result.Snapshot, &made.report
 	r.V, r.Epoch, r.Tick, r.GatesTick = msg.Version, s.Epoch, s.Tick, s.GatesTick
 	r.Agents, r.Rows, r.Waiting, r.CacheBytes = s.Agents.Count, result.Rows, t.world.Waiting(), c.cache.Bytes()
-	r.CacheHits, r.CacheMisses = c.cache.Counts()
+	r.CacheHits, r.CacheMisses = result.CacheHits, c.cache.TakeMisses()
 	r.MapsMS, r.ReduceMS = millis(now.Sub(made.begun)), millis(c.Clock().Sub(now))
 	t.making, t.made = nil, append(t.made, made)
 	c.commit(c.Clock())

@@ -1,4 +1,4 @@
-package reducer
+package mapcache
 
 import "golang.org/x/sys/unix"
 

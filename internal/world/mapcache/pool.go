@@ -1,4 +1,4 @@
-package reducer
+package mapcache
 
 import (
 	"github.com/kehai-mesh/kehai/internal/base/parallel"

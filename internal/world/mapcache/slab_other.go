@@ -1,6 +1,6 @@
 //go:build !linux
 
-package reducer
+package mapcache
 
 // newSlab returns an empty slab.
 func newSlab(size int) []byte { return make([]byte, 0, size) }

@@ -1,4 +1,4 @@
-package reducer
+package mapcache
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ const (
 	// ShardBytes is about what a shard's maps come to, unless one map is more. The work
 	// of a map goes with its size, so this bounds a shard's time too.
 	ShardBytes = 128 << 10
-	// After leastSamples maps of an emitter, their mean size stands for the others'.
+	// After leastSamples maps of a Set, their mean size stands for the others'.
 	leastSamples = 4
 )
 
@@ -35,7 +35,7 @@ type Shard struct {
 	Priority Priority
 	Bytes    int64 // what its maps are expected to come to
 
-	entries []*entry // those still to come, in the order of the job's keys
+	entries []*Entry // those still to come, in the order of the job's keys
 	level   *graph.Level
 	offset  int    // bytes fed so far
 	partial []byte // the start of a map that is not all here
@@ -44,29 +44,19 @@ type Shard struct {
 // A wantQueue holds the missing maps of one priority that are in no Shard. It
 // may also hold some that have since been supplied, or become urgent.
 type wantQueue struct {
-	entries []*entry
+	entries []*Entry
 	sorted  int // the length of the part of entries that is in node order
 	missing int // asked for and not supplied, whether in entries or not
 }
 
-// mapBytes estimates the size of one map: from its range, until some have been seen.
-func (e *emitter) mapBytes() int64 {
-	if e.supplied >= leastSamples {
-		return 1 + e.suppliedBytes/e.supplied
-	}
-	const nodesPerCell, bytesPerNode = 2, 3
-	across := 2 * e.Range / e.level.Spacing()
-	return 1 + bytesPerNode*int64(min(nodesPerCell*across*across, float64(e.level.NumNodes())))
-}
-
-// want queues a missing map, or makes a queued one more urgent.
-func (c *Cache) want(e *entry, rules *Rules, p Priority) {
+// Want queues a missing map, or makes a queued one more urgent.
+func (c *Cache) Want(e *Entry, on *Ground, p Priority) {
 	if e.wanted == nil {
 		c.misses++
 	} else if e.priority <= p {
 		return
 	}
-	c.enqueue(e, rules, p)
+	c.enqueue(e, on, p)
 }
 
 // Demote puts every missing map in the background.
@@ -78,19 +68,19 @@ func (c *Cache) Demote() {
 	}
 }
 
-func (c *Cache) enqueue(e *entry, rules *Rules, p Priority) {
+func (c *Cache) enqueue(e *Entry, on *Ground, p Priority) {
 	c.unwant(e)
 	q := &c.queues[p]
-	e.wanted, e.priority, q.entries = rules, p, append(q.entries, e)
+	e.wanted, e.priority, q.entries = on, p, append(q.entries, e)
 	q.missing++
-	e.emitter.missing[p]++
+	e.set.missing[p]++
 }
 
-func (c *Cache) unwant(e *entry) {
+func (c *Cache) unwant(e *Entry) {
 	if e.wanted != nil {
 		e.wanted = nil
 		c.queues[e.priority].missing--
-		e.emitter.missing[e.priority]--
+		e.set.missing[e.priority]--
 	}
 }
 
@@ -99,9 +89,9 @@ func (c *Cache) Missing(p Priority) int { return c.queues[p].missing }
 
 // MissingBytes estimates the size of those maps, leaving out emissions of which too few have been seen.
 func (c *Cache) MissingBytes(p Priority) (bytes int64) {
-	for _, em := range c.emitters {
-		if em.supplied >= leastSamples {
-			bytes += int64(em.missing[p]) * em.mapBytes()
+	for _, s := range c.sets {
+		if s.supplied >= leastSamples {
+			bytes += int64(s.missing[p]) * s.mapBytes()
 		}
 	}
 	return bytes
@@ -114,39 +104,39 @@ func (c *Cache) Queued(p Priority) int { return len(c.queues[p].entries) }
 // among those in node order, or nil if there are none.
 func (c *Cache) Take(p Priority, n int) *Shard {
 	q := &c.queues[p]
-	slices.SortStableFunc(q.entries[q.sorted:], func(a, b *entry) int { return cmp.Compare(a.anchor.Node, b.anchor.Node) })
+	slices.SortStableFunc(q.entries[q.sorted:], func(a, b *Entry) int { return cmp.Compare(a.Anchor.Node, b.Anchor.Node) })
 	var (
-		s        = Shard{Priority: p}
-		rules    *Rules
-		emitters []*emitter
+		s    = Shard{Priority: p}
+		on   *Ground
+		sets []*Set
 	)
 	for ; len(q.entries) > 0 && len(s.entries) < min(n, mapjob.MaxKeys) && s.Bytes < ShardBytes; q.entries = q.entries[1:] {
 		e := q.entries[0]
 		wanted := e.wanted != nil && e.priority == p
-		if wanted && rules != nil && e.wanted != rules {
+		if wanted && on != nil && e.wanted != on {
 			break
 		}
 		q.entries[0] = nil
 		if !wanted {
 			continue
 		}
-		rules = e.wanted
-		i := slices.Index(emitters, e.emitter)
+		on = e.wanted
+		i := slices.Index(sets, e.set)
 		if i < 0 {
-			i = len(emitters)
-			emitters = append(emitters, e.emitter)
-			s.Job.Emissions = append(s.Job.Emissions, e.emitter.encoded)
+			i = len(sets)
+			sets = append(sets, e.set)
+			s.Job.Emissions = append(s.Job.Emissions, e.set.encoded)
 		}
-		s.Job.AddKey(i, e.anchor)
-		s.entries, s.Bytes = append(s.entries, e), s.Bytes+e.emitter.mapBytes()
+		s.Job.AddKey(i, e.Anchor)
+		s.entries, s.Bytes = append(s.entries, e), s.Bytes+e.set.mapBytes()
 	}
 	q.sorted = len(q.entries)
-	if rules == nil {
+	if on == nil {
 		return nil
 	}
-	s.level = rules.Config.Level
+	s.level = on.Level
 	s.Job.V, s.Job.Kernel, s.Job.Level = msg.Version, influence.Version, s.level.Hash()
-	s.Job.SetShut(rules.shut)
+	s.Job.SetShut(on.Shut)
 	return &s
 }
 

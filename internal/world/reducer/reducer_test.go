@@ -8,6 +8,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -17,8 +18,18 @@ import (
 type rig struct {
 	*Reducer
 	t        *testing.T
-	cache    *Cache
+	cache    *mapcache.Cache
 	computer *mapjob.Computer
+	live     []*snapshot.Record
+}
+
+func (r *rig) Uses(*mapcache.Set) bool { return true }
+func (r *rig) Busy() bool              { return false }
+
+func (r *rig) PinMaps() {
+	for _, record := range r.live {
+		r.resolver.Pin(record)
+	}
 }
 
 const (
@@ -38,17 +49,19 @@ profiles:
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache := NewCache(cacheBytes)
-	return &rig{Resume(NewRules(cache, cfg, nil), snapshot.NewLayers(cfg)), t, cache, mapjob.NewComputer(cfg.Level)}
+	cache := mapcache.New(cacheBytes)
+	r := &rig{Resume(NewResolver(cache, cfg, nil), snapshot.NewLayers(cfg)), t, cache, mapjob.NewComputer(cfg.Level), nil}
+	cache.Join(r)
+	return r
 }
 
 func (r *rig) at(node graph.NodeID, profile uint8) *snapshot.Record {
-	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: geom.Fix(r.rules.Config.Level.NodePos(node))}}
+	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: geom.Fix(r.resolver.Config.Level.NodePos(node))}}
 	record.State, record.Strength, record.Profile = snapshot.Ownerless, influence.StrengthOne, profile
 	return record
 }
 
-func (r *rig) results(s *Shard) []byte {
+func (r *rig) results(s *mapcache.Shard) []byte {
 	data, err := r.computer.AppendMaps(nil, &s.Job)
 	if err != nil {
 		r.t.Fatal(err)
@@ -59,7 +72,7 @@ func (r *rig) results(s *Shard) []byte {
 // move makes a change, computing what it lacks, and returns how many maps that was.
 func (r *rig) move(from, to *snapshot.Record) (computed int) {
 	for !r.Change(from, to) {
-		s := r.cache.Take(Urgent, mapjob.MaxKeys)
+		s := r.cache.Take(mapcache.Urgent, mapjob.MaxKeys)
 		computed += s.Job.Len()
 		if _, err := r.cache.Feed(s, 0, r.results(s)); err != nil {
 			r.t.Fatal(err)
@@ -91,9 +104,10 @@ func TestTheCacheStaysBoundedAndKeepsWhatIsInUse(t *testing.T) {
 				t.Fatalf("step %d took %d maps; the one in use should have been kept", node, computed)
 			}
 			walker = next
-			r.cache.Sweep(func() { r.rules.Touch(still); r.rules.Touch(walker) })
-			if r.cache.Bytes() > limit || profile == guard && len(r.cache.entries) != 2 {
-				t.Fatalf("after step %d the cache has %d maps of %d bytes", node, len(r.cache.entries), r.cache.Bytes())
+			r.live = []*snapshot.Record{still, walker}
+			r.cache.Sweep()
+			if r.cache.Bytes() > limit || profile == guard && r.cache.Bytes() > limit/10 {
+				t.Fatalf("after step %d the cache has %d bytes", node, r.cache.Bytes())
 			}
 		}
 		if r.move(still, nobody)+r.move(walker, nobody) != 0 {
@@ -110,9 +124,9 @@ func TestResultsCountOnceHoweverTheyArrive(t *testing.T) {
 	for node := range graph.NodeID(3) {
 		r.Change(nobody, r.at(node, soldier))
 	}
-	first := r.cache.Take(Urgent, 10)
+	first := r.cache.Take(mapcache.Urgent, 10)
 	r.cache.Requeue(first)
-	second, data := r.cache.Take(Urgent, 10), r.results(first)
+	second, data := r.cache.Take(mapcache.Urgent, 10), r.results(first)
 	for offset := range data {
 		for try, want := range []bool{true, false} {
 			if fed, err := r.cache.Feed(first, offset, data[offset:offset+1]); fed != want || err != nil {
@@ -121,8 +135,8 @@ func TestResultsCountOnceHoweverTheyArrive(t *testing.T) {
 		}
 	}
 	size := r.cache.Bytes()
-	if _, err := r.cache.Feed(second, 0, data); err != nil || !first.Done() || r.cache.Missing(Urgent) != 0 || r.cache.Bytes() != size {
-		t.Errorf("%v; %d maps missing; %d bytes became %d", err, r.cache.Missing(Urgent), size, r.cache.Bytes())
+	if _, err := r.cache.Feed(second, 0, data); err != nil || !first.Done() || r.cache.Missing(mapcache.Urgent) != 0 || r.cache.Bytes() != size {
+		t.Errorf("%v; %d maps missing; %d bytes became %d", err, r.cache.Missing(mapcache.Urgent), size, r.cache.Bytes())
 	}
 }
 

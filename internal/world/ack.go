@@ -4,20 +4,18 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/internal/world/agents"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // Bounds on the updates that wait to be acknowledged. Past one, an update is
 // refused as overloaded.
 const (
-	maxWaitingBatches = 1 << 16
+	maxWaitingUpdates = 1 << 16
 	maxWaitingRows    = 1 << 24
-	maxIdleBatches    = 256
+	maxIdleUpdates    = 256
 )
-
-// noSlot stands in a batch for a row that has nothing to wait for.
-const noSlot = -1
 
 // A Reply is the answer to an update, and the address that Submit was given for it.
 type Reply struct {
@@ -25,31 +23,31 @@ type Reply struct {
 	msg.UpdateReply
 }
 
-// A batch is an update that has been taken in and not yet acknowledged.
-type batch struct {
+// An unacked is an update that has been taken in and not yet acknowledged.
+type unacked struct {
 	to      string
 	op      msg.Op
-	arrival arrival
+	arrival ordering.Arrival
 	slots   []int32 // by row
 	held    int     // how many leading rows are known to be applied
 	refused []msg.RowGroup
-	stray   []byte // the rows that shut a gate which blocks no cell
+	offMesh []byte // the rows that shut a gate which blocks no cell
 }
 
-func (w *World) newBatch(to string, op msg.Op) *batch {
-	var b *batch
+func (w *World) newUnacked(to string, op msg.Op) *unacked {
+	var b *unacked
 	if n := len(w.idle); n > 0 {
 		b, w.idle = w.idle[n-1], w.idle[:n-1]
 	} else {
-		b = new(batch)
+		b = new(unacked)
 	}
 	w.arrival++
-	*b = batch{to: to, op: op, arrival: w.arrival, slots: b.slots[:0]}
+	*b = unacked{to: to, op: op, arrival: w.arrival, slots: b.slots[:0]}
 	return b
 }
 
 // refuse records that a row was refused, and why.
-func (b *batch) refuse(row int, why *msg.Error) {
+func (b *unacked) refuse(row int, why *msg.Error) {
 	i := slices.IndexFunc(b.refused, func(g msg.RowGroup) bool { return g.Message == why.Message })
 	if i < 0 {
 		i = len(b.refused)
@@ -58,10 +56,10 @@ func (b *batch) refuse(row int, why *msg.Error) {
 	b.refused[i].Rows = binary.LittleEndian.AppendUint32(b.refused[i].Rows, uint32(row))
 }
 
-// acknowledge returns the replies to the batches that the last tick holds in full.
-func (w *World) acknowledge(unapplied arrival) []Reply {
+// acknowledge returns the replies to the updates that the last tick holds in full.
+func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 	var replies []Reply
-	w.waiting = slices.DeleteFunc(w.waiting, func(b *batch) bool {
+	w.waiting = slices.DeleteFunc(w.waiting, func(b *unacked) bool {
 		if !w.holds(b, unapplied) {
 			return false
 		}
@@ -69,7 +67,7 @@ func (w *World) acknowledge(unapplied arrival) []Reply {
 		reply.Refused, reply.Warnings = b.refused, w.warnings(b)
 		replies = append(replies, reply)
 		w.rowsHeld -= len(b.slots)
-		if len(w.idle) < maxIdleBatches {
+		if len(w.idle) < maxIdleUpdates {
 			w.idle = append(w.idle, b)
 		}
 		return true
@@ -86,7 +84,7 @@ func (w *World) Unanswered() []string {
 	return to
 }
 
-func (w *World) holds(b *batch, unapplied arrival) bool {
+func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
 	if b.op == msg.OpGates {
 		since := w.oldestGate()
 		return since == 0 || since > b.arrival
@@ -95,30 +93,27 @@ func (w *World) holds(b *batch, unapplied arrival) bool {
 		return true
 	}
 	for ; b.held < len(b.slots); b.held++ {
-		if slot := b.slots[b.held]; slot != noSlot && !w.table.holds(slot, b.arrival) {
+		if slot := b.slots[b.held]; slot != agents.NoSlot && !w.table.Holds(slot, b.arrival) {
 			return false
 		}
 	}
 	return true
 }
 
-// warnings lists a batch's agents or gates that are off the mesh.
-func (w *World) warnings(b *batch) []msg.RowGroup {
-	if b.stray != nil {
+// warnings lists an update's agents or gates that are off the mesh.
+func (w *World) warnings(b *unacked) []msg.RowGroup {
+	if b.offMesh != nil {
 		return []msg.RowGroup{{
-			Code: msg.CodeOffMesh, Rows: b.stray,
+			Code: msg.CodeOffMesh, Rows: b.offMesh,
 			Message: "the gate's box reaches no ground, so it can bar only links; check its corners, axes and units",
 		}}
 	}
-	if w.table.offMesh == 0 || b.op == msg.OpBye {
+	if !w.table.AnyOffMesh() || b.op == msg.OpBye {
 		return nil
 	}
 	var rows []byte
 	for row, slot := range b.slots {
-		if slot == noSlot {
-			continue
-		}
-		if block, i := w.table.at(slot); block.applied.Node[i] == graph.NoNode && block.applied.Traits[i].State.Live() {
+		if slot != agents.NoSlot && w.table.OffMesh(slot) {
 			rows = binary.LittleEndian.AppendUint32(rows, uint32(row))
 		}
 	}

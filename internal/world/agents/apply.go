@@ -1,0 +1,126 @@
+package agents
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// ApplyPending snaps the pending rows on up to workers cores, and gives the reducer those that
+// change the layers. It stages those whose maps are missing, and returns how many it applied.
+func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
+	if t.pendingSince == 0 {
+		return 0
+	}
+	parallel.For(workers, len(t.chunks), func(_, n int) { t.chunks[n].snap(r.Resolver()) })
+	t.pendingSince = 0
+	for n, c := range t.chunks {
+		for _, move := range c.moves {
+			r.Apply(move)
+		}
+		applied += c.snapped
+		c.snapped, c.moves = 0, c.moves[:0]
+		if !c.anyPending {
+			continue
+		}
+		c.anyPending = false
+		for i := range int32(column.ChunkLen) {
+			switch {
+			case c.pending[i] == 0:
+			case c.staged[i] != 0:
+				c.anyPending = true
+				t.pendingSince = ordering.Earlier(t.pendingSince, c.pending[i])
+			case t.apply(r, c, i, &c.next[i]):
+				c.pending[i] = 0
+				applied++
+			default:
+				t.staged = append(t.staged, stagedRow{slot: int32(n)<<column.ChunkShift | i, record: c.next[i]})
+				c.staged[i], c.pending[i], c.sources[i] = c.pending[i], 0, reducer.Source{}
+			}
+		}
+	}
+	return applied
+}
+
+// ApplyStaged applies the staged rows whose maps have come, and returns how many. If ApplyPending is
+// to follow, a removal takes the place of a staged row, whose new maps nobody needs any more.
+func (t *Table) ApplyStaged(r *reducer.Reducer, pendingFollows bool) (applied int) {
+	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
+		switch c, i := t.at(row.slot); {
+		case pendingFollows && c.pending[i] != 0 && !c.next[i].State.Live():
+			t.unstage(row)
+		case t.apply(r, c, i, &row.record):
+			applied++
+		default:
+			return false
+		}
+		return true
+	})
+	return applied
+}
+
+// Replace moves the table to another config. applied takes the place of what Applied yields,
+// and convert is given every accepted record.
+func (t *Table) Replace(applied []snapshot.Record, convert func(snapshot.Record) snapshot.Record) {
+	for _, row := range t.staged {
+		t.unstage(row)
+	}
+	t.staged = t.staged[:0]
+	for _, c := range t.chunks {
+		for i := range int32(column.ChunkLen) {
+			c.next[i], c.cells[i] = convert(c.next[i]), graph.NoCell
+			if c.applied.Traits[i].State.Live() {
+				t.set(c, i, &applied[0])
+				applied = applied[1:]
+			}
+		}
+	}
+}
+
+// apply replaces an applied record, unless a map is missing.
+func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Record) bool {
+	if was := c.applied.Record(i); !r.Change(&was, record) {
+		return false
+	}
+	c.staged[i] = 0
+	t.set(c, i, record)
+	return true
+}
+
+// unstage makes a staged row's slot pending again.
+func (t *Table) unstage(row stagedRow) {
+	c, i := t.at(row.slot)
+	since := c.staged[i]
+	c.staged[i], c.pending[i] = 0, 0
+	t.markChanged(c, i, since)
+}
+
+// set replaces an applied record and keeps the counts.
+func (t *Table) set(c *chunk, i int32, record *snapshot.Record) {
+	t.count(c.applied.Traits[i].State, c.applied.Node[i], -1)
+	t.count(record.State, record.Node, 1)
+	c.set(i, record)
+}
+
+func (t *Table) count(state snapshot.State, node graph.NodeID, sign int) {
+	if state.Live() {
+		t.live += sign
+		if node == graph.NoNode {
+			t.offMesh += sign
+		}
+	}
+}
+
+func (c *chunk) set(i int32, record *snapshot.Record) {
+	c.moved = true
+	c.traits = c.traits || c.applied.Traits[i] != record.Traits
+	c.applied.Set(i, record)
+	if c.sources[i] = (reducer.Source{}); c.staged[i] == 0 && c.next[i].Traits == record.Traits {
+		c.sources[i] = reducer.SourceOf(&record.Traits)
+	}
+}

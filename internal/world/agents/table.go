@@ -1,0 +1,151 @@
+// Package agents is the table of a world's agents while it changes. A change to a slot is first
+// pending, where newer ones replace it. A tick then applies it to the layers, or stages it until its
+// maps arrive. A staged change is not replaced by a newer move, so an agent that never stops still
+// gets through.
+package agents
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A Table is not safe for concurrent use.
+type Table struct {
+	slots
+	staged       []stagedRow
+	pendingSince ordering.Arrival // the earliest of the chunks'
+	deadlines    deadlines
+
+	live, offMesh int // among the applied records
+}
+
+// A chunk is the slots that one chunk of each column holds. Chunks share nothing, so cores can work on one each.
+type chunk struct {
+	applied snapshot.Rows // what the layers hold
+	// next has the newest accepted; its Node is unset while pending. Updates come in
+	// any order, so each of these lies in one piece.
+	next  [column.ChunkLen]snapshot.Record
+	cells [column.ChunkLen]graph.CellID // where it last snapped, as a hint
+	// sources is zero but for an agent that has nothing staged, and the same traits in
+	// applied and next. A tick can move such an agent without reading those.
+	sources [column.ChunkLen]reducer.Source
+	// pending and staged have the earliest update that each slot's change stands for.
+	pending [column.ChunkLen]ordering.Arrival
+	staged  [column.ChunkLen]ordering.Arrival
+
+	anyPending    bool
+	moved, traits bool // what has changed in applied since it was packed
+	// snapped counts the rows that snap applied, and moves has those that the reducer must hear of.
+	snapped int
+	moves   []reducer.Move
+}
+
+type stagedRow struct {
+	slot   int32
+	record snapshot.Record
+}
+
+// Resume returns a table that goes on from a tick's. It takes new ids until it has limit, tombstones included.
+func Resume(from *snapshot.Agents, limit int) *Table {
+	t := &Table{slots: slots{byID: idmap.New(from.Count), limit: limit}, live: from.Count, offMesh: from.OffMesh}
+	for range column.Chunks(from.Slots()) {
+		t.chunks = append(t.chunks, new(chunk))
+	}
+	for slot := int32(from.Slots()) - 1; slot >= 0; slot-- {
+		record := from.Record(int(slot))
+		if record.State == snapshot.Free {
+			t.free = append(t.free, slot)
+			continue
+		}
+		c, i := t.at(slot)
+		c.applied.Set(i, &record)
+		c.next[i], c.sources[i] = record, reducer.SourceOf(&record.Traits)
+		t.byID.Set(record.ID, slot)
+	}
+	return t
+}
+
+// Holds reports whether a slot's applied record is as new as an update.
+func (t *Table) Holds(slot int32, update ordering.Arrival) bool {
+	c, i := t.at(slot)
+	since := ordering.Earlier(c.pending[i], c.staged[i])
+	return since == 0 || since > update
+}
+
+// OldestWaiting returns the earliest change that has not been applied, or 0.
+func (t *Table) OldestWaiting() ordering.Arrival {
+	oldest := t.pendingSince
+	for _, row := range t.staged {
+		c, i := t.at(row.slot)
+		oldest = ordering.Earlier(oldest, c.staged[i])
+	}
+	return oldest
+}
+
+// NumStaged returns how many rows wait for maps.
+func (t *Table) NumStaged() int { return len(t.staged) }
+
+// AnyOffMesh reports whether any agent is off the mesh.
+func (t *Table) AnyOffMesh() bool { return t.offMesh > 0 }
+
+// OffMesh reports whether a slot has an agent that is off the mesh.
+func (t *Table) OffMesh(slot int32) bool {
+	c, i := t.at(slot)
+	return c.applied.Node[i] == graph.NoNode && c.applied.Traits[i].State.Live()
+}
+
+// Applied yields the agents that the layers hold, in slot order. Each is good until the next.
+func (t *Table) Applied(yield func(*snapshot.Record) bool) {
+	var record snapshot.Record
+	for _, c := range t.chunks {
+		for i := range int32(column.ChunkLen) {
+			if record = c.applied.Record(i); record.State.Live() && !yield(&record) {
+				return
+			}
+		}
+	}
+}
+
+// Staged yields the records that wait for maps.
+func (t *Table) Staged(yield func(*snapshot.Record) bool) {
+	for i := range t.staged {
+		if !yield(&t.staged[i].record) {
+			return
+		}
+	}
+}
+
+// Accepted yields each slot's newest record, applied or not.
+func (t *Table) Accepted(yield func(*snapshot.Record) bool) {
+	for _, c := range t.chunks {
+		for i := range c.next {
+			if !yield(&c.next[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Publish returns the applied records as the table that follows prev.
+func (t *Table) Publish(prev *snapshot.Agents, workers int) snapshot.Agents {
+	if len(t.chunks) == column.Chunks(prev.Slots()) && !slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.moved }) {
+		return *prev
+	}
+	next := prev.Resized(len(t.chunks))
+	next.Count, next.OffMesh = t.live, t.offMesh
+	parallel.For(workers, len(t.chunks), func(_, n int) {
+		if c := t.chunks[n]; c.moved {
+			next.Pack(n, &c.applied, c.traits)
+			c.moved, c.traits = false, false
+		}
+	})
+	next.Seal(prev)
+	return next
+}

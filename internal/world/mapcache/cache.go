@@ -1,0 +1,90 @@
+// Package mapcache holds agent maps by key, and the queue of those that are missing. A map is a pure
+// function of its key, so worlds may share a cache, and any map may be dropped and asked for again.
+package mapcache
+
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// DefaultBytes is the usual limit of a cache.
+const DefaultBytes = 512 << 20
+
+// entryOverhead is about what an Entry costs beyond its map's bytes.
+const entryOverhead = 160
+
+// A Cache is not safe for concurrent use.
+type Cache struct {
+	limit   int64
+	bytes   int64 // of the entries
+	floor   int64 // what the last Sweep could not go below, if that was past the limit
+	sets    []*Set
+	entries []*Entry
+	users   []User
+	queues  [numPriorities]wantQueue
+	misses  int
+}
+
+// New returns a cache that Sweep keeps to about limit bytes.
+func New(limit int64) *Cache { return &Cache{limit: limit} }
+
+// Bytes returns the cache's size.
+func (c *Cache) Bytes() int64 {
+	bytes := c.bytes
+	for _, s := range c.sets {
+		bytes += s.bytes
+	}
+	return bytes
+}
+
+// Limit returns the size that Sweep keeps it to.
+func (c *Cache) Limit() int64 { return c.limit }
+
+// TakeMisses returns how many maps have been asked for since the last call.
+func (c *Cache) TakeMisses() (misses int) {
+	misses, c.misses = c.misses, 0
+	return misses
+}
+
+// Set returns the set of an emission on a level.
+func (c *Cache) Set(level *graph.Level, emission *influence.Emission) *Set {
+	encoded, _ := emission.AppendBinary(nil) // appending cannot fail
+	for _, s := range c.sets {
+		if s.Level.Hash() == level.Hash() && slices.Equal(s.encoded, encoded) {
+			return s
+		}
+	}
+	s := &Set{Emission: *emission, Level: level, encoded: encoded, entries: map[Key]*Entry{}}
+	c.sets = append(c.sets, s)
+	return s
+}
+
+// Lookup returns nil if a key's map is in its set's arena, and otherwise its entry, making an empty one if need be.
+func (c *Cache) Lookup(s *Set, k Key) *Entry {
+	if s.plain(k) && s.Has(k.Anchor.Node) {
+		return nil
+	}
+	e := s.entries[k]
+	if e == nil {
+		e = &Entry{Key: k, set: s, index: int32(len(c.entries))}
+		s.entries[k], c.entries = e, append(c.entries, e)
+		c.bytes += entryOverhead
+	}
+	return e
+}
+
+// supply copies in the map of an entry that is wanted.
+func (c *Cache) supply(e *Entry, m influence.Map) {
+	s := e.set
+	s.supplied, s.suppliedBytes = s.supplied+1, s.suppliedBytes+int64(len(m))
+	if s.plain(e.Key) {
+		s.put(e.Anchor.Node, m, s.Level.NumNodes())
+		c.Evict(e)
+		return
+	}
+	e.Map = slices.Clone(m)
+	c.bytes += int64(len(m))
+	c.unwant(e)
+}
