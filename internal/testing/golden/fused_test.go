@@ -53,8 +53,8 @@ func TestNoArithmeticDependsOnTheProcessor(t *testing.T) {
 					multiplies++
 				case fused.MatchString(m[2]):
 					t.Errorf("%s: %s in %s; wrap the product in float64(), or float32()", filepath.Base(m[1]), m[2], function)
-				case unportable.MatchString(m[3]) && function != "portable.Pow":
-					t.Errorf("%s calls %s; use package portable", function, m[3])
+				case unportable.MatchString(m[3]) && function != "detmath.Pow":
+					t.Errorf("%s calls %s; use package detmath", function, m[3])
 				}
 			}
 			if multiplies < 100 {
