@@ -112,7 +112,7 @@ func decodeAndUse(t *testing.T, body []byte) bool {
 		for _, e := range l.Edges(c) {
 			s, target := graph.Spot{Pos: e.A, Cell: c}, l.NodePos((e.Node+3)%graph.NodeID(l.NumNodes()))
 			l.Locate(e.A.Lerp(target, 0.3), l.DefaultReach(), e.Across)
-			l.AppendRay(nil, s, target, blocked)
+			l.Ray(s, target, blocked)
 			l.AppendWeights(nil, s)
 			l.AppendNodesWithin(nil, e.A, 3)
 			l.Hit(e.A, target)

@@ -196,12 +196,12 @@ func TestRangeQueriesEqualBruteForce(t *testing.T) {
 func TestQueriesDoNotAllocate(t *testing.T) {
 	l := tl.BuildMesh(t, 2, tl.Maze(1, 6, 6))
 	from, to := tl.Snap(t, l, 0, 0, 0), tl.At(20, 1, 20)
-	weights, nodes, crossings := make([]graph.Weight, 0, 16), make([]graph.NodeID, 0, 999), make([]graph.Crossing, 0, 99)
+	weights, nodes := make([]graph.Weight, 0, 16), make([]graph.NodeID, 0, 999)
 	if n := testing.AllocsPerRun(10, func() {
 		l.Locate(tl.At(1.2, 0, 1.3), l.DefaultReach(), from.Cell)
 		l.LocateAll([]graph.Vec{to}, l.DefaultReach(), []graph.CellID{from.Cell}, nodes[:1])
 		l.Snap(tl.At(-1, 0, 1), l.DefaultReach())
-		l.AppendRay(crossings, from, to, nil)
+		l.Ray(from, to, nil)
 		l.AppendWeights(weights, from)
 		l.AppendNodesWithin(nodes, to, 5)
 		l.Sees(from.Pos, to)

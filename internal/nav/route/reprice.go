@@ -85,16 +85,20 @@ func (s *Searcher) cutByRay(from graph.Spot, to graph.Vec, gates *graph.Blocked)
 	if from.Cell == graph.NoCell {
 		return false
 	}
-	crossed, end, ok := l.AppendRay(s.crossed[:0], from, to, nil)
-	s.crossed, s.pieces = crossed, s.pieces[:0]
-	if !ok || len(crossed) == 0 || end.Pos.Dist(to) > l.Climb()+t.seam {
+	var cast graph.Raycast
+	cast.Start(l, from, to, nil)
+	s.pieces = s.pieces[:0]
+	for more := true; more; more = cast.Next() {
+		s.pieces = append(s.pieces, piece{cast.Cell(), l.CellArea(cast.Cell()), cast.Distance() / from.Pos.DistXZ(to)})
+	}
+	s.pieces[len(s.pieces)-1].end = 1
+	if end, clear := cast.End(); !clear || end.Pos.Dist(to) > l.Climb()+t.seam {
 		return false
 	}
 	enter := from.Pos
-	for _, c := range crossed {
-		s.pieces = append(s.pieces, piece{c.Cell, l.CellArea(c.Cell), c.T})
-		leave := from.Pos.Lerp(to, c.T)
-		if gates.BarsWalk(c.Cell, enter, leave) && !t.skirts(c.Cell, enter, leave, 2*t.inset) {
+	for _, p := range s.pieces {
+		leave := from.Pos.Lerp(to, p.end)
+		if gates.BarsWalk(p.cell, enter, leave) && !t.skirts(p.cell, enter, leave, 2*t.inset) {
 			return false
 		}
 		enter = leave

@@ -16,7 +16,6 @@ type writer struct {
 	// and takes no more segments.
 	arrived bool
 	shares  []graph.Weight
-	crossed []graph.Crossing
 	cells   []graph.CellID
 	samples []piece
 	heights []float64

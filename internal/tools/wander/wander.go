@@ -18,7 +18,8 @@ type Crowd struct {
 	ground  *Ground
 	rng     *rand.Rand
 	walkers []walker
-	fetched float64 // keeps the compiler from dropping fetch's loads
+	cast    graph.Raycast // of the walker that was last aimed
+	fetched float64       // keeps the compiler from dropping fetch's loads
 }
 
 // A walker knows how far it is from leaving its cell, so most steps don't look
@@ -28,8 +29,7 @@ type walker struct {
 	dir  graph.Vec // of length 1 in plan; Y is the rise of this leg
 	left float64   // in plan, to the exit
 	cell graph.CellID
-	exit int32        // the index of the edge ahead
-	next graph.CellID // where it will be after that edge: the same cell, if it is a wall
+	next graph.CellID // where it will be after the exit: the same cell, if that is a wall
 }
 
 // New returns n walkers, spread evenly over the ground.
@@ -54,9 +54,9 @@ func (c *Crowd) Len() int { return len(c.walkers) }
 
 // Spot returns where walker i is. Its height is the ground's at the edges of a
 // cell, and changes evenly between them.
-func (c *Crowd) Spot(i int) graph.Spot {
-	return graph.Spot{Pos: c.walkers[i].pos, Cell: c.walkers[i].cell}
-}
+func (c *Crowd) Spot(i int) graph.Spot { return c.walkers[i].spot() }
+
+func (w *walker) spot() graph.Spot { return graph.Spot{Pos: w.pos, Cell: w.cell} }
 
 // Facing returns the heading of walker i, in degrees from 0 to 360.
 func (c *Crowd) Facing(i int) float64 { return Facing(c.walkers[i].dir) }
@@ -125,9 +125,10 @@ func (c *Crowd) walk(w *walker, distance float64) {
 		if w.next != w.cell {
 			w.cell = w.next
 			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
+		} else if c.cast.StartHeading(level, w.spot(), w.dir, nil); c.cast.Exit() != nil {
+			w.bounce(c.cast.ExitDirection())
 		} else {
-			edges := level.Edges(w.cell)
-			w.bounce(edges[(int(w.exit)+1)%len(edges)].A.Sub(edges[w.exit].A))
+			c.turnInward(w) // out of a corner
 		}
 		c.aim(w)
 	}
@@ -142,14 +143,15 @@ func (w *walker) bounce(wall graph.Vec) {
 
 // aim starts a leg: the walker's way across its cell.
 func (c *Crowd) aim(w *walker) {
-	level := c.ground.level
-	edges := level.Edges(w.cell)
-	if !w.findExit(edges) {
-		// Joined edges can be a little apart, so a line through one can miss the cell beyond.
-		c.turnInward(w)
-		w.findExit(edges)
+	level, cast := c.ground.level, &c.cast
+	cast.StartHeading(level, w.spot(), w.dir, nil)
+	w.left, w.next = cast.Distance(), w.cell
+	if exit := cast.Exit(); exit != nil {
+		w.next = exit.Across // fetch will read that cell
+	} else if cast.Next() {
+		w.next = cast.Cell()
 	}
-	if w.next = edges[w.exit].Across; !c.ground.Has(w.next) {
+	if !c.ground.Has(w.next) {
 		w.next = w.cell
 	}
 	w.dir.Y = 0
@@ -157,30 +159,6 @@ func (c *Crowd) aim(w *walker) {
 		end := level.Height(w.cell, w.pos.X+w.dir.X*w.left, w.pos.Z+w.dir.Z*w.left)
 		w.dir.Y = (end - w.pos.Y) / w.left
 	}
-}
-
-// findExit looks for the edge that starts to the right of the walker's line and
-// ends to its left. A convex outline that the line crosses has just one.
-func (w *walker) findExit(edges []graph.Edge) bool {
-	w.exit, w.left = 0, 0
-	from := len(edges) - 1
-	fromSide, fromAhead := w.bearing(edges[from].A)
-	for to := range edges {
-		side, ahead := w.bearing(edges[to].A)
-		if fromSide <= 0 && side > 0 {
-			w.exit = int32(from)
-			w.left = max(0, fromAhead+(ahead-fromAhead)*fromSide/(fromSide-side))
-			return true
-		}
-		from, fromSide, fromAhead = to, side, ahead
-	}
-	return false
-}
-
-// bearing returns how far a point is to the walker's left, and ahead of it.
-func (w *walker) bearing(p graph.Vec) (side, ahead float64) {
-	x, z := p.X-w.pos.X, p.Z-w.pos.Z
-	return w.dir.X*z - w.dir.Z*x, w.dir.X*x + w.dir.Z*z
 }
 
 func (c *Crowd) turnInward(w *walker) {

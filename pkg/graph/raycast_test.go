@@ -99,17 +99,27 @@ func TestRaysEqualBruteForce(t *testing.T) {
 				continue
 			}
 			want := slowRay(l, from.Pos, to, blocked)
-			crossings, end, clear := l.AppendRay(nil, from, to, blocked)
+			end, clear := l.Ray(from, to, blocked)
 			if clear != (want == 1) || end.Pos.DistXZ(from.Pos.Lerp(to, want)) > 1e-3 {
 				t.Fatalf("seed %d: %v to %v ended at %v, clear %v; want share %g", seed, from, to, end, clear, want)
 			}
-			before := 0.0
-			for _, c := range crossings {
-				mid := from.Pos.Lerp(to, (before+c.T)/2)
-				if c.T < before || blocked.Has(c.Cell) || l.ClosestIn(c.Cell, mid).Pos.DistXZ(mid) > 1e-3 {
-					t.Fatalf("seed %d: %v to %v does not cross %v", seed, from, to, c)
+			var cast graph.Raycast
+			if !clear {
+				for cast.StartHeading(l, from, to.Sub(from.Pos).Scale(1/from.Pos.DistXZ(to)), blocked); cast.Next(); {
 				}
-				before = c.T
+				if stop, clear := cast.End(); clear || stop.Pos.DistXZ(end.Pos) > 1e-3 {
+					t.Fatalf("seed %d: the heading from %v to %v ended at %v, want %v", seed, from, to, stop, end)
+				}
+			}
+			cast.Start(l, from, to, blocked)
+			before := 0.0
+			for more := from.Pos.DistXZ(to) > 0; more; more = cast.Next() {
+				c, share := cast.Cell(), min(cast.Distance()/from.Pos.DistXZ(to), 1)
+				mid := from.Pos.Lerp(to, (before+share)/2)
+				if share < before || blocked.Has(c) || l.ClosestIn(c, mid).Pos.DistXZ(mid) > 1e-3 {
+					t.Fatalf("seed %d: %v to %v does not cross cell %d up to %g", seed, from, to, c, share)
+				}
+				before = share
 			}
 		}
 	}
