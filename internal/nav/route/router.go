@@ -6,10 +6,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kehai-mesh/kehai/internal/base/lru"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Router keeps this many networks and terrains, and forgets those used longest ago.
+// A Router keeps this many networks for shut gates, and this many terrains of each network. It
+// forgets those used longest ago.
 const (
 	keptNetworks = 3
 	keptTerrains = 32
@@ -19,21 +21,23 @@ const (
 type Router struct {
 	level *graph.Level
 	base  func() *base
+	open  *gated // with no gate shut
 
-	mu       sync.Mutex
-	networks []*gated   // most recently used first
-	terrains []*Terrain // likewise
+	mu       sync.Mutex // makes finding or adding a network one step
+	networks *lru.Cache[*graph.Blocked, *gated]
 }
 
 // A gated is the network for one set of shut gates, built on first use.
 type gated struct {
-	shut    *graph.Blocked
 	network func() *network
+
+	mu       sync.Mutex // makes finding or adding a terrain one step
+	terrains *lru.Cache[*Rules, *Terrain]
 }
 
 // New returns a level's Router. The work of setting it up is done when it is first used.
 func New(l *graph.Level) *Router {
-	return &Router{level: l, base: sync.OnceValue(func() *base {
+	r := &Router{level: l, base: sync.OnceValue(func() *base {
 		b := &base{regions: newRegions(l)}
 		b.floor = openFloor(l, b.regions)
 		if b.order = attachedOrder(l, b.regions.cells.len()); b.order == nil {
@@ -41,6 +45,19 @@ func New(l *graph.Level) *Router {
 		}
 		return b
 	})}
+	r.open = r.newGated(nil)
+	return r.Fork()
+}
+
+// Fork returns a Router for another world on the same level. The two share all that does not depend
+// on gates. Each keeps its own networks for shut gates, so that neither can evict the other's.
+func (r *Router) Fork() *Router {
+	return &Router{level: r.level, base: r.base, open: r.open, networks: lru.New[*graph.Blocked, *gated](keptNetworks)}
+}
+
+func (r *Router) newGated(shut *graph.Blocked) *gated {
+	network := sync.OnceValue(func() *network { return r.base().network(shut) })
+	return &gated{network: network, terrains: lru.New[*Rules, *Terrain](keptTerrains)}
 }
 
 // A base is what all of a level's networks are made from.
@@ -82,49 +99,41 @@ type Terrain struct {
 // Terrain returns the level with the given gates shut, under the given rules. The first call for
 // a set of gates builds their network; the ones after it are cheap.
 func (r *Router) Terrain(shut *graph.Blocked, rules Rules) *Terrain {
-	t := r.find(shut, rules)
+	t := r.gated(shut).terrain(rules)
 	t.setup.Do(t.build)
 	return t
 }
 
-func (r *Router) find(shut *graph.Blocked, rules Rules) *Terrain {
+func (r *Router) gated(shut *graph.Blocked) *gated {
+	if shut == nil {
+		return r.open
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	i := slices.IndexFunc(r.networks, func(g *gated) bool { return SameGates(g.shut, shut) })
-	if i < 0 {
-		if len(r.networks) == keptNetworks {
-			oldest := r.networks[keptNetworks-1]
-			r.networks = r.networks[:keptNetworks-1]
-			r.terrains = slices.DeleteFunc(r.terrains, func(t *Terrain) bool { return t.source == oldest })
-		}
-		i = len(r.networks)
-		r.networks = append(r.networks, &gated{shut, sync.OnceValue(func() *network {
-			return r.base().network(shut)
-		})})
+	g, ok := r.networks.Find(func(other *graph.Blocked) bool { return SameGates(other, shut) })
+	if !ok {
+		g = r.newGated(shut)
+		r.networks.Put(shut, g, 1)
 	}
-	gates := toFront(r.networks, i)
+	return g
+}
 
-	i = slices.IndexFunc(r.terrains, func(t *Terrain) bool {
-		return t.source == gates && t.rules.Links == rules.Links && t.rules.Layers == rules.Layers && slices.Equal(t.rules.AreaCosts, rules.AreaCosts)
+func (g *gated) terrain(rules Rules) *Terrain {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	t, ok := g.terrains.Find(func(other *Rules) bool {
+		return other.Links == rules.Links && other.Layers == rules.Layers && slices.Equal(other.AreaCosts, rules.AreaCosts)
 	})
-	if i < 0 {
-		i = min(len(r.terrains), keptTerrains-1)
-		r.terrains = append(r.terrains[:i], &Terrain{source: gates, rules: rules})
+	if !ok {
+		t = &Terrain{source: g, rules: rules}
+		g.terrains.Put(&t.rules, t, 1)
 	}
-	return toFront(r.terrains, i)
+	return t
 }
 
 // SameGates reports whether two sets of shut gates on one level are the same to a path.
 func SameGates(a, b *graph.Blocked) bool {
 	return a == b || slices.Equal(a.Boxes(), b.Boxes())
-}
-
-// toFront moves s[i] to the front of s, and returns it.
-func toFront[T any](s []T, i int) T {
-	v := s[i]
-	copy(s[1:i+1], s[:i])
-	s[0] = v
-	return v
 }
 
 func (t *Terrain) build() {
