@@ -75,13 +75,12 @@ func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 	return replies
 }
 
-// Unanswered returns the addresses of the updates that have no reply yet.
-func (w *World) Unanswered() []string {
-	var to []string
+// Unanswered returns an empty reply for each update that has none yet.
+func (w *World) Unanswered() (replies []Reply) {
 	for _, b := range w.waiting {
-		to = append(to, b.to)
+		replies = append(replies, Reply{To: b.to})
 	}
-	return to
+	return replies
 }
 
 func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {

@@ -23,21 +23,13 @@ const complainEvery = 10 * time.Second
 // trying for ever; subscriptions hold, and publishing fails at once, so that
 // nothing stale is replayed.
 //
-// The connection's own inboxes are under the world's internal prefix, where no
-// game server can listen. The extra options are applied last.
-func Connect(o Options, world, name string, log *zap.Logger, extra ...nats.Option) (*natsconn.Conn, error) {
-	if err := natsconn.CheckWorld(world); err != nil {
-		return nil, err
-	}
+// The extra options are applied last.
+func Connect(o Options, name string, log *zap.Logger, extra ...nats.Option) (*natsconn.Conn, error) {
 	options, err := o.Access()
 	if err != nil {
 		return nil, err
 	}
-	options = append(options,
-		nats.Name(name),
-		nats.CustomInboxPrefix(msg.Subjects(world).Internal()+".reply"),
-		nats.RetryOnFailedConnect(true),
-	)
+	options = append(options, nats.Name(name), nats.RetryOnFailedConnect(true))
 	options = append(options, natsconn.Steady()...)
 	if log != nil {
 		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
@@ -86,4 +78,12 @@ func logging(log *zap.Logger) []nats.Option {
 // have a service publish for it on a subject that it may not use itself.
 func MayReply(world, reply string) bool {
 	return strings.HasPrefix(reply, msg.Subjects(world).Replies()+".") || strings.HasPrefix(reply, nats.InboxPrefix)
+}
+
+// AsError returns an error as a reply carries it.
+func AsError(err error) *msg.Error {
+	if coded, ok := errors.AsType[*msg.Error](err); ok {
+		return coded
+	}
+	return &msg.Error{Code: msg.CodeInvalid, Message: err.Error()}
 }

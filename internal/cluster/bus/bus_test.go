@@ -49,7 +49,7 @@ func file(t *testing.T, content []byte) string {
 func connect(t *testing.T, o bus.Options) (*natsconn.Conn, *observer.ObservedLogs) {
 	t.Helper()
 	core, logs := observer.New(zap.DebugLevel)
-	conn, err := bus.Connect(o, "harbor", "test", zap.New(core))
+	conn, err := bus.Connect(o, "test", zap.New(core))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,13 +171,10 @@ func TestMistakesShowAtOnceAndHideSecrets(t *testing.T) {
 		{bus.Options{URL: url, CAFile: missing}, "missing"},
 		{bus.Options{URL: url, CertFile: missing}, "give both"},
 	} {
-		_, err := bus.Connect(c.options, "harbor", "test", nil)
+		_, err := bus.Connect(c.options, "test", nil)
 		if text := fmt.Sprintf("%v %+v", err, c.options); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(text, secret) {
 			t.Errorf("got %s; want %q", text, c.want)
 		}
-	}
-	if _, err := bus.Connect(bus.Options{URL: url}, "a.>", "test", nil); err == nil {
-		t.Error("a wildcard passed for a world's name")
 	}
 }
 

@@ -5,35 +5,25 @@ package coordinator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
-	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 const (
-	// maxEvents bounds the events that wait for the core. Updates may fill half;
-	// past that they are refused as overloaded. Anything else waits for room.
-	maxEvents = 8192
-	// stopTimeout bounds a hand-over. Past it, the lease is left to run out.
-	stopTimeout = 3 * time.Second
 	// gcPercent is low because a coordinator's heap is large and has few pointers:
 	// collecting it costs less than touching new pages does.
 	gcPercent = 25
@@ -92,38 +82,14 @@ func (c *Command) Prepare() (world string, err error) {
 	return c.World.Name, nil
 }
 
-// A loop is one running coordinator. Only run's goroutine touches core, subs and effects.
-type loop struct {
-	env      *service.Env
-	core     *core.Core
-	desk     *service.Desk
-	presence *service.Presence
-	metrics  *metrics
-	state    *statefile.File // or nil
-	replica  store.Replica   // used by one CatchUp at a time
-	status   nats.MsgHandler
-
-	events      chan core.Event
-	updateBytes atomic.Int64 // of the updates in events
-	effects     []core.Effect
-	subs        []*service.Subscription // those of its present role
-	heartbeat   atomic.Pointer[membership.Heartbeat]
-	welcome     atomic.Bool
-
-	// ctx ends when the loop does. releasing counts the releases under way,
-	// which it waits for.
-	ctx       context.Context
-	releasing sync.WaitGroup
-}
-
 // Serve runs the coordinator until ctx ends, and then hands over.
-func (c *Command) Serve(ctx context.Context, env *service.Env) error {
+func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	l := &loop{env: env, ctx: running, desk: service.NewDesk(env), events: make(chan core.Event, maxEvents)}
+	l := &loop{member: member, ctx: running, server: queryserver.New(member), events: make(chan core.Event, maxEvents), commits: make(chan *core.Commit, 1)}
 	if l.state = c.State; l.state == nil && c.StateDir != "" {
 		var err error
-		if l.state, err = statefile.Open(c.StateDir, env.World, false); err != nil {
+		if l.state, err = statefile.Open(c.StateDir, member.World, false); err != nil {
 			return err
 		}
 		defer l.state.Close()
@@ -131,75 +97,34 @@ func (c *Command) Serve(ctx context.Context, env *service.Env) error {
 	var saved *statefile.Summary
 	if l.state != nil {
 		saved = l.state.Summary()
-		env.Log.Info("keeping ownerless agents and gates on disk", zap.String("file", l.state.Path))
+		member.Log.Info("keeping ownerless agents and gates on disk", zap.String("file", l.state.Path))
 	}
 	l.core = core.New(core.Options{
-		ID: env.ID, Config: c.World, Clock: time.Now, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
+		ID: member.ID, Config: c.World, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
 		World: world.Options{MaxAgents: c.MaxAgents, OwnerTimeout: c.OwnerTimeout, Workers: runtime.GOMAXPROCS(0)},
-	})
+	}, time.Now())
 	l.heartbeat.Store(new(l.core.Heartbeat()))
-	l.metrics, l.status = newMetrics(l), l.desk.Status()
-	if err := l.listen(); err != nil {
-		return err
-	}
-	env.SetReady(l.ready)
-	if c.Config != "" {
-		go newWatcher(c, l).run(running)
-	}
-	l.run(ctx)
-	l.releasing.Wait()
-	l.presence.Leave()
-	return nil
-}
-
-func (l *loop) listen() (err error) {
-	env := l.env
-	_, err = service.Receive(env, membership.Subjects(env.World).Maps(env.ID), func(r *mapjob.Result) { l.post(core.Computed{Result: r}) })
+	l.metrics, l.status = newMetrics(l), l.server.Status()
+	maps, err := service.Receive(member, membership.Subjects(member.World).Maps(member.ID), func(r *mapjob.Result) { l.post(core.Computed{Result: r}) })
 	if err != nil {
 		return err
 	}
+	defer func() { member.Drain(0, append(l.subs, maps)...) }()
 	l.subscribe(false)
-	l.presence, err = env.Appear(func() membership.Heartbeat { return *l.heartbeat.Load() }, func(b *membership.Heartbeat) { l.post(core.Heard{Heartbeat: b}) })
-	return err
-}
-
-func (l *loop) ready() error {
-	if err := l.desk.Ready(); err != nil || l.welcome.Load() {
+	if err := member.Heartbeats.Listen(func(h *membership.Heartbeat) { l.post(core.Heard{Heartbeat: h}) }); err != nil {
 		return err
 	}
-	return errors.New("the world in Redis is from another world file")
-}
-
-func (l *loop) leading() bool { return l.heartbeat.Load().Member.Role == msg.RoleLeader }
-
-func (l *loop) post(event core.Event) {
-	select {
-	case l.events <- event:
-	case <-l.ctx.Done():
+	member.Heartbeats.Start(func() membership.Heartbeat { return *l.heartbeat.Load() })
+	defer member.Heartbeats.Stop()
+	member.Health.SetReady(l.ready)
+	if c.Config != "" {
+		go newWatcher(c, l).run(running)
 	}
-}
-
-// run steps the core until it has stopped, which it is asked to when ctx ends.
-func (l *loop) run(ctx context.Context) {
-	wake := time.NewTimer(0)
-	defer wake.Stop()
-	stopping := ctx.Done()
-	var giveUp <-chan time.Time
-	for !l.core.Stopped() {
-		select {
-		case event := <-l.events:
-			l.step(event)
-		case <-wake.C:
-			for range len(l.events) {
-				l.step(<-l.events)
-			}
-			l.step(core.Woke{})
-		case <-stopping:
-			stopping, giveUp = nil, time.After(stopTimeout)
-			l.step(core.Stopping{})
-		case <-giveUp:
-			return
-		}
-		wake.Reset(time.Until(l.core.NextWake()))
+	l.outgoing.Go(l.commitEach)
+	if !l.run(ctx) {
+		stop()
 	}
+	close(l.commits)
+	l.outgoing.Wait()
+	return nil
 }

@@ -17,35 +17,33 @@ type metrics struct {
 }
 
 func newMetrics(l *loop) *metrics {
-	env := l.env
+	member := l.member
 	m := &metrics{
-		ticks:          env.Counter("kehai_ticks_total", "Ticks committed."),
-		late:           env.Counter("kehai_late_ticks_total", "Ticks committed over a period after they were due."),
-		rows:           env.Counter("kehai_rows_total", "Changes to agents applied."),
-		hits:           env.Counter("kehai_map_cache_hits_total", "Agent maps added or subtracted from the cache."),
-		misses:         env.Counter("kehai_map_cache_misses_total", "Agent maps asked of propagators."),
-		redisBytes:     env.Counter("kehai_redis_written_bytes_total", "Bytes committed to Redis."),
-		terms:          env.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
-		rewrites:       env.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
-		refusedReloads: env.Counter("kehai_reloads_refused_total", "World files that were refused."),
-		stages: env.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+		ticks:          member.Metrics.Counter("kehai_ticks_total", "Ticks committed."),
+		late:           member.Metrics.Counter("kehai_late_ticks_total", "Ticks committed over a period after they were due."),
+		rows:           member.Metrics.Counter("kehai_rows_total", "Changes to agents applied."),
+		hits:           member.Metrics.Counter("kehai_map_cache_hits_total", "Agent maps added or subtracted from the cache."),
+		misses:         member.Metrics.Counter("kehai_map_cache_misses_total", "Agent maps asked of propagators."),
+		redisBytes:     member.Metrics.Counter("kehai_redis_written_bytes_total", "Bytes committed to Redis."),
+		terms:          member.Metrics.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
+		rewrites:       member.Metrics.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
+		refusedReloads: member.Metrics.Counter("kehai_reloads_refused_total", "World files that were refused."),
+		stages: member.Metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "kehai_tick_seconds", Help: "A tick's time by stage; total runs from when it was due to its commit.",
 			Buckets: prometheus.ExponentialBuckets(0.1/256, 2, 14),
 		}, []string{"stage"}),
-		refusals: env.Metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "kehai_update_errors_total", Help: "Rows, or whole updates, refused.",
-		}, []string{"code"}),
+		refusals: member.Metrics.CounterVec("kehai_update_errors_total", "Rows, or whole updates, refused.", "code"),
 	}
 	m.refusals.WithLabelValues(string(msg.CodeOverloaded))
 	m.last.Store(new(msg.TickReport))
-	env.Flag("kehai_leader", "1 on the leader.", l.leading)
-	env.Flag("kehai_state_lost", "1 for an hour after acknowledged changes may have been lost.", func() bool {
-		s := l.desk.Latest.Get()
+	member.Metrics.Flag("kehai_leader", "1 on the leader.", l.leading)
+	member.Metrics.Flag("kehai_state_lost", "1 for an hour after acknowledged changes may have been lost.", func() bool {
+		s := l.server.Latest.Get()
 		return s != nil && s.LostLately()
 	})
 	// These are 0 on a standby, so that a sum over the coordinators is right.
 	ofLeader := func(name, help string, value func(*msg.TickReport) int64) {
-		env.Gauge(name, help, func() float64 {
+		member.Metrics.Gauge(name, help, func() float64 {
 			if !l.leading() {
 				return 0
 			}
@@ -53,11 +51,11 @@ func newMetrics(l *loop) *metrics {
 		})
 	}
 	members := func() (status msg.Status) {
-		env.DescribeMembers(&status)
+		member.Heartbeats.Describe(&status)
 		return status
 	}
 	ofLeader("kehai_agents", "Agents in the world.", func(r *msg.TickReport) int64 { return int64(r.Agents) })
-	ofLeader("kehai_agents_off_mesh", "Agents that don't snap to the mesh.", func(*msg.TickReport) int64 { return int64(l.desk.Latest.Get().Agents.OffMesh) })
+	ofLeader("kehai_agents_off_mesh", "Agents that don't snap to the mesh.", func(*msg.TickReport) int64 { return int64(l.server.Latest.Get().Agents.OffMesh) })
 	ofLeader("kehai_rows_waiting", "Changes held over for maps.", func(r *msg.TickReport) int64 { return int64(r.Waiting) })
 	ofLeader("kehai_map_cache_bytes", "The size of the cache of agent maps.", func(r *msg.TickReport) int64 { return r.CacheBytes })
 	ofLeader("kehai_propagators", "Propagators heard lately.", func(*msg.TickReport) int64 { return int64(members().Propagators) })

@@ -18,11 +18,11 @@ func (l *loop) save(s *snapshot.Snapshot) error {
 	if l.state == nil {
 		return nil
 	}
-	err, problem := l.state.Save(s, l.env.ID), ""
+	err, problem := l.state.Save(s, l.member.ID), ""
 	if err != nil {
 		problem = fmt.Sprintf("the state file cannot be written, and a leader acknowledges nothing until it can: %v", err)
 	}
-	l.env.SetProblem(msg.ProblemStateNotSaved, problem)
+	l.member.Health.SetProblem(msg.ProblemStateNotSaved, problem)
 	return err
 }
 
@@ -36,7 +36,7 @@ func (l *loop) restore(cfg *config.Config) {
 	if err != nil {
 		done.Err = fmt.Errorf("the state in %s does not fit the world file: %w, with the file as it was; or move the state away to start afresh", l.state.Path, err)
 	} else {
-		l.env.Log.Info("Redis lacks the world, so it was read from the state file", zap.Int("agents", done.Snapshot.Agents.Count))
+		l.member.Log.Info("Redis lacks the world, so it was read from the state file", zap.Int("agents", done.Snapshot.Agents.Count))
 	}
 	l.post(done)
 }

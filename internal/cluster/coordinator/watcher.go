@@ -80,7 +80,7 @@ func (w *watcher) reload() {
 	}
 	if err == nil {
 		w.current = cfg
-		w.loop.env.Log.Info("read the world file again", zap.String("config_hash", cfg.Hash))
+		w.loop.member.Log.Info("read the world file again", zap.String("config_hash", cfg.Hash))
 	}
 	w.loop.post(core.Reloaded{Config: cfg, Err: err})
 }

@@ -1,4 +1,4 @@
-// Package pathfinder is the service that answers queries. It follows Redis into
+// Package pathfinder is the service that answers queries. It copies Redis into
 // immutable snapshots and answers from those, so no query touches Redis.
 package pathfinder
 
@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -28,84 +29,81 @@ type Command struct {
 	service.Flags `embed:""`
 	World         string `required:"" env:"KEHAI_WORLD" placeholder:"NAME" help:"The world to serve."`
 
-	// Known, if set, is a config that need not be fetched, and Follow is called
+	// Known, if set, is a config that need not be fetched, and OnTick is called
 	// with each new snapshot. They are for a process that has other roles too.
 	Known  *config.Config           `kong:"-"`
-	Follow func(*snapshot.Snapshot) `kong:"-"`
+	OnTick func(*snapshot.Snapshot) `kong:"-"`
 }
 
 // Prepare returns the world's name.
 func (c *Command) Prepare() (string, error) { return c.World, nil }
 
 // Serve answers queries until ctx ends, and then those that it has been sent.
-func (c *Command) Serve(ctx context.Context, env *service.Env) error {
-	desk := service.NewDesk(env)
+func (c *Command) Serve(ctx context.Context, member *service.Member) error {
+	server := queryserver.New(member)
 	answerer := query.New(query.Options{Workers: runtime.GOMAXPROCS(0), Background: true})
 	defer answerer.Close()
 
-	if err := env.Listen(); err != nil {
+	if err := member.Heartbeats.Listen(nil); err != nil {
 		return err
 	}
-	// It follows until the last query is answered: that may be waiting for a tick.
-	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
-	stopped, err := Follow(following, env, c.Known, func(s *snapshot.Snapshot) {
+	// It replicates until the last query is answered: that may be waiting for a tick.
+	replicating, stopReplicating := context.WithCancel(context.WithoutCancel(ctx))
+	stopped, err := Replicate(replicating, member, c.Known, func(s *snapshot.Snapshot) {
 		answerer.Advance(s)
-		desk.Latest.Set(s)
-		if c.Follow != nil {
-			c.Follow(s)
+		server.Latest.Set(s)
+		if c.OnTick != nil {
+			c.OnTick(s)
 		}
 	})
-	defer func() { stopFollowing(); <-stopped }()
+	defer func() { stopReplicating(); <-stopped }()
 	if err != nil {
 		return err
 	}
 	// Until it has a tick it takes no share of the queries, and is not counted.
-	if !awaitWorld(ctx, env, &desk.Latest) {
+	if !awaitWorld(ctx, member, &server.Latest) {
 		return nil
 	}
-	subjects := msg.Subjects(env.World)
+	subjects := msg.Subjects(member.World)
 	handlers := map[string]nats.MsgHandler{
-		subjects.Query(msg.QuerySample):  service.Handler(desk, msg.QuerySample, answerer.Sample),
-		subjects.Query(msg.QueryPath):    service.Handler(desk, msg.QueryPath, answerer.Path),
-		subjects.Query(msg.QueryBest):    service.Handler(desk, msg.QueryBest, answerer.Best),
-		subjects.Query(msg.QueryExplain): service.Handler(desk, msg.QueryExplain, answerer.Explain),
-		subjects.Query(msg.QueryAgents):  service.Handler(desk, msg.QueryAgents, service.First((*snapshot.Snapshot).Page)),
-		subjects.Query(msg.QueryStatus):  desk.Status(),
+		subjects.Query(msg.QuerySample):  queryserver.Handler(server, msg.QuerySample, answerer.Sample),
+		subjects.Query(msg.QueryPath):    queryserver.Handler(server, msg.QueryPath, answerer.Path),
+		subjects.Query(msg.QueryBest):    queryserver.Handler(server, msg.QueryBest, answerer.Best),
+		subjects.Query(msg.QueryExplain): queryserver.Handler(server, msg.QueryExplain, answerer.Explain),
+		subjects.Query(msg.QueryAgents):  queryserver.Handler(server, msg.QueryAgents, queryserver.First((*snapshot.Snapshot).Page)),
+		subjects.Query(msg.QueryStatus):  server.Status(),
 	}
 	var subs []*service.Subscription
 	for subject, handle := range handlers {
-		sub, err := env.Subscribe(subject, queueGroup, handle)
+		sub, err := member.Subscribe(subject, queueGroup, handle)
 		if err != nil {
 			return err
 		}
 		subs = append(subs, sub)
 	}
-	presence, err := env.Appear(func() membership.Heartbeat {
-		id := desk.TickID()
-		return membership.Heartbeat{TickID: id, Member: msg.Member{Role: msg.RolePathfinder, Tick: id.Tick, Queries: desk.Answered()}}
-	}, nil)
-	if err != nil {
-		return err
-	}
-	env.SetReady(desk.Ready)
-	env.Log.Info("answering queries")
+	member.Heartbeats.Start(func() membership.Heartbeat {
+		id := server.TickID()
+		return membership.Heartbeat{TickID: id, Member: msg.Member{Role: msg.RolePathfinder, Tick: id.Tick, Queries: server.Answered()}}
+	})
+	member.Health.SetReady(server.Ready)
+	member.Log.Info("answering queries")
 
 	<-ctx.Done()
-	env.Drain(drainTimeout, subs...)
-	desk.Wait(drainTimeout)
-	presence.Leave()
+	member.Drain(drainTimeout, subs...)
+	server.Wait(drainTimeout)
+	member.Heartbeats.Stop()
 	return nil
 }
 
 // awaitWorld waits for a tick to answer from, and reports false if ctx ended first. An old
 // one may have been left in a Redis that the world doesn't use, so the leader is listened for.
-func awaitWorld(ctx context.Context, env *service.Env, latest *snapshot.Latest) bool {
+func awaitWorld(ctx context.Context, member *service.Member, latest *snapshot.Latest) bool {
 	const freshMS = 1000
 	poll := time.NewTicker(20 * time.Millisecond)
 	defer poll.Stop()
 	for started := time.Now(); ctx.Err() == nil; <-poll.C {
 		s := latest.Wait(ctx, 0)
-		if s != nil && (time.Now().UnixMilli()-s.TimeMS < freshMS || time.Since(started) > 2*membership.Interval && env.Unopposed()) {
+		if s != nil && (time.Now().UnixMilli()-s.TimeMS < freshMS || time.Since(started) > 2*membership.Interval && member.Store.Unopposed()) {
 			return true
 		}
 	}

@@ -73,31 +73,31 @@ func (l *levels) hear(heartbeat *membership.Heartbeat) {
 }
 
 // fetch loads wanted levels from Redis and drops the others, until ctx ends.
-func (l *levels) fetch(ctx context.Context, env *service.Env, changed func()) {
+func (l *levels) fetch(ctx context.Context, member *service.Member, changed func()) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case hashes := <-l.wanted:
-			if err := l.load(ctx, env, hashes); err == nil {
+			if err := l.load(ctx, member, hashes); err == nil {
 				changed()
 			} else if ctx.Err() == nil {
-				env.Warn("the level could not be read from Redis", err)
+				member.Health.Warn("the level could not be read from Redis", err)
 			}
 		}
 	}
 }
 
-func (l *levels) load(ctx context.Context, env *service.Env, hashes []string) error {
+func (l *levels) load(ctx context.Context, member *service.Member, hashes []string) error {
 	var loaded []*graph.Level
 	for _, hash := range hashes {
 		level := l.get(hash)
 		if level == nil {
 			var err error
-			if level, err = env.Redis.Level(ctx, hash); err != nil {
+			if level, err = member.Store.Level(ctx, hash); err != nil {
 				return err
 			}
-			env.Log.Info("loaded a level", zap.String("level_hash", hash), zap.Int("nodes", level.NumNodes()))
+			member.Log.Info("loaded a level", zap.String("level_hash", hash), zap.Int("nodes", level.NumNodes()))
 		}
 		loaded = append(loaded, level)
 	}

@@ -45,46 +45,46 @@ type Command struct {
 func (c *Command) Prepare() (string, error) { return c.World, nil }
 
 type worker struct {
-	env          *service.Env
+	member       *service.Member
 	levels       *levels
 	shards, maps atomic.Int64
 	busy         prometheus.Counter
 }
 
 // Serve computes jobs until ctx ends, and then those that it has been sent.
-func (c *Command) Serve(ctx context.Context, env *service.Env) error {
-	w := &worker{env: env, levels: newLevels(c.Known)}
+func (c *Command) Serve(ctx context.Context, member *service.Member) error {
+	w := &worker{member: member, levels: newLevels(c.Known)}
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
 	jobs := make(chan *mapjob.Job, queuePerCore*cores)
-	sub, err := service.Receive(env, membership.Subjects(env.World).Jobs(env.ID), func(job *mapjob.Job) {
+	sub, err := service.Receive(member, membership.Subjects(member.World).Jobs(member.ID), func(job *mapjob.Job) {
 		select {
 		case jobs <- job:
 		default:
-			env.Warn("a job was dropped", errors.New("too many are waiting"))
+			member.Health.Warn("a job was dropped", errors.New("too many are waiting"))
 		}
 	})
 	if err != nil {
 		return err
 	}
-	presence, err := env.Appear(w.heartbeat, w.levels.hear)
-	if err != nil {
+	if err := member.Heartbeats.Listen(w.levels.hear); err != nil {
 		return err
 	}
-	env.SetReady(w.levels.ready)
+	member.Heartbeats.Start(w.heartbeat)
+	member.Health.SetReady(w.levels.ready)
 
 	var running sync.WaitGroup
 	drained := make(chan struct{})
-	running.Go(func() { w.levels.fetch(ctx, env, presence.Poke) })
+	running.Go(func() { w.levels.fetch(ctx, member, member.Heartbeats.SendNow) })
 	for range cores {
 		running.Go(func() { w.work(jobs, drained) })
 	}
 	<-ctx.Done()
-	presence.Leave()
-	env.Drain(drainTimeout, sub)
+	member.Heartbeats.Stop()
+	member.Drain(drainTimeout, sub)
 	close(drained)
 	running.Wait()
-	env.Flush()
+	member.Flush()
 	return nil
 }
 
@@ -134,7 +134,7 @@ func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte
 		return data
 	}
 	started := time.Now()
-	limit := max(min(partBytes, int(w.env.NATS.MaxPayload())-partOverhead), partOverhead)
+	limit := max(min(partBytes, int(w.member.NATS.MaxPayload())-partOverhead), partOverhead)
 	result, flushed := mapjob.Result{V: msg.Version, Job: job.ID}, started
 	data = data[:0]
 	for i := range job.Len() {
@@ -144,7 +144,7 @@ func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte
 		}
 		for rest := data; len(rest) > 0; rest = rest[len(result.Data):] {
 			result.Data = rest[:min(len(rest), limit)]
-			service.Publish(w.env, membership.Subjects(w.env.World).Maps(job.Coordinator), &result)
+			service.Publish(w.member, membership.Subjects(w.member.World).Maps(job.Coordinator), &result)
 			result.Offset += len(result.Data)
 		}
 		data, flushed = data[:0], time.Now()
@@ -156,14 +156,14 @@ func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte
 }
 
 func (w *worker) fail(job *mapjob.Job, err error) {
-	w.env.Warn("a job was refused", err)
-	service.Publish(w.env, membership.Subjects(w.env.World).Maps(job.Coordinator), &mapjob.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
+	w.member.Health.Warn("a job was refused", err)
+	service.Publish(w.member, membership.Subjects(w.member.World).Maps(job.Coordinator), &mapjob.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
 }
 
 func (w *worker) registerMetrics() {
-	w.busy = w.env.Counter("kehai_propagator_busy_seconds_total", "Time spent on jobs, summed over cores.")
-	w.env.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_shards_total", Help: "Shards computed."},
+	w.busy = w.member.Metrics.Counter("kehai_propagator_busy_seconds_total", "Time spent on jobs, summed over cores.")
+	w.member.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_shards_total", Help: "Shards computed."},
 		func() float64 { return float64(w.shards.Load()) })
-	w.env.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_maps_total", Help: "Agent maps computed."},
+	w.member.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_maps_total", Help: "Agent maps computed."},
 		func() float64 { return float64(w.maps.Load()) })
 }

@@ -1,12 +1,11 @@
-// Package service is what the coordinator and the two kinds of worker share:
-// flags, logs, connections, heartbeats, probes, metrics and the serving of queries.
+// Package service is what the coordinator and the two kinds of worker share. A process connects once,
+// as a Host, and is a Member of each world that it serves.
 package service
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -19,6 +18,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/version"
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/input/flags"
 )
 
@@ -48,7 +48,7 @@ type Command interface {
 	// Prepare checks the flags, reads files, and returns the world's name.
 	Prepare() (world string, err error)
 	// Serve serves until ctx ends, and then drains.
-	Serve(ctx context.Context, env *Env) error
+	Serve(ctx context.Context, member *Member) error
 }
 
 // Main runs a service as the process, until SIGTERM or SIGINT.
@@ -56,7 +56,7 @@ func Main(name, description string, command Command) {
 	parsed := kong.Parse(command, append(flags.Strict(), kong.Name(name), kong.Description(description), kong.Vars{"version": name + " " + version.String()})...)
 	common, given := command.Common(), flags.GivenIn(parsed)
 	parsed.FatalIfErrorf(cmp.Or(given.RefuseIf(common.HTTP == "", "without --http", "pprof"), common.Redis.CheckFlags(given)))
-	log := NewLogger(os.Stderr, common.LogLevel)
+	log := telemetry.NewLogger(os.Stderr, common.LogLevel)
 	if err := run(name, command, log); err != nil {
 		log.Error("cannot run", zap.Error(err))
 		os.Exit(1)
@@ -72,37 +72,34 @@ func run(name string, command Command, log *zap.Logger) error {
 	if err != nil {
 		return err
 	}
-	env, err := NewEnv(EnvOptions{World: world, Name: name, NATS: common.NATS, Redis: common.Redis, Log: log})
+	host, err := Connect(name, common.NATS, common.Redis, log)
 	if err != nil {
 		return err
 	}
-	defer env.Close()
+	defer host.Close()
+	member, err := host.Join(world, nil)
+	if err != nil {
+		return err
+	}
 	if common.HTTP != "" {
-		server, err := Listen(common.HTTP, Probes(func() []*Env { return []*Env{env} }, common.Pprof))
+		server, err := telemetry.Listen(common.HTTP, telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, common.Pprof))
 		if err != nil {
 			return fmt.Errorf("--http: %w", err)
 		}
 		defer server.Close()
-		env.Log.Info("serving probes and metrics", zap.String("http", server.Addr))
+		member.Log.Info("serving probes and metrics", zap.String("http", server.Addr))
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	context.AfterFunc(signalled, func() {
 		stop() // a second signal ends the process at once
-		env.draining.Store(true)
+		member.Health.Drain()
 		time.AfterFunc(common.DrainDelay, cancel)
 	})
-	env.Log.Info("started", zap.String("version", version.String()))
-	if err := env.Run(ctx, command); err != nil {
+	member.Log.Info("started", zap.String("version", version.String()))
+	if err := member.Run(ctx, command); err != nil {
 		return err
 	}
-	env.Log.Info("stopped")
+	member.Log.Info("stopped")
 	return nil
-}
-
-// NewLogger returns a logger of JSON lines.
-func NewLogger(w io.Writer, level zapcore.Level) *zap.Logger {
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339NanoTimeEncoder, zapcore.StringDurationEncoder
-	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(w)), level))
 }

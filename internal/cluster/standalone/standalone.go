@@ -23,6 +23,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -64,7 +65,7 @@ type Cluster struct {
 }
 
 type role struct {
-	env     *service.Env
+	member  *service.Member
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
@@ -92,7 +93,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	}
 	err = errors.Join(
 		c.run("coordinator", &coordinator.Command{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, Tuning: o.Tuning, State: o.State, Alone: alone}),
-		c.run("pathfinder", &pathfinder.Command{Known: o.World, Follow: c.Latest.Set}),
+		c.run("pathfinder", &pathfinder.Command{Known: o.World, OnTick: c.Latest.Set}),
 	)
 	for i := range o.Propagators {
 		err = errors.Join(err, c.SetPropagator(i, true))
@@ -132,17 +133,17 @@ func (c *Cluster) embed(url *string, addr string, start func(string) (*embedded.
 
 // ready returns nil once every role is, and has heard the others.
 func (c *Cluster) ready() error {
-	for _, env := range c.envs() {
-		if err := env.Ready(); err != nil {
-			return fmt.Errorf("%s: %w", env.ID, err)
+	for _, member := range c.members() {
+		if err := member.Health.Ready(); err != nil {
+			return fmt.Errorf("%s: %w", member.ID, err)
 		}
 		var status msg.Status
-		env.DescribeMembers(&status)
+		member.Heartbeats.Describe(&status)
 		leads := slices.ContainsFunc(status.Members, func(m msg.Member) bool { return m.Role == msg.RoleLeader })
 		if !leads || status.Pathfinders == 0 || status.Propagators < c.options.Propagators {
-			return fmt.Errorf("%s has not heard every role", env.ID)
+			return fmt.Errorf("%s has not heard every role", member.ID)
 		}
-		env.Flush()
+		member.Flush()
 	}
 	return nil
 }
@@ -158,19 +159,22 @@ func (c *Cluster) run(name string, command service.Command) error {
 		return nil
 	}
 	o := c.options
-	env, err := service.NewEnv(service.EnvOptions{
-		World: o.World.Name, Name: name, NATS: o.NATS, Redis: o.Redis, Log: o.Log, Labels: prometheus.Labels{"service": name},
-	})
+	host, err := service.Connect(name, o.NATS, o.Redis, o.Log) // its own, so that its traffic is counted apart
 	if err != nil {
 		return err
 	}
+	member, err := host.Join(o.World.Name, prometheus.Labels{"service": name})
+	if err != nil {
+		host.Close()
+		return err
+	}
 	ctx, stop := context.WithCancel(context.Background())
-	r := &role{env: env, stop: stop, stopped: make(chan struct{})}
+	r := &role{member: member, stop: stop, stopped: make(chan struct{})}
 	c.roles[name] = r
 	go func() {
 		defer close(r.stopped)
-		defer env.Close()
-		if err := env.Run(ctx, command); err != nil {
+		defer host.Close()
+		if err := member.Run(ctx, command); err != nil {
 			select {
 			case c.Failed <- err:
 			default:
@@ -212,14 +216,14 @@ func (c *Cluster) SetPropagator(i int, running bool) error {
 	return nil
 }
 
-func (c *Cluster) envs() []*service.Env {
+func (c *Cluster) members() []*service.Member {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var envs []*service.Env
+	var members []*service.Member
 	for _, name := range slices.Sorted(maps.Keys(c.roles)) {
-		envs = append(envs, c.roles[name].env)
+		members = append(members, c.roles[name].member)
 	}
-	return envs
+	return members
 }
 
 // NATS returns how clients reach the cluster.
@@ -229,7 +233,14 @@ func (c *Cluster) NATS() bus.Options { return c.options.NATS }
 func (c *Cluster) RedisURL() string { return c.options.Redis.URL }
 
 // Probes returns the handler of /livez, /readyz and /metrics for all the roles.
-func (c *Cluster) Probes(withPprof bool) *http.ServeMux { return service.Probes(c.envs, withPprof) }
+func (c *Cluster) Probes(withPprof bool) *http.ServeMux {
+	return telemetry.Probes(func() (all []*telemetry.Health) {
+		for _, member := range c.members() {
+			all = append(all, member.Health)
+		}
+		return all
+	}, withPprof)
+}
 
 // Close stops the roles and then the embedded servers.
 func (c *Cluster) Close() {

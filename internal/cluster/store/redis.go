@@ -23,30 +23,35 @@ const (
 	blobPatience = time.Minute
 )
 
-// Redis is one world's keys on a Redis server. It is safe for concurrent use.
-type Redis struct {
+// A Client is the connections to Redis, which worlds share.
+type Client struct{ client redis.UniversalClient }
+
+// Connect returns a client, which connects on first use, and again as needed.
+func Connect(o Options) (*Client, error) {
+	client, err := o.client()
+	return &Client{client}, err
+}
+
+// Close closes the connections.
+func (c *Client) Close() error { return c.client.Close() }
+
+// A World is one world's keys. It is safe for concurrent use.
+type World struct {
 	client                            redis.UniversalClient
 	head, lease, index, chunks, blobs string
 	// still is what the last commit left, if it wrote only the head.
 	still atomic.Pointer[Found]
 }
 
-// Open returns a world's store. It connects on first use, and again as needed.
-func Open(o Options, world string) (*Redis, error) {
-	client, err := o.client()
-	if err != nil {
-		return nil, err
-	}
-	prefix := "kehai:{" + world + "}:" // one hash tag keeps a cluster's keys in one slot
-	return &Redis{
-		client: client,
+// World returns the keys of the world with that name.
+func (c *Client) World(name string) *World {
+	prefix := "kehai:{" + name + "}:" // one hash tag keeps a cluster's keys in one slot
+	return &World{
+		client: c.client,
 		head:   prefix + "head", lease: prefix + "lease", index: prefix + "index",
 		chunks: prefix + "chunks", blobs: prefix + "blobs",
-	}, nil
+	}
 }
-
-// Close closes the connections.
-func (r *Redis) Close() error { return r.client.Close() }
 
 var (
 	holdScript = redis.NewScript(`
@@ -65,15 +70,15 @@ redis.call('SET', KEYS[1], ARGV[5])
 return 1`)
 )
 
-// Hold takes or renews the lease, and reports false if another member has it.
-func (r *Redis) Hold(ctx context.Context, member string, period time.Duration) (bool, error) {
+// TakeLease takes or renews the lease, and reports false if another member has it.
+func (r *World) TakeLease(ctx context.Context, member string, period time.Duration) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, period/2)
 	defer cancel()
 	return holdScript.Eval(ctx, r.client, []string{r.lease}, member, period.Milliseconds()).Bool()
 }
 
-// Release gives the lease up, if the member has it.
-func (r *Redis) Release(ctx context.Context, member string) error {
+// ReleaseLease gives the lease up, if the member has it.
+func (r *World) ReleaseLease(ctx context.Context, member string) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	return releaseScript.Eval(ctx, r.client, []string{r.lease}, member).Err()
@@ -82,7 +87,7 @@ func (r *Redis) Release(ctx context.Context, member string) error {
 // Commit carries out c's plan in one transaction, under WATCH on the head, and
 // returns what it wrote. After an error that is not Plan's, the outcome is
 // unknown; the same commit can safely be tried again.
-func (r *Redis) Commit(ctx context.Context, c *Commit) (*Writes, error) {
+func (r *World) Commit(ctx context.Context, c *Commit) (*Writes, error) {
 	readCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	w, err := r.commitStill(readCtx, c)
@@ -114,7 +119,7 @@ func (r *Redis) Commit(ctx context.Context, c *Commit) (*Writes, error) {
 
 // commitStill commits a tick of a world at rest in one exchange, where WATCH takes
 // three. It returns nil if the world or Redis has changed since the last commit.
-func (r *Redis) commitStill(ctx context.Context, c *Commit) (*Writes, error) {
+func (r *World) commitStill(ctx context.Context, c *Commit) (*Writes, error) {
 	found := r.still.Swap(nil)
 	if found == nil {
 		return nil, nil
@@ -133,7 +138,7 @@ func (r *Redis) commitStill(ctx context.Context, c *Commit) (*Writes, error) {
 	return w, nil
 }
 
-func (r *Redis) find(ctx context.Context, tx *redis.Tx) (Found, error) {
+func (r *World) find(ctx context.Context, tx *redis.Tx) (Found, error) {
 	p := tx.Pipeline()
 	keys, hasIndex := p.MGet(ctx, r.head, r.lease), p.Exists(ctx, r.index)
 	chunks, blobs := p.HLen(ctx, r.chunks), p.HKeys(ctx, r.blobs)
@@ -144,7 +149,7 @@ func (r *Redis) find(ctx context.Context, tx *redis.Tx) (Found, error) {
 	return Found{Head: values[0], Lease: string(values[1]), HasIndex: hasIndex.Val() == 1, Chunks: int(chunks.Val()), Blobs: blobs.Val()}, nil
 }
 
-func (r *Redis) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
+func (r *World) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
 	set := func(key string, fields []Field, drop []string) {
 		if len(fields) > 0 {
 			args := make([]any, 0, 2*len(fields))
@@ -169,7 +174,7 @@ func (r *Redis) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
 }
 
 // Read reads the head, the lease and what is wanted, in one transaction.
-func (r *Redis) Read(ctx context.Context, want Want) (Reading, error) {
+func (r *World) Read(ctx context.Context, want Want) (Reading, error) {
 	timeout := patience + time.Duration(len(want.Chunks))*8*column.ChunkLen*time.Second/slowestRate
 	if len(want.Blobs) > 0 {
 		timeout = blobPatience
@@ -213,7 +218,7 @@ func valuesOf(cmd *redis.SliceCmd) [][]byte {
 }
 
 // CatchUp runs a replica from base until it has a View.
-func (r *Redis) CatchUp(ctx context.Context, f *Replica, base *snapshot.Snapshot, news bool) (View, error) {
+func (r *World) CatchUp(ctx context.Context, f *Replica, base *snapshot.Snapshot, news bool) (View, error) {
 	for want := f.Start(base, news); ; {
 		reading, err := r.Read(ctx, want)
 		if err != nil {
@@ -230,7 +235,7 @@ func (r *Redis) CatchUp(ctx context.Context, f *Replica, base *snapshot.Snapshot
 }
 
 // Level fetches the level with that hash.
-func (r *Redis) Level(ctx context.Context, hash string) (*graph.Level, error) {
+func (r *World) Level(ctx context.Context, hash string) (*graph.Level, error) {
 	ctx, cancel := context.WithTimeout(ctx, blobPatience)
 	defer cancel()
 	blob, err := r.client.HGet(ctx, r.blobs, LevelBlob(hash)).Bytes()

@@ -61,16 +61,16 @@ func startRedis(t *testing.T, settings string, args ...string) *testcluster.Proc
 // the second of which drops a chunk and a blob, and reads them back.
 func roundTrip(t *testing.T, o store.Options, world string) error {
 	t.Helper()
-	r, err := store.Open(o, world)
+	c, err := store.Connect(o)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	ctx := t.Context()
-	if mine, err := r.Hold(ctx, "me", time.Minute); !mine {
+	defer c.Close()
+	ctx, r := t.Context(), c.World(world)
+	if mine, err := r.TakeLease(ctx, "me", time.Minute); !mine {
 		return errors.Join(errors.New("no lease"), err)
 	}
-	if mine, err := r.Hold(ctx, "rival", time.Minute); mine || err != nil {
+	if mine, err := r.TakeLease(ctx, "rival", time.Minute); mine || err != nil {
 		return errors.Join(errors.New("the lease was not kept from a rival"), err)
 	}
 	level := testlevel.Build(t, 4, testlevel.Rect(0, 10, 0, 10, 0))
@@ -100,7 +100,7 @@ func roundTrip(t *testing.T, o store.Options, world string) error {
 	if _, err := r.Level(ctx, level.Hash()); err != nil {
 		return err
 	}
-	return r.Release(ctx, "me")
+	return r.ReleaseLease(ctx, "me")
 }
 
 func refused(t *testing.T, o store.Options, world, why string) {
@@ -182,8 +182,9 @@ func TestAWorldAtRestIsStillFenced(t *testing.T) {
 	addr := startRedis(t, "port PORT").Addr
 	raw := redis.NewClient(&redis.Options{Addr: addr})
 	defer raw.Close()
-	r := testenv.Must(store.Open(store.Options{URL: "redis://" + addr}, "w"))(t)
-	defer r.Close()
+	c := testenv.Must(store.Connect(store.Options{URL: "redis://" + addr}))(t)
+	r := c.World("w")
+	defer c.Close()
 	last := snapshot.New(config.Bare(testlevel.Build(t, 4, testlevel.Rect(0, 10, 0, 10, 0))))
 	last.Leader = "me"
 	tick := func() (*store.Writes, error) {
@@ -222,7 +223,7 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 		"127.0.0.1:6379", "http://:%s@127.0.0.1", "redis://:%s@", "redis://:%s@127.0.0.1:port", "redis://:%s@127.0.0.1/first",
 		"redis://:%s@127.0.0.1:1,127.0.0.1:2", "redis+sentinel://:%s@127.0.0.1", "redis+cluster://:%s@127.0.0.1/2", "redis+ring://:%s@127.0.0.1",
 	} {
-		_, err := store.Open(store.Options{URL: strings.Replace(url, "%s", password, 1)}, "harbor")
+		_, err := store.Connect(store.Options{URL: strings.Replace(url, "%s", password, 1)})
 		if err == nil || !strings.Contains(err.Error(), "--redis must be like") || strings.Contains(err.Error(), password) {
 			t.Errorf("%s: %v", url, err)
 		}

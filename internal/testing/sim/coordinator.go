@@ -8,6 +8,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -45,11 +46,11 @@ type request struct {
 
 func (s *sim) newCoordinator(d *disk) *coordinator {
 	c := &coordinator{process: s.newProcess("coordinator"), disk: d, wakeAt: never, requests: map[string]*request{}}
-	o := core.Options{ID: c.id, Config: s.config, Clock: c.clock, CacheBytes: s.cacheBytes, World: s.limits}
+	o := core.Options{ID: c.id, Config: s.config, CacheBytes: s.cacheBytes, World: s.limits}
 	if d != nil {
 		o.Saved = d.summary
 	}
-	c.core = core.New(o)
+	c.core = core.New(o, c.clock())
 	c.after(s.between(0, 50*ms), func() {
 		c.every(membership.Interval, c.sendHeartbeat)
 		c.step(core.Woke{})
@@ -66,7 +67,7 @@ func (c *coordinator) step(event core.Event) {
 	if c.core.Stopped() {
 		return
 	}
-	for _, effect := range c.core.Step(nil, event) {
+	for _, effect := range c.core.Step(event, c.clock()) {
 		c.carryOut(effect)
 	}
 	if c.core.Stopped() {
@@ -86,7 +87,7 @@ func (c *coordinator) exit() {
 	}
 }
 
-func (c *coordinator) untilWake() time.Duration { return c.core.NextWake().Sub(c.clock()) }
+func (c *coordinator) untilWake() time.Duration { return c.core.NextWake(c.clock()).Sub(c.clock()) }
 
 func (c *coordinator) setTimer() {
 	s := c.sim
@@ -123,21 +124,13 @@ func (c *coordinator) carryOut(effect core.Effect) {
 	s := c.sim
 	switch e := effect.(type) {
 	case core.Reply:
-		c.reply(e)
+		c.reply(world.Reply(e), nil)
 	case core.SendJob:
 		job := *e.Job
 		for _, p := range s.propagators {
 			if p.id == e.Worker {
 				s.nats.send(c.process, p.process, func() { p.take(&job, c) })
 			}
-		}
-	case core.Announce:
-		id := snapshot.TickID{Epoch: e.Report.Epoch, Tick: e.Report.Tick}
-		c.report = e.Report
-		s.checkAnnounced(c.process, id)
-		s.nats.announce(c.process, id)
-		if !slices.Equal(c.core.Heartbeat().Levels, c.heartbeat.Levels) {
-			c.sendHeartbeat()
 		}
 	case core.Lead:
 		s.note("%s leads: %v %s", c.id, e.Leading, e.Why)
@@ -171,36 +164,42 @@ func (c *coordinator) carryOut(effect core.Effect) {
 			c.disk.save(s.history.find(view.Snapshot), c.id)
 			c.step(core.CaughtUp{View: view, Err: err})
 		})
-	case core.Hold:
+	case core.TakeLease:
 		c.begin(&c.holding, "request for the lease")
 		s.redis.hold(c.process, c.core.Lease, func(mine bool, err error) {
 			c.holding = false
-			c.step(core.Held{Mine: mine, Err: err})
+			c.step(core.LeaseTaken{Mine: mine, Err: err})
 		})
-	case core.Release:
+	case core.ReleaseLease:
 		c.releasing++
 		s.redis.release(c.process, func() {
 			if c.releasing--; c.core.Stopped() {
 				c.exit()
 			}
 		})
-	case core.Commit:
-		c.commit(e.Commit)
+	case core.Continue:
+		c.step(core.Continued{})
+	case *core.Commit:
+		c.commit(e)
 	}
 }
 
 // commit starts a commit. A pause that is due comes just before it reads Redis, or just after.
-func (c *coordinator) commit(commit *store.Commit) {
+func (c *coordinator) commit(commit *core.Commit) {
 	s := c.sim
 	if c.restored != nil && (commit.Base == nil || c.restored.After(commit.Base.TickID)) {
 		s.history.restorations[commit.Next] = c.restored
 	}
 	start := func() {
-		s.redis.commit(c.process, commit, func(err error) {
+		s.redis.commit(c.process, &commit.Commit, func(err error) {
 			if err == nil {
 				c.disk.save(s.history.find(commit.Next), c.id)
+				c.acknowledge(commit)
 			}
-			c.step(core.Committed{Commit: commit, Err: err})
+			c.step(core.Committed{Err: err})
+			if !slices.Equal(c.core.Heartbeat().Levels, c.heartbeat.Levels) {
+				c.sendHeartbeat()
+			}
 		})
 	}
 	if c.pauseInCommit > 0 && s.now+c.pauseInCommit < s.history.healedAt {
@@ -214,6 +213,16 @@ func (c *coordinator) commit(commit *store.Commit) {
 	}
 }
 
+// acknowledge sends messages, none of which can arrive before the core has heard of the commit.
+func (c *coordinator) acknowledge(commit *core.Commit) {
+	c.report = commit.Report(0, c.clock())
+	c.sim.checkAnnounced(c.process, commit.Next.TickID)
+	c.sim.nats.announce(c.process, commit.Next.TickID)
+	for _, r := range commit.Replies {
+		c.reply(r, commit.Next)
+	}
+}
+
 // begin checks that a core has only one call of a kind out at a time.
 func (c *coordinator) begin(out *bool, what string) {
 	if *out {
@@ -222,15 +231,15 @@ func (c *coordinator) begin(out *bool, what string) {
 	*out = true
 }
 
-func (c *coordinator) reply(e core.Reply) {
+func (c *coordinator) reply(e world.Reply, in *snapshot.Snapshot) {
 	s, r := c.sim, c.requests[e.To]
 	if r == nil {
 		s.fail(NotSilent, "%s answers an update twice", c.id)
 		return
 	}
 	delete(c.requests, e.To)
-	if r.call != nil && e.Reply.Error == nil {
-		s.checkAck(r, c.core.Known(), &e.Reply)
+	if r.call != nil && e.UpdateReply.Error == nil {
+		s.checkAck(r, in, &e.UpdateReply)
 	}
-	s.nats.send(c.process, r.from, func() { r.reply(e.Reply) })
+	s.nats.send(c.process, r.from, func() { r.reply(e.UpdateReply) })
 }

@@ -31,7 +31,7 @@ func (d *disk) save(t *committed, self string) {
 }
 
 func ownerless(t *committed) []snapshot.Record {
-	return slices.Collect(t.Agents.InChunk(0, snapshot.Ownerless))
+	return slices.DeleteFunc(slices.Collect(t.Agents.All()), func(r snapshot.Record) bool { return r.State != snapshot.Ownerless })
 }
 
 func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {

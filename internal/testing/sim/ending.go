@@ -31,6 +31,9 @@ func (s *sim) awaitRest() {
 	promise, problem := s.unrest()
 	switch {
 	case problem == "":
+		if s.crowd != nil {
+			s.crowd.check()
+		}
 		if s.disks {
 			s.checkNoSilentLoss()
 		}
@@ -57,6 +60,8 @@ func (s *sim) unrest() (Promise, string) {
 	switch {
 	case !leader.refused && (t.Config.Hash != s.config.Hash || t.Config.Level.Hash() != s.config.Level.Hash()):
 		return Progress, "the world has not moved to the new config"
+	case s.crowd != nil && s.crowd.open > 0:
+		return Progress, "the crowd has no answer"
 	case leader.report.Waiting > 0:
 		return Progress, "rows wait for maps"
 	case leader.report.CacheBytes > s.cacheBytes+pinnedBytes:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -56,11 +57,17 @@ func (s *sim) checkVersions(t *committed) {
 		t.versions = t.parent.versions
 	}
 	var present [numKeys]bool
-	// Slots are reused, so the few agents never get past the first of them.
-	for slot := range min(t.Agents.Slots(), numAgents) {
+	live := 0
+	for slot := range t.Agents.Slots() {
 		r := t.Agents.Record(slot)
-		if r.State == snapshot.Free {
+		if r.ID >= firstInCrowd && r.State.Live() {
+			live++
+		}
+		if r.ID >= firstInCrowd || r.State == snapshot.Free {
 			continue
+		}
+		if slot >= column.ChunkLen {
+			s.count("shared agent past the first chunk")
 		}
 		k := key(r.ID)
 		if present[k] {
@@ -85,7 +92,6 @@ func (s *sim) checkVersions(t *committed) {
 			s.advance(t, k, c, g.Forget == 0)
 		}
 	}
-	live := 0
 	for k, v := range t.versions {
 		if v != nil && v.live && !present[k] {
 			s.fail(Acknowledged, "key %d, from %v, has vanished in tick %d", k, v.call, t.Tick)
@@ -95,7 +101,7 @@ func (s *sim) checkVersions(t *committed) {
 		}
 	}
 	if live != t.Agents.Count {
-		s.fail(Bounded, "tick %d counts %d agents, and its first slots hold %d", t.Tick, t.Agents.Count, live)
+		s.fail(Bounded, "tick %d counts %d agents, and its slots hold %d", t.Tick, t.Agents.Count, live)
 	}
 }
 

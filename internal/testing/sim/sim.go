@@ -80,6 +80,7 @@ type sim struct {
 	propagators  []*propagator
 	pathfinders  []*pathfinder
 	clients      []*client // those that have ended too
+	crowd        *crowd    // or nil
 	born         int       // processes so far
 
 	history history
@@ -130,6 +131,9 @@ func (s *sim) setUp() {
 	}
 	s.pathfinders = append(s.pathfinders, s.newPathfinder())
 	s.awaitTick("start", 5*time.Second, func() {
+		if s.chance(0.15) {
+			s.crowd = s.newCrowd()
+		}
 		for range 3 {
 			s.newClient()
 		}

@@ -76,7 +76,7 @@ func TestSeeds(t *testing.T) {
 	wanted := []string{
 		"change of leader", "change of writer", "world written again", "commit repeated", "commit aborted by WATCH",
 		"session ended", "agents restored", "reload refused", "row refused: conflict", "row refused: not_owner",
-		"world restored from a state file", "loss reported",
+		"world restored from a state file", "loss reported", "crowd checked in three chunks", "shared agent past the first chunk",
 	}
 	for _, f := range faults {
 		wanted = append(wanted, f.name)

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/tools/demo"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -45,7 +45,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 		out.Notef("Wrote %s and %s.", level, world)
 	}
 
-	d, err := demo.Start(ctx, demo.Options{Field: field, NPCs: c.NPCs, Seed: c.Seed, Log: service.NewLogger(out.Stderr, zapcore.WarnLevel)})
+	d, err := demo.Start(ctx, demo.Options{Field: field, NPCs: c.NPCs, Seed: c.Seed, Log: telemetry.NewLogger(out.Stderr, zapcore.WarnLevel)})
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator"
-	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
@@ -75,7 +75,7 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	cluster, err := standalone.Start(ctx, standalone.Options{
 		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning, State: state,
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
-		Log: service.NewLogger(out.Stderr, c.LogLevel),
+		Log: telemetry.NewLogger(out.Stderr, c.LogLevel),
 	})
 	if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 	"net"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
-	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/tools/viewer"
 	"github.com/kehai-mesh/kehai/pkg/client"
 )
@@ -41,7 +41,7 @@ func (f *siteFlags) token() (token string, madeUp bool, err error) {
 	if token != "" && len(token) < minTokenBytes {
 		return "", false, fmt.Errorf("--viewer-token is too short to be safe; give at least %d characters", minTokenBytes)
 	}
-	// service.Listen takes no host for loopback, and refuses what cannot be split.
+	// telemetry.Listen takes no host for loopback, and refuses what cannot be split.
 	if host, _, _ := net.SplitHostPort(f.HTTP); token == "" && host != "" && !viewer.IsLoopback(f.HTTP) {
 		return rand.Text(), true, nil
 	}
@@ -59,7 +59,7 @@ func (f *siteFlags) open(o viewer.Options) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := service.Listen(f.HTTP, handler)
+	server, err := telemetry.Listen(f.HTTP, handler)
 	if err != nil {
 		handler.Close()
 		return nil, fmt.Errorf("--http: %w", err)

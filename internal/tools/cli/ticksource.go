@@ -43,14 +43,14 @@ func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snaps
 }
 
 func (t *tickSource) fromRedis(ctx context.Context) (*snapshot.Snapshot, error) {
-	redis, err := store.Open(t.Redis, t.World)
+	redis, err := store.Connect(t.Redis)
 	if err != nil {
 		return nil, err
 	}
 	defer redis.Close()
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	view, err := redis.CatchUp(ctx, new(store.Replica), nil, true)
+	view, err := redis.World(t.World).CatchUp(ctx, new(store.Replica), nil, true)
 	if err != nil {
 		return nil, msg.Errorf(msg.CodeUnavailable, "cannot read the world %s from Redis: %v", t.World, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/pathfinder"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/tools/viewer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -41,8 +42,8 @@ func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
 	defer world.Close()
 	var latest snapshot.Latest
 	latest.Set(world.Snapshot())
-	noServices := func() []*service.Env { return nil }
-	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: service.Probes(noServices, c.Site.Pprof)})
+	noServices := func() []*telemetry.Health { return nil }
+	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: telemetry.Probes(noServices, c.Site.Pprof)})
 }
 
 // viewCluster follows Redis as a pathfinder does, but takes no queries.
@@ -56,23 +57,25 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 		return err
 	}
 	defer cluster.Close()
-	env, err := service.NewEnv(service.EnvOptions{
-		World: flags.World, Name: "viewer", NATS: flags.NATS, Redis: c.Redis, Log: service.NewLogger(out.Stderr, zapcore.WarnLevel),
-	})
+	host, err := service.Connect("viewer", flags.NATS, c.Redis, telemetry.NewLogger(out.Stderr, zapcore.WarnLevel))
 	if err != nil {
 		return err
 	}
-	defer env.Close()
+	defer host.Close()
+	member, err := host.Join(flags.World, nil)
+	if err != nil {
+		return err
+	}
 
 	var latest snapshot.Latest
-	env.SetReady(func() error {
+	member.Health.SetReady(func() error {
 		if latest.Get() == nil {
 			return errors.New("waiting for the world's first tick")
 		}
 		return nil
 	})
 	ctx, stop := context.WithCancel(ctx)
-	stopped, err := pathfinder.Follow(ctx, env, nil, latest.Set)
+	stopped, err := pathfinder.Replicate(ctx, member, nil, latest.Set)
 	defer func() {
 		stop()
 		<-stopped
@@ -80,7 +83,7 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	probes := service.Probes(func() []*service.Env { return []*service.Env{env} }, c.Site.Pprof)
+	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, c.Site.Pprof)
 	return c.serve(ctx, out, viewer.Options{Latest: &latest, Cluster: cluster, Probes: probes})
 }
 

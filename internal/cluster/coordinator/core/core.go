@@ -1,6 +1,6 @@
 // Package core makes a coordinator's decisions: when to lead, when to tick,
-// which propagator gets which shard, and what to commit. It does no I/O and
-// starts no timer. Equal histories of events and times give equal effects.
+// which propagator gets which shard, and what to commit. It does no I/O, reads no
+// clock and starts no timer. Equal histories of events and times give equal effects.
 package core
 
 import (
@@ -27,7 +27,6 @@ const (
 type Options struct {
 	ID     string         // unique to this run of the process
 	Config *config.Config // from its own file
-	Clock  func() time.Time
 	// Lease is how long a leader's silence keeps the others waiting. Zero means DefaultLease.
 	Lease time.Duration
 	// Alone says that there can be no other coordinator, so none is waited for.
@@ -43,7 +42,7 @@ type Options struct {
 // A Core is one coordinator. It is not safe for concurrent use.
 type Core struct {
 	Options
-	cache  *mapcache.Cache // kept from one term to the next
+	cache  *mapcache.Cache // kept from one epoch to the next
 	roster membership.Roster
 	out    []Effect
 
@@ -54,20 +53,20 @@ type Core struct {
 
 	heardItself time.Time // when its own heartbeat last came back
 
-	file     file
-	recovery recovery
-	lease    lease
-	standby  standby
-	term     *term // nil unless it leads, or is making its first commit to
-	jobs     uint64
-	stopping bool
+	file       worldFile
+	recovery   recovery
+	lease      lease
+	standby    standby
+	leader     *leader // nil unless it leads, or is making its first commit to
+	committing *Commit // the one that is out, which may be of an earlier epoch
+	jobs       uint64
+	stopping   bool
 }
 
 // New returns a standby that knows nothing yet.
-func New(o Options) *Core {
+func New(o Options, now time.Time) *Core {
 	o.Lease = cmp.Or(o.Lease, DefaultLease)
 	o.World.OwnerTimeout = cmp.Or(o.World.OwnerTimeout, DefaultOwnerTimeout)
-	now := o.Clock()
 	return &Core{
 		Options: o,
 		cache:   mapcache.New(cmp.Or(o.CacheBytes, mapcache.DefaultBytes)),
@@ -75,16 +74,18 @@ func New(o Options) *Core {
 	}
 }
 
-// Step applies one event and appends the effects that it calls for.
-func (c *Core) Step(out []Effect, event Event) []Effect {
-	c.out = out
-	now := c.Clock()
+// Step applies one event, and returns the effects that it calls for.
+func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 	if c.lease.mine && !now.Before(c.lease.until) {
 		c.stepDown("its lease ran out", now)
 	}
 	switch ev := event.(type) {
 	case Woke:
 		c.woke(now)
+	case Continued:
+		if c.leader != nil {
+			c.continued(now)
+		}
 	case Updated:
 		c.updated(ev, now)
 	case Heard:
@@ -92,27 +93,27 @@ func (c *Core) Step(out []Effect, event Event) []Effect {
 	case Announced:
 		c.announced(ev.TickID, now)
 	case Computed:
-		if c.term != nil {
+		if c.leader != nil {
 			c.computed(ev.Result, now)
 		}
 	case Reloaded:
-		c.reloaded(ev)
+		c.reloaded(ev, now)
 	case Stopping:
 		c.stopping = true
 	case CaughtUp:
 		c.caughtUp(ev, now)
 	case Restored:
 		c.restored(ev, now)
-	case Held:
-		c.held(ev, now)
+	case LeaseTaken:
+		c.leaseTaken(ev, now)
 	case Committed:
-		c.committed(ev, now)
+		c.committed(ev.Err, now)
 	}
-	if c.stopping && c.lease.mine && (c.term == nil || !c.term.committing) {
+	if c.stopping && c.lease.mine && c.committing == nil {
 		c.stepDown("it is stopping", now)
 	}
-	out, c.out = c.out, nil
-	return out
+	effects, c.out = c.out, nil
+	return effects
 }
 
 func (c *Core) emit(effect Effect) { c.out = append(c.out, effect) }
@@ -122,7 +123,7 @@ func (c *Core) woke(now time.Time) {
 		c.stepDown("it cannot reach NATS", now)
 	}
 	c.renew(now)
-	if c.term != nil {
+	if c.leader != nil {
 		c.lead(now)
 	} else {
 		c.poll(now)
@@ -130,8 +131,8 @@ func (c *Core) woke(now time.Time) {
 }
 
 // NextWake returns when the core next needs a Woke.
-func (c *Core) NextWake() time.Time {
-	wake := c.Clock().Add(time.Second)
+func (c *Core) NextWake(now time.Time) time.Time {
+	wake := now.Add(time.Second)
 	by := func(applies bool, t time.Time) {
 		if applies && t.Before(wake) {
 			wake = t
@@ -139,28 +140,30 @@ func (c *Core) NextWake() time.Time {
 	}
 	by(c.lease.mine, c.lease.until)
 	by(c.lease.mine && !c.lease.asking, c.lease.renewAt)
-	t := c.term
-	if t == nil {
+	l := c.leader
+	if l == nil {
 		by(!c.standby.reading && !c.stopping, c.standby.pollAt)
 		return wake
 	}
-	by(c.mayBegin(), t.due)
-	if t.making != nil {
-		by(true, t.making.deadline)
+	by(c.mayBegin(), l.due)
+	if l.making != nil {
+		by(true, l.making.deadline)
 	}
-	by(len(t.made) > 0 && !t.committing, t.retryAt)
-	by(t.dispatcher.nextDeadline())
+	by(len(l.made) > 0 && c.committing == nil, l.retryAt)
+	by(l.dispatcher.nextDeadline())
 	return wake
 }
 
 // Stopped reports whether, after Stopping, there is nothing left to hand over.
-func (c *Core) Stopped() bool { return c.stopping && !c.lease.mine && !c.lease.asking }
+func (c *Core) Stopped() bool {
+	return c.stopping && !c.lease.mine && !c.lease.asking && c.committing == nil
+}
 
 // Known returns the newest committed tick that the coordinator holds, or nil.
 func (c *Core) Known() *snapshot.Snapshot { return c.known }
 
-// Leading reports whether it has committed a tick in its present term.
-func (c *Core) Leading() bool { return c.term != nil && c.term.established }
+// Leading reports whether it has committed a tick since it took the lease.
+func (c *Core) Leading() bool { return c.leader != nil && c.leader.established }
 
 // Heartbeat returns what the coordinator tells the other members.
 func (c *Core) Heartbeat() membership.Heartbeat {
@@ -170,7 +173,7 @@ func (c *Core) Heartbeat() membership.Heartbeat {
 		heartbeat.Lineage, heartbeat.Member.Tick = c.known.Lineage, c.known.Tick
 	}
 	if c.Leading() {
-		heartbeat.Member.Role, heartbeat.Levels = msg.RoleLeader, c.term.levelHashes()
+		heartbeat.Member.Role, heartbeat.Levels = msg.RoleLeader, c.leader.levelHashes()
 	}
 	return heartbeat
 }
@@ -184,11 +187,11 @@ func (c *Core) heard(heartbeat *membership.Heartbeat, now time.Time) {
 	c.noteTickID(heartbeat.TickID)
 	c.hearOfLoss(heartbeat.Lost, now)
 	switch {
-	case c.term != nil && heartbeat.Member.Role == msg.RolePropagator:
+	case c.leader != nil && heartbeat.Member.Role == msg.RolePropagator:
 		c.dispatch(now)
 	case c.Leading() && heartbeat.Member.Role == msg.RoleLeader:
 		c.hearRival(heartbeat, now)
-	case c.term == nil && heartbeat.Leaving && heartbeat.Member.Role == msg.RoleStandby:
+	case c.leader == nil && heartbeat.Leaving && heartbeat.Member.Role == msg.RoleStandby:
 		c.standby.pollAt = now // it may have just released the lease
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
+	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -23,7 +24,7 @@ type lease struct {
 	mine    bool
 	until   time.Time
 	renewAt time.Time
-	asking  bool // a Hold is out
+	asking  bool // a TakeLease is out
 	askedAt time.Time
 	void    bool // it has stepped down since it asked
 }
@@ -34,7 +35,8 @@ type standby struct {
 	pollAt  time.Time
 	news    bool // a later tick has been announced
 
-	reading bool // a CatchUp is out
+	reading bool               // a CatchUp is out
+	base    *snapshot.Snapshot // that it began from
 	// underLease says that the lease was already held when it was sent. Only
 	// such a read is sure to have the last leader's last tick.
 	underLease bool
@@ -44,7 +46,7 @@ type standby struct {
 
 func (c *Core) announced(id snapshot.TickID, now time.Time) {
 	c.noteTickID(id)
-	if c.term == nil && (c.known == nil || id.After(c.known.TickID)) {
+	if c.leader == nil && (c.known == nil || id.After(c.known.TickID)) {
 		c.standby.pollAt, c.standby.news = now, true
 	}
 }
@@ -55,6 +57,7 @@ func (c *Core) poll(now time.Time) {
 		return
 	}
 	c.emit(CatchUp{Base: c.known, News: s.news, Known: c.Config})
+	s.base = c.known
 	s.reading, s.underLease, s.news, s.pollAt = true, c.lease.mine, false, now.Add(pollEvery)
 }
 
@@ -68,6 +71,10 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 		return
 	}
 	before := c.known
+	if before != s.base { // a commit has ended since the read began
+		s.pollAt = now
+		return
+	}
 	if c.known = ev.View.Snapshot; c.known != nil {
 		c.noteTickID(c.known.TickID)
 	}
@@ -81,7 +88,7 @@ func (c *Core) caughtUp(ev CaughtUp, now time.Time) {
 	free := ev.View.Lease == "" || ev.View.Lease == c.ID
 	switch {
 	case c.stopping:
-	case !free || !c.mayLead(now) || c.awaitsRestore(now):
+	case !free || c.committing != nil || !c.mayLead(now) || c.awaitsRestore(now):
 		if s.underLease {
 			c.stepDown("another coordinator may know more", now)
 		}
@@ -116,7 +123,7 @@ func (c *Core) mayLead(now time.Time) bool {
 func (c *Core) ask(now time.Time) {
 	if !c.lease.asking {
 		c.lease.asking, c.lease.askedAt, c.lease.void = true, now, false
-		c.emit(Hold{})
+		c.emit(TakeLease{})
 	}
 }
 
@@ -126,7 +133,7 @@ func (c *Core) renew(now time.Time) {
 	}
 }
 
-func (c *Core) held(ev Held, now time.Time) {
+func (c *Core) leaseTaken(ev LeaseTaken, now time.Time) {
 	l := &c.lease
 	l.asking = false
 	until := l.askedAt.Add(c.Lease)
@@ -137,7 +144,7 @@ func (c *Core) held(ev Held, now time.Time) {
 	case !ev.Mine:
 		c.stepDown("another coordinator has the lease", now)
 	case l.void || !now.Before(until):
-		c.emit(Release{})
+		c.emit(ReleaseLease{})
 	default:
 		if !l.mine {
 			c.standby.pollAt, c.standby.underLease = now, false
@@ -146,7 +153,7 @@ func (c *Core) held(ev Held, now time.Time) {
 	}
 }
 
-// stepDown gives up the lease, and the term if there is one. What was not
+// stepDown gives up the lease, and the lead if it has that. What was not
 // committed is dropped; its senders are told to try again.
 func (c *Core) stepDown(why string, now time.Time) {
 	if !c.lease.mine {
@@ -155,25 +162,28 @@ func (c *Core) stepDown(why string, now time.Time) {
 	c.lease.mine, c.lease.void = false, true
 	s := &c.standby
 	s.underLease, s.behindSince, s.pollAt = false, time.Time{}, now.Add(pollEvery)
-	c.emit(Release{})
-	t := c.term
-	if t == nil {
+	c.emit(ReleaseLease{})
+	l := c.leader
+	if l == nil {
 		return
 	}
-	c.term = nil
-	t.world.Close()
-	t.dispatcher.abandon()
-	if t.established {
+	c.leader = nil
+	l.world.Close()
+	l.dispatcher.abandon()
+	if l.established {
 		c.emit(Lead{Why: why})
 	}
-	unanswered := t.world.Unanswered()
-	for _, tick := range t.made {
-		for _, reply := range tick.replies {
-			unanswered = append(unanswered, reply.To)
+	c.refuseUpdates(l.world.Unanswered())
+	for _, tick := range l.made {
+		if tick != c.committing {
+			c.refuseUpdates(tick.Replies)
 		}
 	}
-	for _, to := range unanswered {
-		c.emit(Reply{To: to, Reply: refusal(msg.CodeUnavailable, "the leader stepped down; send the update again")})
+}
+
+func (c *Core) refuseUpdates(unsent []world.Reply) {
+	for _, r := range unsent {
+		c.emit(Reply{To: r.To, UpdateReply: refusal(msg.CodeUnavailable, "the leader stepped down; send the update again")})
 	}
 }
 

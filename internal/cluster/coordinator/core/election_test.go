@@ -181,3 +181,20 @@ func TestACoordinatorCutOffNATSLeavesTheLeadToOthers(t *testing.T) {
 		t.Error("the owner has lost its session")
 	}
 }
+
+func TestACommitThatOutlastsTheLeaseIsAnsweredOnce(t *testing.T) {
+	for _, err := range []error{nil, store.ErrDeposed} {
+		s := leading(t, 0)
+		s.slowRedis = true
+		s.upsert(0)
+		s.until("it commits", period, func() bool { return len(s.commits) > 0 })
+		sent := s.commits[0].Next
+		s.now = s.now.Add(DefaultLease)
+		if s.pass(time.Second); s.core.Leading() || len(s.acks) > 0 || len(s.commits) > 1 {
+			t.Fatalf("with a commit out it leads again, or replies %+v", s.acks)
+		}
+		if s.answerCommit(err); len(s.acks) != 1 || (s.acks[0].Error == nil) != (err == nil) || (s.core.Known() == sent) != (err == nil) {
+			t.Errorf("after %v it replies %+v, and holds tick %d", err, s.acks, s.core.Known().Tick)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package core
 import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -12,7 +13,7 @@ import (
 // An Event is something that happened.
 type Event interface{ event() }
 
-// An Effect is something to do. Each CatchUp, Restore, Hold and Commit must be answered
+// An Effect is something to do. Each CatchUp, Restore, TakeLease and Commit must be answered
 // by exactly one event, in bounded time. The other effects may be lost.
 type Effect interface{ effect() }
 
@@ -49,17 +50,15 @@ type (
 		Snapshot *snapshot.Snapshot
 		Err      error
 	}
-	// Held answers Hold.
-	Held struct {
+	// LeaseTaken answers TakeLease.
+	LeaseTaken struct {
 		Mine bool
 		Err  error
 	}
-	// Committed answers Commit, whose Commit it repeats.
-	Committed struct {
-		Commit *store.Commit
-		Bytes  int
-		Err    error
-	}
+	// Committed answers a *Commit.
+	Committed struct{ Err error }
+	// Continued answers Continue.
+	Continued struct{}
 )
 
 type (
@@ -72,25 +71,21 @@ type (
 	}
 	// Restore makes a tick of the state file, under Config.
 	Restore struct{ Config *config.Config }
-	// Hold takes or renews the lease.
-	Hold struct{}
-	// Release gives the lease up.
-	Release struct{}
-	// Commit writes a tick to Redis, and then to the state file.
-	Commit struct{ Commit *store.Commit }
+	// TakeLease takes or renews the lease.
+	TakeLease struct{}
+	// ReleaseLease gives the lease up.
+	ReleaseLease struct{}
+	// Continue comes last, after work that may have taken long. It must be answered before any other
+	// event, and so tells the core the time.
+	Continue struct{}
 
-	// Reply answers an update.
-	Reply struct {
-		To    string
-		Reply msg.UpdateReply
-	}
+	// Reply answers an update that no tick will hold.
+	Reply world.Reply
 	// SendJob gives a propagator a job.
 	SendJob struct {
 		Worker string
 		Job    *mapjob.Job
 	}
-	// Announce publishes the report of a committed tick.
-	Announce struct{ Report msg.TickReport }
 	// Lead says that the coordinator has started or stopped leading, and so
 	// whether it should be sent updates. Why is set when it stops.
 	Lead struct {
@@ -108,27 +103,28 @@ type (
 	}
 )
 
-func (Woke) event()      {}
-func (Updated) event()   {}
-func (Heard) event()     {}
-func (Announced) event() {}
-func (Computed) event()  {}
-func (Reloaded) event()  {}
-func (Stopping) event()  {}
-func (CaughtUp) event()  {}
-func (Restored) event()  {}
-func (Held) event()      {}
-func (Committed) event() {}
+func (Woke) event()       {}
+func (Updated) event()    {}
+func (Heard) event()      {}
+func (Announced) event()  {}
+func (Computed) event()   {}
+func (Reloaded) event()   {}
+func (Stopping) event()   {}
+func (CaughtUp) event()   {}
+func (Restored) event()   {}
+func (Continued) event()  {}
+func (LeaseTaken) event() {}
+func (Committed) event()  {}
 
 func (CatchUp) effect()      {}
 func (Restore) effect()      {}
 func (Quit) effect()         {}
-func (Hold) effect()         {}
-func (Release) effect()      {}
-func (Commit) effect()       {}
+func (TakeLease) effect()    {}
+func (ReleaseLease) effect() {}
+func (*Commit) effect()      {}
 func (Reply) effect()        {}
 func (SendJob) effect()      {}
-func (Announce) effect()     {}
+func (Continue) effect()     {}
 func (Lead) effect()         {}
 func (RefuseReload) effect() {}
 func (Warn) effect()         {}

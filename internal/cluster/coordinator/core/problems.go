@@ -14,8 +14,8 @@ import (
 const noticeable = time.Second
 
 // Problems returns a message for each kind of problem that the core can find: "" if it has not.
-func (c *Core) Problems() map[msg.ProblemCode]string {
-	now, f := c.Clock(), &c.file
+func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
+	f := &c.file
 	problems := map[msg.ProblemCode]string{
 		msg.ProblemUpdatesHeld: "", msg.ProblemReloading: "", msg.ProblemWorldFileRefused: "", msg.ProblemWorldFileDiffers: "",
 	}
@@ -28,7 +28,7 @@ func (c *Core) Problems() map[msg.ProblemCode]string {
 		}
 		return problems
 	}
-	w := c.term.world
+	w := c.leader.world
 	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
 		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
 			held.Round(time.Second), c.cache.Missing(mapcache.Urgent), w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))
@@ -49,7 +49,7 @@ func (c *Core) whyNoMaps(p mapcache.Priority, now time.Time) string {
 		if running++; heartbeat.Kernel == influence.Version {
 			sameVersion++
 		}
-		if canCompute(heartbeat, c.term.levelFor(p)) {
+		if canCompute(heartbeat, c.leader.levelFor(p)) {
 			fit++
 		}
 	}
@@ -60,7 +60,7 @@ func (c *Core) whyNoMaps(p mapcache.Priority, now time.Time) string {
 		return "no propagator is of the leader's version"
 	case fit == 0:
 		return "no propagator has loaded the level"
-	case c.term.dispatcher.failing():
+	case c.leader.dispatcher.failing():
 		return "the propagators fail their jobs, or don't answer"
 	}
 	return "the propagators are working on them"

@@ -14,7 +14,7 @@ import (
 
 func (s *stage) expectProblem(code msg.ProblemCode, text string) {
 	s.Helper()
-	if got := s.core.Problems()[code]; !strings.Contains(got, text) || text == "" && got != "" {
+	if got := s.core.Problems(s.now)[code]; !strings.Contains(got, text) || text == "" && got != "" {
 		s.Fatalf("%s is %q, want %q", code, got, text)
 	}
 }

@@ -86,7 +86,7 @@ func (c *Core) restored(ev Restored, now time.Time) {
 	}
 }
 
-// origin returns the tick that a new term goes on from, the highest tick number that anyone
+// origin returns the tick that a new epoch goes on from, the highest tick number that anyone
 // may have seen, and whether changes that were acknowledged may be missing.
 func (c *Core) origin(now time.Time) (from *snapshot.Snapshot, seen msg.Tick, lost bool) {
 	mine, behind, complete := c.newest(), !c.standby.behindSince.IsZero(), false
@@ -121,7 +121,7 @@ func (c *Core) newLineage(now time.Time) string {
 
 // hearOfLoss takes another coordinator's word that a lineage lacks changes.
 func (c *Core) hearOfLoss(lineage string, now time.Time) {
-	if c.term != nil && lineage == c.term.world.Lineage() {
-		c.term.world.Lose(c.newLineage(now), now)
+	if c.leader != nil && lineage == c.leader.world.Lineage() {
+		c.leader.world.Lose(c.newLineage(now), now)
 	}
 }

@@ -37,7 +37,7 @@ type stage struct {
 	pinging     bool
 	seq         uint64
 
-	commits []*store.Commit
+	commits []*Commit
 	jobs    []SendJob
 	acks    []msg.UpdateReply
 	reports []msg.TickReport
@@ -52,9 +52,9 @@ func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
 		t.Fatal(err)
 	}
 	s := &stage{T: t, now: time.Unix(1_800_000_000, 0), view: store.View{Behind: true}}
-	o := Options{ID: "me", Config: cfg, Clock: func() time.Time { return s.now }}
+	o := Options{ID: "me", Config: cfg}
 	o.World.OwnerTimeout = ownerTimeout
-	s.core, s.heartbeatAt = New(o), s.now
+	s.core, s.heartbeatAt = New(o, s.now), s.now
 	return s
 }
 
@@ -76,31 +76,31 @@ func (s *stage) stored(epoch uint64, tick msg.Tick) *snapshot.Snapshot {
 }
 
 func (s *stage) step(event Event) {
-	for _, effect := range s.core.Step(nil, event) {
+	for _, effect := range s.core.Step(event, s.now) {
 		switch e := effect.(type) {
 		case CatchUp:
 			s.step(CaughtUp{View: s.view})
-		case Hold:
+		case TakeLease:
 			if s.view.Lease == "" {
 				s.view.Lease = "me"
 			}
-			s.step(Held{Mine: s.view.Lease == "me"})
-		case Release:
+			s.step(LeaseTaken{Mine: s.view.Lease == "me"})
+		case ReleaseLease:
 			if s.view.Lease == "me" {
 				s.view.Lease = ""
 			}
-		case Commit:
-			if s.commits = append(s.commits, e.Commit); !s.slowRedis {
+		case Continue:
+			s.step(Continued{})
+		case *Commit:
+			if s.commits = append(s.commits, e); !s.slowRedis {
 				s.answerCommit(nil)
 			}
 		case SendJob:
 			s.jobs = append(s.jobs, e)
 		case Reply:
 			if e.To == "ack" {
-				s.acks = append(s.acks, e.Reply)
+				s.acks = append(s.acks, e.UpdateReply)
 			}
-		case Announce:
-			s.reports = append(s.reports, e.Report)
 		case Warn:
 			s.warns++
 		case Quit:
@@ -111,10 +111,15 @@ func (s *stage) step(event Event) {
 
 func (s *stage) answerCommit(err error) {
 	c := s.commits[0]
-	if s.commits = s.commits[1:]; err == nil {
-		s.view.Snapshot, s.view.Behind = c.Next, false
+	if s.commits = s.commits[1:]; err != nil {
+		s.step(Committed{Err: err})
+		return
 	}
-	s.step(Committed{Commit: c, Err: err})
+	s.view.Snapshot, s.view.Behind, s.reports = c.Next, false, append(s.reports, c.Report(0, s.now))
+	for _, r := range c.Replies {
+		s.acks = append(s.acks, r.UpdateReply)
+	}
+	s.step(Committed{})
 }
 
 // pass lets time go by, a millisecond at a time.
@@ -128,7 +133,7 @@ func (s *stage) pass(d time.Duration) {
 		if s.pinging && !s.cutOff && s.now.UnixMilli()%200 == 0 {
 			s.step(Updated{Update: &msg.Update{Op: msg.OpPing, Owner: "game", Session: s.session}})
 		}
-		if !s.core.NextWake().After(s.now) {
+		if !s.core.NextWake(s.now).After(s.now) {
 			s.step(Woke{})
 		}
 	}

@@ -1,4 +1,4 @@
-package service
+package telemetry
 
 import (
 	"cmp"
@@ -14,14 +14,14 @@ import (
 )
 
 // Probes returns /livez, /readyz and /metrics for the services of this process.
-func Probes(services func() []*Env, withPprof bool) *http.ServeMux {
+func Probes(services func() []*Health, withPprof bool) *http.ServeMux {
 	own := prometheus.NewRegistry()
 	own.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		for _, env := range services() {
-			if err := env.Ready(); err != nil {
+		for _, health := range services() {
+			if err := health.Ready(); err != nil {
 				http.Error(w, err.Error(), http.StatusServiceUnavailable)
 				return
 			}
@@ -30,8 +30,8 @@ func Probes(services func() []*Env, withPprof bool) *http.ServeMux {
 	})
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		all := prometheus.Gatherers{own}
-		for _, env := range services() {
-			all = append(all, env.registry)
+		for _, health := range services() {
+			all = append(all, health.metrics.registry)
 		}
 		promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 	})

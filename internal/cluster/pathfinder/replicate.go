@@ -17,11 +17,11 @@ import (
 // lost announcement costs no more than that.
 const pollEvery = 200 * time.Millisecond
 
-// Follow calls advance with each new snapshot in Redis, skipping ticks when it
+// Replicate calls advance with each new snapshot in Redis, skipping ticks when it
 // is behind, until ctx ends; the channel is then closed. known may be nil.
-func Follow(ctx context.Context, env *service.Env, known *config.Config, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
+func Replicate(ctx context.Context, member *service.Member, known *config.Config, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
 	stopped, announced := make(chan struct{}), make(chan struct{}, 1)
-	_, err := service.Receive(env, msg.Subjects(env.World).Ticks(), func(*msg.TickReport) {
+	sub, err := service.Receive(member, msg.Subjects(member.World).Ticks(), func(*msg.TickReport) {
 		select {
 		case announced <- struct{}{}:
 		default:
@@ -31,18 +31,19 @@ func Follow(ctx context.Context, env *service.Env, known *config.Config, advance
 		close(stopped)
 		return stopped, err
 	}
-	resyncs := env.Counter("kehai_resyncs_total", "Times that the tick read from Redis was not the next of the same epoch.")
+	resyncs := member.Metrics.Counter("kehai_resyncs_total", "Times that the tick read from Redis was not the next of the same epoch.")
 	go func() {
 		defer close(stopped)
+		defer member.Drain(0, sub)
 		replica := store.Replica{Known: known}
 		poll := time.NewTimer(pollEvery)
 		defer poll.Stop()
 		var current *snapshot.Snapshot
 		for news := false; ; poll.Reset(pollEvery) {
-			view, err := env.CatchUp(ctx, &replica, current, news)
+			view, err := member.Store.CatchUp(ctx, &replica, current, news)
 			if next := view.Snapshot; err == nil && next != current {
 				if current == nil || next.Epoch != current.Epoch {
-					env.Log.Info("following a leader", zap.String("leader", next.Leader), zap.Uint64("tick", uint64(next.Tick)))
+					member.Log.Info("following a leader", zap.String("leader", next.Leader), zap.Uint64("tick", uint64(next.Tick)))
 				}
 				if current != nil && (next.Epoch != current.Epoch || next.Tick != current.Tick+1) {
 					resyncs.Inc()
@@ -50,7 +51,7 @@ func Follow(ctx context.Context, env *service.Env, known *config.Config, advance
 				current = next
 				advance(next)
 			} else if err != nil && ctx.Err() == nil {
-				env.Warn("the world could not be read from Redis", err)
+				member.Health.Warn("the world could not be read from Redis", err)
 			}
 			select {
 			case <-announced:

@@ -1,4 +1,4 @@
-package service
+package queryserver
 
 import (
 	"container/list"

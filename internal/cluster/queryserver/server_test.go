@@ -1,4 +1,4 @@
-package service
+package queryserver
 
 import (
 	"context"
@@ -16,7 +16,9 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
 	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -24,8 +26,8 @@ import (
 
 const maxPayload = 4096
 
-// newEnv returns a service on an embedded NATS, whose Redis is away.
-func newEnv(t *testing.T) (*Env, *embedded.Server) {
+// newMember returns a service on an embedded NATS, whose Redis is away.
+func newMember(t *testing.T) (*service.Member, *embedded.Server) {
 	t.Helper()
 	natsServer, err := embedded.NATSWith("", &server.Options{MaxPayload: maxPayload})
 	if err != nil {
@@ -37,30 +39,24 @@ func newEnv(t *testing.T) (*Env, *embedded.Server) {
 		t.Fatal(err)
 	}
 	redis.Close()
-	env, err := NewEnv(EnvOptions{
-		World: "test", Name: "pathfinder-worker", Log: zap.NewNop(),
-		NATS: bus.Options{URL: natsServer.URL()}, Redis: store.Options{URL: redis.URL()},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(env.Close)
-	return env, natsServer
+	host := testenv.Must(service.Connect("pathfinder-worker", bus.Options{URL: natsServer.URL()}, store.Options{URL: redis.URL()}, zap.NewNop()))(t)
+	t.Cleanup(host.Close)
+	return testenv.Must(host.Join("test", nil))(t), natsServer
 }
 
-// A counter is a desk at tick 1 that takes explain requests, and a client of it.
-type counter struct {
-	*Desk
+// A rig is a server at tick 1 that takes explain requests, and a client of it.
+type rig struct {
+	*Server
 	t      *testing.T
 	client *nats.Conn
 }
 
-func newCounter(t *testing.T, answer AnswerFunc[msg.ExplainQuery, msg.ExplainAnswer]) *counter {
+func newRig(t *testing.T, answer AnswerFunc[msg.ExplainQuery, msg.ExplainAnswer]) *rig {
 	t.Helper()
-	env, natsServer := newEnv(t)
-	c := &counter{Desk: NewDesk(env), t: t}
+	member, natsServer := newMember(t)
+	c := &rig{Server: New(member), t: t}
 	c.commit(1)
-	_, err := env.Subscribe("ask", "", Handler(c.Desk, msg.QueryExplain, answer))
+	_, err := member.Subscribe("ask", "", Handler(c.Server, msg.QueryExplain, answer))
 	if err == nil {
 		c.client, err = nats.Connect(natsServer.URL())
 	}
@@ -68,18 +64,18 @@ func newCounter(t *testing.T, answer AnswerFunc[msg.ExplainQuery, msg.ExplainAns
 		t.Fatal(err)
 	}
 	t.Cleanup(c.client.Close)
-	testenv.Eventually(t, func() error { return env.NATS.FlushTimeout(time.Minute) })
+	testenv.Eventually(t, func() error { return member.NATS.FlushTimeout(time.Minute) })
 	return c
 }
 
-func (c *counter) commit(tick msg.Tick) {
+func (c *rig) commit(tick msg.Tick) {
 	s := new(snapshot.Snapshot)
 	s.Tick = tick
 	c.Latest.Set(s)
 }
 
 // send sends a request, and returns where its response will come.
-func (c *counter) send(timeoutMS int64, queries ...msg.ExplainQuery) *nats.Subscription {
+func (c *rig) send(timeoutMS int64, queries ...msg.ExplainQuery) *nats.Subscription {
 	c.t.Helper()
 	data, err := msg.Encode(&msg.Request[msg.ExplainQuery]{V: msg.Version, TimeoutMS: timeoutMS, Queries: queries})
 	sub, subErr := c.client.SubscribeSync(nats.NewInbox())
@@ -89,7 +85,7 @@ func (c *counter) send(timeoutMS int64, queries ...msg.ExplainQuery) *nats.Subsc
 	return sub
 }
 
-func (c *counter) receive(sub *nats.Subscription) (response msg.Response[msg.ExplainAnswer]) {
+func (c *rig) receive(sub *nats.Subscription) (response msg.Response[msg.ExplainAnswer]) {
 	c.t.Helper()
 	m, err := sub.NextMsg(time.Minute)
 	if err == nil {
@@ -101,7 +97,7 @@ func (c *counter) receive(sub *nats.Subscription) (response msg.Response[msg.Exp
 	return response
 }
 
-func (c *counter) awaitHeld(n int) {
+func (c *rig) awaitHeld(n int) {
 	c.t.Helper()
 	testenv.Eventually(c.t, func() error {
 		if c.admission.held() != n {
@@ -120,7 +116,7 @@ func sized(_ context.Context, s *snapshot.Snapshot, _ time.Time, queries []msg.E
 }
 
 func TestAResponseIsCutToFitThePayload(t *testing.T) {
-	c := newCounter(t, sized)
+	c := newRig(t, sized)
 	large := msg.ExplainQuery{Top: maxPayload / 3}
 	if got := c.receive(c.send(0, large, large, large, large)); len(got.Answers) != 2 {
 		t.Errorf("got %d answers, want the 2 that fit", len(got.Answers))
@@ -132,7 +128,7 @@ func TestAResponseIsCutToFitThePayload(t *testing.T) {
 }
 
 func TestAQueryWaitsForItsTick(t *testing.T) {
-	c := newCounter(t, sized)
+	c := newRig(t, sized)
 	var later msg.ExplainQuery
 	later.MinTick = 3
 	sub := c.send(0, later)
@@ -146,7 +142,7 @@ func TestAQueryWaitsForItsTick(t *testing.T) {
 
 func TestOverloadIsRefusedAndTheExpiredAreDropped(t *testing.T) {
 	unblock := make(chan struct{})
-	c := newCounter(t, func(ctx context.Context, s *snapshot.Snapshot, now time.Time, queries []msg.ExplainQuery) []msg.ExplainAnswer {
+	c := newRig(t, func(ctx context.Context, s *snapshot.Snapshot, now time.Time, queries []msg.ExplainQuery) []msg.ExplainAnswer {
 		<-unblock
 		return sized(ctx, s, now, queries)
 	})
@@ -189,8 +185,8 @@ func TestOverloadIsRefusedAndTheExpiredAreDropped(t *testing.T) {
 }
 
 func TestProbes(t *testing.T) {
-	env, natsServer := newEnv(t)
-	probes := Probes(func() []*Env { return []*Env{env} }, false)
+	member, natsServer := newMember(t)
+	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, false)
 	expect := func(path string, status int, text string) {
 		t.Helper()
 		testenv.Eventually(t, func() error {
@@ -203,13 +199,13 @@ func TestProbes(t *testing.T) {
 		})
 	}
 	expect("/readyz", 503, "waiting")
-	env.SetReady(func() error { return nil })
+	member.Health.SetReady(func() error { return nil })
 	expect("/readyz", 200, "ok")
 	expect("/metrics", 200, "kehai_ready 1")
 	expect("/debug/pprof/", 404, "")
 	natsServer.Close()
 	expect("/readyz", 503, "NATS")
 	expect("/livez", 200, "ok")
-	env.draining.Store(true)
+	member.Health.Drain()
 	expect("/readyz", 503, "draining")
 }

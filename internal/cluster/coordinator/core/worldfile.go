@@ -12,8 +12,8 @@ import (
 // counts: coordinators that share a file see an edit up to a second apart.
 const differsFor = 1500 * time.Millisecond
 
-// A file is how the coordinator's own world file and level stand with the world's.
-type file struct {
+// A worldFile is how the coordinator's own world file and level stand with the world's.
+type worldFile struct {
 	// unreadable is why the newest edit is not the coordinator's Config, and refused why the world can't move to that.
 	unreadable, refused error
 	// differsSince is when a leader with another was first heard, or zero.
@@ -25,21 +25,21 @@ type file struct {
 
 func fileID(cfg *config.Config) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
 
-func (c *Core) reloaded(ev Reloaded) {
+func (c *Core) reloaded(ev Reloaded, now time.Time) {
 	if c.file.unreadable = ev.Err; ev.Err != nil {
 		c.emit(RefuseReload{Err: ev.Err})
 		return
 	}
 	c.Config, c.file.differsSince = ev.Config, time.Time{}
-	if c.term != nil {
-		c.reload(world.Edit)
+	if c.leader != nil {
+		c.reload(world.Edit, now)
 	}
 }
 
 // reload has the world move to the leader's own config.
-func (c *Core) reload(intent world.Intent) {
-	c.file.joined, c.file.reloadSince = true, c.Clock()
-	c.refuse(c.term.world.Reload(c.Config, intent))
+func (c *Core) reload(intent world.Intent, now time.Time) {
+	c.file.joined, c.file.reloadSince = true, now
+	c.refuse(c.leader.world.Reload(c.Config, intent))
 }
 
 func (c *Core) refuse(why error) {

@@ -15,9 +15,9 @@ const (
 	leastSplit   = 2 * time.Second
 )
 
-// A Witness finds out whether a member's Redis is the one that the leader on its NATS writes to.
+// A SplitDetector finds out whether a member's Redis is the one that the leader on its NATS writes to.
 // The zero value has seen nothing.
-type Witness struct {
+type SplitDetector struct {
 	// Agreed says that it has once found the leader's ticks there.
 	Agreed bool
 
@@ -28,19 +28,19 @@ type Witness struct {
 
 // Check takes the leader of the tick that has just been read from Redis, or "", and the leaders
 // that are heard. It returns one of those if it is sure to be using another Redis.
-func (w *Witness) Check(stored string, leaders []*Heartbeat, now time.Time) *Heartbeat {
+func (d *SplitDetector) Check(stored string, leaders []*Heartbeat, now time.Time) *Heartbeat {
 	agrees := slices.ContainsFunc(leaders, func(b *Heartbeat) bool { return b.Member.ID == stored })
 	if agrees || len(leaders) == 0 {
-		*w = Witness{Agreed: w.Agreed || agrees}
+		*d = SplitDetector{Agreed: d.Agreed || agrees}
 		return nil
 	}
-	if w.commits == 0 {
-		w.since = now
+	if d.commits == 0 {
+		d.since = now
 	}
-	if leaders[0].TickID != w.last {
-		w.last, w.commits = leaders[0].TickID, w.commits+1
+	if leaders[0].TickID != d.last {
+		d.last, d.commits = leaders[0].TickID, d.commits+1
 	}
-	if w.commits < leastCommits || now.Sub(w.since) < leastSplit {
+	if d.commits < leastCommits || now.Sub(d.since) < leastSplit {
 		return nil
 	}
 	return leaders[0]

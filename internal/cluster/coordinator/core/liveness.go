@@ -19,7 +19,7 @@ const (
 )
 
 func (c *Core) hearItself(now time.Time) {
-	if c.term != nil {
+	if c.leader != nil {
 		c.forgiveIfDeaf(now)
 	}
 	c.heardItself = now
@@ -28,7 +28,7 @@ func (c *Core) hearItself(now time.Time) {
 // forgiveIfDeaf makes owners' silence count only while the leader can hear.
 func (c *Core) forgiveIfDeaf(now time.Time) {
 	if now.Sub(c.heardItself) > min(max(c.World.OwnerTimeout/2, leastDeafAfter), mostDeafAfter) {
-		c.term.world.ForgiveSilence(now)
+		c.leader.world.ForgiveSilence(now)
 	}
 }
 
@@ -42,11 +42,11 @@ func (c *Core) cutOff(now time.Time) bool {
 // hearRival deals with another leader that goes on for longer than a deposed one could, and so
 // has another Redis. If the two lead different worlds, the one that started later is refused.
 func (c *Core) hearRival(heartbeat *membership.Heartbeat, now time.Time) {
-	t := c.term
-	if now.Sub(t.rivalLast) > membership.Silence {
-		t.rivalSince = now
+	l := c.leader
+	if now.Sub(l.rivalLast) > membership.Silence {
+		l.rivalSince = now
 	}
-	if t.rivalLast = now; now.Sub(t.rivalSince) <= c.Lease+membership.Interval {
+	if l.rivalLast = now; now.Sub(l.rivalSince) <= c.Lease+membership.Interval {
 		return
 	}
 	newer := cmp.Or(cmp.Compare(c.standby.started.UnixMilli(), heartbeat.StartedMS), cmp.Compare(c.ID, heartbeat.Member.ID)) > 0

@@ -1,0 +1,44 @@
+package coordinator
+
+import (
+	"time"
+
+	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+	"go.uber.org/zap"
+)
+
+// commitEach takes each tick the rest of its way: to Redis, to the state file, and to those who wait for it.
+func (l *loop) commitEach() {
+	for c := range l.commits {
+		bytes, err := l.write(&c.Commit)
+		l.post(core.Committed{Err: err})
+		if err != nil {
+			continue
+		}
+		if was := l.server.Latest.Get(); was == nil || c.Next.After(was.TickID) {
+			l.server.Latest.Set(c.Next) // a status that follows an acknowledgement must have its tick
+		}
+		report := c.Report(bytes, time.Now())
+		service.Publish(l.member, msg.Subjects(l.member.World).Ticks(), &report)
+		for i := range c.Replies {
+			l.reply(c.Replies[i].To, &c.Replies[i].UpdateReply)
+		}
+		l.metrics.tick(&report)
+		l.member.Log.Debug("committed", zap.Uint64("tick", uint64(report.Tick)), zap.Float64("ms", report.TotalMS))
+	}
+}
+
+func (l *loop) write(c *store.Commit) (bytes int, err error) {
+	writes, err := l.member.Store.Commit(l.ctx, c)
+	if err != nil {
+		return 0, err
+	}
+	if writes.Rewrite && c.Base != nil {
+		l.metrics.rewrites.Inc()
+		l.member.Log.Warn("Redis had lost ticks, so the whole world was written again", zap.Int("bytes", writes.Bytes()))
+	}
+	return writes.Bytes(), l.save(c.Next)
+}
