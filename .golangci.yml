@@ -58,6 +58,7 @@ linters:
           deny: *kehai
           allow:
             - github.com/kehai-mesh/kehai/internal/base
+            - github.com/kehai-mesh/kehai/internal/geom
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/protocol
         nav:
@@ -89,6 +90,7 @@ linters:
             - github.com/kehai-mesh/kehai/internal/base
             - github.com/kehai-mesh/kehai/internal/geom
             - github.com/kehai-mesh/kehai/pkg/graph
+            - github.com/kehai-mesh/kehai/internal/protocol/batch
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
             - github.com/kehai-mesh/kehai/internal/nav/route

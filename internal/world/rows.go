@@ -6,6 +6,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
@@ -55,8 +56,8 @@ type rowReader struct {
 
 // read fills in what a row says of its agent.
 func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
-	faction, profile := r.FactionIndex(row), r.ProfileIndex(row)
-	x, y, z := r.Position(row) // not as an array, which would be copied through memory
+	faction, profile := batch.FactionIndex(r.Update, row), batch.ProfileIndex(r.Update, row)
+	x, y, z := batch.Position(r.Update, row) // not as an array, which would be copied through memory
 	switch {
 	case faction >= len(r.factions) || profile >= len(r.profiles):
 		return errIndex
@@ -76,7 +77,7 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 	if r.bare {
 		return nil
 	}
-	strength, facing := r.StrengthOf(row), r.FacingOf(row)
+	strength, facing := batch.Strength(r.Update, row), batch.Facing(r.Update, row)
 	switch {
 	case !(strength >= 0 && strength <= msg.MaxStrength):
 		return errStrength
@@ -84,7 +85,7 @@ func (r *rowReader) read(row int, record *snapshot.Record) *msg.Error {
 		return errFacing
 	}
 	record.Facing, record.Strength = FixFacing(facing), FixStrength(strength)
-	if ttl := r.TTLOf(row); ttl > 0 {
+	if ttl := batch.TTL(r.Update, row); ttl > 0 {
 		record.Expires = r.nowMS + ttl.Milliseconds()
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -14,7 +15,7 @@ import (
 // returns nil, and a later Finish gives the reply, addressed to to.
 func (w *World) Submit(u *msg.Update, to string, now time.Time) *msg.UpdateReply {
 	reply := w.reply()
-	if reply.Error = u.Check(); reply.Error != nil {
+	if reply.Error = batch.Check(u); reply.Error != nil {
 		return &reply
 	}
 	writer := xxhash.Sum64String(u.Owner)

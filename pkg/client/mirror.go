@@ -65,10 +65,10 @@ func (m *mirror) record(u *msg.Update, now time.Time) {
 		}
 		e := &m.entries[slot]
 		e.id, e.seq, e.expires = id, u.Seq, 0
-		e.at[0], e.at[1], e.at[2] = u.Position(row)
-		e.strength, e.facing = float32(u.StrengthOf(row)), float32(u.FacingOf(row))
-		e.faction, e.profile = factions[u.FactionIndex(row)], profiles[u.ProfileIndex(row)]
-		if ttl := u.TTLOf(row); ttl > 0 {
+		e.at[0], e.at[1], e.at[2] = batch.Position(u, row)
+		e.strength, e.facing = float32(batch.Strength(u, row)), float32(batch.Facing(u, row))
+		e.faction, e.profile = factions[batch.FactionIndex(u, row)], profiles[batch.ProfileIndex(u, row)]
+		if ttl := batch.TTL(u, row); ttl > 0 {
 			e.expires = age + ttl
 			m.expiresAt(e.expires)
 		}

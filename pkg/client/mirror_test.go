@@ -48,10 +48,10 @@ func TestTheMirrorAgreesWithAPlainMap(t *testing.T) {
 			got := map[msg.AgentID]row{}
 			for u, slot := m.pack(0, 800, now); u.Len() > 0; u, slot = m.pack(slot, 800, now) {
 				for i := range u.Len() {
-					x, _, _ := u.Position(i)
-					r := row{x: x, faction: u.Factions[u.FactionIndex(i)]}
-					if u.TTLOf(i) > 0 {
-						r.expires = now.Add(u.TTLOf(i))
+					x, _, _ := batch.Position(&u, i)
+					r := row{x: x, faction: u.Factions[batch.FactionIndex(&u, i)]}
+					if batch.TTL(&u, i) > 0 {
+						r.expires = now.Add(batch.TTL(&u, i))
 					}
 					got[u.ID(i)] = r
 				}

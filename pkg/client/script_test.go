@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -85,7 +86,7 @@ func (s *stage) coordinator(script func(*msg.Update, *msg.UpdateReply) bool) *co
 	answer(s, subjects.Update(), func(u *msg.Update) *msg.UpdateReply {
 		c.Lock()
 		defer c.Unlock()
-		reply := &msg.UpdateReply{V: msg.Version, Tick: c.tick, Lineage: c.lineage, Error: u.Check()}
+		reply := &msg.UpdateReply{V: msg.Version, Tick: c.tick, Lineage: c.lineage, Error: batch.Check(u)}
 		if u.Op == msg.OpHello {
 			reply.Session, reply.OwnerTimeoutMS = c.session, 100
 		} else if u.Session != 0 && u.Session != c.session {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -210,11 +211,11 @@ func TestAgentsAreRestoredWhenTheSessionEnds(t *testing.T) {
 			if !slices.Equal(ids(u), []msg.AgentID{1, 6, 7}) || u.Seq <= 3 || worldLost && u.Tick != 3 {
 				t.Fatalf("restored %v as number %d at tick %d", ids(u), u.Seq, u.Tick)
 			}
-			if u.StrengthOf(0) != 2.5 || u.FacingOf(0) != 90 || u.Profiles[u.ProfileIndex(0)] != "tank" || point(u.Position(1)) != agents[5].At {
+			if batch.Strength(u, 0) != 2.5 || batch.Facing(u, 0) != 90 || u.Profiles[batch.ProfileIndex(u, 0)] != "tank" || point(batch.Position(u, 1)) != agents[5].At {
 				t.Errorf("restored %+v", u)
 			}
-			if ttl := u.TTLOf(1); ttl >= time.Hour || ttl < 55*time.Minute || u.TTLOf(0) != 0 {
-				t.Errorf("times to live of %v and %v", u.TTLOf(0), ttl)
+			if ttl := batch.TTL(u, 1); ttl >= time.Hour || ttl < 55*time.Minute || batch.TTL(u, 0) != 0 {
+				t.Errorf("times to live of %v and %v", batch.TTL(u, 0), ttl)
 			}
 		})
 	}
@@ -243,7 +244,7 @@ func TestAnUpdateInAnEndedSessionWaitsForTheRestore(t *testing.T) {
 			}
 		}
 	}
-	if u := newest[2]; len(newest) != 2 || point(u.Position(slices.Index(ids(u), 2)))[0] != 50 {
+	if u := newest[2]; len(newest) != 2 || point(batch.Position(u, slices.Index(ids(u), 2)))[0] != 50 {
 		t.Errorf("the new session has %v", newest)
 	}
 }

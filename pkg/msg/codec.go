@@ -51,7 +51,7 @@ func Decode(data []byte, v any) error {
 	target = target.Elem()
 	target.SetZero()
 
-	version, err := guard(data)
+	version, err := validate(data)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -211,38 +212,6 @@ func TestColumnsAreNotCopied(t *testing.T) {
 	}
 }
 
-func TestCheck(t *testing.T) {
-	for _, c := range []struct {
-		spoil func(u *msg.Update)
-		code  msg.Code
-		want  string
-	}{
-		{func(u *msg.Update) { u.Op = "move" }, msg.CodeInvalid, `unknown op "move"`},
-		{func(u *msg.Update) { u.Owner = "a.>" }, msg.CodeInvalid, "owner"},
-		{func(u *msg.Update) { u.IDs = u.IDs[1:] }, msg.CodeInvalid, "ids has 15 bytes"},
-		{func(u *msg.Update) { u.Pos = u.Pos[4:] }, msg.CodeInvalid, "pos has 20 bytes"},
-		{func(u *msg.Update) { u.Faction = []byte{0} }, msg.CodeInvalid, "faction has 1"},
-		{func(u *msg.Update) { u.Profile = make([]byte, 3) }, msg.CodeInvalid, "profile has 3"},
-		{func(u *msg.Update) { u.Strength = make([]byte, 16) }, msg.CodeInvalid, "strength has 16"},
-		{func(u *msg.Update) { u.Facing = make([]byte, 4) }, msg.CodeInvalid, "facing has 4"},
-		{func(u *msg.Update) { u.TTL = make([]byte, 7) }, msg.CodeInvalid, "ttl_ms has 7"},
-		{func(u *msg.Update) { u.Profiles = nil }, msg.CodeInvalid, "at least one name"},
-		{func(u *msg.Update) { u.Factions = make([]string, 257) }, msg.CodeLimit, "256 names"},
-		{func(u *msg.Update) { u.Op = msg.OpPing }, msg.CodeInvalid, "takes no ids"},
-		{func(u *msg.Update) { u.Gates = make([]msg.GateChange, 1) }, msg.CodeInvalid, "takes no gates"},
-		{func(u *msg.Update) { *u = *bulkUpdate(msg.MaxUpdateRows + 1) }, msg.CodeLimit, "65537 rows"},
-	} {
-		u := bulkUpdate(2)
-		if err := u.Check(); err != nil {
-			t.Fatal(err)
-		}
-		c.spoil(u)
-		if err := u.Check(); err == nil || err.Code != c.code || !strings.Contains(err.Message, c.want) {
-			t.Errorf("got %v; want %s, %q", err, c.code, c.want)
-		}
-	}
-}
-
 // FuzzDecode holds Decode to three rules: it refuses only with an *Error, what
 // it accepts the library reads in the same way, and a checked Update can be read row by row.
 func FuzzDecode(f *testing.F) {
@@ -271,11 +240,11 @@ func FuzzDecode(f *testing.F) {
 		if reflect.DeepEqual(ours, twin) && !reflect.DeepEqual(ours, theirs) {
 			t.Fatalf("we read %+v, and the library %+v", ours, theirs)
 		}
-		if u, ok := got.(*msg.Update); ok && u.Check() == nil {
+		if u, ok := got.(*msg.Update); ok && batch.Check(u) == nil {
 			for i := range u.Len() {
 				if u.ID(i); u.Op != msg.OpRemove {
-					u.Position(i)
-					_, _, _, _, _ = u.FactionIndex(i), u.ProfileIndex(i), u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i)
+					batch.Position(u, i)
+					_, _, _, _, _ = batch.FactionIndex(u, i), batch.ProfileIndex(u, i), batch.Strength(u, i), batch.Facing(u, i), batch.TTL(u, i)
 				}
 			}
 		}

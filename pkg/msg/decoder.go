@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// A decoder fills Go values from a message that has passed the guard. The
+// A decoder fills Go values from a message that has passed validate. The
 // msgpack library's own decoder wraps integers, refuses 3.0 for an int, copies
 // every column and allocates without a bound, so it is not used.
 type decoder struct {
@@ -84,9 +84,9 @@ func (d *decoder) value(t token, v reflect.Value) *fault {
 	case reflect.Array:
 		return d.array(t, v)
 	case reflect.Map:
-		return d.table(t, v)
+		return d.mapValue(t, v)
 	case reflect.Struct:
-		return d.record(t, v)
+		return d.structValue(t, v)
 	default:
 		return &fault{code: CodeInvalid, cause: fmt.Sprintf("a message cannot hold a %s", v.Type())}
 	}
@@ -147,8 +147,8 @@ func (d *decoder) elements(v reflect.Value) *fault {
 	return nil
 }
 
-// table decodes a Go map.
-func (d *decoder) table(t token, v reflect.Value) *fault {
+// mapValue decodes a Go map.
+func (d *decoder) mapValue(t token, v reflect.Value) *fault {
 	if t.family == familyNil {
 		return nil
 	}
@@ -175,8 +175,8 @@ func (d *decoder) table(t token, v reflect.Value) *fault {
 	return nil
 }
 
-// record decodes a struct.
-func (d *decoder) record(t token, v reflect.Value) *fault {
+// structValue decodes a struct.
+func (d *decoder) structValue(t token, v reflect.Value) *fault {
 	if t.family != familyMap {
 		return mismatch("a map", t)
 	}

@@ -1,5 +1,7 @@
 package msg
 
+import "encoding/binary"
+
 // An Op says what an Update does.
 type Op string
 
@@ -54,6 +56,18 @@ type Update struct {
 	TTL      []byte   `msgpack:"ttl_ms,omitempty"`   // uint32 milliseconds; 0 or left out, none
 
 	Gates []GateChange `msgpack:"gates,omitempty"`
+}
+
+// Len returns the number of agent rows.
+func (u *Update) Len() int { return len(u.IDs) / 8 }
+
+// ID returns the agent of row i.
+func (u *Update) ID(i int) AgentID { return AgentID(binary.LittleEndian.Uint64(u.IDs[8*i:])) }
+
+// sizeHint lets Encode allocate once.
+func (u Update) sizeHint() int {
+	columns := len(u.IDs) + len(u.Pos) + len(u.Faction) + len(u.Profile) + len(u.Strength) + len(u.Facing) + len(u.TTL)
+	return 256 + columns + (MaxNameBytes+2)*(len(u.Factions)+len(u.Profiles))
 }
 
 // An UpdateReply answers an Update. Unless Error is set or the operation is

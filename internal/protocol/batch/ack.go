@@ -58,3 +58,11 @@ func CheckTTL(ttl time.Duration) *msg.Error {
 	}
 	return nil
 }
+
+// FirstError returns why an update failed, or else why its first refused row was refused.
+func FirstError(ack msg.Ack, err error) error {
+	if err == nil && len(ack.Errors) > 0 {
+		return &msg.Error{Code: ack.Errors[0].Code, Message: ack.Errors[0].Message}
+	}
+	return err
+}

@@ -62,7 +62,7 @@ func keptOf(a msg.Agent) kept {
 }
 
 func keptRow(u *msg.Update, i int) kept {
-	return keep(u.ID(i), point(u.Position(i)), u.Factions[u.FactionIndex(i)], u.Profiles[u.ProfileIndex(i)], u.StrengthOf(i), u.FacingOf(i), u.TTLOf(i))
+	return keep(u.ID(i), point(batch.Position(u, i)), u.Factions[batch.FactionIndex(u, i)], u.Profiles[batch.ProfileIndex(u, i)], batch.Strength(u, i), batch.Facing(u, i), batch.TTL(u, i))
 }
 
 func TestPackingLosesNothingAndFits(t *testing.T) {
@@ -75,7 +75,7 @@ func TestPackingLosesNothingAndFits(t *testing.T) {
 			u.Op, u.Owner = msg.OpUpsert, strings.Repeat("o", msg.MaxNameBytes)
 			u.Session, u.Seq, u.Tick = math.MaxUint64, math.MaxUint64, math.MaxUint64
 			data, _ := msg.Encode(&u)
-			if err := u.Check(); err != nil || n == 0 || n != u.Len() || maxBytes > 0 && len(data) > maxBytes {
+			if err := batch.Check(&u); err != nil || n == 0 || n != u.Len() || maxBytes > 0 && len(data) > maxBytes {
 				t.Fatalf("seed %d: %d rows in %d of %d bytes: %v", seed, n, len(data), maxBytes, err)
 			}
 			for i, a := range agents[:n] {
@@ -95,8 +95,8 @@ func TestEveryThousandthNearTheEdgeOfFloat32(t *testing.T) {
 	for _, base := range []float64{4096, 8192, 16380, 16384, -16386, 32768} {
 		for step := range 4000 {
 			x := base + float64(step)/1000 + 0.0004
-			if u, _ := batch.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.RoundToEven(point(u.Position(0))[0]*1000) != math.RoundToEven(x*1000) {
-				t.Fatalf("%v became %v", x, point(u.Position(0))[0])
+			if u, _ := batch.Pack([]msg.Agent{{At: msg.Point{x}}}, 0); math.RoundToEven(point(batch.Position(&u, 0))[0]*1000) != math.RoundToEven(x*1000) {
+				t.Fatalf("%v became %v", x, point(batch.Position(&u, 0))[0])
 			}
 		}
 	}
@@ -132,9 +132,9 @@ func TestABadRowStaysBadAndAlone(t *testing.T) {
 		t.Fatalf("packed %d rows", n)
 	}
 	for i := range n {
-		strength := u.StrengthOf(i)
-		good := len(u.Factions[u.FactionIndex(i)]) <= msg.MaxNameBytes && strength >= 0 && strength <= msg.MaxStrength &&
-			!math.IsNaN(u.FacingOf(i)) && point(u.Position(i))[0] <= msg.MaxCoordinate
+		strength := batch.Strength(&u, i)
+		good := len(u.Factions[batch.FactionIndex(&u, i)]) <= msg.MaxNameBytes && strength >= 0 && strength <= msg.MaxStrength &&
+			!math.IsNaN(batch.Facing(&u, i)) && point(batch.Position(&u, i))[0] <= msg.MaxCoordinate
 		if good != (i == n-1) {
 			t.Errorf("row %d reads as good: %v", i, good)
 		}

@@ -1,6 +1,6 @@
-// Package batch turns agents into the packed columns of a msg.Update, and the
-// replies into a msg.Ack. The SDK and the in-process engine share it, so both
-// round and refuse in the same way.
+// Package batch packs agents into the columns of a msg.Update, reads them back,
+// and merges the replies into a msg.Ack. The SDK and the in-process engine share
+// it, so both round and refuse in the same way.
 package batch
 
 import (
@@ -17,7 +17,8 @@ const (
 	MaxTTL = math.MaxUint32 * time.Millisecond
 	// envelopeBytes is enough for all of an encoded Update but its columns and names.
 	envelopeBytes = 320
-	maxNames      = 256
+	// maxNames is how many factions or profiles a uint8 column can tell apart.
+	maxNames = 256
 )
 
 // Pack packs the leading agents into the columns of an Update, as many as fit

@@ -147,10 +147,10 @@ func (s *scanner) skip(t token, depth int) (fault string) {
 	return ""
 }
 
-// guard checks that data is exactly one msgpack map, with every declared
+// validate checks that data is exactly one msgpack map, with every declared
 // length within the bytes left, nesting capped and no extension types. It
 // returns the value of the key "v", or a nil token if there is none.
-func guard(data []byte) (version token, err *Error) {
+func validate(data []byte) (version token, err *Error) {
 	s := scanner{data: data}
 	top := s.next()
 	if top.family != familyMap {
