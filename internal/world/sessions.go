@@ -82,9 +82,9 @@ func (ss *sessions) publish() []snapshot.Owner {
 	return ss.published
 }
 
-// ForgiveSilence restarts every owner's clock. It is for when the world could
+// RenewSessions restarts every owner's clock. It is for when the world could
 // not have heard them.
-func (w *World) ForgiveSilence(now time.Time) {
+func (w *World) RenewSessions(now time.Time) {
 	for _, s := range w.sessions.byWriter {
 		s.heard = now
 	}

@@ -120,12 +120,12 @@ func TestCredentialsFile(t *testing.T) {
 func TestMutualTLS(t *testing.T) {
 	t.Parallel()
 	cert, key := testenv.Certificate(t)
-	stranger, _ := testenv.Certificate(t)
+	foreign, _ := testenv.Certificate(t)
 	config := must(server.GenTLSConfig(&server.TLSConfigOpts{CertFile: cert, KeyFile: key, CaFile: cert, Verify: true}))
 	url := start(t, "", &server.Options{TLSConfig: config, TLSVerify: true, TLSTimeout: 30}).URL()
 	good := bus.Options{URL: url, CAFile: cert, CertFile: cert, KeyFile: key}
 	checkAccess(t, good, bus.Options{URL: url, CAFile: cert})
-	checkAccess(t, good, bus.Options{URL: url, CAFile: stranger, CertFile: cert, KeyFile: key})
+	checkAccess(t, good, bus.Options{URL: url, CAFile: foreign, CertFile: cert, KeyFile: key})
 }
 
 func TestAnOutageReplaysNothingAndKeepsSubscriptions(t *testing.T) {

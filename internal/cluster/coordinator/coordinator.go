@@ -105,13 +105,13 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	}, time.Now())
 	l.heartbeat.Store(new(l.core.Heartbeat()))
 	l.metrics, l.status = newMetrics(l), l.server.Status()
-	maps, err := service.Receive(member, membership.Subjects(member.World).Maps(member.ID), func(r *mapjob.Result) { l.post(core.Computed{Result: r}) })
+	maps, err := service.Receive(member, membership.Subjects(member.World).Maps(member.ID), func(r *mapjob.Result) { l.post(core.MapsReceived{Result: r}) })
 	if err != nil {
 		return err
 	}
 	defer func() { member.Drain(0, append(l.subs, maps)...) }()
 	l.subscribe(false)
-	if err := member.Heartbeats.Listen(func(h *membership.Heartbeat) { l.post(core.Heard{Heartbeat: h}) }); err != nil {
+	if err := member.Heartbeats.Listen(func(h *membership.Heartbeat) { l.post(core.HeartbeatReceived{Heartbeat: h}) }); err != nil {
 		return err
 	}
 	member.Heartbeats.Start(func() membership.Heartbeat { return *l.heartbeat.Load() })

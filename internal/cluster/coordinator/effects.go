@@ -71,7 +71,7 @@ func (l *loop) subscribe(leading bool) {
 		return
 	}
 	keep(service.Receive(l.member, subjects.Ticks(), func(r *msg.TickReport) {
-		l.post(core.Announced{TickID: snapshot.TickID{Epoch: r.Epoch, Tick: r.Tick}})
+		l.post(core.TickAnnounced{TickID: snapshot.TickID{Epoch: r.Epoch, Tick: r.Tick}})
 	}))
 }
 
@@ -82,6 +82,6 @@ func (l *loop) lead(e core.Lead) {
 		return
 	}
 	known := l.core.Known()
-	l.metrics.terms.Inc()
+	l.metrics.takeovers.Inc()
 	l.member.Log.Info("leading", zap.Uint64("epoch", known.Epoch), zap.Uint64("tick", uint64(known.Tick)), zap.Int("agents", known.Agents.Count))
 }

@@ -28,7 +28,7 @@ func (l *loop) takeUpdate(m *nats.Msg) {
 		return
 	}
 	l.updateBytes.Add(size(update))
-	l.post(core.Updated{Update: update, ReplyTo: to})
+	l.post(core.UpdateReceived{Update: update, ReplyTo: to})
 }
 
 // size is the bytes of an update's columns.

@@ -40,7 +40,7 @@ type loop struct {
 	subs        []*service.Subscription // those of its present role
 	reported    *snapshot.Snapshot
 	heartbeat   atomic.Pointer[membership.Heartbeat]
-	welcome     atomic.Bool
+	belongs     atomic.Bool
 
 	// ctx ends when the loop does. Before that it waits for outgoing: the last replies, and the release of the lease.
 	ctx      context.Context
@@ -68,7 +68,7 @@ func (l *loop) run(ctx context.Context) bool {
 			for range len(l.events) {
 				l.step(<-l.events)
 			}
-			l.step(core.Woke{})
+			l.step(core.TimerFired{})
 		case <-stopping:
 			stopping, giveUp = nil, time.After(stopTimeout)
 			l.step(core.Stopping{})
@@ -82,11 +82,11 @@ func (l *loop) run(ctx context.Context) bool {
 
 // step gives the core one event and carries out its effects. None of them blocks.
 func (l *loop) step(event core.Event) {
-	if ev, ok := event.(core.Updated); ok {
+	if ev, ok := event.(core.UpdateReceived); ok {
 		l.updateBytes.Add(-size(ev.Update))
 	}
 	effects := l.core.Step(event, time.Now())
-	heard, _ := event.(core.Heard)
+	heard, _ := event.(core.HeartbeatReceived)
 	l.report(heard.Heartbeat != nil && heard.Heartbeat.Member.ID == l.member.ID)
 	for _, effect := range effects {
 		l.carryOut(effect)

@@ -10,7 +10,7 @@ import (
 
 type metrics struct {
 	ticks, late, rows, hits, misses, redisBytes prometheus.Counter
-	terms, rewrites, refusedReloads             prometheus.Counter
+	takeovers, rewrites, refusedReloads         prometheus.Counter
 	stages                                      *prometheus.HistogramVec
 	refusals                                    *prometheus.CounterVec
 	last                                        atomic.Pointer[msg.TickReport]
@@ -25,7 +25,7 @@ func newMetrics(l *loop) *metrics {
 		hits:           member.Metrics.Counter("kehai_map_cache_hits_total", "Agent maps added or subtracted from the cache."),
 		misses:         member.Metrics.Counter("kehai_map_cache_misses_total", "Agent maps asked of propagators."),
 		redisBytes:     member.Metrics.Counter("kehai_redis_written_bytes_total", "Bytes committed to Redis."),
-		terms:          member.Metrics.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
+		takeovers:      member.Metrics.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
 		rewrites:       member.Metrics.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
 		refusedReloads: member.Metrics.Counter("kehai_reloads_refused_total", "World files that were refused."),
 		stages: member.Metrics.NewHistogramVec(prometheus.HistogramOpts{

@@ -12,7 +12,7 @@ import (
 func (l *loop) leading() bool { return l.heartbeat.Load().Member.Role == msg.RoleLeader }
 
 func (l *loop) ready() error {
-	if err := l.server.Ready(); err != nil || l.welcome.Load() {
+	if err := l.server.Ready(); err != nil || l.belongs.Load() {
 		return err
 	}
 	return errors.New("the world in Redis is from another world file")
@@ -27,7 +27,7 @@ func (l *loop) report(due bool) {
 	if l.reported = known; known != was {
 		l.server.Latest.Set(known)
 	}
-	l.welcome.Store(l.core.Welcome())
+	l.belongs.Store(l.core.Belongs())
 	for code, message := range l.core.Problems(time.Now()) {
 		l.member.Health.SetProblem(code, message)
 	}

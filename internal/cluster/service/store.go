@@ -54,13 +54,13 @@ func (s *Store) CatchUp(ctx context.Context, r *store.Replica, base *snapshot.Sn
 	m := s.member
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch stranger := s.split.Check(stored.Leader, m.Heartbeats.leaders(), time.Now()); {
-	case stranger == nil:
+	switch foreign := s.split.Check(stored.Leader, m.Heartbeats.leaders(), time.Now()); {
+	case foreign == nil:
 		m.Health.SetProblem(msg.ProblemOtherRedis, "")
-	case s.split.Agreed && stranger.Lineage == stored.Lineage:
-		m.Health.SetProblem(msg.ProblemOtherRedis, membership.OtherRedis(m.World, stranger).Error())
+	case s.split.Agreed && foreign.Lineage == stored.Lineage:
+		m.Health.SetProblem(msg.ProblemOtherRedis, membership.OtherRedis(m.World, foreign).Error())
 	default:
-		m.Quit(membership.OtherRedis(m.World, stranger))
+		m.Quit(membership.OtherRedis(m.World, foreign))
 	}
 	return view, nil
 }

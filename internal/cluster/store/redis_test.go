@@ -131,13 +131,13 @@ func TestTheDocumentedACLIsEnoughForOneWorldAndNoOther(t *testing.T) {
 func TestMutualTLS(t *testing.T) {
 	t.Parallel()
 	cert, key := testenv.Certificate(t)
-	stranger, _ := testenv.Certificate(t)
+	foreign, _ := testenv.Certificate(t)
 	addr := startRedis(t, fmt.Sprintf("port 0\ntls-port PORT\ntls-cert-file %s\ntls-key-file %s\ntls-ca-cert-file %[1]s", cert, key)).Addr
 	o := store.Options{URL: "rediss://" + addr, CA: cert, Cert: cert, Key: key}
 	if err := roundTrip(t, o, "harbor"); err != nil {
 		t.Error(err)
 	}
-	o.CA = stranger
+	o.CA = foreign
 	refused(t, o, "harbor", "certificate")
 }
 

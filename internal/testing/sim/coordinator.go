@@ -53,7 +53,7 @@ func (s *sim) newCoordinator(d *disk) *coordinator {
 	c.core = core.New(o, c.clock())
 	c.after(s.between(0, 50*ms), func() {
 		c.every(membership.Interval, c.sendHeartbeat)
-		c.step(core.Woke{})
+		c.step(core.TimerFired{})
 	})
 	return c
 }
@@ -104,7 +104,7 @@ func (c *coordinator) setTimer() {
 			c.setTimer()
 			return
 		}
-		c.step(core.Woke{})
+		c.step(core.TimerFired{})
 		if c.spins++; c.untilWake() > 0 {
 			c.spins = 0
 		} else if c.spins > 10 && !c.core.Stopped() {
@@ -117,7 +117,7 @@ func (c *coordinator) take(u *msg.Update, r *request) {
 	c.served++
 	address := strconv.Itoa(c.served)
 	c.requests[address] = r
-	c.step(core.Updated{Update: u, ReplyTo: address})
+	c.step(core.UpdateReceived{Update: u, ReplyTo: address})
 }
 
 func (c *coordinator) carryOut(effect core.Effect) {
@@ -153,7 +153,7 @@ func (c *coordinator) carryOut(effect core.Effect) {
 		c.after(s.between(0, 300*ms), func() { c.step(core.Restored{Snapshot: restored, Err: err}) })
 	case core.Warn:
 		s.note("%s warns: %s: %v", c.id, e.What, e.Err)
-		if s.calm && s.now > s.history.calmSince+lastEcho {
+		if s.healed && s.now > s.history.faultsEndedAt+lastEcho {
 			s.fail(Progress, "%s still warns: %s: %v", c.id, e.What, e.Err)
 		}
 	case core.CatchUp:

@@ -31,7 +31,7 @@ func (s *sim) newCrowd() *crowd {
 
 func (c *crowd) play() {
 	s := c.sim
-	if s.calm {
+	if s.healed {
 		return
 	}
 	first, x, put := s.rng.IntN(crowdSize/2), float64(s.rng.IntN(80))/4, s.chance(0.7)

@@ -9,16 +9,16 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A weather is how hard a run is on the cluster.
-type weather string
+// A schedule is how hard a run is on the cluster.
+type schedule string
 
 const (
 	// oneAtATime lets each fault heal before the next, and times the recovery.
-	oneAtATime weather = "one fault at a time"
+	oneAtATime schedule = "one fault at a time"
 	// overlapping piles faults up, on bad links, but Redis keeps its data. Every promise holds.
-	overlapping weather = "overlapping faults"
+	overlapping schedule = "overlapping faults"
 	// disastrous adds the loss of Redis's data, so acknowledged ticks may be lost with it.
-	disastrous weather = "overlapping faults with loss of data"
+	disastrous schedule = "overlapping faults with loss of data"
 )
 
 // faultsFor is how long new faults keep coming.
@@ -77,9 +77,9 @@ var faults = []fault{
 }
 
 func (s *sim) startFaults() {
-	s.count(string(s.weather))
+	s.count(string(s.schedule))
 	s.nats.echo = pick(s, 0, 0.05, 0.3)
-	if s.weather != oneAtATime {
+	if s.schedule != oneAtATime {
 		s.nats.loss, s.nats.delay = pick(s, 0, 0, 0.02, 0.2), pick(s, 0, 0, 0.05, 0.3)
 		s.redis.loss, s.redis.delay = pick(s, 0, 0, 0.01, 0.05), pick(s, 0, 0.01, 0.05)
 	}
@@ -88,11 +88,11 @@ func (s *sim) startFaults() {
 
 func (s *sim) nextFault(end time.Duration) {
 	if s.now >= end {
-		s.after(max(s.history.healedAt-s.now, 0), s.calmDown)
+		s.after(max(s.history.healedAt-s.now, 0), s.endFaults)
 		return
 	}
 	f, length := pick(s, faults...), s.between(ms, pick(s, 300*ms, 2500*ms, 4*time.Second))
-	if f.losing && s.weather == overlapping || f.within == afterDisaster && s.weather != disastrous {
+	if f.losing && s.schedule == overlapping || f.within == afterDisaster && s.schedule != disastrous {
 		s.nextFault(end)
 		return
 	}
@@ -102,13 +102,13 @@ func (s *sim) nextFault(end time.Duration) {
 	s.note("FAULT %s for %v", f.name, length)
 	s.count(f.name)
 	s.history.faults++
-	s.history.mayLose = s.history.mayLose || f.losing && s.weather == disastrous
+	s.history.mayLose = s.history.mayLose || f.losing && s.schedule == disastrous
 	s.extend(&s.history.healedAt, length)
 	f.strike(s, length)
-	if s.weather == oneAtATime && s.now < max(s.redis.down, s.lastOffRedis()) {
+	if s.schedule == oneAtATime && s.now < max(s.redis.down, s.lastOffRedis()) {
 		s.extend(&s.history.healedAt, length+patience) // calls that it left hanging time out
 	}
-	if s.weather != oneAtATime {
+	if s.schedule != oneAtATime {
 		s.after(s.between(0, pick(s, 10*ms, 2*time.Second, 3*time.Second)), func() { s.nextFault(end) })
 		return
 	}
@@ -156,7 +156,7 @@ func (s *sim) leader() *coordinator {
 // pauseLeader often strikes in the middle of a commit, where it matters most.
 func (s *sim) pauseLeader(length time.Duration) {
 	c := s.leader()
-	if s.weather == oneAtATime || s.chance(0.3) {
+	if s.schedule == oneAtATime || s.chance(0.3) {
 		s.extend(&c.paused, length)
 		return
 	}
@@ -195,7 +195,7 @@ func (s *sim) failCoordinator(length time.Duration) {
 	case 3:
 		s.extend(&c.offRedis, length)
 	default:
-		if s.weather == oneAtATime {
+		if s.schedule == oneAtATime {
 			s.crash(c, length)
 			return
 		}
@@ -218,16 +218,16 @@ func (s *sim) failPropagator(length time.Duration) {
 	case 1:
 		s.extend(&p.paused, length)
 	default:
-		p.illness = pick(s, hung, slow, otherVersion, garbling)
-		s.count("propagator " + string(p.illness))
-		s.after(length, func() { p.illness = healthy })
+		p.defect = pick(s, hung, slow, otherVersion, garbling)
+		s.count("propagator " + string(p.defect))
+		s.after(length, func() { p.defect = healthy })
 	}
-	if s.weather == oneAtATime {
+	if s.schedule == oneAtATime {
 		s.probe()
 	}
 }
 
-// probe checks that an agent which needs a new map gets in while a propagator is ill.
+// probe checks that an agent which needs a new map gets in while a propagator is faulty.
 func (s *sim) probe() {
 	for _, c := range s.clients {
 		if c.dead || c.leaving || c.session == nil {
@@ -242,7 +242,7 @@ func (s *sim) probe() {
 		struck := s.history.faults
 		s.after(within, func() {
 			if k.answered == never && s.history.faults == struck {
-				s.fail(Progress, "an update has waited %v with one propagator ill", within)
+				s.fail(Progress, "an update has waited %v with one propagator faulty", within)
 			}
 		})
 		return

@@ -50,7 +50,7 @@ func (n *nats) send(from, to *process, deliver func()) (lucky bool) {
 func (n *nats) heartbeat(from *process, heartbeat membership.Heartbeat) {
 	heartbeat.Member.ID = from.id
 	for _, c := range n.sim.coordinators {
-		n.send(from, c.process, func() { c.step(core.Heard{Heartbeat: &heartbeat}) })
+		n.send(from, c.process, func() { c.step(core.HeartbeatReceived{Heartbeat: &heartbeat}) })
 	}
 	if heartbeat.Member.Role == msg.RoleLeader {
 		for _, p := range n.sim.propagators {
@@ -64,7 +64,7 @@ func (n *nats) announce(from *process, id snapshot.TickID) {
 	s := n.sim
 	for _, c := range s.coordinators {
 		if c.process != from {
-			n.send(from, c.process, func() { c.step(core.Announced{TickID: id}) })
+			n.send(from, c.process, func() { c.step(core.TickAnnounced{TickID: id}) })
 		}
 	}
 	for _, p := range s.pathfinders {

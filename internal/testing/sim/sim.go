@@ -66,7 +66,7 @@ type sim struct {
 	timeline
 	rng *rand.Rand
 
-	weather    weather
+	schedule   schedule
 	scene      *scene
 	config     *config.Config // the world file as it is now
 	limits     world.Options
@@ -85,7 +85,7 @@ type sim struct {
 
 	history history
 	onTick  func(published time.Duration) // hears the leader's reports, as a client would
-	calm    bool                          // the faults have ended
+	healed  bool                          // the faults have ended
 	over    bool
 }
 
@@ -103,7 +103,7 @@ func Run(seed uint64, o Options) Result {
 }
 
 func (s *sim) setUp() {
-	s.weather = pick(s, oneAtATime, oneAtATime, overlapping, overlapping, disastrous)
+	s.schedule = pick(s, oneAtATime, oneAtATime, overlapping, overlapping, disastrous)
 	s.scene = slowScene()
 	if s.chance(0.03) {
 		s.scene = fastScene()
@@ -116,7 +116,7 @@ func (s *sim) setUp() {
 	s.redis.sim, s.nats.sim = s, s
 	s.redis.empty()
 	s.note("%s, %v ticks a second, owner timeout %v, cache of %d bytes, skew up to %v",
-		s.weather, s.config.TickRate, s.limits.OwnerTimeout, s.cacheBytes, s.maxSkew)
+		s.schedule, s.config.TickRate, s.limits.OwnerTimeout, s.cacheBytes, s.maxSkew)
 
 	s.disks = s.chance(0.7)
 	for range pick(s, 2, 2, 3) {

@@ -14,15 +14,15 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// An illness is what is wrong with a propagator that still sends heartbeats.
-type illness string
+// A defect is what is wrong with a propagator that still sends heartbeats.
+type defect string
 
 const (
-	healthy      illness = ""
-	hung         illness = "hung"
-	slow         illness = "slow"
-	otherVersion illness = "of another version"
-	garbling     illness = "garbling"
+	healthy      defect = ""
+	hung         defect = "hung"
+	slow         defect = "slow"
+	otherVersion defect = "of another version"
+	garbling     defect = "garbling"
 )
 
 // workerQueue is how many jobs may wait at a propagator. It drops the rest.
@@ -31,7 +31,7 @@ const workerQueue = 8
 // A propagator computes jobs with the real mapjob.Computer, on one core.
 type propagator struct {
 	*process
-	illness   illness
+	defect    defect
 	levels    []string
 	computers []*mapjob.Computer // of levels
 	loading   bool
@@ -47,7 +47,7 @@ func (s *sim) newPropagator() *propagator {
 
 func (p *propagator) sendHeartbeat() {
 	heartbeat := membership.Heartbeat{Member: msg.Member{Role: msg.RolePropagator, Cores: 1}, Levels: p.levels, Kernel: influence.Version}
-	if p.illness == otherVersion {
+	if p.defect == otherVersion {
 		heartbeat.Kernel++
 	}
 	p.sim.nats.heartbeat(p.process, heartbeat)
@@ -78,11 +78,11 @@ func (p *propagator) load(hashes []string) {
 
 func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 	s := p.sim
-	if p.illness == hung || p.queued == workerQueue {
+	if p.defect == hung || p.queued == workerQueue {
 		return
 	}
 	work := s.between(ms/10, 5*ms)
-	if p.illness == slow {
+	if p.defect == slow {
 		work = s.between(100*ms, 600*ms)
 	}
 	p.queued++
@@ -98,7 +98,7 @@ func (p *propagator) answer(job *mapjob.Job, to *coordinator) {
 	s := p.sim
 	parts, problem := p.compute(job)
 	if problem != "" {
-		s.nats.send(p.process, to.process, func() { to.step(core.Computed{Result: &mapjob.Result{Job: job.ID, Error: problem}}) })
+		s.nats.send(p.process, to.process, func() { to.step(core.MapsReceived{Result: &mapjob.Result{Job: job.ID, Error: problem}}) })
 		return
 	}
 	if data := slices.Concat(parts...); s.chance(0.7) {
@@ -115,7 +115,7 @@ func (p *propagator) answer(job *mapjob.Job, to *coordinator) {
 					arrived.Offset = max(arrived.Offset, received)
 					received = arrived.Offset + len(part)
 				}
-				to.step(core.Computed{Result: &arrived})
+				to.step(core.MapsReceived{Result: &arrived})
 			})
 		})
 	}
@@ -128,7 +128,7 @@ func (p *propagator) compute(job *mapjob.Job) (maps [][]byte, problem string) {
 		return nil, "it does not have the job's level"
 	}
 	seen := *job
-	if p.illness == otherVersion {
+	if p.defect == otherVersion {
 		seen.Kernel-- // as this version sees a job of the one before
 	}
 	if err := p.computers[i].Open(&seen); err != nil {
@@ -137,7 +137,7 @@ func (p *propagator) compute(job *mapjob.Job) (maps [][]byte, problem string) {
 	for key := range job.Len() {
 		maps = append(maps, p.computers[i].AppendMap(nil, key))
 	}
-	if p.illness == garbling {
+	if p.defect == garbling {
 		p.garble(maps)
 	}
 	return maps, ""

@@ -82,7 +82,7 @@ func (c *Core) afterCommit(now time.Time) {
 		l.closing = max(min(now.Sub(l.made[0].closed), l.period()), l.closing-l.closing/8)
 	} else {
 		l.established, l.due, c.file.differsSince = true, now, time.Time{}
-		l.world.ForgiveSilence(now) // it was sent no updates until now
+		l.world.RenewSessions(now) // it was sent no updates until now
 		c.emit(Lead{Leading: true})
 	}
 	l.made = slices.Delete(l.made, 0, 1)

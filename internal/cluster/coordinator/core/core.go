@@ -80,19 +80,19 @@ func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 		c.stepDown("its lease ran out", now)
 	}
 	switch ev := event.(type) {
-	case Woke:
-		c.woke(now)
+	case TimerFired:
+		c.timerFired(now)
 	case Continued:
 		if c.leader != nil {
 			c.continued(now)
 		}
-	case Updated:
+	case UpdateReceived:
 		c.updated(ev, now)
-	case Heard:
+	case HeartbeatReceived:
 		c.heard(ev.Heartbeat, now)
-	case Announced:
+	case TickAnnounced:
 		c.announced(ev.TickID, now)
-	case Computed:
+	case MapsReceived:
 		if c.leader != nil {
 			c.computed(ev.Result, now)
 		}
@@ -118,8 +118,8 @@ func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 
 func (c *Core) emit(effect Effect) { c.out = append(c.out, effect) }
 
-func (c *Core) woke(now time.Time) {
-	if c.cutOff(now) {
+func (c *Core) timerFired(now time.Time) {
+	if c.isolated(now) {
 		c.stepDown("it cannot reach NATS", now)
 	}
 	c.renew(now)
@@ -130,7 +130,7 @@ func (c *Core) woke(now time.Time) {
 	}
 }
 
-// NextWake returns when the core next needs a Woke.
+// NextWake returns when the core next needs a TimerFired.
 func (c *Core) NextWake(now time.Time) time.Time {
 	wake := now.Add(time.Second)
 	by := func(applies bool, t time.Time) {

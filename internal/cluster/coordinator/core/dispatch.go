@@ -30,8 +30,8 @@ const (
 	dropAfter  = 10 * time.Second
 
 	// A worker that stalls, fails or is slowerBy times slower than the best is
-	// benched: for benchFor it gets jobs only if there is nobody else.
-	benchFor = 2 * time.Second
+	// ejected: for ejectFor it gets jobs only if there is nobody else.
+	ejectFor = 2 * time.Second
 	slowerBy = 4
 )
 
@@ -50,16 +50,16 @@ type worker struct {
 	cores   int
 	jobs    [2]int        // by priority
 	lastJob uint64        // the id of the last it was given
-	pace    time.Duration // a running mean of a job's time
-	benched time.Time     // until
+	latency time.Duration // a running mean of a job's time
+	ejected time.Time     // until
 }
 
 type job struct {
 	*mapcache.Shard
-	worker          *worker
-	sent, progress  time.Time
-	stalled, unheld bool // past stallAfter and freeAfter
-	failed          bool // no more of its results are taken
+	worker         *worker
+	sent, progress time.Time
+	stalled, freed bool // past stallAfter and freeAfter
+	failed         bool // no more of its results are taken
 }
 
 // slots returns how many jobs of a priority the worker may have.
@@ -77,7 +77,7 @@ func (j *job) after(idle time.Duration) time.Time {
 
 // give hands out shards until that priority's queue is empty or every worker is full.
 func (d *dispatcher) give(p mapcache.Priority, members []*membership.Heartbeat, level string, lastID *uint64, now time.Time) []SendJob {
-	pool := d.enlist(members, level, now)
+	pool := d.eligible(members, level, now)
 	slots := 0
 	for _, w := range pool {
 		slots += w.slots(p)
@@ -111,13 +111,13 @@ func canCompute(heartbeat *membership.Heartbeat, level string) bool {
 	return heartbeat.Member.Role == msg.RolePropagator && heartbeat.Kernel == influence.Version && slices.Contains(heartbeat.Levels, level)
 }
 
-// enlist returns the workers to give jobs to: those that can compute
-// maps of the level, less any that are benched unless all are.
-func (d *dispatcher) enlist(members []*membership.Heartbeat, level string, now time.Time) []*worker {
+// eligible returns the workers to give jobs to: those that can compute
+// maps of the level, less any that are ejected unless all are.
+func (d *dispatcher) eligible(members []*membership.Heartbeat, level string, now time.Time) []*worker {
 	for _, w := range d.workers {
 		w.alive = false
 	}
-	var fit, benched []*worker
+	var fit, ejected []*worker
 	for _, heartbeat := range members {
 		if !canCompute(heartbeat, level) {
 			continue
@@ -129,15 +129,15 @@ func (d *dispatcher) enlist(members []*membership.Heartbeat, level string, now t
 		}
 		w := d.workers[i]
 		w.alive, w.cores = true, min(max(heartbeat.Member.Cores, 1), maxCores)
-		if now.Before(w.benched) {
-			benched = append(benched, w)
+		if now.Before(w.ejected) {
+			ejected = append(ejected, w)
 		} else {
 			fit = append(fit, w)
 		}
 	}
 	d.workers = slices.DeleteFunc(d.workers, func(w *worker) bool { return !w.alive && w.jobs == [2]int{} })
 	if len(fit) == 0 {
-		return benched
+		return ejected
 	}
 	return fit
 }
@@ -170,33 +170,33 @@ func (d *dispatcher) take(result *mapjob.Result, period time.Duration, now time.
 	return nil
 }
 
-// learn updates a worker's pace, and benches a worker that holds ticks up
+// learn updates a worker's latency, and ejects a worker that holds ticks up
 // while another is much faster.
 func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
 	if j.Priority != mapcache.Urgent {
 		return
 	}
 	took, w := now.Sub(j.sent), j.worker
-	w.pace = cmp.Or(w.pace, took)
-	w.pace += (took - w.pace) / 4
+	w.latency = cmp.Or(w.latency, took)
+	w.latency += (took - w.latency) / 4
 	outpaced := slices.ContainsFunc(d.workers, func(other *worker) bool {
-		return other.alive && other.pace > 0 && other.pace*slowerBy < w.pace
+		return other.alive && other.latency > 0 && other.latency*slowerBy < w.latency
 	})
 	if outpaced && float64(took) > mapsShare*float64(period) {
-		w.benched = now.Add(benchFor)
+		w.ejected = now.Add(ejectFor)
 	}
 }
 
 func (d *dispatcher) stall(j *job, now time.Time) {
 	if !j.stalled {
-		j.stalled, j.worker.benched = true, now.Add(benchFor)
+		j.stalled, j.worker.ejected = true, now.Add(ejectFor)
 		d.cache.Requeue(j.Shard)
 	}
 }
 
 func (d *dispatcher) free(j *job) {
-	if !j.unheld {
-		j.unheld = true
+	if !j.freed {
+		j.freed = true
 		j.worker.jobs[j.Priority]--
 	}
 }

@@ -87,7 +87,7 @@ func TestATickThatIsSlowToCommitWaitsLessForMaps(t *testing.T) {
 	}
 }
 
-func TestASlowWorkerIsBenchedForAWhile(t *testing.T) {
+func TestASlowWorkerIsEjectedForAWhile(t *testing.T) {
 	s := leading(t, 0)
 	s.addWorker("fast", 1)
 	s.addWorker("slow", 1)
@@ -104,7 +104,7 @@ func TestASlowWorkerIsBenchedForAWhile(t *testing.T) {
 			t.Fatalf("job %d went to %s", i, got)
 		}
 	}
-	if s.pass(benchFor); round() != "slow" {
+	if s.pass(ejectFor); round() != "slow" {
 		t.Error("the slow worker is never tried again")
 	}
 }
@@ -118,7 +118,7 @@ func TestRepeatedAndEarlyPartsChangeNothing(t *testing.T) {
 	first := mapjob.Result{Job: whole.Job, Data: whole.Data[:cut]}
 	second := mapjob.Result{Job: whole.Job, Offset: cut, Data: whole.Data[cut:]}
 	for _, part := range []mapjob.Result{second, first, first, {Job: 999, Data: whole.Data}, second, second, *whole} {
-		s.step(Computed{Result: &part})
+		s.step(MapsReceived{Result: &part})
 	}
 	if s.expectAck(4); s.warns > 0 || len(s.jobs) > 0 {
 		t.Errorf("%d warnings, %d more jobs", s.warns, len(s.jobs))
@@ -136,7 +136,7 @@ func TestAWorkerThatFailsIsReportedAndNotFlooded(t *testing.T) {
 				s.pass(ms)
 				for ; len(s.jobs) > 0 && given < 100; given++ {
 					bad.Job, s.jobs = s.jobs[0].Job.ID, s.jobs[1:]
-					s.step(Computed{Result: &bad})
+					s.step(MapsReceived{Result: &bad})
 				}
 			}
 			if given != jobsPerCore || s.warns != given || len(s.acks) > 0 {

@@ -107,13 +107,13 @@ func (c *Core) mayLead(now time.Time) bool {
 	if c.Alone {
 		return true
 	}
-	if c.cutOff(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
+	if c.isolated(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
 		return false
 	}
 	for _, heartbeat := range c.roster.Alive(now) {
 		coordinator := heartbeat.Member.Role == msg.RoleLeader || heartbeat.Member.Role == msg.RoleStandby
-		stranger := heartbeat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != heartbeat.Lineage)
-		if stranger || coordinator && heartbeat.TickID.After(c.newest()) {
+		foreign := heartbeat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != heartbeat.Lineage)
+		if foreign || coordinator && heartbeat.TickID.After(c.newest()) {
 			return false
 		}
 	}

@@ -18,20 +18,20 @@ type Event interface{ event() }
 type Effect interface{ effect() }
 
 type (
-	// Woke says that Core.NextWake has come. Ticks begin only on it, so
+	// TimerFired says that Core.NextWake has come. Ticks begin only on it, so
 	// delivering it after the events that wait lets them in between ticks.
-	Woke struct{}
-	// Updated is an update from a client.
-	Updated struct {
+	TimerFired struct{}
+	// UpdateReceived is an update from a client.
+	UpdateReceived struct {
 		Update  *msg.Update
 		ReplyTo string
 	}
-	// Heard is a member's heartbeat. The coordinator's own come back too.
-	Heard struct{ Heartbeat *membership.Heartbeat }
-	// Announced is a leader's report of a committed tick.
-	Announced struct{ TickID snapshot.TickID }
-	// Computed is part of a job's results.
-	Computed struct{ Result *mapjob.Result }
+	// HeartbeatReceived is a member's heartbeat. The coordinator's own come back too.
+	HeartbeatReceived struct{ Heartbeat *membership.Heartbeat }
+	// TickAnnounced is a leader's report of a committed tick.
+	TickAnnounced struct{ TickID snapshot.TickID }
+	// MapsReceived is part of a job's results.
+	MapsReceived struct{ Result *mapjob.Result }
 	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
 	Reloaded struct {
 		Config *config.Config
@@ -103,18 +103,18 @@ type (
 	}
 )
 
-func (Woke) event()       {}
-func (Updated) event()    {}
-func (Heard) event()      {}
-func (Announced) event()  {}
-func (Computed) event()   {}
-func (Reloaded) event()   {}
-func (Stopping) event()   {}
-func (CaughtUp) event()   {}
-func (Restored) event()   {}
-func (Continued) event()  {}
-func (LeaseTaken) event() {}
-func (Committed) event()  {}
+func (TimerFired) event()        {}
+func (UpdateReceived) event()    {}
+func (HeartbeatReceived) event() {}
+func (TickAnnounced) event()     {}
+func (MapsReceived) event()      {}
+func (Reloaded) event()          {}
+func (Stopping) event()          {}
+func (CaughtUp) event()          {}
+func (Restored) event()          {}
+func (Continued) event()         {}
+func (LeaseTaken) event()        {}
+func (Committed) event()         {}
 
 func (CatchUp) effect()      {}
 func (Restore) effect()      {}

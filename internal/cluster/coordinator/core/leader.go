@@ -82,7 +82,7 @@ func (l *leader) levelHashes() []string {
 	return hashes
 }
 
-func (c *Core) updated(ev Updated, now time.Time) {
+func (c *Core) updated(ev UpdateReceived, now time.Time) {
 	if !c.Leading() || c.stopping {
 		c.emit(Reply{To: ev.ReplyTo, UpdateReply: refusal(msg.CodeNotReady, "this coordinator does not lead; send the update again")})
 		return

@@ -12,31 +12,31 @@ import (
 const (
 	// After a gap of half the owner timeout, kept within these bounds, it may
 	// not have heard the owners either.
-	leastDeafAfter = membership.Interval + 100*time.Millisecond
-	mostDeafAfter  = 3 * membership.Interval
+	leastGapToExcuse = membership.Interval + 100*time.Millisecond
+	mostGapToExcuse  = 3 * membership.Interval
 	// After a gap of a lease, but no less than this, it is cut off.
-	leastCutOffAfter = 4 * membership.Interval
+	leastGapToIsolate = 4 * membership.Interval
 )
 
 func (c *Core) hearItself(now time.Time) {
 	if c.leader != nil {
-		c.forgiveIfDeaf(now)
+		c.excuseSilence(now)
 	}
 	c.heardItself = now
 }
 
-// forgiveIfDeaf makes owners' silence count only while the leader can hear.
-func (c *Core) forgiveIfDeaf(now time.Time) {
-	if now.Sub(c.heardItself) > min(max(c.World.OwnerTimeout/2, leastDeafAfter), mostDeafAfter) {
-		c.leader.world.ForgiveSilence(now)
+// excuseSilence makes owners' silence count only while the leader can hear.
+func (c *Core) excuseSilence(now time.Time) {
+	if now.Sub(c.heardItself) > min(max(c.World.OwnerTimeout/2, leastGapToExcuse), mostGapToExcuse) {
+		c.leader.world.RenewSessions(now)
 	}
 }
 
-// cutOff reports whether it must leave the lead to others. One that reaches
+// isolated reports whether it must leave the lead to others. One that reaches
 // Redis but not NATS would hold a world that nobody can update, and could not
 // hear of a coordinator that knows more.
-func (c *Core) cutOff(now time.Time) bool {
-	return !c.Alone && now.Sub(c.heardItself) > max(c.Lease, leastCutOffAfter)
+func (c *Core) isolated(now time.Time) bool {
+	return !c.Alone && now.Sub(c.heardItself) > max(c.Lease, leastGapToIsolate)
 }
 
 // hearRival deals with another leader that goes on for longer than a deposed one could, and so

@@ -62,7 +62,7 @@ func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
 func leading(t *testing.T, ownerTimeout time.Duration) *stage {
 	s := newStage(t, ownerTimeout)
 	s.until("it leads", 3*time.Second, s.core.Leading)
-	s.step(Updated{Update: &msg.Update{Op: msg.OpHello, Owner: "game"}, ReplyTo: "ack"})
+	s.step(UpdateReceived{Update: &msg.Update{Op: msg.OpHello, Owner: "game"}, ReplyTo: "ack"})
 	s.session, s.pinging, s.acks = s.acks[0].Session, true, nil
 	s.pass(period + period/2)
 	return s
@@ -131,10 +131,10 @@ func (s *stage) pass(d time.Duration) {
 			s.heartbeat()
 		}
 		if s.pinging && !s.cutOff && s.now.UnixMilli()%200 == 0 {
-			s.step(Updated{Update: &msg.Update{Op: msg.OpPing, Owner: "game", Session: s.session}})
+			s.step(UpdateReceived{Update: &msg.Update{Op: msg.OpPing, Owner: "game", Session: s.session}})
 		}
 		if !s.core.NextWake(s.now).After(s.now) {
-			s.step(Woke{})
+			s.step(TimerFired{})
 		}
 	}
 }
@@ -143,9 +143,9 @@ func (s *stage) heartbeat() {
 	if s.cutOff {
 		return
 	}
-	s.step(Heard{Heartbeat: new(s.core.Heartbeat())})
+	s.step(HeartbeatReceived{Heartbeat: new(s.core.Heartbeat())})
 	for _, heartbeat := range s.members {
-		s.step(Heard{Heartbeat: heartbeat})
+		s.step(HeartbeatReceived{Heartbeat: heartbeat})
 	}
 }
 
@@ -167,7 +167,7 @@ func (s *stage) addWorker(id string, cores int) *membership.Heartbeat {
 		Kernel: influence.Version, Levels: []string{s.core.Config.Level.Hash()},
 	}
 	s.members = append(s.members, heartbeat)
-	s.step(Heard{Heartbeat: heartbeat})
+	s.step(HeartbeatReceived{Heartbeat: heartbeat})
 	return heartbeat
 }
 
@@ -180,7 +180,7 @@ func (s *stage) upsert(n int) {
 	}
 	u, _ := batch.Pack(agents, 0)
 	u.Op, u.Owner, u.Session, u.Seq, u.Tick = msg.OpUpsert, "game", s.session, s.seq, s.core.Known().Tick
-	s.step(Updated{Update: &u, ReplyTo: "ack"})
+	s.step(UpdateReceived{Update: &u, ReplyTo: "ack"})
 }
 
 // takeJobs waits for jobs, and returns all that have been sent since the last call.
@@ -201,7 +201,7 @@ func (s *stage) compute(j SendJob) *mapjob.Result {
 	return &mapjob.Result{Job: j.Job.ID, Data: data}
 }
 
-func (s *stage) answer(j SendJob) { s.step(Computed{Result: s.compute(j)}) }
+func (s *stage) answer(j SendJob) { s.step(MapsReceived{Result: s.compute(j)}) }
 
 // expectAck waits for one acknowledgement, and checks the tick that it names.
 func (s *stage) expectAck(agents int) {

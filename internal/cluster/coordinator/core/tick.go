@@ -41,7 +41,7 @@ func (c *Core) begin(now time.Time) {
 	if l.due = l.due.Add(l.period()); l.due.Before(now) {
 		l.due = now // behind: the ticks that were missed are not made up
 	}
-	c.forgiveIfDeaf(now)
+	c.excuseSilence(now)
 	// A member that holds a later epoch, which Redis has lost, would never follow
 	// this one. If that epoch is a successor's instead, the fence refuses this tick.
 	l.world.Overtake(c.highest)

@@ -61,11 +61,11 @@ func (c *Core) compareFiles(now time.Time) {
 	case len(leaders) == 0 || leaders[0].Member.ID != c.known.Leader:
 	case f.differsSince.IsZero():
 		f.differsSince = now
-	case !c.Welcome() && now.Sub(f.differsSince) > differsFor:
+	case !c.Belongs() && now.Sub(f.differsSince) > differsFor:
 		c.emit(Quit{fmt.Errorf("world %q is already running on these servers from another world file or level; "+
 			"give each file its own name, in a line such as \"world: harbor\", or the same name if they are one world", c.Config.Name)})
 	}
 }
 
-// Welcome reports whether the coordinator is known to belong to the world that it has found.
-func (c *Core) Welcome() bool { return c.file.joined || c.Config.Named }
+// Belongs reports whether the coordinator is known to belong to the world that it has found.
+func (c *Core) Belongs() bool { return c.file.joined || c.Config.Named }

@@ -60,7 +60,7 @@ func (k *call) update(rows []int) (u msg.Update) {
 // play makes calls, alone and in bursts and without waiting for answers, until the faults end.
 func (c *client) play() {
 	s := c.sim
-	if s.calm || c.leaving {
+	if s.healed || c.leaving {
 		return
 	}
 	if c.open < 8 {

@@ -27,9 +27,9 @@ type history struct {
 	// lostTail that the clients could not tell.
 	mayLose, lost, lostTail bool
 
-	faults    int           // so far
-	healedAt  time.Duration // when the last of them ends
-	calmSince time.Duration
+	faults        int           // so far
+	healedAt      time.Duration // when the last of them ends
+	faultsEndedAt time.Duration
 }
 
 // A tickID tells ticks apart even after every copy was lost.

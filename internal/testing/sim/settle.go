@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 const (
@@ -18,17 +19,17 @@ const (
 	pinnedBytes = 16 << 10
 )
 
-// calmDown ends the faults and the calls, and waits for the cluster to come to rest.
-func (s *sim) calmDown() {
+// endFaults ends the faults and the calls, and waits for the cluster to come to rest.
+func (s *sim) endFaults() {
 	s.note("the faults end")
-	s.calm, s.history.calmSince = true, s.now
+	s.healed, s.history.faultsEndedAt = true, s.now
 	s.nats.loss, s.nats.delay, s.nats.echo, s.redis.loss, s.redis.delay = 0, 0, 0, 0, 0
 	// A request that Redis was sent may be 4 s on its way, and then take the lease.
-	s.awaitTick("all faults", afterDisaster+4*time.Second, s.awaitRest)
+	s.awaitTick("all faults", afterDisaster+4*time.Second, s.awaitSettled)
 }
 
-func (s *sim) awaitRest() {
-	promise, problem := s.unrest()
+func (s *sim) awaitSettled() {
+	promise, problem := s.unsettled()
 	switch {
 	case problem == "":
 		if s.crowd != nil {
@@ -42,15 +43,15 @@ func (s *sim) awaitRest() {
 				s.fail(WholeTicks, "a newcomer can't read the world: %v", err)
 			}
 		})
-	case s.now > s.history.calmSince+settleWithin:
+	case s.now > s.history.faultsEndedAt+settleWithin:
 		s.fail(promise, "%v after the faults ended, %s", settleWithin, problem)
 	default:
-		s.after(130*ms, s.awaitRest)
+		s.after(130*ms, s.awaitSettled)
 	}
 }
 
-// unrest returns what is still not as it should be once nothing happens.
-func (s *sim) unrest() (Promise, string) {
+// unsettled returns what is still not as it should be once nothing happens.
+func (s *sim) unsettled() (Promise, string) {
 	t := s.history.latest
 	leaders := slices.DeleteFunc(slices.Clone(s.coordinators), func(c *coordinator) bool { return !c.core.Leading() })
 	if len(leaders) != 1 || leaders[0].id != t.Leader {
@@ -88,14 +89,14 @@ func (s *sim) unrest() (Promise, string) {
 		}
 	}
 	for _, c := range s.clients {
-		if promise, problem := s.unrestOf(c, t); problem != "" {
+		if promise, problem := s.clientUnsettled(c, t); problem != "" {
 			return promise, c.id + problem
 		}
 	}
 	return "", ""
 }
 
-func (s *sim) unrestOf(c *client, t *committed) (Promise, string) {
+func (s *sim) clientUnsettled(c *client, t *committed) (Promise, string) {
 	if c.dead || c.leaving {
 		owns := slices.ContainsFunc(t.versions[:], func(v *version) bool {
 			return v != nil && v.live && v.call.client == c && v.call.owned()
@@ -109,10 +110,11 @@ func (s *sim) unrestOf(c *client, t *committed) (Promise, string) {
 		return Progress, " has calls unanswered, or no session"
 	}
 	for id, last := range c.mirror {
-		if last == nil || s.history.lostTail || last.agents[slices.Index(last.keys, key(id))].TTL != 0 {
+		sent := func(k *call) msg.Agent { return k.agents[slices.Index(k.keys, key(id))] }
+		if last == nil || s.history.lostTail || sent(last).TTL != 0 {
 			continue
 		}
-		if v := t.versions[id]; v == nil || v.call.client == c && !v.call.restamped && (v.call != last || !v.live) {
+		if v := t.versions[id]; v == nil || v.call.client == c && !v.call.restamped && (!v.live || sent(v.call).At != sent(last).At) {
 			return Acknowledged, fmt.Sprintf(" thinks that it has agent %d from %v", id, last)
 		}
 	}
