@@ -21,7 +21,7 @@ func (l *Level) attachLinks(m *Mesh, o *Options) ([]Link, error) {
 	if len(m.LinkReach) > 0 {
 		polygonBounds = l.polygonBoxes()
 		for c, polygon := range l.cellPoly {
-			polygonBounds[polygon].Merge(&l.cellTree.tiers[0][c])
+			polygonBounds[polygon].Merge(&l.cellTree.Leaves()[c])
 		}
 	}
 	lost := fault{what: "dropped %d of the links for having an end off the mesh; the first is link %d"}
@@ -55,7 +55,7 @@ func (l *Level) attach(end *Vec, r LinkReach, polygonBounds []Box) bool {
 	best, least := p, math.Inf(1)
 	// The search widens by steps, so that a large radius costs little where ground is near.
 	for side := min(radius, l.DefaultReach().Side); ; side = min(radius, 2*side) {
-		l.cellTree.overlapping(Box{Min: p, Max: p}.Grown(side, math.Inf(1)), func(c int) bool {
+		l.cellTree.Overlapping(Box{Min: p, Max: p}.Grown(side, math.Inf(1)), func(c int) bool {
 			q, b := l.ClosestIn(CellID(c), p).Pos, &polygonBounds[l.cellPoly[c]]
 			d := q.Dist(p)
 			if d < least && q.DistXZ(p) <= radius && p.Y >= b.Min.Y-height && p.Y <= b.Max.Y+height && (!r.Sphere || d <= radius) {

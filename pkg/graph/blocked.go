@@ -15,8 +15,8 @@ type Blocked struct {
 	bits    []uint64
 	cells   []CellID
 	boxes   []Box
-	volumes []Box   // by box
-	tree    boxTree // each leaf holds that box and its volume
+	volumes []Box        // by box
+	tree    geom.BoxTree // each leaf holds that box and its volume
 }
 
 // Block returns the cells that the boxes block, or nil if there are no boxes.
@@ -32,7 +32,7 @@ func (l *Level) Block(boxes []Box) *Blocked {
 	for _, box := range boxes {
 		box = l.blockingVolume(box)
 		b.volumes = append(b.volumes, box)
-		l.cellTree.overlapping(box, func(i int) bool {
+		l.cellTree.Overlapping(box, func(i int) bool {
 			if c := CellID(i); !b.Has(c) && l.groundIn(c, box) {
 				b.bits[c/64] |= 1 << (c % 64)
 				b.cells = append(b.cells, c)
@@ -41,7 +41,7 @@ func (l *Level) Block(boxes []Box) *Blocked {
 		})
 	}
 	slices.Sort(b.cells)
-	b.tree = newBoxTree(b.volumes)
+	b.tree = geom.NewBoxTree(b.volumes)
 	return b
 }
 
@@ -64,14 +64,14 @@ func (l *Level) groundIn(c CellID, box Box) bool {
 		part = append(part, e.A)
 	}
 	touch := float64(weldTolerance * l.metre)
-	for _, axis := range []planAxis{alongX, alongZ} {
-		if _, part = split(part, axis, axis.of(box.Min), touch); part == nil {
+	for _, axis := range []geom.PlanAxis{geom.AlongX, geom.AlongZ} {
+		if _, part = geom.SplitAt(part, axis, axis.Of(box.Min), touch); part == nil {
 			return false
 		}
-		if part, _ = split(part, axis, axis.of(box.Max), touch); part == nil {
+		if part, _ = geom.SplitAt(part, axis, axis.Of(box.Max), touch); part == nil {
 			return false
 		}
-		if extent := geom.BoxOf(part...); axis.of(extent.Max) <= axis.of(box.Min)+touch {
+		if extent := geom.BoxOf(part...); axis.Of(extent.Max) <= axis.Of(box.Min)+touch {
 			return false
 		}
 	}
@@ -117,7 +117,7 @@ func (b *Blocked) Hides(p, q Vec) bool {
 
 // anyNear reports whether test holds for any of the gates that may overlap a box.
 func (b *Blocked) anyNear(near Box, test func(gate int) bool) (found bool) {
-	b.tree.overlapping(near, func(i int) bool {
+	b.tree.Overlapping(near, func(i int) bool {
 		found = test(i)
 		return !found
 	})

@@ -69,7 +69,7 @@ func Build(m *Mesh, o Options) (*Level, error) {
 	l.reportNearMisses(floors, pieces, sides, &o)
 	l.number(pieces, sides)
 	l.derive()
-	l.geometry = newBVH(slices.Clone(m.Geometry))
+	l.geometry = geom.NewTriangleTree(slices.Clone(m.Geometry))
 
 	links, err := l.attachLinks(m, &o)
 	if err != nil {
@@ -166,7 +166,7 @@ func outOfRange(t [3]Vec) bool { return !allInRange(t[:]) }
 func (l *Level) checkSlopes(faces []Polygon) error {
 	var total, steep, facingZ, walls float64
 	for _, face := range faces {
-		n := faceNormal(face.Corners)
+		n := geom.Normal(face.Corners)
 		area := n.Len()
 		total += area
 		if math.Abs(n.Y) < 0.5*area { // over 60 degrees
@@ -198,21 +198,12 @@ func (l *Level) checkSlopes(faces []Polygon) error {
 // isUpright reports whether a face with normal n is steeper than 80 degrees.
 func isUpright(n Vec) bool { return math.Abs(n.Y) < 0.17*n.Len() }
 
-// faceNormal returns a normal whose length is twice the face's area.
-func faceNormal(corners []Vec) Vec {
-	var n Vec
-	for i := 2; i < len(corners); i++ {
-		n = n.Add(corners[i-1].Sub(corners[0]).Cross(corners[i].Sub(corners[0])))
-	}
-	return n
-}
-
 // checkCellCount estimates the cells of each floor from its area and its extent.
 func (l *Level) checkCellCount(floors []floor) error {
 	var area, extent float64
 	for _, f := range floors {
 		b := geom.BoxOf(f.corners...)
-		area += planArea(f.corners)
+		area += geom.AreaXZ(f.corners)
 		extent += b.Max.X - b.Min.X + b.Max.Z - b.Min.Z
 	}
 	estimate := func(spacing float64) float64 {
@@ -222,7 +213,7 @@ func (l *Level) checkCellCount(floors []floor) error {
 		return nil
 	}
 	if len(floors) >= MaxCells {
-		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; split the level", len(floors), MaxCells)
+		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; geom.SplitAt the level", len(floors), MaxCells)
 	}
 	enough := l.spacing
 	for estimate(enough) > MaxCells {

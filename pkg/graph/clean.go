@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
-	"github.com/kehai-mesh/kehai/internal/geom/trapezoid"
 )
 
 // A floor is one of the level's polygons while the level is built.
@@ -43,12 +42,12 @@ func (l *Level) addPolygons(faces []Polygon, o *Options) ([]floor, error) {
 			continue
 		}
 		seen[identity{key, face.Area}] = true
-		if planArea(corners) < 0 {
+		if geom.AreaXZ(corners) < 0 {
 			slices.Reverse(corners)
 		}
 		parts, ok := convexParts(corners, tolerance)
 		if !ok {
-			return nil, fmt.Errorf("face %d crosses itself more than %d times; triangulate the mesh", i+1, trapezoid.MaxCrossings)
+			return nil, fmt.Errorf("face %d crosses itself more than %d times; triangulate the mesh", i+1, geom.MaxCrossings)
 		}
 		before := len(floors)
 		for _, part := range parts {
@@ -74,7 +73,7 @@ func (l *Level) isDegenerate(corners []Vec) bool {
 	}
 	b := geom.BoxOf(corners...)
 	narrowest := 1e-6 * l.metre
-	if isUpright(faceNormal(corners)) && b.Max.Y-b.Min.Y > l.climb {
+	if isUpright(geom.Normal(corners)) && b.Max.Y-b.Min.Y > l.climb {
 		narrowest = weldTolerance * l.metre
 	}
 	swept := 0.0 // unsigned, so that the loops of a figure of eight do not cancel
@@ -82,15 +81,6 @@ func (l *Level) isDegenerate(corners []Vec) bool {
 		swept += math.Abs(geom.Turn(corners[0], corners[i-1], corners[i]))
 	}
 	return swept/2 <= narrowest*b.Min.DistXZ(b.Max)
-}
-
-// planArea returns the signed area of an outline in plan.
-func planArea(corners []Vec) float64 {
-	sum := 0.0
-	for i := 2; i < len(corners); i++ {
-		sum += geom.Turn(corners[0], corners[i-1], corners[i])
-	}
-	return float64(sum / 2)
 }
 
 // A welder replaces each point with the first one that it has seen within its tolerance.
@@ -163,86 +153,20 @@ func (w *welder) face(raw []Vec) (corners []Vec, key string) {
 // An outline that only rounding has made concave stays in one piece. It is false for one that
 // crosses itself too often.
 func convexParts(corners []Vec, tolerance float64) ([][]Vec, bool) {
-	if smooth, ok := withoutDents(corners, 2*tolerance); ok && isConvex(smooth, tolerance/1000) {
+	if smooth, ok := geom.WithoutDents(corners, 2*tolerance); ok && geom.IsConvex(smooth, tolerance/1000) {
 		return [][]Vec{smooth}, true
 	}
-	plan := make([]trapezoid.Point, len(corners))
-	for i, p := range corners {
-		plan[i] = trapezoid.Point{U: p.X, V: p.Z}
-	}
-	if trapezoid.Simple(plan) {
-		return clipEars(corners), true
-	}
-	trapezoids, ok := trapezoid.Fill(plan)
-	parts := make([][]Vec, len(trapezoids))
-	for i, places := range trapezoids {
-		for _, at := range places {
-			parts[i] = append(parts[i], corners[at.From].Lerp(corners[at.To], at.Share))
+	var outline geom.Outline
+	var parts [][]Vec
+	if outline.SetPlan(corners); outline.IsSimple() {
+		for ear, tip, ok := outline.ClipEar(0, false); ok; ear, tip, ok = outline.ClipEar(tip+1, false) {
+			parts = append(parts, slices.Clone(ear[:]))
 		}
-		parts[i] = withoutRepeats(parts[i], tolerance/1000)
+		return parts, true
+	}
+	trapezoids, ok := outline.Trapezoids()
+	for _, t := range trapezoids {
+		parts = append(parts, geom.WithoutRepeats(t[:], tolerance/1000))
 	}
 	return parts, ok
-}
-
-// withoutDents removes the corners that point inward. It fails if one is deeper than depth.
-func withoutDents(corners []Vec, depth float64) ([]Vec, bool) {
-	kept := slices.Clone(corners)
-	for i := 0; i < len(kept) && len(kept) > 3; i++ {
-		before, after := around(kept, i)
-		bend := geom.Turn(before, kept[i], after)
-		if bend >= 0 {
-			continue
-		}
-		if -bend > depth*before.DistXZ(after) {
-			return nil, false
-		}
-		kept = slices.Delete(kept, i, i+1)
-		i = -1 // its neighbours may now point inward
-	}
-	return kept, true
-}
-
-// isConvex also rules out an outline that doubles back along itself or goes round twice,
-// though neither has an inward corner.
-func isConvex(corners []Vec, slack float64) bool {
-	travel := 0.0
-	for i, a := range corners {
-		_, b := around(corners, i)
-		travel += math.Abs(b.X - a.X)
-		limit := -slack * a.DistXZ(b)
-		if limit == 0 || slices.ContainsFunc(corners, func(p Vec) bool { return geom.Turn(a, b, p) < limit }) {
-			return false
-		}
-	}
-	b := geom.BoxOf(corners...)
-	return travel < 3*(b.Max.X-b.Min.X)
-}
-
-// around returns the corners before and after corner i.
-func around(corners []Vec, i int) (before, after Vec) {
-	n := len(corners)
-	return corners[(i+n-1)%n], corners[(i+1)%n]
-}
-
-// clipEars cuts a simple outline into triangles.
-func clipEars(corners []Vec) [][]Vec {
-	left := slices.Clone(corners)
-	var triangles [][]Vec
-	for i, misses := 0, 0; len(left) >= 3 && misses < len(left); i = (i + 1) % len(left) {
-		before, after := around(left, i)
-		if !isEar(before, left[i], after, left) {
-			misses++
-			continue
-		}
-		triangles = append(triangles, []Vec{before, left[i], after})
-		left = slices.Delete(left, i, i+1)
-		misses = 0
-	}
-	return triangles
-}
-
-func isEar(a, b, c Vec, corners []Vec) bool {
-	return geom.Turn(a, b, c) > 0 && !slices.ContainsFunc(corners, func(p Vec) bool {
-		return p != a && p != b && p != c && geom.Turn(a, b, p) >= 0 && geom.Turn(b, c, p) >= 0 && geom.Turn(c, a, p) >= 0
-	})
 }

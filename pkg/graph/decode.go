@@ -95,8 +95,8 @@ func (l *Level) read(r *reader, version uint32) error {
 		return err
 	}
 
-	built := make(chan bvh, 1)
-	go func() { built <- newBVH(geometry) }()
+	built := make(chan geom.TriangleTree, 1)
+	go func() { built <- geom.NewTriangleTree(geometry) }()
 	for c := range CellID(l.NumCells()) {
 		edges := l.Edges(c)
 		for i := range edges {

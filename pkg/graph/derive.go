@@ -27,14 +27,14 @@ func (l *Level) derive() {
 		l.groundArea += area
 	}
 	l.groundArea /= 2
-	l.cellTree = newBoxTree(cellBoxes)
-	l.bounds = l.cellTree.tiers[len(l.cellTree.tiers)-1][0]
+	l.cellTree = geom.NewBoxTree(cellBoxes)
+	l.bounds = l.cellTree.Bounds()
 
 	var nodeBoxes []Box
 	for run := range slices.Chunk(l.nodePos, nodesPerLeaf) {
 		nodeBoxes = append(nodeBoxes, geom.BoxOf(run...))
 	}
-	l.nodeTree = newBoxTree(nodeBoxes)
+	l.nodeTree = geom.NewBoxTree(nodeBoxes)
 	l.locator = newLocator(l)
 }
 

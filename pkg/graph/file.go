@@ -149,7 +149,7 @@ func (l *Level) Attachment(name string) []byte {
 // Encode returns the level's file. Equal levels give equal bytes.
 func (l *Level) Encode() []byte {
 	size := 4096 + polygonBytes*len(l.polygons) + cellBytes*len(l.cellPoly) + edgeBytes*len(l.edges) +
-		triangleBytes*(len(l.detail)+len(l.geometry.triangles)) + linkBytes*len(l.links)
+		triangleBytes*(len(l.detail)+len(l.geometry.Triangles())) + linkBytes*len(l.links)
 	for _, a := range l.attachments {
 		size += len(a.data)
 	}
@@ -184,7 +184,7 @@ func (l *Level) Encode() []byte {
 	for _, link := range l.links {
 		w.link(link)
 	}
-	w.triangles(l.geometry.triangles)
+	w.triangles(l.geometry.Triangles())
 	w.count(len(l.attachments))
 	for _, a := range l.attachments {
 		w.blob([]byte(a.name))

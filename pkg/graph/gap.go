@@ -53,7 +53,7 @@ func (l *Level) bridgeGaps(floors []floor, margin float64, o *Options) ([]floor,
 		return nil, fmt.Errorf("a great many edges are within %g of each other; lower --join-within or the project's edge connection margin, and check --units", widest)
 	}
 	for _, g := range gaps {
-		corners := withoutRepeats(g.corners[:], slack)
+		corners := geom.WithoutRepeats(g.corners[:], slack)
 		if l.isDegenerate(corners) {
 			continue
 		}
@@ -102,7 +102,7 @@ func (l *Level) gaps(pieces []piece, sides []side, widest float64, wanted func(*
 		})
 	}
 	compared := 0
-	complete = nearPairs(boxes, widest, max(widest, l.highestStep()), func(i, j int) bool {
+	complete = geom.NearPairs(boxes, widest, max(widest, l.highestStep()), func(i, j int) bool {
 		for _, pair := range [2][2]*side{{&walls[i], &walls[j]}, {&walls[j], &walls[i]}} {
 			if corners, ok := l.gapBetween(pair[0], pair[1], widest); ok {
 				g := gap{corners, [2]PolyID{pieces[pair[0].piece].polygon, pieces[pair[1].piece].polygon}}

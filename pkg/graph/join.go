@@ -36,7 +36,7 @@ func (l *Level) join(pieces []piece, floors []floor, o *Options) ([]side, error)
 	for id, p := range pieces {
 		o.progress("joining", id+1, len(pieces))
 		for i, a := range p.corners {
-			_, b := around(p.corners, i)
+			_, b := geom.Neighbours(p.corners, i)
 			sides = append(sides, side{a: a, b: b, piece: int32(id), trimmed: floors[p.polygon].trimmed})
 		}
 		if id+1 == len(pieces) || pieces[id+1].polygon != p.polygon {
@@ -104,7 +104,7 @@ func (l *Level) overlaps(sides []*side) ([]overlap, error) {
 	var found []overlap
 	var err error
 	compared := 0
-	nearPairs(boxes, float64(joinTolerance*l.metre), l.highestStep(), func(i, j int) bool {
+	geom.NearPairs(boxes, float64(joinTolerance*l.metre), l.highestStep(), func(i, j int) bool {
 		if v, ok := l.overlapOf(sides[i], sides[j]); ok {
 			found = append(found, v)
 		}

@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // A NodeID numbers a node: the midpoint of a cell's edge. Nodes are numbered along a Hilbert curve,
 // so nodes that are close in number are close on the ground.
@@ -63,7 +67,7 @@ type Level struct {
 	edges     []Edge
 	links     []Link
 
-	geometry    bvh
+	geometry    geom.TriangleTree
 	attachments []attachment // in order of name
 
 	// The rest is derived from the fields above.
@@ -75,8 +79,8 @@ type Level struct {
 	arcStart      []uint32 // as cellStart, for arcs; nil when there are none
 	component     []int32
 	numComponents int
-	cellTree      boxTree // one leaf a cell
-	nodeTree      boxTree // one leaf for every nodesPerLeaf nodes
+	cellTree      geom.BoxTree // one leaf a cell
+	nodeTree      geom.BoxTree // one leaf for every nodesPerLeaf nodes
 	locator       locator
 	hash          *lazyHash
 }

@@ -67,8 +67,8 @@ func (l *Level) overlappingFloors(floors []floor) ([][2]PolyID, error) {
 	var pairs [][2]PolyID
 	var err error
 	compared := 0
-	nearPairs(boxes, 0, l.highestStep(), func(i, j int) bool {
-		if a, b := floors[i].corners, floors[j].corners; !keepsOut(a, b, depth) && !keepsOut(b, a, depth) {
+	geom.NearPairs(boxes, 0, l.highestStep(), func(i, j int) bool {
+		if a, b := floors[i].corners, floors[j].corners; !geom.Separates(a, b, depth) && !geom.Separates(b, a, depth) {
 			pairs = append(pairs, [2]PolyID{PolyID(min(i, j)), PolyID(max(i, j))})
 		}
 		if compared++; compared > 200_000_000+100*len(floors) || len(pairs) > 1_000_000+20*len(floors) {
@@ -102,7 +102,7 @@ func (m *merger) merge(a, b PolyID) error {
 	if cmp.Or(cmp.Compare(l.AreaDefaults(areaA).Cost, l.AreaDefaults(areaB).Cost), cmp.Compare(areaA, areaB)) < 0 {
 		a, b = b, a
 	}
-	shared, _ := divideByOutline(m.floors[a].corners, m.floors[b].corners, 0)
+	shared, _ := geom.Clip(m.floors[a].corners, m.floors[b].corners, 0)
 	least, most := 0.0, 0.0
 	for _, p := range shared {
 		least, most = min(least, m.rise(a, b, p)), max(most, m.rise(a, b, p))
@@ -171,11 +171,11 @@ func (m *merger) trim(upper, lower PolyID, least float64) error {
 // hole returns what two outlines share where rise is from least to a step, or nil if that is only a line.
 func (m *merger) hole(top, under []Vec, least float64, rise func(Vec) float64) []Vec {
 	slack, step := float64(weldTolerance*m.level.metre), m.level.highestStep()
-	hole, _ := divideByOutline(under, top, slack)
-	_, hole = divide(hole, 0, func(p Vec) float64 { return rise(p) - least })
-	_, hole = divide(hole, 0, func(p Vec) float64 { return step - rise(p) })
-	hole = withoutRepeats(hole, slack)
-	if b := geom.BoxOf(hole...); len(hole) < 3 || planArea(hole) <= slack*b.Min.DistXZ(b.Max)/2 {
+	hole, _ := geom.Clip(under, top, slack)
+	_, hole = geom.Split(hole, 0, func(p Vec) float64 { return rise(p) - least })
+	_, hole = geom.Split(hole, 0, func(p Vec) float64 { return step - rise(p) })
+	hole = geom.WithoutRepeats(hole, slack)
+	if b := geom.BoxOf(hole...); len(hole) < 3 || geom.AreaXZ(hole) <= slack*b.Min.DistXZ(b.Max)/2 {
 		return nil
 	}
 	return hole
@@ -184,9 +184,9 @@ func (m *merger) hole(top, under []Vec, least float64, rise func(Vec) float64) [
 // appendRest appends what is left of p round a hole.
 func (m *merger) appendRest(dst []part, p part, hole []Vec) []part {
 	slack := float64(weldTolerance * m.level.metre)
-	_, rest := divideByOutline(p.corners, hole, slack)
+	_, rest := geom.Clip(p.corners, hole, slack)
 	for _, corners := range rest {
-		if corners = withoutRepeats(corners, slack/2); !m.level.isDegenerate(corners) {
+		if corners = geom.WithoutRepeats(corners, slack/2); !m.level.isDegenerate(corners) {
 			dst = append(dst, newPart(corners, p.area))
 		}
 	}

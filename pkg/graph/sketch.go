@@ -8,7 +8,7 @@ import (
 
 // newLocator sketches every cell. It needs the level's cell tree.
 func newLocator(l *Level) locator {
-	boxes := l.cellTree.tiers[0]
+	boxes := l.cellTree.Leaves()
 	widest := l.metre / 100
 	for i := range boxes {
 		widest = max(widest, boxes[i].Max.X-boxes[i].Min.X, boxes[i].Max.Z-boxes[i].Min.Z)
@@ -69,8 +69,8 @@ const maxSurveyed = 512
 // isEvenAround reports whether all ground within side of a flat box, in plan, is at its height.
 func (l *Level) isEvenAround(b Box, side float64) bool {
 	even, seen := true, 0
-	l.cellTree.overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
-		other := &l.cellTree.tiers[0][c]
+	l.cellTree.Overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
+		other := &l.cellTree.Leaves()[c]
 		seen++
 		even = other.Min.Y == b.Min.Y && other.Max.Y == b.Min.Y && seen <= maxSurveyed
 		return even
@@ -83,7 +83,7 @@ func (l *Level) isEvenAround(b Box, side float64) bool {
 func (l *Level) gapAround(c CellID, overlap float64) float64 {
 	b := l.CellBounds(c)
 	gap, seen := math.Inf(1), 0
-	l.cellTree.overlapping(b.Grown(-overlap, math.Inf(1)), func(i int) bool {
+	l.cellTree.Overlapping(b.Grown(-overlap, math.Inf(1)), func(i int) bool {
 		other := CellID(i)
 		if seen++; seen > maxSurveyed {
 			gap = 0

@@ -85,8 +85,8 @@ func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 		return best, false
 	}
 	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
-	l.cellTree.overlapping(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
-		b := &l.cellTree.tiers[0][c]
+	l.cellTree.Overlapping(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
+		b := &l.cellTree.Leaves()[c]
 		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
 		if norm2(gapX, gapZ) > bestScore {
 			return true
@@ -117,7 +117,7 @@ func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 	for i := range edges {
 		b := edges[i].A
 		if geom.Turn(a, b, p) < 0 {
-			q, _ := closestOnSegment(a, b, p)
+			q, _ := p.ClosestXZ(a, b)
 			if d := norm2(q.X-p.X, q.Z-p.Z); d < bestDist {
 				best, bestDist = q, d
 			}
@@ -126,19 +126,6 @@ func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 	}
 	best.Y = l.Height(c, best.X, best.Z)
 	return Spot{best, c}
-}
-
-// closestOnSegment returns the point of a-b nearest to p in plan, and its share of the way.
-func closestOnSegment(a, b, p Vec) (Vec, float64) {
-	x, z := b.X-a.X, b.Z-a.Z
-	along, whole := dot2(x, z, p.X-a.X, p.Z-a.Z), norm2(x, z)
-	switch {
-	case along <= 0:
-		return a, 0
-	case along >= whole:
-		return b, 1
-	}
-	return a.Lerp(b, along/whole), along / whole
 }
 
 // NearestNode returns the node of the edge of s's cell whose midpoint is nearest to s in plan.

@@ -40,7 +40,7 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 		a, b := &ring[i], &ring[i+1]
 		// Only a side of the ring that s is outside, or all but on, can be the nearest that matters.
 		if a.sin = det(a.x, a.z, b.x, b.z); a.sin <= 0 || a.sin*a.sin <= 2*tiny*tiny*(a.length+b.length) {
-			q, share := closestOnSegment(Vec{X: a.x, Z: a.z}, Vec{X: b.x, Z: b.z}, Vec{})
+			q, share := Vec{}.ClosestXZ(Vec{X: a.x, Z: a.z}, Vec{X: b.x, Z: b.z})
 			if dist := norm2(q.X, q.Z); dist < nearestDist {
 				nearest, nearestDist, nearestShare = i, dist, share
 			}

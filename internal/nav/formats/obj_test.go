@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -149,9 +150,9 @@ func TestConcaveGeometryKeepsItsOutline(t *testing.T) {
 		triangles, err := new(triangulator).appendTriangles(nil, corners)
 		covered := 0.0
 		for _, triangle := range triangles {
-			covered += normal(triangle[:]).Len()
+			covered += geom.Normal(triangle[:]).Len()
 		}
-		if want := normal(corners).Len(); err != nil || math.Abs(covered-want) > 1e-9*want {
+		if want := geom.Normal(corners).Len(); err != nil || math.Abs(covered-want) > 1e-9*want {
 			t.Fatalf("seed %d: the triangles cover %g of %g (%v)", seed, covered, want, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -165,13 +166,6 @@ func (o *Options) withGeometry(level *graph.Level) (*graph.Level, error) {
 // touches reports whether any triangle's box comes within snapping reach of the mesh's.
 func touches(triangles [][3]graph.Vec, level *graph.Level) bool {
 	reach := level.DefaultReach()
-	margin := graph.Vec{X: reach.Side, Y: reach.Vertical, Z: reach.Side}
-	near := graph.Box{Min: level.Bounds().Min.Sub(margin), Max: level.Bounds().Max.Add(margin)}
-	return slices.ContainsFunc(triangles, func(t [3]graph.Vec) bool {
-		a, b, c := t[0], t[1], t[2]
-		return near.Overlaps(graph.Box{
-			Min: graph.Vec{X: min(a.X, b.X, c.X), Y: min(a.Y, b.Y, c.Y), Z: min(a.Z, b.Z, c.Z)},
-			Max: graph.Vec{X: max(a.X, b.X, c.X), Y: max(a.Y, b.Y, c.Y), Z: max(a.Z, b.Z, c.Z)},
-		})
-	})
+	near := level.Bounds().Grown(reach.Side, reach.Vertical)
+	return slices.ContainsFunc(triangles, func(t [3]graph.Vec) bool { return near.Overlaps(geom.BoxOf(t[:]...)) })
 }

@@ -1,8 +1,7 @@
 package links
 
 import (
-	"math"
-
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -43,7 +42,7 @@ func (b *body) clearsLeap(start, landing graph.Vec) bool {
 // clears reports whether the body can move in a straight line between two places for its feet.
 func (b *body) clears(from, to graph.Vec) bool {
 	swept := [4]graph.Vec{lifted(from, b.low), lifted(to, b.low), lifted(to, b.high), lifted(from, b.high)}
-	b.triangles = b.level.AppendTrianglesIn(b.triangles[:0], around(b.radius, swept[:]...))
+	b.triangles = b.level.AppendTrianglesIn(b.triangles[:0], geom.BoxOf(swept[:]...).Grown(b.radius, b.radius))
 	for i := range swept {
 		swept[i].Y *= b.stretch
 	}
@@ -52,74 +51,9 @@ func (b *body) clears(from, to graph.Vec) bool {
 		for k := range triangle {
 			triangle[k].Y *= b.stretch
 		}
-		if within(swept[:], triangle[:], b.radius) {
+		if geom.PolygonsWithin(swept[:], triangle[:], b.radius) {
 			return false
 		}
 	}
 	return true
-}
-
-// within reports whether two flat convex polygons come closer than a distance.
-func within(p, q []graph.Vec, distance float64) bool {
-	if nearFace(p, q, distance) || nearFace(q, p, distance) {
-		return true
-	}
-	for i := range p {
-		for j := range q {
-			if segmentGap(p[i], p[(i+1)%len(p)], q[j], q[(j+1)%len(q)]) < distance {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// nearFace reports whether a corner of p is close over the inside of face, or an edge of p pierces it.
-func nearFace(p, face []graph.Vec, distance float64) bool {
-	normal := face[1].Sub(face[0]).Cross(face[2].Sub(face[0]))
-	if normal.Len() < 1e-9*distance*distance {
-		return false // it has no inside, only edges
-	}
-	normal = normal.Scale(1 / normal.Len())
-	isOver := func(v graph.Vec) bool {
-		for i, corner := range face {
-			if face[(i+1)%len(face)].Sub(corner).Cross(v.Sub(corner)).Dot(normal) < 0 {
-				return false
-			}
-		}
-		return true
-	}
-	for i, a := range p {
-		b := p[(i+1)%len(p)]
-		heightA, heightB := normal.Dot(a.Sub(face[0])), normal.Dot(b.Sub(face[0]))
-		if math.Abs(heightA) < distance && isOver(a) {
-			return true
-		}
-		if heightA*heightB < 0 && isOver(a.Lerp(b, heightA/(heightA-heightB))) {
-			return true
-		}
-	}
-	return false
-}
-
-// segmentGap returns the distance between segments a-b and c-d. It is least either at an end of
-// one of them, or where both meet their common perpendicular.
-func segmentGap(a, b, c, d graph.Vec) float64 {
-	gap := min(pointGap(a, c, d), pointGap(b, c, d), pointGap(c, a, b), pointGap(d, a, b))
-	normal := b.Sub(a).Cross(d.Sub(c))
-	if square := normal.Dot(normal); square > 0 {
-		share := c.Sub(a).Cross(d.Sub(c)).Dot(normal) / square
-		gap = min(gap, pointGap(a.Lerp(b, max(0, min(share, 1))), c, d))
-	}
-	return gap
-}
-
-// pointGap returns the distance from p to the segment a-b.
-func pointGap(p, a, b graph.Vec) float64 {
-	along := b.Sub(a)
-	square := along.Dot(along)
-	if square == 0 {
-		return p.Dist(a)
-	}
-	return p.Dist(a.Lerp(b, max(0, min(p.Sub(a).Dot(along)/square, 1))))
 }

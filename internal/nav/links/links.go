@@ -119,21 +119,7 @@ type jump struct {
 	twoWay   bool
 }
 
-// cross is positive when b points to the left of a, in plan.
-func cross(a, b graph.Vec) float64 { return float64(a.X*b.Z) - float64(a.Z*b.X) }
-
 // lifted returns p moved up.
 func lifted(p graph.Vec, by float64) graph.Vec {
 	return graph.Vec{X: p.X, Y: p.Y + float64(by), Z: p.Z} // by is often a product, which must not be fused with the sum
-}
-
-// around returns the box round some points, with room on every side.
-func around(room float64, points ...graph.Vec) graph.Box {
-	lo, hi := points[0], points[0]
-	for _, p := range points[1:] {
-		lo = graph.Vec{X: min(lo.X, p.X), Y: min(lo.Y, p.Y), Z: min(lo.Z, p.Z)}
-		hi = graph.Vec{X: max(hi.X, p.X), Y: max(hi.Y, p.Y), Z: max(hi.Z, p.Z)}
-	}
-	pad := graph.Vec{X: room, Y: room, Z: room}
-	return graph.Box{Min: lo.Sub(pad), Max: hi.Add(pad)}
 }

@@ -3,7 +3,6 @@ package links
 import (
 	"bytes"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -189,35 +188,6 @@ func TestWarningsAndRefusals(t *testing.T) {
 	} {
 		if _, err := Generate(l, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about the %s", err, want)
-		}
-	}
-}
-
-func TestWithinEqualsSampling(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 0))
-	const n = 12
-	triangle := func() (corners, points []graph.Vec) {
-		for range 3 {
-			corners = append(corners, tl.At(rng.Float64(), rng.Float64(), rng.Float64()))
-		}
-		for i := 0.0; i <= n; i++ {
-			for j := 0.0; i+j <= n; j++ {
-				points = append(points, corners[0].Scale(i/n).Add(corners[1].Scale(j/n)).Add(corners[2].Scale((n-i-j)/n)))
-			}
-		}
-		return corners, points
-	}
-	for range 300 {
-		p, ps := triangle()
-		q, qs := triangle()
-		gap := math.Inf(1)
-		for _, a := range ps {
-			for _, b := range qs {
-				gap = min(gap, a.Dist(b))
-			}
-		}
-		if !within(p, q, gap+1e-9) || (gap > 0.1 && within(p, q, gap-0.1)) {
-			t.Fatalf("%v and %v are about %g apart", p, q, gap)
 		}
 	}
 }

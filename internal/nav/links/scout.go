@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/detmath"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -83,7 +84,7 @@ func (s *scout) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []
 // findFloors lists the cells along the line outward, from deepest below the sample to head height.
 func (s *scout) findFloors(reach, deepest float64) {
 	below := max(deepest, s.level.Climb())
-	corridor := around(0, lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
+	corridor := geom.BoxOf(lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
 	s.cells = s.level.AppendCellsIn(s.cells[:0], corridor)
 	s.floors = s.floors[:0]
 	for _, c := range s.cells {
@@ -92,8 +93,8 @@ func (s *scout) findFloors(reach, deepest float64) {
 		for i, e := range edges {
 			along := edges[(i+1)%len(edges)].A.Sub(e.A)
 			// The slack keeps a line that runs between two cells from missing both.
-			inside := cross(along, s.edge.Pos.Sub(e.A)) + float64(1e-7*s.metre*along.Len())
-			switch rate := cross(along, s.outward); {
+			inside := along.XZ().Cross(s.edge.Pos.Sub(e.A).XZ()) + float64(1e-7*s.metre*along.Len())
+			switch rate := along.XZ().Cross(s.outward.XZ()); {
 			case rate > 0:
 				f.near = max(f.near, -inside/rate)
 			case rate < 0:

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -117,10 +118,9 @@ func canWalk(l *graph.Level, from, goal graph.Spot, limit float64) bool {
 
 // bestCrossing returns the point of the edge a-b that makes the way from p to q shortest in plan.
 func bestCrossing(a, b, p, q graph.Vec) graph.Vec {
-	along := graph.Vec{X: b.X - a.X, Z: b.Z - a.Z}
-	offP, offQ := math.Abs(cross(along, p.Sub(a))), math.Abs(cross(along, q.Sub(a)))
+	offP, offQ := math.Abs(geom.Turn(a, b, p)), math.Abs(geom.Turn(a, b, q))
 	if offP > 0 {
 		p = p.Lerp(q, offP/(offP+offQ))
 	}
-	return a.Lerp(b, max(0, min(p.Sub(a).Dot(along)/along.Dot(along), 1)))
+	return a.Lerp(b, p.XZ().Project(a.XZ(), b.XZ()))
 }

@@ -4,6 +4,7 @@ package testlevel
 import (
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -22,9 +23,7 @@ func Ramp(x0, x1, z0, z1, y0, y1 float64) graph.Polygon {
 func Floor(polygons ...graph.Polygon) [][3]graph.Vec {
 	var triangles [][3]graph.Vec
 	for _, p := range polygons {
-		for i := 2; i < len(p.Corners); i++ {
-			triangles = append(triangles, [3]graph.Vec{p.Corners[0], p.Corners[i-1], p.Corners[i]})
-		}
+		triangles = geom.AppendFan(triangles, p.Corners)
 	}
 	return triangles
 }

@@ -1,26 +1,14 @@
-package graph
+package geom
 
 import "math"
-
-// Hit returns the share of the way from a to b at which the segment first meets the collision
-// geometry, from either side. A triangle that only touches an end of the segment, or lies in one
-// plane with it, does not count. Without geometry nothing is hit.
-func (l *Level) Hit(a, b Vec) (t float64, hit bool) {
-	return l.geometry.cast(a, b.Sub(a), false)
-}
-
-// Sees reports whether the segment from a to b meets no collision geometry, as [Level.Hit] judges.
-func (l *Level) Sees(a, b Vec) bool {
-	_, hit := l.geometry.cast(a, b.Sub(a), true)
-	return !hit
-}
 
 // hitSlack widens each triangle by this share, so that no ray slips between two that share an edge,
 // and shortens the segment by it at each end.
 const hitSlack = 1e-9
 
-// cast returns the first hit along from + t*way, or if anyHit is set, whichever it finds first.
-func (t *bvh) cast(from, way Vec, anyHit bool) (float64, bool) {
+// Cast returns the least t between 0 and 1 at which from + t*way meets a triangle, from either side,
+// or if anyHit is set, whichever it finds first.
+func (t *TriangleTree) Cast(from, way Vec, anyHit bool) (float64, bool) {
 	if len(t.nodes) == 0 {
 		return 1, false
 	}

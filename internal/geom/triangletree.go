@@ -1,14 +1,10 @@
-package graph
+package geom
 
-import (
-	"math"
-	"slices"
+import "math"
 
-	"github.com/kehai-mesh/kehai/internal/geom"
-)
-
-// A bvh is a bounding volume hierarchy over the collision triangles.
-type bvh struct {
+// A TriangleTree is a bounding volume hierarchy (BVH) for casting rays at triangles. Triangles differ
+// too much in size for a [BoxTree], so it is split by the surface area heuristic. The zero value is empty.
+type TriangleTree struct {
 	triangles [][3]Vec  // as they were given
 	order     []uint32  // indices of triangles, leaf after leaf
 	nodes     []bvhNode // the root first; none if there are no triangles
@@ -29,20 +25,6 @@ const (
 	bvhDepth = 60
 )
 
-// WithGeometry returns a level that has the given collision triangles in place of l's. Triangles
-// with a coordinate that is not a number, or is beyond 1e9, are left out.
-func (l *Level) WithGeometry(triangles [][3]Vec) *Level {
-	next := l.clone()
-	next.geometry = newBVH(slices.DeleteFunc(slices.Clone(triangles), outOfRange))
-	return next
-}
-
-// HasGeometry reports whether the level has collision geometry.
-func (l *Level) HasGeometry() bool { return len(l.geometry.triangles) > 0 }
-
-// Geometry returns the collision triangles.
-func (l *Level) Geometry() [][3]Vec { return l.geometry.triangles }
-
 // A bvhItem is a triangle while the tree is being built.
 type bvhItem struct {
 	box   Box
@@ -60,16 +42,16 @@ func (it *bvhItem) middle(axis uint32) float64 {
 	return it.box.Min.Z + it.box.Max.Z
 }
 
-// newBVH keeps triangles.
-func newBVH(triangles [][3]Vec) bvh {
+// NewTriangleTree returns the tree over some triangles, and keeps the slice.
+func NewTriangleTree(triangles [][3]Vec) TriangleTree {
 	if len(triangles) == 0 {
-		return bvh{}
+		return TriangleTree{}
 	}
 	items := make([]bvhItem, len(triangles))
 	for i := range triangles {
-		items[i] = bvhItem{geom.BoxOf(triangles[i][:]...), uint32(i)}
+		items[i] = bvhItem{BoxOf(triangles[i][:]...), uint32(i)}
 	}
-	t := bvh{triangles: triangles, order: make([]uint32, len(items)), nodes: make([]bvhNode, 1, len(items))}
+	t := TriangleTree{triangles: triangles, order: make([]uint32, len(items)), nodes: make([]bvhNode, 1, len(items))}
 	t.build(0, items, 0, 0)
 	for i := range items {
 		t.order[i] = items[i].index
@@ -77,14 +59,17 @@ func newBVH(triangles [][3]Vec) bvh {
 	return t
 }
 
+// Triangles returns the triangles that the tree was made of.
+func (t *TriangleTree) Triangles() [][3]Vec { return t.triangles }
+
 // build makes a node over items, which start at place first of the order.
-func (t *bvh) build(node uint32, items []bvhItem, first uint32, depth int) {
+func (t *TriangleTree) build(node uint32, items []bvhItem, first uint32, depth int) {
 	low, axis := 0, uint32(0)
 	if len(items) > leafTriangles && depth < bvhDepth {
 		low, axis = partition(items)
 	}
 	if low == 0 {
-		box := geom.EmptyBox
+		box := EmptyBox
 		for i := range items {
 			box.Merge(&items[i].box)
 		}
@@ -105,7 +90,7 @@ func (t *bvh) build(node uint32, items []bvhItem, first uint32, depth int) {
 // partition divides items across their longest axis where the surface area heuristic is least,
 // and returns how many are on the low side: 0 if they all have one centre.
 func partition(items []bvhItem) (low int, axis uint32) {
-	centres := geom.EmptyBox
+	centres := EmptyBox
 	for i := range items {
 		centres.Include(items[i].box.Min.Add(items[i].box.Max))
 	}
@@ -126,7 +111,7 @@ func partition(items []bvhItem) (low int, axis uint32) {
 	var boxes [bvhBins]Box
 	var counts [bvhBins]int
 	for i := range boxes {
-		boxes[i] = geom.EmptyBox
+		boxes[i] = EmptyBox
 	}
 	for i := range items {
 		bin := binOf(&items[i])
@@ -135,14 +120,14 @@ func partition(items []bvhItem) (low int, axis uint32) {
 	}
 	// The first and last bins are never empty, so every division has items on both sides.
 	var highCost [bvhBins]float64
-	box, count := geom.EmptyBox, 0
+	box, count := EmptyBox, 0
 	for bin := bvhBins - 1; bin > 0; bin-- {
 		box.Merge(&boxes[bin])
 		count += counts[bin]
 		highCost[bin] = surface(&box) * float64(count)
 	}
 	best, bestCost := 1, math.Inf(1)
-	box, count = geom.EmptyBox, 0
+	box, count = EmptyBox, 0
 	for bin := 1; bin < bvhBins; bin++ {
 		box.Merge(&boxes[bin-1])
 		count += counts[bin-1]
@@ -165,15 +150,15 @@ func surface(b *Box) float64 {
 	return s.Dot(Vec{X: s.Y, Y: s.Z, Z: s.X})
 }
 
-// AppendTrianglesIn appends the indices in [Level.Geometry] of the triangles whose bounds overlap b.
-func (l *Level) AppendTrianglesIn(dst []int, b Box) []int {
-	if !l.HasGeometry() {
+// AppendOverlapping appends the indices of the triangles whose bounds overlap b.
+func (t *TriangleTree) AppendOverlapping(dst []int, b Box) []int {
+	if len(t.nodes) == 0 {
 		return dst
 	}
-	return l.geometry.appendIn(dst, 0, &b)
+	return t.appendIn(dst, 0, &b)
 }
 
-func (t *bvh) appendIn(dst []int, node uint32, b *Box) []int {
+func (t *TriangleTree) appendIn(dst []int, node uint32, b *Box) []int {
 	n := &t.nodes[node]
 	if !n.box.Overlaps(*b) {
 		return dst
@@ -182,7 +167,7 @@ func (t *bvh) appendIn(dst []int, node uint32, b *Box) []int {
 		return t.appendIn(t.appendIn(dst, n.first, b), n.first+1, b)
 	}
 	for _, i := range t.order[n.first : n.first+n.count] {
-		if geom.BoxOf(t.triangles[i][:]...).Overlaps(*b) {
+		if BoxOf(t.triangles[i][:]...).Overlaps(*b) {
 			dst = append(dst, int(i))
 		}
 	}
