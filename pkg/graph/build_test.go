@@ -164,8 +164,12 @@ func TestGridLinesNearCornersMakeNoSlivers(t *testing.T) {
 
 func TestCuttingKeepsAreaAndComponents(t *testing.T) {
 	for seed := range uint64(12) {
-		whole := tl.BuildMesh(t, 1000, tl.Random(seed))
-		cut := tl.BuildMesh(t, 0.7+float64(seed)/3, tl.Random(seed))
+		mesh := tl.Random(seed)
+		if seed%3 == 0 {
+			mesh = tl.Realistic(seed)
+		}
+		whole := tl.BuildMesh(t, 1000, mesh)
+		cut := tl.BuildMesh(t, 0.7+float64(seed)/3, mesh)
 		checkStructure(t, cut)
 		if math.Abs(whole.GroundArea()-cut.GroundArea()) > 1e-6 || whole.NumComponents() != cut.NumComponents() {
 			t.Errorf("seed %d: area %g in %d components became %g in %d", seed,

@@ -125,6 +125,23 @@ func TestRaysEqualBruteForce(t *testing.T) {
 	}
 }
 
+func TestRaysOnARealisticMesh(t *testing.T) {
+	for seed := range uint64(3) {
+		mesh, rng := tl.Realistic(seed), rand.New(rand.NewPCG(seed, 0))
+		checkRaysStayOnTheMesh(t, tl.BuildMesh(t, 3, mesh))
+		// slowRay needs one storey, so only the hills stay: they are what is low and has detail.
+		mesh.Polygons = slices.DeleteFunc(mesh.Polygons, func(p graph.Polygon) bool { return p.Detail == nil || p.Corners[0].Y > 2 })
+		l := tl.BuildMesh(t, 3, mesh)
+		for range 300 {
+			from, to := tl.RandomSpot(l, rng), tl.RandomSpot(l, rng).Pos
+			want := slowRay(l, from.Pos, to, nil)
+			if end, clear := l.Ray(from, to, nil); clear != (want == 1) || end.Pos.DistXZ(from.Pos.Lerp(to, want)) > 1e-3 {
+				t.Fatalf("seed %d: %v to %v ended at %v, clear %v; want share %g", seed, from, to, end, clear, want)
+			}
+		}
+	}
+}
+
 func TestBlock(t *testing.T) {
 	l := tl.Build(t, 2, tl.Rect(0, 8, 0, 2, 0), tl.Rect(0, 8, 0, 2, 5))
 	for name, c := range map[string]struct {

@@ -105,13 +105,14 @@ func TestSnapAndLocateEqualBruteForce(t *testing.T) {
 		spacing := []float64{2.5, 4, 50}[seed%3]
 		checkSnaps(t, tl.BuildMesh(t, spacing, tl.Random(seed)), seed, 600)
 		checkSnaps(t, tl.BuildMesh(t, spacing, patchwork(seed)), seed, 1500)
+		checkSnaps(t, tl.BuildMesh(t, spacing, tl.Realistic(seed)), seed, 600)
 	}
 	checkSnaps(t, tl.Build(t, 1, tJunction(1e6)...), 0, 1000)
 }
 
 func TestLocateAllEqualsLocate(t *testing.T) {
-	for seed := range uint64(4) {
-		l, rng := tl.BuildMesh(t, 3, []*graph.Mesh{tl.Random(seed), patchwork(seed)}[seed/2]), rand.New(rand.NewPCG(seed, 0))
+	for seed := range uint64(6) {
+		l, rng := tl.BuildMesh(t, 3, []*graph.Mesh{tl.Random(seed), patchwork(seed), tl.Realistic(seed)}[seed/2]), rand.New(rand.NewPCG(seed, 0))
 		const count = 1000
 		points, cells, nodes := make([]graph.Vec, count), make([]graph.CellID, count), make([]graph.NodeID, count)
 		for i := range points {
@@ -128,7 +129,7 @@ func TestLocateAllEqualsLocate(t *testing.T) {
 }
 
 func TestClosestInIsClosest(t *testing.T) {
-	l, rng := tl.BuildMesh(t, 3, tl.Random(1)), rand.New(rand.NewPCG(1, 0))
+	l, rng := tl.BuildMesh(t, 3, tl.Realistic(1)), rand.New(rand.NewPCG(1, 0))
 	for range 2000 {
 		p, c := awkwardPoint(l, rng)
 		q, edges := l.ClosestIn(c, p).Pos, l.Edges(c)
@@ -171,7 +172,7 @@ func TestWeights(t *testing.T) {
 }
 
 func TestRangeQueriesEqualBruteForce(t *testing.T) {
-	l, rng := tl.BuildMesh(t, 2, tl.Random(3)), rand.New(rand.NewPCG(3, 0))
+	l, rng := tl.BuildMesh(t, 2, tl.Realistic(3)), rand.New(rand.NewPCG(3, 0))
 	for range 100 {
 		centre, radius := tl.RandomSpot(l, rng).Pos, 12*rng.Float64()
 		var nodes []graph.NodeID

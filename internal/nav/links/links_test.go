@@ -162,6 +162,17 @@ func TestGeneratingAgainChangesNothing(t *testing.T) {
 	}
 }
 
+func TestLinksOnARealisticMesh(t *testing.T) {
+	for seed := range uint64(3) {
+		l := generate(t, tl.BuildMesh(t, 4, tl.Realistic(seed)), nil)
+		checkClear(t, l)
+		ground, platform := tl.Snap(t, l, 10, 1, 18), tl.Snap(t, l, 18, 1, 53)
+		if !strings.Contains(kindsOf(l), "drop leap") || l.Component(ground.Cell) != l.Component(platform.Cell) {
+			t.Errorf("seed %d: the links are %q; want drops, and a leap to the platform", seed, kindsOf(l))
+		}
+	}
+}
+
 func TestCentimetresGiveTheSameLinks(t *testing.T) {
 	l := generate(t, tl.BuildMesh(t, 300, &graph.Mesh{
 		Metre:    100,
