@@ -85,7 +85,6 @@ func (w *World) tick() []world.Reply {
 	w.world.Complete(w.pool)
 	made := w.world.Finish(w.now())
 	w.refused = cmp.Or(made.Refused, w.refused)
-	w.answerer.Advance(made.Snapshot)
 	w.latest.Store(made.Snapshot)
 	return made.Replies
 }
@@ -130,8 +129,6 @@ func (w *World) usable(ctx context.Context) error {
 
 // Close ends the world. Later calls fail.
 func (w *World) Close() error {
-	if !w.closed.Swap(true) {
-		w.answerer.Close()
-	}
+	w.closed.Store(true)
 	return nil
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// An asker is a row's msg.Asker, checked against the snapshot.
+// An asker is a row's msg.Asker, checked against a snapshot. It resolves the names that the row uses.
 type asker struct {
+	snapshot *snapshot.Snapshot // the tick that answers the row
+
 	given   msg.Asker
 	faction int // or compose.NoFaction
 	isAgent bool
@@ -28,13 +30,10 @@ type asker struct {
 	ground influence.Ground
 }
 
-// setAsker begins a row.
-func (w *worker) setAsker(given *msg.Asker) *msg.Error {
-	s := w.snapshot
-	w.asker = asker{given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut}}
-	w.asker.keepTo(&s.Config.Plain)
-	w.walked.limit = 0
-	a := &w.asker
+// resolve makes a the given asker, in one tick.
+func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
+	*a = asker{snapshot: s, given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut}}
+	a.keepTo(&s.Config.Plain)
 	if given.Faction != "" {
 		var err error
 		if a.faction, err = s.Config.Faction(given.Faction); err != nil {
@@ -43,19 +42,19 @@ func (w *worker) setAsker(given *msg.Asker) *msg.Error {
 	}
 	if given.Agent != nil {
 		var err *msg.Error
-		if a.agent, err = w.findAgent(*given.Agent); err != nil {
+		if a.agent, err = a.findAgent(*given.Agent); err != nil {
 			return err
 		}
 		if own := int(a.agent.Faction); given.Faction != "" && a.faction != own {
 			return msg.Errorf(msg.CodeInvalid, "agent %d is of faction %q, not %q; give one or the other", a.agent.ID, s.Config.Factions[own].Name, given.Faction)
 		}
 		a.faction, a.isAgent = int(a.agent.Faction), true
-		w.setMe(a.agent.Vec())
+		a.setMe(a.agent.Vec())
 	}
 	if len(given.Points)+len(given.Agents)+len(given.Facings) == 0 {
 		return nil
 	}
-	return w.checkNamed(given)
+	return a.checkNamed(given)
 }
 
 // keepTo keeps the asker's walks to the links and areas that the rules allow.
@@ -69,13 +68,27 @@ func (a *asker) keepTo(rules *route.Rules) {
 	}
 }
 
-// setMe says where the asker is. It must come before bind.
-func (w *worker) setMe(at graph.Vec) { w.asker.me, w.asker.hasMe = at, true }
+// keepToRoute keeps the asker to the links and areas of a route, if one is named.
+func (a *asker) keepToRoute(name string) *msg.Error {
+	if name == "" {
+		return nil
+	}
+	cfg := a.snapshot.Config
+	index, err := cfg.Route(name)
+	if err != nil {
+		return msg.Errorf(msg.CodeUnknownName, "%v", err)
+	}
+	a.keepTo(&cfg.Routes[index].Rules)
+	return nil
+}
 
-func (w *worker) findAgent(id msg.AgentID) (snapshot.Record, *msg.Error) {
-	agent, ok := w.snapshot.Agents.Find(id)
+// setMe says where the asker is. It must come before bind.
+func (a *asker) setMe(at graph.Vec) { a.me, a.hasMe = at, true }
+
+func (a *asker) findAgent(id msg.AgentID) (snapshot.Record, *msg.Error) {
+	agent, ok := a.snapshot.Agents.Find(id)
 	if !ok {
-		return agent, msg.Errorf(msg.CodeUnknownAgent, "there is no agent %d in tick %d", id, w.snapshot.Tick)
+		return agent, msg.Errorf(msg.CodeUnknownAgent, "there is no agent %d in tick %d", id, a.snapshot.Tick)
 	}
 	return agent, nil
 }
@@ -88,11 +101,11 @@ func (a *asker) names() []string {
 }
 
 // checkNamed checks the points, agents and facings that a request names.
-func (w *worker) checkNamed(given *msg.Asker) *msg.Error {
+func (a *asker) checkNamed(given *msg.Asker) *msg.Error {
 	if n := max(len(given.Points)+len(given.Agents), len(given.Facings)-1); n > msg.MaxNamed {
 		return msg.Errorf(msg.CodeLimit, "the query names %d points and agents; the limit is %d", n, msg.MaxNamed)
 	}
-	names := w.asker.names()
+	names := a.names()
 	for i, name := range names {
 		if formula.Reserved(name) {
 			return msg.Errorf(msg.CodeInvalid, "%q is reserved in formulas; give the point or agent another name", name)
@@ -101,10 +114,10 @@ func (w *worker) checkNamed(given *msg.Asker) *msg.Error {
 			return msg.Errorf(msg.CodeInvalid, "%.80q names both a point and an agent", name)
 		}
 		if p, isPoint := given.Points[name]; isPoint {
-			if _, err := w.point("a point", p); err != nil {
+			if _, err := checkPoint(a.snapshot.Config.Level, "a point", p); err != nil {
 				return msg.Errorf(err.Code, "%.80q: %s", name, err.Message)
 			}
-		} else if slices.Contains(w.snapshot.Config.Names().Factions, name) {
+		} else if slices.Contains(a.snapshot.Config.Names().Factions, name) {
 			return msg.Errorf(msg.CodeInvalid, "%q is a faction; give the agent another name", name)
 		}
 	}
@@ -128,8 +141,8 @@ type subject struct {
 }
 
 // subjectOf returns what a term's "me" or name stands for.
-func (w *worker) subjectOf(p *formula.Program, t *formula.Term) (subject, *msg.Error) {
-	a, name := &w.asker, t.Name
+func (a *asker) subjectOf(p *formula.Program, t *formula.Term) (subject, *msg.Error) {
+	name := t.Name
 	var s subject
 	if t.Who == formula.Me {
 		if !a.hasMe {
@@ -137,13 +150,13 @@ func (w *worker) subjectOf(p *formula.Program, t *formula.Term) (subject, *msg.E
 		}
 		s, name = subject{at: a.me, isAgent: a.isAgent, agent: a.agent}, "me"
 	} else if id, ok := a.given.Agents[name]; ok {
-		agent, err := w.findAgent(id)
+		agent, err := a.findAgent(id)
 		if err != nil {
 			return s, err
 		}
 		s = subject{at: agent.Vec(), isAgent: true, agent: agent}
 	} else if point, ok := a.given.Points[name]; ok {
-		s.at = w.level.Up().In(point)
+		s.at = a.snapshot.Config.Level.Up().In(point)
 	} else {
 		return s, badFormula(p.UnknownName(t, a.names()))
 	}

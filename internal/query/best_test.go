@@ -149,7 +149,6 @@ func TestClaims(t *testing.T) {
 	}
 	ask := func(workers int) []msg.BestAnswer {
 		answerer := query.New(query.Options{Workers: workers})
-		defer answerer.Close()
 		return answerer.Best(t.Context(), a.Snapshot(), a.clock, qs)
 	}
 	answers := ask(1)
@@ -205,7 +204,6 @@ func TestBestAllocatesOnlyItsAnswers(t *testing.T) {
 	a := openFloor(t, 12)
 	a.put(unit(1, "red", "soldier", 5, 5), unit(2, "blue", "soldier", 7, 6))
 	answerer, s := query.New(query.Options{Workers: 1}), a.Snapshot()
-	defer answerer.Close()
 	qs := make([]msg.BestQuery, 11)
 	for i := range qs {
 		qs[i] = msg.BestQuery{Asker: agent(1), Formula: flee + " - proximity(allies)", Radius: 4}

@@ -9,6 +9,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -24,26 +25,26 @@ const (
 // Explain returns each query's value at its point, the value there of each of
 // its terms, and the agents that add most to them.
 func (a *Answerer) Explain(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.ExplainQuery) []msg.ExplainAnswer {
-	return answerAll(ctx, a, s, now, qs, (*worker).explain)
+	return answerAll(ctx, a, s, now, qs, explain)
 }
 
-func (w *worker) explain(q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error {
+func explain(w *scratch, q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error {
 	if err := checkCount("top", q.Top, msg.MaxContributors); err != nil {
 		return err
 	}
-	spot, err := w.beginSample(&q.SampleQuery, &out.Stamp)
+	spot, err := beginSample(w, &q.SampleQuery, &out.Stamp)
 	if err != nil {
 		return err
 	}
-	out.Value, out.Terms = w.valueAt(spot, wholeFormula), []msg.Term{}
+	out.Value, out.Terms = w.eval.valueAt(spot, wholeFormula), []msg.Term{}
 
 	var named []string // the maps to open up, in order of first mention
 	list := func(in string) {
-		for i := range w.terms {
-			t := &w.terms[i]
-			term := msg.Term{Term: t.Text, In: in, Value: w.valueAt(spot, i)}
+		for i := range w.eval.terms {
+			t := &w.eval.terms[i]
+			term := msg.Term{Term: t.Text, In: in, Value: w.eval.valueAt(spot, i)}
 			if t.Reads == formula.Layer {
-				all := w.contributions(t, spot)
+				all := contributions(&w.eval, t, spot)
 				term.Contributors = len(all)
 				term.Agents = slices.Clone(all[:min(len(all), cmp.Or(q.Top, defaultContributors))])
 			}
@@ -58,7 +59,7 @@ func (w *worker) explain(q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error
 	w.asker.isAgent = false
 	cfg := w.snapshot.Config
 	for i := 0; i < len(named) && len(out.Terms) < maxExplained; i++ {
-		if _, err := w.bind(cfg.Maps[compose.MapIndex(cfg, named[i])].Formula.String()); err != nil {
+		if _, err := w.eval.bind(cfg.Maps[compose.MapIndex(cfg, named[i])].Formula.String()); err != nil {
 			return err
 		}
 		list(named[i])
@@ -68,13 +69,14 @@ func (w *worker) explain(q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error
 
 // contributions returns what each agent adds to a layer term at a spot, the
 // largest first.
-func (w *worker) contributions(t *boundTerm, spot graph.Spot) []msg.Contribution {
+func contributions(e *evaluator, t *boundTerm, spot graph.Spot) []msg.Contribution {
 	var all []msg.Contribution
-	w.surround(spot)
+	s, around := e.asker.snapshot, &e.around
+	around.surround(e.level, spot)
 	add := func(id msg.AgentID, weights influence.Map, scale float64) {
-		clear(w.values)
-		weights.AddValues(w.values, w.corners, scale)
-		if value := w.interpolate(); value > 0 {
+		clear(around.values)
+		weights.AddValues(around.values, around.nodes, scale)
+		if value := around.interpolate(); value > 0 {
 			all = append(all, msg.Contribution{ID: id, Value: value})
 		}
 	}
@@ -82,12 +84,12 @@ func (w *worker) contributions(t *boundTerm, spot graph.Spot) []msg.Contribution
 		add(t.agent, t.weights, t.scale)
 		return all
 	}
-	cfg := w.snapshot.Config
-	factions := compose.AppendFactions(nil, cfg, t.Term, w.asker.faction)
-	for agent := range w.snapshot.Agents.Within(w.catchment(t.Kind, spot)) {
+	cfg := s.Config
+	factions := compose.AppendFactions(nil, cfg, t.Term, e.asker.faction)
+	for agent := range s.Agents.Within(sourceBounds(cfg, t.Kind, spot)) {
 		leftOut := t.weights != nil && agent.ID == t.agent
-		if !leftOut && slices.Contains(factions, int(agent.Faction)) && w.mayReach(&agent, t.Kind, spot) {
-			add(agent.ID, w.agentMap(&agent, t.Kind), scaleOf(&agent))
+		if !leftOut && slices.Contains(factions, int(agent.Faction)) && mayReach(cfg, &agent, t.Kind, spot) {
+			add(agent.ID, e.influence.agentMap(s, &agent, t.Kind), scaleOf(&agent))
 		}
 	}
 	slices.SortFunc(all, func(a, b msg.Contribution) int {
@@ -96,10 +98,10 @@ func (w *worker) contributions(t *boundTerm, spot graph.Spot) []msg.Contribution
 	return all
 }
 
-// catchment returns a box that holds every agent whose influence of one kind
+// sourceBounds returns a box that holds every agent whose influence of one kind
 // can reach a spot's cell.
-func (w *worker) catchment(kind int, spot graph.Spot) graph.Box {
-	cfg, reach := w.snapshot.Config, 0.0
+func sourceBounds(cfg *config.Config, kind int, spot graph.Spot) graph.Box {
+	reach := 0.0
 	for _, profile := range cfg.Profiles {
 		for _, e := range profile.Emits {
 			if e.Kind == kind {
@@ -112,17 +114,17 @@ func (w *worker) catchment(kind int, spot graph.Spot) graph.Box {
 	}
 	// An agent snaps to a cell and then to a node of it, and the spot reads the
 	// nodes of its own cell.
-	reach += cfg.Reach.Side + float64(3*w.level.Spacing())
+	reach += cfg.Reach.Side + float64(3*cfg.Level.Spacing())
 	room := graph.Vec{X: reach, Y: reach, Z: reach}
 	return graph.Box{Min: spot.Pos.Sub(room), Max: spot.Pos.Add(room)}
 }
 
 // mayReach is a quick test that spares computing the maps of distant agents.
-func (w *worker) mayReach(agent *snapshot.Record, kind int, spot graph.Spot) bool {
-	e := emissionOf(w.snapshot.Config, agent, kind)
+func mayReach(cfg *config.Config, agent *snapshot.Record, kind int, spot graph.Spot) bool {
+	e := emissionOf(cfg, agent, kind)
 	if e == nil {
 		return false
 	}
 	// Whatever reaches a cell would feel a gate in it.
-	return e.Spread == influence.Radial || e.Feels(w.level, agent.Stand, graph.Box{Min: spot.Pos, Max: spot.Pos})
+	return e.Spread == influence.Radial || e.Feels(cfg.Level, agent.Stand, graph.Box{Min: spot.Pos, Max: spot.Pos})
 }

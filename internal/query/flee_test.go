@@ -68,7 +68,6 @@ func benchmarkFlee(b *testing.B, scene string, l *graph.Level, count int, side f
 	}
 	a.put(agents...)
 	answerer, s, walker := query.New(query.Options{Workers: 1}), a.Snapshot(), influence.NewPropagator(l)
-	defer answerer.Close()
 
 	walks, flees := slices.Repeat([]time.Duration{time.Hour}, fleeing/fleeBatch), slices.Repeat([]time.Duration{time.Hour}, fleeing/fleeBatch)
 	for b.Loop() {

@@ -4,7 +4,6 @@ package pathfinder
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -41,8 +40,9 @@ func (c *Command) Prepare() (string, error) { return c.World, nil }
 // Serve answers queries until ctx ends, and then those that it has been sent.
 func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	server := queryserver.New(member)
-	answerer := query.New(query.Options{Workers: runtime.GOMAXPROCS(0), Background: true})
-	defer answerer.Close()
+	background := query.NewBackground()
+	defer background.Close()
+	answerer := query.New(query.Options{Background: background})
 
 	if err := member.Heartbeats.Listen(nil); err != nil {
 		return err

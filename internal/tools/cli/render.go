@@ -189,8 +189,6 @@ func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
 // ask adds the heat and the paths, both from the one tick.
 func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg.PathQuery, o *render.Options, report *renderReport) (err error) {
 	answerer := query.New(query.Options{})
-	defer answerer.Close()
-	answerer.Advance(s)
 	if c.Formula != "" {
 		if o.Heat, err = answerer.FieldFor(s, c.Formula, c.Asker.asker()); err != nil {
 			return err

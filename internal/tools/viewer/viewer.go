@@ -118,7 +118,6 @@ func (v *Viewer) Close() {
 			v.pages <- struct{}{}
 		}
 		v.monitor.close()
-		v.answerer.Close()
 	})
 }
 

@@ -26,8 +26,9 @@ func pathFrom(t *testing.T, a *query.Answerer, s *snapshot.Snapshot, now time.Ti
 
 func TestPathDependsOnlyOnTheTickThatItNames(t *testing.T) {
 	w := newPathWorld(t, testlevel.BuildMesh(t, 1, testlevel.Maze(5, 12, 12)), "")
-	service := query.New(query.Options{Background: true})
-	defer service.Close()
+	background := query.NewBackground()
+	defer background.Close()
+	service := query.New(query.Options{Background: background})
 	rng := rand.New(rand.NewPCG(1, 2))
 	room := func() msg.Point { return msg.Point{float64(4*rng.IntN(12)) + 1, 0, float64(4*rng.IntN(12)) + 2} }
 	ticks := map[msg.Tick]*snapshot.Snapshot{}
@@ -61,8 +62,9 @@ func TestPathDependsOnlyOnTheTickThatItNames(t *testing.T) {
 
 func TestOlderWeightsAnswerOnlyWhileTheyWillDo(t *testing.T) {
 	w := floorsWorld(t, 2, testlevel.Rect(0, 40, 0, 40, 0))
-	service := query.New(query.Options{Background: true})
-	defer service.Close()
+	background := query.NewBackground()
+	defer background.Close()
+	service := query.New(query.Options{Background: background})
 	q := byRoute(between(1, 20, 39, 20), "careful")
 	// The service is not told of new ticks, so its background never catches up.
 	step := func(d time.Duration) {

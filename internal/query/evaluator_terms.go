@@ -1,7 +1,6 @@
 package query
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/formula"
@@ -24,22 +23,22 @@ type boundTerm struct {
 }
 
 // bindTerms finds what each of a formula's terms refers to in this row.
-func (w *worker) bindTerms(p *formula.Program) *msg.Error {
+func (e *evaluator) bindTerms(p *formula.Program) *msg.Error {
 	terms := p.Terms()
-	w.terms = resized(w.terms, len(terms))
+	e.terms = resized(e.terms, len(terms))
 	for i := range terms {
-		t := &w.terms[i]
+		t := &e.terms[i]
 		*t = boundTerm{Term: &terms[i]}
-		if t.Who == formula.Allies && w.asker.isAgent && w.snapshot.Config.Kinds[t.Kind].HalfLife == 0 {
-			own := &w.asker.agent
-			t.weights, t.scale, t.agent = w.agentMap(own, t.Kind), -scaleOf(own), own.ID
+		if t.Who == formula.Allies && e.asker.isAgent && e.asker.snapshot.Config.Kinds[t.Kind].HalfLife == 0 {
+			own := &e.asker.agent
+			t.weights, t.scale, t.agent = e.influence.agentMap(e.asker.snapshot, own, t.Kind), -scaleOf(own), own.ID
 		}
 		if !t.NeedsAsker() {
 			continue
 		}
-		s, err := w.subjectOf(p, t.Term)
+		s, err := e.asker.subjectOf(p, t.Term)
 		if err == nil {
-			err = w.bindSubject(t, &s)
+			err = e.bindSubject(t, &s)
 		}
 		if err != nil {
 			return err
@@ -48,74 +47,66 @@ func (w *worker) bindTerms(p *formula.Program) *msg.Error {
 	return nil
 }
 
-func (w *worker) bindSubject(t *boundTerm, s *subject) *msg.Error {
+func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 	t.centre = graph.Spot{Pos: s.at, Cell: graph.NoCell}
 	switch t.Reads {
 	case formula.Layer:
 		if !s.isAgent {
 			return msg.Errorf(msg.CodeInvalid, "formula: column %d: %s reads an agent's own map, and is given only a place", t.Column, t.Text)
 		}
-		t.weights, t.scale, t.agent = w.agentMap(&s.agent, t.Kind), scaleOf(&s.agent), s.agent.ID
+		t.weights, t.scale, t.agent = e.influence.agentMap(e.asker.snapshot, &s.agent, t.Kind), scaleOf(&s.agent), s.agent.ID
 	case formula.Cone:
 		t.cone = influence.NewCone(s.at, s.facing, t.Degrees)
 	case formula.Interest, formula.Visible:
-		if err := w.checkRadius("the radius of interest", t.Far); err != nil {
+		if err := checkRadius(e.level, "the radius of interest", t.Far); err != nil {
 			return err
 		}
-		spot, err := w.snap("the centre of the term", s.at, new(msg.Stamp))
+		spot, err := snap(e.asker.snapshot.Config, "the centre of the term", s.at, new(msg.Stamp))
 		if err == nil {
 			t.centre = spot
-		} else if t.Reads == formula.Interest || !w.level.HasGeometry() {
+		} else if t.Reads == formula.Interest || !e.level.HasGeometry() {
 			return msg.Errorf(err.Code, "formula: column %d: %s: %s", t.Column, t.Text, err.Message)
 		}
 	}
 	return nil
 }
 
-// checkRadius refuses a search that would be too large.
-func (w *worker) checkRadius(field string, radius float64) *msg.Error {
-	if limit := min(msg.MaxRadiusMetres*w.level.Metre(), math.Floor(influence.MaxRange(w.level))); radius > limit {
-		return msg.Errorf(msg.CodeLimit, "%s is %g; on this level the limit is %g", field, radius, limit)
-	}
-	return nil
-}
-
 // Amend implements compose.Asker.
-func (w *worker) Amend(dst []float64, term int, nodes []graph.NodeID) {
-	t := &w.terms[term]
+func (e *evaluator) Amend(dst []float64, term int, nodes []graph.NodeID) {
+	t := &e.terms[term]
 	switch {
 	case t.Reads == formula.Layer || t.Reads == formula.NamedMap:
 		if t.weights != nil {
 			t.weights.AddValues(dst, nodes, t.scale)
 		}
-	case w.sampling:
-		value := w.shapeAt(t, w.sampled)
+	case e.sampling:
+		value := e.shapeAt(t, e.sampled)
 		for i := range dst {
 			dst[i] = value
 		}
 	case t.Reads == formula.Interest:
-		w.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)
+		e.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)
 	default:
 		for i, n := range nodes {
-			dst[i] = w.shapeAt(t, graph.Spot{Pos: w.level.NodePos(n), Cell: graph.NoCell})
+			dst[i] = e.shapeAt(t, graph.Spot{Pos: e.level.NodePos(n), Cell: graph.NoCell})
 		}
 	}
 }
 
 // shapeAt returns the value of a term that is not a map. Only interest needs
 // the spot's cell.
-func (w *worker) shapeAt(t *boundTerm, at graph.Spot) float64 {
+func (e *evaluator) shapeAt(t *boundTerm, at graph.Spot) float64 {
 	var inside bool
 	switch t.Reads {
 	case formula.Interest:
-		return max(0, 1-w.propagator().Distance(t.centre, at, t.Far, w.asker.ground)/t.Far)
+		return max(0, 1-e.influence.propagator().Distance(t.centre, at, t.Far, e.asker.ground)/t.Far)
 	case formula.Ring:
 		distance := t.centre.Pos.Dist(at.Pos)
 		inside = t.Near <= distance && distance <= t.Far
 	case formula.Cone:
 		inside = t.cone.Holds(at.Pos)
 	case formula.Visible:
-		inside = influence.Sees(w.level, t.centre, influence.DefaultEye*w.level.Metre(), at.Pos, w.snapshot.Shut)
+		inside = influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos, e.asker.snapshot.Shut)
 	}
 	if inside {
 		return 1
@@ -131,17 +122,17 @@ type walk struct {
 
 // walkFrom returns a search from the asker of at least that radius. It goes as
 // far as any interest of the bound formula needs, so a row searches once.
-func (w *worker) walkFrom(me graph.Spot, radius float64) *walk {
-	out := &w.walked
+func (e *evaluator) walkFrom(me graph.Spot, radius float64) *walk {
+	out := &e.walked
 	if out.limit >= radius {
 		return out
 	}
-	for i := range w.terms {
-		if w.terms[i].Reads == formula.Interest {
-			radius = max(radius, w.terms[i].Far)
+	for i := range e.terms {
+		if e.terms[i].Reads == formula.Interest {
+			radius = max(radius, e.terms[i].Far)
 		}
 	}
-	reached := w.propagator().Walk(me, radius, w.asker.ground)
+	reached := e.influence.propagator().Walk(me, radius, e.asker.ground)
 	out.Nodes, out.Distances = append(out.Nodes[:0], reached.Nodes...), append(out.Distances[:0], reached.Distances...)
 	out.limit = radius
 	return out

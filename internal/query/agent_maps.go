@@ -1,0 +1,67 @@
+package query
+
+import (
+	"slices"
+	"weak"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+const mapCacheBytes = 16 << 20
+
+// An influenceSource computes what a snapshot does not hold: one agent's own map, and walking distances.
+type influenceSource struct {
+	shared *Shared
+	made   *influence.Propagator // on first use, since it is as large as the level
+	buffer []byte
+}
+
+func (src *influenceSource) propagator() *influence.Propagator {
+	if src.made == nil {
+		src.made = influence.NewPropagator(src.shared.level)
+	}
+	return src.made
+}
+
+type mapKey struct {
+	emission *influence.Emission
+	anchor   influence.Stand
+	shut     weak.Pointer[graph.Blocked] // weak, since it is larger than a map
+}
+
+// agentMap returns the map of one kind that an agent has in this tick's layers,
+// computed again from its key. It is nil if the agent gives off none.
+func (src *influenceSource) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, kind int) influence.Map {
+	e := emissionOf(s.Config, agent, kind)
+	if e == nil {
+		return nil
+	}
+	anchor, ok := e.Anchor(agent.Stand)
+	if !ok {
+		return nil
+	}
+	key := mapKey{e, anchor, weak.Make(s.Shut)}
+	m, ok := src.shared.maps.Get(key)
+	if !ok {
+		src.buffer = src.propagator().AppendMap(src.buffer[:0], e, anchor, s.Shut)
+		m = slices.Clone(src.buffer)
+		src.shared.maps.Put(key, m, entryBytes+len(m))
+	}
+	return m
+}
+
+func emissionOf(cfg *config.Config, agent *snapshot.Record, kind int) *influence.Emission {
+	emits := cfg.Profiles[agent.Profile].Emits
+	for i := range emits {
+		if emits[i].Kind == kind {
+			return &emits[i].Emission
+		}
+	}
+	return nil
+}
+
+// scaleOf returns the value that a weight of 1 in an agent's map stands for.
+func scaleOf(agent *snapshot.Record) float64 { return float64(agent.Strength) * snapshot.Unit }

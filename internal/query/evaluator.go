@@ -1,0 +1,86 @@
+package query
+
+import (
+	"slices"
+	"weak"
+
+	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// An evaluator reads one formula at a time, as the row's asker sees it. It adds to a compose.Reader
+// the terms that depend on the asker, and values between nodes.
+type evaluator struct {
+	level     *graph.Level
+	asker     *asker
+	formulas  *formulaCache
+	influence influenceSource
+
+	reader compose.Reader
+	terms  []boundTerm // of the bound formula
+	walked walk
+	around interpolator
+	// While sampling, terms that are shapes are read at the point itself, and
+	// not at the nodes round it.
+	sampling bool
+	sampled  graph.Spot
+}
+
+// bind points e.reader at a query's own formula, as the asker reads it.
+func (e *evaluator) bind(source string) (*compiled, *msg.Error) {
+	f, err := e.formulas.compile(e.asker.snapshot.Config, source)
+	if err != nil {
+		return nil, err
+	}
+	if t := f.factionTerm; t != nil && e.asker.faction == compose.NoFaction {
+		return nil, msg.Errorf(msg.CodeInvalid, "formula: column %d: %s depends on who asks; give a faction or an agent", t.Column, t.Text)
+	}
+	if err := e.bindTerms(f.Program); err != nil {
+		return nil, err
+	}
+	e.reader.Bind(e.asker.snapshot, f.Program, e.asker.faction, e)
+	return f, nil
+}
+
+// normalizeOverLevel makes the whole level the extent of the bound formula. The pass
+// over it is shared by a tick's queries, unless it depends on the asker.
+func (e *evaluator) normalizeOverLevel(f *compiled) {
+	if !f.HasPeaks() {
+		return
+	}
+	if !f.shared || slices.ContainsFunc(e.terms, func(t boundTerm) bool { return t.weights != nil }) {
+		e.reader.LevelPeaks()
+		return
+	}
+	key := peakKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
+	if peaks, ok := e.formulas.peaks.Get(key); ok {
+		e.reader.SetPeaks(peaks)
+		return
+	}
+	peaks := slices.Clone(e.reader.LevelPeaks())
+	e.formulas.peaks.Put(key, peaks, entryBytes+8*len(peaks)+len(f.String()))
+}
+
+const wholeFormula = -1
+
+// valueAt returns the value at a spot of the bound formula, or of one of its
+// terms. The extent of normalize and invert must have been set.
+func (e *evaluator) valueAt(spot graph.Spot, term int) float64 {
+	e.around.surround(e.level, spot)
+	e.sampling, e.sampled = true, spot
+	if term == wholeFormula {
+		e.reader.Values(e.around.values, e.around.nodes)
+	} else {
+		e.reader.Term(e.around.values, term, e.around.nodes)
+	}
+	e.sampling = false
+	return e.around.interpolate()
+}
+
+// bindRoute points e.reader at a route's formula. A route is the same for a whole faction, so the
+// asker's own map stays in it.
+func (e *evaluator) bindRoute(f *compiled) {
+	e.terms = e.terms[:0]
+	e.reader.Bind(e.asker.snapshot, f.Program, e.asker.faction, nil)
+}

@@ -1,0 +1,56 @@
+package query
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// checkPoint checks a point of a query and returns it in mesh axes. field names it
+// in the error.
+func checkPoint(l *graph.Level, field string, p msg.Point) (graph.Vec, *msg.Error) {
+	for _, x := range p {
+		if !(math.Abs(x) <= msg.MaxCoordinate) {
+			return graph.Vec{}, msg.Errorf(msg.CodeInvalid, "%s is %v; each coordinate must be a number within %g of zero", field, p, msg.MaxCoordinate)
+		}
+	}
+	return l.Up().In(p), nil
+}
+
+// snap puts a point on the mesh, and notes in the stamp if that moved it by
+// more than a centimetre.
+func snap(cfg *config.Config, field string, p graph.Vec, stamp *msg.Stamp) (graph.Spot, *msg.Error) {
+	l, reach := cfg.Level, cfg.Reach
+	spot, ok := l.Snap(p, reach)
+	if !ok {
+		return spot, msg.Errorf(msg.CodeOffMesh, "%s is %v, which is not within %g sideways and %g up or down of the mesh",
+			field, l.Up().Out(p), reach.Side, reach.Vertical)
+	}
+	if spot.Pos.Dist(p) > 0.01*l.Metre() {
+		stamp.Snapped = true
+	}
+	return spot, nil
+}
+
+// position returns the point that a query gives, or else where the asking agent
+// stands.
+func (a *asker) position(field string, p *msg.Point) (graph.Vec, *msg.Error) {
+	switch {
+	case p != nil:
+		return checkPoint(a.snapshot.Config.Level, field, *p)
+	case a.isAgent:
+		return a.agent.Vec(), nil
+	}
+	return graph.Vec{}, msg.Errorf(msg.CodeInvalid, "the query has no place; give %s, or ask as an agent", field)
+}
+
+// place is position and then snap.
+func (a *asker) place(field string, p *msg.Point, stamp *msg.Stamp) (graph.Spot, *msg.Error) {
+	at, err := a.position(field, p)
+	if err != nil {
+		return graph.Spot{}, err
+	}
+	return snap(a.snapshot.Config, field, at, stamp)
+}
