@@ -3,6 +3,7 @@ package route
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -15,128 +16,182 @@ type Field interface {
 }
 
 const (
-	// leastRate keeps costs positive however attractive a place is.
-	leastRate = 0.1
-	// MostAvoid is the size at which a field's values are capped.
-	MostAvoid = 1e15
+	// minRate keeps costs positive however attractive a place is.
+	minRate = 0.1
+	// maxAvoid is the size at which a field's values are capped.
+	maxAvoid = 1e15
 )
 
 // rate returns what a unit of length costs on ground of cost 1.
 func rate(avoid float64) float64 {
-	if avoid < leastRate-1 {
-		return leastRate
+	if avoid < minRate-1 {
+		return minRate
 	}
 	return 1 + avoid
 }
 
-// narrow returns a field's value as it is stored.
-func narrow(v float64) float32 { return float32(clamp(v, -MostAvoid, MostAvoid)) }
+// capped returns a field's value as it is stored.
+func capped(v float64) float32 { return float32(geom.Clamp(v, -maxAvoid, maxAvoid)) }
 
 // A search reads its field 1<<runShift nodes at a time.
 const runShift = 5
 
-// A lazy is a table that one query fills in, a run at a time, as it needs it.
-type lazy struct {
+// A lazyTable is a table that one query fills in, a run at a time, as it needs it.
+type lazyTable struct {
 	values []float32
 	filled []uint32 // by run: the query that filled it
 }
 
-func (z *lazy) fit(n int) {
+func (z *lazyTable) fit(n int) {
 	if len(z.values) < n {
 		z.values, z.filled = make([]float32, n), make([]uint32, n>>runShift+1)
 	}
 }
 
-// A reader reads the field for one query at a time: from a route's weights, which hold all of
-// it, or from a Field, where the query goes.
-type reader struct {
-	net   *network
-	field Field
-	query uint32
+// A costModel is what the stages of one query share: a terrain, and the field over it. It reads the
+// field from a route's weights, which hold all of it, or from a Field, where the query goes.
+type costModel struct {
+	terrain *Terrain
+	weights *Weights // nil when searching
+	field   Field    // nil when not
+	lowest  float64  // of the field
+	query   uint32
 	// avoid is by node and rates by probe. Both are nil when there is no field.
 	avoid, rates []float32
-	slopes       []slope // the weights', by cell
+	planes       []plane // the weights', by cell
 
-	atNodes, atProbes lazy
+	atNodes, atProbes lazyTable
 	nodes             [1 << runShift]graph.NodeID
 	values            [1 << runShift]float64
-	fitted            [1024]fitted // by cell, modulo the length
+	fitted            [1024]fittedPlane // by cell, modulo the length
 }
 
-type fitted struct {
-	slope
+type fittedPlane struct {
+	plane
 	cell  graph.CellID
 	query uint32
 }
 
-func (r *reader) begin(n *network, field Field, w *Weights) {
-	if r.query++; r.query == math.MaxUint32 {
-		*r = reader{query: 1}
+func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
+	if m.query++; m.query == math.MaxUint32 {
+		*m = costModel{query: 1}
 	}
-	r.net, r.field, r.avoid, r.rates, r.slopes = n, field, nil, nil, nil
+	m.terrain, m.field, m.weights = t, field, w
+	m.avoid, m.rates, m.planes, m.lowest = nil, nil, nil, 0
 	if w != nil {
-		r.avoid, r.slopes = w.avoid, w.slopes
+		m.avoid, m.planes, m.lowest = w.avoid, w.planes, w.lowest
 	} else if field != nil {
-		r.atNodes.fit(n.level.NumNodes())
-		r.atProbes.fit(len(n.probes))
-		r.avoid, r.rates = r.atNodes.values, r.atProbes.values
+		m.atNodes.fit(t.level.NumNodes())
+		m.atProbes.fit(len(t.probes))
+		m.avoid, m.rates, m.lowest = m.atNodes.values, m.atProbes.values, field.Lowest()
 	}
 }
 
-// needProbe makes r.rates[probe] valid. There must be a Field.
-func (r *reader) needProbe(probe int32) {
-	if r.atProbes.filled[probe>>runShift] != r.query {
-		r.readProbes(int(probe >> runShift))
+// uniform reports whether all open ground costs the same, so that the shortest way is the cheapest.
+func (m *costModel) uniform() bool { return m.avoid == nil && m.terrain.uniform }
+
+// needProbe makes m.rates[probe] valid. There must be a Field.
+func (m *costModel) needProbe(probe int32) {
+	if m.atProbes.filled[probe>>runShift] != m.query {
+		m.readProbes(int(probe >> runShift))
 	}
 }
 
-func (r *reader) readProbes(run int) {
-	r.atProbes.filled[run] = r.query
+func (m *costModel) readProbes(run int) {
+	m.atProbes.filled[run] = m.query
 	first := run << runShift
-	nodes := r.net.probes[first:min(first+1<<runShift, len(r.net.probes))]
-	split := r.net.nookProbes - first
+	nodes := m.terrain.probes[first:min(first+1<<runShift, len(m.terrain.probes))]
+	split := m.terrain.deadEndProbes - first
 	if split <= 0 || split >= len(nodes) {
-		r.field.Read(r.values[:len(nodes)], nodes)
+		m.field.Read(m.values[:len(nodes)], nodes)
 	} else {
-		r.field.Read(r.values[:split], nodes[:split])
-		r.field.Read(r.values[split:len(nodes)], nodes[split:])
+		m.field.Read(m.values[:split], nodes[:split])
+		m.field.Read(m.values[split:len(nodes)], nodes[split:])
 	}
-	for i, v := range r.values[:len(nodes)] {
-		r.rates[first+i] = float32(rate(float64(narrow(v))))
+	for i, v := range m.values[:len(nodes)] {
+		m.rates[first+i] = float32(rate(float64(capped(v))))
 	}
 }
 
-func (r *reader) readNodes(run int) {
-	r.atNodes.filled[run] = r.query
+func (m *costModel) readNodes(run int) {
+	m.atNodes.filled[run] = m.query
 	first := run << runShift
-	n := min(1<<runShift, r.net.level.NumNodes()-first)
+	n := min(1<<runShift, m.terrain.level.NumNodes()-first)
 	for i := range n {
-		r.nodes[i] = graph.NodeID(first + i)
+		m.nodes[i] = graph.NodeID(first + i)
 	}
-	r.field.Read(r.values[:n], r.nodes[:n])
-	for i, v := range r.values[:n] {
-		r.avoid[first+i] = narrow(v)
+	m.field.Read(m.values[:n], m.nodes[:n])
+	for i, v := range m.values[:n] {
+		m.avoid[first+i] = capped(v)
 	}
 }
 
-// slopeOf returns a cell's slope, which is valid until the next call. There must be a field.
-func (r *reader) slopeOf(c graph.CellID) *slope {
-	if r.field == nil {
-		return &r.slopes[c]
+// planeOf returns a cell's plane, which is valid until the next call. There must be a field.
+func (m *costModel) planeOf(c graph.CellID) *plane {
+	if m.field == nil {
+		return &m.planes[c]
 	}
-	return r.fitLazily(c)
+	return m.fitLazily(c)
 }
 
-func (r *reader) fitLazily(c graph.CellID) *slope {
-	known := &r.fitted[c%graph.CellID(len(r.fitted))]
-	if known.cell != c || known.query != r.query {
-		edges := r.net.level.Edges(c)
+func (m *costModel) fitLazily(c graph.CellID) *plane {
+	known := &m.fitted[c%graph.CellID(len(m.fitted))]
+	if known.cell != c || known.query != m.query {
+		edges := m.terrain.level.Edges(c)
 		for i := range edges {
-			if run := edges[i].Node >> runShift; r.atNodes.filled[run] != r.query {
-				r.readNodes(int(run))
+			if run := edges[i].Node >> runShift; m.atNodes.filled[run] != m.query {
+				m.readNodes(int(run))
 			}
 		}
-		known.cell, known.query, known.slope = c, r.query, fitSlope(edges, r.avoid, r.net.grid.origin)
+		known.cell, known.query, known.plane = c, m.query, fitPlane(edges, m.avoid, m.terrain.grid.origin)
 	}
-	return &known.slope
+	return &known.plane
+}
+
+// A plane fits the field in one cell, for trying paths out cheaply.
+type plane struct {
+	base, dx, dz float32 // at the grid's origin
+	low, high    float32 // among the cell's nodes
+	// lowRate and highRate are the bits of their rates. Those of a positive float order as it
+	// does, and clamping an integer is quicker.
+	lowRate, highRate int32
+}
+
+// maxGradient keeps a plane finite, however thin its cell.
+const maxGradient = 1e24
+
+// fitPlane finds the gradient by Green's theorem, which is exact for a linear field.
+func fitPlane(edges []graph.Edge, avoid []float32, origin geom.Vec2) plane {
+	first := edges[0].A.XZ()
+	low, high := avoid[edges[0].Node], avoid[edges[0].Node]
+	var corners, flux, b geom.Vec2
+	var sum, doubleArea float64
+	for i := len(edges) - 1; i >= 0; i-- {
+		a, v := edges[i].A.XZ().Sub(first), avoid[edges[i].Node]
+		corners, flux = corners.Add(a), flux.Add(a.Sub(b).Left().Scale(float64(v)))
+		sum, doubleArea = sum+float64(v), doubleArea+a.Cross(b)
+		low, high = min(low, v), max(high, v)
+		b = a
+	}
+	share := 1 / float64(len(edges))
+	bits := func(avoid float32) int32 { return int32(math.Float32bits(float32(rate(float64(avoid))))) }
+	s := plane{low: low, high: high, lowRate: bits(low), highRate: bits(high)}
+	if low < high && doubleArea > 0 && high > minRate-1 {
+		gradient := flux.Scale(2 / doubleArea)
+		s.dx, s.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
+	}
+	centre := first.Sub(origin).Add(corners.Scale(share))
+	s.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(s.dx), Z: float64(s.dz)}))
+	return s
+}
+
+// at returns the field at p, which is measured from the grid's origin.
+func (s *plane) at(p geom.Vec2) float64 {
+	return geom.Clamp(float64(s.base+float32(s.dx*float32(p.X))+float32(s.dz*float32(p.Z))), float64(s.low), float64(s.high))
+}
+
+// rateAt returns the rate there, without a branch.
+func (s *plane) rateAt(x, z float32) float32 {
+	bits := int32(math.Float32bits(1 + s.base + float32(s.dx*x) + float32(s.dz*z)))
+	return math.Float32frombits(uint32(min(max(bits, s.lowRate), s.highRate)))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -100,25 +101,31 @@ func eachScene(t *testing.T, count uint64, test func(*testing.T, *scene)) {
 func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 	eachScene(t, 40, func(t *testing.T, sc *scene) {
 		terrain, w := sc.terrain, sc.terrain.Weigh(sc.field(), nil, nil)
-		s := &Searcher{terrain: terrain, budget: math.MaxInt, lowest: w.lowest}
+		var (
+			model  costModel
+			search astar
+			query  cch.Query
+			path   cch.Path
+		)
 		for range 12 {
 			from, to := sc.rng.IntN(len(terrain.vertices)), sc.rng.IntN(len(terrain.vertices))
 			dijkstra := func(allowed func(v, arc int32) bool) float64 {
 				return routetest.Cheapest(len(terrain.vertices), from, to, func(v int, offer func(int, float64)) {
-					for i := terrain.arcs.start[v]; i < terrain.arcs.start[v+1]; i++ {
-						if a := &terrain.arcs.items[i]; !a.incoming && allowed(int32(v), i) {
+					for i := terrain.arcs.Start[v]; i < terrain.arcs.Start[v+1]; i++ {
+						if a := &terrain.arcs.Items[i]; !a.incoming && allowed(int32(v), i) {
 							offer(int(a.to), float64(terrain.arcCost(int32(v), i, a, w.rates)))
 						}
 					}
 				})
 			}
 			want := dijkstra(func(_, _ int32) bool { return true })
-			s.starts, s.ends = []seed{{int32(from), 0}}, []seed{{int32(to), 0}}
-			// Of a vertex's two faces, the one deeper in a nook leads out through the other.
+			var ends [2]terminal
 			for i, v := range [2]int{from, to} {
+				// Of a vertex's two faces, the one deeper in a dead end leads out through the other.
 				f := terrain.vertices[v].faces
-				if s.faces[i] = f[0]; f[1] != none && terrain.outOfNook[f[1]] == f[0] {
-					s.faces[i] = f[1]
+				ends[i] = terminal{terrain.vertices[v].pos, f[0], []cch.Endpoint{{Vertex: int32(v)}}}
+				if f[1] != none && terrain.deadEndExit[f[1]] == f[0] {
+					ends[i].face = f[1]
 				}
 			}
 			check := func(method string, got, tolerance float64) {
@@ -128,27 +135,29 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 				if math.IsInf(want, 1) {
 					return
 				}
-				at, sum := s.first, 0.0
-				for _, next := range s.steps {
-					a := terrain.arcs.items[next.arc]
-					if a.to != at && a.to != next.to {
-						t.Fatalf("%s takes an arc to %d between %d and %d", method, a.to, at, next.to)
+				at, sum := path.First, 0.0
+				for _, next := range path.Steps {
+					a := terrain.arcs.Items[next.Arc]
+					if a.to != at && a.to != next.To {
+						t.Fatalf("%s takes an arc to %d between %d and %d", method, a.to, at, next.To)
 					}
-					a.to = next.to
-					at, sum = next.to, sum+float64(terrain.arcCost(at, next.arc, &a, w.rates))
+					a.to = next.To
+					at, sum = next.To, sum+float64(terrain.arcCost(at, next.Arc, &a, w.rates))
 				}
-				if int(s.first) != from || int(at) != to || math.Abs(sum-got) > 1e-5*got {
-					t.Fatalf("%s's steps lead from %d to %d for %g, want %d to %d for %g", method, s.first, at, sum, from, to, got)
+				if int(path.First) != from || int(at) != to || math.Abs(sum-got) > 1e-5*got {
+					t.Fatalf("%s's steps lead from %d to %d for %g, want %d to %d for %g", method, path.First, at, sum, from, to, got)
 				}
 			}
-			check("the hierarchy", s.lookUp(w, math.Inf(1)), 1e-5)
-			s.reader.begin(terrain.network, sc.field(), nil)
-			cost, _ := s.search(terrain.vertices[from].pos, terrain.vertices[to].pos, math.Inf(1))
+			check("the hierarchy", query.Cheapest(&path, w.metric, ends[0].endpoints, ends[1].endpoints, math.Inf(1)), 1e-5)
+			model.begin(terrain, sc.field(), nil)
+			search.begin(&model, ends, math.Inf(1))
+			budget := math.MaxInt
+			cost, _ := search.run(&path, &budget)
 			if sc.Avoid != nil && !math.IsInf(want, 1) {
-				// Only a field can make it pay to touch the mouth of a nook, which A* never does.
+				// Only a field can make it pay to touch the mouth of a dead end, which A* never does.
 				want = dijkstra(func(v, arc int32) bool {
-					there := s.labels[terrain.arcs.items[arc].to]
-					return arc < terrain.nookArcs[v] || there.intoNooks && there.mark == s.mark
+					there := search.labels[terrain.arcs.Items[arc].to]
+					return arc < terrain.deadEndArcs[v] || there.entersDeadEnds && there.mark == search.mark
 				})
 			}
 			check("A*", cost, 1e-3)
@@ -166,7 +175,7 @@ func TestReweighingForgetsItsHistory(t *testing.T) {
 			copy(field[first:end], sc.randomField()[first:])
 			w = sc.terrain.Weigh(field, w, []Span{{graph.NodeID(first), graph.NodeID(end)}})
 			fresh := sc.terrain.Weigh(field, nil, nil)
-			if !reflect.DeepEqual(w.costs, fresh.costs) || !reflect.DeepEqual(w.vias, fresh.vias) || !slices.Equal(w.slopes, fresh.slopes) {
+			if !reflect.DeepEqual(w.metric, fresh.metric) || !slices.Equal(w.planes, fresh.planes) {
 				t.Fatalf("weights differ from fresh ones after nodes %d to %d changed", first, end)
 			}
 		}
@@ -258,12 +267,16 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 	w := sc.terrain.Weigh(field, nil, nil)
 	q := Query{From: sc.openSpot(), Goals: []graph.Spot{sc.openSpot()}}
 	var s Searcher
-	both := func() {
+	var c Corridor
+	var corners []Corner
+	queries := func() {
 		s.LookUp(w, q)
 		s.Search(sc.terrain, field, q)
+		s.FindCorridor(&c, w, q.From, q.Goals[0])
+		corners = c.AppendCorners(corners[:0], 4)
 	}
-	both()
-	if allocs := testing.AllocsPerRun(10, both); allocs != 0 {
-		t.Errorf("two queries allocate %g times", allocs)
+	queries()
+	if allocs := testing.AllocsPerRun(10, queries); allocs != 0 {
+		t.Errorf("the queries allocate %g times", allocs)
 	}
 }

@@ -3,6 +3,8 @@ package route
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/base/csr"
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -14,21 +16,21 @@ type square struct{ x, z int32 }
 
 // A grid maps points to squares, counting from just below the level's bounds.
 type grid struct {
-	origin  point
+	origin  geom.Vec2
 	perUnit float64 // squares in a unit of length
 }
 
 func gridOf(l *graph.Level) grid {
 	spacing, low := l.Spacing(), l.Bounds().Min
-	return grid{point{math.Floor(low.X/spacing) - 1, math.Floor(low.Z/spacing) - 1}.scale(spacing), 1 / spacing}
+	return grid{geom.Vec2{X: math.Floor(low.X/spacing) - 1, Z: math.Floor(low.Z/spacing) - 1}.Scale(spacing), 1 / spacing}
 }
 
 // scaled returns p measured in squares.
-func (g *grid) scaled(p point) point { return p.sub(g.origin).scale(g.perUnit) }
+func (g *grid) scaled(p geom.Vec2) geom.Vec2 { return p.Sub(g.origin).Scale(g.perUnit) }
 
-func (g *grid) square(p point) square {
+func (g *grid) square(p geom.Vec2) square {
 	p = g.scaled(p)
-	return square{int32(p.x), int32(p.z)}
+	return square{int32(p.X), int32(p.Z)}
 }
 
 // regions divide a level's cells into the convex pieces that routing works on: its polygons,
@@ -37,7 +39,7 @@ type regions struct {
 	grid    grid
 	squares []square // by cell
 	of      []int32  // by cell
-	cells   groups[graph.CellID]
+	cells   csr.Lists[graph.CellID]
 }
 
 func newRegions(l *graph.Level) *regions {
@@ -45,7 +47,7 @@ func newRegions(l *graph.Level) *regions {
 	for c := range r.squares {
 		r.squares[c] = r.grid.square(centre(l.Edges(graph.CellID(c))))
 	}
-	polygons := groupBy(l.NumPolygons(), func(add func(int32, graph.CellID)) {
+	polygons := csr.Group(l.NumPolygons(), func(add func(int32, graph.CellID)) {
 		for c := range graph.CellID(l.NumCells()) {
 			add(int32(l.CellPolygon(c)), c)
 		}
@@ -53,8 +55,8 @@ func newRegions(l *graph.Level) *regions {
 
 	// Each polygon's span of squares is divided evenly into parts.
 	parts := int32(0)
-	for p := range int32(polygons.len()) {
-		cells := polygons.of(p)
+	for p := range int32(polygons.Len()) {
+		cells := polygons.Of(p)
 		if len(cells) == 0 {
 			continue
 		}
@@ -87,7 +89,7 @@ func newRegions(l *graph.Level) *regions {
 		}
 		r.of[c] = number[part] - 1
 	}
-	r.cells = groupBy(int(count), func(add func(int32, graph.CellID)) {
+	r.cells = csr.Group(int(count), func(add func(int32, graph.CellID)) {
 		for c, region := range r.of {
 			add(region, graph.CellID(c))
 		}
@@ -105,4 +107,13 @@ func (r *regions) span(cells []graph.CellID) (low, size square) {
 		high = square{max(high.x, s.x), max(high.z, s.z)}
 	}
 	return low, square{high.x - low.x + 1, high.z - low.z + 1}
+}
+
+// centre returns a point inside a cell: the mean of its corners.
+func centre(edges []graph.Edge) geom.Vec2 {
+	var sum geom.Vec2
+	for i := range edges {
+		sum = sum.Add(edges[i].A.XZ())
+	}
+	return sum.Scale(1 / float64(len(edges)))
 }

@@ -1,4 +1,4 @@
-package route
+package cch
 
 import (
 	"math"
@@ -7,9 +7,9 @@ import (
 
 // A flowGraph finds smallest cuts in an undirected graph, by Dinic's algorithm.
 type flowGraph struct {
-	pipes []pipe  // pipes i and i^1 are the two directions of one edge
-	first []int32 // by vertex: the head of its list of pipes
-	// depth is the number of pipes with room between a source and each vertex, or none.
+	arcs  []flowArc // arcs i and i^1 are the two directions of one edge
+	first []int32   // by vertex: the head of its list of arcs
+	// depth is the number of arcs with residual capacity between a source and each vertex, or none.
 	// After a cut, the vertices that have a depth are on the sources' side.
 	depth  []int32
 	cursor []int32
@@ -17,26 +17,25 @@ type flowGraph struct {
 	queue  []int32
 }
 
-type pipe struct{ to, next, capacity, room int32 }
+type flowArc struct{ to, next, capacity, residual int32 }
 
 func (g *flowGraph) reset(n int) {
-	g.pipes = g.pipes[:0]
-	g.first, g.depth, g.cursor, g.sink = resized(g.first, n), resized(g.depth, n), resized(g.cursor, n), resized(g.sink, n)
-	fill(g.first, none)
+	g.arcs, g.first = g.arcs[:0], slices.Repeat([]int32{none}, n)
+	g.depth, g.cursor, g.sink = make([]int32, n), make([]int32, n), make([]bool, n)
 }
 
 func (g *flowGraph) join(a, b, capacity int32) {
 	for _, ends := range [2][2]int32{{a, b}, {b, a}} {
-		g.pipes = append(g.pipes, pipe{to: ends[1], next: g.first[ends[0]], capacity: capacity})
-		g.first[ends[0]] = int32(len(g.pipes) - 1)
+		g.arcs = append(g.arcs, flowArc{to: ends[1], next: g.first[ends[0]], capacity: capacity})
+		g.first[ends[0]] = int32(len(g.arcs) - 1)
 	}
 }
 
 // cut returns the size of the smallest cut between sources and sinks. It stops early once that
 // is known to be limit or more.
 func (g *flowGraph) cut(sources, sinks []int32, limit int32) int32 {
-	for i := range g.pipes {
-		g.pipes[i].room = g.pipes[i].capacity
+	for i := range g.arcs {
+		g.arcs[i].residual = g.arcs[i].capacity
 	}
 	clear(g.sink)
 	for _, v := range sinks {
@@ -54,7 +53,9 @@ func (g *flowGraph) cut(sources, sinks []int32, limit int32) int32 {
 
 // layer sets the depths, and reports whether a sink can be reached.
 func (g *flowGraph) layer(sources []int32) bool {
-	fill(g.depth, none)
+	for v := range g.depth {
+		g.depth[v] = none
+	}
 	g.queue = append(g.queue[:0], sources...)
 	for _, v := range sources {
 		g.depth[v] = 0
@@ -66,8 +67,8 @@ func (g *flowGraph) layer(sources []int32) bool {
 			reached = true
 			continue
 		}
-		for p := g.first[v]; p != none; p = g.pipes[p].next {
-			if to := g.pipes[p].to; g.pipes[p].room > 0 && g.depth[to] == none {
+		for p := g.first[v]; p != none; p = g.arcs[p].next {
+			if to := g.arcs[p].to; g.arcs[p].residual > 0 && g.depth[to] == none {
 				g.depth[to] = g.depth[v] + 1
 				g.queue = append(g.queue, to)
 			}
@@ -82,26 +83,17 @@ func (g *flowGraph) push(v, most int32) int32 {
 		return most
 	}
 	sent := int32(0)
-	for ; g.cursor[v] != none; g.cursor[v] = g.pipes[g.cursor[v]].next {
+	for ; g.cursor[v] != none; g.cursor[v] = g.arcs[g.cursor[v]].next {
 		p := g.cursor[v]
-		if g.pipes[p].room == 0 || g.depth[g.pipes[p].to] != g.depth[v]+1 {
+		if g.arcs[p].residual == 0 || g.depth[g.arcs[p].to] != g.depth[v]+1 {
 			continue
 		}
-		more := g.push(g.pipes[p].to, min(most-sent, g.pipes[p].room))
-		g.pipes[p].room -= more
-		g.pipes[p^1].room += more
+		more := g.push(g.arcs[p].to, min(most-sent, g.arcs[p].residual))
+		g.arcs[p].residual -= more
+		g.arcs[p^1].residual += more
 		if sent += more; sent == most {
 			break
 		}
 	}
 	return sent
-}
-
-// resized returns s with n elements, reusing its memory. Their values are unspecified.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-func fill[T any](s []T, v T) {
-	for i := range s {
-		s[i] = v
-	}
 }

@@ -1,0 +1,115 @@
+package route
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
+
+// A Polyline is one walk between links, as smoothing leaves it. Every segment of it is on open ground.
+type Polyline struct {
+	waypoints []waypoint
+	portals   []int32 // that the segments cross, among those of segments that were only tried
+	// fast says that the walk is a long one on a large level, where time counts for more than
+	// the last percent of cost.
+	fast bool
+}
+
+// A waypoint is a waypoint of a polyline, with the segment that leaves it.
+type waypoint struct {
+	at   geom.Vec2
+	face int32 // that the segment starts in
+	// portal is the one that the waypoint is on, or none. The segment before it ends by crossing that.
+	portal int32
+	// corner is -1 or 1 if the waypoint is held by the portal's right or left end, and otherwise 0.
+	corner int8
+	// converged says that no change here has paid, and that neither segment has changed since.
+	converged bool
+	segment
+}
+
+// A segment is a straight stretch of a polyline, with its cost estimated in plan on the cells' planes.
+type segment struct {
+	first, end   int32 // in Polyline.portals
+	length, cost float64
+	mean         float64 // cost over length
+	constant     bool    // the rate is the same all along it
+	// These are how the field changes its cost as its start, middle or end is moved.
+	atStart, atMiddle, atEnd geom.Vec2
+}
+
+// atWall reports whether a waypoint is held by the corner of a wall.
+func (m *coarseMesh) atWall(b *waypoint) bool {
+	return b.corner < 0 && m.sides[b.portal].wallAtA || b.corner > 0 && m.sides[b.portal].wallAtB
+}
+
+func costOf(waypoints []waypoint) (cost float64) {
+	for i := range waypoints {
+		cost += waypoints[i].cost
+	}
+	return cost
+}
+
+// An estimator gives segments the quick costs by which ways are compared. The pricer gives the final ones.
+type estimator struct{ pieces []piece }
+
+// estimate fills in the segment from a waypoint through some portals to b.
+func (e *estimator) estimate(m *costModel, from *waypoint, b geom.Vec2, portals []int32, fast bool) {
+	t, a, l := m.terrain, from.at, &from.segment
+	*l = segment{first: l.first, end: l.end, length: a.Dist(b), constant: true}
+	switch {
+	case m.uniform():
+		l.mean, l.cost = t.cheapest, t.cheapest*l.length
+		return
+	case m.avoid == nil:
+		e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, false)
+		e.sumAreas(t, l)
+		return
+	case fast:
+		e.pieces = t.cutEvenly(e.pieces, from.face, a, b, portals)
+	default:
+		e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, true)
+	}
+	e.sumField(m, l, a.Sub(t.grid.origin), b.Sub(a))
+}
+
+// sumField sums the cost of a segment over e.pieces. It has no branch on the field, which the
+// processor could not foresee.
+func (e *estimator) sumField(m *costModel, l *segment, start, way geom.Vec2) {
+	var (
+		begin, mean, here     float64
+		pull, atEnd, atMiddle geom.Vec2
+		some, all, tilted     uint64 = 0, math.MaxUint64, 0 // bits: of some rate, of all, of some gradient
+	)
+	for i := range e.pieces {
+		p := &e.pieces[i]
+		fit, area := m.planeOf(p.cell), m.terrain.areaCosts[p.area]
+		share, middle := p.end-begin, (begin+p.end)/2
+		begin = p.end
+		here = area * float64(fit.rateAt(float32(start.X+float64(way.X*middle)), float32(start.Z+float64(way.Z*middle))))
+		mean += float64(here * share)
+		some, all = some|math.Float64bits(here), all&math.Float64bits(here)
+		tilted |= uint64(fit.lowRate ^ fit.highRate)
+		g := geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}.Scale(area * share)
+		pull, atEnd, atMiddle = pull.Add(g), atEnd.Add(g.Scale(middle)), atMiddle.Add(g.Scale(1-math.Abs(float64(2*float64(middle))-1)))
+	}
+	if l.constant = some == all && tilted == 0; l.constant {
+		mean = here
+	}
+	l.atStart, l.atMiddle, l.atEnd = pull.Sub(atEnd).Scale(l.length), atMiddle.Scale(l.length), atEnd.Scale(l.length)
+	l.mean, l.cost = mean, mean*l.length
+}
+
+// sumAreas sums the cost of a segment over e.pieces, where there is no field.
+func (e *estimator) sumAreas(t *Terrain, l *segment) {
+	costs, begin := &t.areaCosts, 0.0
+	first := costs[e.pieces[0].area]
+	for _, p := range e.pieces {
+		l.mean, begin = l.mean+float64(costs[p.area]*(p.end-begin)), p.end
+		l.constant = l.constant && costs[p.area] == first
+	}
+	if l.constant {
+		l.mean = first
+	}
+	l.cost = l.mean * l.length
+}
