@@ -180,14 +180,14 @@ type term struct {
 func newFloor(w *config.Config, sources []source) *floor {
 	type want struct {
 		emit    *config.Emit
-		anchor  influence.Stand
+		anchor  influence.Pose
 		faction int
 	}
 	var wants []want
 	for _, s := range sources {
 		_, node := w.Level.Locate(s.at, w.Reach, graph.NoCell)
 		for i := range s.emits {
-			if anchor, ok := s.emits[i].Anchor(influence.Stand{Pos: geom.Fix(s.at), Node: node, Facing: s.facing}); ok {
+			if anchor, ok := s.emits[i].Anchor(influence.Pose{Pos: geom.Fix(s.at), Node: node, Facing: s.facing}); ok {
 				wants = append(wants, want{&s.emits[i], anchor, s.faction})
 			}
 		}

@@ -12,9 +12,9 @@ type Source interface {
 	Load(dst []float64, term, first int)
 }
 
-// block is how many places are evaluated together when the peaks are known.
+// vectorLen is how many places are evaluated together when the maxima are known.
 // It keeps the stack in the processor's nearest cache.
-const block = 1024
+const vectorLen = 1024
 
 // An Evaluator runs Programs in memory that it reuses, so that it allocates
 // nothing once warm. The zero value is ready. Keep one per goroutine.
@@ -23,40 +23,40 @@ type Evaluator struct {
 }
 
 // Eval fills dst with the formula's values at the places first, first+1 and so
-// on. peaks comes from AppendPeaks, for the same Program. If it is empty,
+// on. maxima comes from AppendMaxima, for the same Program. If it is empty,
 // normalize and invert take these places for the whole extent.
-func (e *Evaluator) Eval(dst []float64, p *Program, src Source, first int, peaks []float64) {
-	size := block
-	if p.HasPeaks() && len(peaks) == 0 {
+func (e *Evaluator) Eval(dst []float64, p *Program, src Source, first int, maxima []float64) {
+	size := vectorLen
+	if p.Normalizes() && len(maxima) == 0 {
 		size = len(dst)
 	}
 	for done := 0; done < len(dst); done += size {
 		part := dst[done:min(done+size, len(dst))]
-		copy(part, e.run(p.steps, src, first+done, len(part), peaks))
+		copy(part, e.run(p.steps, src, first+done, len(part), maxima))
 	}
 }
 
-// AppendPeaks appends the highest value that the argument of each normalize
+// AppendMaxima appends the highest value that the argument of each normalize
 // and invert takes over the places 0 to count-1.
-func (e *Evaluator) AppendPeaks(dst []float64, p *Program, src Source, count int) []float64 {
+func (e *Evaluator) AppendMaxima(dst []float64, p *Program, src Source, count int) []float64 {
 	base := len(dst)
 	for i, s := range p.steps {
-		if !s.op.needsPeak() {
+		if !s.op.normalizes() {
 			continue
 		}
-		// Steps are in postfix order, so the peaks within this one are known.
-		peak := -MaxValue
-		for first := 0; first < count; first += block {
-			values := e.run(p.steps[s.start:i], src, first, min(block, count-first), dst[base:])
-			peak = max(peak, highest(values))
+		// Steps are in postfix order, so the maxima within this one are known.
+		maximum := -MaxValue
+		for first := 0; first < count; first += vectorLen {
+			values := e.run(p.steps[s.start:i], src, first, min(vectorLen, count-first), dst[base:])
+			maximum = max(maximum, highest(values))
 		}
-		dst = append(dst, peak)
+		dst = append(dst, maximum)
 	}
 	return dst
 }
 
 // run evaluates steps at n places. The result is valid until the next call.
-func (e *Evaluator) run(steps []step, src Source, first, n int, peaks []float64) []float64 {
+func (e *Evaluator) run(steps []step, src Source, first, n int, maxima []float64) []float64 {
 	top := -1
 	for i := range steps {
 		s := &steps[i]
@@ -77,23 +77,23 @@ func (e *Evaluator) run(steps []step, src Source, first, n int, peaks []float64)
 		case s.op.isBinary():
 			top--
 			binary(s.op, e.stack[top], values)
-		case !s.op.needsPeak():
+		case !s.op.normalizes():
 			unary(s.op, values, 0)
-		case len(peaks) == 0:
+		case len(maxima) == 0:
 			unary(s.op, values, highest(values))
 		default:
-			unary(s.op, values, peaks[s.index])
+			unary(s.op, values, maxima[s.index])
 		}
 	}
 	return e.stack[0]
 }
 
 func highest(values []float64) float64 {
-	peak := math.Inf(-1)
+	maximum := math.Inf(-1)
 	for _, v := range values {
-		if v > peak {
-			peak = v
+		if v > maximum {
+			maximum = v
 		}
 	}
-	return peak
+	return maximum
 }

@@ -130,7 +130,7 @@ func TestEvaluatorEqualsAPlainInterpreter(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		places := 1 + rng.IntN(20)
 		if seed%100 == 0 {
-			places = 2*block + 3
+			places = 2*vectorLen + 3
 		}
 		columns := randomColumns(rng, places)
 		want := randomExpression(rng, columns, 4)
@@ -141,9 +141,9 @@ func TestEvaluatorEqualsAPlainInterpreter(t *testing.T) {
 		src := &table{p, columns}
 		whole, parts := make([]float64, places), make([]float64, places)
 		e.Eval(whole, p, src, 0, nil)
-		peaks, cut := e.AppendPeaks(nil, p, src, places), rng.IntN(places)
-		e.Eval(parts[cut:], p, src, cut, peaks)
-		e.Eval(parts[:cut], p, src, 0, peaks)
+		maxima, cut := e.AppendMaxima(nil, p, src, places), rng.IntN(places)
+		e.Eval(parts[cut:], p, src, cut, maxima)
+		e.Eval(parts[:cut], p, src, 0, maxima)
 		bounds := p.Bounds(nil)
 		for i, got := range whole {
 			if got != want.value(i) || parts[i] != got || got < bounds.Low || got > bounds.High {
@@ -160,11 +160,11 @@ func TestEvalAllocatesNothing(t *testing.T) {
 	}
 	var e Evaluator
 	src, dst := &table{p, randomColumns(rand.New(rand.NewPCG(1, 1)), 500)}, make([]float64, 500)
-	var peaks []float64
+	var maxima []float64
 	if n := testing.AllocsPerRun(10, func() {
 		e.Eval(dst, p, src, 0, nil)
-		peaks = e.AppendPeaks(peaks[:0], p, src, len(dst))
-		e.Eval(dst, p, src, 0, peaks)
+		maxima = e.AppendMaxima(maxima[:0], p, src, len(dst))
+		e.Eval(dst, p, src, 0, maxima)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}

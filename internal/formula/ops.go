@@ -35,21 +35,21 @@ const (
 	opUnequal
 )
 
-func (op opcode) pushes() bool    { return op <= opTerm }
-func (op opcode) isBinary() bool  { return op >= opAdd }
-func (op opcode) needsPeak() bool { return op == opNormalize || op == opInvert }
+func (op opcode) pushes() bool     { return op <= opTerm }
+func (op opcode) isBinary() bool   { return op >= opAdd }
+func (op opcode) normalizes() bool { return op == opNormalize || op == opInvert }
 
 // A step is one instruction of the stack machine.
 type step struct {
 	op     opcode
 	number float64 // of opNumber
-	index  int     // of the term for opTerm; of the peak for normalize and invert
+	index  int     // of the term for opTerm; of the maximum for normalize and invert
 	start  int     // for normalize and invert: the first step of the argument
 }
 
-// unary applies op to a in place. peak is the highest value of the argument
+// unary applies op to a in place. maximum is the highest value of the argument
 // over the extent.
-func unary(op opcode, a []float64, peak float64) {
+func unary(op opcode, a []float64, maximum float64) {
 	switch op {
 	case opNegate:
 		for i, x := range a {
@@ -61,15 +61,15 @@ func unary(op opcode, a []float64, peak float64) {
 		}
 	case opNormalize:
 		for i, x := range a {
-			if peak > 0 {
-				a[i] = saturate(x / peak)
+			if maximum > 0 {
+				a[i] = saturate(x / maximum)
 			} else {
 				a[i] = min(x, 0) // dividing would flatten the map, or turn it upside down
 			}
 		}
 	case opInvert:
 		for i, x := range a {
-			a[i] = saturate(peak - x)
+			a[i] = saturate(maximum - x)
 		}
 	}
 }

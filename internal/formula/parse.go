@@ -17,7 +17,7 @@ import (
 
 // Parse compiles a formula. Its errors are of type *Error.
 func Parse(src string, n *Names) (*Program, error) {
-	if err := screen(src); err != nil {
+	if err := checkText(src); err != nil {
 		return nil, err
 	}
 	tree, err := parser.ParseWithConfig(src, parserConfig())
@@ -45,9 +45,9 @@ var parserBuiltins = func() conf.FunctionsTable {
 	return table
 }()
 
-// screen applies the limits that bound the parser's work, and refuses the
+// checkText applies the limits that bound the parser's work, and refuses the
 // characters that only the parser's wider language has a use for.
-func screen(src string) error {
+func checkText(src string) error {
 	if len(src) > MaxLength {
 		return limitAt(utf8.RuneCountInString(src[:MaxLength])+1, "the formula is %d bytes long and the limit is %d; move parts of it into named maps", len(src), MaxLength)
 	}
@@ -124,7 +124,7 @@ func columnOf(n ast.Node) int { return n.Location().From + 1 }
 var operators = map[string]opcode{
 	"+": opAdd, "-": opSub, "*": opMul, "/": opDiv, "^": opPow, "**": opPow,
 	"<": opLess, "<=": opAtMost, ">": opMore, ">=": opAtLeast, "==": opEqual, "!=": opUnequal,
-	// screen lets no & through: this is how the parser joins a < b < c.
+	// checkText lets no & through: this is how the parser joins a < b < c.
 	"&&": opMul,
 }
 
@@ -193,9 +193,9 @@ func (c *compiler) apply(op opcode, arg ast.Node) error {
 		value := []float64{last.number}
 		unary(op, value, last.number)
 		last.number = value[0]
-	case op.needsPeak():
-		p.steps = append(p.steps, step{op: op, index: p.peaks, start: start})
-		p.peaks++
+	case op.normalizes():
+		p.steps = append(p.steps, step{op: op, index: p.maxima, start: start})
+		p.maxima++
 	default:
 		p.steps = append(p.steps, step{op: op})
 	}

@@ -88,7 +88,7 @@ type Program struct {
 	steps    []step
 	terms    []Term
 	factions []string // for suggestions
-	peaks    int      // how many steps are normalize or invert
+	maxima   int      // how many steps are normalize or invert
 }
 
 // String returns the formula as it was written.
@@ -109,9 +109,9 @@ func (p *Program) Maps() []string {
 	return names
 }
 
-// HasPeaks reports whether the formula uses normalize or invert, so that its
+// Normalizes reports whether the formula uses normalize or invert, so that its
 // value at one place depends on the whole extent.
-func (p *Program) HasPeaks() bool { return p.peaks > 0 }
+func (p *Program) Normalizes() bool { return p.maxima > 0 }
 
 // NeedsAsker reports whether the formula mentions me, interest, or a point or
 // agent that a request must name.

@@ -2,15 +2,15 @@ package influence
 
 import "encoding/binary"
 
-// AddTo adds weight times scale to the sum of each node in the map's tiles, and
+// AddTo adds weight times scale to the sum of each node in the map's blocks, and
 // sets dirty[n>>ChunkShift] for every such node n. sums must hold whole chunks,
 // one for each of dirty, and scale must fit an int32.
 func (m Map) AddTo(sums []int64, scale int64, dirty []bool) {
-	if m.tiles() == 0 {
+	if m.blocks() == 0 {
 		return
 	}
-	// Tiles ascend, so this bounds-checks all of them for the assembly.
-	last := m.tile(m.tiles()-1).number()<<tileShift + tileNodes - 1
+	// Blocks ascend, so this bounds-checks all of them for the assembly.
+	last := m.block(m.blocks()-1).number()<<blockShift + blockNodes - 1
 	_, _ = sums[last], dirty[last>>ChunkShift]
 	add(m, sums, scale, dirty)
 }
@@ -22,11 +22,11 @@ func (m Map) Prefetch() { prefetch(m[:min(len(m), maxPrefetchBytes)]) }
 const maxPrefetchBytes = 1024
 
 func addPortable(m Map, sums []int64, scale int64, dirty []bool) {
-	for ; len(m) >= tileBytes; m = m[tileBytes:] {
-		t := m.tile(0)
-		first := t.number() << tileShift
+	for ; len(m) >= blockBytes; m = m[blockBytes:] {
+		t := m.block(0)
+		first := t.number() << blockShift
 		dirty[first>>ChunkShift] = true
-		part := (*[tileNodes]int64)(sums[first:])
+		part := (*[blockNodes]int64)(sums[first:])
 		low, high := binary.LittleEndian.Uint64(t[numberBytes:]), binary.LittleEndian.Uint64(t[numberBytes+8:])
 		part[0] += scale * int64(uint16(low))
 		part[1] += scale * int64(uint16(low>>16))

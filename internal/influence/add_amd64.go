@@ -12,7 +12,7 @@ func add(m Map, sums []int64, scale int64, dirty []bool) {
 	}
 }
 
-// addAVX2 does what addPortable does, for at least one tile, without bounds checks.
+// addAVX2 does what addPortable does, for at least one block, without bounds checks.
 //
 //go:noescape
 func addAVX2(m Map, sums []int64, scale int64, dirty []bool)

@@ -5,7 +5,7 @@
 
 // func addAVX2(m Map, sums []int64, scale int64, dirty []bool)
 //
-//	SI the next tile   R9 the end of the tiles   R10 sums   R11 dirty   Y0 four of scale
+//	SI the next block   R9 the end of the blocks   R10 sums   R11 dirty   Y0 four of scale
 TEXT ·addAVX2(SB), NOSPLIT, $0-80
 	MOVQ         m_base+0(FP), SI
 	MOVQ         m_len+8(FP), R9
@@ -14,12 +14,12 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dirty_base+56(FP), R11
 	VPBROADCASTQ scale+48(FP), Y0
 
-tile:
+block:
 	MOVL      (SI), AX
 	ANDL      $const_numberMask, AX
 	MOVL      AX, BX
-	SHLQ      $(const_tileShift+3), AX
-	SHRL      $(const_ChunkShift-const_tileShift), BX
+	SHLQ      $(const_blockShift+3), AX
+	SHRL      $(const_ChunkShift-const_blockShift), BX
 	ADDQ      R10, AX
 	VPMOVZXWQ const_numberBytes(SI), Y1
 	VPMOVZXWQ (const_numberBytes+8)(SI), Y2
@@ -30,9 +30,9 @@ tile:
 	VMOVDQU   Y1, (AX)
 	VMOVDQU   Y2, 32(AX)
 	MOVB      $1, (R11)(BX*1)
-	ADDQ      $const_tileBytes, SI
+	ADDQ      $const_blockBytes, SI
 	CMPQ      SI, R9
-	JB        tile
+	JB        block
 	VZEROUPPER
 	RET
 

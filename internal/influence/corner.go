@@ -1,49 +1,53 @@
 package influence
 
-import "github.com/kehai-mesh/kehai/pkg/graph"
-
-// What is known of one end of a wall. It depends on the level alone, so it is
-// kept from walk to walk.
-type bend uint8
-
-const (
-	unknown bend = iota
-	hidesNothing
-	jutsOut // the ground round it spans more than half a turn
+import (
+	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// turn queues the corner at one end of a wall as a root, if the wall hides
+// A cornerKind is what is known of one end of a wall. It depends on the level
+// alone, so it is kept from walk to walk.
+type cornerKind uint8
+
+const (
+	unknown cornerKind = iota
+	convex             // it hides nothing
+	reflex             // the ground round it spans more than half a turn
+)
+
+// queueCorner queues the corner at one end of a wall as a root, if the wall hides
 // ground behind it there. The wall is edge i of the cell, and atEnd says which
 // of its ends is meant. toward runs from the current root to that end.
-func (w *walker) turn(cell graph.CellID, edges []graph.Edge, i int, atEnd bool, toward flat) {
-	if edges[i].Across == graph.NoCell && w.bends[endID(edges[i].Node, atEnd)] == hidesNothing {
+func (w *Walker) queueCorner(cell graph.CellID, edges []graph.Edge, i int, atEnd bool, toward geom.Vec2) {
+	if edges[i].Across == graph.NoCell && w.cornerKinds[endID(edges[i].Node, atEnd)] == convex {
 		return
 	}
-	w.turnAt(cell, edges, i, atEnd, toward)
+	w.queueIfHiding(cell, edges, i, atEnd, toward)
 }
 
-func (w *walker) turnAt(cell graph.CellID, edges []graph.Edge, i int, atEnd bool, toward flat) {
+// queueIfHiding is the rest of queueCorner, which is apart so that the quick test can be inlined.
+func (w *Walker) queueIfHiding(cell graph.CellID, edges []graph.Edge, i int, atEnd bool, toward geom.Vec2) {
 	left := w.limit - w.root.distance
-	if away := toward.dot(toward); w.straight || away > left*left || away <= w.near*w.near {
+	if away := toward.Dot(toward); w.straight || away > left*left || away <= w.tolerance*w.tolerance {
 		return
 	}
-	if edges[i].Across == graph.NoCell && w.bendAt(cell, edges, i, atEnd) == hidesNothing {
+	if edges[i].Across == graph.NoCell && w.classify(cell, edges, i, atEnd) == convex {
 		return
 	}
-	far, ok := w.farWall(cell, i, atEnd, w.restricted)
+	next, ok := w.nextWall(cell, i, atEnd, w.restricted)
 	if !ok {
 		return
 	}
-	keep, id := toward, endID(far.node, !atEnd)
+	shadow, id := toward, endID(next.node, !atEnd)
 	if atEnd {
-		keep = flat{-toward.x, -toward.z}
+		shadow = geom.Vec2{X: -toward.X, Z: -toward.Z}
 	}
-	if w.swept[id] || !fallsAway(far.along, toward, atEnd) {
+	if w.expanded[id] || !hidesGround(next.along, toward, atEnd) {
 		return
 	}
-	if distance := w.root.distance + w.root.Pos.Dist(far.corner.Pos); distance < w.limit {
-		inPlan := w.root.inPlan + w.root.Pos.DistXZ(far.corner.Pos)
-		w.push(root{Spot: far.corner, distance: distance, inPlan: inPlan, keep: keep, id: id})
+	if distance := w.root.distance + w.root.Pos.Dist(next.corner.Pos); distance < w.limit {
+		inPlan := w.root.inPlan + w.root.Pos.DistXZ(next.corner.Pos)
+		w.push(root{Spot: next.corner, distance: distance, inPlan: inPlan, shadow: shadow, id: id})
 	}
 }
 
@@ -55,10 +59,10 @@ func endID(n graph.NodeID, atEnd bool) uint32 {
 	return 2 * uint32(n)
 }
 
-// fallsAway reports whether a far wall turns out of sight of a line that comes
+// hidesGround reports whether the next wall turns out of sight of a line that comes
 // to its corner, or doubles back along it as round a wall of no thickness.
-func fallsAway(along, toward flat, atEnd bool) bool {
-	fall, ahead := toward.cross(along), toward.dot(along)
+func hidesGround(along, toward geom.Vec2, atEnd bool) bool {
+	fall, ahead := toward.Cross(along), toward.Dot(along)
 	if atEnd {
 		fall = -fall
 	}
@@ -68,20 +72,20 @@ func fallsAway(along, toward flat, atEnd bool) bool {
 	return fall > 1e-9*ahead
 }
 
-// bendAt finds out about one end of one of the level's own walls. Gates and
-// excluded areas only take ground away, so they never make an end jut out.
-func (w *walker) bendAt(cell graph.CellID, edges []graph.Edge, i int, atEnd bool) bend {
-	known := &w.bends[endID(edges[i].Node, atEnd)]
+// classify returns the kind of one end of one of the level's own walls. Gates and
+// excluded areas only take ground away, so they never make a corner reflex.
+func (w *Walker) classify(cell graph.CellID, edges []graph.Edge, i int, atEnd bool) cornerKind {
+	known := &w.cornerKinds[endID(edges[i].Node, atEnd)]
 	if *known != unknown {
 		return *known
 	}
-	from, to := plan(edges[i].A), plan(edges[after(edges, i)].A)
+	from, to := edges[i].A.XZ(), edges[after(edges, i)].A.XZ()
 	if !atEnd {
 		from, to = to, from
 	}
-	*known = hidesNothing
-	if far, ok := w.farWall(cell, i, atEnd, false); ok && fallsAway(far.along, to.sub(from), atEnd) {
-		*known = jutsOut
+	*known = convex
+	if next, ok := w.nextWall(cell, i, atEnd, false); ok && hidesGround(next.along, to.Sub(from), atEnd) {
+		*known = reflex
 	}
 	return *known
 }
@@ -89,18 +93,18 @@ func (w *walker) bendAt(cell graph.CellID, edges []graph.Edge, i int, atEnd bool
 // A wall is the one that meets another at a corner.
 type wall struct {
 	corner graph.Spot // in the wall's own cell
-	along  flat       // from the corner to its other end
+	along  geom.Vec2  // from the corner to its other end
 	node   graph.NodeID
 }
 
-// maxFan bounds the cells that farWall passes round one corner.
+// maxFan bounds the cells that nextWall passes round one corner.
 const maxFan = 1024
 
-// farWall goes round one end of a wall, through the cells that meet there, to
+// nextWall goes round one end of a wall, through the cells that meet there, to
 // the next wall. If restricted, a cell that the walk may not enter is one too.
 // It reports false if that wall is in the same cell, which is convex and so
 // hides nothing.
-func (w *walker) farWall(cell graph.CellID, i int, atEnd, restricted bool) (wall, bool) {
+func (w *Walker) nextWall(cell graph.CellID, i int, atEnd, restricted bool) (wall, bool) {
 	edges := w.level.Edges(cell)
 	for passed := range maxFan {
 		if atEnd {
@@ -114,7 +118,7 @@ func (w *walker) farWall(cell graph.CellID, i int, atEnd, restricted bool) (wall
 			if !atEnd {
 				corner, other = other, corner
 			}
-			return wall{graph.Spot{Pos: corner, Cell: cell}, plan(other).sub(plan(corner)), e.Node}, passed > 0
+			return wall{graph.Spot{Pos: corner, Cell: cell}, other.XZ().Sub(corner.XZ()), e.Node}, passed > 0
 		}
 		cell, edges = e.Across, w.level.Edges(e.Across)
 		for i = 0; i < len(edges)-1 && edges[i].Node != e.Node; {

@@ -107,11 +107,11 @@ func TestWalkOnRealNavmeshes(t *testing.T) {
 		{corpusLevel(t, "detour/undulating.mset", 1), 1000, 2},
 	} {
 		l, rng := c.level, rand.New(rand.NewPCG(3, 3))
-		p, limit := influence.NewPropagator(l), 4*l.Spacing()+6
+		p, limit := influence.NewWalker(l), 4*l.Spacing()+6
 		distance := slices.Repeat([]float64{math.Inf(1)}, l.NumNodes())
 		for walk := range c.walks {
 			from := graph.NodeID(rng.IntN(l.NumNodes()))
-			reached := p.Walk(graph.Spot{Pos: l.NodePos(from), Cell: l.NodeCells(from)[0]}, limit, influence.Ground{})
+			reached := p.Walk(graph.Spot{Pos: l.NodePos(from), Cell: l.NodeCells(from)[0]}, limit, influence.Filter{})
 			for i, n := range reached.Nodes {
 				distance[n] = float64(reached.Distances[i])
 			}
@@ -137,9 +137,9 @@ func TestWalkOnRealNavmeshes(t *testing.T) {
 }
 
 // crowdAnchors returns the nodes of agents spread evenly by area, in order.
-func crowdAnchors(l *graph.Level, count int) []influence.Stand {
+func crowdAnchors(l *graph.Level, count int) []influence.Pose {
 	rng, box := rand.New(rand.NewPCG(1, 1)), l.Bounds()
-	var anchors []influence.Stand
+	var anchors []influence.Pose
 	for len(anchors) < count {
 		spot := testlevel.RandomSpot(l, rng)
 		area, edges := 0.0, l.Edges(spot.Cell)
@@ -148,10 +148,10 @@ func crowdAnchors(l *graph.Level, count int) []influence.Stand {
 			area += (a.X*b.Z - a.Z*b.X) / 2
 		}
 		if rng.Float64()*l.Spacing()*l.Spacing() < area {
-			anchors = append(anchors, influence.Stand{Node: l.NearestNode(spot)})
+			anchors = append(anchors, influence.Pose{Node: l.NearestNode(spot)})
 		}
 	}
-	slices.SortFunc(anchors, func(a, b influence.Stand) int { return int(a.Node) - int(b.Node) })
+	slices.SortFunc(anchors, func(a, b influence.Pose) int { return int(a.Node) - int(b.Node) })
 	return anchors
 }
 

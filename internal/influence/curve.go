@@ -1,6 +1,10 @@
 package influence
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
+)
 
 // A Shape is a family of curves of x in [0, 1].
 type Shape uint8
@@ -65,7 +69,7 @@ func (c *Curve) At(x float64) float64 {
 	case Linear:
 		return 1 - x
 	case Power:
-		return 1 - pow(x, c.Power)
+		return 1 - detmath.UnitPow(x, c.Power)
 	case Points:
 		return c.between(x)
 	}

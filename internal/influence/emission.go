@@ -2,7 +2,7 @@
 // one source of one kind lays on a level's nodes.
 //
 // A map is a pure function of the level, the Emission, the anchor and the shut
-// gates that the Emission feels, and is the same on every architecture. So
+// gates that affect it, and is the same on every architecture. So
 // maps can be computed anywhere, cached, shared between agents, and subtracted
 // exactly as they were added.
 package influence
@@ -123,19 +123,6 @@ type emissionRecord struct {
 	Range, Power, Cone, Eye, Side, Vertical      float64
 	Exclude                                      areaSet
 }
-
-// An areaSet has one bit for each AreaID.
-type areaSet [32]byte
-
-func areaSetOf(areas []graph.AreaID) areaSet {
-	var set areaSet
-	for _, a := range areas {
-		set[a/8] |= 1 << (a % 8)
-	}
-	return set
-}
-
-func (s *areaSet) has(a graph.AreaID) bool { return s[a/8]&(1<<(a%8)) != 0 }
 
 // AppendBinary appends e's canonical bytes, which identify it: they do not
 // depend on the order of Exclude or on fields that the curve's shape ignores.

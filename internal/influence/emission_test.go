@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -77,32 +78,32 @@ func TestEmissionCheck(t *testing.T) {
 func TestPortableMath(t *testing.T) {
 	for x := 0.0; x <= 1; x += 1.0 / 64 {
 		for _, n := range []float64{0.001, 0.3, 0.5, 1, 2.7, 4, 1000} {
-			if got := pow(x, n); math.Abs(got-math.Pow(x, n)) > 1e-7 {
-				t.Errorf("pow(%v, %v) = %v", x, n, got)
+			if got := detmath.UnitPow(x, n); math.Abs(got-math.Pow(x, n)) > 1e-7 {
+				t.Errorf("UnitPow(%v, %v) = %v", x, n, got)
 			}
 		}
 	}
 	for degrees := 0.0; degrees <= 360; degrees += 2.5 {
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
-		if got := direction(degrees); math.Hypot(got.x-cos, got.z-sin) > 1e-14 {
+		if got := direction(degrees); math.Hypot(got.X-cos, got.Z-sin) > 1e-14 {
 			t.Errorf("direction(%v) = %v", degrees, got)
 		}
 	}
 }
 
 func TestAnchorKeepsOnlyWhatMatters(t *testing.T) {
-	on, off := Stand{Pos: [3]int64{1, 2, 3}, Node: 5, Facing: 90}, Stand{Pos: [3]int64{1, 2, 3}, Node: graph.NoNode, Facing: 90}
+	on, off := Pose{Pos: [3]int64{1, 2, 3}, Node: 5, Facing: 90}, Pose{Pos: [3]int64{1, 2, 3}, Node: graph.NoNode, Facing: 90}
 	for _, c := range []struct {
 		e           Emission
-		stand, want Stand
+		stand, want Pose
 		ok          bool
 	}{
-		{Emission{}, on, Stand{Node: 5}, true},
-		{Emission{Exact: true}, on, Stand{Pos: on.Pos, Node: 5}, true},
+		{Emission{}, on, Pose{Node: 5}, true},
+		{Emission{Exact: true}, on, Pose{Pos: on.Pos, Node: 5}, true},
 		{Emission{Exact: true, Cone: 60}, on, on, true},
-		{Emission{Exact: true}, off, Stand{}, false},
-		{Emission{Spread: Radial}, on, Stand{Node: 5}, true},
-		{Emission{Spread: Radial}, off, Stand{Pos: on.Pos, Node: graph.NoNode}, true},
+		{Emission{Exact: true}, off, Pose{}, false},
+		{Emission{Spread: Radial}, on, Pose{Node: 5}, true},
+		{Emission{Spread: Radial}, off, Pose{Pos: on.Pos, Node: graph.NoNode}, true},
 	} {
 		if got, ok := c.e.Anchor(c.stand); got != c.want || ok != c.ok {
 			t.Errorf("%+v anchors %v at %v, %v", c.e, c.stand, got, ok)
@@ -124,7 +125,7 @@ func FuzzEmission(f *testing.F) {
 		if !bytes.Equal(marshal(t, e), data) {
 			t.Fatal("the bytes are not canonical")
 		}
-		anchor := Stand{Pos: [3]int64{x, 0, 1000}, Node: graph.NodeID(node), Facing: uint16(x)}
+		anchor := Pose{Pos: [3]int64{x, 0, 1000}, Node: graph.NodeID(node), Facing: uint16(x)}
 		if err := Map(p.AppendMap(nil, &e, anchor, nil)).Check(l.NumNodes()); err != nil {
 			t.Fatal(err)
 		}

@@ -17,7 +17,7 @@ type geodesic struct {
 	distances []float64
 }
 
-func newGeodesic(l *graph.Level, from graph.Spot, limit float64, g Ground) *geodesic {
+func newGeodesic(l *graph.Level, from graph.Spot, limit float64, g Filter) *geodesic {
 	o := &geodesic{level: l, shut: g.Shut, stops: append([]graph.Spot{from}, corners(l, g.Shut)...)}
 	costs := map[int]float64{} // of the link from stop i to stop i+1
 	for _, arc := range l.Arcs() {
@@ -55,7 +55,7 @@ func newGeodesic(l *graph.Level, from graph.Spot, limit float64, g Ground) *geod
 func corners(l *graph.Level, shut *graph.Blocked) []graph.Spot {
 	type end struct {
 		spot  graph.Spot
-		along flat
+		along geom.Vec2
 	}
 	var order [][3]int64
 	meeting := map[[3]int64][]end{}
@@ -70,14 +70,14 @@ func corners(l *graph.Level, shut *graph.Blocked) []graph.Spot {
 				if meeting[geom.Fix(p)] == nil {
 					order = append(order, geom.Fix(p))
 				}
-				meeting[geom.Fix(p)] = append(meeting[geom.Fix(p)], end{graph.Spot{Pos: p, Cell: c}, plan(b).sub(plan(e.A))})
+				meeting[geom.Fix(p)] = append(meeting[geom.Fix(p)], end{graph.Spot{Pos: p, Cell: c}, b.XZ().Sub(e.A.XZ())})
 			}
 		}
 	}
 	var spots []graph.Spot
 	for _, key := range order {
 		ends := meeting[key]
-		if len(ends) == 2 && math.Abs(ends[0].along.cross(ends[1].along)) < 1e-9 && ends[0].along.dot(ends[1].along) > 0 {
+		if len(ends) == 2 && math.Abs(ends[0].along.Cross(ends[1].along)) < 1e-9 && ends[0].along.Dot(ends[1].along) > 0 {
 			continue
 		}
 		for _, e := range ends {

@@ -14,55 +14,55 @@ import (
 const ChunkShift = 10
 
 // A Map is one agent's weights of one kind, in the form in which it is sent,
-// cached and added. It is a list of tiles in ascending order, each little-endian:
+// cached and added. It is a list of blocks in ascending order, each little-endian:
 //
-//	u24      the tile's number: it has the 8 nodes from 8 times that
+//	u24      the block's number: it has the 8 nodes from 8 times that
 //	8 x u16  their weights, up to WeightOne; 0 for a node past the level's last
 //
-// A tile is one cache line of a layer, and adding one takes no branch. All methods
+// A block is one cache line of a layer, and adding one takes no branch. All methods
 // but Check assume a Map that came from a Propagator or passed Check.
 type Map []byte
 
 const (
-	tileShift   = 3
-	tileNodes   = 1 << tileShift
+	blockShift  = 3
+	blockNodes  = 1 << blockShift
 	numberBytes = 3
 	numberMask  = 1<<(8*numberBytes) - 1
 	weightBytes = 2
-	tileBytes   = numberBytes + tileNodes*weightBytes
+	blockBytes  = numberBytes + blockNodes*weightBytes
 )
 
-type tile [tileBytes]byte
+type block [blockBytes]byte
 
-func (t *tile) number() int { return int(binary.LittleEndian.Uint32(t[:]) & numberMask) }
+func (t *block) number() int { return int(binary.LittleEndian.Uint32(t[:]) & numberMask) }
 
-// weight returns that of node n, which is in the tile, or of the tile's nth.
-func (t *tile) weight(n int) uint16 {
-	return binary.LittleEndian.Uint16(t[numberBytes+n&(tileNodes-1)*weightBytes:])
+// weight returns that of node n, which is in the block, or of the block's nth.
+func (t *block) weight(n int) uint16 {
+	return binary.LittleEndian.Uint16(t[numberBytes+n&(blockNodes-1)*weightBytes:])
 }
 
-func (m Map) tiles() int { return len(m) / tileBytes }
+func (m Map) blocks() int { return len(m) / blockBytes }
 
-func (m Map) tile(i int) *tile { return (*tile)(m[i*tileBytes:]) }
+func (m Map) block(i int) *block { return (*block)(m[i*blockBytes:]) }
 
-// seek returns the place of the first tile that has node n or a later one.
+// seek returns the place of the first block that has node n or a later one.
 func (m Map) seek(n graph.NodeID) int {
-	return sort.Search(m.tiles(), func(i int) bool { return m.tile(i).number() >= int(n>>tileShift) })
+	return sort.Search(m.blocks(), func(i int) bool { return m.block(i).number() >= int(n>>blockShift) })
 }
 
 // Check reports whether m is well formed for a level of numNodes nodes.
 func (m Map) Check(numNodes int) error {
-	if len(m)%tileBytes != 0 {
-		return fmt.Errorf("the map has %d bytes, which is not a whole number of tiles", len(m))
+	if len(m)%blockBytes != 0 {
+		return fmt.Errorf("the map has %d bytes, which is not a whole number of blocks", len(m))
 	}
 	end := 0
-	for i := range m.tiles() {
-		t := m.tile(i)
-		first := t.number() << tileShift
+	for i := range m.blocks() {
+		t := m.block(i)
+		first := t.number() << blockShift
 		if first < end || first >= numNodes {
-			return fmt.Errorf("the map's tile at node %d is out of order, or past the level's %d nodes", first, numNodes)
+			return fmt.Errorf("the map's block at node %d is out of order, or past the level's %d nodes", first, numNodes)
 		}
-		end = first + tileNodes
+		end = first + blockNodes
 		for n := first; n < end; n++ {
 			if w := t.weight(n); w > WeightOne || n >= numNodes && w != 0 {
 				return fmt.Errorf("the map has a weight of %d at node %d; the most is %d, at %d nodes", w, n, WeightOne, numNodes)
@@ -75,10 +75,10 @@ func (m Map) Check(numNodes int) error {
 // All yields the nodes that have a weight above zero, in ascending order.
 func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 	return func(yield func(graph.NodeID, uint16) bool) {
-		for i := range m.tiles() {
-			t := m.tile(i)
-			for k := range tileNodes {
-				if w := t.weight(k); w != 0 && !yield(graph.NodeID(t.number()<<tileShift+k), w) {
+		for i := range m.blocks() {
+			t := m.block(i)
+			for k := range blockNodes {
+				if w := t.weight(k); w != 0 && !yield(graph.NodeID(t.number()<<blockShift+k), w) {
 					return
 				}
 			}
@@ -89,10 +89,10 @@ func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 // At returns the weight of one node.
 func (m Map) At(n graph.NodeID) uint16 { return m.weightIn(m.seek(n), n) }
 
-// weightIn returns n's weight if the ith tile, which need not exist, has it.
+// weightIn returns n's weight if the ith block, which need not exist, has it.
 func (m Map) weightIn(i int, n graph.NodeID) uint16 {
-	if i < m.tiles() && m.tile(i).number() == int(n>>tileShift) {
-		return m.tile(i).weight(int(n))
+	if i < m.blocks() && m.block(i).number() == int(n>>blockShift) {
+		return m.block(i).weight(int(n))
 	}
 	return 0
 }
@@ -105,11 +105,34 @@ func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
 		if i == 0 || n < nodes[i-1] {
 			at = m.seek(n)
 		}
-		for at < m.tiles() && m.tile(at).number() < int(n>>tileShift) {
+		for at < m.blocks() && m.block(at).number() < int(n>>blockShift) {
 			at++
 		}
 		if w := m.weightIn(at, n); w != 0 {
 			dst[i] += float64(scale * float64(w))
 		}
 	}
+}
+
+// appendMap appends the Map that gives each reached node the weight of e's curve at its distance.
+func appendMap(dst []byte, reached *Reached, e *Emission) []byte {
+	perRange, open := 1/e.Range, -1
+	for i, distance := range reached.Distances {
+		x := float64(float64(distance) * perRange)
+		if x > 1 {
+			x = 1 // a distance can round up
+		}
+		weight := uint16(float64(e.Curve.At(x)*WeightOne) + 0.5)
+		if weight == 0 {
+			continue
+		}
+		n := int(reached.Nodes[i])
+		if n>>blockShift != open {
+			open = n >> blockShift
+			fresh := block{byte(open), byte(open >> 8), byte(open >> 16)}
+			dst = append(dst, fresh[:]...)
+		}
+		binary.LittleEndian.PutUint16(dst[len(dst)-(blockNodes-n&(blockNodes-1))*weightBytes:], weight)
+	}
+	return dst
 }

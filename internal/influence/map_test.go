@@ -10,12 +10,12 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// encode lays out tiles, each given as its number and then its leading weights.
-func encode(tiles ...[]int) Map {
+// encode lays out blocks, each given as its number and then its leading weights.
+func encode(blocks ...[]int) Map {
 	var m Map
-	for _, t := range tiles {
+	for _, t := range blocks {
 		m = append(m, byte(t[0]), byte(t[0]>>8), byte(t[0]>>16))
-		for _, w := range slices.Concat(t[1:], make([]int, tileNodes))[:tileNodes] {
+		for _, w := range slices.Concat(t[1:], make([]int, blockNodes))[:blockNodes] {
 			m = binary.LittleEndian.AppendUint16(m, uint16(w))
 		}
 	}
@@ -30,10 +30,10 @@ func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 	want, listed := make([]int64, numNodes), make([]int64, numNodes)
 	var nodes []graph.NodeID
 	var values []float64
-	for tile := range slices.Chunk(m, 19) {
+	for block := range slices.Chunk(m, 19) {
 		for i := range 8 {
-			n := 8*(int(tile[0])+int(tile[1])<<8+int(tile[2])<<16) + i
-			want[n], wantDirty[n>>ChunkShift] = scale*int64(binary.LittleEndian.Uint16(tile[3+2*i:])), true
+			n := 8*(int(block[0])+int(block[1])<<8+int(block[2])<<16) + i
+			want[n], wantDirty[n>>ChunkShift] = scale*int64(binary.LittleEndian.Uint16(block[3+2*i:])), true
 		}
 	}
 	for n, weight := range m.All() {
@@ -76,16 +76,16 @@ func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 func TestAddToEqualsThePortableVersion(t *testing.T) {
 	for seed := range trials(300) {
 		rng := rand.New(rand.NewPCG(seed, 1))
-		var tiles [][]int
+		var blocks [][]int
 		end := 0
 		for range rng.IntN(300) {
-			tile := []int{end + rng.IntN(20)/19*rng.IntN(300)}
-			for range tileNodes {
-				tile = append(tile, min(max(rng.IntN(WeightOne+4000)-2000, 0), WeightOne))
+			block := []int{end + rng.IntN(20)/19*rng.IntN(300)}
+			for range blockNodes {
+				block = append(block, min(max(rng.IntN(WeightOne+4000)-2000, 0), WeightOne))
 			}
-			tiles, end = append(tiles, tile), tile[0]+1
+			blocks, end = append(blocks, block), block[0]+1
 		}
-		m, numNodes := encode(tiles...), max(1, end*tileNodes+rng.IntN(2))
+		m, numNodes := encode(blocks...), max(1, end*blockNodes+rng.IntN(2))
 		if err := m.Check(numNodes); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -96,15 +96,15 @@ func TestAddToEqualsThePortableVersion(t *testing.T) {
 func TestCheckRefusesBrokenMaps(t *testing.T) {
 	good := encode([]int{0, 0, 0, 1}, []int{1, 2, 3})
 	for name, m := range map[string]Map{
-		"half a number":      good[:2],
-		"a weight short":     good[:len(good)-2],
-		"a byte over":        append(slices.Clone(good), 0),
-		"a tile past":        encode([]int{2}),
-		"the last tile":      encode([]int{numberMask, 1}),
-		"a node past":        encode([]int{1, 0, 0, 1}),
-		"a tile twice":       encode([]int{0, 1}, []int{0, 1}),
-		"tiles out of order": encode([]int{1, 1}, []int{0, 1}),
-		"a weight above":     encode([]int{0, WeightOne + 1}),
+		"half a number":       good[:2],
+		"a weight short":      good[:len(good)-2],
+		"a byte over":         append(slices.Clone(good), 0),
+		"a block past":        encode([]int{2}),
+		"the last block":      encode([]int{numberMask, 1}),
+		"a node past":         encode([]int{1, 0, 0, 1}),
+		"a block twice":       encode([]int{0, 1}, []int{0, 1}),
+		"blocks out of order": encode([]int{1, 1}, []int{0, 1}),
+		"a weight above":      encode([]int{0, WeightOne + 1}),
 	} {
 		if m.Check(10) == nil {
 			t.Errorf("%s: accepted", name)
@@ -115,8 +115,8 @@ func TestCheckRefusesBrokenMaps(t *testing.T) {
 	}
 }
 
-func TestAMapCanNumberMoreTilesThanTwoBytesDo(t *testing.T) {
-	const numNodes = tileNodes<<16 + 11
+func TestAMapCanNumberMoreBlocksThanTwoBytesDo(t *testing.T) {
+	const numNodes = blockNodes<<16 + 11
 	var reached Reached
 	for n := range graph.NodeID(numNodes) {
 		reached.Nodes, reached.Distances = append(reached.Nodes, n), append(reached.Distances, 1)

@@ -19,9 +19,9 @@ type field struct {
 	Map
 }
 
-func standAt(l *graph.Level, v graph.Vec, facing float64) Stand {
+func poseAt(l *graph.Level, v graph.Vec, facing float64) Pose {
 	_, node := l.Locate(v, l.DefaultReach(), graph.NoCell)
-	return Stand{Pos: geom.Fix(v), Node: node, Facing: uint16(facing * 100)}
+	return Pose{Pos: geom.Fix(v), Node: node, Facing: uint16(facing * 100)}
 }
 
 func emit(t *testing.T, l *graph.Level, e Emission, v graph.Vec, facing float64, gates ...graph.Box) field {
@@ -31,7 +31,7 @@ func emit(t *testing.T, l *graph.Level, e Emission, v graph.Vec, facing float64,
 		t.Fatal(err)
 	}
 	f := field{t: t, level: l}
-	if anchor, ok := e.Anchor(standAt(l, v, facing)); ok {
+	if anchor, ok := e.Anchor(poseAt(l, v, facing)); ok {
 		f.Map = NewPropagator(l).AppendMap(nil, &e, anchor, l.Block(gates))
 	}
 	if err := f.Check(l.NumNodes()); err != nil {
@@ -74,9 +74,9 @@ func TestOpenFloorMatchesTheClosedForm(t *testing.T) {
 			for degrees := 0.0; degrees < 360; degrees += 7 {
 				way := direction(degrees)
 				for _, d := range []float64{1, 5, 10, 15, 19} {
-					f.want(name+" by "+spread.String(), source.X+d*way.x, 0, source.Z+d*way.z, c.form(d/20))
+					f.want(name+" by "+spread.String(), source.X+d*way.X, 0, source.Z+d*way.Z, c.form(d/20))
 				}
-				f.want("out of range", source.X+21*way.x, 0, source.Z+21*way.z, 0)
+				f.want("out of range", source.X+21*way.X, 0, source.Z+21*way.Z, 0)
 			}
 			// At the nodes, from the agent itself, only the rounding is left.
 			f = emit(t, l, Emission{Range: 20, Curve: c.curve, Spread: spread, Exact: true}, source, 0)
@@ -169,7 +169,7 @@ func TestCone(t *testing.T) {
 			f := emit(t, l, Emission{Range: 9, Curve: Curve{Shape: Flat}, Spread: spread, Exact: true, Cone: cone}, at(10, 0, 10), 90)
 			for off, want := range map[float64]float64{0: 1, cone/2 - 6: 1, 6 - cone/2: 1, cone/2 + 6: 0, -6 - cone/2: 0, 180: 0} {
 				way := direction(math.Mod(450+off, 360))
-				f.want(fmt.Sprint(spread, " at ", off), 10+7*way.x, 0, 10+7*way.z, want)
+				f.want(fmt.Sprint(spread, " at ", off), 10+7*way.X, 0, 10+7*way.Z, want)
 			}
 		}
 	}
@@ -216,8 +216,8 @@ func TestSightWithoutGeometry(t *testing.T) {
 		l := testlevel.BuildMesh(t, 1.3, testlevel.Random(2*seed))
 		source := testlevel.RandomSpot(l, rng).Pos
 		f := emit(t, l, Emission{Range: 100, Spread: Sight, Exact: true}, source, 0)
-		from := testlevel.Snap(t, l, standAt(l, source, 0).Vec().X, 0, standAt(l, source, 0).Vec().Z)
-		walked := NewPropagator(l).Walk(from, 100, Ground{})
+		from := testlevel.Snap(t, l, poseAt(l, source, 0).Vec().X, 0, poseAt(l, source, 0).Vec().Z)
+		walked := NewWalker(l).Walk(from, 100, Filter{})
 		for n := range graph.NodeID(l.NumNodes()) {
 			lit, seen := f.At(n) > 0, Sees(l, from, 0, l.NodePos(n), nil)
 			if grazes := walked.to(n)-from.Pos.Dist(l.NodePos(n)) < 0.01; seen && !lit || lit && !grazes {
@@ -259,10 +259,10 @@ func TestAMapDependsOnlyOnItsKey(t *testing.T) {
 		used := NewPropagator(l)
 		for range 30 {
 			e := randomEmission(l, rng)
-			anchor, _ := e.Anchor(standAt(l, randomStart(l, rng).Pos, 359*rng.Float64()))
+			anchor, _ := e.Anchor(poseAt(l, randomStart(l, rng).Pos, 359*rng.Float64()))
 			var all, felt []graph.Box
 			for i := range 30 {
-				if gate := randomGate(l, rng); !e.Feels(l, anchor, gate) {
+				if gate := randomGate(l, rng); !e.AffectedBy(l, anchor, gate) {
 					all, unfelt = append(all, gate), unfelt+1
 				} else if i < 6 {
 					all, felt = append(all, gate), append(felt, gate)
@@ -290,7 +290,7 @@ func TestMapsAreStable(t *testing.T) {
 	p := NewPropagator(l)
 	for range 200 {
 		e := randomEmission(l, rng)
-		anchor, _ := e.Anchor(standAt(l, at(float64(rng.IntN(23000))/1000, 0, float64(rng.IntN(23000))/1000), float64(rng.IntN(360))))
+		anchor, _ := e.Anchor(poseAt(l, at(float64(rng.IntN(23000))/1000, 0, float64(rng.IntN(23000))/1000), float64(rng.IntN(360))))
 		for n, weight := range Map(p.AppendMap(nil, &e, anchor, nil)).All() {
 			pos := geom.Fix(l.NodePos(n)) // and not n, which is the level's to choose
 			hash += rand.NewPCG(uint64(pos[0]<<32+pos[2]), uint64(weight)).Uint64()
@@ -307,7 +307,7 @@ func TestAppendMapAllocatesNothing(t *testing.T) {
 	for spread := range Radial + 1 {
 		e := elaborate
 		e.Spread = spread
-		anchor, _ := e.Anchor(standAt(l, at(9, 0, 9), 45))
+		anchor, _ := e.Anchor(poseAt(l, at(9, 0, 9), 45))
 		m := p.AppendMap(nil, &e, anchor, shut)
 		if n := testing.AllocsPerRun(5, func() { m = p.AppendMap(m[:0], &e, anchor, shut) }); n != 0 {
 			t.Errorf("%v allocates %v times", spread, n)

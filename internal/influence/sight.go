@@ -29,21 +29,3 @@ func sightLine(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) (a, b 
 	to.Y += targetHeight * l.Metre()
 	return from, to
 }
-
-// A Cone is the directions in plan within an angle of a facing.
-type Cone struct {
-	apex, facing flat
-	cosine       float64 // of half the angle
-}
-
-// NewCone returns the cone of a full angle of up to 360 degrees, about a facing
-// of 0 to 360 degrees.
-func NewCone(apex graph.Vec, facing, degrees float64) Cone {
-	return Cone{apex: plan(apex), facing: direction(facing), cosine: direction(degrees / 2).x}
-}
-
-// Holds reports whether p is in the cone, its sides and apex included.
-func (c *Cone) Holds(p graph.Vec) bool {
-	away := plan(p).sub(c.apex)
-	return c.facing.dot(away) >= float64((c.cosine-1e-12)*math.Sqrt(away.dot(away)))
-}

@@ -28,7 +28,7 @@ func (src *influenceSource) propagator() *influence.Propagator {
 
 type mapKey struct {
 	emission *influence.Emission
-	anchor   influence.Stand
+	anchor   influence.Pose
 	shut     weak.Pointer[graph.Blocked] // weak, since it is larger than a map
 }
 
@@ -39,7 +39,7 @@ func (src *influenceSource) agentMap(s *snapshot.Snapshot, agent *snapshot.Recor
 	if e == nil {
 		return nil
 	}
-	anchor, ok := e.Anchor(agent.Stand)
+	anchor, ok := e.Anchor(agent.Pose)
 	if !ok {
 		return nil
 	}

@@ -26,13 +26,13 @@ type asker struct {
 	// me is the place that formulas call "me". It starts as the agent's.
 	me    graph.Vec
 	hasMe bool
-	// ground is where interest() may walk.
-	ground influence.Ground
+	// filter says where interest() may walk.
+	filter influence.Filter
 }
 
 // resolve makes a the given asker, in one tick.
 func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
-	*a = asker{snapshot: s, given: *given, faction: compose.NoFaction, ground: influence.Ground{Shut: s.Shut}}
+	*a = asker{snapshot: s, given: *given, faction: compose.NoFaction, filter: influence.Filter{Shut: s.Shut}}
 	a.keepTo(&s.Config.Plain)
 	if given.Faction != "" {
 		var err error
@@ -59,7 +59,7 @@ func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
 
 // keepTo keeps the asker's walks to the links and areas that the rules allow.
 func (a *asker) keepTo(rules *route.Rules) {
-	g := &a.ground
+	g := &a.filter
 	g.Links, g.Layers, g.Exclude = rules.Links, rules.Layers, nil
 	for area, cost := range rules.AreaCosts {
 		if math.IsInf(cost, 1) {

@@ -56,12 +56,12 @@ func (sf *spotFinder) score(q *msg.BestQuery, f *compiled, me graph.Spot) {
 			sf.nodes, sf.distances = append(sf.nodes, walked.Nodes[i]), append(sf.distances, distance)
 		}
 	}
-	if f.HasPeaks() {
+	if f.Normalizes() {
 		// The asker's place takes its value from the nodes of its cell, which
 		// a radius smaller than the cell may leave out.
 		sf.eval.around.surround(sf.level, me)
 		sf.extent = append(append(sf.extent[:0], sf.nodes...), sf.eval.around.nodes...)
-		sf.eval.reader.PeaksOver(sf.extent)
+		sf.eval.reader.MaximaOver(sf.extent)
 	}
 	sf.scores = resized(sf.scores, len(sf.nodes))
 	sf.eval.reader.Values(sf.scores, sf.nodes)
@@ -142,7 +142,7 @@ func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
 	if sf.claimed(at) {
 		return false
 	}
-	return c.node == graph.NoNode || sf.eval.influence.propagator().Clear(c.node, clearanceOf(sf.level, q), sf.asker.ground)
+	return c.node == graph.NoNode || sf.eval.influence.propagator().Walker.HasClearance(c.node, clearanceOf(sf.level, q), sf.asker.filter)
 }
 
 // pickNear returns, with equal chances, one of the usable candidates whose merit

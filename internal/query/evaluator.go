@@ -46,20 +46,20 @@ func (e *evaluator) bind(source string) (*compiled, *msg.Error) {
 // normalizeOverLevel makes the whole level the extent of the bound formula. The pass
 // over it is shared by a tick's queries, unless it depends on the asker.
 func (e *evaluator) normalizeOverLevel(f *compiled) {
-	if !f.HasPeaks() {
+	if !f.Normalizes() {
 		return
 	}
 	if !f.shared || slices.ContainsFunc(e.terms, func(t boundTerm) bool { return t.weights != nil }) {
-		e.reader.LevelPeaks()
+		e.reader.LevelMaxima()
 		return
 	}
-	key := peakKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
-	if peaks, ok := e.formulas.peaks.Get(key); ok {
-		e.reader.SetPeaks(peaks)
+	key := maximaKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
+	if maxima, ok := e.formulas.maxima.Get(key); ok {
+		e.reader.SetMaxima(maxima)
 		return
 	}
-	peaks := slices.Clone(e.reader.LevelPeaks())
-	e.formulas.peaks.Put(key, peaks, entryBytes+8*len(peaks)+len(f.String()))
+	maxima := slices.Clone(e.reader.LevelMaxima())
+	e.formulas.maxima.Put(key, maxima, entryBytes+8*len(maxima)+len(f.String()))
 }
 
 const wholeFormula = -1

@@ -99,12 +99,12 @@ func (e *evaluator) shapeAt(t *boundTerm, at graph.Spot) float64 {
 	var inside bool
 	switch t.Reads {
 	case formula.Interest:
-		return max(0, 1-e.influence.propagator().Distance(t.centre, at, t.Far, e.asker.ground)/t.Far)
+		return max(0, 1-e.influence.propagator().Walker.Distance(t.centre, at, t.Far, e.asker.filter)/t.Far)
 	case formula.Ring:
 		distance := t.centre.Pos.Dist(at.Pos)
 		inside = t.Near <= distance && distance <= t.Far
 	case formula.Cone:
-		inside = t.cone.Holds(at.Pos)
+		inside = t.cone.Contains(at.Pos)
 	case formula.Visible:
 		inside = influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos, e.asker.snapshot.Shut)
 	}
@@ -132,7 +132,7 @@ func (e *evaluator) walkFrom(me graph.Spot, radius float64) *walk {
 			radius = max(radius, e.terms[i].Far)
 		}
 	}
-	reached := e.influence.propagator().Walk(me, radius, e.asker.ground)
+	reached := e.influence.propagator().Walker.Walk(me, radius, e.asker.filter)
 	out.Nodes, out.Distances = append(out.Nodes[:0], reached.Nodes...), append(out.Distances[:0], reached.Distances...)
 	out.limit = radius
 	return out

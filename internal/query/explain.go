@@ -125,6 +125,6 @@ func mayReach(cfg *config.Config, agent *snapshot.Record, kind int, spot graph.S
 	if e == nil {
 		return false
 	}
-	// Whatever reaches a cell would feel a gate in it.
-	return e.Spread == influence.Radial || e.Feels(cfg.Level, agent.Stand, graph.Box{Min: spot.Pos, Max: spot.Pos})
+	// Whatever reaches a cell would be affected by a gate in it.
+	return e.Spread == influence.Radial || e.AffectedBy(cfg.Level, agent.Pose, graph.Box{Min: spot.Pos, Max: spot.Pos})
 }

@@ -67,14 +67,14 @@ func benchmarkFlee(b *testing.B, scene string, l *graph.Level, count int, side f
 		}
 	}
 	a.put(agents...)
-	answerer, s, walker := query.New(query.Options{Workers: 1}), a.Snapshot(), influence.NewPropagator(l)
+	answerer, s, walker := query.New(query.Options{Workers: 1}), a.Snapshot(), influence.NewWalker(l)
 
 	walks, flees := slices.Repeat([]time.Duration{time.Hour}, fleeing/fleeBatch), slices.Repeat([]time.Duration{time.Hour}, fleeing/fleeBatch)
 	for b.Loop() {
 		for i := range walks {
 			began := time.Now()
 			for _, start := range starts[i*fleeBatch:][:fleeBatch] {
-				walker.Walk(start, fleeRadius, influence.Ground{})
+				walker.Walk(start, fleeRadius, influence.Filter{})
 			}
 			walks[i] = min(walks[i], time.Since(began))
 		}

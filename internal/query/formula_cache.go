@@ -14,18 +14,18 @@ import (
 // The caches' sizes, and roughly what an entry costs besides its value.
 const (
 	formulaCacheBytes = 4 << 20
-	peakCacheBytes    = 256 << 10
+	maximaCacheBytes  = 256 << 10
 	entryBytes        = 128
 )
 
-// A formulaCache holds one world's compiled formulas, and their peaks in recent ticks.
+// A formulaCache holds one world's compiled formulas, and their maxima in recent ticks.
 type formulaCache struct {
 	compiled *lru.Cache[formulaKey, *compiled]
-	peaks    *lru.Cache[peakKey, []float64]
+	maxima   *lru.Cache[maximaKey, []float64]
 }
 
 func newFormulaCache() formulaCache {
-	return formulaCache{lru.New[formulaKey, *compiled](formulaCacheBytes), lru.New[peakKey, []float64](peakCacheBytes)}
+	return formulaCache{lru.New[formulaKey, *compiled](formulaCacheBytes), lru.New[maximaKey, []float64](maximaCacheBytes)}
 }
 
 type formulaKey struct {
@@ -33,7 +33,7 @@ type formulaKey struct {
 	source string
 }
 
-type peakKey struct {
+type maximaKey struct {
 	snapshot weak.Pointer[snapshot.Snapshot]
 	formula  *compiled
 	faction  int

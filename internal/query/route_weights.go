@@ -57,7 +57,7 @@ type routeEntry struct {
 type tickWeights struct {
 	weights  *route.Weights
 	snapshot *snapshot.Snapshot
-	peaks    []float64 // of the formula's normalize and invert
+	maxima   []float64 // of the formula's normalize and invert
 }
 
 // entry returns a route's entry, and notes that it is in use.
@@ -104,10 +104,10 @@ func (r *routeWeights) update(e *routeEntry, s *snapshot.Snapshot) *tickWeights 
 	reader.Bind(s, avoid, e.key.faction, nil)
 	field := &formulaField{&reader, compose.Lowest(s.Config, avoid)}
 	next := &tickWeights{snapshot: s}
-	if avoid.HasPeaks() {
-		next.peaks = slices.Clone(reader.LevelPeaks())
+	if avoid.Normalizes() {
+		next.maxima = slices.Clone(reader.LevelMaxima())
 	}
-	if prev == nil || !slices.Equal(prev.peaks, next.peaks) {
+	if prev == nil || !slices.Equal(prev.maxima, next.maxima) {
 		next.weights = terrain.Weigh(field, nil, nil)
 	} else if changed := changedSpans(&reader, prev.snapshot); len(changed) > 0 || prev.weights.Terrain() != terrain {
 		next.weights = terrain.Weigh(field, prev.weights, changed)

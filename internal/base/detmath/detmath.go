@@ -39,6 +39,32 @@ func Pow(x, y float64) float64 {
 	return math.Pow(x, whole) * Exp2(float64(fraction*log2(x)))
 }
 
+// UnitPow returns x^n for x in [0, 1] and n in (0, 1000], within 1e-7 of it. Its last digits differ
+// from those of Pow, and the weights in stored layers were rounded from them.
+func UnitPow(x, n float64) float64 {
+	whole := int(n)
+	result := 1.0
+	for square, k := x, whole; k > 0; k >>= 1 {
+		if k&1 != 0 {
+			result *= square
+		}
+		square *= square
+	}
+	// Each binary digit of the fraction stands for one more square root.
+	fraction := n - float64(whole)
+	if fraction > 0 && x == 0 {
+		return 0
+	}
+	for digits := 0; fraction > 0 && digits < 28; digits++ {
+		x = math.Sqrt(x)
+		if fraction += fraction; fraction >= 1 {
+			result *= x
+			fraction--
+		}
+	}
+	return float64(result)
+}
+
 // log2 returns the binary logarithm of a finite x above 0.
 func log2(x float64) float64 {
 	m, exponent := math.Frexp(x)
@@ -55,6 +81,22 @@ func log2(x float64) float64 {
 }
 
 var logCoefficients = [...]float64{1. / 21, 1. / 19, 1. / 17, 1. / 15, 1. / 13, 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3, 1}
+
+// Sincos returns the sine and cosine of an angle of 0 to 360 degrees.
+func Sincos(degrees float64) (sin, cos float64) {
+	quarter := int(degrees / 90)
+	radians := (degrees - float64(90*quarter)) * (math.Pi / 180)
+	// Sum the series of e^(i radians).
+	cos = 1
+	for k, re, im := 1.0, 1.0, 0.0; k <= 22; k++ {
+		re, im = -im*radians/k, re*radians/k
+		cos, sin = cos+re, sin+im
+	}
+	for range quarter {
+		cos, sin = -sin, cos
+	}
+	return sin, cos
+}
 
 // Tan returns the tangent of an angle of 0 to 90 degrees.
 func Tan(degrees float64) float64 { return sin(degrees) / sin(90-degrees) }

@@ -84,13 +84,13 @@ func (s *summer) add(agent *msg.Agent) error {
 	if agent.Strength != nil {
 		strength = int64(world.FixStrength(*agent.Strength))
 	}
-	stand := influence.Stand{Pos: geom.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
-	if spot, ok := level.Snap(stand.Vec(), cfg.Reach); ok {
-		stand.Node = level.NearestNode(spot)
+	pose := influence.Pose{Pos: geom.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
+	if spot, ok := level.Snap(pose.Vec(), cfg.Reach); ok {
+		pose.Node = level.NearestNode(spot)
 	}
 	for i := range cfg.Profiles[profile].Emits {
 		e := &cfg.Profiles[profile].Emits[i]
-		anchor, ok := e.Anchor(stand)
+		anchor, ok := e.Anchor(pose)
 		if !ok {
 			continue
 		}

@@ -10,12 +10,12 @@ import (
 // NeedsFaction returns the first term of p that factions read differently, or
 // nil if all read the same.
 func NeedsFaction(cfg *config.Config, p *formula.Program) *formula.Term {
-	var partisan []bool // by named map, each of which comes after those it reads
+	var perFaction []bool // by named map, each of which comes after those it reads
 	find := func(p *formula.Program) *formula.Term {
 		terms := p.Terms()
 		i := slices.IndexFunc(terms, func(t formula.Term) bool {
 			if t.Reads == formula.NamedMap {
-				return partisan[MapIndex(cfg, t.Name)]
+				return perFaction[MapIndex(cfg, t.Name)]
 			}
 			return t.Who == formula.Allies || t.Who == formula.Enemies
 		})
@@ -25,7 +25,7 @@ func NeedsFaction(cfg *config.Config, p *formula.Program) *formula.Term {
 		return &terms[i]
 	}
 	for _, m := range cfg.Maps {
-		partisan = append(partisan, find(m.Formula) != nil)
+		perFaction = append(perFaction, find(m.Formula) != nil)
 	}
 	return find(p)
 }

@@ -12,9 +12,9 @@ import (
 // not safe for concurrent use.
 type Composer struct {
 	reader Reader
-	// peaks holds, by index into Maps, the peaks that last was composed with.
-	last  *snapshot.Snapshot
-	peaks [][]float64
+	// maxima holds, by index into Maps, the maxima that last was composed with.
+	last   *snapshot.Snapshot
+	maxima [][]float64
 
 	values [column.ChunkLen]float64
 	bits   [column.ChunkLen]int64
@@ -33,7 +33,7 @@ func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
 		return
 	}
 	if prev == nil || prev != c.last {
-		c.peaks = make([][]float64, len(next.Maps))
+		c.maxima = make([][]float64, len(next.Maps))
 	}
 	for index := range next.Maps {
 		program := cfg.Maps[index/len(cfg.Factions)].Formula
@@ -53,9 +53,9 @@ func (c *Composer) column(prev *snapshot.Snapshot, index int) column.Column {
 			return old
 		}
 	}
-	peaks := c.reader.LevelPeaks()
-	rescaled := !slices.Equal(peaks, c.peaks[index])
-	c.peaks[index] = append(c.peaks[index][:0], peaks...)
+	maxima := c.reader.LevelMaxima()
+	rescaled := !slices.Equal(maxima, c.maxima[index])
+	c.maxima[index] = append(c.maxima[index][:0], maxima...)
 
 	col := old.Resized(column.Chunks(nodes))
 	for chunk := range col {

@@ -113,7 +113,7 @@ func TestReaderAllocatesNothing(t *testing.T) {
 	s, nodes, dst := snapshot.New(cfg), []graph.NodeID{3, 1500, 3000}, make([]float64, 3)
 	if n := testing.AllocsPerRun(5, func() {
 		r.Bind(s, p, blue, nil)
-		r.LevelPeaks()
+		r.LevelMaxima()
 		r.Values(dst, nodes)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)

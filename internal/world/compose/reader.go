@@ -30,7 +30,7 @@ type Reader struct {
 	program  *formula.Program
 	asker    Asker
 	inputs   []input // by term
-	peaks    []float64
+	maxima   []float64
 	eval     formula.Evaluator
 
 	nodes      []graph.NodeID // the places being read, unless wholeLevel
@@ -48,7 +48,7 @@ type input struct {
 // the snapshot's config. faction may be NoFaction unless NeedsFaction finds a
 // term, and asker may be nil unless the program needs one.
 func (r *Reader) Bind(s *snapshot.Snapshot, p *formula.Program, faction int, asker Asker) {
-	r.snapshot, r.program, r.asker, r.peaks = s, p, asker, r.peaks[:0]
+	r.snapshot, r.program, r.asker, r.maxima = s, p, asker, r.maxima[:0]
 	cfg, terms := s.Config, p.Terms()
 	r.inputs = slices.Grow(r.inputs[:0], len(terms))[:len(terms)]
 	for i := range terms {
@@ -94,16 +94,16 @@ func MapIndex(cfg *config.Config, name string) int {
 
 // Values fills dst with the formula's value at each of the nodes, which is
 // fastest if they ascend. normalize and invert take these nodes for the whole
-// extent, unless LevelPeaks or SetPeaks has been called since Bind.
+// extent, unless LevelMaxima or SetMaxima has been called since Bind.
 func (r *Reader) Values(dst []float64, nodes []graph.NodeID) {
 	r.nodes, r.wholeLevel = nodes, false
-	r.eval.Eval(dst[:len(nodes)], r.program, r, 0, r.peaks)
+	r.eval.Eval(dst[:len(nodes)], r.program, r, 0, r.maxima)
 }
 
 // Range is Values for the nodes first, first+1 and so on.
 func (r *Reader) Range(dst []float64, first graph.NodeID) {
 	r.wholeLevel = true
-	r.eval.Eval(dst, r.program, r, int(first), r.peaks)
+	r.eval.Eval(dst, r.program, r, int(first), r.maxima)
 }
 
 // Term fills dst with the values of one of the program's terms.
@@ -112,23 +112,23 @@ func (r *Reader) Term(dst []float64, term int, nodes []graph.NodeID) {
 	r.Load(dst[:len(nodes)], term, 0)
 }
 
-// LevelPeaks makes the whole level the extent of normalize and invert, which
-// takes one pass over it for each of them. The result is for SetPeaks, and is
+// LevelMaxima makes the whole level the extent of normalize and invert, which
+// takes one pass over it for each of them. The result is for SetMaxima, and is
 // valid until the next Bind.
-func (r *Reader) LevelPeaks() []float64 {
+func (r *Reader) LevelMaxima() []float64 {
 	r.wholeLevel = true
-	r.peaks = r.eval.AppendPeaks(r.peaks[:0], r.program, r, r.snapshot.Config.Level.NumNodes())
-	return r.peaks
+	r.maxima = r.eval.AppendMaxima(r.maxima[:0], r.program, r, r.snapshot.Config.Level.NumNodes())
+	return r.maxima
 }
 
-// PeaksOver makes the nodes the extent of normalize and invert.
-func (r *Reader) PeaksOver(nodes []graph.NodeID) {
+// MaximaOver makes the nodes the extent of normalize and invert.
+func (r *Reader) MaximaOver(nodes []graph.NodeID) {
 	r.nodes, r.wholeLevel = nodes, false
-	r.peaks = r.eval.AppendPeaks(r.peaks[:0], r.program, r, len(nodes))
+	r.maxima = r.eval.AppendMaxima(r.maxima[:0], r.program, r, len(nodes))
 }
 
-// SetPeaks copies in what LevelPeaks gave for an equal binding.
-func (r *Reader) SetPeaks(peaks []float64) { r.peaks = append(r.peaks[:0], peaks...) }
+// SetMaxima copies in what LevelMaxima gave for an equal binding.
+func (r *Reader) SetMaxima(maxima []float64) { r.maxima = append(r.maxima[:0], maxima...) }
 
 // Load implements formula.Source.
 func (r *Reader) Load(dst []float64, term, first int) {
@@ -177,7 +177,7 @@ func addLayer(dst []float64, nodes []graph.NodeID, layer *snapshot.Layer, nowMS 
 }
 
 // Changed reports whether any layer or named map that the formula reads differs
-// in one chunk between prev and the bound snapshot. If none does, and the peaks
+// in one chunk between prev and the bound snapshot. If none does, and the maxima
 // are the same, so are the formula's values there. prev may be nil.
 func (r *Reader) Changed(prev *snapshot.Snapshot, chunk int) bool {
 	next := r.snapshot

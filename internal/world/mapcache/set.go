@@ -19,7 +19,7 @@ type Set struct {
 
 // A Key tells apart the maps of one Set.
 type Key struct {
-	Anchor influence.Stand
+	Anchor influence.Pose
 	Gates  uint64 // a hash of the shut gates in its reach; 0 for none
 }
 
@@ -42,7 +42,7 @@ type Ground struct {
 }
 
 // AtNode reports whether an anchor is just a node, so that other agents are likely to need its map.
-func (s *Set) AtNode(anchor influence.Stand) bool { return !s.Exact && anchor.Node != graph.NoNode }
+func (s *Set) AtNode(anchor influence.Pose) bool { return !s.Exact && anchor.Node != graph.NoNode }
 
 // plain reports whether a key's map belongs in the arena.
 func (s *Set) plain(k Key) bool { return k.Gates == 0 && s.AtNode(k.Anchor) }

@@ -51,7 +51,7 @@ func (j *Job) SetShut(boxes []graph.Box) {
 }
 
 // AddKey asks for the map of Emissions[emission] at an anchor.
-func (j *Job) AddKey(emission int, anchor influence.Stand) {
+func (j *Job) AddKey(emission int, anchor influence.Pose) {
 	j.Keys = append(j.Keys, byte(emission))
 	j.Keys = binary.LittleEndian.AppendUint32(j.Keys, uint32(anchor.Node))
 	j.Keys = binary.LittleEndian.AppendUint16(j.Keys, anchor.Facing)
@@ -63,7 +63,7 @@ func (j *Job) AddKey(emission int, anchor influence.Stand) {
 // Len returns the number of keys.
 func (j *Job) Len() int { return len(j.Keys) / keyBytes }
 
-func (j *Job) key(i int) (emission int, anchor influence.Stand) {
+func (j *Job) key(i int) (emission int, anchor influence.Pose) {
 	b := j.Keys[i*keyBytes:]
 	anchor.Node = graph.NodeID(binary.LittleEndian.Uint32(b[1:]))
 	anchor.Facing = binary.LittleEndian.Uint16(b[5:])

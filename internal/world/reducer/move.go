@@ -14,7 +14,7 @@ func (r *Resolver) Same(a, b *snapshot.Record) bool {
 	if a.Node != b.Node || a.Strength != b.Strength || a.Faction != b.Faction || a.Profile != b.Profile {
 		return false
 	}
-	return a.Node != graph.NoNode && !r.exact[a.Profile] || a.Stand == b.Stand
+	return a.Node != graph.NoNode && !r.exact[a.Profile] || a.Pose == b.Pose
 }
 
 // A Source is all that an agent's maps depend on, but for where it stands. The zero Source is nobody's.

@@ -56,7 +56,7 @@ profiles:
 }
 
 func (r *rig) at(node graph.NodeID, profile uint8) *snapshot.Record {
-	record := &snapshot.Record{Stand: influence.Stand{Node: node, Pos: geom.Fix(r.resolver.Config.Level.NodePos(node))}}
+	record := &snapshot.Record{Pose: influence.Pose{Node: node, Pos: geom.Fix(r.resolver.Config.Level.NodePos(node))}}
 	record.State, record.Strength, record.Profile = snapshot.Ownerless, influence.StrengthOne, profile
 	return record
 }

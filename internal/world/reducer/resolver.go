@@ -108,7 +108,7 @@ func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32) 
 	emits := r.profiles[record.Profile]
 	for i := range emits {
 		e := &emits[i]
-		anchor, ok := e.Anchor(record.Stand)
+		anchor, ok := e.Anchor(record.Pose)
 		if !ok {
 			continue
 		}
@@ -123,7 +123,7 @@ func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32) 
 }
 
 // gates returns the hash of the shut gates in a map's reach.
-func (r *Resolver) gates(e *emission, anchor influence.Stand) uint64 {
+func (r *Resolver) gates(e *emission, anchor influence.Pose) uint64 {
 	if !e.AtNode(anchor) {
 		return r.hashInReach(e, anchor)
 	}
@@ -136,9 +136,9 @@ func (r *Resolver) gates(e *emission, anchor influence.Stand) uint64 {
 	return e.gatesAt[anchor.Node] - 1
 }
 
-func (r *Resolver) hashInReach(e *emission, anchor influence.Stand) (sum uint64) {
+func (r *Resolver) hashInReach(e *emission, anchor influence.Pose) (sum uint64) {
 	for i, box := range r.ground.Shut {
-		if e.Feels(e.Level, anchor, box) {
+		if e.AffectedBy(e.Level, anchor, box) {
 			sum += r.hashes[i]
 		}
 	}

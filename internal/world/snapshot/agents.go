@@ -60,7 +60,7 @@ func (a *Agents) Slots() int { return len(a.columns[colID]) << column.ChunkShift
 func (a *Agents) Record(slot int) Record {
 	c := &a.columns
 	return Record{
-		Stand: influence.Stand{
+		Pose: influence.Pose{
 			Pos:    a.pos(slot),
 			Node:   graph.NodeID(c[colNode].At(slot) - 1),
 			Facing: uint16(c[colFacing].At(slot)),

@@ -21,7 +21,7 @@ func (s State) Live() bool { return s == Owned || s == Ownerless }
 
 // A Record is one slot of the agent table.
 type Record struct {
-	influence.Stand
+	influence.Pose
 	Seq uint64 // of the Writer's update that made this record
 	Traits
 }

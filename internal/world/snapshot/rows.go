@@ -19,8 +19,8 @@ type Rows struct {
 // Record returns row i.
 func (r *Rows) Record(i int32) Record {
 	return Record{
-		Stand: influence.Stand{Pos: [3]int64{r.X[i], r.Y[i], r.Z[i]}, Node: r.Node[i], Facing: r.Facing[i]},
-		Seq:   uint64(r.Seq[i]), Traits: r.Traits[i],
+		Pose: influence.Pose{Pos: [3]int64{r.X[i], r.Y[i], r.Z[i]}, Node: r.Node[i], Facing: r.Facing[i]},
+		Seq:  uint64(r.Seq[i]), Traits: r.Traits[i],
 	}
 }
 

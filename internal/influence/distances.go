@@ -28,19 +28,19 @@ func (r *Reached) keep(accept func(graph.NodeID) bool) {
 
 var unreached = float32(math.Inf(1))
 
-// A nodeSet gathers distances in any order and gives them back sorted by node.
+// A distanceSet gathers distances in any order and gives them back sorted by node.
 // Its work depends on how many nodes were set, not on the size of the level.
-type nodeSet struct {
+type distanceSet struct {
 	distance []float32 // by node; unreached unless set
 	members  []uint64  // one bit a node
 	used     []uint32  // the words of members that are not zero
 }
 
-func newNodeSet(nodes int) nodeSet {
-	return nodeSet{distance: slices.Repeat([]float32{unreached}, nodes), members: make([]uint64, nodes/64+1)}
+func newDistanceSet(nodes int) distanceSet {
+	return distanceSet{distance: slices.Repeat([]float32{unreached}, nodes), members: make([]uint64, nodes/64+1)}
 }
 
-func (s *nodeSet) set(n graph.NodeID, distance float32) {
+func (s *distanceSet) set(n graph.NodeID, distance float32) {
 	s.distance[n] = distance
 	word := &s.members[n/64]
 	if *word == 0 {
@@ -50,7 +50,7 @@ func (s *nodeSet) set(n graph.NodeID, distance float32) {
 }
 
 // drain replaces out's contents with the set's, and empties the set.
-func (s *nodeSet) drain(out *Reached) {
+func (s *distanceSet) drain(out *Reached) {
 	slices.Sort(s.used)
 	nodes, distances := out.Nodes[:0], out.Distances[:0]
 	for _, w := range s.used {

@@ -59,12 +59,12 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 			allowed = 0.2 // on hills, a leg that grazes a corner is shorter than one that touches it
 		}
 		l := testlevel.BuildMesh(t, []float64{1, 1.7, 3, 8}[rng.IntN(4)], mesh)
-		p := NewPropagator(l)
-		allowed += 2 * p.walker.near // a walk may cut a corner by the width of a seam
+		p := NewWalker(l)
+		allowed += 2 * p.tolerance // a walk may cut a corner by the width of a seam
 		for round := range 3 {
-			var ground Ground
+			var ground Filter
 			if round > 0 {
-				ground = Ground{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
+				ground = Filter{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
 			}
 			from := randomStart(l, rng)
 			if ground.Shut.Has(from.Cell) {
@@ -93,16 +93,16 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 // side is a wall with no thickness, which a walk must turn right round.
 func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
 	l := testlevel.Build(t, 1, rect(-4, 0, 0, 8, 0), rect(0, 10, 0, 4, 0), testlevel.Ramp(0, 10, 4, 8, 0, 8))
-	p := NewPropagator(l)
+	p := NewWalker(l)
 	for _, z := range []float64{1, 3.95, 4} {
 		from := testlevel.Snap(t, l, 7.5, 0, z)
-		exact := newGeodesic(l, from, 100, Ground{})
-		reached := p.Walk(from, 100, Ground{})
+		exact := newGeodesic(l, from, 100, Filter{})
+		reached := p.Walk(from, 100, Filter{})
 		if len(reached.Nodes) != l.NumNodes() {
 			t.Fatalf("from z = %v, reached %d of %d nodes", z, len(reached.Nodes), l.NumNodes())
 		}
 		top := testlevel.Snap(t, l, 7.5, 6, 5)
-		if got, want := p.Distance(from, top, 100, Ground{}), exact.to(top, 100); math.Abs(got-want) > 0.05 || got < 14 {
+		if got, want := p.Distance(from, top, 100, Filter{}), exact.to(top, 100); math.Abs(got-want) > 0.05 || got < 14 {
 			t.Errorf("from z = %v, up the ramp is %.3f, want %.3f", z, got, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
 // to have a direction of its own.
 func TestWalkRoundsACornerBesideAGridLine(t *testing.T) {
 	l := testlevel.Build(t, 16, rect(0, 40, 0, 15.93, 0), rect(0, 10, 15.93, 40, 0))
-	reached := NewPropagator(l).Walk(testlevel.Snap(t, l, 14, 0, 2), 100, Ground{})
+	reached := NewWalker(l).Walk(testlevel.Snap(t, l, 14, 0, 2), 100, Filter{})
 	if len(reached.Nodes) != l.NumNodes() {
 		t.Errorf("reached %d of %d nodes", len(reached.Nodes), l.NumNodes())
 	}
@@ -130,10 +130,10 @@ func TestWalkCrossesSeams(t *testing.T) {
 		}
 	}
 	l := testlevel.Build(t, 0.7, tiles...)
-	p := NewPropagator(l)
+	p := NewWalker(l)
 	for range trials(300) {
 		from := randomStart(l, rng)
-		reached := p.Walk(from, 60, Ground{})
+		reached := p.Walk(from, 60, Filter{})
 		for n := range graph.NodeID(l.NumNodes()) {
 			to := l.NodePos(n)
 			if inner := func(v graph.Vec) bool { return v.Z > 1 && v.Z < 30 }; !inner(to) || !inner(from.Pos) {
@@ -146,9 +146,9 @@ func TestWalkCrossesSeams(t *testing.T) {
 	}
 }
 
-func TestClear(t *testing.T) {
+func TestHasClearance(t *testing.T) {
 	l := testlevel.Build(t, 0.5, rect(0, 10, 0, 10, 0), rect(0, 10, 0, 10, 3))
-	p := NewPropagator(l)
+	p := NewWalker(l)
 	shut := l.Block([]graph.Box{{Min: at(8, 0, 0), Max: at(10, 1, 10)}})
 	for n := range graph.NodeID(l.NumNodes()) {
 		v, east := l.NodePos(n), 10.0
@@ -157,8 +157,8 @@ func TestClear(t *testing.T) {
 		}
 		room := min(v.X, east-v.X, v.Z, 10-v.Z)
 		for _, clearance := range []float64{0, 0.5, 1.3} {
-			if got, want := p.Clear(n, clearance, Ground{Shut: shut}), room > 0 && room >= clearance; got != want {
-				t.Fatalf("Clear(%v, %v) = %v", v, clearance, got)
+			if got, want := p.HasClearance(n, clearance, Filter{Shut: shut}), room > 0 && room >= clearance; got != want {
+				t.Fatalf("HasClearance(%v, %v) = %v", v, clearance, got)
 			}
 		}
 	}

@@ -1,0 +1,86 @@
+package influence
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// An areaSet has one bit for each AreaID.
+type areaSet [32]byte
+
+func areaSetOf(areas []graph.AreaID) areaSet {
+	var set areaSet
+	for _, a := range areas {
+		set[a/8] |= 1 << (a % 8)
+	}
+	return set
+}
+
+func (s *areaSet) has(a graph.AreaID) bool { return s[a/8]&(1<<(a%8)) != 0 }
+
+// covers reports whether all the cells of a node are of areas in s.
+func (s *areaSet) covers(l *graph.Level, n graph.NodeID) bool {
+	cells := l.NodeCells(n)
+	return s.has(l.CellArea(cells[0])) && (cells[1] == graph.NoCell || s.has(l.CellArea(cells[1])))
+}
+
+// An exclusionBorder is the outline of the excluded areas near one source.
+// Influence that travels straight, and not over the mesh, stops at it.
+type exclusionBorder struct {
+	level    *graph.Level
+	excluded *areaSet
+	edges    []borderEdge
+	cells    []graph.CellID
+}
+
+type borderEdge struct{ a, b graph.Vec }
+
+// find makes x the border of some areas within reach of a point.
+func (x *exclusionBorder) find(excluded *areaSet, at graph.Vec, reach float64) {
+	x.excluded, x.edges = excluded, x.edges[:0]
+	if *excluded == (areaSet{}) {
+		return
+	}
+	l := x.level
+	room := graph.Vec{X: reach, Y: reach + l.DefaultReach().Vertical, Z: reach}
+	x.cells = l.AppendCellsIn(x.cells[:0], graph.Box{Min: at.Sub(room), Max: at.Add(room)})
+	for _, c := range x.cells {
+		if !excluded.has(l.CellArea(c)) {
+			continue
+		}
+		edges := l.Edges(c)
+		for i, e := range edges {
+			if e.Across == graph.NoCell || !excluded.has(l.CellArea(e.Across)) {
+				x.edges = append(x.edges, borderEdge{e.A, edges[after(edges, i)].A})
+			}
+		}
+	}
+}
+
+// blocks reports whether a node is inside the excluded areas, or the line to it
+// passes into them within a person's height of their ground.
+func (x *exclusionBorder) blocks(from graph.Vec, n graph.NodeID) bool {
+	if x.excluded.covers(x.level, n) {
+		return true
+	}
+	to := x.level.NodePos(n)
+	line := to.XZ().Sub(from.XZ())
+	for _, e := range x.edges {
+		a, b := e.a.XZ().Sub(from.XZ()), e.b.XZ().Sub(from.XZ())
+		// The excluded side is on an edge's left, so going in, a is on the line's.
+		sideA, sideB := line.Cross(a), line.Cross(b)
+		if sideA < 0 || sideB > 0 || sideA == sideB {
+			continue
+		}
+		t := a.Cross(b) / (sideB - sideA)
+		if t < -1e-9 || t > 1-1e-9 {
+			continue
+		}
+		above := from.Lerp(to, t).Y - e.a.Lerp(e.b, sideA/(sideA-sideB)).Y
+		if math.Abs(above) <= 2*x.level.Metre() {
+			return true
+		}
+	}
+	return false
+}
