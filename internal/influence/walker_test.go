@@ -49,7 +49,6 @@ func (r Reached) to(n graph.NodeID) float64 {
 }
 
 func TestWalkIsTheGeodesic(t *testing.T) {
-	const limit = 25
 	for seed := range trials(60) {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		mesh, allowed := testlevel.Random(seed), 0.0
@@ -59,31 +58,44 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 			allowed = 0.2 // on hills, a leg that grazes a corner is shorter than one that touches it
 		}
 		l := testlevel.BuildMesh(t, []float64{1, 1.7, 3, 8}[rng.IntN(4)], mesh)
-		p := NewWalker(l)
-		allowed += 2 * p.tolerance // a walk may cut a corner by the width of a seam
-		for round := range 3 {
-			var ground Filter
-			if round > 0 {
-				ground = Filter{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
+		checkGeodesic(t, l, seed, rng, allowed)
+	}
+}
+
+func TestWalkIsTheGeodesicOnAMeshLikeRecasts(t *testing.T) {
+	for seed := range max(trials(4), 1) {
+		l := testlevel.BuildMesh(t, []float64{1.7, 3, 1, 8}[seed%4], testlevel.Realistic(seed))
+		checkGeodesic(t, l, seed, rand.New(rand.NewPCG(seed, 7)), 0.2)
+	}
+}
+
+// checkGeodesic compares a few random walks, some with gates and links, with the slow oracle.
+func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, allowed float64) {
+	const limit = 25
+	p := NewWalker(l)
+	allowed += 2 * p.tolerance // a walk may cut a corner by the width of a seam
+	for round := range 3 {
+		var ground Filter
+		if round > 0 {
+			ground = Filter{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
+		}
+		from := randomStart(l, rng)
+		if ground.Shut.Has(from.Cell) {
+			continue
+		}
+		exact := newGeodesic(l, from, limit+1, ground)
+		check := func(to graph.Vec, got, want float64) {
+			if math.Abs(min(got, limit)-min(want, limit)) > allowed {
+				t.Fatalf("seed %d, round %d, spacing %v: from %v to %v is %.4f, want %.4f", seed, round, l.Spacing(), from, to, got, want)
 			}
-			from := randomStart(l, rng)
-			if ground.Shut.Has(from.Cell) {
-				continue
-			}
-			exact := newGeodesic(l, from, limit+1, ground)
-			check := func(to graph.Vec, got, want float64) {
-				if math.Abs(min(got, limit)-min(want, limit)) > allowed {
-					t.Fatalf("seed %d, round %d, spacing %v: from %v to %v is %.4f, want %.4f", seed, round, l.Spacing(), from, to, got, want)
-				}
-			}
-			reached := p.Walk(from, limit, ground)
-			for n := range graph.NodeID(l.NumNodes()) {
-				check(l.NodePos(n), reached.to(n), exact.toNode(n, limit+1))
-			}
-			for range 10 {
-				if to := testlevel.RandomSpot(l, rng); !ground.Shut.Has(to.Cell) {
-					check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
-				}
+		}
+		reached := p.Walk(from, limit, ground)
+		for n := range graph.NodeID(l.NumNodes()) {
+			check(l.NodePos(n), reached.to(n), exact.toNode(n, limit+1))
+		}
+		for range 10 {
+			if to := testlevel.RandomSpot(l, rng); !ground.Shut.Has(to.Cell) {
+				check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
 			}
 		}
 	}
