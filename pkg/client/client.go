@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"sync"
 	"time"
 
@@ -21,8 +20,6 @@ const (
 	// leave when the coordinator notices the silence.
 	byeTimeout = 3 * time.Second
 )
-
-var errClosed = msg.Errorf(msg.CodeUnavailable, "the client is closed")
 
 // Options configure a Client. Only World is required.
 type Options struct {
@@ -50,6 +47,10 @@ type Options struct {
 	OnRestore func(Restore)
 }
 
+// An update passes through update.go, which splits a batch into messages, session.go,
+// batch.Packer, update_sequence.go, update_owned.go, update_delivery.go and request.go.
+// A query passes through query.go and request.go. Replies come back by request_replies.go.
+
 // A Client is one game server's connection to one world, and the owner of the
 // agents that it upserts. It is safe for concurrent use. Changes to an agent
 // take effect in the order in which their calls were made.
@@ -57,7 +58,7 @@ type Client struct {
 	options  Options
 	subjects msg.Subjects
 	conn     *natsconn.Conn
-	inbox    *inbox
+	replies  *replyRouter
 	owner    string
 
 	life    context.Context // ends at Close
@@ -65,17 +66,17 @@ type Client struct {
 	running sync.WaitGroup // the client's goroutines
 	closing func() error
 
-	window   *semaphore.Weighted // bytes of updates not yet acknowledged
-	greeting *semaphore.Weighted // held by the call that starts the first session
-	ackPace  pace
-	paces    map[msg.QueryType]*pace
+	window       *semaphore.Weighted // bytes of updates not yet acknowledged
+	helloLock    *semaphore.Weighted // held by the call that starts the first session
+	ackLatency   latencyAverage
+	queryLatency map[msg.QueryType]*latencyAverage
 
-	mu      sync.Mutex
-	tick    msg.Tick // the newest heard of
-	lineage string   // that tick belongs to
-	session *session // nil until the first Upsert or Claim
-	order   order
-	mirror  mirror
+	mu       sync.Mutex
+	tick     msg.Tick // the newest heard of
+	lineage  string   // that tick belongs to
+	session  *session // nil until the first Upsert or Claim
+	sequence sequencer
+	owned    ownedAgents
 }
 
 // Connect connects to NATS and returns a client of a world, which need not be
@@ -86,7 +87,7 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		return nil, err
 	}
 	// Without a handler, nats.go would print asynchronous errors to standard error.
-	options := append(natsconn.Steady(), nats.Name("kehai client"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	options := append(natsconn.Reconnecting(), nats.Name("kehai client"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	if deadline, ok := ctx.Deadline(); ok {
 		options = append(options, nats.Timeout(min(time.Until(deadline), defaultTimeout)))
 	}
@@ -117,13 +118,13 @@ func newClient(ctx context.Context, conn *natsconn.Conn, o Options) (*Client, er
 	}
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	subjects := msg.Subjects(o.World)
-	in, err := newInbox(conn, subjects.Replies()+"."+rand.Text())
+	replies, err := newReplyRouter(conn, subjects.Replies()+"."+rand.Text())
 	if err != nil {
 		return nil, unavailable(err, "cannot listen for replies: %v", err)
 	}
 	c := &Client{
-		options: o, subjects: subjects, conn: conn, inbox: in, owner: rand.Text(),
-		window: semaphore.NewWeighted(windowBytes), greeting: semaphore.NewWeighted(1), paces: newPaces(),
+		options: o, subjects: subjects, conn: conn, replies: replies, owner: rand.Text(),
+		window: semaphore.NewWeighted(windowBytes), helloLock: semaphore.NewWeighted(1), queryLatency: newQueryLatencies(),
 	}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.closing = sync.OnceValue(c.close)
@@ -141,7 +142,7 @@ func (c *Client) close() error {
 	c.running.Wait()
 
 	err := c.sayBye()
-	c.inbox.close()
+	c.replies.close()
 	c.conn.Close()
 	return err
 }
@@ -157,8 +158,8 @@ func (c *Client) spawn(f func()) bool {
 	return true
 }
 
-// bound returns a context that has a deadline and ends at Close.
-func (c *Client) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+// callContext returns a context that has a deadline and ends at Close.
+func (c *Client) callContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	stopTimer := func() {}
 	if _, ok := ctx.Deadline(); !ok {
 		ctx, stopTimer = context.WithTimeout(ctx, c.options.Timeout)
@@ -173,50 +174,4 @@ func (c *Client) bound(ctx context.Context) (context.Context, context.CancelFunc
 		cancel(nil)
 		stopTimer()
 	}
-}
-
-// WatchTicks calls f with the report of each committed tick, one at a time,
-// until stop or Close is called. Reports are dropped while f is far behind.
-// It fails if this NATS user may not subscribe to them.
-func (c *Client) WatchTicks(f func(msg.TickReport)) (stop func(), err error) {
-	const backlog = 1024
-	if c.life.Err() != nil {
-		return nil, errClosed
-	}
-	sub, err := c.conn.Subscribe(c.subjects.Ticks(), "", natsconn.Backlog{Messages: backlog, Bytes: -1}, func(m *nats.Msg) {
-		var report msg.TickReport
-		if msg.Decode(m.Data, &report) == nil {
-			f(report)
-		}
-	})
-	if err != nil {
-		return nil, unavailable(err, "cannot watch ticks: %v", err)
-	}
-	if err := sub.Confirm(); err != nil {
-		sub.Unsubscribe()
-		return nil, forbidden(err)
-	}
-	unhook := context.AfterFunc(c.life, sub.Unsubscribe)
-	return func() {
-		unhook()
-		sub.Unsubscribe()
-	}, nil
-}
-
-// A causedError is a refusal with the error behind it, such as that of a context.
-type causedError struct {
-	refusal *msg.Error
-	cause   error
-}
-
-func (e *causedError) Error() string   { return e.refusal.Message }
-func (e *causedError) Unwrap() []error { return []error{e.refusal, e.cause} }
-
-// forbidden words a permission violation, which names the subject.
-func forbidden(violation error) error {
-	return unavailable(violation, "this NATS user may not do that: %v", violation)
-}
-
-func unavailable(cause error, format string, args ...any) error {
-	return &causedError{&msg.Error{Code: msg.CodeUnavailable, Message: fmt.Sprintf(format, args...)}, cause}
 }

@@ -13,31 +13,31 @@ import (
 
 const (
 	// NATS gives a request to a pathfinder at random, stuck or not. So after a
-	// silence of leastHedge, plus hedgePaces times what such queries usually
+	// silence of minHedgeDelay, plus hedgeFactor times what such queries usually
 	// take, the request is sent again, and the first answer counts. The first
-	// silence is at most longestWait, or a fifth of the call's time if that is more.
-	leastHedge  = 50 * time.Millisecond
-	longestWait = 2 * time.Second
-	hedgePaces  = 3
-	hedgeGrowth = 1.25
-	// maxShedTries is how often a request is sent to pathfinders that are
+	// silence is at most maxHedgeDelay, or a fifth of the call's time if that is more.
+	minHedgeDelay = 50 * time.Millisecond
+	maxHedgeDelay = 2 * time.Second
+	hedgeFactor   = 3
+	hedgeGrowth   = 1.25
+	// maxOverloadTries is how often a request is sent to pathfinders that are
 	// overloaded or too far behind. More would only add to their load.
-	maxShedTries = 3
+	maxOverloadTries = 3
 	// maxRequests is how many requests of one call are in flight at once.
 	maxRequests = 4
 )
 
-// newPaces returns first guesses at the time that one query of each type takes.
-func newPaces() map[msg.QueryType]*pace {
-	paces := map[msg.QueryType]*pace{}
+// newQueryLatencies returns first guesses at the time that one query of each type takes.
+func newQueryLatencies() map[msg.QueryType]*latencyAverage {
+	queryLatency := map[msg.QueryType]*latencyAverage{}
 	for t, guess := range map[msg.QueryType]time.Duration{
 		msg.QuerySample: 100 * time.Microsecond, msg.QueryBest: time.Millisecond, msg.QueryExplain: 5 * time.Millisecond,
 		msg.QueryPath: 5 * time.Millisecond, msg.QueryAgents: 10 * time.Millisecond, msg.QueryStatus: 200 * time.Millisecond,
 	} {
-		paces[t] = &pace{}
-		paces[t].nanos.Store(int64(guess))
+		queryLatency[t] = &latencyAverage{}
+		queryLatency[t].nanos.Store(int64(guess))
 	}
-	return paces
+	return queryLatency
 }
 
 // Sample returns a formula's value at a point, for each query in order. A batch
@@ -103,10 +103,10 @@ type answer[A any] interface {
 
 // askOne asks a single query, whose refusal is the call's error.
 func askOne[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, query Q) (A, error) {
-	ctx, cancel := c.bound(ctx)
+	ctx, cancel := c.callContext(ctx)
 	defer cancel()
 	var one A
-	answers, err := request[A, PA](ctx, c, t, []Q{query})
+	answers, err := sendQueries[A, PA](ctx, c, t, []Q{query})
 	if err != nil {
 		return one, err
 	}
@@ -118,7 +118,7 @@ func askOne[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Qu
 
 // ask answers a batch of any size.
 func ask[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, fresh func(*Q) *msg.Fresh) ([]A, error) {
-	ctx, cancel := c.bound(ctx)
+	ctx, cancel := c.callContext(ctx)
 	defer cancel()
 	if c.options.MaxAge > 0 {
 		queries = slices.Clone(queries)
@@ -129,23 +129,23 @@ func ask[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Query
 		}
 	}
 	answers := make([]A, len(queries))
-	var parts errgroup.Group
-	parts.SetLimit(maxRequests)
+	var requests errgroup.Group
+	requests.SetLimit(maxRequests)
 	for start := 0; start < len(queries); start += msg.MaxQueries {
 		end := min(start+msg.MaxQueries, len(queries))
-		parts.Go(func() error { return fill[A, PA](ctx, c, t, queries[start:end], answers[start:end]) })
+		requests.Go(func() error { return askInRequests[A, PA](ctx, c, t, queries[start:end], answers[start:end]) })
 	}
-	if err := parts.Wait(); err != nil {
+	if err := requests.Wait(); err != nil {
 		return nil, err
 	}
 	return answers, nil
 }
 
-// fill answers queries in as many requests as their size and their answers' size call for.
-func fill[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, answers []A) error {
+// askInRequests answers queries in as many requests as their size and their answers' size call for.
+func askInRequests[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, answers []A) error {
 	for n := len(queries); len(queries) > 0; {
 		n = min(n, len(queries))
-		got, err := request[A, PA](ctx, c, t, queries[:n])
+		got, err := sendQueries[A, PA](ctx, c, t, queries[:n])
 		switch tooLarge := errors.Is(err, errTooLarge); {
 		case tooLarge && n > 1:
 			n = (n + 1) / 2
@@ -167,22 +167,22 @@ func fill[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Quer
 	return nil
 }
 
-// request sends one Request, and returns the answers to one or more of its leading queries.
-func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q) ([]A, error) {
+// sendQueries sends one Request, and returns the answers to one or more of its leading queries.
+func sendQueries[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q) ([]A, error) {
 	var response msg.Response[A]
-	var broken error
-	shed := 0
+	var decodeErr error
+	refusals := 0
 	deadline, _ := ctx.Deadline()
-	expected := c.paces[t].usual() * time.Duration(len(queries))
-	x := exchange{
+	expected := c.queryLatency[t].usual() * time.Duration(len(queries))
+	r := request{
 		service: "pathfinder", subjects: []string{c.subjects.Query(t)}, absentTimeout: c.options.AbsentTimeout,
-		patience: min(leastHedge+hedgePaces*expected, max(longestWait, time.Until(deadline)/5)), growth: hedgeGrowth,
+		resendAfter: min(minHedgeDelay+hedgeFactor*expected, max(maxHedgeDelay, time.Until(deadline)/5)), growth: hedgeGrowth,
 		message: func(left time.Duration) any {
 			// A pathfinder that waits for min_tick must give up in time to say so.
 			return &msg.Request[Q]{V: msg.Version, TimeoutMS: max(1, (left * 9 / 10).Milliseconds()), Queries: queries}
 		},
 		read: func(data []byte) *msg.Error {
-			if broken = msg.Decode(data, &response); broken != nil {
+			if decodeErr = msg.Decode(data, &response); decodeErr != nil {
 				return nil
 			}
 			refusal := sharedRefusal[A, PA](&response)
@@ -191,7 +191,7 @@ func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 			case refusal.Code == msg.CodeNotReady:
 				return refusal
 			case refusal.Code == msg.CodeOverloaded || refusal.Code == msg.CodeTooOld:
-				if shed++; shed < maxShedTries {
+				if refusals++; refusals < maxOverloadTries {
 					return refusal
 				}
 			}
@@ -199,21 +199,21 @@ func request[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 		},
 	}
 	if t == msg.QueryStatus {
-		x.service, x.subjects = "coordinator or pathfinder", []string{c.subjects.Status(), c.subjects.Query(t)}
+		r.service, r.subjects = "coordinator or pathfinder", []string{c.subjects.Status(), c.subjects.Query(t)}
 	}
-	err := c.run(ctx, &x)
+	err := c.roundTrip(ctx, &r)
 	switch {
 	case err != nil && (sharedRefusal[A, PA](&response) == nil || !errors.Is(err, context.DeadlineExceeded)):
 		// But if time ran out after a refusal, that refusal says more.
 		return nil, err
-	case broken != nil:
-		return nil, broken
+	case decodeErr != nil:
+		return nil, decodeErr
 	case response.Error != nil:
 		return nil, response.Error
 	case len(response.Answers) == 0 || len(response.Answers) > len(queries):
 		return nil, msg.Errorf(msg.CodeInvalid, "the reply has %d answers to %d queries", len(response.Answers), len(queries))
 	case err == nil:
-		c.paces[t].observe(x.took / time.Duration(len(queries)))
+		c.queryLatency[t].observe(r.took / time.Duration(len(queries)))
 	}
 	return response.Answers, nil
 }

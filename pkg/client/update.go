@@ -15,14 +15,30 @@ const (
 	// windowBytes bounds the updates that are sent and not yet acknowledged: about
 	// three million rows. When it is full, a call waits for room.
 	windowBytes = 64 << 20
-	// leastPartBytes is what the smallest update counts for, which bounds their number.
-	leastPartBytes = 16 << 10
+	// minUpdateBytes is what the smallest update counts for, which bounds their number.
+	minUpdateBytes = 16 << 10
 	// gateBytes is more than one encoded GateChange.
 	gateBytes = 192
 )
 
 // packers holds the memory that agents are packed into.
 var packers = sync.Pool{New: func() any { return new(batch.Packer) }}
+
+// A pendingUpdate is as much of a batch as travels in one Update, and what came of it.
+type pendingUpdate struct {
+	first, rows int // in the batch
+	update      msg.Update
+	packer      *batch.Packer // that holds the update's columns, if any
+	session     *session      // the client's, when the update was made
+	restoring   bool          // it is part of a restore, so it must not wait for one
+
+	reply msg.UpdateReply
+	err   error
+}
+
+func (p *pendingUpdate) ownsAgents() bool {
+	return p.update.Op == msg.OpUpsert || p.update.Op == msg.OpClaim
+}
 
 // Upsert adds or replaces agents, which then belong to this client: they leave
 // when it closes or falls silent. It returns once a committed tick holds them.
@@ -55,14 +71,14 @@ func (c *Client) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
 
 // Remove removes this client's own or ownerless agents. An unknown id is accepted.
 func (c *Client) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
-	return c.start(ctx, msg.OpRemove, len(ids), func(p *part) {
+	return c.start(ctx, msg.OpRemove, len(ids), func(p *pendingUpdate) {
 		p.update, p.rows = batch.PackIDs(ids[p.first:], c.maxPayload())
 	})()
 }
 
 // SetGates opens, shuts, adds or removes gates.
 func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
-	return c.start(ctx, msg.OpGates, len(changes), func(p *part) {
+	return c.start(ctx, msg.OpGates, len(changes), func(p *pendingUpdate) {
 		p.rows = min(len(changes)-p.first, msg.MaxGates, max(1, c.maxPayload()/gateBytes-2))
 		p.update.Gates = slices.Clone(changes[p.first:][:p.rows])
 		for i := range p.update.Gates {
@@ -74,8 +90,8 @@ func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ac
 }
 
 func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (wait func() (msg.Ack, error)) {
-	var unfit map[int]*msg.Error // the rows that the columns cannot carry
-	finish := c.start(ctx, op, len(agents), func(p *part) {
+	var badTTLs map[int]*msg.Error // the rows that the columns cannot carry
+	finish := c.start(ctx, op, len(agents), func(p *pendingUpdate) {
 		p.packer = packers.Get().(*batch.Packer)
 		p.update, p.rows = p.packer.Pack(agents[p.first:], c.maxPayload())
 		if len(p.update.TTL) == 0 {
@@ -83,17 +99,17 @@ func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent)
 		}
 		for row := p.first; row < p.first+p.rows; row++ {
 			if err := batch.CheckTTL(agents[row].TTL); err != nil {
-				if unfit == nil {
-					unfit = map[int]*msg.Error{}
+				if badTTLs == nil {
+					badTTLs = map[int]*msg.Error{}
 				}
-				unfit[row] = err
+				badTTLs[row] = err
 			}
 		}
 	})
 	return sync.OnceValues(func() (msg.Ack, error) {
 		ack, err := finish()
 		for i, e := range ack.Errors {
-			if cause := unfit[e.Row]; cause != nil {
+			if cause := badTTLs[e.Row]; cause != nil {
 				ack.Errors[i].Code, ack.Errors[i].Message = cause.Code, cause.Message
 			}
 		}
@@ -101,10 +117,10 @@ func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent)
 	})
 }
 
-// start splits a batch of rows into parts, which pack fills in, and sends them.
-func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*part)) (wait func() (msg.Ack, error)) {
-	ctx, cancel := c.bound(ctx)
-	var parts []*part
+// start splits a batch of rows into updates, which pack fills in, and sends them.
+func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*pendingUpdate)) (wait func() (msg.Ack, error)) {
+	ctx, cancel := c.callContext(ctx)
+	var updates []*pendingUpdate
 	var sending sync.WaitGroup
 	var err error
 	if rows > 0 {
@@ -112,16 +128,16 @@ func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*part
 	}
 	next := 0
 	for next < rows && err == nil {
-		p := &part{first: next}
+		p := &pendingUpdate{first: next}
 		pack(p)
 		p.update.V, p.update.Op, p.update.Owner = msg.Version, op, c.owner
 		if err = c.launch(ctx, p, &sending); err == nil {
-			parts = append(parts, p)
+			updates = append(updates, p)
 			next += p.rows
 		}
 	}
 	if err != nil {
-		parts = append(parts, &part{first: next, rows: rows - next, err: err})
+		updates = append(updates, &pendingUpdate{first: next, rows: rows - next, err: err})
 	}
 	go func() {
 		sending.Wait()
@@ -129,7 +145,7 @@ func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*part
 	}()
 	return func() (msg.Ack, error) {
 		sending.Wait()
-		return c.outcome(parts)
+		return c.mergeReplies(updates)
 	}
 }
 
@@ -144,9 +160,9 @@ func (c *Client) prepare(ctx context.Context, op msg.Op) error {
 	return c.ping(ctx, nil)
 }
 
-// launch gives a part its place in the order and sends it in the background.
-func (c *Client) launch(ctx context.Context, p *part, sending *sync.WaitGroup) error {
-	weight := int64(leastPartBytes + len(p.update.IDs) + len(p.update.Pos))
+// launch gives an update its place in the order and sends it in the background.
+func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.WaitGroup) error {
+	weight := int64(minUpdateBytes + len(p.update.IDs) + len(p.update.Pos))
 	if c.window.Acquire(ctx, weight) != nil {
 		return interrupted(ctx)
 	}
@@ -155,19 +171,19 @@ func (c *Client) launch(ctx context.Context, p *part, sending *sync.WaitGroup) e
 	var err error
 	if c.life.Err() != nil {
 		err = errClosed
-	} else if p.owned() && c.mirror.len()+p.rows > maxMirrored {
-		err = msg.Errorf(msg.CodeLimit, "one client can own at most %d agents", maxMirrored)
+	} else if p.ownsAgents() && c.owned.len()+p.rows > maxOwned {
+		err = msg.Errorf(msg.CodeLimit, "one client can own at most %d agents", maxOwned)
 	}
 	if err != nil {
 		c.window.Release(weight)
 		return err
 	}
 	p.session, p.update.Tick = c.session, c.tick
-	c.order.begin(&p.update)
-	if p.owned() {
-		c.mirror.record(&p.update, time.Now())
+	c.sequence.begin(&p.update)
+	if p.ownsAgents() {
+		c.owned.record(&p.update, time.Now())
 	} else {
-		c.mirror.drop(&p.update)
+		c.owned.drop(&p.update)
 	}
 	sending.Add(1)
 	c.running.Go(func() {
@@ -179,12 +195,12 @@ func (c *Client) launch(ctx context.Context, p *part, sending *sync.WaitGroup) e
 	return nil
 }
 
-// settle records the outcome of a part, and frees its memory.
-func (c *Client) settle(p *part) {
+// settle records the outcome of an update, and frees its memory.
+func (c *Client) settle(p *pendingUpdate) {
 	c.mu.Lock()
-	c.order.finish(p.update.Seq)
-	if p.owned() {
-		c.mirror.forgetRefused(&p.update, p.reply.Refused, p.update.Seq)
+	c.sequence.finish(p.update.Seq)
+	if p.ownsAgents() {
+		c.owned.forgetRefused(&p.update, p.reply.Refused, p.update.Seq)
 	}
 	c.mu.Unlock()
 	p.update = msg.Update{}
@@ -194,14 +210,14 @@ func (c *Client) settle(p *part) {
 	}
 }
 
-// outcome merges the parts of a batch. Its error is that of the first part that failed.
-func (c *Client) outcome(parts []*part) (ack msg.Ack, err error) {
-	if len(parts) == 0 {
+// mergeReplies makes one Ack of the updates of a batch. Its error is that of the first that failed.
+func (c *Client) mergeReplies(updates []*pendingUpdate) (ack msg.Ack, err error) {
+	if len(updates) == 0 {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return msg.Ack{Tick: c.tick}, nil
 	}
-	for _, p := range parts {
+	for _, p := range updates {
 		reply := p.reply
 		if p.err != nil {
 			if !errors.As(p.err, &reply.Error) {

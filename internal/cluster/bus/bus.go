@@ -30,7 +30,7 @@ func Connect(o Options, name string, log *zap.Logger, extra ...nats.Option) (*na
 		return nil, err
 	}
 	options = append(options, nats.Name(name), nats.RetryOnFailedConnect(true))
-	options = append(options, natsconn.Steady()...)
+	options = append(options, natsconn.Reconnecting()...)
 	if log != nil {
 		options = append(options, logging(log.With(zap.Stringer("nats", o)))...)
 	}

@@ -29,7 +29,7 @@ type Options struct {
 }
 
 // String returns the servers' addresses and no secret, so that printing Options is safe.
-func (o Options) String() string { return Redact(o.URL) }
+func (o Options) String() string { return natsconn.Redact(o.URL) }
 
 // Access returns the nats.go options for o's credentials and TLS. It checks
 // the URL and reads the files, so that a mistake shows at once.
@@ -108,6 +108,3 @@ func Secret(flag, value, file string) (string, error) {
 	}
 	return secret, nil
 }
-
-// Redact returns a URL, or a list of them, without user names, passwords or tokens.
-func Redact(list string) string { return natsconn.Redact(list) }

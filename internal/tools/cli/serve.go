@@ -16,6 +16,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
@@ -86,7 +87,7 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer site.close()
-	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: bus.Redact(cluster.RedisURL()), site: site}
+	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: natsconn.Redact(cluster.RedisURL()), site: site}
 	if state != nil {
 		at.State = state.Path
 	}

@@ -11,22 +11,22 @@ import (
 )
 
 const (
-	// maxMirrored bounds the agents that one client owns. Past it, updates are refused.
-	maxMirrored = 1 << 23
-	// packRows is the most agents in one part of a restore.
+	// maxOwned bounds the agents that one client owns. Past it, updates are refused.
+	maxOwned = 1 << 23
+	// packRows is the most agents in one update of a restore.
 	packRows = 1 << 14
 )
 
-// A mirror is the client's own copy of the agents that it owns, as it last sent
+// ownedAgents is the client's own copy of the agents that it owns, as it last sent
 // them, in about 100 bytes each. The client's mutex guards it.
-type mirror struct {
+type ownedAgents struct {
 	slots   idmap.Map
 	entries []entry // by slot
 	free    []int32
 	names   nameTable
-	// epoch is what expiry times count from, and firstExpiry is no later than
+	// origin is what expiry times count from, and firstExpiry is no later than
 	// the earliest of them, or 0 if there is none.
-	epoch       time.Time
+	origin      time.Time
 	firstExpiry time.Duration
 }
 
@@ -40,101 +40,101 @@ type entry struct {
 	faction, profile uint32 // in names
 }
 
-func (m *mirror) len() int { return m.slots.Len() }
+func (o *ownedAgents) len() int { return o.slots.Len() }
 
 // record copies the rows of an upsert or claim.
-func (m *mirror) record(u *msg.Update, now time.Time) {
-	if m.epoch.IsZero() {
-		m.epoch = now
+func (o *ownedAgents) record(u *msg.Update, now time.Time) {
+	if o.origin.IsZero() {
+		o.origin = now
 	}
-	m.names.compact(m.entries)
+	o.names.compact(o.entries)
 	var factions, profiles [256]uint32
-	m.names.number(factions[:], u.Factions)
-	m.names.number(profiles[:], u.Profiles)
-	age := now.Sub(m.epoch)
+	o.names.number(factions[:], u.Factions)
+	o.names.number(profiles[:], u.Profiles)
+	age := now.Sub(o.origin)
 
 	slot := int32(-1)
 	var guesses [idmap.Group]int32
 	for row := range u.Len() {
 		if row%idmap.Group == 0 {
-			m.guess(guesses[:min(idmap.Group, u.Len()-row)], u, row, slot)
+			o.guess(guesses[:min(idmap.Group, u.Len()-row)], u, row, slot)
 		}
 		id := u.ID(row)
-		if slot = guesses[row%idmap.Group]; !m.has(slot, id) {
-			slot = m.slotOf(id)
+		if slot = guesses[row%idmap.Group]; !o.has(slot, id) {
+			slot = o.slotOf(id)
 		}
-		e := &m.entries[slot]
+		e := &o.entries[slot]
 		e.id, e.seq, e.expires = id, u.Seq, 0
 		e.at[0], e.at[1], e.at[2] = batch.Position(u, row)
 		e.strength, e.facing = float32(batch.Strength(u, row)), float32(batch.Facing(u, row))
 		e.faction, e.profile = factions[batch.FactionIndex(u, row)], profiles[batch.ProfileIndex(u, row)]
 		if ttl := batch.TTL(u, row); ttl > 0 {
 			e.expires = age + ttl
-			m.expiresAt(e.expires)
+			o.expiresAt(e.expires)
 		}
 	}
 }
 
-func (m *mirror) has(slot int32, id msg.AgentID) bool {
-	return int(slot) < len(m.entries) && m.entries[slot].id == id && m.entries[slot].seq != 0
+func (o *ownedAgents) has(slot int32, id msg.AgentID) bool {
+	return int(slot) < len(o.entries) && o.entries[slot].id == id && o.entries[slot].seq != 0
 }
 
 // guess sets slots to the likely ones of an update's rows, from first on, and has their
 // entries fetched from memory together.
-func (m *mirror) guess(slots []int32, u *msg.Update, first int, prev int32) {
-	if m.slots.Guess(slots, u.IDs[8*first:], prev, m.has) {
+func (o *ownedAgents) guess(slots []int32, u *msg.Update, first int, prev int32) {
+	if o.slots.Guess(slots, u.IDs[8*first:], prev, o.has) {
 		return
 	}
 	sum := uint64(0)
 	for _, slot := range slots {
-		sum += uint64(m.entries[slot].id) + uint64(m.entries[slot].profile)
+		sum += uint64(o.entries[slot].id) + uint64(o.entries[slot].profile)
 	}
 	runtime.KeepAlive(sum)
 }
 
-func (m *mirror) expiresAt(t time.Duration) {
-	if m.firstExpiry == 0 || t < m.firstExpiry {
-		m.firstExpiry = t
+func (o *ownedAgents) expiresAt(t time.Duration) {
+	if o.firstExpiry == 0 || t < o.firstExpiry {
+		o.firstExpiry = t
 	}
 }
 
 // slotOf returns an agent's slot, giving it one if it has none.
-func (m *mirror) slotOf(id msg.AgentID) int32 {
-	slot, known := m.slots.Get(id)
+func (o *ownedAgents) slotOf(id msg.AgentID) int32 {
+	slot, known := o.slots.Get(id)
 	if known {
 		return slot
 	}
-	if last := len(m.free) - 1; last >= 0 {
-		slot, m.free = m.free[last], m.free[:last]
+	if last := len(o.free) - 1; last >= 0 {
+		slot, o.free = o.free[last], o.free[:last]
 	} else {
-		slot, m.entries = int32(len(m.entries)), append(m.entries, entry{})
+		slot, o.entries = int32(len(o.entries)), append(o.entries, entry{})
 	}
-	m.slots.Set(id, slot)
+	o.slots.Set(id, slot)
 	return slot
 }
 
-func (m *mirror) release(slot int32) {
-	m.slots.Delete(m.entries[slot].id)
-	m.entries[slot] = entry{}
-	m.free = append(m.free, slot)
+func (o *ownedAgents) release(slot int32) {
+	o.slots.Delete(o.entries[slot].id)
+	o.entries[slot] = entry{}
+	o.free = append(o.free, slot)
 }
 
 // drop forgets the agents of a removal or put.
-func (m *mirror) drop(u *msg.Update) {
+func (o *ownedAgents) drop(u *msg.Update) {
 	for row := range u.Len() {
-		if slot, known := m.slots.Get(u.ID(row)); known {
-			m.release(slot)
+		if slot, known := o.slots.Get(u.ID(row)); known {
+			o.release(slot)
 		}
 	}
 }
 
 // forgetRefused forgets and returns the agents in the refused rows of u, but
 // not those written after the update numbered seq.
-func (m *mirror) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64) (forgotten []msg.AgentID) {
+func (o *ownedAgents) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64) (forgotten []msg.AgentID) {
 	for _, group := range refused {
 		for _, row := range batch.Rows(group, u.Len()) {
-			if slot, known := m.slots.Get(u.ID(row)); known && m.entries[slot].seq <= seq {
-				m.release(slot)
+			if slot, known := o.slots.Get(u.ID(row)); known && o.entries[slot].seq <= seq {
+				o.release(slot)
 				forgotten = append(forgotten, u.ID(row))
 			}
 		}
@@ -142,45 +142,45 @@ func (m *mirror) forgetRefused(u *msg.Update, refused []msg.RowGroup, seq uint64
 	return forgotten
 }
 
-// sweep forgets the agents whose time to live is over.
-func (m *mirror) sweep(now time.Time) {
-	age := now.Sub(m.epoch)
-	if m.firstExpiry == 0 || m.firstExpiry > age {
+// expire forgets the agents whose time to live is over.
+func (o *ownedAgents) expire(now time.Time) {
+	age := now.Sub(o.origin)
+	if o.firstExpiry == 0 || o.firstExpiry > age {
 		return
 	}
-	m.firstExpiry = 0
-	for slot := range m.entries {
-		if expires := m.entries[slot].expires; expires > age {
-			m.expiresAt(expires)
+	o.firstExpiry = 0
+	for slot := range o.entries {
+		if expires := o.entries[slot].expires; expires > age {
+			o.expiresAt(expires)
 		} else if expires != 0 {
-			m.release(int32(slot))
+			o.release(int32(slot))
 		}
 	}
 }
 
 // pack packs the agents from a slot on, each with the time it has left to live,
 // and returns the slot to go on from. The Update has no rows after the last agent.
-func (m *mirror) pack(from, maxBytes int, now time.Time) (u msg.Update, next int) {
-	m.sweep(now)
+func (o *ownedAgents) pack(from, maxBytes int, now time.Time) (u msg.Update, next int) {
+	o.expire(now)
 	var agents []msg.Agent
 	var slots []int
-	for slot := from; slot < len(m.entries) && len(agents) < packRows; slot++ {
-		e := &m.entries[slot]
+	for slot := from; slot < len(o.entries) && len(agents) < packRows; slot++ {
+		e := &o.entries[slot]
 		if e.seq == 0 {
 			continue
 		}
 		agent := msg.Agent{
 			ID: e.id, At: e.at, Strength: new(float64(e.strength)), Facing: float64(e.facing),
-			Faction: m.names.list[e.faction], Profile: m.names.list[e.profile],
+			Faction: o.names.list[e.faction], Profile: o.names.list[e.profile],
 		}
 		if e.expires != 0 {
-			agent.TTL = e.expires - now.Sub(m.epoch)
+			agent.TTL = e.expires - now.Sub(o.origin)
 		}
 		agents, slots = append(agents, agent), append(slots, slot)
 	}
 	u, n := batch.Pack(agents, maxBytes)
 	if n == 0 {
-		return u, len(m.entries)
+		return u, len(o.entries)
 	}
 	return u, slots[n-1] + 1
 }

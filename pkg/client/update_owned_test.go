@@ -11,7 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-func TestTheMirrorAgreesWithAPlainMap(t *testing.T) {
+func TestOwnedAgentsAgreeWithAPlainMap(t *testing.T) {
 	type row struct {
 		x       float64
 		faction string
@@ -19,7 +19,7 @@ func TestTheMirrorAgreesWithAPlainMap(t *testing.T) {
 	}
 	for seed := range uint64(10) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		var m mirror
+		var m ownedAgents
 		want, now := map[msg.AgentID]row{}, time.Unix(1, 0)
 		for seq := range uint64(400) {
 			now = now.Add(time.Second)
@@ -68,7 +68,7 @@ func TestAFrameMakesNoGarbagePerAgent(t *testing.T) {
 	for i := range agents {
 		agents[i] = msg.Agent{ID: msg.AgentID(i), Faction: "red", Profile: "soldier"}
 	}
-	var m mirror
+	var m ownedAgents
 	var packer batch.Packer
 	var u msg.Update
 	var buffer []byte

@@ -14,32 +14,18 @@ import (
 
 const (
 	// An update is acknowledged only at a commit, which on a cold start can take
-	// seconds. It is sent again after a second plus twice the usual time, up to mostAckWait.
-	leastAckWait = time.Second
-	mostAckWait  = 6 * time.Second
+	// seconds. It is sent again after a second plus twice the usual time, up to maxAckWait.
+	minAckWait = time.Second
+	maxAckWait = 6 * time.Second
 	// promptWait is the same for the operations that are answered at once.
 	promptWait = 250 * time.Millisecond
 	// maxRestamps is how often one update may come back as stale or from an ended session.
 	maxRestamps = 8
 )
 
-// A part is as much of a batch as travels in one Update.
-type part struct {
-	first, rows int // in the batch
-	update      msg.Update
-	packer      *batch.Packer // that holds the update's columns, if any
-	session     *session      // the client's, when the part was made
-	restoring   bool          // it is part of a restore, so it must not wait for one
-
-	reply msg.UpdateReply
-	err   error
-}
-
-func (p *part) owned() bool { return p.update.Op == msg.OpUpsert || p.update.Op == msg.OpClaim }
-
-// deliver sends a part until it is acknowledged or refused for good. Its
+// deliver sends an update until it is acknowledged or refused for good. Its
 // sequence number never changes, so it cannot undo a later call.
-func (c *Client) deliver(ctx context.Context, p *part) (msg.UpdateReply, error) {
+func (c *Client) deliver(ctx context.Context, p *pendingUpdate) (msg.UpdateReply, error) {
 	reply, certain, err := c.deliverRows(ctx, p, nil)
 	if err != nil || !certain || p.update.Op != msg.OpUpsert {
 		return reply, err
@@ -61,16 +47,16 @@ func (c *Client) deliver(ctx context.Context, p *part) (msg.UpdateReply, error) 
 	return reply, nil
 }
 
-// deliverRows sends some rows of a part, or all if rows is nil. It reports
+// deliverRows sends some rows of an update, or all if rows is nil. It reports
 // whether the reply is to the only copy that the coordinator can have applied.
-func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply msg.UpdateReply, certain bool, err error) {
+func (c *Client) deliverRows(ctx context.Context, p *pendingUpdate, rows []int) (reply msg.UpdateReply, certain bool, err error) {
 	certain = true
 	for range maxRestamps {
 		u := p.update
 		if rows != nil {
 			u = batch.Select(&u, rows)
 		}
-		if p.owned() {
+		if p.ownsAgents() {
 			u.Session = p.session.id
 		}
 		var copies int
@@ -86,7 +72,7 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 			return reply, certain, nil
 		case errors.Is(err, msg.CodeStale):
 			p.update.Tick = reply.Tick
-		case errors.Is(err, msg.CodeUnknownOwner) && p.owned() && !p.restoring:
+		case errors.Is(err, msg.CodeUnknownOwner) && p.ownsAgents() && !p.restoring:
 			if p.session, err = c.awaitRestore(ctx, p.session); err != nil {
 				return reply, false, err
 			}
@@ -101,7 +87,7 @@ func (c *Client) deliverRows(ctx context.Context, p *part, rows []int) (reply ms
 // deliverHalves is deliverRows for rows that were packed before the server
 // lowered its max_payload. The rows about one agent or gate stay together: sent
 // apart under one sequence number, the later would pass for a repeat.
-func (c *Client) deliverHalves(ctx context.Context, p *part, rows []int) (reply msg.UpdateReply, certain bool, err error) {
+func (c *Client) deliverHalves(ctx context.Context, p *pendingUpdate, rows []int) (reply msg.UpdateReply, certain bool, err error) {
 	compare := func(a, b int) int {
 		if gates := p.update.Gates; len(gates) > 0 {
 			return cmp.Compare(gates[a].Name, gates[b].Name)
@@ -131,7 +117,7 @@ func (c *Client) deliverHalves(ctx context.Context, p *part, rows []int) (reply 
 	return rest, certain && sure, err
 }
 
-func (p *part) allRows() []int {
+func (p *pendingUpdate) allRows() []int {
 	rows := make([]int, p.rows)
 	for i := range rows {
 		rows[i] = i
@@ -143,14 +129,14 @@ func (p *part) allRows() []int {
 // refusals that stand. A row that a later call has touched stays refused: once
 // another client has written in between, only its old stamp keeps it from
 // undoing that call.
-func (c *Client) splitConflicts(p *part, groups []msg.RowGroup) (again []int, refused []msg.RowGroup) {
+func (c *Client) splitConflicts(p *pendingUpdate, groups []msg.RowGroup) (again []int, refused []msg.RowGroup) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, group := range groups {
 		if group.Code == msg.CodeConflict {
 			var overtaken []byte
 			for _, row := range batch.Rows(group, p.rows) {
-				if slot, known := c.mirror.slots.Get(p.update.ID(row)); known && c.mirror.entries[slot].seq <= p.update.Seq {
+				if slot, known := c.owned.slots.Get(p.update.ID(row)); known && c.owned.entries[slot].seq <= p.update.Seq {
 					again = append(again, row)
 				} else {
 					overtaken = binary.LittleEndian.AppendUint32(overtaken, uint32(row))
@@ -166,9 +152,9 @@ func (c *Client) splitConflicts(p *part, groups []msg.RowGroup) (again []int, re
 // stillWanted narrows rows (nil: all) to those whose agents no later call has
 // removed. The coordinator forgets removals after a while, and when it begins
 // again, so an update with a new stamp or session could bring them back.
-func (c *Client) stillWanted(p *part, rows []int) []int {
+func (c *Client) stillWanted(p *pendingUpdate, rows []int) []int {
 	c.mu.Lock()
-	gone := c.order.removedAfter(p.update.Seq)
+	gone := c.sequence.removedAfter(p.update.Seq)
 	c.mu.Unlock()
 	if len(gone) == 0 || p.update.Len() == 0 {
 		return rows
@@ -183,13 +169,13 @@ func (c *Client) stillWanted(p *part, rows []int) []int {
 // reply: its tick, and whether session s, which may be nil, has ended. It also
 // returns how many copies may have been applied.
 func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTimeout time.Duration) (reply msg.UpdateReply, copies int, err error) {
-	var broken error
-	x := exchange{
+	var decodeErr error
+	r := request{
 		service: "coordinator", subjects: []string{c.subjects.Update()}, absentTimeout: absentTimeout,
-		patience: min(leastAckWait+2*c.ackPace.usual(), mostAckWait), growth: 1.5,
+		resendAfter: min(minAckWait+2*c.ackLatency.usual(), maxAckWait), growth: 1.5,
 		message: func(time.Duration) any { return u },
 		read: func(data []byte) *msg.Error {
-			broken = msg.Decode(data, &reply)
+			decodeErr = msg.Decode(data, &reply)
 			if e := reply.Error; e != nil && (e.Code == msg.CodeOverloaded || e.Code == msg.CodeNotReady || e.Code == msg.CodeUnavailable) {
 				return e
 			}
@@ -198,86 +184,20 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 	}
 	prompt := u.Op == msg.OpPing || u.Op == msg.OpHello
 	if prompt {
-		x.patience, x.growth = promptWait, hedgeGrowth
+		r.resendAfter, r.growth = promptWait, hedgeGrowth
 	}
-	if err := c.run(ctx, &x); err != nil {
-		return msg.UpdateReply{}, x.unsettled, err
+	if err := c.roundTrip(ctx, &r); err != nil {
+		return msg.UpdateReply{}, r.inDoubt, err
 	}
-	if broken != nil {
-		return reply, x.unsettled, broken
+	if decodeErr != nil {
+		return reply, r.inDoubt, decodeErr
 	}
-	c.hear(&reply, s)
+	c.noteReply(&reply, s)
 	if reply.Error != nil {
-		return reply, x.unsettled, reply.Error
+		return reply, r.inDoubt, reply.Error
 	}
 	if !prompt {
-		c.ackPace.observe(x.took)
+		c.ackLatency.observe(r.took)
 	}
-	return reply, x.unsettled, nil
-}
-
-// hear takes note of a reply to a message sent during session s.
-func (c *Client) hear(reply *msg.UpdateReply, s *session) {
-	refusedAs := func(code msg.Code) bool { return reply.Error != nil && reply.Error.Code == code }
-	c.mu.Lock()
-	// A client with a session reports a loss once it has sent its agents again.
-	lost := c.session == nil && c.lineage != "" && reply.Lineage != "" && reply.Lineage != c.lineage
-	if reply.Lineage != "" && reply.Lineage != c.lineage || refusedAs(msg.CodeStale) {
-		c.tick, c.lineage = reply.Tick, reply.Lineage
-	}
-	c.tick = max(c.tick, reply.Tick)
-	c.mu.Unlock()
-	if lost && c.options.OnRestore != nil {
-		report := Restore{WorldLost: true, Tick: reply.Tick}
-		c.spawn(func() { c.options.OnRestore(report) })
-	}
-	if s != nil && (refusedAs(msg.CodeUnknownOwner) || reply.Lineage != "" && reply.Lineage != s.lineage) {
-		s.lose()
-	}
-}
-
-// An order hands out sequence numbers, and remembers each removal for as long
-// as an earlier update is under way. The client's mutex guards it.
-type order struct {
-	last     uint64
-	underWay []uint64 // ascending
-	removals []msg.Update
-}
-
-// begin numbers u, which must be ended with finish.
-func (o *order) begin(u *msg.Update) {
-	o.last++
-	u.Seq = o.last
-	if u.Op == msg.OpRemove && len(o.underWay) > 0 {
-		o.removals = append(o.removals, *u)
-	}
-	o.underWay = append(o.underWay, u.Seq)
-}
-
-func (o *order) finish(seq uint64) {
-	if i, found := slices.BinarySearch(o.underWay, seq); found {
-		o.underWay = slices.Delete(o.underWay, i, i+1)
-	}
-	settled := o.settled()
-	o.removals = slices.DeleteFunc(o.removals, func(u msg.Update) bool { return u.Seq <= settled+1 })
-}
-
-// settled returns the sequence number up to which every update has ended.
-func (o *order) settled() uint64 {
-	if len(o.underWay) > 0 {
-		return o.underWay[0] - 1
-	}
-	return o.last
-}
-
-func (o *order) removedAfter(seq uint64) map[msg.AgentID]bool {
-	gone := map[msg.AgentID]bool{}
-	for i := range o.removals {
-		if u := &o.removals[i]; u.Seq > seq {
-			for row := range u.Len() {
-				gone[u.ID(row)] = true
-			}
-		}
-	}
-	return gone
+	return reply, r.inDoubt, nil
 }

@@ -21,9 +21,9 @@ const (
 	writeTimeout = 5 * time.Second
 )
 
-// Steady returns the options of a connection that reconnects for ever, and
+// Reconnecting returns the options of a connection that reconnects for ever, and
 // meanwhile refuses to publish, so that nothing stale is replayed.
-func Steady() []nats.Option {
+func Reconnecting() []nats.Option {
 	return []nats.Option{
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),

@@ -41,17 +41,17 @@ type Follower struct {
 	pather  Pather
 	options FollowOptions
 
-	mu     sync.Mutex
-	trails map[msg.AgentID]*trail
+	mu    sync.Mutex
+	paths map[msg.AgentID]*followedPath
 }
 
 // NewFollower returns a Follower that follows nobody yet.
-func NewFollower(p Pather, o FollowOptions) *Follower {
+func NewFollower(pather Pather, o FollowOptions) *Follower {
 	o.Risen = orDefault(o.Risen, 0.2)
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Follower{pather: p, options: o, trails: map[msg.AgentID]*trail{}}
+	return &Follower{pather: pather, options: o, paths: map[msg.AgentID]*followedPath{}}
 }
 
 func orDefault[T float64 | time.Duration](given, usual T) T {
@@ -67,19 +67,19 @@ func (f *Follower) Follow(npc msg.AgentID, q msg.PathQuery) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	q.Along, q.OnLink = nil, nil
-	t := &trail{npc: npc, query: q, stale: true}
-	if old := f.trails[npc]; old != nil {
+	p := &followedPath{npc: npc, query: q, stale: true}
+	if old := f.paths[npc]; old != nil {
 		// It keeps moving, and finishes any jump, until the new path comes.
-		t.progress = old.progress
+		p.progress = old.progress
 	}
-	f.trails[npc] = t
+	f.paths[npc] = p
 }
 
 // Forget stops keeping a path for an NPC.
 func (f *Follower) Forget(npc msg.AgentID) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.trails, npc)
+	delete(f.paths, npc)
 }
 
 // A Step is what an NPC should do next.
@@ -100,12 +100,12 @@ type Step struct {
 func (f *Follower) Step(npc msg.AgentID, at, target msg.Point) Step {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	t := f.trails[npc]
-	if t == nil {
+	p := f.paths[npc]
+	if p == nil {
 		return Step{To: at, Error: msg.Errorf(msg.CodeUnknownAgent, "NPC %d is not being followed; call Follow first", npc)}
 	}
-	t.at, t.target, t.placed = at, target, true
-	return t.step(&f.options)
+	p.at, p.target, p.placed = at, target, true
+	return p.step(&f.options)
 }
 
 // Path returns an NPC's whole path, and the segment of it that the NPC is on.
@@ -113,8 +113,8 @@ func (f *Follower) Step(npc msg.AgentID, at, target msg.Point) Step {
 func (f *Follower) Path(npc msg.AgentID) (path msg.PathAnswer, segment int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if t := f.trails[npc]; t != nil {
-		return t.path, t.segment
+	if p := f.paths[npc]; p != nil {
+		return p.path, p.segment
 	}
 	return path, 0
 }
@@ -124,8 +124,8 @@ func (f *Follower) Path(npc msg.AgentID) (path msg.PathAnswer, segment int) {
 func (f *Follower) Refresh(ctx context.Context) (replaced int, err error) {
 	// The second round replaces the paths that the first round's checks find wanting.
 	for _, first := range [...]bool{true, false} {
-		trails, queries := f.due(first)
-		if len(trails) == 0 {
+		paths, queries := f.due(first)
+		if len(paths) == 0 {
 			break
 		}
 		answers, err := f.pather.Path(ctx, queries)
@@ -135,39 +135,39 @@ func (f *Follower) Refresh(ctx context.Context) (replaced int, err error) {
 		if err != nil {
 			answers = nil
 		}
-		if replaced += f.settle(trails, queries, answers); err != nil {
+		if replaced += f.settle(paths, queries, answers); err != nil {
 			return replaced, err
 		}
 	}
 	return replaced, nil
 }
 
-// due returns the trails that have something to ask, in order of NPC, and their queries.
-func (f *Follower) due(first bool) ([]*trail, []msg.PathQuery) {
+// due returns the paths that have something to ask, in order of NPC, and their queries.
+func (f *Follower) due(first bool) ([]*followedPath, []msg.PathQuery) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := f.options.Now()
-	var trails []*trail
-	for _, t := range f.trails {
-		if t.placed && !t.asking && (t.failedCheck || first && t.due(now, &f.options)) {
-			trails = append(trails, t)
+	var paths []*followedPath
+	for _, p := range f.paths {
+		if p.placed && !p.asking && (p.failedCheck || first && p.due(now, &f.options)) {
+			paths = append(paths, p)
 		}
 	}
-	slices.SortFunc(trails, func(a, b *trail) int { return cmp.Compare(a.npc, b.npc) })
-	queries := make([]msg.PathQuery, len(trails))
-	for i, t := range trails {
-		queries[i] = t.ask(now, &f.options)
+	slices.SortFunc(paths, func(a, b *followedPath) int { return cmp.Compare(a.npc, b.npc) })
+	queries := make([]msg.PathQuery, len(paths))
+	for i, p := range paths {
+		queries[i] = p.ask(now, &f.options)
 	}
-	return trails, queries
+	return paths, queries
 }
 
-// settle gives the trails their answers, which are nil if the batch failed.
-func (f *Follower) settle(trails []*trail, queries []msg.PathQuery, answers []msg.PathAnswer) (replaced int) {
+// settle gives the paths their answers, which are nil if the batch failed.
+func (f *Follower) settle(paths []*followedPath, queries []msg.PathQuery, answers []msg.PathAnswer) (replaced int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i, t := range trails {
-		t.asking = false
-		if answers != nil && f.trails[t.npc] == t && t.take(&queries[i], &answers[i], &f.options) {
+	for i, p := range paths {
+		p.asking = false
+		if answers != nil && f.paths[p.npc] == p && p.accept(&queries[i], &answers[i], &f.options) {
 			replaced++
 		}
 	}

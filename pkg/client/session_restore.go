@@ -1,0 +1,131 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+const (
+	// restoreTimeout bounds one try at one update of a restore, and restoresInFlight
+	// of them are in flight at once.
+	restoreTimeout   = time.Minute
+	restoresInFlight = 4
+)
+
+// A Restore tells how the client sent its agents again.
+type Restore struct {
+	// WorldLost says that the world went on without its newest copy. Some or all ownerless
+	// agents and changes to gates may be gone, and the client does not restore those.
+	// If it is false, the cluster had only ended this client's session.
+	WorldLost bool
+	// Tick is a committed tick that holds the restored agents.
+	Tick msg.Tick
+	// Restored counts the agents that are back.
+	Restored int
+	// Dropped lists those that were refused, most likely because another
+	// client has them now. This client has forgotten them.
+	Dropped []msg.AgentID
+}
+
+// restoreWhenLost restores the client's agents whenever its session has ended, until Close.
+func (c *Client) restoreWhenLost(s *session) {
+	for {
+		<-s.alive.Done()
+		var lost []*session // more than one if a session ends during the restore
+		var report Restore
+		for {
+			if c.life.Err() != nil {
+				return
+			}
+			next, err := c.restore(s, &report)
+			if next != s {
+				report.WorldLost = report.WorldLost || next.lineage != s.lineage
+				lost, s = append(lost, s), next
+			}
+			if err == nil {
+				break
+			}
+			sleep.For(c.life, lastBackoff)
+		}
+		for _, ended := range lost {
+			close(ended.replaced)
+		}
+		if c.options.OnRestore != nil {
+			// The callback may update agents, and so come to wait for the next restore.
+			c.spawn(func() { c.options.OnRestore(report) })
+		}
+	}
+}
+
+// restore sends every agent again, first replacing s if it has ended. It
+// returns the session that is now the client's.
+func (c *Client) restore(s *session, report *Restore) (*session, error) {
+	if s.alive.Err() != nil {
+		ctx, cancel := context.WithTimeout(c.life, c.options.Timeout)
+		defer cancel()
+		next, err := c.hello(ctx)
+		if err != nil {
+			return s, err
+		}
+		s = next
+	}
+	report.Restored = 0
+	updates, ctx := errgroup.WithContext(s.alive)
+	updates.SetLimit(restoresInFlight)
+	for slot := 0; ctx.Err() == nil; {
+		// Reading the copy and taking a number are one step, so what this
+		// update holds is what the calls before it said, and later calls win.
+		c.mu.Lock()
+		p := &pendingUpdate{session: s, restoring: true}
+		p.update, slot = c.owned.pack(slot, c.maxPayload(), time.Now())
+		p.update.Op, p.update.Owner, p.update.Tick, p.rows = msg.OpUpsert, c.owner, c.tick, p.update.Len()
+		report.Tick = max(report.Tick, c.tick)
+		settled := c.sequence.settled()
+		if p.rows > 0 {
+			c.sequence.begin(&p.update)
+		}
+		c.mu.Unlock()
+		if p.rows == 0 {
+			break
+		}
+		updates.Go(func() error { return c.restoreAgents(ctx, p, settled, report) })
+	}
+	return s, errors.Join(updates.Wait(), s.alive.Err())
+}
+
+// restoreAgents sends one update of a restore. A refused agent is forgotten, unless
+// a call after settled wrote it: that call's own reply decides.
+func (c *Client) restoreAgents(ctx context.Context, p *pendingUpdate, settled uint64, report *Restore) error {
+	ctx, cancel := context.WithTimeout(ctx, restoreTimeout)
+	defer cancel()
+	reply, err := c.deliver(ctx, p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sequence.finish(p.update.Seq)
+	if err != nil {
+		return err
+	}
+	var ack msg.Ack
+	batch.Merge(&ack, &reply, 0, p.rows)
+	report.Tick = max(report.Tick, ack.Tick)
+	report.Restored += ack.Accepted
+	report.Dropped = append(report.Dropped, c.owned.forgetRefused(&p.update, reply.Refused, settled)...)
+	return nil
+}
+
+// awaitRestore waits until the agents of a session that has ended are in a new one, and returns it.
+func (c *Client) awaitRestore(ctx context.Context, lost *session) (*session, error) {
+	select {
+	case <-lost.replaced:
+		return c.currentSession(), nil
+	case <-ctx.Done():
+		return lost, unavailable(context.Cause(ctx), "the session had ended, and the agents were not restored in time")
+	}
+}
