@@ -36,12 +36,13 @@ linters:
             - github.com/kehai-mesh/kehai/internal/base
             - github.com/kehai-mesh/kehai/internal/geom
         graph:
-          files: ["**/pkg/graph/**", "!$test"]
+          files: ["**/pkg/graph/**", "**/internal/nav/build/**", "!$test"]
           list-mode: lax
           deny: *kehai
           allow:
             - github.com/kehai-mesh/kehai/internal/base
             - github.com/kehai-mesh/kehai/internal/geom
+            - github.com/kehai-mesh/kehai/internal/nav/build
         input:
           files: ["**/internal/input/**", "!$test"]
           list-mode: lax

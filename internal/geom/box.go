@@ -41,6 +41,9 @@ func (b Box) Clip(p, q Vec) (enter, leave float64, meets bool) {
 	return enter, leave, meets
 }
 
+// Centre returns the middle of b.
+func (b Box) Centre() Vec { return b.Min.Lerp(b.Max, 0.5) }
+
 // Include grows b to hold p.
 func (b *Box) Include(p Vec) {
 	b.Min = Vec{min(b.Min.X, p.X), min(b.Min.Y, p.Y), min(b.Min.Z, p.Z)}

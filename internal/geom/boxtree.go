@@ -62,7 +62,7 @@ func (t *BoxTree) descend(tier, first int, b *Box, visit func(int) bool) bool {
 func NearPairs(boxes []Box, side, vertical float64, visit func(i, j int) bool) bool {
 	centres := make([]Vec, len(boxes))
 	for i, b := range boxes {
-		centres[i] = b.Min.Lerp(b.Max, 0.5)
+		centres[i] = b.Centre()
 	}
 	order := HilbertOrder(centres)
 	leaves := make([]Box, len(boxes))

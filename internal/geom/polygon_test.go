@@ -156,3 +156,24 @@ func TestClipDividesInsideFromOutside(t *testing.T) {
 		}
 	}
 }
+
+func TestSurfacesPassThroughTheirCorners(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 0))
+	for i := range 200 {
+		corners, flat := star(rng, Vec{}, 0), i%2 == 0
+		for k, p := range corners {
+			if corners[k].Y = p.X/3 - p.Z/5; !flat {
+				corners[k].Y += rng.Float64()
+			}
+		}
+		s := NewSurface(corners, nil, 1e-9)
+		if (s.Detail == nil) != flat {
+			t.Fatalf("%v has %d detail triangles", corners, len(s.Detail))
+		}
+		for _, tri := range AppendFan(nil, corners) {
+			if p := tri[0].Lerp(tri[1], rng.Float64()).Lerp(tri[2], rng.Float64()); math.Abs(s.Height(p.X, p.Z)-p.Y) > 1e-9 {
+				t.Fatalf("%v has height %g at %v", corners, s.Height(p.X, p.Z), p)
+			}
+		}
+	}
+}

@@ -29,6 +29,9 @@ func (p Vec2) Left() Vec2 { return Vec2{-p.Z, p.X} }
 // Len returns the length of p.
 func (p Vec2) Len() float64 { return math.Sqrt(float64(p.X*p.X) + float64(p.Z*p.Z)) }
 
+// LenSquared returns the square of the length of p.
+func (p Vec2) LenSquared() float64 { return float64(p.X*p.X) + float64(p.Z*p.Z) }
+
 // Dist returns the distance from p to q.
 func (p Vec2) Dist(q Vec2) float64 { return p.Sub(q).Len() }
 

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -44,15 +45,15 @@ var PlainArea = AreaDefaults{Cost: 1, Layers: DefaultLayers}
 
 // AreaDefaults returns an area's own cost and layers.
 func (l *Level) AreaDefaults(area AreaID) AreaDefaults {
-	if int(area) < len(l.areaDefaults) {
-		return l.areaDefaults[area]
+	if int(area) < len(l.areas.defaults) {
+		return l.areas.defaults[area]
 	}
 	return PlainArea
 }
 
 // AreaCosts returns a new slice with each area's own cost, or +Inf for one on none of the layers.
 func (l *Level) AreaCosts(layers Layers) []float64 {
-	costs := make([]float64, len(l.areas))
+	costs := make([]float64, len(l.areas.names))
 	for area := range costs {
 		costs[area] = math.Inf(1)
 		if d := l.AreaDefaults(AreaID(area)); d.Layers.Meets(layers) {
@@ -62,8 +63,38 @@ func (l *Level) AreaCosts(layers Layers) []float64 {
 	return costs
 }
 
-func (l *Level) checkAreaDefaults() error {
-	for area, d := range l.areaDefaults {
+// hasDefaults reports whether any area has a cost or layers of its own, or any link has layers.
+func (l *Level) hasDefaults() bool {
+	return slices.ContainsFunc(l.areas.defaults, func(d AreaDefaults) bool { return d != PlainArea }) ||
+		slices.ContainsFunc(l.links, func(link Link) bool { return link.Layers != 0 })
+}
+
+// An areaTable holds the types of ground, by AreaID. Building may add to it, as a build.Areas.
+type areaTable struct {
+	names    []string
+	defaults []AreaDefaults // nil in a level read from a file that has none
+}
+
+// areasOf gives every area that a mesh names or uses a name and defaults.
+func areasOf(m *Mesh) areaTable {
+	count := len(m.Areas)
+	for _, p := range m.Polygons {
+		count = max(count, int(p.Area)+1)
+	}
+	t := areaTable{make([]string, count), slices.Repeat([]AreaDefaults{PlainArea}, count)}
+	copy(t.names, m.Areas)
+	copy(t.defaults, m.AreaDefaults)
+	for id, name := range t.names {
+		t.names[id] = cmp.Or(name, fmt.Sprintf("area%d", id))
+	}
+	return t
+}
+
+func (t *areaTable) check() error {
+	if len(t.names) > math.MaxUint8+1 {
+		return fmt.Errorf("the mesh has %d areas and the limit is 256; merge some of them", len(t.names))
+	}
+	for area, d := range t.defaults {
 		if !(d.Cost >= MinAreaCost && d.Cost <= MaxAreaCost) || d.Layers == 0 {
 			return fmt.Errorf("area %d must cost %g to %g and be on a layer", area, MinAreaCost, MaxAreaCost)
 		}
@@ -71,17 +102,14 @@ func (l *Level) checkAreaDefaults() error {
 	return nil
 }
 
-// hasDefaults reports whether any area has a cost or layers of its own, or any link has layers.
-func (l *Level) hasDefaults() bool {
-	return slices.ContainsFunc(l.areaDefaults, func(d AreaDefaults) bool { return d != PlainArea }) ||
-		slices.ContainsFunc(l.links, func(link Link) bool { return link.Layers != 0 })
-}
+// Cost returns an area's own cost.
+func (t *areaTable) Cost(area uint8) float64 { return t.defaults[area].Cost }
 
-// sharedArea returns the area of ground where upper covers lower, adding one if need be. It is on
+// Shared returns the area of ground where upper covers lower, adding one if need be. It is on
 // the layers of both, so that neither floor's paths are cut. It has the upper's cost, unless only
 // the lower is on layer 1.
-func (l *Level) sharedArea(upper, lower AreaID) (AreaID, error) {
-	a, b := l.AreaDefaults(upper), l.AreaDefaults(lower)
+func (t *areaTable) Shared(upper, lower uint8) (uint8, error) {
+	a, b := t.defaults[upper], t.defaults[lower]
 	both := AreaDefaults{a.Cost, a.Layers | b.Layers}
 	if b.Layers&^a.Layers&DefaultLayers != 0 {
 		both.Cost = b.Cost
@@ -89,16 +117,16 @@ func (l *Level) sharedArea(upper, lower AreaID) (AreaID, error) {
 	if both == a {
 		return upper, nil
 	}
-	if area := slices.Index(l.areaDefaults, both); area >= 0 {
-		return AreaID(area), nil
+	if area := slices.Index(t.defaults, both); area >= 0 {
+		return uint8(area), nil
 	}
-	if len(l.areas) > math.MaxUint8 {
+	if len(t.names) > math.MaxUint8 {
 		return 0, errors.New("overlapping regions make more than 256 mixes of cost and layers; use fewer different ones")
 	}
-	name := l.areas[min(upper, lower)] + "+" + l.areas[max(upper, lower)]
-	for slices.Contains(l.areas, name) {
+	name := t.names[min(upper, lower)] + "+" + t.names[max(upper, lower)]
+	for slices.Contains(t.names, name) {
 		name += "+"
 	}
-	l.areas, l.areaDefaults = append(l.areas, name), append(l.areaDefaults, both)
-	return AreaID(len(l.areas) - 1), nil
+	t.names, t.defaults = append(t.names, name), append(t.defaults, both)
+	return uint8(len(t.names) - 1), nil
 }

@@ -137,7 +137,7 @@ func (b *Blocked) Leaving(p Vec) *Blocked {
 		if !v.Meets(p, p) {
 			continue
 		}
-		middle := v.Min.Lerp(v.Max, 0.5)
+		middle := v.Centre()
 		if size := v.Max.Sub(v.Min); size.X < size.Z {
 			v.Min.X, v.Max.X = middle.X, middle.X
 		} else {

@@ -10,7 +10,7 @@ import (
 // with a coordinate that is not a number, or is beyond 1e9, are left out.
 func (l *Level) WithGeometry(triangles [][3]Vec) *Level {
 	next := l.clone()
-	next.geometry = geom.NewTriangleTree(slices.DeleteFunc(slices.Clone(triangles), outOfRange))
+	next.geometry = geom.NewTriangleTree(slices.DeleteFunc(slices.Clone(triangles), triangleOutOfRange))
 	return next
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/build"
 )
 
 // Decode reads a level from the bytes of its file, which it does not keep. It checks every count,
@@ -55,7 +56,7 @@ func (l *Level) read(r *reader, version uint32) error {
 	l.up = Axis(r.u8())
 	l.metre, l.spacing, l.climb, l.agentRadius, l.agentHeight = r.f64(), r.f64(), r.f64(), r.f64(), r.f64()
 	for range r.count(4, math.MaxUint8+1) {
-		l.areas = append(l.areas, string(r.blob()))
+		l.areas.names = append(l.areas.names, string(r.blob()))
 	}
 	if err := l.checkSettings(); err != nil {
 		r.fail(err.Error())
@@ -75,13 +76,13 @@ func (l *Level) read(r *reader, version uint32) error {
 		}
 	}
 	if version == defaultsVersion {
-		for range l.areas {
-			l.areaDefaults = append(l.areaDefaults, AreaDefaults{r.f64(), Layers(r.u32())})
+		for range l.areas.names {
+			l.areas.defaults = append(l.areas.defaults, AreaDefaults{r.f64(), Layers(r.u32())})
 		}
 		for i := range links {
 			links[i].Layers = Layers(r.u32())
 		}
-		if err := l.checkAreaDefaults(); err != nil {
+		if err := l.areas.check(); err != nil {
 			r.fail(err.Error())
 		}
 	}
@@ -103,35 +104,38 @@ func (l *Level) read(r *reader, version uint32) error {
 			edges[i].A.Y = l.Height(c, edges[i].A.X, edges[i].A.Z)
 		}
 	}
-	l.derive()
+	l.index()
 	l.geometry = <-built
 	return l.setLinks(links)
 }
 
 func (l *Level) readPolygons(r *reader) {
-	l.polygons = make([]polygon, r.count(polygonBytes, 2*MaxCells))
-	triangles := uint64(0)
+	l.polygons = make([]polygon, r.count(polygonBytes, 2*build.MaxCells))
+	counts, total := make([]uint32, len(l.polygons)), uint64(0) // of detail triangles
 	for i := range l.polygons {
-		p := polygon{base: r.vec(), slopeX: r.f64(), slopeZ: r.f64(), count: r.u32(), area: AreaID(r.u8())}
-		if int(p.area) >= len(l.areas) || !p.hasSaneSlope() {
+		p := &l.polygons[i]
+		p.Base, p.SlopeX, p.SlopeZ, counts[i], p.area = r.vec(), r.f64(), r.f64(), r.u32(), AreaID(r.u8())
+		if int(p.area) >= len(l.areas.names) || p.IsTooSteep() {
 			r.fail("a polygon has an unknown area or an impossible slope")
 		}
-		p.first = uint32(triangles)
-		triangles += uint64(p.count)
-		l.polygons[i] = p
+		total += uint64(counts[i])
 	}
-	l.detail = r.triangles()
-	if triangles != uint64(len(l.detail)) {
+	detail := r.triangles()
+	if total != uint64(len(detail)) {
 		r.fail("the polygons do not add up to the detail triangles")
+		return
 	}
-	if slices.ContainsFunc(l.detail, func(t [3]Vec) bool { return geom.Turn(t[0], t[1], t[2]) == 0 }) {
+	if slices.ContainsFunc(detail, geom.IsEdgeOn) {
 		r.fail("a detail triangle has no area")
+	}
+	for i, n := range counts {
+		l.polygons[i].Detail, detail = detail[:n], detail[n:]
 	}
 }
 
 func (l *Level) readCells(r *reader) {
 	// Build holds its estimate to MaxCells, and the true count can be somewhat higher.
-	l.cellPoly = make([]PolyID, r.count(cellBytes, 4*MaxCells))
+	l.cellPoly = make([]PolyID, r.count(cellBytes, 4*build.MaxCells))
 	l.cellStart = make([]uint32, len(l.cellPoly)+1)
 	edges := uint64(0)
 	for c := range l.cellPoly {
@@ -149,7 +153,7 @@ func (l *Level) readCells(r *reader) {
 	}
 	for i := range l.edges {
 		e := Edge{A: Vec{X: r.f64(), Z: r.f64()}, Node: NodeID(r.u32())}
-		if !inRange(e.A) || uint(e.Node) >= uint(len(l.nodePos)) {
+		if outOfRange(e.A) || uint(e.Node) >= uint(len(l.nodePos)) {
 			r.fail("an edge has an impossible corner or an unknown node")
 		}
 		l.edges[i] = e
@@ -207,7 +211,7 @@ func (r *reader) f64() float64 { return math.Float64frombits(binary.LittleEndian
 
 func (r *reader) vec() Vec {
 	v := Vec{X: r.f64(), Y: r.f64(), Z: r.f64()}
-	if !inRange(v) {
+	if outOfRange(v) {
 		r.fail("a coordinate is not a number or is out of range")
 	}
 	return v

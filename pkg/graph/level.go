@@ -23,7 +23,6 @@ type AreaID uint8
 const (
 	NoNode NodeID = math.MaxUint32
 	NoCell CellID = math.MaxUint32
-	NoLink LinkID = math.MaxUint32
 )
 
 // An Edge is a stretch of a cell's outline that has one cell across it, or is a wall. It runs from A
@@ -51,17 +50,10 @@ type Reach struct {
 // A Level is an immutable navmesh with its nodes, links and collision geometry.
 // Make one with [Build], [Load] or [Decode].
 type Level struct {
-	up           Axis
-	metre        float64
-	spacing      float64
-	climb        float64
-	agentRadius  float64
-	agentHeight  float64
-	areas        []string
-	areaDefaults []AreaDefaults // as areas, or nil if all are plain
+	settings
+	areas areaTable
 
 	polygons  []polygon
-	detail    [][3]Vec // the ground of polygons that are not planar
 	cellPoly  []PolyID
 	cellStart []uint32 // cell c has edges[cellStart[c]:cellStart[c+1]]
 	edges     []Edge
@@ -85,12 +77,17 @@ type Level struct {
 	hash          *lazyHash
 }
 
-// A polygon is the ground that its cells lie on: a plane, or else a run of detail triangles.
+// The settings are what a level was built for. Each has a method of the same name on [Level].
+type settings struct {
+	up                       Axis
+	metre, spacing, climb    float64
+	agentRadius, agentHeight float64
+}
+
+// A polygon is the ground that its cells lie on.
 type polygon struct {
-	base           Vec // a point of the plane
-	slopeX, slopeZ float64
-	first, count   uint32 // in Level.detail; count is 0 for a plane
-	area           AreaID
+	geom.Surface
+	area AreaID
 }
 
 // Up returns the axis that is up in the level's own coordinates.
@@ -118,7 +115,7 @@ func (l *Level) GroundArea() float64 { return l.groundArea }
 func (l *Level) Bounds() Box { return l.bounds }
 
 // Areas returns the names of the types of ground, by AreaID.
-func (l *Level) Areas() []string { return l.areas }
+func (l *Level) Areas() []string { return l.areas.names }
 
 // NumPolygons returns the number of convex polygons before cutting.
 func (l *Level) NumPolygons() int { return len(l.polygons) }
@@ -141,6 +138,10 @@ func (l *Level) NodePos(n NodeID) Vec { return l.nodePos[n] }
 // NodeCells returns the cells on either side of a node, the lower ID first.
 // The second is NoCell at a wall.
 func (l *Level) NodeCells(n NodeID) [2]CellID { return l.nodeCells[n] }
+
+// Height returns the height of a cell's ground at a point that is in the cell in plan.
+// It follows the navmesh's detail triangles where there are any.
+func (l *Level) Height(c CellID, x, z float64) float64 { return l.polygons[l.cellPoly[c]].Height(x, z) }
 
 // CellArea returns a cell's type of ground.
 func (l *Level) CellArea(c CellID) AreaID { return l.polygons[l.cellPoly[c]].area }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 )
 
 // A LinkID indexes [Level.Links].
@@ -149,7 +151,7 @@ func (link *Link) arc(id LinkID, from, to Spot) Arc {
 
 func checkLink(link Link) error {
 	switch {
-	case !inRange(link.From) || !inRange(link.To):
+	case outOfRange(link.From) || outOfRange(link.To):
 		return errors.New("an end has a coordinate that is not a number or is out of range")
 	case link.Kind > Custom:
 		return fmt.Errorf("%v is not a kind of link", link.Kind)
@@ -170,4 +172,27 @@ func (l *Level) linkEnds(link Link) (from, to Spot, err error) {
 		return from, to, fmt.Errorf(offMesh, "end", l.up.Out(link.To))
 	}
 	return from, to, nil
+}
+
+// findComponents numbers the components in order of their lowest cell.
+func (l *Level) findComponents() {
+	parent := make(unionfind.Forest[CellID], 0, l.NumCells())
+	parent.Add(l.NumCells())
+	for _, cells := range l.nodeCells {
+		if cells[1] != NoCell {
+			parent.Join(cells[0], cells[1])
+		}
+	}
+	for _, arc := range l.arcs {
+		parent.Join(arc.From.Cell, arc.To.Cell)
+	}
+	l.component, l.numComponents = make([]int32, len(parent)), 0
+	for c, p := range parent {
+		if p == CellID(c) {
+			l.component[c] = int32(l.numComponents)
+			l.numComponents++
+		} else {
+			l.component[c] = l.component[p]
+		}
+	}
 }

@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"runtime"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A locator answers most snaps from one cache line. It holds a rounded sketch of each cell, and
@@ -96,7 +98,7 @@ func (k *locator) aim(l *Level, probes []probe, points []Vec, r Reach, cells []C
 		}
 		s := &k.sketches[c]
 		x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
-		if !(norm2(x, z) < maxQuanta*maxQuanta) || s.count == 0 {
+		if !(geom.Vec2{X: x, Z: z}.LenSquared() < maxQuanta*maxQuanta) || s.count == 0 {
 			continue
 		}
 		ground := float64(s.y)

@@ -27,6 +27,15 @@ type Polygon struct {
 	Region  int      // see Mesh.RegionMargin; 0 takes no part in that
 }
 
+// A LinkReach says how far from the mesh the engine lets a link's ends be.
+type LinkReach struct {
+	// Radius is in plan, or in space if Sphere is set.
+	Radius float64
+	// Height is how far an end may be above a polygon's highest point or below its lowest.
+	Height float64
+	Sphere bool
+}
+
 // Options adjust [Build]. The zero value gives the defaults.
 type Options struct {
 	// Spacing is the size of the grid that polygons are cut on, in the level's unit. 0 means 4 m.
@@ -37,17 +46,4 @@ type Options struct {
 	Warn func(string)
 	// Progress, if set, is called now and then with how much of a stage is done.
 	Progress func(stage string, done, total int)
-}
-
-func (o *Options) warn(message string) {
-	if o.Warn != nil {
-		o.Warn(message)
-	}
-}
-
-// progress reports every 1,024th step of a stage, and its last.
-func (o *Options) progress(stage string, done, total int) {
-	if o.Progress != nil && (done%1024 == 0 || done == total) {
-		o.Progress(stage, done, total)
-	}
 }

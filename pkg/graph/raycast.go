@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A Raycast walks over the mesh along a straight line in plan, a cell at a time, until it reaches
@@ -45,7 +47,7 @@ func (r *Raycast) Start(l *Level, from Spot, to Vec, b *Blocked) {
 // StartHeading begins a raycast that goes on until it is stopped. The heading has length 1 in plan.
 func (r *Raycast) StartHeading(l *Level, from Spot, heading Vec, b *Blocked) {
 	r.level, r.blocked, r.from, r.length, r.entered = l, b, from.Pos, math.Inf(1), 0
-	r.ray = ray{from.Pos.X, from.Pos.Z, heading.X, heading.Z, float64(rayWidth * l.metre)}
+	r.ray = ray{from.Pos.XZ(), heading.XZ(), float64(rayWidth * l.metre)}
 	if r.at = l.pass(&r.ray, from.Cell); r.at.far < 0 {
 		r.at.far = 0
 	}
@@ -103,7 +105,7 @@ func (r *Raycast) End() (end Spot, clear bool) {
 	case r.ray.width == 0:
 		return Spot{r.from, c}, r.length == 0
 	case math.IsInf(r.length, 1):
-		return l.ClosestIn(c, r.from.Add(Vec{X: r.ray.dx, Z: r.ray.dz}.Scale(r.at.far))), false
+		return l.ClosestIn(c, r.from.Add(r.ray.heading.At(0).Scale(r.at.far))), false
 	case r.at.far >= r.length-r.ray.width || l.ClosestIn(c, to).Pos.DistXZ(to) <= r.ray.width:
 		return Spot{to.XZ().At(l.Height(c, to.X, to.Z)), c}, true
 	}
@@ -115,15 +117,15 @@ const rayWidth = 1e-5
 
 // A ray is a line in plan.
 type ray struct {
-	x, z   float64 // its start
-	dx, dz float64 // its direction, of length 1
-	width  float64
+	start   geom.Vec2
+	heading geom.Vec2 // of length 1
+	width   float64
 }
 
 // place returns how far p is along the ray and how far to its left.
 func (r *ray) place(p *Vec) (along, left float64) {
-	x, z := p.X-r.x, p.Z-r.z
-	return dot2(r.dx, r.dz, x, z), det(r.dx, r.dz, x, z)
+	offset := geom.Vec2{X: p.X - r.start.X, Z: p.Z - r.start.Z}
+	return r.heading.Dot(offset), r.heading.Cross(offset)
 }
 
 // A passage says how far along a ray a cell reaches.

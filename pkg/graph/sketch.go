@@ -28,7 +28,7 @@ func newLocator(l *Level) locator {
 	flatLevel := l.bounds.Min.Y == l.bounds.Max.Y
 	for c := range CellID(len(boxes)) {
 		s, b := &k.sketches[c], boxes[c]
-		centre := b.Min.Lerp(b.Max, 0.5)
+		centre := b.Centre()
 		s.x, s.y, s.z = float32(centre.X), float32(centre.Y), float32(centre.Z)
 		if b.Min.Y == b.Max.Y && math.Abs(float64(s.y)-b.Min.Y) < k.slop/2 {
 			s.flags = isFlat

@@ -81,19 +81,20 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 // search is Snap without the short cut: it weighs the offer of every cell in reach.
 func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
-	if !inRange(p) {
+	if outOfRange(p) {
 		return best, false
 	}
 	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
 	l.cellTree.Overlapping(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
 		b := &l.cellTree.Leaves()[c]
 		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
-		if norm2(gapX, gapZ) > bestScore {
+		if (geom.Vec2{X: gapX, Z: gapZ}).LenSquared() > bestScore {
 			return true
 		}
 		s := l.ClosestIn(CellID(c), p)
 		side, rise := s.Pos.DistXZ(p), s.Pos.Y-p.Y
-		if score := norm2(side, weighted(rise)); score < bestScore && side <= r.Side && math.Abs(rise) <= r.Vertical {
+		up := weighted(rise)
+		if score := float64(side*side) + float64(up*up); score < bestScore && side <= r.Side && math.Abs(rise) <= r.Vertical {
 			best, bestScore = s, score
 		}
 		return true
@@ -118,7 +119,7 @@ func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 		b := edges[i].A
 		if geom.Turn(a, b, p) < 0 {
 			q, _ := p.ClosestXZ(a, b)
-			if d := norm2(q.X-p.X, q.Z-p.Z); d < bestDist {
+			if d := q.XZ().Sub(p.XZ()).LenSquared(); d < bestDist {
 				best, bestDist = q, d
 			}
 		}
@@ -135,7 +136,7 @@ func (l *Level) NearestNode(s Spot) NodeID {
 	best, bestDist := edges[0].Node, math.Inf(1)
 	for i, e := range edges {
 		mid := e.A.Lerp(edgeEnd(edges, i), 0.5)
-		d := norm2(mid.X-s.Pos.X, mid.Z-s.Pos.Z)
+		d := mid.XZ().Sub(s.Pos.XZ()).LenSquared()
 		if d < bestDist || (d == bestDist && e.Node < best) {
 			best, bestDist = e.Node, d
 		}

@@ -1,29 +1,11 @@
 package graph
 
 import (
-	"math"
-
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A Vec is a point or a direction in mesh axes, with the fields X, Y and Z.
 type Vec = geom.Vec
-
-// maxCoordinate bounds every coordinate of a level. Within it a float64 resolves a ten-millionth
-// of a unit.
-const maxCoordinate = 1e9
-
-// inRange reports whether v could be part of a level. It is false for NaN.
-func inRange(v Vec) bool {
-	return math.Abs(v.X) <= maxCoordinate && math.Abs(v.Y) <= maxCoordinate && math.Abs(v.Z) <= maxCoordinate
-}
-
-// det is positive when (bx, bz) points to the left of (ax, az).
-func det(ax, az, bx, bz float64) float64 { return float64(ax*bz) - float64(az*bx) }
-
-func dot2(ax, az, bx, bz float64) float64 { return float64(ax*bx) + float64(az*bz) }
-
-func norm2(x, z float64) float64 { return float64(x*x) + float64(z*z) }
 
 // A Box is an axis-aligned volume from Min to Max, which includes its faces.
 type Box = geom.Box

@@ -3,53 +3,45 @@ package graph
 import (
 	"fmt"
 	"math"
+
+	"github.com/kehai-mesh/kehai/internal/nav/build"
 )
 
-// A LinkReach says how far from the mesh the engine lets a link's ends be.
-type LinkReach struct {
-	// Radius is in plan, or in space if Sphere is set.
-	Radius float64
-	// Height is how far an end may be above a polygon's highest point or below its lowest.
-	Height float64
-	Sphere bool
-}
-
 // attachLinks returns the mesh's links that are live: those with both ends in reach of the ground.
-func (l *Level) attachLinks(m *Mesh, o *Options) ([]Link, error) {
+func attachLinks(l *Level, m *Mesh, warn func(string)) ([]Link, error) {
 	var links []Link
 	var polygonBounds []Box
 	if len(m.LinkReach) > 0 {
-		polygonBounds = l.polygonBoxes()
+		polygonBounds = l.detailBounds()
 		for c, polygon := range l.cellPoly {
 			polygonBounds[polygon].Merge(&l.cellTree.Leaves()[c])
 		}
 	}
-	lost := fault{what: "dropped %d of the links for having an end off the mesh; the first is link %d"}
-	dead := fault{what: "dropped %d of the links for having an end further from the mesh than the link's radius, as the engine does; the first is link %d"}
+	var offMesh, outOfReach build.Tally
 	for i, link := range m.Links {
 		if err := checkLink(link); err != nil {
 			return nil, fmt.Errorf("link %d: %w", i+1, err)
 		}
 		if i < len(m.LinkReach) {
-			if !l.attach(&link.From, m.LinkReach[i], polygonBounds) || !l.attach(&link.To, m.LinkReach[i], polygonBounds) {
-				dead.note(i)
+			if !attachEnd(l, &link.From, m.LinkReach[i], polygonBounds) || !attachEnd(l, &link.To, m.LinkReach[i], polygonBounds) {
+				outOfReach.Add(i)
 				continue
 			}
 		}
 		if _, _, err := l.linkEnds(link); err != nil {
-			lost.note(i)
+			offMesh.Add(i)
 			continue
 		}
 		links = append(links, link)
 	}
-	lost.report(o)
-	dead.report(o)
+	offMesh.Report(warn, "dropped %d of the links for having an end off the mesh; the first is link %d")
+	outOfReach.Report(warn, "dropped %d of the links for having an end further from the mesh than the link's radius, as the engine does; the first is link %d")
 	return links, nil
 }
 
-// attach finds the nearest ground in reach of a link's end. It moves the end there if snapping,
+// attachEnd finds the nearest ground in reach of a link's end. It moves the end there if snapping,
 // which is all that a reader of the level file does, would not find the same place.
-func (l *Level) attach(end *Vec, r LinkReach, polygonBounds []Box) bool {
+func attachEnd(l *Level, end *Vec, r LinkReach, polygonBounds []Box) bool {
 	p, slack := *end, float64(weldTolerance*l.metre)
 	radius, height := r.Radius+slack, r.Height+slack
 	best, least := p, math.Inf(1)

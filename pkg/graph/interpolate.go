@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // A Weight is one node's share in a value interpolated at a spot.
 type Weight struct {
@@ -26,8 +30,8 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	bx, bz := edges[0].A.X, edges[0].A.Z
 	for i := n - 1; i >= 0; i-- {
 		e, v := &edges[i], &ring[i]
-		v.x, v.z = e.A.X+float64((bx-e.A.X)*0.5)-x, e.A.Z+float64((bz-e.A.Z)*0.5)-z
-		v.length, bx, bz = norm2(v.x, v.z), e.A.X, e.A.Z // squared, until the root is needed
+		v.X, v.Z = e.A.X+float64((bx-e.A.X)*0.5)-x, e.A.Z+float64((bz-e.A.Z)*0.5)-z
+		v.length, bx, bz = v.LenSquared(), e.A.X, e.A.Z // squared, until the root is needed
 		// A node is within a few centimetres of its edge's midpoint.
 		if v.length < near && l.nodePos[e.Node].DistXZ(s.Pos) <= tiny {
 			return append(dst, Weight{e.Node, 1})
@@ -39,9 +43,9 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	for i := range n {
 		a, b := &ring[i], &ring[i+1]
 		// Only a side of the ring that s is outside, or all but on, can be the nearest that matters.
-		if a.sin = det(a.x, a.z, b.x, b.z); a.sin <= 0 || a.sin*a.sin <= 2*tiny*tiny*(a.length+b.length) {
-			q, share := Vec{}.ClosestXZ(Vec{X: a.x, Z: a.z}, Vec{X: b.x, Z: b.z})
-			if dist := norm2(q.X, q.Z); dist < nearestDist {
+		if a.sin = a.Cross(b.Vec2); a.sin <= 0 || a.sin*a.sin <= 2*tiny*tiny*(a.length+b.length) {
+			q, share := Vec{}.ClosestXZ(a.At(0), b.At(0))
+			if dist := q.XZ().LenSquared(); dist < nearestDist {
 				nearest, nearestDist, nearestShare = i, dist, share
 			}
 			inside = inside && a.sin > 0
@@ -76,14 +80,15 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 
 // A spoke is the way in plan from a spot to the midpoint of an edge.
 type spoke struct {
-	x, z, length float64
-	sin          float64 // of the angle to the next spoke, times both lengths
+	geom.Vec2
+	length float64
+	sin    float64 // of the angle to the next spoke, times both lengths
 }
 
 // tanHalfAngle takes the angle from a to the next spoke, which is between 0 and 180 degrees.
 // Of the two forms it uses the one that does not cancel.
 func tanHalfAngle(a, next *spoke) float64 {
-	cos, lengths := dot2(a.x, a.z, next.x, next.z), float64(a.length*next.length)
+	cos, lengths := a.Dot(next.Vec2), float64(a.length*next.length)
 	if cos > 0 {
 		return a.sin / (lengths + cos)
 	}

@@ -3,16 +3,16 @@ package graph
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
-// derive works out from the cells everything about the mesh that the level file leaves out.
+// index works out what the level file leaves out: where nodes are, which cells are neighbours, and
+// the trees and the locator that find them by place.
 // It expects nodePos to have its length, and each node to be on one edge or on edges of two cells.
-func (l *Level) derive() {
+func (l *Level) index() {
 	l.placeNodes()
 
-	detailBoxes := l.polygonBoxes()
+	detailBoxes := l.detailBounds()
 	cellBoxes := make([]Box, l.NumCells())
 	for c := range cellBoxes {
 		edges := l.Edges(CellID(c))
@@ -36,6 +36,15 @@ func (l *Level) derive() {
 	}
 	l.nodeTree = geom.NewBoxTree(nodeBoxes)
 	l.locator = newLocator(l)
+}
+
+// detailBounds returns a box round the detail triangles of each polygon.
+func (l *Level) detailBounds() []Box {
+	boxes := make([]Box, len(l.polygons))
+	for i := range boxes {
+		boxes[i] = l.polygons[i].DetailBounds()
+	}
+	return boxes
 }
 
 // placeNodes finds each node's position and cells, and the cell across each edge.
@@ -64,27 +73,4 @@ func (l *Level) placeNodes() {
 // across returns the cell on the other side of one of c's nodes.
 func (l *Level) across(c CellID, n NodeID) CellID {
 	return l.nodeCells[n][0] ^ l.nodeCells[n][1] ^ c
-}
-
-// findComponents numbers the components in order of their lowest cell.
-func (l *Level) findComponents() {
-	parent := make(unionfind.Forest[CellID], 0, l.NumCells())
-	parent.Add(l.NumCells())
-	for _, cells := range l.nodeCells {
-		if cells[1] != NoCell {
-			parent.Join(cells[0], cells[1])
-		}
-	}
-	for _, arc := range l.arcs {
-		parent.Join(arc.From.Cell, arc.To.Cell)
-	}
-	l.component, l.numComponents = make([]int32, len(parent)), 0
-	for c, p := range parent {
-		if p == CellID(c) {
-			l.component[c] = int32(l.numComponents)
-			l.numComponents++
-		} else {
-			l.component[c] = l.component[p]
-		}
-	}
 }
