@@ -16,8 +16,8 @@ var errOvertaken = msg.Errorf(msg.CodeConflict, "a newer reload has taken this o
 // Reload moves the world to a new config, and returns the first tick under it. The maps for
 // that are computed while other calls go on. If ctx ends first, the world stays as it was.
 func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	if err := w.usable(ctx); err != nil {
 		return 0, err
 	}
@@ -25,9 +25,9 @@ func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error
 	mine, pool := w.reloads, mapcache.NewPool(runtime.GOMAXPROCS(0))
 	w.refused = w.world.Reload(cfg, world.Edit)
 	for w.tick(); w.world.Coming() != nil; w.tick() {
-		pool.Supply(w.cache, mapcache.Background, func(work func()) {
-			w.mu.Unlock()
-			defer w.mu.Lock()
+		pool.Supply(w.level.cache, mapcache.Background, func(work func()) {
+			w.unlock()
+			defer w.lock()
 			work()
 		})
 		if w.reloads != mine {

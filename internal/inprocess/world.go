@@ -1,12 +1,8 @@
-// Package inprocess runs a world inside the caller's process, with the same state
-// machine, propagation and queries as a cluster, and no servers. It is the body
-// of pkg/engine.
 package inprocess
 
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,8 +10,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world"
-	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -27,36 +21,18 @@ var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
 // A World is safe for concurrent use. It has no clock of its own: each write
 // makes a tick, and so does a read if the last one is a tick period old.
 type World struct {
+	level    *Level
 	now      func() time.Time
 	answerer *query.Answerer
 	latest   atomic.Pointer[snapshot.Snapshot]
 	closed   atomic.Bool
 
-	mu           sync.Mutex // held while writing
+	mu           sync.Mutex // held while writing, and taken before the level's
 	world        *world.World
-	cache        *mapcache.Cache
-	pool         *mapcache.Pool
 	refused      error // why a tick gave up the latest reload
 	reloads      int   // begun so far
 	packer       batch.Packer
 	session, seq uint64
-}
-
-// New returns an empty world. A nil now means time.Now.
-func New(cfg *config.Config, now func() time.Time) *World {
-	if now == nil {
-		now = time.Now
-	}
-	workers := runtime.GOMAXPROCS(0)
-	w := &World{
-		now: now, answerer: query.New(query.Options{Workers: workers}),
-		cache: mapcache.New(mapcache.DefaultBytes), pool: mapcache.NewPool(workers),
-	}
-	empty := snapshot.New(cfg)
-	w.world = world.Resume(empty, empty.Head, w.cache, now(), world.Options{Workers: workers})
-	w.session = w.world.Submit(&msg.Update{V: msg.Version, Op: msg.OpHello, Owner: owner}, "", now()).Session
-	w.tick()
-	return w
 }
 
 // Answerer returns what answers the world's queries.
@@ -66,12 +42,23 @@ func (w *World) Answerer() *query.Answerer { return w.answerer }
 // it first makes one, so that agents expire and layers fade.
 func (w *World) Snapshot() *snapshot.Snapshot {
 	if w.due() && w.mu.TryLock() { // if it is locked, a tick is on its way
-		defer w.mu.Unlock()
-		if w.due() {
+		w.level.mu.Lock()
+		defer w.unlock()
+		if w.due() && !w.closed.Load() {
 			w.tick()
 		}
 	}
 	return w.latest.Load()
+}
+
+func (w *World) lock() {
+	w.mu.Lock()
+	w.level.mu.Lock()
+}
+
+func (w *World) unlock() {
+	w.level.mu.Unlock()
+	w.mu.Unlock()
 }
 
 func (w *World) due() bool {
@@ -82,7 +69,7 @@ func (w *World) due() bool {
 // tick makes one tick that holds everything submitted.
 func (w *World) tick() []world.Reply {
 	w.world.Begin(w.now())
-	w.world.Complete(w.pool)
+	w.world.Complete(w.level.pool)
 	made := w.world.Finish(w.now())
 	w.refused = cmp.Or(made.Refused, w.refused)
 	w.latest.Store(made.Snapshot)
@@ -92,8 +79,8 @@ func (w *World) tick() []world.Reply {
 // write submits n rows, in the updates that pack makes of those from a given row
 // on, and commits them in one tick.
 func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int) (msg.Update, int)) (msg.Ack, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	if err := w.usable(ctx); err != nil {
 		return msg.Ack{}, err
 	}
@@ -129,6 +116,9 @@ func (w *World) usable(ctx context.Context) error {
 
 // Close ends the world. Later calls fail.
 func (w *World) Close() error {
+	w.lock()
+	defer w.unlock()
 	w.closed.Store(true)
+	w.world.Close()
 	return nil
 }

@@ -1,0 +1,72 @@
+package inprocess
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/testing/oracle"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+func yard(t *testing.T, mesh *graph.Level, threatRange int) *config.Config {
+	return testenv.Must(config.Parse("yard", fmt.Appendf(nil, `
+factions: {red: {}}
+profiles:
+  soldier: {threat: {range: %d}}
+  guard: {threat: {range: 5, anchor: exact}}
+gates:
+  door: {min: [10, 0, 0], max: [11, 3, 12]}
+`, threatRange), mesh))(t)
+}
+
+func squad(rng *rand.Rand) (agents []msg.Agent) {
+	for id := range msg.AgentID(12) {
+		at := msg.Point{float64(rng.IntN(20)), 0, float64(rng.IntN(20))}
+		agents = append(agents, msg.Agent{ID: id, At: at, Faction: "red", Profile: []string{"soldier", "guard"}[id%2]})
+	}
+	return agents
+}
+
+func TestASecondWorldOnALevelComputesNoMapAgain(t *testing.T) {
+	mesh := testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0))
+	level, agents := NewLevel(mesh), squad(rand.New(rand.NewPCG(1, 1)))
+	for _, first := range []bool{true, false} {
+		testenv.Must(level.NewWorld(yard(t, mesh, 8), nil).Upsert(t.Context(), agents))(t)
+		if misses := level.cache.TakeMisses(); misses > 0 != first {
+			t.Errorf("%d maps were computed; for the first world: %v", misses, first)
+		}
+	}
+}
+
+func TestWorldsThatShareASmallCacheStayExact(t *testing.T) {
+	mesh := testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0))
+	level, configs := NewLevel(mesh), []*config.Config{yard(t, mesh, 6), yard(t, mesh, 9)}
+	level.cache = mapcache.New(1)
+	var playing sync.WaitGroup
+	for seed := range uint64(4) {
+		w, rng := level.NewWorld(configs[seed%2], nil), rand.New(rand.NewPCG(seed, 2))
+		playing.Go(func() {
+			defer w.Close()
+			for range 10 * (1 + seed) {
+				_, err := w.Upsert(t.Context(), squad(rng))
+				_, gateErr := w.SetGates(t.Context(), []msg.GateChange{{Name: "door", Shut: rng.IntN(2) == 0}})
+				_, reloadErr := w.Reload(t.Context(), configs[rng.IntN(2)])
+				s := w.Snapshot()
+				want, oracleErr := oracle.Of(s)
+				if err = errors.Join(err, gateErr, reloadErr, oracleErr); err != nil || s.Checksum() != want {
+					t.Errorf("world %d, tick %d: checksum %s, want %s (%v)", seed, s.Tick, s.Checksum(), want, err)
+					return
+				}
+			}
+		})
+	}
+	playing.Wait()
+}
