@@ -19,6 +19,8 @@ type scene struct {
 	routetest.World
 	rng     *rand.Rand
 	terrain *Terrain
+	// eitherSide lets a segment that runs along the border of two areas be priced on either.
+	eitherSide bool
 }
 
 func newScene(t *testing.T, seed uint64) *scene {
@@ -240,6 +242,11 @@ func (sc *scene) checkPath(t *testing.T, q Query, p *Path) {
 		// Along a cell's edge the field has a value on each side, and the way back reads the other.
 		back, _, _ := sc.Walk(b, a)
 		cost, exposure, doubt = cost+c, exposure+e, doubt+math.Abs(back-c)
+		if aside := b.XZ().Sub(a.XZ()).Left().Scale(1e-3 / a.DistXZ(b)).At(0); sc.eitherSide {
+			left, _, _ := sc.Walk(a.Add(aside), b.Add(aside))
+			right, _, _ := sc.Walk(a.Sub(aside), b.Sub(aside))
+			doubt += max(0, left-c, right-c)
+		}
 	}
 	doubt += 0.015*cost + 0.1
 	if math.Abs(length-p.Length) > 1e-9 || math.Abs(cost-p.Cost) > doubt || math.Abs(exposure-p.Exposure) > doubt {

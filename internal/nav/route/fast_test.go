@@ -1,0 +1,115 @@
+package route
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// fastScene returns a level under threats of a given range. With a vertexGap, the level is routed
+// as one that is too large to afford a finer graph.
+func fastScene(seed uint64, l *graph.Level, threats int, threatRange, vertexGap float64) *scene {
+	sc := &scene{World: routetest.World{Level: l, AreaCosts: []float64{1, 2}}, rng: rand.New(rand.NewPCG(seed, 9))}
+	sc.Avoid = make(routetest.Values, l.NumNodes())
+	for range threats {
+		centre, height := testlevel.RandomSpot(l, sc.rng).Pos, 2+8*sc.rng.Float64()
+		for _, n := range l.AppendNodesWithin(nil, centre, threatRange) {
+			sc.Avoid[n] += height * max(0, 1-l.NodePos(n).Dist(centre)/threatRange)
+		}
+	}
+	r := New(l)
+	if vertexGap > 0 {
+		r.base().mesh.vertexGap = vertexGap
+	}
+	sc.terrain = r.Terrain(nil, Rules{AreaCosts: sc.AreaCosts})
+	return sc
+}
+
+// A fastTally sums the paths that were smoothed in fast mode.
+type fastTally struct {
+	paths, far      int
+	cost, reference float64
+}
+
+// check holds each fast path between random spots to a slow walk along it, and to a search of all the nodes.
+func (f *fastTally) check(t *testing.T, sc *scene, queries int) {
+	w := sc.terrain.Weigh(sc.Avoid, nil, nil)
+	var s Searcher
+	for i := range queries {
+		q := Query{From: sc.openSpot(), Goals: []graph.Spot{sc.openSpot()}}
+		p := s.LookUp(w, q)
+		if i%2 == 0 {
+			p = s.Search(sc.terrain, sc.Avoid, q)
+		}
+		if p.Status != Complete || !s.smoother.fast {
+			continue
+		}
+		sc.checkPath(t, q, p)
+		sc.checkEvenPieces(t, &s.smoother.Polyline)
+		reference := sc.Dijkstra(q.From, q.Goals[0])
+		if math.IsInf(reference, 1) || p.Cost > 1.25*reference {
+			t.Errorf("%v costs %g, but a search of the nodes %g", q, p.Cost, reference)
+		}
+		f.paths, f.cost, f.reference = f.paths+1, f.cost+p.Cost, f.reference+reference
+		if p.Length > farWalk*sc.Level.Spacing() {
+			f.far++
+		}
+	}
+}
+
+// checkEvenPieces checks the cells in which fast mode reads the field along a polyline.
+func (sc *scene) checkEvenPieces(t *testing.T, line *Polyline) {
+	for i, from := range line.waypoints[:len(line.waypoints)-1] {
+		to, begin := line.waypoints[i+1].at, 0.0
+		for _, p := range sc.terrain.cutEvenly(nil, from.face, from.at, to, line.portals[from.first:from.end]) {
+			middle := from.at.Lerp(to, (begin+p.end)/2).At(0)
+			if sc.Level.ClosestIn(p.cell, middle).Pos.DistXZ(middle) > 0.03 || (p.end-begin)*from.length > 1.001*fastStep*sc.Level.Spacing() {
+				t.Fatalf("from %v to %v, the piece %v after %g is too long or in the wrong cell", from.at, to, p, begin)
+			}
+			begin = p.end
+		}
+	}
+}
+
+// require asks for enough paths of both lengths, and for a total cost of at most a share of the reference.
+// Paths are the same on every machine, so the share is set just above what they cost.
+func (f *fastTally) require(t *testing.T, share float64) {
+	t.Logf("%d fast paths, %d of them far, cost %.4f times a search of the nodes", f.paths, f.far, f.cost/f.reference)
+	if f.far < 5 || f.paths == f.far {
+		t.Error("too few paths were smoothed in fast mode")
+	}
+	if f.cost > share*f.reference {
+		t.Errorf("they should cost at most %g times as much", share)
+	}
+}
+
+func TestFastModeOnALargeLevel(t *testing.T) {
+	const squares, size = 130, 3.0
+	rng := rand.New(rand.NewPCG(1, 8))
+	var floor []graph.Polygon
+	for x := 0.0; x < squares*size; x += size {
+		for z := 0.0; z < squares*size; z += size {
+			if rng.IntN(16) != 0 {
+				floor = append(floor, testlevel.Rect(x, x+size, z, z+size, 0))
+			}
+		}
+	}
+	var tally fastTally
+	tally.check(t, fastScene(1, testlevel.Build(t, 2, floor...), 300, 16, 0), 12)
+	tally.require(t, 0.973)
+}
+
+func TestFastModeOnRealisticMeshes(t *testing.T) {
+	var tally fastTally
+	for seed := range uint64(6) {
+		l := testlevel.BuildMesh(t, 0.6, testlevel.Realistic(seed))
+		sc := fastScene(seed, l, 12, 7, 9)
+		sc.eitherSide = true // water ends at tile borders, and so do obstacles, at whose corners paths turn
+		tally.check(t, sc, 16)
+	}
+	tally.require(t, 0.978)
+}
