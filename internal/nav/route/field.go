@@ -53,7 +53,7 @@ func (z *lazyTable) fit(n int) {
 type costModel struct {
 	terrain *Terrain
 	weights *Weights // nil when searching
-	field   Field    // nil when not
+	field   Field    // nil unless it is read as the query goes
 	lowest  float64  // of the field
 	query   uint32
 	// avoid is by node and rates by probe. Both are nil when there is no field.
@@ -113,16 +113,14 @@ func (m *costModel) readProbes(run int) {
 	}
 }
 
-func (m *costModel) readNodes(run int) {
-	m.atNodes.filled[run] = m.query
-	first := run << runShift
-	n := min(1<<runShift, m.terrain.level.NumNodes()-first)
-	for i := range n {
-		m.nodes[i] = graph.NodeID(first + i)
+// readInto stores the field's values at the nodes from first on in dst, using nodes and values as scratch.
+func readInto(dst []float32, field Field, first graph.NodeID, nodes []graph.NodeID, values []float64) {
+	for i := range dst {
+		nodes[i] = first + graph.NodeID(i)
 	}
-	m.field.Read(m.values[:n], m.nodes[:n])
-	for i, v := range m.values[:n] {
-		m.avoid[first+i] = capped(v)
+	field.Read(values[:len(dst)], nodes[:len(dst)])
+	for i, v := range values[:len(dst)] {
+		dst[i] = capped(v)
 	}
 }
 
@@ -140,7 +138,10 @@ func (m *costModel) fitLazily(c graph.CellID) *plane {
 		edges := m.terrain.level.Edges(c)
 		for i := range edges {
 			if run := edges[i].Node >> runShift; m.atNodes.filled[run] != m.query {
-				m.readNodes(int(run))
+				first := run << runShift
+				end := min(int(first)+1<<runShift, m.terrain.level.NumNodes())
+				readInto(m.avoid[first:end], m.field, first, m.nodes[:], m.values[:])
+				m.atNodes.filled[run] = m.query
 			}
 		}
 		known.cell, known.query, known.plane = c, m.query, fitPlane(edges, m.avoid, m.terrain.grid.origin)

@@ -91,7 +91,7 @@ func (t *Terrain) linkIslands() {
 // island returns the island of a spot on open ground.
 func (t *Terrain) island(s graph.Spot) int32 { return t.islandOf[t.faceOf[s.Cell]] }
 
-// A reachable is the set of islands that can be reached from one of them.
+// A reachable holds the set of islands that can be reached from one of them.
 type reachable struct {
 	list []int32
 	has  []bool

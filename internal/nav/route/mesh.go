@@ -137,7 +137,7 @@ func (m *coarseMesh) appendBorder(border []borderEdge, f int32) []borderEdge {
 				across = m.faceOf[edges[i].Across]
 			}
 			if across != f {
-				border = append(border, borderEdge{a: edges[i].A.XZ(), b: edgeEnd(edges, i).XZ(), across: across})
+				border = append(border, borderEdge{a: edges[i].A.XZ(), b: edges[(i+1)%len(edges)].A.XZ(), across: across})
 				middle = middle.Add(edges[i].A.XZ())
 			}
 		}
@@ -260,12 +260,4 @@ func (m *coarseMesh) opening(portal int32) opening {
 	s := &m.sides[portal]
 	share := geom.Clamp(m.inset/s.a.Dist(s.b), 0, 0.5)
 	return opening{s.a.Lerp(s.b, share), s.b.Lerp(s.a, share)}
-}
-
-// edgeEnd returns the corner at which edge i of a cell's outline ends.
-func edgeEnd(edges []graph.Edge, i int) graph.Vec {
-	if i+1 == len(edges) {
-		return edges[0].A
-	}
-	return edges[i+1].A
 }

@@ -210,7 +210,7 @@ func (t *Terrain) alongOpenGround(c graph.CellID, a, b graph.Vec, margin float64
 	edges := t.level.Edges(c)
 	bordering := func(p geom.Vec2) bool {
 		for i, e := range edges {
-			if e.Across != graph.NoCell && t.open(e.Across) && p.Within(p.Closest(e.A.XZ(), edgeEnd(edges, i).XZ()), margin) {
+			if e.Across != graph.NoCell && t.open(e.Across) && p.Within(p.Closest(e.A.XZ(), edges[(i+1)%len(edges)].A.XZ()), margin) {
 				return true
 			}
 		}

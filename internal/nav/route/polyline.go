@@ -15,7 +15,7 @@ type Polyline struct {
 	fast bool
 }
 
-// A waypoint is a waypoint of a polyline, with the segment that leaves it.
+// A waypoint is a point of a polyline, with the segment that leaves it.
 type waypoint struct {
 	at   geom.Vec2
 	face int32 // that the segment starts in

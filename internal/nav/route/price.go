@@ -53,7 +53,7 @@ func (s *pricer) addLink(link *graph.Arc, share float64) {
 	s.arrived = s.closeEnough(link.To.Pos)
 }
 
-// addPolyline adds a walk, which ends at a given height. Waypoints that a corner holds go exactly on it.
+// addPolyline adds a walk, which ends at end. Waypoints that a corner holds go exactly on it.
 func (s *pricer) addPolyline(line *Polyline, end graph.Vec) {
 	t := s.terrain
 	s.fast = line.fast

@@ -17,9 +17,8 @@ const (
 
 // A Router holds what all searches of one level share. It is safe for concurrent use.
 type Router struct {
-	level *graph.Level
-	base  func() *base
-	open  *gateSet // with no gate shut
+	base func() *base
+	open *gateSet // with no gate shut
 
 	mu     sync.Mutex // makes finding or adding a graph one step
 	graphs *lru.Cache[*graph.Blocked, *gateSet]
@@ -35,7 +34,7 @@ type gateSet struct {
 
 // New returns a level's Router. The work of setting it up is done when it is first used.
 func New(l *graph.Level) *Router {
-	r := &Router{level: l, base: sync.OnceValue(func() *base {
+	r := &Router{base: sync.OnceValue(func() *base {
 		b := &base{regions: newRegions(l)}
 		b.mesh = newCoarseMesh(l, b.regions, nil, 0)
 		if b.order = attachedOrder(l, b.regions.cells.Len()); b.order == nil {
@@ -50,7 +49,7 @@ func New(l *graph.Level) *Router {
 // Fork returns a Router for another world on the same level. The two share all that does not depend
 // on gates. Each keeps its own graphs for shut gates, so that neither can evict the other's.
 func (r *Router) Fork() *Router {
-	return &Router{level: r.level, base: r.base, open: r.open, graphs: lru.New[*graph.Blocked, *gateSet](keptGraphs)}
+	return &Router{base: r.base, open: r.open, graphs: lru.New[*graph.Blocked, *gateSet](keptGraphs)}
 }
 
 func (r *Router) newGateSet(shut *graph.Blocked) *gateSet {

@@ -72,9 +72,6 @@ func (f *finder) begin(q Query) {
 	}
 }
 
-// expanded returns the number of vertices that the query has searched.
-func (f *finder) expanded() int { return cmp.Or(f.query.Budget, math.MaxInt) - max(f.budget, 0) }
-
 // findTargets lists the goals that can be reached, the most promising first. If there are none,
 // it lists the reachable point that is closest to any of them.
 func (f *finder) findTargets() {

@@ -26,7 +26,7 @@ type label struct {
 	potential float64
 	mark      uint32 // the search that set the label
 	expanded  [2]bool
-	// intoDeadEnds says that it is on the way out of the dead end that the start or the goal is in.
+	// entersDeadEnds says that it is on the way out of the dead end that the start or the goal is in.
 	entersDeadEnds bool
 }
 

@@ -51,7 +51,7 @@ func (t *Terrain) wayOut(start graph.Spot) []graph.Spot {
 			if e.Across == graph.NoCell || left[e.Across] || !inExcluded && t.excluded(e.Across) {
 				continue
 			}
-			end := edgeEnd(edges, k)
+			end := edges[(k+1)%len(edges)].A
 			closest := geom.Clamp(here.spot.Pos.XZ().Project(e.A.XZ(), end.XZ()), 0.01, 0.99)
 			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
 				if p := e.A.Lerp(end, share); !gates.BarsWalk(here.spot.Cell, here.spot.Pos, p) {

@@ -41,8 +41,6 @@ type Path struct {
 	// Length is in 3D, links included. Cost and Exposure are integrals along the waypoints,
 	// and a link adds its own cost and no exposure.
 	Length, Cost, Exposure float64
-	// Expanded is the number of vertices that were searched.
-	Expanded int
 }
 
 // A Crossing says that the segment from Points[Segment] to the next point is a link.
@@ -111,7 +109,6 @@ func (s *Searcher) findPath(q Query) *Path {
 			}
 		}
 	}
-	s.best.Expanded = s.finder.expanded()
 	s.release()
 	return &s.best
 }

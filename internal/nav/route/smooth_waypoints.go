@@ -111,7 +111,7 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 	stiffness := across(in)*prev.mean/prev.length + across(out)*on.mean/on.length
 	step := min(force/stiffness, max(prev.length, on.length)/2)
 
-	// A waypoint in the open on even ground has no reason to be there, however little it costs.
+	// A waypoint in the open on uniform ground has no reason to be there, however little it costs.
 	// Any move frees it for the next string pulling.
 	minSaving := s.minSaving(&on.segment)
 	if prev.constant && on.constant && prev.mean == on.mean {

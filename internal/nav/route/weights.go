@@ -80,14 +80,7 @@ func (w *Weights) readField(field Field, prev *Weights, changed []Span) {
 	nodes, values := make([]graph.NodeID, batch), make([]float64, batch)
 	for _, span := range changed {
 		for first := span.First; first < span.End; first += batch {
-			n := min(span.End-first, batch)
-			for i := range n {
-				nodes[i] = first + i
-			}
-			field.Read(values[:n], nodes[:n])
-			for i, v := range values[:n] {
-				w.avoid[int(first)+i] = capped(v)
-			}
+			readInto(w.avoid[first:min(first+batch, span.End)], field, first, nodes, values)
 		}
 	}
 	w.fitPlanes(prev, changed)
