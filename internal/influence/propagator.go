@@ -97,7 +97,7 @@ func (p *Propagator) spreadStraight(e *Emission, from graph.Vec, cone *Cone, shu
 			continue // a walk got here in a straight line, so a ray could add nothing
 		}
 		if e.Spread != Radial {
-			if a, b := sightLine(p.level, from, e.Eye, to); shut.Hides(a, b) || !p.level.Sees(a, b) {
+			if a, b := sightLine(p.level, from, e.Eye, to); shut.BlocksSight(a, b) || !p.level.Sees(a, b) {
 				continue
 			}
 		}

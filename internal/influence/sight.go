@@ -21,7 +21,7 @@ func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec, shut *grap
 		return clear && math.Abs(end.Pos.Y-to.Y) <= l.Climb()
 	}
 	a, b := sightLine(l, from.Pos, eye, to)
-	return !shut.Hides(a, b) && l.Sees(a, b)
+	return !shut.BlocksSight(a, b) && l.Sees(a, b)
 }
 
 func sightLine(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) (a, b graph.Vec) {

@@ -164,7 +164,7 @@ func (w *Walker) start(from graph.Spot) {
 	for _, e := range edges {
 		step := w.level.NodePos(e.Node)
 		distance := from.Pos.Dist(step)
-		if distance > w.limit || w.filter.Shut.BarsWalk(from.Cell, from.Pos, step) {
+		if distance > w.limit || w.filter.Shut.BlocksWalk(from.Cell, from.Pos, step) {
 			continue
 		}
 		w.found.set(e.Node, float32(distance))
@@ -191,7 +191,7 @@ func (w *Walker) visit(cell graph.CellID, rays sector) {
 		if distance > w.limit || !w.filter.Links.Has(arc.Kind) || !w.filter.Layers.Meets(arc.Layers) || !rays.contains(arc.From.Pos.XZ().Sub(origin), w.tolerance) {
 			continue
 		}
-		if w.open(arc.To.Cell) && !w.filter.Shut.BarsJump(arc.From.Pos, arc.To.Pos) {
+		if w.open(arc.To.Cell) && !w.filter.Shut.BlocksLink(arc.From.Pos, arc.To.Pos) {
 			inPlan := w.root.inPlan + w.root.Pos.DistXZ(arc.From.Pos) + arc.Cost
 			w.push(root{Spot: arc.To, distance: distance, inPlan: inPlan, id: w.arcID(arc)})
 		}

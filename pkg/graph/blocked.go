@@ -59,10 +59,7 @@ func (l *Level) blockingVolume(box Box) Box {
 
 // groundIn reports whether some of a cell's ground is inside box.
 func (l *Level) groundIn(c CellID, box Box) bool {
-	var part []Vec
-	for _, e := range l.Edges(c) {
-		part = append(part, e.A)
-	}
+	part := l.appendCorners(nil, c)
 	touch := float64(weldTolerance * l.metre)
 	for _, axis := range []geom.PlanAxis{geom.AlongX, geom.AlongZ} {
 		if _, part = geom.SplitAt(part, axis, axis.Of(box.Min), touch); part == nil {
@@ -87,9 +84,9 @@ func (b *Blocked) Has(c CellID) bool {
 	return b != nil && int(c/64) < len(b.bits) && b.bits[c/64]&(1<<(c%64)) != 0
 }
 
-// BarsWalk reports whether a straight walk over the ground of one cell touches a gate.
+// BlocksWalk reports whether a straight walk over the ground of one cell touches a gate.
 // The heights of p and q are not read.
-func (b *Blocked) BarsWalk(c CellID, p, q Vec) bool {
+func (b *Blocked) BlocksWalk(c CellID, p, q Vec) bool {
 	if !b.Has(c) {
 		return false
 	}
@@ -105,13 +102,13 @@ func (b *Blocked) BarsWalk(c CellID, p, q Vec) bool {
 	})
 }
 
-// BarsJump reports whether the straight line of a link, or of the rest of one, touches a gate.
-func (b *Blocked) BarsJump(p, q Vec) bool {
+// BlocksLink reports whether the straight line of a link, or of the rest of one, touches a gate.
+func (b *Blocked) BlocksLink(p, q Vec) bool {
 	return b != nil && b.anyNear(geom.BoxOf(p, q), func(i int) bool { return b.volumes[i].Meets(p, q) })
 }
 
-// Hides reports whether a line of sight touches a gate.
-func (b *Blocked) Hides(p, q Vec) bool {
+// BlocksSight reports whether a line of sight touches a gate.
+func (b *Blocked) BlocksSight(p, q Vec) bool {
 	return b != nil && b.anyNear(geom.BoxOf(p, q), func(i int) bool { return b.boxes[i].Meets(p, q) })
 }
 
@@ -124,10 +121,10 @@ func (b *Blocked) anyNear(near Box, test func(gate int) bool) (found bool) {
 	return found
 }
 
-// Leaving returns the gates as they bar someone who sets out from p. A gate that p is in shrinks
+// Leaving returns the gates as they block someone who sets out from p. A gate that p is in shrinks
 // to the sheet through its middle, so that they leave it on their own side.
 func (b *Blocked) Leaving(p Vec) *Blocked {
-	if !b.BarsJump(p, p) {
+	if !b.BlocksLink(p, p) {
 		return b
 	}
 	out := *b
@@ -152,7 +149,7 @@ func (b *Blocked) Leaving(p Vec) *Blocked {
 
 // Any reports whether the gates block any cell or link.
 func (b *Blocked) Any() bool {
-	return b != nil && (len(b.cells) > 0 || slices.ContainsFunc(b.level.arcs, func(a Arc) bool { return b.BarsJump(a.From.Pos, a.To.Pos) }))
+	return b != nil && (len(b.cells) > 0 || slices.ContainsFunc(b.level.arcs, func(a Arc) bool { return b.BlocksLink(a.From.Pos, a.To.Pos) }))
 }
 
 // Cells returns the blocked cells in ascending order.

@@ -9,6 +9,10 @@
 // belong to the level and must not be written to. Methods that take an ID index with it directly,
 // so the ID must come from the same level.
 //
+// To find the code: build.go runs the stages of internal/nav/build; encode.go and decode.go hold the
+// level file; snap.go puts points on the mesh, and locator*.go make that quick; raycast.go walks over
+// the mesh and collision.go tests lines of sight; blocked.go says what shut gates block.
+//
 // Snapping and rays give the same bits on every architecture: each product that feeds a sum is
 // converted explicitly, which keeps the compiler from fusing the two.
 package graph

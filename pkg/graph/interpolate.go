@@ -78,7 +78,7 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 	return dst
 }
 
-// A spoke is the way in plan from a spot to the midpoint of an edge.
+// A spoke is the vector in plan from a spot to the midpoint of an edge.
 type spoke struct {
 	geom.Vec2
 	length float64

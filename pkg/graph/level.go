@@ -158,6 +158,13 @@ func (l *Level) DefaultReach() Reach {
 	return Reach{Side: float64(2 * l.metre), Vertical: float64(4 * l.metre)}
 }
 
+func (l *Level) appendCorners(dst []Vec, c CellID) []Vec {
+	for _, e := range l.Edges(c) {
+		dst = append(dst, e.A)
+	}
+	return dst
+}
+
 // edgeEnd returns the corner at which edge i of an outline ends.
 func edgeEnd(edges []Edge, i int) Vec {
 	if i+1 == len(edges) {

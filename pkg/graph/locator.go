@@ -7,48 +7,49 @@ import (
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
-// A locator answers most snaps from one cache line. It holds a rounded sketch of each cell, and
-// answers only when the point is so far inside the sketch that neither the rounding nor any other
-// cell could make the full search answer differently.
+// A locator answers most snaps from one cache line. It holds each cell packed into 64 bytes, with
+// its corners quantised to 16 bits, and walks from cell to cell towards a point. It answers only when
+// the point is so far inside a cell that neither the rounding nor any other cell could make the full
+// search answer differently.
 type locator struct {
-	sketches []sketch     // by CellID
-	overflow []sketchEdge // the outlines that do not fit in a sketch
-	perUnit  float64      // sketch quanta in one unit of the level
-	margin   int16        // in quanta: how far inside a point on the ground must be
-	slop     float64      // the most that a sketch's height may be out
-	gapUnit  float64      // of sketch.gap
-	evenSide float64      // how far round a cell isEven looks
-	starts   startGrid
+	packed        []packedCell // by CellID
+	overflow      []packedEdge // the outlines that do not fit in a packed cell
+	perUnit       float64      // quanta in one unit of the level
+	margin        int16        // in quanta: how far inside a point on the ground must be
+	heightError   float64      // the most that a packed cell's height may be out
+	clearanceUnit float64      // of packedCell.clearance
+	flatRadius    float64      // how far round a cell isFlatAround looks
+	starts        startGrid
 }
 
-// A sketch is 64 bytes.
-type sketch struct {
-	x, z  float32 // the origin of the corners
-	y     float32 // the ground's height, if isFlat
-	gap   uint16  // no cell that overlaps this one in plan is nearer than this in height
-	count uint8   // of edges; 0 if the cell could not be sketched
-	flags uint8
+// A packedCell is 64 bytes.
+type packedCell struct {
+	x, z      float32 // the origin of the corners
+	y         float32 // the ground's height, if isFlat
+	clearance uint16  // no cell that overlaps this one in plan is nearer than this in height
+	count     uint8   // of edges; 0 if the cell could not be packed
+	flags     uint8
 	// edges holds the outline if it fits. Otherwise the first node is its place in overflow.
-	edges [sketchEdges]sketchEdge
+	edges [inlineEdges]packedEdge
 }
 
-const sketchEdges = 6
+const inlineEdges = 6
 
-type sketchEdge struct {
+type packedEdge struct {
 	x, z int16 // the corner at which the edge starts, in quanta
 	node NodeID
 }
 
 const (
-	isFlat = 1 << iota
-	isEven // flat, and so is every cell within evenSide in plan, at exactly the same height
+	isFlat       = 1 << iota
+	isFlatAround // flat, and so is every cell within flatRadius in plan, at exactly the same height
 )
 
 const (
-	// maxStrides bounds the walk from cell to cell; after that the full search is quicker.
-	maxStrides = 8
-	// The widest cell is cellQuanta across, its corners are within maxCorner of the sketch's origin,
-	// and a point within maxQuanta is walked to. So a probe's differences fit in 16 bits.
+	// maxSteps bounds the walk from cell to cell; after that the full search is quicker.
+	maxSteps = 8
+	// The widest cell is cellQuanta across, its corners are within maxCorner of the packed cell's origin,
+	// and a point within maxQuanta is walked to. So a test's differences fit in 16 bits.
 	cellQuanta = 16_000
 	maxCorner  = 12_000
 	maxQuanta  = 20_000
@@ -57,11 +58,11 @@ const (
 // find returns the cell that the full search would, or NoCell if it cannot be sure.
 // The node is the nearest one, or NoNode if two are about as near.
 func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
-	restarted := uint(c) >= uint(len(k.sketches))
+	restarted := uint(c) >= uint(len(k.packed))
 	if restarted {
 		c = k.starts.near(p)
 	}
-	for range maxStrides {
+	for range maxSteps {
 		if c == NoCell {
 			if restarted {
 				break
@@ -71,14 +72,14 @@ func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
 				break
 			}
 		}
-		var look [1]probe
-		k.aim(l, look[:], []Vec{p}, r, []CellID{c})
-		switch k.probeAll(look[:]); look[0].found {
-		case within:
-			return c, look[0].node
-		case beyond:
-			c = l.across(c, look[0].node)
-		case distant:
+		var test [1]pointTest
+		k.prepare(l, test[:], []Vec{p}, r, []CellID{c})
+		switch k.runTests(test[:]); test[0].result {
+		case testInside:
+			return c, test[0].node
+		case testOutside:
+			c = l.across(c, test[0].node)
+		case testFar:
 			c = NoCell
 		default:
 			return NoCell, NoNode
@@ -87,16 +88,16 @@ func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
 	return NoCell, NoNode
 }
 
-// aim sets a probe of each point against its cell, which may be any value.
-func (k *locator) aim(l *Level, probes []probe, points []Vec, r Reach, cells []CellID) {
-	points, cells = points[:len(probes)], cells[:len(probes)]
-	for i := range probes {
-		c, p, look := cells[i], &points[i], &probes[i]
-		look.found = distant
-		if uint(c) >= uint(len(k.sketches)) {
+// prepare sets up a test of each point against its cell, which may be any value.
+func (k *locator) prepare(l *Level, tests []pointTest, points []Vec, r Reach, cells []CellID) {
+	points, cells = points[:len(tests)], cells[:len(tests)]
+	for i := range tests {
+		c, p, test := cells[i], &points[i], &tests[i]
+		test.result = testFar
+		if uint(c) >= uint(len(k.packed)) {
 			continue
 		}
-		s := &k.sketches[c]
+		s := &k.packed[c]
 		x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
 		if !(geom.Vec2{X: x, Z: z}.LenSquared() < maxQuanta*maxQuanta) || s.count == 0 {
 			continue
@@ -106,33 +107,33 @@ func (k *locator) aim(l *Level, probes []probe, points []Vec, r Reach, cells []C
 			ground = l.Height(c, p.X, p.Z)
 		}
 		rise := ground - p.Y
-		off := math.Abs(rise) + k.slop
-		// The offer's distance, at most. Written without a branch on the sign, which is a coin toss.
-		distance := rise + float64(2*off) + k.slop
+		off := math.Abs(rise) + k.heightError
+		// The candidate's distance, at most. Written without a branch on the sign, which is a coin toss.
+		distance := rise + float64(2*off) + k.heightError
 		margin := k.margin
 		switch {
-		case !(off <= r.Vertical && r.Side >= 0 && off+distance < float64(s.gap)*k.gapUnit):
+		case !(off <= r.Vertical && r.Side >= 0 && off+distance < float64(s.clearance)*k.clearanceUnit):
 			margin = maxQuanta // the ground is out of reach, or a cell above or below might do better
-		case s.flags&isEven == 0 || r.Side > k.evenSide && distance > k.evenSide:
+		case s.flags&isFlatAround == 0 || r.Side > k.flatRadius && distance > k.flatRadius:
 			margin = int16(min(int(margin)+int(distance*k.perUnit), maxQuanta)) // or a neighbour might
 		}
-		look.cell, look.x, look.z, look.margin, look.found = c, int16(x), int16(z), margin, pending
+		test.cell, test.x, test.z, test.margin, test.result = c, int16(x), int16(z), margin, testPending
 	}
 }
 
-// prefetch brings the sketches of some cells into the processor's cache. No load here depends on
+// prefetch brings some packed cells into the processor's cache. No load here depends on
 // another, so the waits for memory overlap.
 func (k *locator) prefetch(cells []CellID) {
 	sum := uint8(0)
 	for _, c := range cells {
-		if uint(c) < uint(len(k.sketches)) {
-			sum += k.sketches[c].count
+		if uint(c) < uint(len(k.packed)) {
+			sum += k.packed[c].count
 		}
 	}
 	runtime.KeepAlive(sum)
 }
 
-func (k *locator) outline(s *sketch) []sketchEdge {
+func (k *locator) outline(s *packedCell) []packedEdge {
 	if int(s.count) <= len(s.edges) {
 		return s.edges[:s.count]
 	}

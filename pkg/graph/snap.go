@@ -12,8 +12,8 @@ const overheadWeight = 3
 
 // Snap returns the nearest point of the mesh that is within reach of p.
 //
-// Each cell offers its nearest point in plan, on its ground. The offer at the least distance wins,
-// where ground above p counts as three times as far as it is, and a tie goes to the lowest cell.
+// Each cell's candidate is its nearest point in plan, on its ground. The nearest candidate wins, where
+// ground above p counts as three times as far as it is, and a tie goes to the lowest cell.
 func (l *Level) Snap(p Vec, r Reach) (Spot, bool) {
 	if c, _ := l.locator.find(l, p, r, NoCell); c != NoCell {
 		return Spot{p.XZ().At(l.Height(c, p.X, p.Z)), c}, true
@@ -48,37 +48,37 @@ func (l *Level) LocateAll(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 	}
 }
 
-// locateBatch is the number of points whose sketches are fetched together. They fit the fastest cache.
+// locateBatch is the number of points whose packed cells are fetched together. They fit the fastest cache.
 const locateBatch = 256
 
 func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
 	k := &l.locator
 	var (
-		probes  [locateBatch]probe
+		tests   [locateBatch]pointTest
 		indexes [locateBatch]uint16
 		next    [locateBatch]CellID
 	)
 	k.prefetch(cells)
-	k.aim(l, probes[:len(points)], points, r, cells)
-	k.probeAll(probes[:len(points)])
-	strayed := indexes[:0] // the points that have left their cells
+	k.prepare(l, tests[:len(points)], points, r, cells)
+	k.runTests(tests[:len(points)])
+	moved := indexes[:0] // the points that have left their cells
 	for i := range points {
-		if nodes[i] = probes[i].node; probes[i].found == beyond {
-			strayed = append(strayed, uint16(i))
-		} else if probes[i].found != within || nodes[i] == NoNode {
+		if nodes[i] = tests[i].node; tests[i].result == testOutside {
+			moved = append(moved, uint16(i))
+		} else if tests[i].result != testInside || nodes[i] == NoNode {
 			cells[i], nodes[i] = l.Locate(points[i], r, cells[i])
 		}
 	}
-	for j, i := range strayed {
+	for j, i := range moved {
 		next[j] = l.across(cells[i], nodes[i])
 	}
-	k.prefetch(next[:len(strayed)])
-	for j, i := range strayed {
+	k.prefetch(next[:len(moved)])
+	for j, i := range moved {
 		cells[i], nodes[i] = l.Locate(points[i], r, next[j])
 	}
 }
 
-// search is Snap without the short cut: it weighs the offer of every cell in reach.
+// search is Snap without the short cut: it weighs the candidate point of every cell in reach.
 func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
 	if outOfRange(p) {

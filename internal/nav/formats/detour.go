@@ -147,8 +147,8 @@ func (r *reader) addTiles(tiles []*tile) error {
 	return nil
 }
 
-// loneTile reads the output of dtCreateNavMeshData, saved with no header before it.
-func (r *reader) loneTile(data []byte) error {
+// singleTile reads the output of dtCreateNavMeshData, saved with no header before it.
+func (r *reader) singleTile(data []byte) error {
 	var order binary.ByteOrder = binary.LittleEndian
 	if data[0] == 'D' {
 		order = binary.BigEndian

@@ -81,10 +81,10 @@ func read(path string, o Options, fill func(*reader) error) (*graph.Mesh, error)
 	}
 	r := newReader(path, o)
 	if err := fill(r); err != nil {
-		return nil, locate(path, err)
+		return nil, withPath(path, err)
 	}
 	if err := r.finish(); err != nil {
-		return nil, locate(path, err)
+		return nil, withPath(path, err)
 	}
 	return &r.mesh, nil
 }
@@ -106,7 +106,7 @@ func decodeGeometry(path string, data []byte, o Options) ([][3]graph.Vec, error)
 	r := newReader(path, o)
 	r.forGeometry = true
 	if err := r.decode(data); err != nil {
-		return nil, locate(path, err)
+		return nil, withPath(path, err)
 	}
 	if len(r.mesh.Geometry) == 0 {
 		return nil, fmt.Errorf("%s: it has no faces; export the level's collision meshes as OBJ or glTF", path)
@@ -124,7 +124,7 @@ func (r *reader) decode(data []byte) error {
 	case starts("TESM"), starts("MSET"):
 		return r.navmeshOnly(func() error { return r.tileSet(data) })
 	case starts("VAND"), starts("DNAV"):
-		return r.navmeshOnly(func() error { return r.loneTile(data) })
+		return r.navmeshOnly(func() error { return r.singleTile(data) })
 	case starts("PAMM"):
 		return r.navmeshOnly(func() error { return r.mmtile(data) })
 	}

@@ -21,21 +21,21 @@ type gltfView struct {
 	ByteStride int
 }
 
-// A gltfPlace says where a run of values lies.
-type gltfPlace struct {
+// A gltfLocation says where a run of values lies.
+type gltfLocation struct {
 	BufferView    *int
 	ByteOffset    int
 	ComponentType int
 }
 
 type gltfAccessor struct {
-	gltfPlace
+	gltfLocation
 	Normalized bool
 	Count      int
 	Type       string
 	Sparse     *struct {
 		Count           int
-		Indices, Values gltfPlace
+		Indices, Values gltfLocation
 	}
 }
 
@@ -55,18 +55,18 @@ var components = map[int]component{
 	5126: {4, 1, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
 }
 
-// A column reads an accessor's elements where they lie. Its bounds have been checked.
-type column struct {
+// An accessorReader reads an accessor's elements where they lie. Its bounds have been checked.
+type accessorReader struct {
 	component
 	data       []byte // nil: all zeros
 	stride     int
 	count      int
 	normalized bool
 	// A sparse accessor replaces some elements: their ascending numbers, and the new values.
-	replaced, replacements *column
+	replaced, replacements *accessorReader
 }
 
-func (c *column) at(element, part int) float64 {
+func (c *accessorReader) at(element, part int) float64 {
 	if c.replaced != nil {
 		i := sort.Search(c.replaced.count, func(i int) bool { return c.replaced.at(i, 0) >= float64(element) })
 		if i < c.replaced.count && c.replaced.at(i, 0) == float64(element) {
@@ -83,12 +83,12 @@ func (c *column) at(element, part int) float64 {
 	return value
 }
 
-func (c *column) point(element int) graph.Vec {
+func (c *accessorReader) point(element int) graph.Vec {
 	return graph.Vec{X: c.at(element, 0), Y: c.at(element, 1), Z: c.at(element, 2)}
 }
 
 // open prepares an accessor whose type must be "SCALAR" or "VEC3", as given.
-func (f *gltfFile) open(index int, kind string) (*column, error) {
+func (f *gltfFile) open(index int, kind string) (*accessorReader, error) {
 	if !inRange(index, f.Accessors) || f.Accessors[index].Type != kind {
 		return nil, damaged("there is no accessor %d of type %s", index, kind)
 	}
@@ -100,12 +100,12 @@ func (f *gltfFile) open(index int, kind string) (*column, error) {
 	if kind == "VEC3" {
 		parts = 3
 	}
-	c, err := f.column(a.gltfPlace, a.Count, parts)
+	c, err := f.openAt(a.gltfLocation, a.Count, parts)
 	if err == nil && a.Sparse != nil {
 		values := a.Sparse.Values
 		values.ComponentType = a.ComponentType
-		if c.replaced, err = f.column(a.Sparse.Indices, a.Sparse.Count, 1); err == nil {
-			c.replacements, err = f.column(values, a.Sparse.Count, parts)
+		if c.replaced, err = f.openAt(a.Sparse.Indices, a.Sparse.Count, 1); err == nil {
+			c.replacements, err = f.openAt(values, a.Sparse.Count, parts)
 		}
 	}
 	if err != nil {
@@ -118,7 +118,7 @@ func (f *gltfFile) open(index int, kind string) (*column, error) {
 	return c, nil
 }
 
-func (f *gltfFile) column(place gltfPlace, count, parts int) (*column, error) {
+func (f *gltfFile) openAt(place gltfLocation, count, parts int) (*accessorReader, error) {
 	kind, known := components[place.ComponentType]
 	switch {
 	case !known:
@@ -128,7 +128,7 @@ func (f *gltfFile) column(place gltfPlace, count, parts int) (*column, error) {
 	case count > 3*MaxTriangles:
 		return nil, tooMany("triangles", MaxTriangles)
 	}
-	c := &column{component: kind, count: count, stride: parts * kind.size}
+	c := &accessorReader{component: kind, count: count, stride: parts * kind.size}
 	if place.BufferView == nil {
 		return c, nil
 	}

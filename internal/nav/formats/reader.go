@@ -51,11 +51,11 @@ type fileError struct {
 	err  error
 }
 
-func (e *fileError) Error() string { return locate(e.path, e.err).Error() }
+func (e *fileError) Error() string { return withPath(e.path, e.err).Error() }
 func (e *fileError) Unwrap() error { return e.err }
 
-// locate puts a file's name before err, and the line if err begins with one.
-func locate(path string, err error) error {
+// withPath puts a file's name before err, and the line if err begins with one.
+func withPath(path string, err error) error {
 	if at, ok := errors.AsType[*lineError](err); ok && strings.HasPrefix(err.Error(), at.Error()) {
 		return fmt.Errorf("%s:%d: %w%s", path, at.line, at.err, strings.TrimPrefix(err.Error(), at.Error()))
 	}
@@ -113,7 +113,7 @@ func (r *reader) addFace(corners []graph.Vec, area string) error {
 	if !r.forGeometry {
 		return r.addPolygon(slices.Clone(corners), nil, area)
 	}
-	if err := r.admit(corners, 0); err != nil {
+	if err := r.checkFace(corners, 0); err != nil {
 		return err
 	}
 	var err error
@@ -126,7 +126,7 @@ func (r *reader) addPolygon(corners []graph.Vec, detail [][3]graph.Vec, area str
 	if len(r.mesh.Polygons) == MaxPolygons {
 		return tooMany("polygons", MaxPolygons)
 	}
-	if err := r.admit(corners, len(detail)); err != nil {
+	if err := r.checkFace(corners, len(detail)); err != nil {
 		return err
 	}
 	for i := range detail {
@@ -142,8 +142,8 @@ func (r *reader) addPolygon(corners []graph.Vec, detail [][3]graph.Vec, area str
 	return nil
 }
 
-// admit checks one face and counts it against the limits.
-func (r *reader) admit(corners []graph.Vec, detailTriangles int) error {
+// checkFace checks one face and counts it against the limits.
+func (r *reader) checkFace(corners []graph.Vec, detailTriangles int) error {
 	if len(corners) < 3 {
 		return damaged("a face has %d corners and needs at least 3", len(corners))
 	}

@@ -90,7 +90,7 @@ func parseUnreal5Tile(t *tile) (*tile, int, error) {
 	// vertex is three 32-bit offsets. Clusters can make up a difference in size, so contents decide too.
 	for _, size := range []struct{ vertex, offMesh int }{{24, 72}, {24, 80}, {12, 80}} {
 		t.size = tileSections{size.vertex, 32, 16, 6, size.vertex, 4, 16, size.offMesh}
-		if t.fitsUnreal(t.u16(36), 32) && t.offMeshInOrder() && t.groundIsSound() {
+		if t.fitsUnreal(t.u16(36), 32) && t.offMeshInOrder() && t.polygonsAreValid() {
 			if size.vertex == 12 {
 				t.offset = t.bounds.Min
 			}
@@ -100,8 +100,8 @@ func parseUnreal5Tile(t *tile) (*tile, int, error) {
 	return nil, 0, fmt.Errorf("%w: the tile's counts do not fit any known Unreal 5 layout; export it again, or as OBJ", ErrDamaged)
 }
 
-// groundIsSound reports whether each polygon before those of links has corners that the tile has.
-func (t *tile) groundIsSound() bool {
+// polygonsAreValid reports whether each polygon before those of links has corners that the tile has.
+func (t *tile) polygonsAreValid() bool {
 	for index := range t.offMeshBase {
 		if _, err := t.corners(index, t.polygon(index)); err != nil {
 			return false

@@ -10,7 +10,7 @@ import (
 )
 
 // LinkOptions change how links are generated. A nil field keeps its default, which depends on
-// the level's unit. The fields are those of navlink.Options.
+// the level's unit. The fields are those of links.Options.
 type LinkOptions struct {
 	Drop, Climb, Leap, Slant *float64
 	AgentRadius, AgentHeight *float64

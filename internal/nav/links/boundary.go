@@ -21,15 +21,15 @@ func (w *wall) outward() graph.Vec {
 	return graph.Vec{X: w.b.Z - w.a.Z, Z: w.a.X - w.b.X}.Scale(1 / w.length())
 }
 
-// A stretch is a run of walls in one straight line. Sampling stretches, and not walls, keeps links
+// A segment is a run of walls in one straight line. Sampling segments, and not walls, keeps links
 // evenly spaced wherever the grid happened to cut the boundary.
-type stretch struct {
+type segment struct {
 	walls  []wall
 	length float64
 }
 
-// boundary returns the level's stretches, the longest first.
-func boundary(l *graph.Level) []stretch {
+// boundary returns the level's segments, the longest first.
+func boundary(l *graph.Level) []segment {
 	var walls []wall
 	for c := range graph.CellID(l.NumCells()) {
 		edges := l.Edges(c)
@@ -40,20 +40,20 @@ func boundary(l *graph.Level) []stretch {
 		}
 	}
 	next, follows := chain(l, walls)
-	var stretches []stretch
+	var segments []segment
 	for first := range walls {
 		if follows[first] {
 			continue
 		}
-		var s stretch
+		var s segment
 		for i := first; i >= 0; i = next[i] {
 			s.walls = append(s.walls, walls[i])
 			s.length += walls[i].length()
 		}
-		stretches = append(stretches, s)
+		segments = append(segments, s)
 	}
-	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(b.length, a.length) })
-	return stretches
+	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(b.length, a.length) })
+	return segments
 }
 
 // chain returns for each wall the one that carries it straight on, or -1, and whether it carries on another.
@@ -78,8 +78,8 @@ func chain(l *graph.Level, walls []wall) (next []int, follows []bool) {
 	return next, follows
 }
 
-// sample returns the spot a share of the way along the stretch, and the way out from the mesh there.
-func (s *stretch) sample(l *graph.Level, share float64) (graph.Spot, graph.Vec) {
+// sample returns the spot a share of the way along the segment, and the way out from the mesh there.
+func (s *segment) sample(l *graph.Level, share float64) (graph.Spot, graph.Vec) {
 	left, i := share*s.length, 0
 	for i+1 < len(s.walls) && left > s.walls[i].length() {
 		left -= s.walls[i].length()

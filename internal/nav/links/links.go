@@ -1,6 +1,6 @@
 // Package links places drop, climb and leap links on a level. It samples the navmesh's boundary,
-// looks outward from each sample for a floor to land on, keeps the jumps that an agent's body
-// clears, and thins out those that add nothing.
+// looks outward from each sample for a floor to land on, keeps the jumps that an agent's capsule
+// clears, and prunes those that add nothing.
 package links
 
 import (
@@ -22,7 +22,7 @@ type Options struct {
 	AgentHeight float64
 
 	Spacing   float64 // between samples along the boundary; 0 means 2 m
-	Divisions int     // if not 0, the number of samples on every straight stretch, in place of Spacing
+	Divisions int     // if not 0, the number of samples on every straight segment, in place of Spacing
 
 	Warn     func(string)                        // optional
 	Progress func(stage string, done, total int) // optional
@@ -74,32 +74,32 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 	if err != nil {
 		return nil, err
 	}
-	stretches := boundary(bare)
+	segments := boundary(bare)
 	total := 0
-	for _, s := range stretches {
+	for _, s := range segments {
 		total += o.samples(s)
 	}
 	if total > MaxSamples {
 		return nil, fmt.Errorf("links would be tried at %d places and the limit is %d; use a wider link spacing or fewer divisions", total, MaxSamples)
 	}
 
-	scout := newScout(bare, &o)
+	jumpFinder := newJumpFinder(bare, &o)
 	var jumps []jump
 	done := 0
-	for _, s := range stretches {
+	for _, s := range segments {
 		n := o.samples(s)
 		for i := range n {
 			edge, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
-			jumps = scout.appendJumps(jumps, edge, outward)
+			jumps = jumpFinder.appendJumps(jumps, edge, outward)
 			done++
 			o.progress("placing links", done, total)
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(l.Links()), func(link graph.Link) bool { return link.Generated })
-	return l.WithLinks(append(kept, thin(bare, &o, kept, jumps)...))
+	return l.WithLinks(append(kept, prune(bare, &o, kept, jumps)...))
 }
 
-func (o *Options) samples(s stretch) int {
+func (o *Options) samples(s segment) int {
 	if o.Divisions > 0 {
 		return o.Divisions
 	}

@@ -116,7 +116,7 @@ func (b *graphBuilder) addLinkVertices() {
 	}
 	for i, a := range b.level.Arcs() {
 		f, g := b.faceOf[a.From.Cell], b.faceOf[a.To.Cell]
-		if f == none || g == none || a.From == a.To || b.shut.BarsJump(a.From.Pos, a.To.Pos) {
+		if f == none || g == none || a.From == a.To || b.shut.BlocksLink(a.From.Pos, a.To.Pos) {
 			continue
 		}
 		j := linkArc{end(a.From), end(a.To), int32(i)}

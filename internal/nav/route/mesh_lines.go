@@ -191,7 +191,7 @@ func (t *Terrain) cutByRaycast(pieces []piece, from graph.Spot, to graph.Vec, ga
 			end = 1
 		}
 		leave := from.Pos.Lerp(to, end)
-		if gates.BarsWalk(c, enter, leave) && !t.alongOpenGround(c, enter, leave, 2*t.inset) {
+		if gates.BlocksWalk(c, enter, leave) && !t.alongOpenGround(c, enter, leave, 2*t.inset) {
 			return pieces, false
 		}
 		pieces, enter = append(pieces, piece{c, t.level.CellArea(c), end}), leave

@@ -52,7 +52,7 @@ func newScene(t *testing.T, seed uint64) *scene {
 			Kind: graph.Leap + graph.LinkKind(rng.IntN(2)), TwoWay: rng.IntN(3) == 0, Cost: 0.5 + 60*rng.Float64(),
 		})
 	}
-	l, err := l.WithLinks(slices.DeleteFunc(links, func(k graph.Link) bool { return gated.BarsJump(k.From, k.To) }))
+	l, err := l.WithLinks(slices.DeleteFunc(links, func(k graph.Link) bool { return gated.BlocksLink(k.From, k.To) }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ const maxWayOutCells = 1 << 14
 
 // besideGate reports whether a spot is in a blocked cell, but not in a gate or an excluded area.
 func (t *Terrain) besideGate(s graph.Spot) bool {
-	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.shut.BarsWalk(s.Cell, s.Pos, s.Pos)
+	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.shut.BlocksWalk(s.Cell, s.Pos, s.Pos)
 }
 
 // wayOut returns a short way from a spot on closed ground to open ground, or nil if there is
@@ -54,7 +54,7 @@ func (t *Terrain) wayOut(start graph.Spot) []graph.Spot {
 			end := edges[(k+1)%len(edges)].A
 			closest := geom.Clamp(here.spot.Pos.XZ().Project(e.A.XZ(), end.XZ()), 0.01, 0.99)
 			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
-				if p := e.A.Lerp(end, share); !gates.BarsWalk(here.spot.Cell, here.spot.Pos, p) {
+				if p := e.A.Lerp(end, share); !gates.BlocksWalk(here.spot.Cell, here.spot.Pos, p) {
 					next := visit{graph.Spot{Pos: p, Cell: e.Across}, i, here.length + here.spot.Pos.Dist(p)}
 					open.push(next.length, int32(len(visits)))
 					visits = append(visits, next)

@@ -101,5 +101,5 @@ func (t *Terrain) barsJump(p graph.Vec, link *graph.Arc) bool {
 	if way := to.Sub(from); way.XZ().Within(geom.Vec2{}, t.seam) && way.Y != 0 {
 		share = geom.Clamp((p.Y-from.Y)/way.Y, 0, 1)
 	}
-	return t.shut.BarsJump(from.Lerp(to, share), to)
+	return t.shut.BlocksLink(from.Lerp(to, share), to)
 }

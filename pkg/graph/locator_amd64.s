@@ -3,18 +3,18 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// func probeAVX2(sketches []sketch, probes []probe, orders *[sketchEdges + 1]laneOrder) (all bool)
+// func testAVX2(packed []packedCell, tests []pointTest, orders *[inlineEdges + 1]laneOrder) (all bool)
 //
 // Each lane has one edge, and each point in it is a pair of int16s.
 //
-//	R8 sketches   R9  orders     SI  the probe         R10 the end of the probes
-//	DI the sketch CX  its count  Y13 (1, -1) in each   Y14 nearTie in each
-TEXT ·probeAVX2(SB), NOSPLIT, $0-57
-	MOVQ         sketches_base+0(FP), R8
+//	R8 packed     R9  orders     SI  the test          R10 the end of the tests
+//	DI the cell   CX  its count  Y13 (1, -1) in each   Y14 nearTie in each
+TEXT ·testAVX2(SB), NOSPLIT, $0-57
+	MOVQ         packed_base+0(FP), R8
 	MOVQ         orders+48(FP), R9
-	MOVQ         probes_base+24(FP), SI
-	MOVQ         probes_len+32(FP), R10
-	IMULQ        $probe__size, R10
+	MOVQ         tests_base+24(FP), SI
+	MOVQ         tests_len+32(FP), R10
+	IMULQ        $pointTest__size, R10
 	ADDQ         SI, R10
 	MOVB         $1, all+56(FP)
 	MOVL         $0xffff0001, AX
@@ -27,19 +27,19 @@ TEXT ·probeAVX2(SB), NOSPLIT, $0-57
 	JMP          test
 
 look:
-	CMPB    probe_found(SI), $const_pending
+	CMPB    pointTest_result(SI), $const_testPending
 	JNE     next
-	MOVL    probe_cell(SI), DI
-	IMULQ   $sketch__size, DI
+	MOVL    pointTest_cell(SI), DI
+	IMULQ   $packedCell__size, DI
 	ADDQ    R8, DI
-	MOVBLZX sketch_count(DI), CX
-	CMPL    CX, $const_sketchEdges
+	MOVBLZX packedCell_count(DI), CX
+	CMPL    CX, $const_inlineEdges
 	JA      long
 
-	// Edges 0 to 3 and 2 to 5 overlap, so that nothing is read past the sketch.
-	VMOVDQU      sketch_edges(DI), Y0
-	VSHUFPS      $0x88, (sketch_edges+2*sketchEdge__size)(DI), Y0, Y0
-	VPBROADCASTD probe_x(SI), Y1
+	// Edges 0 to 3 and 2 to 5 overlap, so that nothing is read past the packed cell.
+	VMOVDQU      packedCell_edges(DI), Y0
+	VSHUFPS      $0x88, (packedCell_edges+2*packedEdge__size)(DI), Y0, Y0
+	VPBROADCASTD pointTest_x(SI), Y1
 	VPSUBW       Y1, Y0, Y0
 	IMUL3Q       $laneOrder__size, CX, AX
 	VMOVDQU      laneOrder_start(R9)(AX*1), Y1
@@ -52,17 +52,17 @@ look:
 	VPSIGNW   Y13, Y3, Y3
 	VPMADDWD  Y1, Y3, Y3    // side
 	VMOVMSKPS Y3, AX
-	MOVB      $const_beyond, probe_found(SI)
+	MOVB      $const_testOutside, pointTest_result(SI)
 	TESTL     AX, AX
 	JNZ       lowest
 
 	VPSUBW       Y1, Y2, Y4
 	VPABSW       Y4, Y4
-	VPBROADCASTW probe_margin(SI), Y5
+	VPBROADCASTW pointTest_margin(SI), Y5
 	VPMADDWD     Y5, Y4, Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMOVMSKPS    Y4, AX
-	MOVB         $const_unsure, probe_found(SI)
+	MOVB         $const_testUnsure, pointTest_result(SI)
 	CMPL         AX, $0xff
 	JNE          nonode
 
@@ -83,18 +83,18 @@ look:
 	SHLL       CX, BX
 	NOTL       BX
 	ANDL       BX, AX
-	MOVB       $const_within, probe_found(SI)
+	MOVB       $const_testInside, pointTest_result(SI)
 	LEAL       -1(AX), BX
 	TESTL      AX, BX
 	JNZ        nonode
 
 lowest:
 	BSFL AX, AX
-	MOVL (sketch_edges+sketchEdge_node)(DI)(AX*8), AX
-	MOVL AX, probe_node(SI)
+	MOVL (packedCell_edges+packedEdge_node)(DI)(AX*8), AX
+	MOVL AX, pointTest_node(SI)
 
 next:
-	ADDQ $probe__size, SI
+	ADDQ $pointTest__size, SI
 
 test:
 	CMPQ SI, R10
@@ -103,7 +103,7 @@ test:
 	RET
 
 nonode:
-	MOVL $-1, probe_node(SI)
+	MOVL $-1, pointTest_node(SI)
 	JMP  next
 
 long:

@@ -2,43 +2,43 @@ package graph
 
 import "math"
 
-// A probe asks what one sketch says about a point.
-type probe struct {
-	x, z   int16 // in quanta from the sketch's origin
+// A pointTest is a point-in-polygon test against one packed cell, which also finds the nearest node.
+type pointTest struct {
+	x, z   int16 // in quanta from the packed cell's origin
 	margin int16 // how far inside the point must be
-	found  finding
+	result testResult
 	cell   CellID
-	node   NodeID // as found says
+	node   NodeID // as result says
 }
 
-// A finding is the answer to a probe.
-type finding uint8
+// A testResult is the answer to a pointTest.
+type testResult uint8
 
 const (
-	within  finding = iota // it snaps to this cell; the node is the nearest, or NoNode if that is unsure
-	beyond                 // it is past the edge that has the node
-	distant                // it is nowhere near
-	unsure                 // only the full search can tell
-	pending                // there is no answer yet
+	testInside  testResult = iota // it snaps to this cell; the node is the nearest, or NoNode if that is unsure
+	testOutside                   // it is past the edge that has the node
+	testFar                       // it is nowhere near
+	testUnsure                    // only the full search can tell
+	testPending                   // there is no answer yet
 )
 
 // nearTie is how much nearer one midpoint must seem than another. The distances are doubled, and
 // each is out by at most 3 quanta along each axis.
 const nearTie = 9
 
-// probeAll answers the probes that are pending.
-func (k *locator) probeAll(probes []probe) {
-	if probeShortOutlines(k.sketches, probes) {
+// runTests answers the tests that are pending.
+func (k *locator) runTests(tests []pointTest) {
+	if testShortOutlines(k.packed, tests) {
 		return
 	}
-	for i := range probes {
-		if p := &probes[i]; p.found == pending {
-			p.answer(k.outline(&k.sketches[p.cell]))
+	for i := range tests {
+		if p := &tests[i]; p.result == testPending {
+			p.run(k.outline(&k.packed[p.cell]))
 		}
 	}
 }
 
-func (p *probe) answer(edges []sketchEdge) {
+func (p *pointTest) run(edges []packedEdge) {
 	tight, exit := false, NoNode
 	nearest, second := math.MaxInt, math.MaxInt // squared distances
 	bx, bz := int(edges[0].x-p.x), int(edges[0].z-p.z)
@@ -60,12 +60,12 @@ func (p *probe) answer(edges []sketchEdge) {
 	root := func(squared int) float32 { return float32(math.Sqrt(float64(float32(squared)))) }
 	switch {
 	case exit != NoNode:
-		p.found, p.node = beyond, exit
+		p.result, p.node = testOutside, exit
 	case tight:
-		p.found, p.node = unsure, NoNode
+		p.result, p.node = testUnsure, NoNode
 	case root(second) <= root(nearest)+nearTie:
-		p.found, p.node = within, NoNode
+		p.result, p.node = testInside, NoNode
 	default:
-		p.found = within
+		p.result = testInside
 	}
 }

@@ -10,27 +10,27 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// Lengths in metres.
+// Lengths in metres. A lip is where the real ground ends, some way past the eroded navmesh.
 const (
-	inset     = 0.05 // how far inside the mesh a link's ends are put
-	stride    = 0.25 // between the landings that are tried for a drop
-	lipStride = 0.1  // between the probes that look for a cliff's lip
-	lipSearch = 1.5  // how far past the level's known margin a lip is looked for
-	rounding  = 1e-3 // allowed when a height or a gap is compared with its limit
+	inset       = 0.05 // how far inside the mesh a link's ends are put
+	landingStep = 0.25 // between the landings that are tried for a drop
+	lipStep     = 0.1  // between the rays that look for a cliff's lip
+	lipSearch   = 1.5  // how far past the level's known margin a lip is looked for
+	rounding    = 1e-3 // allowed when a height or a gap is compared with its limit
 )
 
-// maxLandings bounds the strides tried for one drop. A longer reach is covered in longer strides.
+// maxLandings bounds the steps tried for one drop. A longer reach is covered in longer steps.
 const maxLandings = 100
 
-// A scout looks outward from samples of the boundary.
-type scout struct {
-	level *graph.Level
-	o     *Options
-	body  *body
-	metre float64
-	slope float64 // the most that a fall may go outward for each unit down
+// A jumpFinder looks outward from samples of the boundary for a floor to drop, climb or leap to.
+type jumpFinder struct {
+	level   *graph.Level
+	o       *Options
+	capsule *capsule
+	metre   float64
+	slope   float64 // the most that a fall may go outward for each unit down
 
-	// The sample in hand.
+	// The current sample.
 	edge    graph.Spot
 	outward graph.Vec
 	floors  []floor // in order of near
@@ -45,15 +45,17 @@ type floor struct {
 	near, far float64 // distances from the sample
 }
 
-func newScout(l *graph.Level, o *Options) *scout {
-	return &scout{level: l, o: o, body: newBody(l, o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
+func newJumpFinder(l *graph.Level, o *Options) *jumpFinder {
+	return &jumpFinder{level: l, o: o, capsule: newCapsule(l, o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
 }
 
 // out returns the point at a distance out from the sample, level with it.
-func (s *scout) out(distance float64) graph.Vec { return s.edge.Pos.Add(s.outward.Scale(distance)) }
+func (s *jumpFinder) out(distance float64) graph.Vec {
+	return s.edge.Pos.Add(s.outward.Scale(distance))
+}
 
 // appendJumps appends the ledge link and the leap that start at a spot on the boundary, if any.
-func (s *scout) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []jump {
+func (s *jumpFinder) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []jump {
 	s.edge, s.outward = edge, outward
 	deepest := max(s.o.Drop, s.o.Climb) + float64(rounding*s.metre)
 	widestMargin := s.level.AgentRadius() + float64(lipSearch*s.metre)
@@ -82,10 +84,10 @@ func (s *scout) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []
 }
 
 // findFloors lists the cells along the line outward, from deepest below the sample to head height.
-func (s *scout) findFloors(reach, deepest float64) {
+func (s *jumpFinder) findFloors(reach, deepest float64) {
 	below := max(deepest, s.level.Climb())
-	corridor := geom.BoxOf(lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
-	s.cells = s.level.AppendCellsIn(s.cells[:0], corridor)
+	bounds := geom.BoxOf(lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
+	s.cells = s.level.AppendCellsIn(s.cells[:0], bounds)
 	s.floors = s.floors[:0]
 	for _, c := range s.cells {
 		f := floor{c, 0, reach}
@@ -112,7 +114,7 @@ func (s *scout) findFloors(reach, deepest float64) {
 
 // findLip returns how far the ground goes on beyond a point on the boundary: the margin that the
 // navmesh was eroded by there. If the ground does not end, the level's own margin is returned.
-func (s *scout) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
+func (s *jumpFinder) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
 	margin := s.level.AgentRadius()
 	if !s.level.HasGeometry() {
 		return margin, true
@@ -121,7 +123,7 @@ func (s *scout) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
 		p := edge.Add(outward.Scale(distance))
 		return !s.level.Sees(lifted(p, s.o.AgentHeight/2), lifted(p, -s.level.Climb()))
 	}
-	step := max(lipStride*s.metre, margin/maxLandings)
+	step := max(lipStep*s.metre, margin/maxLandings)
 	for ; hasGround(lip + step); lip += step {
 		if lip > margin+float64(lipSearch*s.metre) {
 			return margin, false
@@ -136,7 +138,7 @@ func (s *scout) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
 }
 
 // highestFloor returns the first ground below head height at a distance out.
-func (s *scout) highestFloor(distance float64) (best graph.Spot, found bool) {
+func (s *jumpFinder) highestFloor(distance float64) (best graph.Spot, found bool) {
 	for _, f := range s.floors {
 		if f.near <= distance && distance <= f.far {
 			spot := s.level.ClosestIn(f.cell, s.out(distance))
@@ -148,9 +150,9 @@ func (s *scout) highestFloor(distance float64) (best graph.Spot, found bool) {
 	return best, found
 }
 
-// ledge finds the steepest fall that lands on the mesh. The agent walks out until its body is past
+// ledge finds the steepest fall that lands on the mesh. The agent walks out until its capsule is past
 // the lip, and falls from there.
-func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool) {
+func (s *jumpFinder) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool) {
 	if s.o.Drop == 0 && s.o.Climb == 0 {
 		return jump{}, false
 	}
@@ -159,7 +161,7 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 		return jump{}, false
 	}
 	// The floor below is eroded too, so even a vertical fall may drift by this much.
-	drift := max(0, lip-s.o.AgentRadius) + float64(2*stride*s.metre)
+	drift := max(0, lip-s.o.AgentRadius) + float64(2*landingStep*s.metre)
 	steepest := math.Inf(1) // a steeper fall would go through a floor that was passed over
 	for _, distance := range s.landings(takeOff, reach) {
 		out := distance - takeOff
@@ -172,7 +174,7 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 			break
 		}
 		if out <= float64(depth*s.slope)+drift && depth/out <= steepest &&
-			s.body.clearsFall(start.Pos, s.out(takeOff), landing.Pos) {
+			s.capsule.clearsFall(start.Pos, s.out(takeOff), landing.Pos) {
 			return s.ledgeJump(start, landing, depth-float64(rounding*s.metre)), true
 		}
 		steepest = min(steepest, depth/out)
@@ -180,11 +182,11 @@ func (s *scout) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool
 	return jump{}, false
 }
 
-// landings returns the distances out at which to try a landing, in order: even strides, and the
-// start of each floor, since erosion can leave a step narrower than a stride.
-func (s *scout) landings(first, last float64) []float64 {
+// landings returns the distances out at which to try a landing, in order: even steps, and the
+// start of each floor, since erosion can leave a tread narrower than a step.
+func (s *jumpFinder) landings(first, last float64) []float64 {
 	s.distances = s.distances[:0]
-	for d := first; d <= last; d += max(stride*s.metre, last/maxLandings) {
+	for d := first; d <= last; d += max(landingStep*s.metre, last/maxLandings) {
 		s.distances = append(s.distances, d)
 	}
 	for _, f := range s.floors {
@@ -198,14 +200,14 @@ func (s *scout) landings(first, last float64) []float64 {
 
 // floorInTheWay reports whether the mesh resumes within a distance, at the sample's height or
 // between that and the agent's head.
-func (s *scout) floorInTheWay(distance float64) bool {
+func (s *jumpFinder) floorInTheWay(distance float64) bool {
 	return slices.ContainsFunc(s.floors, func(f floor) bool {
 		rise := s.level.ClosestIn(f.cell, s.out(f.near)).Pos.Y - s.edge.Pos.Y
 		return f.near < distance && rise >= -s.level.Climb() && rise < s.o.AgentHeight
 	})
 }
 
-func (s *scout) ledgeJump(top, bottom graph.Spot, depth float64) jump {
+func (s *jumpFinder) ledgeJump(top, bottom graph.Spot, depth float64) jump {
 	if depth > s.o.Drop {
 		return jump{from: bottom, to: top, kind: graph.Climb}
 	}
@@ -213,7 +215,7 @@ func (s *scout) ledgeJump(top, bottom graph.Spot, depth float64) jump {
 }
 
 // leap finds the first floor outward that is within a step of the sample's height.
-func (s *scout) leap(start graph.Spot, lip float64) (jump, bool) {
+func (s *jumpFinder) leap(start graph.Spot, lip float64) (jump, bool) {
 	if s.o.Leap == 0 {
 		return jump{}, false
 	}
@@ -228,7 +230,7 @@ func (s *scout) leap(start graph.Spot, lip float64) (jump, bool) {
 		}
 		farLip, _ := s.findLip(farEdge.Pos, s.outward.Scale(-1))
 		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), nil)
-		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.body.clearsLeap(start.Pos, landing.Pos)
+		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.capsule.clearsLeap(start.Pos, landing.Pos)
 		return jump{from: start, to: landing, kind: graph.Leap, twoWay: true}, ok
 	}
 	return jump{}, false

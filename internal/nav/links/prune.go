@@ -1,0 +1,74 @@
+package links
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// prune returns the links for the jumps that are worth having beside the given links.
+// Two-way jumps are considered first, and otherwise earlier ones.
+func prune(l *graph.Level, o *Options, given []graph.Link, jumps []jump) []graph.Link {
+	// Samples on a segment are at least three quarters of the spacing apart, so they all stay.
+	placed := linkGrid{level: l, apart: 0.7 * o.Spacing, starts: map[[2]int][]jump{}}
+	if o.Divisions > 0 {
+		placed.apart = max(o.AgentRadius, 0.25*l.Metre())
+	}
+	for _, link := range given {
+		// A level's links always have both ends on its mesh.
+		from, _ := l.Snap(link.From, l.DefaultReach())
+		to, _ := l.Snap(link.To, l.DefaultReach())
+		placed.add(jump{from: from, to: to, twoWay: link.TwoWay})
+	}
+	var links []graph.Link
+	for _, twoWay := range []bool{true, false} {
+		for _, j := range jumps {
+			// The link costs twice its length, so it must save more than that to be of any use.
+			shortWalk := 2*j.from.Pos.Dist(j.to.Pos) + l.Metre()
+			if j.twoWay != twoWay || placed.covers(j) || canWalk(l, j.from, j.to, shortWalk) {
+				continue
+			}
+			placed.add(j)
+			links = append(links, graph.Link{From: j.from.Pos, To: j.to.Pos, Kind: j.kind, TwoWay: j.twoWay, Generated: true})
+		}
+	}
+	return links
+}
+
+// A linkGrid holds each direction of the links placed so far, by the grid square of its start.
+type linkGrid struct {
+	level  *graph.Level
+	apart  float64 // ends closer than this are duplicates; also the size of a square
+	starts map[[2]int][]jump
+}
+
+func (r *linkGrid) square(p graph.Vec) [2]int {
+	return [2]int{int(math.Floor(p.X / r.apart)), int(math.Floor(p.Z / r.apart))}
+}
+
+func (r *linkGrid) add(j jump) {
+	key := r.square(j.from.Pos)
+	r.starts[key] = append(r.starts[key], j)
+	if j.twoWay {
+		r.add(jump{from: j.to, to: j.from})
+	}
+}
+
+// covers reports whether every direction of j nearly repeats one that is placed.
+func (r *linkGrid) covers(j jump) bool {
+	if j.twoWay && !r.covers(jump{from: j.to, to: j.from}) {
+		return false
+	}
+	near := func(a, b graph.Spot) bool { return a.Pos.Dist(b.Pos) < r.apart && canWalk(r.level, a, b, 2*r.apart) }
+	repeats := func(other jump) bool { return near(j.from, other.from) && near(j.to, other.to) }
+	centre := r.square(j.from.Pos)
+	for x := centre[0] - 1; x <= centre[0]+1; x++ {
+		for z := centre[1] - 1; z <= centre[1]+1; z++ {
+			if slices.ContainsFunc(r.starts[[2]int{x, z}], repeats) {
+				return true
+			}
+		}
+	}
+	return false
+}
