@@ -32,6 +32,12 @@ func Run(ctx context.Context, world client.API, out io.Writer) error {
 	}
 	patrol, squad := &agents[0], agents[1:]
 
+	paths := &freshPaths{world: world}
+	follower := client.NewFollower(paths, client.FollowOptions{})
+	for i := range squad {
+		follower.Follow(squad[i].ID, msg.PathQuery{Asker: msg.Asker{Agent: &squad[i].ID}, Avoid: "4 * threat(enemies)", Links: []string{"none"}})
+	}
+
 	for frame := range maxFrames {
 		patrol.At[2] = 110 + math.Abs(float64(frame%40-20))
 
@@ -44,39 +50,49 @@ func Run(ctx context.Context, world client.API, out io.Writer) error {
 		if ack.Refused > 0 {
 			return fmt.Errorf("agent %d was refused: %s", agents[ack.Errors[0].Row].ID, ack.Errors[0].Message)
 		}
-		fresh := msg.Fresh{MinTick: ack.Tick}
+		paths.fresh = msg.Fresh{MinTick: ack.Tick}
 
-		arrived, err := advance(ctx, world, fresh, squad)
+		if _, err := follower.Refresh(ctx); err != nil {
+			return err
+		}
+		arrived, err := advance(follower, squad)
 		if err != nil {
 			return err
 		}
 		if arrived {
 			fmt.Fprintf(out, "the squad crossed in %d frames\n", frame)
-			return takeCover(ctx, world, fresh, squad, out)
+			return takeCover(ctx, world, paths.fresh, squad, out)
 		}
 	}
 	return fmt.Errorf("the squad did not arrive in %d frames", maxFrames)
 }
 
-// advance asks for every soldier's path in one batch, and moves each along its own.
-func advance(ctx context.Context, world client.API, fresh msg.Fresh, squad []msg.Agent) (arrived bool, err error) {
-	queries := make([]msg.PathQuery, len(squad))
-	for i := range squad {
-		queries[i] = msg.PathQuery{Fresh: fresh, Asker: msg.Asker{Agent: &squad[i].ID}, To: goal, Avoid: "4 * threat(enemies)", Links: []string{"none"}}
+// freshPaths has a Follower's queries wait for the tick that holds the latest frame.
+type freshPaths struct {
+	world client.API
+	fresh msg.Fresh
+}
+
+func (p *freshPaths) Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error) {
+	for i := range queries {
+		queries[i].Fresh = p.fresh
 	}
-	paths, err := world.Path(ctx, queries)
-	if err != nil {
-		return false, err
-	}
+	return p.world.Path(ctx, queries)
+}
+
+// advance moves each soldier a stride towards its next waypoint.
+func advance(follower *client.Follower, squad []msg.Agent) (arrived bool, err error) {
 	arrived = true
-	for i, path := range paths {
-		switch {
-		case path.Error != nil:
-			return false, path.Error
-		case path.Status != msg.PathComplete:
-			return false, fmt.Errorf("agent %d has no way to the goal: %s", squad[i].ID, path.Status)
-		case path.Length > stride:
-			squad[i].At, arrived = along(path.Points, stride), false
+	for i := range squad {
+		at := &squad[i].At
+		step := follower.Step(squad[i].ID, *at, goal)
+		if step.Error != nil {
+			return false, step.Error
+		}
+		arrived = arrived && step.Done && step.Status == msg.PathComplete
+		gap := math.Hypot(math.Hypot(step.To[0]-at[0], step.To[2]-at[2]), step.To[1]-at[1])
+		for axis := range at {
+			at[axis] += (step.To[axis] - at[axis]) * min(1, stride/gap)
 		}
 	}
 	return arrived, nil
@@ -101,20 +117,4 @@ func takeCover(ctx context.Context, world client.API, fresh msg.Fresh, squad []m
 		}
 	}
 	return nil
-}
-
-// along returns the point that is a distance along a line of points.
-func along(points []msg.Point, distance float64) msg.Point {
-	at := points[0]
-	for _, next := range points[1:] {
-		length := math.Hypot(math.Hypot(next[0]-at[0], next[2]-at[2]), next[1]-at[1])
-		if length > distance {
-			for axis := range at {
-				at[axis] += (next[axis] - at[axis]) * distance / length
-			}
-			break
-		}
-		at, distance = next, distance-length
-	}
-	return at
 }

@@ -71,7 +71,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 	return out.Result(summary, func(w io.Writer) { printBattle(w, &summary) })
 }
 
-func (c *demoCmd) field() (*demo.Field, error) {
+func (c *demoCmd) field() (*demo.Battlefield, error) {
 	if err := demo.CheckNPCs(c.NPCs); err != nil {
 		return nil, err
 	}

@@ -50,10 +50,11 @@ type Tally struct {
 // health and the lie of the land. All that they know of friends, enemies, fire
 // and the way comes through a client.API. On an engine, one seed gives one battle.
 type Battle struct {
-	field *Field
-	level *graph.Level
-	api   client.API
-	rng   *rand.Rand
+	field    *Battlefield
+	level    *graph.Level
+	api      client.API
+	follower *client.Follower
+	rng      *rand.Rand
 
 	now      float64 // seconds
 	npcs     []*npc
@@ -63,12 +64,12 @@ type Battle struct {
 	shellAt  float64
 	tally    Tally
 
-	news    []msg.Agent // for the next update, besides the living
+	effects []msg.Agent // bodies and blasts, for the next update
 	unacked []func() (msg.Ack, error)
 }
 
 // NewBattle draws up two armies, of npcs in all, each on its own half of the field.
-func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, error) {
+func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Battle, error) {
 	if err := CheckNPCs(npcs); err != nil {
 		return nil, err
 	}
@@ -77,6 +78,7 @@ func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, er
 		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
 		tally: Tally{Links: map[string]int{}}, gates: newGateWatch(),
 	}
+	b.follower = newFollower(b)
 	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()
 	strength := min(1, max(1.0/256, armyThreat/(density*reachArea)))
 	b.strength = map[*role]*float64{guard: nil}
@@ -89,7 +91,7 @@ func NewBattle(field *Field, api client.API, npcs int, seed uint64) (*Battle, er
 	for i := range npcs {
 		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}
 		start := field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.43, field.depth(n.side, p)) })
-		n.lane = field.offside(start)
+		n.lane = field.lateral(start)
 		b.enter(n, start)
 		b.npcs = append(b.npcs, n)
 	}
@@ -106,7 +108,7 @@ func CheckNPCs(npcs int) error {
 
 // enter brings an NPC onto the field, whole.
 func (b *Battle) enter(n *npc, at graph.Vec) {
-	n.pos, n.health, n.way = at, 1, nil
+	n.pos, n.health = at, 1
 	n.thinkAt = b.now + thinkSeconds*b.rng.Float64()
 	b.assign(n, n.duty)
 }
@@ -118,11 +120,12 @@ func (b *Battle) Tally() Tally { return b.tally }
 // what they know; the error is the first of them.
 func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 	b.now += frame.Seconds()
-	gatesErr := b.watchGates(ctx)
+	err := cmp.Or(b.watchGates(ctx), b.think(ctx))
+	_, pathErr := b.follower.Refresh(ctx)
 	for _, n := range b.npcs {
 		b.move(n, frame.Seconds())
 	}
-	return cmp.Or(gatesErr, b.think(ctx), b.shell(ctx), b.publish(ctx))
+	return cmp.Or(err, pathErr, b.shell(ctx), b.publish(ctx))
 }
 
 func (b *Battle) move(n *npc, seconds float64) {
@@ -132,76 +135,21 @@ func (b *Battle) move(n *npc, seconds float64) {
 		b.tally.Returned++
 		b.enter(n, b.bases[n.side].Pick(b.rng).Pos)
 	case n.task == fleeing:
-		n.walk(speed*fleeingHaste*seconds, b.tally.Links)
-	case n.task == patrolling && len(n.way) == 0:
+		b.walk(n, speed*fleeingHaste*seconds)
+	case n.task == patrolling && !n.walking:
 		const degreesASecond = 40
 		n.facing = math.Mod(n.facing+degreesASecond*seconds, 360)
 	default:
-		n.walk(speed*seconds, b.tally.Links)
+		b.walk(n, speed*seconds)
 	}
 }
 
 // fall takes an NPC out of the battle. Its body stays a moment, and has no influence.
 func (b *Battle) fall(n *npc) {
 	b.tally.Fallen++
-	n.task, n.way, n.planAt = fallen, nil, b.now+returnAfter
+	b.halt(n)
+	n.task, n.planAt = fallen, b.now+returnAfter
 	body := b.agent(n)
 	body.Strength, body.TTL = new(0.0), bodyLingers
-	b.news = append(b.news, body)
-}
-
-func (b *Battle) agent(n *npc) msg.Agent {
-	return msg.Agent{
-		ID: n.id, At: b.level.Up().Out(n.pos), Facing: n.facing,
-		Faction: factions[n.side], Profile: n.profile, Strength: b.strength[n.role],
-	}
-}
-
-// A streamer can send an update without waiting for its tick, as a cluster's client can.
-type streamer interface {
-	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
-}
-
-// update returns the living and the news. It is good until there is more news.
-func (b *Battle) update() []msg.Agent {
-	agents := b.news
-	for _, n := range b.npcs {
-		if n.task != fallen {
-			agents = append(agents, b.agent(n))
-		}
-	}
-	b.news = agents[:0]
-	return agents
-}
-
-// Deploy tells the world where everyone is, and waits until it knows.
-func (b *Battle) Deploy(ctx context.Context) error {
-	return b.acknowledged(b.api.Upsert(ctx, b.update()))
-}
-
-// publish is Deploy that, on a cluster, runs a few frames ahead of the answers.
-func (b *Battle) publish(ctx context.Context) error {
-	s, ok := b.api.(streamer)
-	if !ok {
-		return b.Deploy(ctx)
-	}
-	if b.unacked = append(b.unacked, s.StartUpsert(ctx, b.update())); len(b.unacked) <= maxUnacked {
-		return nil
-	}
-	oldest := b.unacked[0]
-	b.unacked = b.unacked[1:]
-	return b.acknowledged(oldest())
-}
-
-func (b *Battle) acknowledged(ack msg.Ack, err error) error {
-	b.tally.UpdateErrors += ack.Refused
-	return firstError(ack, err)
-}
-
-// firstError returns why an update, or the first refused row of it, failed.
-func firstError(ack msg.Ack, err error) error {
-	if err == nil && len(ack.Errors) > 0 {
-		return &msg.Error{Code: ack.Errors[0].Code, Message: ack.Errors[0].Message}
-	}
-	return err
+	b.effects = append(b.effects, body)
 }

@@ -15,7 +15,7 @@ import (
 
 const testFrame = time.Second
 
-func theTown(t *testing.T) *Field {
+func theTown(t *testing.T) *Battlefield {
 	t.Helper()
 	field, err := Town()
 	if err != nil {
@@ -25,7 +25,7 @@ func theTown(t *testing.T) *Field {
 }
 
 // newBattle returns a battle on an engine that keeps the battle's time.
-func newBattle(t *testing.T, field *Field, npcs int, seed uint64) *Battle {
+func newBattle(t *testing.T, field *Battlefield, npcs int, seed uint64) *Battle {
 	t.Helper()
 	var b *Battle
 	now := func() time.Time {
@@ -50,6 +50,9 @@ func play(t *testing.T, b *Battle, frames int, after func()) {
 	for range frames {
 		if err := b.Step(t.Context(), testFrame); err != nil {
 			t.Fatalf("at %.0f s: %v", b.now, err)
+		}
+		if b.tally.QueryErrors > 0 {
+			t.Fatalf("at %.0f s, a path was refused", b.now)
 		}
 		after()
 	}
@@ -82,16 +85,17 @@ func TestCarefulRoutesHalveTheExposure(t *testing.T) {
 			t.Fatal(err)
 		}
 		var running []*npc
-		for range runners {
-			running = append(running, &npc{role: &role{route: route}, pos: at(0, 0.1), goal: at(1, 0.1)})
+		for i := range runners {
+			running = append(running, &npc{role: &role{route: route}, id: msg.AgentID(i), pos: at(0, 0.1), goal: at(1, 0.1)})
+			b.march(running[i])
 		}
-		if err := b.march(t.Context(), running); err != nil {
+		if _, err := b.follower.Refresh(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		for _, n := range running {
 			const stride = 2
-			for len(n.way) > 0 {
-				n.walk(stride, b.tally.Links)
+			for n.walking && !b.nextStep(n).Done {
+				b.walk(n, stride)
 				total += stride * sample(t, b, n, "threat(enemies)")
 			}
 			if n.pos.Dist(n.goal) > 0.1 {
@@ -126,13 +130,13 @@ func TestEveryBehaviourHappens(t *testing.T) {
 				*was = *n
 				continue
 			}
-			if spot, ok := b.level.Snap(n.pos, b.level.DefaultReach()); !n.onLink() && (!ok || spot.Pos.Dist(n.pos) > 1) {
+			if spot, ok := b.level.Snap(n.pos, b.level.DefaultReach()); !n.onLink && (!ok || spot.Pos.Dist(n.pos) > 1) {
 				t.Fatalf("at %.0f s, NPC %d is off the ground at %v", b.now, n.id, n.pos)
 			}
 			if was.role != nil && was.task != fallen && was.pos.Dist(n.pos) > n.speed*fleeingHaste+1e-6 {
 				t.Fatalf("at %.0f s, NPC %d leapt from %v to %v", b.now, n.id, was.pos, n.pos)
 			}
-			if b.gates.shut[b.field.bridge] && n.headsThrough(bridge) && math.Abs(n.pos.X-150) > 8 {
+			if b.gates.shut[b.field.bridge] && b.headsThrough(n, bridge) && math.Abs(n.pos.X-150) > 8 {
 				t.Fatalf("at %.0f s, NPC %d at %v means to cross the shut bridge", b.now, n.id, n.pos)
 			}
 			switch n.task {

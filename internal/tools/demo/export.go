@@ -9,7 +9,7 @@ import (
 
 // Export writes the field's level and world file into dir, which it makes if
 // need be, and returns their paths. It replaces no file that differs from them.
-func (f *Field) Export(dir string) (levelPath, worldPath string, err error) {
+func (f *Battlefield) Export(dir string) (levelPath, worldPath string, err error) {
 	levelPath, worldPath = filepath.Join(dir, f.World.Name+".kehai"), filepath.Join(dir, f.World.Name+".yaml")
 	for path, content := range map[string][]byte{levelPath: f.World.Level.Encode(), worldPath: f.World.Source} {
 		if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, content) {

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -53,10 +54,10 @@ func (b *Battle) watchGates(ctx context.Context) error {
 func (b *Battle) turnBack(gate graph.Box) {
 	gate.Min.Y -= b.level.Climb()
 	for _, n := range b.npcs {
-		if n.headsThrough(gate) {
+		if b.headsThrough(n, gate) {
 			b.tally.Detours++
-			n.halt()
-			n.planAt = b.now
+			b.halt(n)
+			b.march(n)
 		}
 	}
 }
@@ -72,5 +73,5 @@ func (b *Battle) workBridge(ctx context.Context) error {
 		return nil
 	}
 	g.bridgeAt, g.bridgeShut = b.now+bridgeSeconds, !g.bridgeShut
-	return firstError(b.api.SetGates(ctx, []msg.GateChange{{Name: name, Shut: g.bridgeShut}}))
+	return batch.FirstError(b.api.SetGates(ctx, []msg.GateChange{{Name: name, Shut: g.bridgeShut}}))
 }

@@ -1,9 +1,6 @@
 package demo
 
 import (
-	"slices"
-
-	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -62,72 +59,15 @@ type npc struct {
 	*role
 	id     msg.AgentID
 	side   int
-	lane   float64 // how far offside it advances
+	lane   float64 // its lateral offset as it advances
 	pos    graph.Vec
 	facing float64
 	health float64 // 1 when whole
 	task   task
 
-	goal    graph.Vec
-	way     []waypoint // what is left of its path
+	goal    graph.Vec // changes only while it stands
+	walking bool      // the battle's Follower has it
+	onLink  bool      // it is jumping or climbing, and so can't change its mind
 	thinkAt float64
 	planAt  float64 // when it next asks the way, or returns if it has fallen
-}
-
-// A waypoint is a point of a path, and the kind of link, if any, that leads to it.
-type waypoint struct {
-	pos  graph.Vec
-	link string
-}
-
-// follow sets the NPC on a path.
-func (n *npc) follow(path *msg.PathAnswer, up graph.Axis) {
-	n.way = n.way[:0]
-	for _, p := range path.Points {
-		n.way = append(n.way, waypoint{pos: up.In(p)})
-	}
-	for _, link := range path.Links {
-		n.way[link.Segment+1].link = link.Kind
-	}
-}
-
-// onLink reports whether the NPC is jumping or climbing, and so can't change its mind.
-func (n *npc) onLink() bool { return len(n.way) > 0 && n.way[0].link != "" }
-
-// walk moves the NPC that far along its way, and counts the links that it completes.
-func (n *npc) walk(distance float64, links map[string]int) {
-	for len(n.way) > 0 {
-		next := n.way[0]
-		if next.pos.DistXZ(n.pos) > 0 {
-			n.facing = wander.Facing(next.pos.Sub(n.pos))
-		}
-		gap := next.pos.Dist(n.pos)
-		if gap > distance {
-			n.pos = n.pos.Lerp(next.pos, distance/gap)
-			return
-		}
-		n.pos, n.way, distance = next.pos, n.way[1:], distance-gap
-		if next.link != "" {
-			links[next.link]++
-		}
-	}
-}
-
-// halt drops the NPC's way, but for the link that it is on.
-func (n *npc) halt() {
-	if n.onLink() {
-		n.way = n.way[:1]
-	} else {
-		n.way = nil
-	}
-}
-
-// headsThrough reports whether what is left of the NPC's way enters a box.
-func (n *npc) headsThrough(box graph.Box) bool {
-	from := n.pos
-	return slices.ContainsFunc(n.way, func(to waypoint) bool {
-		crosses := box.Meets(from, to.pos)
-		from = to.pos
-		return crosses
-	})
 }

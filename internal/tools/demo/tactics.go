@@ -22,10 +22,9 @@ const (
 )
 
 const (
-	thinkSeconds  = 1.0
-	replanSeconds = 8.0 // on the march
-	shiftSeconds  = 3.0 // on the front, or in flight
-	shellSeconds  = 0.7
+	thinkSeconds = 1.0
+	shiftSeconds = 3.0 // on the front, or in flight
+	shellSeconds = 0.7
 
 	contact       = 0.3 // the danger at which an advance stops
 	badlyHurt     = 0.4
@@ -38,40 +37,41 @@ const (
 	flightMetres  = 28
 	shellMetres   = 40
 	blastLasts    = time.Second
+	recheckPaths  = 8 * time.Second // for their cost; a gate that shuts is acted on at once
 )
 
-// think lets each NPC whose turn it is feel its surroundings, decide and ask the way.
+// think lets each NPC whose turn it is sample its surroundings, decide and ask the way.
 func (b *Battle) think(ctx context.Context) error {
 	var thinkers []*npc
-	var feelers []msg.SampleQuery
+	var queries []msg.SampleQuery
 	for _, n := range b.npcs {
-		if n.task == fallen || n.thinkAt > b.now || n.onLink() {
+		if n.task == fallen || n.thinkAt > b.now || n.onLink {
 			continue
 		}
 		n.thinkAt = max(n.thinkAt+thinkSeconds, b.now)
 		thinkers = append(thinkers, n)
 		asker, at := b.asker(n)
-		feelers = append(feelers,
+		queries = append(queries,
 			msg.SampleQuery{Asker: asker, At: at, Formula: dangerFormula},
 			msg.SampleQuery{Asker: asker, At: at, Formula: supportFormula})
 	}
-	felt, err := ask(ctx, b, b.api.Sample, feelers)
-	if felt == nil {
+	samples, err := ask(ctx, b, b.api.Sample, queries)
+	if samples == nil {
 		return err
 	}
-	var marchers, seekers []*npc
+	var seekers []*npc
 	for i, n := range thinkers {
-		if b.decide(n, felt[2*i].Value, felt[2*i+1].Value); n.task == fallen || n.planAt > b.now {
+		if b.decide(n, samples[2*i].Value, samples[2*i+1].Value); n.task == fallen || n.planAt > b.now {
 			continue
 		}
 		if n.task == holding || n.task == fleeing {
 			seekers = append(seekers, n)
 		} else {
-			marchers = append(marchers, n)
+			n.planAt = math.Inf(1) // the Follower keeps its path until it has another goal
+			b.march(n)
 		}
 	}
-	movers, seekErr := b.seek(ctx, seekers)
-	return cmp.Or(err, seekErr, b.march(ctx, append(marchers, movers...)))
+	return cmp.Or(err, b.seek(ctx, seekers))
 }
 
 // asker names an NPC by side and place, which is right even before a tick holds it.
@@ -110,8 +110,9 @@ func (b *Battle) decide(n *npc, danger, support float64) {
 	}
 }
 
-// assign gives an NPC a task, and a goal if the task needs one.
+// assign stops an NPC and gives it a task, and a goal if the task needs one.
 func (b *Battle) assign(n *npc, t task) {
+	b.halt(n)
 	n.task, n.planAt = t, b.now
 	f := b.field
 	near := func(depth float64) func(graph.Vec) float64 {
@@ -120,9 +121,9 @@ func (b *Battle) assign(n *npc, t task) {
 	switch t {
 	case advancing:
 		ahead := near(min(0.85, f.depth(n.side, n.pos)+0.3))
-		n.goal = f.pick(b.rng, 40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.offside(p)-n.lane) })
+		n.goal = f.pick(b.rng, 40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.lateral(p)-n.lane) })
 	case flanking:
-		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.offside(p))/2 })
+		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.lateral(p))/2 })
 	case patrolling:
 		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 {
 			return near(0.2)(p) - p.Dist(n.pos)/(200*b.level.Metre())
@@ -131,36 +132,8 @@ func (b *Battle) assign(n *npc, t task) {
 	}
 }
 
-// march asks for each NPC's way to its goal.
-func (b *Battle) march(ctx context.Context, npcs []*npc) error {
-	queries := make([]msg.PathQuery, len(npcs))
-	for i, n := range npcs {
-		asker, at := b.asker(n)
-		queries[i] = msg.PathQuery{
-			Fresh: b.gates.fresh, Asker: asker, From: at, To: b.level.Up().Out(n.goal), Route: n.route, Ground: true,
-		}
-		if n.task == holding { // it stops a little short, so that a line doesn't stand on the grid of nodes
-			queries[i].Within = looseMetres * b.level.Metre() * b.rng.Float64()
-		}
-	}
-	paths, err := ask(ctx, b, b.api.Path, queries)
-	for i := range paths {
-		n := npcs[i]
-		if paths[i].Status != msg.PathComplete {
-			b.assign(n, n.task) // the goal is shut off, so it takes another
-			continue
-		}
-		n.follow(&paths[i], b.level.Up())
-		if n.planAt <= b.now {
-			n.planAt = b.now + replanSeconds*(0.5+b.rng.Float64())
-		}
-	}
-	return err
-}
-
-// seek asks where each NPC should stand, on the front or away from it. It
-// returns those for whom that is somewhere else, which is now their goal.
-func (b *Battle) seek(ctx context.Context, npcs []*npc) (movers []*npc, err error) {
+// seek asks where each NPC should stand, on the front or away from it, and sends it there.
+func (b *Battle) seek(ctx context.Context, npcs []*npc) error {
 	metre := b.level.Metre()
 	queries := make([]msg.BestQuery, len(npcs))
 	for i, n := range npcs {
@@ -174,17 +147,18 @@ func (b *Battle) seek(ctx context.Context, npcs []*npc) (movers []*npc, err erro
 	answers, err := ask(ctx, b, b.api.Best, queries)
 	for i, a := range answers {
 		n := npcs[i]
-		n.halt()
+		b.halt(n)
 		n.planAt = b.now + shiftSeconds*(0.5+b.rng.Float64())
 		if a.Status != msg.BestFound {
 			continue
 		}
-		n.goal, movers = b.level.Up().In(a.Spots[0].At), append(movers, n)
+		n.goal = b.level.Up().In(a.Spots[0].At)
+		b.march(n)
 		if n.task == holding {
 			b.tally.Stands++
 		}
 	}
-	return movers, err
+	return err
 }
 
 // shell lets one of the tanks on the front fire, now and then.
@@ -207,7 +181,7 @@ func (b *Battle) shell(ctx context.Context) error {
 	answers, err := ask(ctx, b, b.api.Best, []msg.BestQuery{{Asker: asker, At: at, Formula: targetFormula, Radius: shellMetres * b.level.Metre()}})
 	if err == nil && answers[0].Status == msg.BestFound {
 		b.tally.Shells++
-		b.news = append(b.news, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
+		b.effects = append(b.effects, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
 	}
 	return err
 }

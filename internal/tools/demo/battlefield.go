@@ -15,8 +15,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Field is a world and the place in it where the battle is fought.
-type Field struct {
+// A Battlefield is a world and the place in it where the battle is fought.
+type Battlefield struct {
 	World *config.Config
 
 	ground *wander.Ground
@@ -25,12 +25,12 @@ type Field struct {
 }
 
 // Town returns the built-in level, with a base at each end.
-func Town() (*Field, error) {
+func Town() (*Battlefield, error) {
 	level, err := town.Level()
 	if err != nil {
 		return nil, err
 	}
-	f := &Field{ground: wander.Everywhere(level), bridge: "great_bridge"}
+	f := &Battlefield{ground: wander.Everywhere(level), bridge: "great_bridge"}
 	for side, base := range []graph.Box{town.RedBase, town.BlueBase} {
 		var ok bool
 		if f.bases[side], ok = level.Snap(base.Min.Lerp(base.Max, 0.5), level.DefaultReach()); !ok {
@@ -43,10 +43,10 @@ func Town() (*Field, error) {
 
 // OnLevel lays out a battle on any level: in an open part of it that is large
 // enough for npcs, between two places that are far apart.
-func OnLevel(level *graph.Level, npcs int) (*Field, error) {
+func OnLevel(level *graph.Level, npcs int) (*Battlefield, error) {
 	const samples = 200
 	radius := max(150, 3*math.Sqrt(float64(npcs))) * level.Metre()
-	f := &Field{ground: wander.Courtyard(level, radius)}
+	f := &Battlefield{ground: wander.Courtyard(level, radius)}
 	rng := rand.New(rand.NewPCG(0, 0))
 	spots := make([]graph.Spot, samples)
 	for i := range spots {
@@ -78,20 +78,20 @@ func worldFor(level *graph.Level) string {
 }
 
 // depth says how far a point is along the way from a side's base (0) to its enemy's (1).
-func (f *Field) depth(side int, p graph.Vec) float64 {
+func (f *Battlefield) depth(side int, p graph.Vec) float64 {
 	way := f.bases[1-side].Pos.Sub(f.bases[side].Pos)
 	return p.Sub(f.bases[side].Pos).Dot(way) / way.Dot(way)
 }
 
-// offside says how far a point is to the left of the line between the bases,
+// lateral says how far a point is to the left of the line between the bases,
 // as a share of its length.
-func (f *Field) offside(p graph.Vec) float64 {
+func (f *Battlefield) lateral(p graph.Vec) float64 {
 	way := f.bases[1].Pos.Sub(f.bases[0].Pos)
 	return way.Cross(p.Sub(f.bases[0].Pos)).Y / way.Dot(way)
 }
 
 // pick returns the one of several random places at which score is highest.
-func (f *Field) pick(rng *rand.Rand, several int, score func(graph.Vec) float64) graph.Vec {
+func (f *Battlefield) pick(rng *rand.Rand, several int, score func(graph.Vec) float64) graph.Vec {
 	best, highest := graph.Vec{}, 0.0
 	for i := range several {
 		p := f.ground.Pick(rng).Pos
