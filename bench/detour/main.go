@@ -71,7 +71,7 @@ func run(o options) error {
 		if err != nil {
 			return err
 		}
-		sides, err := race(s, detour, rows, o.rounds)
+		sides, err := compare(s, detour, rows, o.rounds)
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -68,11 +69,7 @@ func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
 }
 
 func (s *scene) put(agents []msg.Agent) error {
-	ack, err := s.world.Put(context.Background(), agents)
-	if err == nil && ack.Refused > 0 {
-		err = fmt.Errorf("an agent was refused: %s", ack.Errors[0].Message)
-	}
-	return err
+	return batch.FirstError(s.world.Put(context.Background(), agents))
 }
 
 // paths asks the queries one by one, by the scene's route or else with its formula ad hoc.

@@ -25,7 +25,7 @@ func TestTheBaselinesBuildAboutTheSameLayers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cast, err := loadtest.NewCast(world, scenario, 100, 1, 1)
+	cast, err := loadtest.NewPopulation(world, scenario, 100, 1, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

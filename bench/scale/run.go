@@ -7,14 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"runtime/pprof"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,7 +60,7 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	o.Stage = func(s loadtest.Stage) { fmt.Fprintf(os.Stderr, "%s: %s\n", out.name, s) }
+	o.Phase = func(s loadtest.Phase) { fmt.Fprintf(os.Stderr, "%s: %s\n", out.name, s) }
 	out.Result, err = b.load(ctx, o, testcluster.Options{
 		Bin: filepath.Join(b.dir, "bin"), Dir: dir, World: world.Name, Config: worldFile, Level: b.Level,
 		Propagators: p.propagators, Pathfinders: 1, ServiceArgs: append(b.ServiceArgs, "--pprof"),
@@ -73,11 +69,11 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 		return nil, err
 	}
 	if b.Baselines {
-		cast, err := loadtest.NewCast(world, scenario, o.NPCs, o.Seed, o.FirstID)
+		population, err := loadtest.NewPopulation(world, scenario, o.NPCs, o.Seed, o.FirstID)
 		if err != nil {
 			return nil, err
 		}
-		if out.Baselines, err = measureBaselines(world, cast.AppendAgents(nil)); err != nil {
+		if out.Baselines, err = measureBaselines(world, population.AppendAgents(nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -108,8 +104,8 @@ func (b *bench) load(ctx context.Context, o loadtest.Options, layout testcluster
 		return client.Connect(ctx, client.Options{URL: cluster.NATSURL(), World: o.World.Name})
 	}
 	var profiles errgroup.Group
-	announce := o.Stage
-	o.Stage = func(s loadtest.Stage) {
+	announce := o.Phase
+	o.Phase = func(s loadtest.Phase) {
 		announce(s)
 		if s == loadtest.Measuring && b.Profile {
 			for _, p := range slices.Concat([]*testcluster.Process{cluster.Coordinator}, cluster.Propagators, cluster.Pathfinders) {
@@ -124,50 +120,6 @@ func (b *bench) load(ctx context.Context, o loadtest.Options, layout testcluster
 		err = errors.Join(err, p.Check())
 	}
 	return result, err
-}
-
-// profile saves a service's CPU profile over the measured time, and then its heap.
-func (b *bench) profile(ctx context.Context, p *testcluster.Process, dir string) error {
-	base, file := "http://"+p.Addr+"/debug/pprof/", filepath.Join(dir, p.Name)
-	seconds := max(1, int(b.Duration.Seconds()))
-	if err := download(ctx, fmt.Sprint(base, "profile?seconds=", seconds), file+".cpu.pprof"); err != nil {
-		return err
-	}
-	return download(ctx, base+"heap", file+".heap.pprof")
-}
-
-// profileSelf saves the generator's CPU profile over the measured time.
-func (b *bench) profileSelf(ctx context.Context, dir string) error {
-	var profile bytes.Buffer
-	if err := pprof.StartCPUProfile(&profile); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(b.Duration):
-	}
-	pprof.StopCPUProfile()
-	return os.WriteFile(filepath.Join(dir, generator+".cpu.pprof"), profile.Bytes(), 0o644)
-}
-
-func download(ctx context.Context, url, path string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		return err
-	}
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s: %.200s", url, response.Status, body)
-	}
-	return os.WriteFile(path, body, 0o644)
 }
 
 func (o *outcome) save(dir string) error {

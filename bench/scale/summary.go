@@ -59,8 +59,8 @@ func (o *outcome) print(w io.Writer) error {
 	if floor := o.Baselines.Floor; floor > 0 {
 		fmt.Fprintf(w, "  the floor: %.3f us; the cluster takes %.1f times that\n", floor, cost/floor)
 	}
-	for _, strain := range o.Strain() {
-		fmt.Fprintln(w, "rate not held:", strain)
+	for _, shortfall := range o.Shortfalls() {
+		fmt.Fprintln(w, "rate not held:", shortfall)
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func printSummary(w io.Writer, all []*outcome) error {
 		fmt.Fprintf(table, "%s\t%.2f\t%.1f\t%.1f\t%.1f\t%.0f\t%.1f\t%.2f\t%.0f\t%.3f\t%s\t%s\t%t\t%t\n",
 			o.name, o.TickRate, o.LatePercent, o.SkippedPercent, o.TickMS.P50, o.VisibleMS.P99, o.QueryMS.P99,
 			cpu/o.Seconds, megabytes, cost, ratio(o.Baselines.Plain, cost), ratio(cost, o.Baselines.Floor),
-			len(o.Strain()) == 0, o.Verified)
+			len(o.Shortfalls()) == 0, o.Verified)
 	}
 	fmt.Fprintln(table)
 	for _, o := range all {

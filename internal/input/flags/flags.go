@@ -94,12 +94,12 @@ func GivenIn(ctx *kong.Context) (given Given) {
 	return given
 }
 
-// RefuseIf refuses, if idle, the first flag that has one of the names, of which
+// RefuseIf refuses, if ignored is set, the first flag that has one of the names, of which
 // one that ends in * is a prefix. why completes "--NAME has no effect ...".
-func (g Given) RefuseIf(idle bool, why string, names ...string) error {
+func (g Given) RefuseIf(ignored bool, why string, names ...string) error {
 	for _, flag := range g {
 		for _, name := range names {
-			if prefix, open := strings.CutSuffix(name, "*"); idle && (flag.Name == name || open && strings.HasPrefix(flag.Name, prefix)) {
+			if prefix, open := strings.CutSuffix(name, "*"); ignored && (flag.Name == name || open && strings.HasPrefix(flag.Name, prefix)) {
 				return fmt.Errorf("--%s has no effect %s", flag.Name, why)
 			}
 		}

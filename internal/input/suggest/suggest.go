@@ -80,7 +80,7 @@ func distance(a, b []rune) int {
 	return last[len(b)]
 }
 
-// IsSlip reports whether word is so near to valid that it was probably meant for it.
-func IsSlip(word, valid string) bool {
+// IsTypo reports whether word is so near to valid that it was probably meant for it.
+func IsTypo(word, valid string) bool {
 	return word != "" && valid != "" && distance(letters(word), letters(valid)) <= 1+len(valid)/8
 }

@@ -26,7 +26,7 @@ type bestCmd struct {
 
 	Fresh  freshFlags `embed:""`
 	Asker  askerFlags `embed:""`
-	Source source     `embed:""`
+	Target worldFlags `embed:""`
 }
 
 // Validate is called by kong.
@@ -42,7 +42,7 @@ func (c *bestCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	answer, err := askOne(ctx, out, &c.Source, msg.BestQuery{
+	answer, err := askOne(ctx, out, &c.Target, msg.BestQuery{
 		Fresh: c.Fresh.fresh(), Asker: c.Asker.asker(), Formula: c.Formula, At: at, Radius: c.Radius, Lowest: c.Lowest,
 		Count: c.Count, Apart: c.Apart, Clearance: c.Clearance, Margin: c.Margin,
 		Random: c.Random, Within: c.Within, Seed: c.Seed, Route: c.Route, Path: c.Path, Avoid: c.Avoid,

@@ -21,7 +21,7 @@ type demoCmd struct {
 	Seed     uint64        `default:"1" help:"Decides where the NPCs start and what they make for."`
 	Export   string        `placeholder:"DIR" help:"Write the level and the world file into this folder. Without --duration, do nothing else."`
 
-	Site siteFlags `embed:""`
+	Viewer viewerFlags `embed:""`
 }
 
 func (c *demoCmd) Run(ctx context.Context, out *output) error {
@@ -50,12 +50,12 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer d.Close()
-	site, err := c.Site.openFor(ctx, d.Cluster, d)
+	server, err := c.Viewer.openFor(ctx, d.Cluster, d)
 	if err != nil {
 		return err
 	}
-	defer site.close()
-	out.Notef("world   %s\nnats    %s\nredis   %s\nviewer  %s", field.World.Name, d.Cluster.NATS(), d.Cluster.RedisURL(), site.Viewer)
+	defer server.close()
+	out.Notef("world   %s\nnats    %s\nredis   %s\nviewer  %s", field.World.Name, d.Cluster.NATS(), d.Cluster.RedisURL(), server.Viewer)
 	if c.Duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Duration)

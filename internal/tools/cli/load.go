@@ -60,12 +60,8 @@ func (c *loadCmd) Run(ctx context.Context, out *output) error {
 		nats = cluster.NATS()
 		out.Notef("no --nats: every role runs in this process, on embedded servers")
 	}
-	access, err := nats.Access()
-	if err != nil {
-		return err
-	}
 	o.Connect = func(ctx context.Context) (loadtest.Cluster, error) {
-		return client.Connect(ctx, client.Options{URL: nats.URL, World: o.World.Name, NATS: access})
+		return connect(ctx, nats, client.Options{World: o.World.Name})
 	}
 	run := func(ctx context.Context, npcs int) (*loadtest.Result, error) {
 		o := o
@@ -100,11 +96,11 @@ func (c *loadCmd) options() (o loadtest.Options, err error) {
 	// Below 2^53, so that the ids are exact in any language.
 	o.FirstID = msg.AgentID(given(c.FirstID, (1+rand.Uint64N(1<<21-2))<<32))
 	for i, text := range append(c.Max, c.Min...) {
-		limit, err := loadtest.ParseLimit(text, i >= len(c.Max))
+		threshold, err := loadtest.ParseThreshold(text, i >= len(c.Max))
 		if err != nil {
 			return o, fmt.Errorf("--max or --min: %w", err)
 		}
-		o.Limits = append(o.Limits, limit)
+		o.Thresholds = append(o.Thresholds, threshold)
 	}
 	for _, text := range c.WatchPID {
 		process, err := loadtest.ParseProcess(text)

@@ -3,19 +3,17 @@ package cli
 import (
 	"fmt"
 	"math"
-	"os"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/kehai-mesh/kehai/internal/tools/loadtest"
 )
 
 // showLoadProgress makes a run draw a live bar on a terminal, and elsewhere
-// print a line for each stage. It returns a function that clears the bar.
+// print a line for each phase. It returns a function that clears the bar.
 func showLoadProgress(out *output, o *loadtest.Options) (done func()) {
-	if file, ok := out.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		o.Stage = func(s loadtest.Stage) { out.Notef("%d agents: %s", o.NPCs, s) }
+	if !isTerminal(out.Stderr) {
+		o.Phase = func(s loadtest.Phase) { out.Notef("%d agents: %s", o.NPCs, s) }
 		return func() {}
 	}
 	// One step more than the seconds, so that the bar stays while it verifies.
@@ -24,15 +22,15 @@ func showLoadProgress(out *output, o *loadtest.Options) (done func()) {
 		progressbar.OptionSetWriter(out.Stderr), progressbar.OptionSetWidth(10),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionShowDescriptionAtLineEnd())
-	var stage loadtest.Stage
-	o.Stage = func(s loadtest.Stage) {
-		stage = s
+	var phase loadtest.Phase
+	o.Phase = func(s loadtest.Phase) {
+		phase = s
 		bar.Describe(fmt.Sprintf("%s, %d agents", s, o.NPCs))
 	}
 	// A bar that fails to draw must not fail the run.
 	o.Progress = func(s loadtest.Second) {
 		bar.Describe(fmt.Sprintf("%s: %d Hz, tick %.0f, visible %.0f, query %.0f ms",
-			stage, s.Ticks, s.TickMaxMS, s.VisibleP99MS, s.QueryP99MS))
+			phase, s.Ticks, s.TickMaxMS, s.VisibleP99MS, s.QueryP99MS))
 		_ = bar.Add(1)
 	}
 	return func() { _ = bar.Clear() }

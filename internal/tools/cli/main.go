@@ -41,7 +41,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	if err == nil {
-		if m, ok := command.Selected().Target.Addr().Interface().(modal); ok {
+		if m, ok := command.Selected().Target.Addr().Interface().(flagChecker); ok {
 			err = m.checkFlags(flags.GivenIn(command))
 		}
 	}

@@ -22,7 +22,7 @@ var updateManual = flag.Bool("update", false, "rewrite the reference in docs/cli
 var sharedFlags = []struct {
 	title string
 	flags any
-}{{"In-process flags", &fileFlags{}}, {"Cluster flags", &clusterFlags{}}, {"Asker flags", &askerFlags{}}, {"Freshness flags", &freshFlags{}}, {"Viewer flags", &siteFlags{}}}
+}{{"In-process flags", &fileFlags{}}, {"Cluster flags", &clusterFlags{}}, {"Asker flags", &askerFlags{}}, {"Freshness flags", &freshFlags{}}, {"Viewer flags", &viewerFlags{}}}
 
 // manualRows returns a table row for each of a command's arguments and flags.
 func manualRows(node *kong.Node) []string {

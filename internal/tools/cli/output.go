@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
+
+	"golang.org/x/term"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -79,4 +82,26 @@ func formatNumber(f float64) string {
 // formatPoint writes p as the flags read it.
 func formatPoint(p msg.Point) string {
 	return formatNumber(p[0]) + "," + formatNumber(p[1]) + "," + formatNumber(p[2])
+}
+
+// formatStamp says for people which tick an answer is from.
+func formatStamp(s msg.Stamp) string {
+	text := fmt.Sprintf("%d, %.0f ms old", s.Tick, s.AgeMS)
+	if s.Snapped {
+		text += "; a point was moved onto the mesh"
+	}
+	return text
+}
+
+// orEmpty makes a list print in JSON as [], never as null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

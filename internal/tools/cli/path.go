@@ -36,7 +36,7 @@ type pathCmd struct {
 
 	Fresh  freshFlags `embed:""`
 	Asker  askerFlags `embed:""`
-	Source source     `embed:""`
+	Target worldFlags `embed:""`
 }
 
 // Validate is called by kong.
@@ -76,7 +76,7 @@ func (c *pathCmd) Run(ctx context.Context, out *output) error {
 			return err
 		}
 	}
-	answer, err := askOne(ctx, out, &c.Source, query, client.API.Path)
+	answer, err := askOne(ctx, out, &c.Target, query, client.API.Path)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c *pathCmd) runFile(ctx context.Context, out *output, query msg.PathQuery)
 	if err != nil {
 		return err
 	}
-	world, err := c.Source.open(ctx, out)
+	world, err := c.Target.open(ctx, out)
 	if err != nil {
 		return err
 	}

@@ -44,8 +44,8 @@ type renderCmd struct {
 	Avoid   string `xor:"price" placeholder:"F" group:"Paths" help:"A formula to keep away from."`
 	Route   string `xor:"price" placeholder:"NAME" group:"Paths" help:"A route of the world file."`
 
-	Asker  askerFlags `embed:""`
-	Source tickSource `embed:""`
+	Asker  askerFlags    `embed:""`
+	Target snapshotFlags `embed:""`
 }
 
 // A renderReport says what was drawn.
@@ -58,7 +58,7 @@ type renderReport struct {
 }
 
 func (c *renderCmd) Run(ctx context.Context, out *output) error {
-	files := &c.Source.Files
+	files := &c.Target.Files
 	if c.LevelFile != "" && files.Level != "" {
 		return errors.New("the level is named twice; give LEVEL or --level, not both")
 	}
@@ -77,7 +77,7 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.Source.snapshot(ctx, out)
+	s, err := c.Target.snapshot(ctx, out)
 	if err != nil {
 		return err
 	}

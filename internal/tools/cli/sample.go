@@ -14,7 +14,7 @@ type sampleCmd struct {
 	Formula string     `required:"" placeholder:"F" help:"The formula, such as 'threat(enemies)'."`
 	Fresh   freshFlags `embed:""`
 	Asker   askerFlags `embed:""`
-	Source  source     `embed:""`
+	Target  worldFlags `embed:""`
 }
 
 func (c *sampleCmd) query() (msg.SampleQuery, error) {
@@ -27,7 +27,7 @@ func (c *sampleCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	answer, err := askOne(ctx, out, &c.Source, query, client.API.Sample)
+	answer, err := askOne(ctx, out, &c.Target, query, client.API.Sample)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (c *explainCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	answer, err := askOne(ctx, out, &c.Sample.Source, msg.ExplainQuery{SampleQuery: query, Top: c.Top}, client.API.Explain)
+	answer, err := askOne(ctx, out, &c.Sample.Target, msg.ExplainQuery{SampleQuery: query, Top: c.Top}, client.API.Explain)
 	if err != nil {
 		return err
 	}

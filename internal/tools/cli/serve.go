@@ -29,7 +29,7 @@ type serveCmd struct {
 	NATSListen  string        `name:"nats-listen" env:"KEHAI_NATS_LISTEN" placeholder:"ADDR" group:"NATS" help:"With no --nats, where the embedded server listens; by default on a free loopback port."`
 	RedisListen string        `name:"redis-listen" env:"KEHAI_REDIS_LISTEN" placeholder:"ADDR" group:"Redis" help:"With no --redis, the same for the embedded Redis."`
 
-	Site               siteFlags `embed:""`
+	Viewer             viewerFlags `embed:""`
 	coordinator.Tuning `embed:""`
 	NATS               bus.Options   `embed:""`
 	Redis              store.Options `embed:""`
@@ -41,7 +41,7 @@ type addresses struct {
 	NATS  string `json:"nats"`
 	Redis string `json:"redis"`
 	State string `json:"state,omitempty"` // the state file
-	*site
+	*viewerServer
 }
 
 // openState opens the state file, which an embedded Redis has by default. It returns nil for none.
@@ -82,12 +82,12 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer cluster.Close()
-	site, err := c.Site.openFor(ctx, cluster, nil)
+	server, err := c.Viewer.openFor(ctx, cluster, nil)
 	if err != nil {
 		return err
 	}
-	defer site.close()
-	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: natsconn.Redact(cluster.RedisURL()), site: site}
+	defer server.close()
+	at := addresses{World: world.Name, NATS: cluster.NATS().String(), Redis: natsconn.Redact(cluster.RedisURL()), viewerServer: server}
 	if state != nil {
 		at.State = state.Path
 	}

@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -21,11 +18,11 @@ type statusCmd struct {
 	Watch  bool          `help:"Keep printing a running world's status, until interrupted."`
 	Every  time.Duration `default:"1s" placeholder:"T" help:"With --watch, how often."`
 	Fresh  freshFlags    `embed:""`
-	Source source        `embed:""`
+	Target worldFlags    `embed:""`
 }
 
 func (c *statusCmd) Run(ctx context.Context, out *output) error {
-	inProcess, err := c.Source.inProcess()
+	inProcess, err := c.Target.inProcess()
 	if err != nil {
 		return err
 	}
@@ -35,7 +32,7 @@ func (c *statusCmd) Run(ctx context.Context, out *output) error {
 	if c.Every <= 0 {
 		return errors.New("--every must be above 0")
 	}
-	world, err := c.Source.Cluster.connect(ctx)
+	world, err := c.Target.Cluster.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,7 +51,7 @@ func (c *statusCmd) runInProcess(ctx context.Context, out *output) error {
 	if c.Watch {
 		return errors.New("--watch needs a running world: give --nats URL and --world NAME")
 	}
-	world, err := c.Source.Files.openLocal(ctx, out)
+	world, err := c.Target.Files.openLocal(ctx, out)
 	if err != nil {
 		return err
 	}
@@ -71,8 +68,7 @@ func (c *statusCmd) runInProcess(ctx context.Context, out *output) error {
 
 // watch prints the status until ctx ends. An outage is part of what it shows.
 func (c *statusCmd) watch(ctx context.Context, out *output, world *client.Client) error {
-	file, isFile := out.Stdout.(*os.File)
-	redraw := isFile && !out.JSON && term.IsTerminal(int(file.Fd()))
+	redraw := !out.JSON && isTerminal(out.Stdout)
 	ticker := time.NewTicker(c.Every)
 	defer ticker.Stop()
 	for {

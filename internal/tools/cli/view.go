@@ -17,13 +17,13 @@ import (
 )
 
 type viewCmd struct {
-	Site   siteFlags     `embed:""`
-	Source source        `embed:""`
+	Viewer viewerFlags   `embed:""`
+	Target worldFlags    `embed:""`
 	Redis  store.Options `embed:""`
 }
 
 func (c *viewCmd) Run(ctx context.Context, out *output) error {
-	inProcess, err := c.Source.inProcess()
+	inProcess, err := c.Target.inProcess()
 	switch {
 	case err != nil:
 		return err
@@ -35,7 +35,7 @@ func (c *viewCmd) Run(ctx context.Context, out *output) error {
 
 // viewFiles shows one tick, in which nothing moves.
 func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
-	world, err := c.Source.Files.openLocal(ctx, out)
+	world, err := c.Target.Files.openLocal(ctx, out)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
 	var latest snapshot.Latest
 	latest.Set(world.Snapshot())
 	noServices := func() []*telemetry.Health { return nil }
-	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: telemetry.Probes(noServices, c.Site.Pprof)})
+	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: telemetry.Probes(noServices, c.Viewer.Pprof)})
 }
 
 // viewCluster follows Redis as a pathfinder does, but takes no queries.
@@ -51,7 +51,7 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 	if c.Redis.URL == "" {
 		return errors.New("the viewer reads a cluster's layers from Redis: give --redis URL or set KEHAI_REDIS")
 	}
-	flags := &c.Source.Cluster
+	flags := &c.Target.Cluster
 	cluster, err := flags.connect(ctx)
 	if err != nil {
 		return err
@@ -83,17 +83,17 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, c.Site.Pprof)
+	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, c.Viewer.Pprof)
 	return c.serve(ctx, out, viewer.Options{Latest: &latest, Cluster: cluster, Probes: probes})
 }
 
 func (c *viewCmd) serve(ctx context.Context, out *output, o viewer.Options) error {
-	site, err := c.Site.open(o)
+	server, err := c.Viewer.open(o)
 	if err != nil {
 		return err
 	}
-	defer site.close()
-	if err := out.Result(site, func(w io.Writer) { fmt.Fprintf(w, "viewer\t%s\n", site.Viewer) }); err != nil {
+	defer server.close()
+	if err := out.Result(server, func(w io.Writer) { fmt.Fprintf(w, "viewer\t%s\n", server.Viewer) }); err != nil {
 		return err
 	}
 	out.Notef("Serving until Ctrl-C.")

@@ -5,43 +5,44 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // measure plays the warm-up and the measured time, and fills in the result.
-func (r *run) measure(ctx context.Context, w *watcher, result *Result) error {
+func (r *run) measure(ctx context.Context, w *processMonitor, result *Result) error {
 	w.sample() // leaves out the placing
 	start := time.Now()
 	from := start.Add(r.Warmup)
 	end := from.Add(r.Duration)
-	r.meter = newMeter(from, end)
-	stop, err := r.cluster.WatchTicks(r.meter.ticked)
+	r.recorder = newRecorder(from, end)
+	stop, err := r.cluster.WatchTicks(r.recorder.ticked)
 	if err != nil {
 		return fmt.Errorf("watching the ticks: %w", err)
 	}
 	defer stop()
 	r.pending.Go(func() { r.play(ctx, start, end) })
 
-	r.stage(Warming)
+	r.phase(Warming)
 	r.keepTimeline(ctx, w, result, start, start, from)
 	// A status costs the leader a checksum, so there is one at each end only.
 	var before []msg.Member
 	r.pending.Go(func() { before = r.members(ctx) })
 	w.begin()
-	r.stage(Measuring)
+	r.phase(Measuring)
 	r.keepTimeline(ctx, w, result, start, from, end)
 	result.Watched = w.end()
-	r.stage(Finishing)
+	r.phase(Finishing)
 	after := r.members(ctx)
 	r.pending.Wait()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 
-	for _, s := range r.cast.squads {
-		r.meter.waited(s.owed, s.crowd.Len()) // skipped, and never made up for
+	for _, s := range r.population.batches {
+		r.recorder.waited(s.skipped, s.walkers.Len()) // skipped, and never made up for
 	}
-	r.meter.fill(result)
+	r.recorder.fill(result)
 	result.addMembers(before, after)
 	if before == nil || after == nil {
 		result.Notes = append(result.Notes, "the cluster did not describe its members, so their use of CPU and memory is missing")
@@ -50,13 +51,13 @@ func (r *run) measure(ctx context.Context, w *watcher, result *Result) error {
 }
 
 // keepTimeline adds a Second to the result for each second from from to end.
-func (r *run) keepTimeline(ctx context.Context, w *watcher, result *Result, start, from, end time.Time) {
+func (r *run) keepTimeline(ctx context.Context, w *processMonitor, result *Result, start, from, end time.Time) {
 	for from.Before(end) {
 		length := min(time.Second, end.Sub(from))
-		if from = from.Add(length); !sleepUntil(ctx, from) {
+		if from = from.Add(length); !sleep.Until(ctx, from) {
 			return
 		}
-		second := r.meter.endSecond(length)
+		second := r.recorder.endSecond(length)
 		second.At = from.Sub(start).Seconds()
 		second.Cores, second.MemoryBytes = w.sample()
 		result.Timeline = append(result.Timeline, second)

@@ -17,12 +17,12 @@ func (r *Result) WriteHTML(w io.Writer) error {
 	}
 	return page.Execute(w, struct {
 		*Result
-		Title   string
-		Strain  []string
-		Summary [][2]string
-		Tables  []table
-		Plots   []*plot
-	}{r, sprintf("%d agents, scenario %s", r.Agents, r.Scenario), r.Strain(), r.summary(), r.tables(), r.plots()})
+		Title      string
+		Shortfalls []string
+		Summary    [][2]string
+		Tables     []table
+		Plots      []*plot
+	}{r, sprintf("%d agents, scenario %s", r.Agents, r.Scenario), r.Shortfalls(), r.summary(), r.tables(), r.plots()})
 }
 
 // plots returns those of the plots that have something to show.

@@ -7,7 +7,6 @@ package loadtest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -15,18 +14,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 const (
-	replyTimeout = 10 * time.Second // after which an update or query counts as failed
-	readyTimeout = 30 * time.Second // for a cluster that is still starting
-	placeTimeout = 2 * time.Minute  // for one batch to get its first maps
-	retryPause   = 200 * time.Millisecond
-	probePause   = 10 * time.Millisecond
-	maxDuration  = 24 * time.Hour // the timeline is kept in memory
+	replyTimeout  = 10 * time.Second // after which an update or query counts as failed
+	readyTimeout  = 30 * time.Second // for a cluster that is still starting
+	placeTimeout  = 2 * time.Minute  // for one batch to get its first maps
+	retryPause    = 200 * time.Millisecond
+	overloadPause = 10 * time.Millisecond
+	maxDuration   = 24 * time.Hour // the timeline is kept in memory
 )
 
 // A Cluster is the part of a *client.Client that a run uses.
@@ -57,43 +57,41 @@ type Options struct {
 	Verify    bool
 	StillWait time.Duration
 	// Watch lists processes on this machine to measure.
-	Watch  []Process
-	Limits []Limit
+	Watch      []Process
+	Thresholds []Threshold
 
-	// Stage, if set, is told when a stage starts, and Progress of each second
+	// Phase, if set, is told when a phase starts, and Progress of each second
 	// of the warm-up and the measuring. They are not called at the same time.
-	Stage    func(Stage)
+	Phase    func(Phase)
 	Progress func(Second)
 }
 
-// A Stage is a part of a run.
-type Stage string
+// A Phase is a part of a run.
+type Phase string
 
-// The stages, in order.
+// The phases, in order.
 const (
-	Placing   Stage = "placing"
-	Warming   Stage = "warming up"
-	Measuring Stage = "measuring"
-	Finishing Stage = "finishing"
-	Verifying Stage = "verifying"
+	Placing   Phase = "placing"
+	Warming   Phase = "warming up"
+	Measuring Phase = "measuring"
+	Finishing Phase = "finishing"
+	Verifying Phase = "verifying"
 )
 
 // A run is the state of one call of Run.
 type run struct {
 	Options
 	cluster    Cluster
-	cast       *Cast
-	questioner *questioner
-	meter      *meter
+	population *Population
+	queries    *queryGenerator
+	recorder   *recorder
+	visible    visibility
 
 	pending  sync.WaitGroup // replies being waited for
 	requests atomic.Int32   // query batches in flight
 
-	probeMu sync.Mutex
-	seen    msg.Tick // the newest tick that a query has been answered from
-
-	strayMu sync.Mutex
-	strays  []msg.AgentID // whose removal failed
+	unremovedMu sync.Mutex
+	unremoved   []msg.AgentID // whose removal failed
 }
 
 // Check reports what is wrong with the options, if anything.
@@ -111,7 +109,7 @@ func (o *Options) Check() error {
 	return checkRange("qps", o.QPS, MaxQPS)
 }
 
-// Run plays a scenario and returns its figures. A run that breaks a limit or
+// Run plays a scenario and returns its figures. A run that breaks a threshold or
 // doesn't verify still has a Result, whose Failures say so. However it ends,
 // its agents are taken away.
 func Run(ctx context.Context, o Options) (result *Result, err error) {
@@ -119,11 +117,11 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, err
 	}
 	r := &run{Options: o}
-	if r.cast, err = NewCast(o.World, o.Scenario, o.NPCs, o.Seed, o.FirstID); err != nil {
+	if r.population, err = NewPopulation(o.World, o.Scenario, o.NPCs, o.Seed, o.FirstID); err != nil {
 		return nil, err
 	}
-	r.questioner = newQuestioner(r.cast, o.Seed)
-	watcher, err := newWatcher(o.Watch)
+	r.queries = newQueryGenerator(r.population, o.Seed)
+	monitor, err := newProcessMonitor(o.Watch)
 	if err != nil {
 		return nil, err
 	}
@@ -136,21 +134,22 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		}
 	}()
 
+	r.visible = visibility{world: r.cluster, at: o.World.Level.Up().Out(o.World.Level.NodePos(0))}
 	result = newResult(&o)
 	if err := r.checkCluster(ctx, result); err != nil {
 		return nil, err
 	}
-	r.stage(Placing)
+	r.phase(Placing)
 	began := time.Now()
 	if err := r.place(ctx); err != nil {
 		return nil, fmt.Errorf("placing the agents: %w", err)
 	}
 	result.PlaceMS = millis(time.Since(began))
-	if err := r.measure(ctx, watcher, result); err != nil {
+	if err := r.measure(ctx, monitor, result); err != nil {
 		return nil, err
 	}
 	if o.Verify {
-		r.stage(Verifying)
+		r.phase(Verifying)
 		err := r.verify(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -159,70 +158,22 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 			result.Failures = append(result.Failures, "not verified: "+err.Error())
 		}
 	}
-	result.Failures = append(result.Failures, broken(result, o.Limits)...)
+	result.Failures = append(result.Failures, breached(result, o.Thresholds)...)
 	return result, nil
 }
 
-func (r *run) stage(s Stage) {
-	if r.Stage != nil {
-		r.Stage(s)
+func (r *run) phase(s Phase) {
+	if r.Phase != nil {
+		r.Phase(s)
 	}
 }
 
-// checkCluster waits until the cluster answers, and makes sure that it runs
-// this level and understands the scenario's queries.
-func (r *run) checkCluster(ctx context.Context, result *Result) error {
-	var status msg.Status
-	err := whileNotReady(ctx, func(ctx context.Context) (err error) {
-		if status, err = r.cluster.Status(ctx); err != nil {
-			return err
-		}
-		return r.probe(ctx, status.Tick)
-	})
-	switch {
-	case err != nil:
-		return fmt.Errorf("world %s is not answering: %w", r.World.Name, err)
-	case status.LevelHash != r.World.Level.Hash():
-		return fmt.Errorf("the cluster runs level %.12s and this is level %.12s; give the level file that the coordinator has",
-			status.LevelHash, r.World.Level.Hash())
-	case status.ConfigHash != r.World.Hash:
-		result.Notes = append(result.Notes, "the cluster's world file is not the same text as this one")
-	}
-	if r.QPS == 0 {
-		return nil
-	}
-	for i := range r.Scenario.Queries {
-		err := whileNotReady(ctx, func(ctx context.Context) error {
-			return errors.Join(r.questioner.make(&r.Scenario.Queries[i], 1, false)(ctx, r.cluster).errs...)
-		})
-		if err != nil {
-			return fmt.Errorf("scenario %s: query %d: %w", r.Scenario.Name, i+1, err)
-		}
-	}
-	return nil
-}
-
-// whileNotReady repeats try, for up to readyTimeout, while it finds nobody there.
-func whileNotReady(ctx context.Context, try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	for {
-		err := try(ctx)
-		if !errors.Is(err, msg.CodeUnavailable) && !errors.Is(err, msg.CodeNotReady) {
-			return err
-		}
-		if !sleepUntil(ctx, time.Now().Add(retryPause)) {
-			return err
-		}
-	}
-}
-
-// place sends every squad whose last update, if any, was not acknowledged, and
+// place sends every batch whose last update, if any, was not acknowledged, and
 // waits until queries see them.
 func (r *run) place(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(minSquads)
-	for _, s := range r.cast.squads {
+	group.SetLimit(minBatches)
+	for _, s := range r.population.batches {
 		if len(s.agents) == 0 || s.confirmed != nil && s.confirmed.Load() {
 			continue
 		}
@@ -235,53 +186,13 @@ func (r *run) place(ctx context.Context) error {
 				return err
 			}
 			if ack.Refused > 0 {
-				return fmt.Errorf("%d were refused: %w", ack.Refused, refusal(ack.Errors[0]))
+				return fmt.Errorf("%d were refused: %w", ack.Refused, batch.FirstError(ack, nil))
 			}
 			s.confirmed.Store(true)
-			return r.probe(ctx, ack.Tick)
+			return r.visible.await(ctx, ack.Tick)
 		})
 	}
 	return group.Wait()
-}
-
-func refusal(e msg.RowError) error { return &msg.Error{Code: e.Code, Message: e.Message} }
-
-// probe returns once a query has been answered from tick or a later one.
-// Callers that wait for the same tick share one query.
-func (r *run) probe(ctx context.Context, tick msg.Tick) error {
-	r.probeMu.Lock()
-	defer r.probeMu.Unlock()
-	if r.seen >= max(tick, 1) {
-		return nil
-	}
-	level := r.World.Level
-	at := msg.Point(level.Up().Out(level.NodePos(0)))
-	query := []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: tick}, Formula: "0", At: &at}}
-	for {
-		answers, err := r.cluster.Sample(ctx, query)
-		if err == nil && answers[0].Error != nil {
-			err = answers[0].Error
-		}
-		if err == nil {
-			r.seen = answers[0].Tick
-			return nil
-		}
-		// A full pathfinder makes the update late, not failed.
-		if !errors.Is(err, msg.CodeOverloaded) || !sleepUntil(ctx, time.Now().Add(probePause)) {
-			return err
-		}
-	}
-}
-
-// sleepUntil reports false if ctx ends first.
-func sleepUntil(ctx context.Context, t time.Time) bool {
-	if wait := time.Until(t); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
@@ -64,7 +65,7 @@ func (s *stage) Status(ctx context.Context) (msg.Status, error) {
 func (s *stage) WatchTicks(report func(msg.TickReport)) (func(), error) {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for n := 1; sleepUntil(ctx, time.Now().Add(49999*time.Microsecond)); n++ {
+		for n := 1; sleep.Until(ctx, time.Now().Add(49999*time.Microsecond)); n++ {
 			report(msg.TickReport{Agents: 16, TotalMS: 7, ReduceMS: 4, Late: n%10 == 0, RedisBytes: 100})
 		}
 	}()
@@ -128,7 +129,7 @@ func TestTheFiguresCoverTheMeasuredTimeAlone(t *testing.T) {
 		cluster.onUpsert = func([]msg.Agent) func() error {
 			return func() error { time.Sleep(60 * time.Millisecond); return nil }
 		}
-		o.Limits = []Limit{
+		o.Thresholds = []Threshold{
 			{Figure: "late_percent", Value: 5}, {Figure: "queries", Value: 240, Least: true},
 			{Figure: "ticks", Value: 41, Least: true}, {Figure: "query_ms_by_type.sample.p99", Value: 1},
 		}
@@ -183,8 +184,8 @@ func TestAStallIsTimedFromWhenUpdatesWereDue(t *testing.T) {
 		if r.VisibleMS.Mean < 240 || r.VisibleMS.Max < 1000 || r.Queries != 240 || !r.Verified {
 			t.Errorf("visible after %+v; %d queries; failures %v", r.VisibleMS, r.Queries, r.Failures)
 		}
-		if strain := strings.Join(r.Strain(), "\n"); !strings.Contains(strain, "skipped_percent") {
-			t.Errorf("strain: %s", strain)
+		if shortfalls := strings.Join(r.Shortfalls(), "\n"); !strings.Contains(shortfalls, "skipped_percent") {
+			t.Errorf("shortfalls: %s", shortfalls)
 		}
 	})
 }
@@ -228,7 +229,7 @@ func TestVerifyCatchesFaults(t *testing.T) {
 			s.onStatus = func(status *msg.Status) { status.Checksum = "00" }
 		}, "a sum from scratch"},
 		"an agent is lost": {func(t *testing.T, s *stage, o *Options) {
-			o.Stage = func(now Stage) {
+			o.Phase = func(now Phase) {
 				if now == Verifying {
 					_, _ = s.Remove(t.Context(), []msg.AgentID{103})
 				}
@@ -298,12 +299,12 @@ func TestSearchFindsTheMostThatHold(t *testing.T) {
 }
 
 func TestLimitsAndProcessesAreParsed(t *testing.T) {
-	if l, err := ParseLimit("visible_ms.p99=300", false); err != nil || l != (Limit{Figure: "visible_ms.p99", Value: 300}) {
+	if l, err := ParseThreshold("visible_ms.p99=300", false); err != nil || l != (Threshold{Figure: "visible_ms.p99", Value: 300}) {
 		t.Errorf("got %v, %v", l, err)
 	}
-	_, err := ParseLimit("late_tick=0", false)
+	_, err := ParseThreshold("late_tick=0", false)
 	testenv.ErrorHas(t, err, `did you mean "late_ticks"?`)
-	_, err = ParseLimit("late_ticks", false)
+	_, err = ParseThreshold("late_ticks", false)
 	testenv.ErrorHas(t, err, "FIGURE=NUMBER")
 	_, err = ParseProcess("redis")
 	testenv.ErrorHas(t, err, "NAME=PID")

@@ -37,10 +37,10 @@ type Scenario struct {
 	About string `yaml:"about"`
 	// NPCs and QPS are for a run that gives none of its own. Counts are read as
 	// floats because the YAML decoder would turn 1.7 into 1.
-	NPCs    float64    `yaml:"npcs"`
-	QPS     float64    `yaml:"qps"`
-	Groups  []Group    `yaml:"groups"`
-	Queries []Question `yaml:"queries"`
+	NPCs    float64     `yaml:"npcs"`
+	QPS     float64     `yaml:"qps"`
+	Groups  []Group     `yaml:"groups"`
+	Queries []QuerySpec `yaml:"queries"`
 }
 
 // A Group is some agents that behave alike. The factions take turns in it.
@@ -63,8 +63,8 @@ type Group struct {
 	Absent  time.Duration `yaml:"absent"`
 }
 
-// A Question is one part of the mix of queries.
-type Question struct {
+// A QuerySpec is one part of the mix of queries.
+type QuerySpec struct {
 	Type msg.QueryType `yaml:"type"`
 	// Share is its weight in the mix; left out, 1.
 	Share float64 `yaml:"share"`
@@ -205,7 +205,7 @@ func (g *Group) check() error {
 	return errors.Join(checkCount(g.NPCs), checkRange("speed", g.Speed, 1000), checkRange("courtyard", g.Courtyard, 1e6))
 }
 
-func (q *Question) check() error {
+func (q *QuerySpec) check() error {
 	switch {
 	case !slices.Contains(queryTypes, string(q.Type)):
 		return errors.New(suggest.Unknown("type", string(q.Type), queryTypes))

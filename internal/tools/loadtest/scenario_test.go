@@ -64,7 +64,7 @@ func TestBadScenariosAreExplained(t *testing.T) {
 	} {
 		s, err := ParseScenario("mine.yaml", []byte(text))
 		if err == nil {
-			_, err = NewCast(world, s, 10, 1, 1)
+			_, err = NewPopulation(world, s, 10, 1, 1)
 		}
 		testenv.ErrorHas(t, err, want)
 	}
@@ -127,12 +127,12 @@ func TestGroupsShareTheAgents(t *testing.T) {
 
 func TestACastWalksTeleportsAndRespawns(t *testing.T) {
 	s := scenario(t, "groups: [{speed: 5, teleport_every: 500ms, present: 1s, absent: 250ms}]")
-	c, err := NewCast(newWorld(t, testWorld), s, 200, 1, 1000)
+	c, err := NewPopulation(newWorld(t, testWorld), s, 200, 1, 1000)
 	if err != nil {
 		t.Fatal(err)
 	}
 	at := func(frame int) []msg.Agent {
-		for _, s := range c.squads {
+		for _, s := range c.batches {
 			c.advance(s, frame)
 		}
 		return c.AppendAgents(nil)
@@ -157,7 +157,7 @@ func TestACastWalksTeleportsAndRespawns(t *testing.T) {
 		t.Error("the factions don't take turns")
 	}
 	frame := 25
-	if n := testing.AllocsPerRun(3, func() { frame++; c.advance(c.squads[0], frame) }); n != 0 {
+	if n := testing.AllocsPerRun(3, func() { frame++; c.advance(c.batches[0], frame) }); n != 0 {
 		t.Errorf("a frame allocates %v times", n)
 	}
 }

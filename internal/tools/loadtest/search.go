@@ -24,7 +24,7 @@ type Trial struct {
 }
 
 // Search finds the most agents, up to most, with which a run holds the tick
-// rate and breaks no limit. From first it doubles, then halves the gap. It
+// rate and breaks no threshold. From first it doubles, then halves the gap. It
 // returns the best run with all the Trials, or the last run, failed, if none held.
 func Search(ctx context.Context, first, most int, run func(ctx context.Context, npcs int) (*Result, error)) (*Result, error) {
 	var best, last *Result
@@ -35,7 +35,7 @@ func Search(ctx context.Context, first, most int, run func(ctx context.Context, 
 		if last, err = run(ctx, npcs); err != nil {
 			return nil, fmt.Errorf("with %d agents: %w", npcs, err)
 		}
-		last.Failures = append(last.Failures, last.Strain()...)
+		last.Failures = append(last.Failures, last.Shortfalls()...)
 		trials = append(trials, Trial{
 			Agents: npcs, TickRate: last.TickRate, LatePercent: last.LatePercent,
 			TickMS: last.TickMS, VisibleMS: last.VisibleMS, Failures: last.Failures,

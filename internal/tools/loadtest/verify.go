@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/testing/oracle"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -22,8 +23,8 @@ func (r *run) verify(ctx context.Context) error {
 	if err := r.place(ctx); err != nil {
 		return fmt.Errorf("sending the failed updates again: %w", err)
 	}
-	if len(r.strays) > 0 {
-		if _, err := r.cluster.Remove(ctx, r.strays); err != nil {
+	if len(r.unremoved) > 0 {
+		if _, err := r.cluster.Remove(ctx, r.unremoved); err != nil {
 			return fmt.Errorf("sending the failed removals again: %w", err)
 		}
 	}
@@ -55,7 +56,7 @@ func (r *run) stillWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
 		if !errors.Is(err, errMoving) {
 			return status, agents, err
 		}
-		if time.Now().After(deadline) || !sleepUntil(ctx, time.Now().Add(retryPause)) {
+		if time.Now().After(deadline) || !sleep.For(ctx, retryPause) {
 			return status, nil, fmt.Errorf("the world's other agents did not stand still within %v; "+
 				"let the generators end together, or wait longer", r.StillWait)
 		}
@@ -79,8 +80,8 @@ func (r *run) readWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
 		return err
 	}
 	// Reading every agent is dear, so first see whether it is worth it.
-	sleepUntil(ctx, time.Now().Add(time.Duration(2*float64(time.Second)/r.World.TickRate)))
-	if err := errors.Join(unchanged(), r.probe(ctx, first.Tick)); err != nil {
+	sleep.For(ctx, time.Duration(2*float64(time.Second)/r.World.TickRate))
+	if err := errors.Join(unchanged(), r.visible.await(ctx, first.Tick)); err != nil {
 		return first, nil, err
 	}
 	agents, err := r.cluster.Agents(ctx)
@@ -90,10 +91,10 @@ func (r *run) readWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
 	return first, agents, unchanged()
 }
 
-// compare checks the world's agents against the cast. It returns the cast as it
+// compare checks the world's agents against the population. It returns the population as it
 // was sent, with the world's other agents.
 func (r *run) compare(held []msg.Agent) ([]msg.Agent, error) {
-	all := r.cast.AppendAgents(nil)
+	all := r.population.AppendAgents(nil)
 	missing := make(map[msg.AgentID]int, len(all))
 	for i := range all {
 		missing[all[i].ID] = i
@@ -101,7 +102,7 @@ func (r *run) compare(held []msg.Agent) ([]msg.Agent, error) {
 	for _, got := range held {
 		i, sent := missing[got.ID]
 		switch {
-		case got.ID-r.FirstID >= r.cast.nextID-r.FirstID:
+		case got.ID-r.FirstID >= r.population.nextID-r.FirstID:
 			all = append(all, got)
 		case !sent:
 			return nil, fmt.Errorf("agent %d was removed, but is still in the world", got.ID)

@@ -5,16 +5,12 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
-// A point is a place on the page, in pixels. Pixel (x, y) has its middle at (x+0.5, y+0.5).
-type point struct{ x, y float64 }
-
-func (a point) toward(b point, share float64) point {
-	return point{a.x + (b.x-a.x)*share, a.y + (b.y-a.y)*share}
-}
-
-func (a point) dist(b point) float64 { return math.Hypot(b.x-a.x, b.y-a.y) }
+// A point is a place on the page, in pixels, with Z downward. Pixel (x, y) has its middle at (x+0.5, y+0.5).
+type point = geom.Vec2
 
 // A canvas draws on an opaque image. Whatever falls outside it is left out, at no cost.
 type canvas struct{ img *image.RGBA }
@@ -43,7 +39,7 @@ func pixelsBetween(low, high float64, first, limit int) (from, to int) {
 func (c canvas) scan(outline []point, visit func(x, y int)) {
 	top, bottom := math.Inf(1), math.Inf(-1)
 	for _, p := range outline {
-		top, bottom = min(top, p.y), max(bottom, p.y)
+		top, bottom = min(top, p.Z), max(bottom, p.Z)
 	}
 	const overlap = 0.02
 	bounds := c.img.Rect
@@ -52,8 +48,8 @@ func (c canvas) scan(outline []point, visit func(x, y int)) {
 		row := max(top, min(float64(y)+0.5, bottom))
 		left, right := math.Inf(1), math.Inf(-1)
 		for i, a := range outline {
-			if b := outline[(i+1)%len(outline)]; a.y != b.y && min(a.y, b.y) <= row && row <= max(a.y, b.y) {
-				x := a.toward(b, (row-a.y)/(b.y-a.y)).x
+			if b := outline[(i+1)%len(outline)]; a.Z != b.Z && min(a.Z, b.Z) <= row && row <= max(a.Z, b.Z) {
+				x := a.Lerp(b, (row-a.Z)/(b.Z-a.Z)).X
 				left, right = min(left, x), max(right, x)
 			}
 		}
@@ -66,19 +62,17 @@ func (c canvas) scan(outline []point, visit func(x, y int)) {
 // trace visits the pixels of a smooth line with round ends, with how much of each it covers and
 // how far along the line that is.
 func (c canvas) trace(a, b point, width float64, visit func(x, y int, cover, share float64)) {
-	length, along := a.dist(b), point{1, 0}
+	length, along := a.Dist(b), point{X: 1}
 	if length > 0 {
-		along = point{(b.x - a.x) / length, (b.y - a.y) / length}
+		along = b.Sub(a).Scale(1 / length)
 	}
 	reach := width/2 + 0.5
-	dx, dy := along.x*reach, along.y*reach
-	hull := []point{{a.x - dx - dy, a.y - dy + dx}, {a.x - dx + dy, a.y - dy - dx}, {b.x + dx + dy, b.y + dy - dx}, {b.x + dx - dy, b.y + dy + dx}}
-	c.scan(hull, func(x, y int) {
-		middle, share := point{float64(x) + 0.5, float64(y) + 0.5}, 0.0
-		if length > 0 {
-			share = max(0, min(((middle.x-a.x)*along.x+(middle.y-a.y)*along.y)/length, 1))
-		}
-		visit(x, y, min(reach-middle.dist(a.toward(b, share)), width), share)
+	ahead, left := along.Scale(reach), along.Left().Scale(reach)
+	start, end := a.Sub(ahead), b.Add(ahead)
+	c.scan([]point{start.Add(left), start.Sub(left), end.Sub(left), end.Add(left)}, func(x, y int) {
+		middle := point{X: float64(x) + 0.5, Z: float64(y) + 0.5}
+		share := middle.Project(a, b)
+		visit(x, y, min(reach-middle.Dist(a.Lerp(b, share)), width), share)
 	})
 }
 
@@ -87,7 +81,7 @@ func (c canvas) line(a, b point, width float64, ink color.RGBA) {
 }
 
 func (c canvas) dashes(a, b point, width float64, ink color.RGBA) {
-	length := a.dist(b)
+	length := a.Dist(b)
 	c.trace(a, b, width, func(x, y int, cover, share float64) {
 		if math.Mod(share*length, 7) < 4 {
 			c.blend(x, y, ink, cover)
@@ -103,10 +97,10 @@ func (c canvas) dot(at point, radius float64, ink color.RGBA) {
 
 // arrowhead draws the head of an arrow from a to b, no longer than size.
 func (c canvas) arrowhead(a, b point, size, width float64, ink color.RGBA) {
-	if length := a.dist(b); length > 0 {
-		back := b.toward(a, min(size/length, 0.3))
-		dx, dy := 0.6*(b.x-back.x), 0.6*(b.y-back.y)
-		c.line(b, point{back.x - dy, back.y + dx}, width, ink)
-		c.line(b, point{back.x + dy, back.y - dx}, width, ink)
+	if length := a.Dist(b); length > 0 {
+		back := b.Lerp(a, min(size/length, 0.3))
+		left := b.Sub(back).Scale(0.6).Left()
+		c.line(b, back.Add(left), width, ink)
+		c.line(b, back.Sub(left), width, ink)
 	}
 }

@@ -15,29 +15,29 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// lettering draws text in one face.
-type lettering struct{ face font.Face }
+// typeface draws text in one face.
+type typeface struct{ face font.Face }
 
-func newLettering() (*lettering, error) {
+func newTypeface() (*typeface, error) {
 	parsed, err := opentype.Parse(goregular.TTF)
 	if err != nil {
 		return nil, err
 	}
 	face, err := opentype.NewFace(parsed, &opentype.FaceOptions{Size: 14, DPI: 72, Hinting: font.HintingFull})
-	return &lettering{face}, err
+	return &typeface{face}, err
 }
 
-func (t *lettering) width(text string) int { return font.MeasureString(t.face, text).Ceil() }
+func (t *typeface) width(text string) int { return font.MeasureString(t.face, text).Ceil() }
 
 // write draws text from x, centred on y.
-func (t *lettering) write(c canvas, x, y int, text string, colour color.RGBA) {
+func (t *typeface) write(c canvas, x, y int, text string, colour color.RGBA) {
 	d := font.Drawer{Dst: c.img, Src: image.NewUniform(colour), Face: t.face, Dot: fixed.P(x, y+5)}
 	d.DrawString(text)
 }
 
 // label draws text with a white halo beside a point, on the side that has room.
-func (t *lettering) label(c canvas, at point, text string) {
-	x, y := int(at.x), int(at.y)
+func (t *typeface) label(c canvas, at point, text string) {
+	x, y := int(at.X), int(at.Z)
 	if text == "" || !image.Pt(x, y).In(c.img.Rect) {
 		return
 	}
@@ -119,10 +119,10 @@ func (p *picture) scaleBar() key {
 const keyGap = 6 // pixels between a swatch and its text
 
 // placeKeys returns each key's x and line, and the number of lines.
-func (p *picture) placeKeys(letters *lettering) (places []image.Point, lines int) {
+func (p *picture) placeKeys(face *typeface) (places []image.Point, lines int) {
 	at := image.Pt(margin, 0)
 	for _, k := range p.keys() {
-		width := letters.width(k.before) + k.width + letters.width(k.after) + 2*keyGap
+		width := face.width(k.before) + k.width + face.width(k.after) + 2*keyGap
 		if at.X > margin && at.X+width > p.Width-margin {
 			at = image.Pt(margin, at.Y+1)
 		}
@@ -133,18 +133,18 @@ func (p *picture) placeKeys(letters *lettering) (places []image.Point, lines int
 }
 
 // drawLegend draws the title above the map and the keys below it.
-func (p *picture) drawLegend(letters *lettering) {
-	letters.write(p.page, margin, margin+lineHeight/2-2, p.Title, ink)
-	places, _ := p.placeKeys(letters)
+func (p *picture) drawLegend(face *typeface) {
+	face.write(p.page, margin, margin+lineHeight/2-2, p.Title, ink)
+	places, _ := p.placeKeys(face)
 	for i, k := range p.keys() {
 		x, y := places[i].X, p.plan.img.Rect.Max.Y+margin+places[i].Y*lineHeight+lineHeight/2
 		if k.before != "" {
-			letters.write(p.page, x, y, k.before, ink)
-			x += letters.width(k.before) + keyGap
+			face.write(p.page, x, y, k.before, ink)
+			x += face.width(k.before) + keyGap
 		}
 		for column := range k.width {
 			p.page.rect(image.Rect(x+column, y-k.height/2, x+column+1, y-k.height/2+k.height), k.color(float64(column)/float64(k.width)))
 		}
-		letters.write(p.page, x+k.width+keyGap, y, k.after, ink)
+		face.write(p.page, x+k.width+keyGap, y, k.after, ink)
 	}
 }

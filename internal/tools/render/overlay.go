@@ -8,7 +8,7 @@ import (
 )
 
 // drawOverlays draws what lies on top of the ground, and the labels last.
-func (p *picture) drawOverlays(letters *lettering) {
+func (p *picture) drawOverlays(face *typeface) {
 	if p.Links {
 		p.drawLinks()
 	}
@@ -28,10 +28,10 @@ func (p *picture) drawOverlays(letters *lettering) {
 		p.plan.dot(p.project(m.At), radius, opaque(m.Color, ink))
 	}
 	for _, g := range gates {
-		letters.label(p.plan, p.project(graph.Vec{X: g.Box.Max.X, Z: (g.Box.Min.Z + g.Box.Max.Z) / 2}), g.Label)
+		face.label(p.plan, p.project(graph.Vec{X: g.Box.Max.X, Z: (g.Box.Min.Z + g.Box.Max.Z) / 2}), g.Label)
 	}
 	for _, m := range markers {
-		letters.label(p.plan, p.project(m.At), m.Label)
+		face.label(p.plan, p.project(m.At), m.Label)
 	}
 }
 
@@ -52,9 +52,9 @@ func (p *picture) drawLinks() {
 		a, b, c := p.project(link.From), p.project(link.To), linkColors[shownKind(link)]
 		// A link too short to make out is stretched about its middle.
 		const shortest = 11
-		if length := a.dist(b); length > 0 && length < shortest {
+		if length := a.Dist(b); length > 0 && length < shortest {
 			extra := (shortest/length - 1) / 2
-			a, b = a.toward(b, -extra), a.toward(b, 1+extra)
+			a, b = a.Lerp(b, -extra), a.Lerp(b, 1+extra)
 		}
 		p.plan.line(a, b, 1.6, c)
 		p.plan.arrowhead(a, b, 5, 1.4, c)
@@ -66,7 +66,7 @@ func (p *picture) drawLinks() {
 
 func (p *picture) drawGate(g Gate) {
 	lo, hi := p.project(g.Box.Min), p.project(g.Box.Max)
-	corners, c := []point{lo, {hi.x, lo.y}, hi, {lo.x, hi.y}}, openGate
+	corners, c := []point{lo, {X: hi.X, Z: lo.Z}, hi, {X: lo.X, Z: hi.Z}}, openGate
 	if g.Shut {
 		c = shutGate
 		p.plan.scan(corners, func(x, y int) { p.plan.blend(x, y, c, 0.7) })

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"image/png"
-	"io"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -69,15 +67,6 @@ type Gate struct {
 	Label string
 }
 
-// PNG draws a level and writes the picture.
-func PNG(w io.Writer, l *graph.Level, o Options) error {
-	img, err := Draw(l, o)
-	if err != nil {
-		return err
-	}
-	return png.Encode(w, img)
-}
-
 // Draw returns a picture of a level, with a legend below the map.
 func Draw(l *graph.Level, o Options) (*image.RGBA, error) {
 	if o.Width == 0 {
@@ -110,15 +99,15 @@ func Draw(l *graph.Level, o Options) (*image.RGBA, error) {
 
 	p := &picture{level: l, Options: o, view: view, cells: cells}
 	p.heat = newHeatScale(l, o.Heat, cells)
-	letters, err := newLettering()
+	face, err := newTypeface()
 	if err != nil {
 		return nil, err
 	}
-	p.layOut(letters)
+	p.layOut(face)
 	p.drawGround()
 	p.drawOutlines()
-	p.drawOverlays(letters)
-	p.drawLegend(letters)
+	p.drawOverlays(face)
+	p.drawLegend(face)
 	return p.page.img, nil
 }
 
@@ -142,7 +131,7 @@ const (
 )
 
 // layOut sizes the page: a title, the map and the legend, from the top.
-func (p *picture) layOut(letters *lettering) {
+func (p *picture) layOut(face *typeface) {
 	size := p.view.Max.Sub(p.view.Min)
 	room := float64(p.Width - 2*margin)
 	p.scale = min(room/size.X, min(2*room, MaxWidth)/size.Z)
@@ -152,7 +141,7 @@ func (p *picture) layOut(letters *lettering) {
 	}
 	w, h := max(1, int(size.X*p.scale+0.5)), max(1, int(size.Z*p.scale+0.5))
 	frame := image.Rect(0, 0, w, h).Add(image.Pt((p.Width-w)/2, top))
-	_, lines := p.placeKeys(letters)
+	_, lines := p.placeKeys(face)
 	p.page = canvas{image.NewRGBA(image.Rect(0, 0, p.Width, frame.Max.Y+lines*lineHeight+2*margin))}
 	p.page.rect(p.page.img.Rect, paper)
 	p.plan = canvas{p.page.img.SubImage(frame).(*image.RGBA)}
@@ -162,7 +151,7 @@ func (p *picture) layOut(letters *lettering) {
 // project returns the place of a point on the page.
 func (p *picture) project(v graph.Vec) point {
 	corner := p.plan.img.Rect.Min
-	return point{float64(corner.X) + (v.X-p.view.Min.X)*p.scale, float64(corner.Y) + (v.Z-p.view.Min.Z)*p.scale}
+	return point{X: float64(corner.X) + (v.X-p.view.Min.X)*p.scale, Z: float64(corner.Y) + (v.Z-p.view.Min.Z)*p.scale}
 }
 
 // unproject returns the point, at height 0, in the middle of a pixel.

@@ -1,10 +1,8 @@
 package render
 
 import (
-	"bytes"
 	"image"
 	"image/color"
-	"image/png"
 	"math"
 	"strings"
 	"testing"
@@ -88,13 +86,13 @@ func TestHeatIsSmooth(t *testing.T) {
 	}
 }
 
-func TestPNG(t *testing.T) {
-	var file bytes.Buffer
-	if err := PNG(&file, scene(t), Options{Title: "A title"}); err != nil {
+func TestTheDefaultSize(t *testing.T) {
+	img, err := Draw(scene(t), Options{Title: "A title"})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if img, err := png.Decode(&file); err != nil || img.Bounds().Size() != image.Pt(1200, 672) {
-		t.Errorf("got %v, %v", img.Bounds(), err)
+	if img.Bounds().Size() != image.Pt(1200, 672) {
+		t.Errorf("got %v", img.Bounds())
 	}
 }
 

@@ -98,11 +98,11 @@ func (b browser) press(selector string) {
 	evaluate[bool](b, `document.querySelector(%q).click(), true`, selector)
 }
 
-// clickTown clicks the middle of the stage, or some metres east and south of it.
+// clickTown clicks the middle of the scene, or some metres east and south of it.
 // The camera must look down on the whole town.
 func (b browser) clickTown(east, south float64) {
 	b.t.Helper()
-	box := evaluate[struct{ X, Y, Width, Height float64 }](b, `document.getElementById("stage").getBoundingClientRect().toJSON()`)
+	box := evaluate[struct{ X, Y, Width, Height float64 }](b, `document.getElementById("scene").getBoundingClientRect().toJSON()`)
 	scale := min(box.Width/300, box.Height/240) / 1.12
 	b.do(chromedp.MouseClickXY(box.X+box.Width/2+east*scale, box.Y+box.Height/2+south*scale))
 }
@@ -162,7 +162,7 @@ func TestDemoInChromium(t *testing.T) {
 	b.await("workers", `propagator \w+\s+[\d.]+ shards/s`)
 	b.await("key", `(?s)blue.*red.*soldier.*drop`)
 
-	// From here on, the stage is drawn only when the test changes something.
+	// From here on, the scene is drawn only when the test changes something.
 	b.press("#pause")
 	paused := b.await("notice", `Paused at tick (\d+)`)[0]
 	b.press("#camera-top")

@@ -12,16 +12,16 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A question is everything that a page wants shown. web/static/protocol.js has
+// A subscription is everything that a page wants shown. web/static/protocol.js has
 // the page's side of the types in this package.
-type question struct {
+type subscription struct {
 	Serial int  `json:"serial"` // comes back in the frames that answer it
 	Paused bool `json:"paused"`
-	// View is the part of the stage in view. Nil means all of it.
+	// View is the part of the scene in view. Nil means all of it.
 	View   *rect `json:"view"`
 	Agents bool  `json:"agents"`
 	reading
-	Probes probes `json:"probes"`
+	Queries queries `json:"queries"`
 }
 
 // A reading is a formula and who reads it: an agent, or else a faction.
@@ -31,7 +31,7 @@ type reading struct {
 	Agent   *msg.AgentID `json:"agent"`
 }
 
-// A header is the JSON part of a frame. World, Stage, Gates, Heat, Crowd and
+// A header is the JSON part of a frame. World, Scene, Gates, Heat, ShownAgents and
 // Answers are left out when the page's copy is still good.
 type header struct {
 	Serial  int      `json:"serial"`
@@ -44,13 +44,13 @@ type header struct {
 	Health      *health `json:"health,omitempty"`
 	Propagators []bool  `json:"propagators,omitempty"`
 
-	World    *worldInfo `json:"world,omitempty"`
-	Stage    *stageInfo `json:"stage,omitempty"`
-	Gates    []msg.Gate `json:"gates,omitzero"`
-	Heat     *heatInfo  `json:"heat,omitempty"`
-	Crowd    *crowdInfo `json:"crowd,omitempty"`
-	Selected *selected  `json:"selected,omitempty"`
-	Answers  *answers   `json:"answers,omitempty"`
+	World       *worldInfo  `json:"world,omitempty"`
+	Scene       *sceneInfo  `json:"scene,omitempty"`
+	Gates       []msg.Gate  `json:"gates,omitzero"`
+	Heat        *heatInfo   `json:"heat,omitempty"`
+	ShownAgents *agentsInfo `json:"shownAgents,omitempty"`
+	Selected    *selected   `json:"selected,omitempty"`
+	Answers     *answers    `json:"answers,omitempty"`
 
 	// Sections gives the offset and length of each array in the frame's body.
 	Sections map[string][2]int `json:"sections"`
@@ -85,20 +85,20 @@ func (f *frame) appendTo(dst []byte) ([]byte, error) {
 type frameMaker struct {
 	viewer *Viewer
 	// What the last frame was made from.
-	snapshot *snapshot.Snapshot
-	question *question
-	stage    *stage
-	gates    []msg.Gate
+	snapshot     *snapshot.Snapshot
+	subscription *subscription
+	scene        *scene
+	gates        []msg.Gate
 
-	heat   heat
-	crowd  crowd
-	prober prober
+	heat        heat
+	agents      agentStream
+	queryRunner queryRunner
 
 	body, encoded []byte // reused
 }
 
 // make returns a frame that is good until the next call. s may be nil.
-func (m *frameMaker) make(ctx context.Context, s *snapshot.Snapshot, q *question) ([]byte, error) {
+func (m *frameMaker) make(ctx context.Context, s *snapshot.Snapshot, q *subscription) ([]byte, error) {
 	f := frame{body: m.body[:0], header: header{
 		Serial: q.Serial, Waiting: s == nil, Health: m.viewer.monitor.read(), Sections: map[string][2]int{},
 	}}
@@ -108,25 +108,25 @@ func (m *frameMaker) make(ctx context.Context, s *snapshot.Snapshot, q *question
 	if s != nil {
 		m.show(ctx, &f, s, q)
 	}
-	m.snapshot, m.question = s, q
+	m.snapshot, m.subscription = s, q
 	data, err := f.appendTo(m.encoded[:0])
-	if f.Stage == nil { // that frame is much the largest, and comes once
+	if f.Scene == nil { // that frame is much the largest, and comes once
 		m.body, m.encoded = f.body, data
 	}
 	return data, err
 }
 
-func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q *question) {
+func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q *subscription) {
 	f.Tick, f.AgeMS, f.Agents, f.OffMesh = s.Tick, s.AgeMS(time.Now()), s.Agents.Count, s.Agents.OffMesh
-	if m.stage == nil || m.stage.Hash != s.Config.Level.Hash() {
-		m.stage = m.viewer.stageOf(s.Config.Level)
-		m.stage.addTo(f)
-		m.heat, m.crowd, m.prober = heat{}, crowd{}, prober{}
+	if m.scene == nil || m.scene.Hash != s.Config.Level.Hash() {
+		m.scene = m.viewer.sceneOf(s.Config.Level)
+		m.scene.addTo(f)
+		m.heat, m.agents, m.queryRunner = heat{}, agentStream{}, queryRunner{}
 	}
-	if f.Stage != nil || m.snapshot.Config.Hash != s.Config.Hash {
+	if f.Scene != nil || m.snapshot.Config.Hash != s.Config.Hash {
 		f.World = describeWorld(s.Config, m.viewer.options.Controls != nil)
 	}
-	if gates := s.PublicGates(); f.Stage != nil || !slices.Equal(gates, m.gates) {
+	if gates := s.PublicGates(); f.Scene != nil || !slices.Equal(gates, m.gates) {
 		m.gates, f.Gates = gates, append([]msg.Gate{}, gates...)
 	}
 
@@ -135,16 +135,16 @@ func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q
 	if f.Selected = selectedOf(s, q.Agent); f.Selected == nil {
 		r.Agent = nil
 	}
-	if s != m.snapshot || q != m.question {
-		view := m.stage.clip(q.View)
-		if s != m.snapshot || !reflect.DeepEqual(q.reading, m.question.reading) {
+	if s != m.snapshot || q != m.subscription {
+		view := m.scene.clip(q.View)
+		if s != m.snapshot || !reflect.DeepEqual(q.reading, m.subscription.reading) {
 			f.Heat = m.heat.read(m.viewer.answerer, s, r)
 		}
-		m.heat.addChanges(f, m.stage, view)
-		m.crowd.addChanges(f, s, m.stage, view, q.Agents)
+		m.heat.addChanges(f, m.scene, view)
+		m.agents.addChanges(f, s, m.scene, view, q.Agents)
 	}
 	r.Formula = m.heat.formula
-	f.Answers = m.prober.answer(ctx, m.viewer.answerer, s, r, q.Probes, q.Paused)
+	f.Answers = m.queryRunner.answer(ctx, m.viewer.answerer, s, r, q.Queries, q.Paused)
 }
 
 func (r reading) asker() msg.Asker {

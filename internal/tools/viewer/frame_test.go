@@ -68,7 +68,7 @@ func TestLevelUnderARoofIsIndoors(t *testing.T) {
 	floor := testlevel.Rect(0, 20, 0, 20, 0)
 	for roofTo, want := range map[float64]bool{5: false, 18: true} {
 		level := testlevel.Build(t, 2, floor).WithGeometry(testlevel.Floor(floor, testlevel.Rect(-1, roofTo, -1, 21, 3)))
-		if got := newStage(level).Indoors; got != want {
+		if got := newScene(level).Indoors; got != want {
 			t.Errorf("with a roof over %v of 20 m, indoors is %v", roofTo, got)
 		}
 	}
@@ -82,8 +82,8 @@ func TestLargeCrowdIsSampledEvenly(t *testing.T) {
 	}
 	y.put(agents...)
 	s := y.latest.Get()
-	var c crowdColumns
-	c.gather(s, newStage(s.Config.Level), whole, 300)
+	var c agentColumns
+	c.gather(s, newScene(s.Config.Level), whole, 300)
 	reds := 0
 	for look := range slices.Chunk(c.looks, 2) {
 		reds += int(look[0])
@@ -124,7 +124,7 @@ func BenchmarkFrame(b *testing.B) {
 	for name, view := range map[string]*rect{"level": nil, "200m": {-100, -100, 100, 100}} {
 		b.Run(name, func(b *testing.B) {
 			m := frameMaker{viewer: newViewer(b, Options{Latest: &y.latest})}
-			q := &question{reading: balance, View: view, Agents: true}
+			q := &subscription{reading: balance, View: view, Agents: true}
 			_, err := m.make(b.Context(), ticks[1], q)
 			testenv.Check(b, err)
 			var data []byte

@@ -9,13 +9,13 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
-// blockNodes is how many nodes' heat is sent, or not sent, together. Nodes are
-// numbered along a curve, so a block is a patch of ground.
-const blockNodes = 256
+// patchNodes is how many nodes' heat is sent, or not sent, together. Nodes are
+// numbered along a curve, so those of a patch lie together.
+const patchNodes = 256
 
 // heatInfo describes the heat over the whole level.
 type heatInfo struct {
-	// Formula is the one shown. If Error refuses the question's, it is the last good one.
+	// Formula is the one shown. If Error refuses the subscription's, it is the last good one.
 	Formula string  `json:"formula"`
 	Error   string  `json:"error,omitempty"`
 	Low     float64 `json:"low"`
@@ -27,10 +27,10 @@ type heatInfo struct {
 // heat is a formula's value at each node, as codes, and what a page holds of it.
 // A page that has been sent nothing holds zeros.
 type heat struct {
-	formula     string
-	codes, sent []uint16
-	sizes       []int32 // how many codes there are of each size
-	blocks, out []byte  // reused
+	formula      string
+	codes, sent  []uint16
+	sizes        []int32 // how many codes there are of each size
+	patches, out []byte  // reused
 }
 
 // encodeHeat returns the upper half of v as a float32, rounded: it keeps any
@@ -102,25 +102,25 @@ func (h *heat) encode(field []float64, info *heatInfo) {
 	info.Typical = decodeHeat(uint16(size))
 }
 
-// addChanges adds the blocks in view that the page does not have: their first nodes
-// in "heatBlocks", and their codes one after another in "heat".
-func (h *heat) addChanges(f *frame, stage *stage, view rect) {
-	h.blocks, h.out = h.blocks[:0], h.out[:0]
-	for i, bounds := range stage.blocks {
-		first := i * blockNodes
-		end := min(first+blockNodes, len(h.codes))
+// addChanges adds the patches in view that the page does not have: their first nodes
+// in "heatPatches", and their codes one after another in "heat".
+func (h *heat) addChanges(f *frame, scene *scene, view rect) {
+	h.patches, h.out = h.patches[:0], h.out[:0]
+	for i, bounds := range scene.patches {
+		first := i * patchNodes
+		end := min(first+patchNodes, len(h.codes))
 		codes, sent := h.codes[first:end], h.sent[first:end]
 		if !bounds.overlaps(view) || slices.Equal(codes, sent) {
 			continue
 		}
 		copy(sent, codes)
-		h.blocks = binary.LittleEndian.AppendUint32(h.blocks, uint32(first))
+		h.patches = binary.LittleEndian.AppendUint32(h.patches, uint32(first))
 		for _, code := range codes {
 			h.out = binary.LittleEndian.AppendUint16(h.out, code)
 		}
 	}
-	if len(h.blocks) > 0 {
-		f.add("heatBlocks", h.blocks)
+	if len(h.patches) > 0 {
+		f.add("heatPatches", h.patches)
 		f.add("heat", h.out)
 	}
 }

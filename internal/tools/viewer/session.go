@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
@@ -30,8 +31,8 @@ const (
 
 // A message is what a page sends.
 type message struct {
-	Question *question `json:"question"` // replaces the last
-	Drawn    bool      `json:"drawn"`    // the page is ready for another frame
+	Subscription *subscription `json:"subscription"` // replaces the last
+	Drawn        bool          `json:"drawn"`        // the page is ready for another frame
 }
 
 // A session is one page's connection.
@@ -40,14 +41,14 @@ type session struct {
 	conn   *websocket.Conn
 	drawn  chan struct{} // holds the leave to send one frame
 
-	mu       sync.Mutex
-	question *question // the newest
-	wake     func()    // ends the wait for a tick
+	mu           sync.Mutex
+	subscription *subscription // the newest
+	wake         func()        // ends the wait for a tick
 }
 
 func newSession(v *Viewer, conn *websocket.Conn) *session {
 	conn.SetReadLimit(maxMessageBytes)
-	return &session{viewer: v, conn: conn, drawn: make(chan struct{}, 1), question: &question{}, wake: func() {}}
+	return &session{viewer: v, conn: conn, drawn: make(chan struct{}, 1), subscription: &subscription{}, wake: func() {}}
 }
 
 // run serves the page until it leaves or ctx ends.
@@ -65,7 +66,7 @@ func (s *session) run(ctx context.Context) {
 }
 
 func (s *session) listen(ctx context.Context) {
-	for sleep(ctx, messagePeriod) {
+	for sleep.For(ctx, messagePeriod) {
 		_, data, err := s.conn.Read(ctx)
 		if err != nil {
 			return
@@ -75,9 +76,9 @@ func (s *session) listen(ctx context.Context) {
 			_ = s.conn.Close(websocket.StatusInvalidFramePayloadData, "The server did not understand the page. Reload it.")
 			return
 		}
-		if m.Question != nil {
+		if m.Subscription != nil {
 			s.mu.Lock()
-			s.question = m.Question
+			s.subscription = m.Subscription
 			s.wake()
 			s.mu.Unlock()
 		}
@@ -93,7 +94,7 @@ func (s *session) listen(ctx context.Context) {
 // ping notices a peer that has gone without a word. A hidden tab draws nothing,
 // but does answer pings.
 func (s *session) ping(ctx context.Context) {
-	for sleep(ctx, pingEvery) {
+	for sleep.For(ctx, pingEvery) {
 		patience, cancel := context.WithTimeout(ctx, peerTimeout)
 		err := s.conn.Ping(patience)
 		cancel()
@@ -111,7 +112,7 @@ func (s *session) send(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		snap, q := s.awaitNews(ctx, maker.snapshot, maker.question)
+		snap, q := s.awaitChange(ctx, maker.snapshot, maker.subscription)
 		select {
 		case s.viewer.working <- struct{}{}:
 		case <-ctx.Done():
@@ -125,19 +126,19 @@ func (s *session) send(ctx context.Context) {
 			_ = s.conn.Close(websocket.StatusInternalError, "The server could not make a frame.")
 			return
 		}
-		if s.write(ctx, data) != nil || !sleep(ctx, rest) {
+		if s.write(ctx, data) != nil || !sleep.For(ctx, rest) {
 			return
 		}
 	}
 }
 
-// awaitNews returns the tick and the question for the next frame, as soon as either
+// awaitChange returns the tick and the subscription for the next frame, as soon as either
 // differs from the last frame's, or after idlePeriod. The tick is nil if there is none yet.
-func (s *session) awaitNews(ctx context.Context, shown *snapshot.Snapshot, answered *question) (*snapshot.Snapshot, *question) {
+func (s *session) awaitChange(ctx context.Context, shown *snapshot.Snapshot, answered *subscription) (*snapshot.Snapshot, *subscription) {
 	ctx, wake := context.WithTimeout(ctx, idlePeriod)
 	defer wake()
 	s.mu.Lock()
-	q := s.question
+	q := s.subscription
 	s.wake = wake
 	s.mu.Unlock()
 
@@ -154,24 +155,14 @@ func (s *session) awaitNews(ctx context.Context, shown *snapshot.Snapshot, answe
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.question.Paused && shown != nil {
-		return shown, s.question
+	if s.subscription.Paused && shown != nil {
+		return shown, s.subscription
 	}
-	return latest.Get(), s.question
+	return latest.Get(), s.subscription
 }
 
 func (s *session) write(ctx context.Context, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
 	return s.conn.Write(ctx, websocket.MessageBinary, data)
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

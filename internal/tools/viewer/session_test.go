@@ -31,7 +31,7 @@ func openYard(t *testing.T, agents ...msg.Agent) (*yard, *page) {
 
 func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 	y, p := openYard(t, soldier(1, "red", -80, 0, 5), soldier(math.MaxUint64, "blue", 80, 0, 0))
-	f := p.ask(question{reading: balance, View: &west, Agents: true})
+	f := p.ask(subscription{reading: balance, View: &west, Agents: true})
 	p.wantHeat(y, balance.Formula, west)
 	if slices.Max(p.heat) != 0 || f.Heat.High < 0.9 || f.Heat.Low > -0.9 {
 		t.Errorf("the east's heat must be in the legend (%+v) but not sent (%v)", f.Heat, slices.Max(p.heat))
@@ -52,7 +52,7 @@ func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 	p.wantHeat(y, balance.Formula, west)
 	place := array[uint16](f, "places")
 	for axis, want := range moved.At {
-		if got := f.Crowd.Min[axis] + float64(place[axis])/math.MaxUint16*f.Crowd.Size[axis]; math.Abs(got-want) > 0.01 {
+		if got := f.ShownAgents.Min[axis] + float64(place[axis])/math.MaxUint16*f.ShownAgents.Size[axis]; math.Abs(got-want) > 0.01 {
 			t.Errorf("axis %d of the agent is %v, want %v", axis, got, want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 		t.Errorf("ids sent again: %v; facing %d", resent, place[3])
 	}
 
-	f = p.ask(question{reading: balance, View: &east, Agents: true})
+	f = p.ask(subscription{reading: balance, View: &east, Agents: true})
 	p.wantHeat(y, balance.Formula, whole)
 	if ids := array[uint64](f, "ids"); !slices.Equal(ids, []uint64{math.MaxUint64}) {
 		t.Errorf("got agents %v", ids)
@@ -74,7 +74,7 @@ func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 
 func TestSlowPageSkipsTicks(t *testing.T) {
 	y, p := openYard(t, soldier(1, "blue", 0, 0, 0))
-	p.ask(question{reading: balance})
+	p.ask(subscription{reading: balance})
 	var last msg.Tick
 	for i := range 50 {
 		last = y.put(soldier(1, "blue", float64(i), 0, 0))
@@ -87,30 +87,30 @@ func TestSlowPageSkipsTicks(t *testing.T) {
 
 func TestPauseHoldsATickThatCanStillBeAsked(t *testing.T) {
 	y, p := openYard(t, soldier(1, "blue", 0, 0, 0))
-	held := p.ask(question{reading: balance}).Tick
+	held := p.ask(subscription{reading: balance}).Tick
 	last := y.put(soldier(1, "blue", 50, 0, 0))
-	f := p.ask(question{reading: balance, Paused: true, Probes: probes{Explain: &msg.Point{1, 0, 0}}})
+	f := p.ask(subscription{reading: balance, Paused: true, Queries: queries{Explain: &msg.Point{1, 0, 0}}})
 	if explain := f.Answers.Explain; f.Tick != held || explain.Value < 0.7 || explain.Terms[0].Agents[0].ID != 1 {
 		t.Errorf("paused at %d, got tick %d and %+v", held, f.Tick, explain)
 	}
 	if f = p.next(); f.Tick != held || f.Answers != nil {
 		t.Errorf("still paused, got %+v", f.header)
 	}
-	if f = p.ask(question{reading: balance}); f.Tick != last {
+	if f = p.ask(subscription{reading: balance}); f.Tick != last {
 		t.Errorf("resumed at tick %d, want %d", f.Tick, last)
 	}
 }
 
 func TestBadFormulaKeepsTheLastGoodOne(t *testing.T) {
 	y, p := openYard(t, soldier(1, "blue", 0, 0, 0))
-	p.ask(question{reading: balance})
+	p.ask(subscription{reading: balance})
 	y.put(soldier(1, "blue", 30, 0, 0))
-	heat := p.ask(question{reading: reading{Formula: "1 + thret(all)", Faction: "red"}}).Heat
+	heat := p.ask(subscription{reading: reading{Formula: "1 + thret(all)", Faction: "red"}}).Heat
 	if heat.Formula != balance.Formula || !strings.Contains(heat.Error, "column 5") || !strings.Contains(heat.Error, "threat") {
 		t.Errorf("got %+v", heat)
 	}
 	p.wantHeat(y, balance.Formula, whole)
-	if heat = p.ask(question{}).Heat; *heat != (heatInfo{}) || slices.Max(p.heat) != 0 {
+	if heat = p.ask(subscription{}).Heat; *heat != (heatInfo{}) || slices.Max(p.heat) != 0 {
 		t.Errorf("no formula gave %+v", heat)
 	}
 }
@@ -120,7 +120,7 @@ func TestBothPathsArePricedAlike(t *testing.T) {
 	// Straight through a cone 20 m wide and 1 high is 10, and both avoid 20 times that.
 	shown := reading{Formula: "20 * threat(blue)", Faction: "red"}
 	for _, route := range []string{"careful", ""} {
-		a := p.ask(question{reading: shown, Probes: probes{Paths: &pathProbe{msg.Point{-40, 0, 0}, msg.Point{40, 0, 0}, route}}}).Answers
+		a := p.ask(subscription{reading: shown, Queries: queries{Paths: &pathQuery{msg.Point{-40, 0, 0}, msg.Point{40, 0, 0}, route}}}).Answers
 		direct, careful := a.Direct, a.Careful
 		if math.Abs(direct.Length-80) > 0.01 || math.Abs(direct.Exposure-200) > 25 {
 			t.Errorf("route %q: the direct path is %+v", route, direct)
@@ -133,9 +133,9 @@ func TestBothPathsArePricedAlike(t *testing.T) {
 
 func TestAgentHasItsOwnMapAndSpots(t *testing.T) {
 	y, p := openYard(t, soldier(1, "red", 0, 0, 0), soldier(2, "blue", 4, 0, 0))
-	q := question{
+	q := subscription{
 		reading: reading{Formula: "threat(me)", Faction: "blue", Agent: new(msg.AgentID(1))},
-		Probes:  probes{Best: &bestProbe{Formula: "threat(enemies)", Radius: 15, Lowest: true}},
+		Queries: queries{Best: &bestQuery{Formula: "threat(enemies)", Radius: 15, Lowest: true}},
 	}
 	f := p.ask(q)
 	p.wantHeat(y, "threat(red)", whole)
@@ -156,17 +156,17 @@ func TestAgentHasItsOwnMapAndSpots(t *testing.T) {
 
 func TestPageFollowsReloads(t *testing.T) {
 	y, p := openYard(t, soldier(1, "blue", 0, 0, 0))
-	p.ask(question{reading: balance, Agents: true})
+	p.ask(subscription{reading: balance, Agents: true})
 
 	y.load(strings.ReplaceAll(yardWorld, "threat", "menace"), y.latest.Get().Config.Level)
 	f := p.next()
-	if f.Stage != nil || !slices.Equal(f.World.Kinds, []string{"menace"}) || f.Heat.Error == "" || slices.Max(p.heat) != 0 || f.Crowd.Shown != 0 {
+	if f.Scene != nil || !slices.Equal(f.World.Kinds, []string{"menace"}) || f.Heat.Error == "" || slices.Max(p.heat) != 0 || f.ShownAgents.Shown != 0 {
 		t.Errorf("after a new world file: %+v", f.header)
 	}
 
 	y.load(yardWorld, testlevel.Build(t, 4, testlevel.Rect(-95, 95, -19, 19, 0)))
 	y.put(soldier(1, "blue", 0, 0, 0))
-	if f = p.next(); f.Stage == nil || f.World == nil || len(f.Gates) != 1 || f.Crowd.Shown != 1 {
+	if f = p.next(); f.Scene == nil || f.World == nil || len(f.Gates) != 1 || f.ShownAgents.Shown != 1 {
 		t.Fatalf("after a new level: %+v", f.header)
 	}
 	p.wantHeat(y, balance.Formula, whole)
@@ -175,11 +175,11 @@ func TestPageFollowsReloads(t *testing.T) {
 func TestPageWaitsForTheFirstTick(t *testing.T) {
 	var latest snapshot.Latest
 	p := openPage(t, serve(t, Options{Latest: &latest}))
-	if f := p.ask(question{Paused: true}); !f.Waiting {
+	if f := p.ask(subscription{Paused: true}); !f.Waiting {
 		t.Errorf("got %+v", f.header)
 	}
 	latest.Set(newYard(t).latest.Get())
-	if f := p.next(); f.Waiting || f.Stage == nil {
+	if f := p.next(); f.Waiting || f.Scene == nil {
 		t.Errorf("got %+v", f.header)
 	}
 }
@@ -191,29 +191,29 @@ func TestZUpCentimetresFarFromTheOrigin(t *testing.T) {
 	y.load("factions: {red: {}}\nprofiles: {soldier: {threat: {range: 1000}}}", testlevel.BuildMesh(t, 200, mesh))
 	agent := soldier(1, "red", far+3000, 1500, 700)
 	y.put(agent)
-	f := openPage(t, serve(t, Options{Latest: &y.latest})).ask(question{
-		reading: reading{Formula: "threat(me)", Agent: &agent.ID}, Agents: true, View: &rect{9, -6, 11, -4}, Probes: probes{Explain: &agent.At},
+	f := openPage(t, serve(t, Options{Latest: &y.latest})).ask(subscription{
+		reading: reading{Formula: "threat(me)", Agent: &agent.ID}, Agents: true, View: &rect{9, -6, 11, -4}, Queries: queries{Explain: &agent.At},
 	})
-	if s := f.Stage; s.Up != "z" || s.Origin != [3]float64{far + 2000, 700, 2000} || s.Half != [3]float64{20, 0, 10} || s.Spacing != 2 {
-		t.Errorf("the stage is %+v", s)
+	if s := f.Scene; s.Up != "z" || s.Origin != [3]float64{far + 2000, 700, 2000} || s.Half != [3]float64{20, 0, 10} || s.Spacing != 2 {
+		t.Errorf("the scene is %+v", s)
 	}
 	if vertices := array[float32](f, "vertices"); slices.Min(vertices) != -20 || slices.Max(vertices) != 20 {
 		t.Errorf("the vertices span %v to %v", slices.Min(vertices), slices.Max(vertices))
 	}
-	if f.Crowd.Shown != 1 || f.Selected.At != agent.At || f.Answers.Explain.Value < 0.7 {
-		t.Errorf("got %+v, %+v and %+v", f.Crowd, f.Selected, f.Answers.Explain)
+	if f.ShownAgents.Shown != 1 || f.Selected.At != agent.At || f.Answers.Explain.Value < 0.7 {
+		t.Errorf("got %+v, %+v and %+v", f.ShownAgents, f.Selected, f.Answers.Explain)
 	}
 }
 
-func TestOddQuestionsAreAnswered(t *testing.T) {
+func TestOddSubscriptionsAreAnswered(t *testing.T) {
 	_, p := openYard(t, soldier(1, "red", 0, 0, 0))
 	huge := msg.Point{1e300, 0, 0}
 	for _, view := range []rect{{}, {5, 5, -5, -5}, {-1e308, -1e308, 1e308, 1e308}, {1e9, 1e9, 2e9, 2e9}} {
-		p.ask(question{View: &view, Agents: true, reading: reading{Formula: "1e30 ^ 9 * threat(all)"}})
+		p.ask(subscription{View: &view, Agents: true, reading: reading{Formula: "1e30 ^ 9 * threat(all)"}})
 	}
-	f := p.ask(question{
+	f := p.ask(subscription{
 		reading: reading{Formula: strings.Repeat("(", 5000), Faction: "<b>", Agent: new(msg.AgentID(1))},
-		Probes:  probes{Explain: &huge, Paths: &pathProbe{To: huge, Route: "none"}, Best: &bestProbe{Formula: "1", Radius: 1e12}},
+		Queries: queries{Explain: &huge, Paths: &pathQuery{To: huge, Route: "none"}, Best: &bestQuery{Formula: "1", Radius: 1e12}},
 	})
 	if a := f.Answers; f.Heat.Error == "" || a.Explain.Error == nil || a.Direct.Error == nil || a.Careful.Error == nil || a.Best.Error == nil {
 		t.Errorf("something was not refused: %+v %+v", f.Heat, a)
@@ -224,7 +224,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 	url := serve(t, Options{Latest: &newYard(t).latest})
 	good := openPage(t, url)
 	for text, want := range map[string]websocket.StatusCode{
-		`{"question": 7}`:                      websocket.StatusInvalidFramePayloadData,
+		`{"subscription": 7}`:                  websocket.StatusInvalidFramePayloadData,
 		strings.Repeat(" ", maxMessageBytes+1): websocket.StatusMessageTooBig,
 	} {
 		p := openPage(t, url)

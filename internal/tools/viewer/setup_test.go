@@ -43,7 +43,7 @@ type yard struct {
 }
 
 // newYard returns a yard of 200 by 40 m, centred on the origin, so that the
-// stage's coordinates are the level's.
+// scene's coordinates are the level's.
 func newYard(tb testing.TB) *yard {
 	y := &yard{tb: tb}
 	y.load(yardWorld, testlevel.Build(tb, 2, testlevel.Rect(-100, 100, -20, 20, 0)))
@@ -111,14 +111,14 @@ func openPage(tb testing.TB, url string) *page {
 	return &page{tb: tb, ctx: ctx, conn: conn}
 }
 
-// ask replaces the question, and returns the frame that answers it.
-func (p *page) ask(q question) *frame {
+// ask replaces the subscription, and returns the frame that answers it.
+func (p *page) ask(q subscription) *frame {
 	p.tb.Helper()
 	p.serial++
 	q.Serial = p.serial
-	f := p.exchange(message{Question: &q, Drawn: true})
+	f := p.exchange(message{Subscription: &q, Drawn: true})
 	if f.Serial != p.serial {
-		p.tb.Fatalf("the frame answers question %d, not %d", f.Serial, p.serial)
+		p.tb.Fatalf("the frame answers subscription %d, not %d", f.Serial, p.serial)
 	}
 	return f
 }
@@ -138,12 +138,12 @@ func (p *page) exchange(m message) *frame {
 		}
 	}
 
-	if f.Stage != nil {
-		p.heat = make([]float64, f.Stage.Nodes)
+	if f.Scene != nil {
+		p.heat = make([]float64, f.Scene.Nodes)
 	}
 	codes := array[uint16](f, "heat")
-	for _, first := range array[uint32](f, "heatBlocks") {
-		for n := int(first); n < min(int(first)+blockNodes, len(p.heat)); n++ {
+	for _, first := range array[uint32](f, "heatPatches") {
+		for n := int(first); n < min(int(first)+patchNodes, len(p.heat)); n++ {
 			p.heat[n], codes = decodeHeat(codes[0]), codes[1:]
 		}
 	}

@@ -1,6 +1,6 @@
 // Package viewer serves a web page that shows a world live.
 //
-// The page holds one WebSocket. It sends a question, which is everything that it
+// The page holds one WebSocket. It sends a subscription, which is everything that it
 // wants shown, and gets frames, each made from one tick. It gets no frame until it
 // has drawn the last, so a slow browser skips ticks and nothing queues. Page and
 // server ship in one binary, so their protocol is private and has no version.
@@ -62,7 +62,7 @@ type Viewer struct {
 	closing                     sync.Once
 
 	mu    sync.Mutex
-	stage *stage // of the level last asked for
+	scene *scene // of the level last asked for
 }
 
 // New returns a Viewer. It does next to nothing while no page is open.
@@ -85,7 +85,7 @@ func New(o Options) (*Viewer, error) {
 	guarded.Handle("GET /", serveFiles(static))
 	guarded.HandleFunc("GET /live", v.serveLive)
 	guarded.HandleFunc("POST /control", v.serveControl)
-	open.Handle("/", guard{token: o.Token, next: guarded})
+	open.Handle("/", accessControl{token: o.Token, next: guarded})
 	if o.Probes != nil {
 		guarded.Handle("GET /debug/pprof/", o.Probes)
 		for _, path := range []string{"/livez", "/readyz", "/metrics"} {
@@ -137,12 +137,12 @@ func (v *Viewer) serveLive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// stageOf returns a level as pages draw it.
-func (v *Viewer) stageOf(level *graph.Level) *stage {
+// sceneOf returns a level as pages draw it.
+func (v *Viewer) sceneOf(level *graph.Level) *scene {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.stage == nil || v.stage.level != level {
-		v.stage = newStage(level)
+	if v.scene == nil || v.scene.level != level {
+		v.scene = newScene(level)
 	}
-	return v.stage
+	return v.scene
 }

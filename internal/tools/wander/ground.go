@@ -1,6 +1,6 @@
 // Package wander spreads agents evenly over a navmesh and walks them across it,
 // cheaply enough to share a machine with the cluster that they load. The same
-// seed gives the same crowd.
+// seed gives the same walk.
 package wander
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Ground is the part of a level that a crowd keeps to. It never changes, so
-// any number of crowds and goroutines can share it.
+// A Ground is the part of a level that walkers keep to. It never changes, so
+// any number of goroutines can share it.
 type Ground struct {
 	level  *graph.Level
 	cells  []graph.CellID

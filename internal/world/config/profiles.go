@@ -36,7 +36,7 @@ func (w *Config) readKinds(top fields) error {
 	for _, entry := range declared {
 		// A kind that nothing gives off is allowed, unless it looks like a slip for one that is.
 		near := suggest.Nearest(entry.key, emitted)
-		if !slices.Contains(emitted, entry.key) && !slices.Contains(keysOf(declared), near) && suggest.IsSlip(entry.key, near) {
+		if !slices.Contains(emitted, entry.key) && !slices.Contains(keysOf(declared), near) && suggest.IsTypo(entry.key, near) {
 			return entry.errorf("no profile gives off this kind; did you mean %q?", near)
 		}
 		if halfLives[entry.key], err = readHalfLife(entry); err != nil {

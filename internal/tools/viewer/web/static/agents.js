@@ -9,7 +9,7 @@ import { colors, maxFactionColors, rgb } from "./colors.js";
 import { inSoftware } from "./gpu.js";
 import { projection, shared } from "./materials.js";
 import { discard, quad } from "./shapes.js";
-/** @import { CrowdInfo, Frame } from "./protocol.js" */
+/** @import { AgentsInfo, Frame } from "./protocol.js" */
 
 /** With more agents than this in view, they are points. */
 const maxShapes = inSoftware ? 4000 : 20000;
@@ -125,14 +125,14 @@ export class Agents {
 
   /**
    * @param {Frame} frame
-   * @param {CrowdInfo} crowd
+   * @param {AgentsInfo} info
    */
-  update(frame, crowd) {
-    this.shown = crowd.shown;
-    this.inView = crowd.inView;
-    this.#uniforms.boxMin.value.set(...crowd.min);
-    this.#uniforms.boxSize.value.set(...crowd.size);
-    if (4 * crowd.shown > this.#places.length) this.#grow(Math.ceil(crowd.shown * 1.25));
+  update(frame, info) {
+    this.shown = info.shown;
+    this.inView = info.inView;
+    this.#uniforms.boxMin.value.set(...info.min);
+    this.#uniforms.boxSize.value.set(...info.size);
+    if (4 * info.shown > this.#places.length) this.#grow(Math.ceil(info.shown * 1.25));
     this.#places.set(frame.array("places", Uint16Array));
     this.#upload("place");
     if (frame.has("ids")) {
@@ -140,9 +140,9 @@ export class Agents {
       this.#traits = frame.array("looks", Uint8Array);
       this.#dress();
     }
-    this.#shapes.instanceCount = crowd.shown;
-    this.#points.setDrawRange(0, crowd.shown);
-    for (const object of this.group.children) object.visible = crowd.shown > 0 && object instanceof Points === crowd.shown > maxShapes;
+    this.#shapes.instanceCount = info.shown;
+    this.#points.setDrawRange(0, info.shown);
+    for (const object of this.group.children) object.visible = info.shown > 0 && object instanceof Points === info.shown > maxShapes;
   }
 
   clear() {
@@ -193,7 +193,7 @@ export class Agents {
 
   /**
    * Returns the id of the agent under the height cut that is nearest, or null if none is within reach.
-   * @param {(stage: Vector3) => number} distance  May change its argument.
+   * @param {(scene: Vector3) => number} distance  May change its argument.
    * @param {number} reach
    */
   pick(distance, reach) {

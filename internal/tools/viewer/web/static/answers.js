@@ -1,4 +1,4 @@
-// Writes the answers to a page's probes into the side panel.
+// Writes the answers to a page's queries into the side panel.
 
 import { colors } from "./colors.js";
 import { fill, make, number, row, swatch } from "./dom.js";

@@ -1,4 +1,4 @@
-// Joins the parts of the page. Whatever the user does changes the question that
+// Joins the parts of the page. Whatever the user does changes the subscription that
 // the server is asked, and each frame that comes back changes what is shown.
 
 import { colorFactions, colors } from "./colors.js";
@@ -7,14 +7,14 @@ import { showDemo } from "./demo.js";
 import { element, fill, input, number, typed } from "./dom.js";
 import { FormulaPanel } from "./formula.js";
 import { Legend, showKey } from "./legend.js";
-import { ProbePanels } from "./probes.js";
+import { QueryPanels } from "./queries.js";
 import { gateBox } from "./scenery.js";
 import { Space } from "./space.js";
-import { Stage } from "./stage.js";
+import { Scene } from "./scene.js";
 import { showStrip } from "./strip.js";
 import { Tools } from "./tools.js";
 import { Vector3 } from "./vendor/three.bundle.js";
-/** @import { Frame, Gate, Header, StageInfo, WorldInfo } from "./protocol.js" */
+/** @import { Frame, Gate, Header, SceneInfo, WorldInfo } from "./protocol.js" */
 
 /** More gates than this go without their names. */
 const maxGateLabels = 40;
@@ -22,13 +22,13 @@ const maxGateLabels = 40;
 const oldTickMS = 2000;
 
 export class App {
-  #stage = new Stage(typed("stage", HTMLCanvasElement), element("labels"), () => this.#ask());
-  #probes = new ProbePanels(() => this.#changed());
+  #scene = new Scene(typed("scene", HTMLCanvasElement), element("labels"), () => this.#ask());
+  #queries = new QueryPanels(() => this.#changed());
   #formula = new FormulaPanel(() => {
-    this.#probes.showFormula();
+    this.#queries.showFormula();
     this.#changed();
   });
-  #tools = new Tools(this.#stage, this.#probes, () => this.#changed());
+  #tools = new Tools(this.#scene, this.#queries, () => this.#changed());
   #legend = new Legend();
   #connection = new Connection((frame) => this.#receive(frame), (why) => fill("notice", why));
   /** @type {Space | null} */
@@ -49,16 +49,16 @@ export class App {
 
   /** Follows anything that the user has done. */
   #changed() {
-    const { scenery } = this.#stage;
+    const { scenery } = this.#scene;
     scenery.links.visible = input("show-links").checked;
     scenery.gates.visible = input("show-gates").checked;
     scenery.solids.visible = input("show-solids").checked;
-    this.#stage.setMirrored(input("mirror").checked);
+    this.#scene.setMirrored(input("mirror").checked);
     this.#applyCut();
     this.#legend.update();
     this.#showPanels();
     this.#ask();
-    this.#stage.draw();
+    this.#scene.draw();
   }
 
   /** The slider runs from just above the lowest ground to head height above the highest. Its end cuts nothing. */
@@ -67,61 +67,61 @@ export class App {
     const share = input("cut").valueAsNumber / Number(input("cut").max);
     const [low, high] = [this.#space.bounds.min.y + 0.1, this.#space.bounds.max.y + 2];
     const height = share < 1 ? low + share * (high - low) : null;
-    this.#stage.setCut(height);
+    this.#scene.setCut(height);
     fill("cut-value", height === null ? "none" : this.#space.formatHeight(height));
   }
 
   #ask() {
     this.#connection.ask({
       paused: this.#tools.paused,
-      view: this.#space && this.#stage.view(),
+      view: this.#space && this.#scene.view(),
       agents: input("show-agents").checked,
-      formula: this.#probes.ownMap || this.#formula.formula,
+      formula: this.#queries.ownMap || this.#formula.formula,
       faction: this.#formula.faction,
-      agent: this.#probes.agent,
-      probes: this.#probes.probes(this.#formula.formula),
+      agent: this.#queries.agent,
+      queries: this.#queries.queries(this.#formula.formula),
     });
   }
 
   /** @param {Frame} frame */
   async #receive(frame) {
     const { header } = frame;
-    if (header.stage) this.#setLevel(frame, header.stage);
+    if (header.scene) this.#setLevel(frame, header.scene);
     if (header.world) this.#setWorld(header.world);
-    const redraw = this.#updateStage(frame);
+    const redraw = this.#updateScene(frame);
     this.#heatError = header.heat ? (header.heat.error ?? "") : this.#heatError;
-    if (this.#connection.isCurrent(frame)) this.#formula.showError(this.#probes.ownMap ? "" : this.#heatError);
-    this.#probes.setSelected(header.selected);
+    if (this.#connection.isCurrent(frame)) this.#formula.showError(this.#queries.ownMap ? "" : this.#heatError);
+    this.#queries.setSelected(header.selected);
     this.#showPanels();
     showStrip(header, this.#world?.tickRate ?? 1);
     showDemo(this.#world?.controls ?? false, this.#gates, header.propagators ?? []);
     fill("notice", this.#noticeFor(header));
     this.#ask();
     // A hidden tab has no animation frames, and so is sent nothing.
-    await (redraw ? this.#stage.draw() : new Promise(requestAnimationFrame));
+    await (redraw ? this.#scene.draw() : new Promise(requestAnimationFrame));
   }
 
   /**
    * @param {Frame} frame
-   * @param {StageInfo} info
+   * @param {SceneInfo} info
    */
   #setLevel(frame, info) {
     const before = this.#space?.info;
     const space = new Space(info);
     this.#space = this.#tools.space = space;
-    this.#stage.setLevel(frame, space);
-    this.#probes.answers = {};
+    this.#scene.setLevel(frame, space);
+    this.#queries.answers = {};
     // After a reconnection, or a small edit of the level, the user's view and picks still hold.
     if (!before || !space.resembles(before)) {
       // Z-up levels in metres come from right-handed tools, and those in centimetres from Unreal.
       input("mirror").checked = info.up === "z" && info.metre === 1;
       input("show-solids").checked = !info.indoors;
-      this.#stage.rig.fit(space.bounds);
-      this.#probes.setSpace(space);
-      this.#probes.clear();
+      this.#scene.rig.fit(space.bounds);
+      this.#queries.setSpace(space);
+      this.#queries.clear();
     }
-    input("show-solids").disabled = this.#stage.scenery.solids.children.length === 0;
-    input("show-links").disabled = this.#stage.scenery.linkKinds.length === 0;
+    input("show-solids").disabled = this.#scene.scenery.solids.children.length === 0;
+    input("show-links").disabled = this.#scene.scenery.linkKinds.length === 0;
   }
 
   /** @param {WorldInfo} world */
@@ -129,8 +129,8 @@ export class App {
     this.#world = world;
     document.title = `${world.name} · Kehai`;
     fill("world", world.name);
-    this.#stage.agents.setFactions(colorFactions(world.factions));
-    this.#probes.setWorld(world);
+    this.#scene.agents.setFactions(colorFactions(world.factions));
+    this.#queries.setWorld(world);
     this.#formula.setWorld(world);
   }
 
@@ -138,22 +138,22 @@ export class App {
    * Reports whether the picture has changed.
    * @param {Frame} frame
    */
-  #updateStage(frame) {
-    const { gates, heat, crowd, answers } = frame.header;
-    const [stage, space] = [this.#stage, this.#space];
+  #updateScene(frame) {
+    const { gates, heat, shownAgents, answers } = frame.header;
+    const [scene, space] = [this.#scene, this.#space];
     if (!space) return false;
-    if (gates) stage.scenery.setGates((this.#gates = gates), space);
-    if (answers) stage.scenery.setPaths((this.#probes.answers = answers), space);
-    if (crowd) stage.agents.update(frame, crowd);
-    if (frame.has("heat")) stage.ground?.updateHeat(frame);
+    if (gates) scene.scenery.setGates((this.#gates = gates), space);
+    if (answers) scene.scenery.setPaths((this.#queries.answers = answers), space);
+    if (shownAgents) scene.agents.update(frame, shownAgents);
+    if (frame.has("heat")) scene.ground?.updateHeat(frame);
     const rescaled = heat && this.#legend.update(heat);
-    return Boolean(gates || answers || crowd || rescaled || frame.has("heat"));
+    return Boolean(gates || answers || shownAgents || rescaled || frame.has("heat"));
   }
 
   #showPanels() {
     this.#tools.show();
-    element("faction").toggleAttribute("disabled", this.#probes.agent !== null); // an agent reads for its own
-    const [space, { agents, scenery }] = [this.#space, this.#stage];
+    element("faction").toggleAttribute("disabled", this.#queries.agent !== null); // an agent reads for its own
+    const [space, { agents, scenery }] = [this.#space, this.#scene];
     if (!space || !this.#world) return;
     const named = scenery.gates.visible && this.#gates.length <= maxGateLabels ? this.#gates : [];
     const gateLabels = named.map((gate) => {
@@ -161,7 +161,7 @@ export class App {
       const at = box.getCenter(new Vector3()).setY(box.max.y);
       return gate.shut ? { at, text: `${gate.name}: shut`, color: colors.shut } : { at, text: gate.name, color: colors.open };
     });
-    this.#stage.setLabels([...gateLabels, ...this.#probes.show(space)]);
+    this.#scene.setLabels([...gateLabels, ...this.#queries.show(space)]);
     showKey(this.#world, agents.profiles, scenery.links.visible ? scenery.linkKinds : []);
     const sampled = agents.shown < agents.inView;
     const tooSolid = space.info.solids > 0 && scenery.solids.children.length === 0;

@@ -1,5 +1,5 @@
 // The two cameras, and what they see. Everything here is in world coordinates,
-// which are the stage's unless it is mirrored.
+// which are the scene's unless it is mirrored.
 
 import { Box3, MOUSE, OrbitControls, OrthographicCamera, PerspectiveCamera, Raycaster, TOUCH, Vector2, Vector3 } from "./vendor/three.bundle.js";
 

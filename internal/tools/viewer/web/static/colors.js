@@ -1,4 +1,4 @@
-// Every colour on the stage. They are sRGB, and the shaders use them as they are.
+// Every colour in the scene. They are sRGB, and the shaders use them as they are.
 
 import { Vector3 } from "./vendor/three.bundle.js";
 

@@ -1,7 +1,7 @@
 // The socket to the server, which reconnects by itself, and the demo's controls.
 
 import { Frame } from "./protocol.js";
-/** @import { Point, Question } from "./protocol.js" */
+/** @import { Point, Subscription } from "./protocol.js" */
 
 const firstRetryMS = 250;
 const lastRetryMS = 4000;
@@ -9,8 +9,8 @@ const lastRetryMS = 4000;
 export class Connection {
   /** @type {WebSocket | null} */
   #socket = null;
-  /** @type {Question | null} */
-  #question = null;
+  /** @type {Subscription | null} */
+  #subscription = null;
   #serial = 0;
   #retryMS = firstRetryMS;
   #onFrame;
@@ -27,28 +27,28 @@ export class Connection {
   }
 
   /**
-   * Replaces the question, if it differs from the last.
-   * @param {Question} question
+   * Replaces the subscription, if it differs from the last.
+   * @param {Subscription} subscription
    */
-  ask(question) {
-    if (JSON.stringify(question) !== JSON.stringify(this.#question)) {
-      this.#question = question;
+  ask(subscription) {
+    if (JSON.stringify(subscription) !== JSON.stringify(this.#subscription)) {
+      this.#subscription = subscription;
       this.#serial++;
-      this.#sendQuestion();
+      this.#sendSubscription();
     }
   }
 
   /**
-   * Reports whether a frame answers the newest question.
+   * Reports whether a frame answers the newest subscription.
    * @param {Frame} frame
    */
   isCurrent(frame) {
     return frame.header.serial === this.#serial;
   }
 
-  #sendQuestion() {
-    if (this.#question && this.#socket?.readyState === WebSocket.OPEN) {
-      this.#socket.send(JSON.stringify({ question: { ...this.#question, serial: this.#serial } }));
+  #sendSubscription() {
+    if (this.#subscription && this.#socket?.readyState === WebSocket.OPEN) {
+      this.#socket.send(JSON.stringify({ subscription: { ...this.#subscription, serial: this.#serial } }));
     }
   }
 
@@ -62,7 +62,7 @@ export class Connection {
     this.#socket = socket;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
-      this.#sendQuestion();
+      this.#sendSubscription();
       ready();
     };
     socket.onmessage = (event) => {

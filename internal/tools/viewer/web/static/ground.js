@@ -6,9 +6,9 @@
 import { Box3, BufferAttribute, BufferGeometry, DynamicDrawUsage, Group, LineSegments, Mesh, Sphere, Vector3 } from "./vendor/three.bundle.js";
 import { colorArea, colors } from "./colors.js";
 import { groundMaterial, plainMaterial, shared } from "./materials.js";
-import { blockNodes } from "./protocol.js";
+import { patchNodes } from "./protocol.js";
 /** @import { Raycaster, ShaderMaterial } from "./vendor/three.bundle.js" */
-/** @import { Frame, StageInfo } from "./protocol.js" */
+/** @import { Frame, SceneInfo } from "./protocol.js" */
 
 /** Cells are numbered along a curve, so a run of them is a patch of ground. */
 const tileCells = 2048;
@@ -35,7 +35,7 @@ export class Ground {
 
   /**
    * @param {Frame} frame
-   * @param {StageInfo} info
+   * @param {SceneInfo} info
    */
   constructor(frame, info) {
     this.#info = info;
@@ -153,15 +153,15 @@ export class Ground {
   }
 
   /**
-   * Takes in a frame's blocks of heat.
+   * Takes in a frame's patches of heat.
    * @param {Frame} frame
    */
   updateHeat(frame) {
     const codes = frame.array("heat", Uint16Array);
     const [bits, heat, nodes] = [this.#heatBits, this.#heat.array, this.#info.nodes];
     let next = 0;
-    for (const first of frame.array("heatBlocks", Uint32Array)) {
-      const end = Math.min(first + blockNodes, nodes);
+    for (const first of frame.array("heatPatches", Uint32Array)) {
+      const end = Math.min(first + patchNodes, nodes);
       for (let node = first; node < end; node++) bits[node] = codes[next++] << 16;
     }
     const [rings, shares, endCorners] = [this.#rings, this.#shares, this.#endCorners];
@@ -189,7 +189,7 @@ export class Ground {
   }
 
   /**
-   * Returns the first ground under the height cut that a ray meets, on the stage.
+   * Returns the first ground under the height cut that a ray meets, in the scene.
    * @param {Raycaster} ray
    */
   pick(ray) {

@@ -2,21 +2,21 @@
 // say what the fields mean.
 
 /** @typedef {[number, number, number]} Point  In the level's own axes and unit. */
-/** @typedef {{minX: number, minZ: number, maxX: number, maxZ: number}} Rect  In stage coordinates. */
+/** @typedef {{minX: number, minZ: number, maxX: number, maxZ: number}} Rect  In scene coordinates. */
 
 /**
- * @typedef {object} Question
+ * @typedef {object} Subscription
  * @property {boolean} paused
  * @property {Rect | null} view
  * @property {boolean} agents
  * @property {string} formula
  * @property {string} faction
  * @property {string | null} agent
- * @property {Probes} probes
+ * @property {Queries} queries
  */
 
 /**
- * @typedef {object} Probes
+ * @typedef {object} Queries
  * @property {Point | null} explain
  * @property {{from: Point, to: Point, route: string} | null} paths
  * @property {{formula: string, radius: number, lowest: boolean} | null} best
@@ -33,10 +33,10 @@
  * @property {Health} [health]
  * @property {boolean[]} [propagators]
  * @property {WorldInfo} [world]
- * @property {StageInfo} [stage]
+ * @property {SceneInfo} [scene]
  * @property {Gate[]} [gates]
  * @property {HeatInfo} [heat]
- * @property {CrowdInfo} [crowd]
+ * @property {AgentsInfo} [shownAgents]
  * @property {Selected} [selected]
  * @property {Answers} [answers]
  * @property {Record<string, [number, number]>} sections
@@ -55,7 +55,7 @@
  */
 
 /**
- * @typedef {object} StageInfo
+ * @typedef {object} SceneInfo
  * @property {string} hash
  * @property {"y" | "z"} up
  * @property {number} metre
@@ -70,7 +70,7 @@
 
 /** @typedef {{name: string, min: Point, max: Point, shut: boolean}} Gate */
 /** @typedef {{formula: string, error?: string, low: number, high: number, typical: number}} HeatInfo */
-/** @typedef {{shown: number, inView: number, min: Point, size: Point}} CrowdInfo */
+/** @typedef {{shown: number, inView: number, min: Point, size: Point}} AgentsInfo */
 /** @typedef {{id: string, at: Point, faction: string, profile: string, strength?: number, kinds: string[]}} Selected */
 
 /** @typedef {{error?: {code: string, message: string}}} Stamp */
@@ -84,8 +84,8 @@
 /** @typedef {{id: string, role: string, shards?: number, shardRate: number, mapRate: number, queryRate: number}} Member */
 /** @typedef {{report?: TickReport, tickMS?: number[], workers?: Member[], error?: string}} Health */
 
-/** How many nodes a block of heat has. */
-export const blockNodes = 256;
+/** How many nodes a patch of heat has. */
+export const patchNodes = 256;
 
 /** The names of the kinds of link, by number. */
 export const linkKinds = ["drop", "climb", "leap", "custom"];

@@ -68,7 +68,7 @@ export class Scenery {
   setPaths(answers, space) {
     discard(this.paths);
     for (const name of /** @type {const} */ (["careful", "direct"])) {
-      const points = Float32Array.from((answers[name]?.points ?? []).flatMap((point) => space.toStage(point).toArray()));
+      const points = Float32Array.from((answers[name]?.points ?? []).flatMap((point) => space.toScene(point).toArray()));
       if (points.length < 6) continue;
       const geometry = quad();
       geometry.instanceCount = points.length / 3 - 1;
@@ -84,12 +84,12 @@ export class Scenery {
 }
 
 /**
- * Returns a gate's box on the stage.
+ * Returns a gate's box in the scene.
  * @param {Gate} gate
  * @param {Space} space
  */
 export function gateBox(gate, space) {
-  return new Box3().setFromPoints([space.toStage(gate.min), space.toStage(gate.max)]);
+  return new Box3().setFromPoints([space.toScene(gate.min), space.toScene(gate.max)]);
 }
 
 /**

@@ -1,4 +1,4 @@
-// Helpers for making and freeing the things on the stage.
+// Helpers for making and freeing the things in the scene.
 
 import { BufferAttribute, BufferGeometry, InstancedBufferGeometry, LineSegments, Mesh, Points } from "./vendor/three.bundle.js";
 /** @import { Group } from "./vendor/three.bundle.js" */

@@ -1,14 +1,14 @@
 // Converts between the level's own coordinates, which are all that the user
-// sees, and the stage's: Y up, in metres, from the middle of the level.
+// sees, and the scene's: Y up, in metres, from the middle of the level.
 
 import { Box3, Vector3 } from "./vendor/three.bundle.js";
 import { number } from "./dom.js";
-/** @import { Point, StageInfo } from "./protocol.js" */
+/** @import { Point, SceneInfo } from "./protocol.js" */
 
 export class Space {
   #origin;
 
-  /** @param {StageInfo} info */
+  /** @param {SceneInfo} info */
   constructor(info) {
     this.info = info;
     this.#origin = new Vector3(...info.origin);
@@ -19,7 +19,7 @@ export class Space {
 
   /**
    * Reports whether another level has these axes and this unit, and much the same bounds.
-   * @param {StageInfo} other
+   * @param {SceneInfo} other
    */
   resembles(other) {
     const moved = new Vector3(...other.origin).distanceTo(this.#origin) / other.metre;
@@ -28,19 +28,19 @@ export class Space {
   }
 
   /** @param {Point} point */
-  toStage([x, y, z]) {
+  toScene([x, y, z]) {
     const mesh = this.info.up === "z" ? new Vector3(x, z, y) : new Vector3(x, y, z);
     return mesh.sub(this.#origin).divideScalar(this.info.metre);
   }
 
   /**
    * Rounds to the centimetre, so that the point shown is the point asked about.
-   * @param {Vector3} stage
+   * @param {Vector3} scene
    * @returns {Point}
    */
-  toLevel(stage) {
+  toLevel(scene) {
     const decimals = Math.max(0, 2 - Math.floor(Math.log10(this.info.metre)));
-    const mesh = stage.clone().multiplyScalar(this.info.metre).add(this.#origin);
+    const mesh = scene.clone().multiplyScalar(this.info.metre).add(this.#origin);
     const [x, y, z] = mesh.toArray().map((v) => Number(v.toFixed(decimals)));
     return this.info.up === "z" ? [x, z, y] : [x, y, z];
   }
@@ -50,7 +50,7 @@ export class Space {
    * @param {Point} point
    */
   formatPoint(point) {
-    return this.toLevel(this.toStage(point)).join(",");
+    return this.toLevel(this.toScene(point)).join(",");
   }
 
   /** @param {number} length  In the level's unit. */
@@ -58,7 +58,7 @@ export class Space {
     return `${number(length)} ${this.unit}`;
   }
 
-  /** @param {number} y  On the stage. */
+  /** @param {number} y  In the scene. */
   formatHeight(y) {
     const point = this.toLevel(new Vector3(0, y, 0));
     return `${this.info.up} = ${point[this.info.up === "z" ? 2 : 1]}`;

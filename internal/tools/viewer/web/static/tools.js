@@ -2,9 +2,9 @@
 
 import { work } from "./demo.js";
 import { element, fill } from "./dom.js";
-/** @import { ProbePanels } from "./probes.js" */
+/** @import { QueryPanels } from "./queries.js" */
 /** @import { Space } from "./space.js" */
-/** @import { Stage } from "./stage.js" */
+/** @import { Scene } from "./scene.js" */
 
 const hints = {
   explain: "Click the ground to see why it has its value",
@@ -25,23 +25,23 @@ export class Tools {
   space = null;
   /** @type {Tool} */
   #tool = "explain";
-  #stage;
-  #probes;
+  #scene;
+  #queries;
 
   /**
-   * @param {Stage} stage
-   * @param {ProbePanels} probes
+   * @param {Scene} scene
+   * @param {QueryPanels} queries
    * @param {() => void} onChange
    */
-  constructor(stage, probes, onChange) {
-    this.#stage = stage;
-    this.#probes = probes;
+  constructor(scene, queries, onChange) {
+    this.#scene = scene;
+    this.#queries = queries;
     /** @type {Record<string, () => void>} */
     const buttons = {
       ...Object.fromEntries(tools.map((tool) => [`tool-${tool}`, () => (this.#tool = tool)])),
-      "camera-orbit": () => stage.rig.setTopDown(false),
-      "camera-top": () => stage.rig.setTopDown(true),
-      "camera-fit": () => stage.rig.fit(),
+      "camera-orbit": () => scene.rig.setTopDown(false),
+      "camera-top": () => scene.rig.setTopDown(true),
+      "camera-fit": () => scene.rig.fit(),
       pause: () => (this.paused = !this.paused),
     };
     for (const [id, act] of Object.entries(buttons)) {
@@ -51,12 +51,12 @@ export class Tools {
       };
     }
     document.onkeydown = (event) => this.#press(event);
-    this.#followPointer(element("stage"));
+    this.#followPointer(element("scene"));
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.key === "Escape") this.#probes.clear();
+    if (event.key === "Escape") this.#queries.clear();
     if (event.target !== document.body || event.ctrlKey || event.metaKey || event.altKey) return;
     const button = { " ": "pause", f: "camera-fit" }[event.key];
     if (button) element(button).click();
@@ -79,29 +79,29 @@ export class Tools {
 
   /** @param {MouseEvent} event */
   #pointAt(event) {
-    const ground = this.#stage.groundAt(event);
+    const ground = this.#scene.groundAt(event);
     return ground && this.space?.toLevel(ground);
   }
 
   /** @param {MouseEvent} event */
   #click(event) {
     if (this.#tool === "agent") {
-      this.#probes.chooseAgent(this.#stage.agentAt(event));
+      this.#queries.chooseAgent(this.#scene.agentAt(event));
       return;
     }
     const point = this.#pointAt(event);
     if (!point) return;
-    if (this.#tool === "explain") this.#probes.explain(point);
-    if (this.#tool === "path") this.#probes.addEnd(point);
+    if (this.#tool === "explain") this.#queries.explain(point);
+    if (this.#tool === "path") this.#queries.addEnd(point);
     if (this.#tool === "threat") work({ threat: point });
   }
 
   /** Brings the toolbar up to date. */
   show() {
     for (const tool of tools) element(`tool-${tool}`).ariaPressed = String(tool === this.#tool);
-    element("camera-orbit").ariaPressed = String(!this.#stage.rig.topDown);
-    element("camera-top").ariaPressed = String(this.#stage.rig.topDown);
+    element("camera-orbit").ariaPressed = String(!this.#scene.rig.topDown);
+    element("camera-top").ariaPressed = String(this.#scene.rig.topDown);
     element("pause").ariaPressed = String(this.paused);
-    fill("hint", this.#tool === "path" && this.#probes.wantsGoal ? "Click the goal" : hints[this.#tool]);
+    fill("hint", this.#tool === "path" && this.#queries.wantsGoal ? "Click the goal" : hints[this.#tool]);
   }
 }

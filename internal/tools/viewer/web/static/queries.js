@@ -1,15 +1,15 @@
-// What the user has picked on the stage: a point to explain, the ends of a path, an agent.
+// What the user has picked in the scene: a point to explain, the ends of a path, an agent.
 
 import { showExplanation, showPaths, showSpots } from "./answers.js";
 import { colors } from "./colors.js";
 import { element, fill, input, number, offer, select } from "./dom.js";
-/** @import { Answers, Point, Probes, Selected, WorldInfo } from "./protocol.js" */
+/** @import { Answers, Point, Queries, Selected, WorldInfo } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
-/** @import { Label } from "./stage.js" */
+/** @import { Label } from "./scene.js" */
 
 const defaultRadiusMetres = 30;
 
-export class ProbePanels {
+export class QueryPanels {
   /** The id of the chosen agent. @type {string | null} */
   agent = null;
   /** @type {Answers} */
@@ -111,9 +111,9 @@ export class ProbePanels {
 
   /**
    * @param {string} formula  The Heat panel's.
-   * @returns {Probes}
+   * @returns {Queries}
    */
-  probes(formula) {
+  queries(formula) {
     const [from, to] = this.#ends;
     const best = { formula, radius: input("best-radius").valueAsNumber || 0, lowest: select("best-order").value === "lowest" };
     return {
@@ -124,7 +124,7 @@ export class ProbePanels {
   }
 
   /**
-   * Fills in the panels, and returns the labels for the stage.
+   * Fills in the panels, and returns the labels for the scene.
    * @param {Space} space
    * @returns {Label[]}
    */
@@ -132,7 +132,7 @@ export class ProbePanels {
     /** @type {Label[]} */
     const labels = [];
     /** @type {(point: Point, text: string, color?: string) => void} */
-    const pin = (point, text, color = colors.pin) => labels.push({ at: space.toStage(point), text, color });
+    const pin = (point, text, color = colors.pin) => labels.push({ at: space.toScene(point), text, color });
     const { explain, direct, careful, best } = this.answers;
     element("explain").hidden = !this.#point;
     element("paths").hidden = this.#ends.length === 0;

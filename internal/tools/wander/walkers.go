@@ -11,13 +11,13 @@ import (
 // anywhere. One that is wedged like that makes for the middle of its cell.
 const maxIdleLegs = 8
 
-// A Crowd is walkers that go straight and bounce off walls like billiard balls,
+// Walkers go straight and bounce off walls like billiard balls,
 // which keeps them evenly spread however long they walk. They take no links and
-// ignore gates and each other. A Crowd is for one goroutine.
-type Crowd struct {
+// ignore gates and each other. They are for one goroutine.
+type Walkers struct {
 	ground  *Ground
 	rng     *rand.Rand
-	walkers []walker
+	all     []walker
 	cast    graph.Raycast // of the walker that was last aimed
 	fetched float64       // keeps the compiler from dropping fetch's loads
 }
@@ -33,33 +33,33 @@ type walker struct {
 }
 
 // New returns n walkers, spread evenly over the ground.
-func New(ground *Ground, n int, seed uint64) *Crowd {
-	c := &Crowd{ground: ground, rng: rand.New(rand.NewPCG(seed, 1)), walkers: make([]walker, n)}
-	c.Scatter()
-	return c
+func New(ground *Ground, n int, seed uint64) *Walkers {
+	ws := &Walkers{ground: ground, rng: rand.New(rand.NewPCG(seed, 1)), all: make([]walker, n)}
+	ws.Scatter()
+	return ws
 }
 
 // Scatter gives every walker a new random place and heading.
-func (c *Crowd) Scatter() {
-	for i := range c.walkers {
-		spot := c.ground.Pick(c.rng)
-		sin, cos := math.Sincos(2 * math.Pi * c.rng.Float64())
-		c.walkers[i] = walker{pos: spot.Pos, cell: spot.Cell, dir: graph.Vec{X: cos, Z: sin}}
-		c.aim(&c.walkers[i])
+func (ws *Walkers) Scatter() {
+	for i := range ws.all {
+		spot := ws.ground.Pick(ws.rng)
+		sin, cos := math.Sincos(2 * math.Pi * ws.rng.Float64())
+		ws.all[i] = walker{pos: spot.Pos, cell: spot.Cell, dir: graph.Vec{X: cos, Z: sin}}
+		ws.aim(&ws.all[i])
 	}
 }
 
 // Len returns the number of walkers.
-func (c *Crowd) Len() int { return len(c.walkers) }
+func (ws *Walkers) Len() int { return len(ws.all) }
 
 // Spot returns where walker i is. Its height is the ground's at the edges of a
 // cell, and changes evenly between them.
-func (c *Crowd) Spot(i int) graph.Spot { return c.walkers[i].spot() }
+func (ws *Walkers) Spot(i int) graph.Spot { return ws.all[i].spot() }
 
 func (w *walker) spot() graph.Spot { return graph.Spot{Pos: w.pos, Cell: w.cell} }
 
 // Facing returns the heading of walker i, in degrees from 0 to 360.
-func (c *Crowd) Facing(i int) float64 { return Facing(c.walkers[i].dir) }
+func (ws *Walkers) Facing(i int) float64 { return Facing(ws.all[i].dir) }
 
 // Facing returns the heading of a direction, in degrees from 0 to 360.
 func Facing(dir graph.Vec) float64 {
@@ -67,19 +67,19 @@ func Facing(dir graph.Vec) float64 {
 }
 
 // Step moves every walker that far, measured in plan. It doesn't allocate.
-func (c *Crowd) Step(distance float64) {
+func (ws *Walkers) Step(distance float64) {
 	var room [64]*walker
 	crossing := room[:0]
-	for i := range c.walkers {
-		if w := &c.walkers[i]; w.left > distance {
+	for i := range ws.all {
+		if w := &ws.all[i]; w.left > distance {
 			w.advance(distance)
 		} else {
 			crossing = append(crossing, w)
 		}
-		if len(crossing) == len(room) || i == len(c.walkers)-1 {
-			c.fetch(crossing)
+		if len(crossing) == len(room) || i == len(ws.all)-1 {
+			ws.fetch(crossing)
 			for _, w := range crossing {
-				c.walk(w, distance)
+				ws.walk(w, distance)
 			}
 			crossing = crossing[:0]
 		}
@@ -88,8 +88,8 @@ func (c *Crowd) Step(distance float64) {
 
 // fetch reads the cells that walkers are about to enter. On a large level each
 // is a cache miss, and in short loops the misses overlap.
-func (c *Crowd) fetch(walkers []*walker) {
-	level, sum := c.ground.level, 0.0
+func (ws *Walkers) fetch(walkers []*walker) {
+	level, sum := ws.ground.level, 0.0
 	for _, w := range walkers {
 		edges := level.Edges(w.next)
 		sum += edges[0].A.X + edges[len(edges)/2].A.X + edges[len(edges)-1].A.X
@@ -97,7 +97,7 @@ func (c *Crowd) fetch(walkers []*walker) {
 	for _, w := range walkers {
 		sum += level.Height(w.next, w.pos.X, w.pos.Z)
 	}
-	c.fetched = sum
+	ws.fetched = sum
 }
 
 func (w *walker) advance(distance float64) {
@@ -108,8 +108,8 @@ func (w *walker) advance(distance float64) {
 }
 
 // walk takes a step that meets at least one edge.
-func (c *Crowd) walk(w *walker, distance float64) {
-	level := c.ground.level
+func (ws *Walkers) walk(w *walker, distance float64) {
+	level := ws.ground.level
 	noProgress := level.Metre() * 1e-4
 	for idle := 0; w.left <= distance; {
 		if idle++; w.left > noProgress {
@@ -118,19 +118,19 @@ func (c *Crowd) walk(w *walker, distance float64) {
 		distance -= w.left
 		w.advance(w.left)
 		if idle > maxIdleLegs {
-			c.turnInward(w)
-			c.aim(w)
+			ws.turnInward(w)
+			ws.aim(w)
 			return
 		}
 		if w.next != w.cell {
 			w.cell = w.next
 			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
-		} else if c.cast.StartHeading(level, w.spot(), w.dir, nil); c.cast.Exit() != nil {
-			w.bounce(c.cast.ExitDirection())
+		} else if ws.cast.StartHeading(level, w.spot(), w.dir, nil); ws.cast.Exit() != nil {
+			w.bounce(ws.cast.ExitDirection())
 		} else {
-			c.turnInward(w) // out of a corner
+			ws.turnInward(w) // out of a corner
 		}
-		c.aim(w)
+		ws.aim(w)
 	}
 	w.advance(distance)
 }
@@ -142,8 +142,8 @@ func (w *walker) bounce(wall graph.Vec) {
 }
 
 // aim starts a leg: the walker's way across its cell.
-func (c *Crowd) aim(w *walker) {
-	level, cast := c.ground.level, &c.cast
+func (ws *Walkers) aim(w *walker) {
+	level, cast := ws.ground.level, &ws.cast
 	cast.StartHeading(level, w.spot(), w.dir, nil)
 	w.left, w.next = cast.Distance(), w.cell
 	if exit := cast.Exit(); exit != nil {
@@ -151,7 +151,7 @@ func (c *Crowd) aim(w *walker) {
 	} else if cast.Next() {
 		w.next = cast.Cell()
 	}
-	if !c.ground.Has(w.next) {
+	if !ws.ground.Has(w.next) {
 		w.next = w.cell
 	}
 	w.dir.Y = 0
@@ -161,8 +161,8 @@ func (c *Crowd) aim(w *walker) {
 	}
 }
 
-func (c *Crowd) turnInward(w *walker) {
-	edges := c.ground.level.Edges(w.cell)
+func (ws *Walkers) turnInward(w *walker) {
+	edges := ws.ground.level.Edges(w.cell)
 	var sum graph.Vec
 	for i := range edges {
 		sum = sum.Add(edges[i].A.Sub(w.pos))

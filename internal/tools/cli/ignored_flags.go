@@ -10,9 +10,9 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/flags"
 )
 
-// A modal command has flags that mean something only beside others, or without
+// A flagChecker is a command that has flags that mean something only beside others, or without
 // them. It refuses one that it would ignore.
-type modal interface{ checkFlags(flags.Given) error }
+type flagChecker interface{ checkFlags(flags.Given) error }
 
 // checkInProcess refuses the flags of a running world beside those of files.
 func checkInProcess(given flags.Given, inProcess bool) error {
@@ -29,7 +29,9 @@ func checkEmbedded(given flags.Given, server, url string) error {
 	)
 }
 
-func (s *source) checkFlags(given flags.Given) error { return checkInProcess(given, s.Files.given()) }
+func (s *worldFlags) checkFlags(given flags.Given) error {
+	return checkInProcess(given, s.Files.given())
+}
 
 func (f *askerFlags) checkNames() error {
 	return cmp.Or(checkDistinct("point", f.Point), checkDistinct("other", f.Other), checkDistinct("facing", f.Facing))
@@ -47,21 +49,21 @@ func checkDistinct[T any](flag string, values []named[T]) error {
 }
 
 func (c *statusCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Source.checkFlags(given), given.RefuseIf(!c.Watch, "without --watch", "every"))
+	return cmp.Or(c.Target.checkFlags(given), given.RefuseIf(!c.Watch, "without --watch", "every"))
 }
 
 func (c *sampleCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames())
+	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames())
 }
 
 func (c *explainCmd) checkFlags(given flags.Given) error { return c.Sample.checkFlags(given) }
 
 func (c *bestCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames(), given.RefuseIf(!c.Random, "without --random", "seed"))
+	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames(), given.RefuseIf(!c.Random, "without --random", "seed"))
 }
 
 func (c *pathCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Source.checkFlags(given), c.Asker.checkNames(),
+	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames(),
 		given.RefuseIf(c.From != nil || c.To == nil, "when --from, --queries or --along gives the start", "at"),
 		given.RefuseIf(c.Along != "", "with --along, which finds no path", "or", "within", "budget", "ground", "on-link"),
 	)
@@ -71,7 +73,7 @@ func (c *renderCmd) checkFlags(given flags.Given) error {
 	asks := c.Formula != "" || c.To != nil || c.Queries != ""
 	return cmp.Or(c.Asker.checkNames(),
 		given.RefuseIf(true, "here: this command reads a running world from Redis, not NATS; give --redis URL and --world NAME", "nats"),
-		checkInProcess(given, c.Source.Files.given() || c.LevelFile != ""), c.Source.Redis.CheckFlags(given),
+		checkInProcess(given, c.Target.Files.given() || c.LevelFile != ""), c.Target.Redis.CheckFlags(given),
 		given.RefuseIf(c.From != nil || c.To == nil, "except as the start of a path to --to; name a point for a formula with --point", "at"),
 		given.RefuseIf(!asks, "without --formula, --to or --queries", "faction", "other", "facing"),
 		given.RefuseIf(!asks && !c.Markers, "without --formula, --to, --queries or markers", "agent", "point"),
@@ -79,7 +81,7 @@ func (c *renderCmd) checkFlags(given flags.Given) error {
 }
 
 func (c *viewCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Source.checkFlags(given), c.Redis.CheckFlags(given))
+	return cmp.Or(c.Target.checkFlags(given), c.Redis.CheckFlags(given))
 }
 
 func (c *serveCmd) checkFlags(given flags.Given) error {

@@ -7,43 +7,44 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // maxShown is the most agents in a frame. Of more, an even sample is sent, which
 // is chosen by id so that it does not flicker.
 const maxShown = 200_000
 
-// crowdInfo describes the agents of a frame. For each, "places" has x, y and z as
+// agentsInfo describes the agents of a frame. For each, "places" has x, y and z as
 // uint16 shares of the box, and then the facing as a share of a turn. "ids" has a
 // uint64 and "looks" has a byte each for faction and profile; these two are left
 // out when they are as before.
-type crowdInfo struct {
+type agentsInfo struct {
 	Shown  int        `json:"shown"`
 	InView int        `json:"inView"`
-	Min    [3]float64 `json:"min"` // the box, in stage coordinates
+	Min    [3]float64 `json:"min"` // the box, in scene coordinates
 	Size   [3]float64 `json:"size"`
 }
 
-type crowdColumns struct {
-	crowdInfo
+type agentColumns struct {
+	agentsInfo
 	places, ids, looks []byte
 }
 
-// crowd is the agents that a page holds, and memory for the next frame's.
-type crowd struct{ sent, next crowdColumns }
+// An agentStream is the agents that a page holds, and memory for the next frame's.
+type agentStream struct{ sent, next agentColumns }
 
 // addChanges adds the agents in view, unless the page has just those.
-func (c *crowd) addChanges(f *frame, s *snapshot.Snapshot, stage *stage, view rect, wanted bool) {
+func (c *agentStream) addChanges(f *frame, s *snapshot.Snapshot, scene *scene, view rect, wanted bool) {
 	next, sent := &c.next, &c.sent
 	next.reset()
 	if wanted {
-		next.gather(s, stage, view, maxShown)
+		next.gather(s, scene, view, maxShown)
 	}
 	sameAgents := bytes.Equal(next.ids, sent.ids) && bytes.Equal(next.looks, sent.looks)
-	if sameAgents && next.crowdInfo == sent.crowdInfo && bytes.Equal(next.places, sent.places) {
+	if sameAgents && next.agentsInfo == sent.agentsInfo && bytes.Equal(next.places, sent.places) {
 		return
 	}
-	f.Crowd = new(next.crowdInfo)
+	f.ShownAgents = new(next.agentsInfo)
 	f.add("places", next.places)
 	if !sameAgents {
 		f.add("ids", next.ids)
@@ -52,19 +53,19 @@ func (c *crowd) addChanges(f *frame, s *snapshot.Snapshot, stage *stage, view re
 	c.sent, c.next = c.next, c.sent
 }
 
-func (c *crowdColumns) reset() {
-	*c = crowdColumns{places: c.places[:0], ids: c.ids[:0], looks: c.looks[:0]}
+func (c *agentColumns) reset() {
+	*c = agentColumns{places: c.places[:0], ids: c.ids[:0], looks: c.looks[:0]}
 }
 
 // gather fills c with at most limit of the agents in view.
-func (c *crowdColumns) gather(s *snapshot.Snapshot, stage *stage, view rect, limit int) {
-	height := stage.surroundings().Y
+func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view rect, limit int) {
+	height := scene.surroundings().Y
 	low, high := graph.Vec{X: view.MinX, Y: -height, Z: view.MinZ}, graph.Vec{X: view.MaxX, Y: height, Z: view.MaxZ}
 	if low.X >= high.X || low.Z >= high.Z {
 		return
 	}
 	c.Min, c.Size = graph.UpY.Out(low), graph.UpY.Out(high.Sub(low))
-	box := graph.Box{Min: stage.out(low), Max: stage.out(high)}
+	box := graph.Box{Min: scene.out(low), Max: scene.out(high)}
 	size := box.Max.Sub(box.Min)
 	perX, perY, perZ := math.MaxUint16/size.X, math.MaxUint16/size.Y, math.MaxUint16/size.Z
 
@@ -94,3 +95,25 @@ func (c *crowdColumns) gather(s *snapshot.Snapshot, stage *stage, view rect, lim
 
 // share rounds x to a uint16.
 func share(x float64) uint64 { return uint64(max(0, min(int64(x+0.5), math.MaxUint16))) }
+
+// selected is the agent that a page has chosen.
+type selected struct {
+	msg.Agent
+	Kinds []string `json:"kinds"` // those it gives off
+}
+
+// selectedOf returns nil if id is nil or the agent is not in the tick.
+func selectedOf(s *snapshot.Snapshot, id *msg.AgentID) *selected {
+	if id == nil {
+		return nil
+	}
+	record, ok := s.Agents.Find(*id)
+	if !ok {
+		return nil
+	}
+	agent := &selected{Agent: s.PublicAgent(record), Kinds: []string{}}
+	for _, e := range s.Config.Profiles[record.Profile].Emits {
+		agent.Kinds = append(agent.Kinds, s.Config.Kinds[e.Kind].Name)
+	}
+	return agent
+}

@@ -11,9 +11,9 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// tickSource is source for a command that needs a whole tick, with its level. A cluster's is
+// snapshotFlags is worldFlags for a command that needs a whole tick, with its level. A cluster's is
 // read from Redis: NATS carries only queries and their answers.
-type tickSource struct {
+type snapshotFlags struct {
 	Files   fileFlags     `embed:""`
 	World   string        `env:"KEHAI_WORLD" placeholder:"NAME" group:"Redis" help:"The name of the running world."`
 	Redis   store.Options `embed:""`
@@ -22,8 +22,11 @@ type tickSource struct {
 }
 
 // snapshot returns the newest tick of the world that the flags name.
-func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snapshot, error) {
+func (t *snapshotFlags) snapshot(ctx context.Context, out *output) (*snapshot.Snapshot, error) {
 	f, url := &t.Files, t.Redis.URL
+	if err := f.checkUnused(); err != nil {
+		return nil, err
+	}
 	switch {
 	case f.given():
 		world, err := f.openLocal(ctx, out)
@@ -32,8 +35,6 @@ func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snaps
 		}
 		defer world.Close()
 		return world.Snapshot(), nil
-	case f.Agents != "" || len(f.Shut)+len(f.Open) > 0:
-		return nil, errors.New("--agents, --shut and --open need --config; change a running world with kehai put and kehai gate")
 	case url == "" || t.World == "":
 		return nil, errors.New("no world: give a level file, --config FILE, or --redis URL and --world NAME")
 	case !msg.ValidName(t.World):
@@ -42,7 +43,7 @@ func (t *tickSource) snapshot(ctx context.Context, out *output) (*snapshot.Snaps
 	return t.fromRedis(ctx)
 }
 
-func (t *tickSource) fromRedis(ctx context.Context) (*snapshot.Snapshot, error) {
+func (t *snapshotFlags) fromRedis(ctx context.Context) (*snapshot.Snapshot, error) {
 	redis, err := store.Connect(t.Redis)
 	if err != nil {
 		return nil, err

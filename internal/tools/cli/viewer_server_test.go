@@ -20,12 +20,12 @@ func TestViewerNeedsATokenOffLoopback(t *testing.T) {
 		":80": false, "127.0.0.1:0": false, "localhost:80": false, "[::1]:80": false,
 		"0.0.0.0:80": true, "[::]:80": true, "192.0.2.1:80": true, "kehai.example:80": true,
 	} {
-		token, madeUp, err := (&siteFlags{HTTP: address}).token()
+		token, madeUp, err := (&viewerFlags{HTTP: address}).token()
 		if err != nil || madeUp != want || (len(token) >= minTokenBytes) != want {
 			t.Errorf("%s: got %q, %v, %v", address, token, madeUp, err)
 		}
 	}
-	if _, _, err := (&siteFlags{Token: "short"}).token(); err == nil {
+	if _, _, err := (&viewerFlags{Token: "short"}).token(); err == nil {
 		t.Error("a short token was taken")
 	}
 }
@@ -55,7 +55,7 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 					t.Errorf("exit status %d: %s", code, &stderr)
 				}
 			}()
-			var at site
+			var at viewerServer
 			if line, _ := bufio.NewReader(results).ReadBytes('\n'); json.Unmarshal(line, &at) != nil || at.Viewer == "" {
 				t.Fatalf("printed %q", line)
 			}

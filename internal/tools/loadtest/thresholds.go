@@ -13,28 +13,28 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A Limit fails a run in which a figure is above Value, or below it if Least is set.
-type Limit struct {
+// A Threshold fails a run in which a figure is above Value, or below it if Least is set.
+type Threshold struct {
 	Figure string
 	Value  float64
 	Least  bool
 }
 
-// ParseLimit reads FIGURE=NUMBER.
-func ParseLimit(text string, least bool) (Limit, error) {
+// ParseThreshold reads FIGURE=NUMBER.
+func ParseThreshold(text string, least bool) (Threshold, error) {
 	name, number, _ := strings.Cut(text, "=")
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || math.IsNaN(value) {
-		return Limit{}, fmt.Errorf("%q is not FIGURE=NUMBER, as in visible_ms.p99=300", text)
+		return Threshold{}, fmt.Errorf("%q is not FIGURE=NUMBER, as in visible_ms.p99=300", text)
 	}
 	name = strings.TrimSpace(name)
 	if names := slices.Sorted(maps.Keys(figures(&Result{}))); !slices.Contains(names, name) {
-		return Limit{}, errors.New(suggest.Unknown("figure", name, names))
+		return Threshold{}, errors.New(suggest.Unknown("figure", name, names))
 	}
-	return Limit{Figure: name, Value: value, Least: least}, nil
+	return Threshold{Figure: name, Value: value, Least: least}, nil
 }
 
-// figures returns what a Limit can name. A time of which there were no samples is NaN.
+// figures returns what a Threshold can name. A time of which there were no samples is NaN.
 func figures(r *Result) map[string]float64 {
 	f := map[string]float64{
 		"ticks": float64(r.Ticks), "tick_rate": r.TickRate,
@@ -62,14 +62,14 @@ func figures(r *Result) map[string]float64 {
 	return f
 }
 
-// broken describes each limit that a result breaks.
-func broken(r *Result, limits []Limit) []string {
+// breached describes each threshold that a result breaks.
+func breached(r *Result, thresholds []Threshold) []string {
 	var failures []string
 	all := figures(r)
-	for _, l := range limits {
+	for _, l := range thresholds {
 		switch value := all[l.Figure]; {
 		case math.IsNaN(value):
-			failures = append(failures, fmt.Sprintf("%s has a limit, but the run had nothing of the sort to measure", l.Figure))
+			failures = append(failures, fmt.Sprintf("%s has a threshold, but the run had nothing of the sort to measure", l.Figure))
 		case l.Least && value < l.Value:
 			failures = append(failures, fmt.Sprintf("%s is %.6g, under the least allowed, %.6g", l.Figure, value, l.Value))
 		case !l.Least && value > l.Value:
@@ -79,11 +79,11 @@ func broken(r *Result, limits []Limit) []string {
 	return failures
 }
 
-// Strain says in what ways a run did not hold the world's tick rate: over 1% of
+// Shortfalls says in what ways a run did not hold the world's tick rate: over 1% of
 // ticks late or missing, over 1% of its load skipped, any error, or updates
 // that took over three ticks to show. It is empty if the run held.
-func (r *Result) Strain() []string {
-	limits := []Limit{
+func (r *Result) Shortfalls() []string {
+	thresholds := []Threshold{
 		{Figure: "late_percent", Value: 1},
 		{Figure: "ticks", Value: max(1, math.Floor(0.99*r.Seconds*r.WorldTickRate)-1), Least: true},
 		{Figure: "skipped_percent", Value: 1},
@@ -91,7 +91,7 @@ func (r *Result) Strain() []string {
 		{Figure: "query_errors"},
 	}
 	if r.VisibleMS.Count > 0 {
-		limits = append(limits, Limit{Figure: "visible_ms.p99", Value: 3000 / r.WorldTickRate})
+		thresholds = append(thresholds, Threshold{Figure: "visible_ms.p99", Value: 3000 / r.WorldTickRate})
 	}
-	return broken(r, limits)
+	return breached(r, thresholds)
 }

@@ -11,35 +11,35 @@ import (
 )
 
 const (
-	// probeEvery is how often unchanged probes are answered again: no faster than
+	// answerEvery is how often unchanged queries are answered again: no faster than
 	// their numbers can be read.
-	probeEvery = 400 * time.Millisecond
-	// probeTimeout bounds the answers of one frame together.
-	probeTimeout = 5 * time.Second
+	answerEvery = 400 * time.Millisecond
+	// queryTimeout bounds the answers of one frame together.
+	queryTimeout = 5 * time.Second
 	shownSpots   = 5
 )
 
-// probes are the queries that a page has open. Their points are in the level's own axes.
-type probes struct {
+// queries are those that a page has open. Their points are in the level's own axes.
+type queries struct {
 	Explain *msg.Point `json:"explain"`
-	Paths   *pathProbe `json:"paths"`
-	Best    *bestProbe `json:"best"` // for the question's agent
+	Paths   *pathQuery `json:"paths"`
+	Best    *bestQuery `json:"best"` // for the subscription's agent
 }
 
-type pathProbe struct {
+type pathQuery struct {
 	From msg.Point `json:"from"`
 	To   msg.Point `json:"to"`
 	// Route prices the careful path. Without one it avoids the formula shown.
 	Route string `json:"route"`
 }
 
-type bestProbe struct {
+type bestQuery struct {
 	Formula string  `json:"formula"`
 	Radius  float64 `json:"radius"`
 	Lowest  bool    `json:"lowest"`
 }
 
-// answers has an answer to each probe.
+// answers has an answer to each query.
 type answers struct {
 	Explain *msg.ExplainAnswer `json:"explain,omitempty"`
 	Direct  *msg.PathAnswer    `json:"direct,omitempty"`
@@ -47,34 +47,34 @@ type answers struct {
 	Best    *msg.BestAnswer    `json:"best,omitempty"`
 }
 
-// A prober answers one page's probes, and remembers what it answered last.
-type prober struct {
+// A queryRunner answers one page's queries, and remembers what it answered last.
+type queryRunner struct {
 	reading reading
-	probes  probes
+	queries queries
 	tick    snapshot.TickID
 	at      time.Time
 }
 
 // answer returns nil if the last answers will do. Under a pause they must be of this very tick.
-func (p *prober) answer(ctx context.Context, a *query.Answerer, s *snapshot.Snapshot, r reading, ps probes, paused bool) *answers {
+func (p *queryRunner) answer(ctx context.Context, a *query.Answerer, s *snapshot.Snapshot, r reading, qs queries, paused bool) *answers {
 	now := time.Now()
-	recent := s.TickID == p.tick || ps == probes{} || !paused && now.Sub(p.at) < probeEvery
-	if recent && reflect.DeepEqual(ps, p.probes) && reflect.DeepEqual(r, p.reading) {
+	recent := s.TickID == p.tick || qs == queries{} || !paused && now.Sub(p.at) < answerEvery
+	if recent && reflect.DeepEqual(qs, p.queries) && reflect.DeepEqual(r, p.reading) {
 		return nil
 	}
-	*p = prober{reading: r, probes: ps, tick: s.TickID, at: now}
+	*p = queryRunner{reading: r, queries: qs, tick: s.TickID, at: now}
 
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	out := new(answers)
-	if ps.Explain != nil && r.Formula != "" {
-		q := msg.ExplainQuery{SampleQuery: msg.SampleQuery{Asker: r.asker(), Formula: r.Formula, At: ps.Explain}}
+	if qs.Explain != nil && r.Formula != "" {
+		q := msg.ExplainQuery{SampleQuery: msg.SampleQuery{Asker: r.asker(), Formula: r.Formula, At: qs.Explain}}
 		out.Explain = &a.Explain(ctx, s, now, []msg.ExplainQuery{q})[0]
 	}
-	if ps.Paths != nil {
-		out.Direct, out.Careful = comparePaths(ctx, a, s, r, *ps.Paths)
+	if qs.Paths != nil {
+		out.Direct, out.Careful = comparePaths(ctx, a, s, r, *qs.Paths)
 	}
-	if b := ps.Best; b != nil && r.Agent != nil {
+	if b := qs.Best; b != nil && r.Agent != nil {
 		q := msg.BestQuery{Asker: r.asker(), Formula: b.Formula, Radius: b.Radius, Lowest: b.Lowest, Count: shownSpots, Apart: b.Radius / 5}
 		out.Best = &a.Best(ctx, s, now, []msg.BestQuery{q})[0]
 	}
@@ -83,7 +83,7 @@ func (p *prober) answer(ctx context.Context, a *query.Answerer, s *snapshot.Snap
 
 // comparePaths returns the shortest path and the careful one. Both have their
 // exposure to what the careful one avoids.
-func comparePaths(ctx context.Context, a *query.Answerer, s *snapshot.Snapshot, r reading, p pathProbe) (direct, careful *msg.PathAnswer) {
+func comparePaths(ctx context.Context, a *query.Answerer, s *snapshot.Snapshot, r reading, p pathQuery) (direct, careful *msg.PathAnswer) {
 	ask := func(q msg.PathQuery) *msg.PathAnswer {
 		q.Asker, q.From, q.To, q.Ground = r.asker(), &p.From, p.To, q.Along == nil
 		return &a.Path(ctx, s, time.Now(), []msg.PathQuery{q})[0]

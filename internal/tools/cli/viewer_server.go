@@ -16,16 +16,16 @@ import (
 // minTokenBytes refuses a token short enough to guess.
 const minTokenBytes = 16
 
-// siteFlags say where the viewer and the probes are served.
-type siteFlags struct {
+// viewerFlags say where the viewer and the probes are served.
+type viewerFlags struct {
 	HTTP      string `name:"http" env:"KEHAI_HTTP" default:"127.0.0.1:0" placeholder:"ADDR" group:"Viewer" help:"Serve the viewer, /livez, /readyz and /metrics here; by default on a free loopback port."`
 	Token     string `name:"viewer-token" env:"KEHAI_VIEWER_TOKEN" placeholder:"TOKEN" group:"Viewer" help:"The token that the viewer asks for. Off loopback, one is made up if none is given. Prefer the variable or the file."`
 	TokenFile string `name:"viewer-token-file" env:"KEHAI_VIEWER_TOKEN_FILE" placeholder:"FILE" group:"Viewer" help:"A file that holds the token."`
 	Pprof     bool   `env:"KEHAI_PPROF" group:"Viewer" help:"Also serve /debug/pprof/ there."`
 }
 
-// A site is a viewer that is being served.
-type site struct {
+// A viewerServer is a viewer that is being served.
+type viewerServer struct {
 	HTTP string `json:"http"`
 	// Viewer is the address to open. It has the token only if that was made up.
 	Viewer string `json:"viewer"`
@@ -34,7 +34,7 @@ type site struct {
 }
 
 // token returns the viewer's token, which is empty if it needs none.
-func (f *siteFlags) token() (token string, madeUp bool, err error) {
+func (f *viewerFlags) token() (token string, madeUp bool, err error) {
 	if token, err = bus.Secret("--viewer-token", f.Token, f.TokenFile); err != nil {
 		return "", false, err
 	}
@@ -48,8 +48,8 @@ func (f *siteFlags) token() (token string, madeUp bool, err error) {
 	return token, false, nil
 }
 
-// open serves a viewer. The caller closes the site.
-func (f *siteFlags) open(o viewer.Options) (*site, error) {
+// open serves a viewer. The caller closes the server.
+func (f *viewerFlags) open(o viewer.Options) (*viewerServer, error) {
 	token, madeUp, err := f.token()
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (f *siteFlags) open(o viewer.Options) (*site, error) {
 		handler.Close()
 		return nil, fmt.Errorf("--http: %w", err)
 	}
-	s := &site{HTTP: "http://" + server.Addr, Viewer: "http://" + server.Addr + "/"}
+	s := &viewerServer{HTTP: "http://" + server.Addr, Viewer: "http://" + server.Addr + "/"}
 	if madeUp {
 		s.Viewer += "?token=" + token
 	}
@@ -76,12 +76,8 @@ func (f *siteFlags) open(o viewer.Options) (*site, error) {
 }
 
 // openFor is open for a cluster in this process. controls is nil but for the demo.
-func (f *siteFlags) openFor(ctx context.Context, cluster *standalone.Cluster, controls viewer.Controls) (*site, error) {
-	access, err := cluster.NATS().Access()
-	if err != nil {
-		return nil, err
-	}
-	c, err := client.Connect(ctx, client.Options{URL: cluster.NATS().URL, World: cluster.Latest.Get().Config.Name, NATS: access})
+func (f *viewerFlags) openFor(ctx context.Context, cluster *standalone.Cluster, controls viewer.Controls) (*viewerServer, error) {
+	c, err := connect(ctx, cluster.NATS(), client.Options{World: cluster.Latest.Get().Config.Name})
 	if err != nil {
 		return nil, err
 	}

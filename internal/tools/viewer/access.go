@@ -15,13 +15,13 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// A guard keeps out other machines, and other sites in the user's own browser.
-type guard struct {
+// An accessControl keeps out other machines, and other sites in the user's own browser.
+type accessControl struct {
 	token string
 	next  http.Handler
 }
 
-func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (a accessControl) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
 	h.Set("Content-Security-Policy", contentPolicy)
 	h.Set("X-Content-Type-Options", "nosniff")
@@ -31,32 +31,32 @@ func (g guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !sameOrigin(r):
 		http.Error(w, "The viewer answers only its own page.", http.StatusForbidden)
-	case g.token != "":
-		g.serveWithToken(w, r)
+	case a.token != "":
+		a.serveWithToken(w, r)
 	case !arrivedOnLoopback(r):
 		http.Error(w, "Off loopback the viewer needs a token: start it with --viewer-token.", http.StatusForbidden)
 	case !IsLoopback(r.Host):
 		// Another site can point a name of its own at 127.0.0.1, and is then the same origin.
 		http.Error(w, "Open the viewer as localhost or 127.0.0.1, or start it with --viewer-token.", http.StatusForbidden)
 	default:
-		g.next.ServeHTTP(w, r)
+		a.next.ServeHTTP(w, r)
 	}
 }
 
 // serveWithToken takes the token from a bearer header or a cookie. One in the
 // address is moved to the cookie, which keeps it out of the address bar.
-func (g guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
+func (a accessControl) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	// Browsers share cookies between ports, so each address has its own.
 	sum := sha256.Sum256([]byte(r.Host))
-	name, value := "kehai_"+hex.EncodeToString(sum[:4]), hex.EncodeToString([]byte(g.token))
+	name, value := "kehai_"+hex.EncodeToString(sum[:4]), hex.EncodeToString([]byte(a.token))
 	cookie, noCookie := r.Cookie(name)
 	switch {
-	case r.URL.Path == "/" && equalSecrets(r.URL.Query().Get("token"), g.token):
+	case r.URL.Path == "/" && equalSecrets(r.URL.Query().Get("token"), a.token):
 		http.SetCookie(w, &http.Cookie{Name: name, Value: value, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode})
 		w.Header().Set("Location", "./") // relative, for a proxy that serves the page under a path
 		w.WriteHeader(http.StatusSeeOther)
-	case noCookie == nil && equalSecrets(cookie.Value, value), equalSecrets(r.Header.Get("Authorization"), "Bearer "+g.token):
-		g.next.ServeHTTP(w, r)
+	case noCookie == nil && equalSecrets(cookie.Value, value), equalSecrets(r.Header.Get("Authorization"), "Bearer "+a.token):
+		a.next.ServeHTTP(w, r)
 	default:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "This viewer needs its token: open /?token=TOKEN.", http.StatusUnauthorized)

@@ -11,17 +11,17 @@ import (
 // more is shown without any, and the page says so.
 const maxSolids = 1_000_000
 
-// A stage is a level as pages draw it. Stage coordinates are in mesh axes, in
+// A scene is a level as pages draw it. Scene coordinates are in mesh axes, in
 // metres, from the middle of the level: small enough for a GPU's float32 wherever
-// the level lies. A stage never changes.
-type stage struct {
-	stageInfo
+// the level lies. A scene never changes.
+type scene struct {
+	sceneInfo
 	level    *graph.Level
 	sections []section
-	blocks   []rect // round the nodes of each block of heat, and their cells
+	patches  []rect // round the nodes of each patch of heat, and their cells
 }
 
-type stageInfo struct {
+type sceneInfo struct {
 	Hash    string     `json:"hash"`
 	Up      string     `json:"up"`
 	Metre   float64    `json:"metre"`
@@ -40,7 +40,7 @@ type section struct {
 	data []byte
 }
 
-// A rect is a part of the stage in plan.
+// A rect is a part of the scene in plan.
 type rect struct {
 	MinX float64 `json:"minX"`
 	MinZ float64 `json:"minZ"`
@@ -52,9 +52,9 @@ func (r rect) overlaps(o rect) bool {
 	return r.MinX <= o.MaxX && o.MinX <= r.MaxX && r.MinZ <= o.MaxZ && o.MinZ <= r.MaxZ
 }
 
-func newStage(level *graph.Level) *stage {
+func newScene(level *graph.Level) *scene {
 	bounds, metre := level.Bounds(), level.Metre()
-	s := &stage{level: level, stageInfo: stageInfo{
+	s := &scene{level: level, sceneInfo: sceneInfo{
 		Hash: level.Hash(), Up: level.Up().String(), Metre: metre, Spacing: level.Spacing() / metre,
 		Origin: graph.UpY.Out(bounds.Min.Lerp(bounds.Max, 0.5)), Half: graph.UpY.Out(bounds.Max.Sub(bounds.Min).Scale(0.5 / metre)),
 		Nodes: level.NumNodes(), Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
@@ -69,7 +69,7 @@ func newStage(level *graph.Level) *stage {
 		}
 	}
 	s.sections = append(s.sections, section{"solids", solids})
-	s.boundBlocks()
+	s.boundPatches()
 	return s
 }
 
@@ -87,26 +87,26 @@ func isIndoors(level *graph.Level) bool {
 	return covered > samples/2
 }
 
-func (s *stage) addTo(f *frame) {
-	f.Stage = &s.stageInfo
+func (s *scene) addTo(f *frame) {
+	f.Scene = &s.sceneInfo
 	for _, section := range s.sections {
 		f.add(section.name, section.data)
 	}
 }
 
-// in converts from mesh axes to stage coordinates, and out converts back.
-func (s *stage) in(v graph.Vec) graph.Vec  { return v.Sub(graph.UpY.In(s.Origin)).Scale(1 / s.Metre) }
-func (s *stage) out(v graph.Vec) graph.Vec { return v.Scale(s.Metre).Add(graph.UpY.In(s.Origin)) }
+// in converts from mesh axes to scene coordinates, and out converts back.
+func (s *scene) in(v graph.Vec) graph.Vec  { return v.Sub(graph.UpY.In(s.Origin)).Scale(1 / s.Metre) }
+func (s *scene) out(v graph.Vec) graph.Vec { return v.Scale(s.Metre).Add(graph.UpY.In(s.Origin)) }
 
 // surroundings is how far from the middle agents are shown, each way. It leaves
 // room for those that fly or stand off the mesh.
-func (s *stage) surroundings() graph.Vec {
+func (s *scene) surroundings() graph.Vec {
 	margin := 50 + max(s.Half[0], s.Half[2])/4
 	return graph.Vec{X: s.Half[0] + margin, Y: s.Half[1] + margin, Z: s.Half[2] + margin}
 }
 
 // clip returns the part of a view that is within the surroundings.
-func (s *stage) clip(view *rect) rect {
+func (s *scene) clip(view *rect) rect {
 	far := s.surroundings()
 	if view == nil {
 		return rect{-far.X, -far.Z, far.X, far.Z}
@@ -115,8 +115,8 @@ func (s *stage) clip(view *rect) rect {
 	return rect{within(view.MinX, far.X), within(view.MinZ, far.Z), within(view.MaxX, far.X), within(view.MaxZ, far.Z)}
 }
 
-// appendPoints appends points in mesh axes as stage coordinates, 3 float32 each.
-func (s *stage) appendPoints(dst []byte, points ...graph.Vec) []byte {
+// appendPoints appends points in mesh axes as scene coordinates, 3 float32 each.
+func (s *scene) appendPoints(dst []byte, points ...graph.Vec) []byte {
 	for _, p := range points {
 		for _, x := range graph.UpY.Out(s.in(p)) {
 			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))
@@ -128,7 +128,7 @@ func (s *stage) appendPoints(dst []byte, points ...graph.Vec) []byte {
 // addGround adds the mesh. "vertices" has the nodes and then the corners. "rings" has
 // two vertex numbers for each edge of each cell: its starting corner and its node.
 // "ringEnds" counts the edges up to the end of each cell, and "areas" has a byte a cell.
-func (s *stage) addGround() {
+func (s *scene) addGround() {
 	level, u32 := s.level, binary.LittleEndian.AppendUint32
 	corners, cornerOf := weldCorners(level)
 	var vertices, rings, ringEnds, areas []byte
@@ -148,7 +148,7 @@ func (s *stage) addGround() {
 }
 
 // addLinks adds "links", two points each, and "linkKinds", a byte each.
-func (s *stage) addLinks() {
+func (s *scene) addLinks() {
 	var ends, kinds []byte
 	for _, link := range s.level.Links() {
 		ends, kinds = s.appendPoints(ends, link.From, link.To), append(kinds, byte(link.Kind))
@@ -156,15 +156,15 @@ func (s *stage) addLinks() {
 	s.sections = append(s.sections, section{"links", ends}, section{"linkKinds", kinds})
 }
 
-func (s *stage) boundBlocks() {
+func (s *scene) boundPatches() {
 	// A node colours its own cells and, through their corners, the cells next to those.
 	margin := 2 * s.Spacing
 	for n := range graph.NodeID(s.Nodes) {
 		p := s.in(s.level.NodePos(n))
-		if n%blockNodes == 0 {
-			s.blocks = append(s.blocks, rect{p.X, p.Z, p.X, p.Z})
+		if n%patchNodes == 0 {
+			s.patches = append(s.patches, rect{p.X, p.Z, p.X, p.Z})
 		}
-		b := &s.blocks[n/blockNodes]
+		b := &s.patches[n/patchNodes]
 		*b = rect{min(b.MinX, p.X-margin), min(b.MinZ, p.Z-margin), max(b.MaxX, p.X+margin), max(b.MaxZ, p.Z+margin)}
 	}
 }

@@ -2,8 +2,6 @@ package viewer
 
 import (
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // worldInfo is the part of the world file that the page's menus need.
@@ -48,26 +46,4 @@ func avoidedBy(r config.Route) string {
 		return ""
 	}
 	return r.Avoid.String()
-}
-
-// selected is the agent that a page has chosen.
-type selected struct {
-	msg.Agent
-	Kinds []string `json:"kinds"` // those it gives off
-}
-
-// selectedOf returns nil if id is nil or the agent is not in the tick.
-func selectedOf(s *snapshot.Snapshot, id *msg.AgentID) *selected {
-	if id == nil {
-		return nil
-	}
-	record, ok := s.Agents.Find(*id)
-	if !ok {
-		return nil
-	}
-	agent := &selected{Agent: s.PublicAgent(record), Kinds: []string{}}
-	for _, e := range s.Config.Profiles[record.Profile].Emits {
-		agent.Kinds = append(agent.Kinds, s.Config.Kinds[e.Kind].Name)
-	}
-	return agent
 }

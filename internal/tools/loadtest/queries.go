@@ -11,7 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// An asker is one of the cast, about to ask something.
+// An asker is an agent, about to ask something.
 type asker struct {
 	msg.Asker
 	at     *msg.Point // nil when the cluster knows where the agent is
@@ -28,16 +28,16 @@ type outcome struct {
 	statuses map[msg.PathStatus]int
 }
 
-// A questioner makes up the queries that a cast asks.
-type questioner struct {
-	cast    *Cast
-	rng     *rand.Rand
-	dangers map[*squad][]string // by faction
+// A queryGenerator makes up the queries that a population asks.
+type queryGenerator struct {
+	population *Population
+	rng        *rand.Rand
+	dangers    map[*agentBatch][]string // by faction
 }
 
-func newQuestioner(c *Cast, seed uint64) *questioner {
-	q := &questioner{cast: c, rng: rand.New(rand.NewPCG(seed, 2)), dangers: map[*squad][]string{}}
-	for _, s := range c.squads {
+func newQueryGenerator(c *Population, seed uint64) *queryGenerator {
+	q := &queryGenerator{population: c, rng: rand.New(rand.NewPCG(seed, 2)), dangers: map[*agentBatch][]string{}}
+	for _, s := range c.batches {
 		for _, f := range c.world.Factions {
 			q.dangers[s] = append(q.dangers[s], danger(c.world, s.profile, f))
 		}
@@ -69,14 +69,14 @@ func danger(w *config.Config, p *config.Profile, f config.Faction) string {
 
 // pick returns a random agent. It asks by its id if byID is set and it is sure
 // to be in the world, and otherwise by its faction and place.
-func (q *questioner) pick(byID bool) asker {
-	i := q.rng.IntN(q.cast.size)
-	squads := q.cast.squads
-	for ; i >= squads[0].crowd.Len(); squads = squads[1:] {
-		i -= squads[0].crowd.Len()
+func (q *queryGenerator) pick(byID bool) asker {
+	i := q.rng.IntN(q.population.size)
+	batches := q.population.batches
+	for ; i >= batches[0].walkers.Len(); batches = batches[1:] {
+		i -= batches[0].walkers.Len()
 	}
-	s, factions := squads[0], q.cast.world.Factions
-	a := asker{spot: s.crowd.Spot(i)}
+	s, factions := batches[0], q.population.world.Factions
+	a := asker{spot: s.walkers.Spot(i)}
 	faction := i % len(factions)
 	if byID && s.present == 0 {
 		a.Agent = new(s.agents[i].ID)
@@ -89,37 +89,37 @@ func (q *questioner) pick(byID bool) asker {
 	return a
 }
 
-// make returns n queries of one question.
-func (q *questioner) make(question *Question, n int, byID bool) request {
-	level := q.cast.world.Level
-	within := question.Within * level.Metre()
-	next := func() asker {
+// next returns n queries of one entry of the mix.
+func (q *queryGenerator) next(spec *QuerySpec, n int, byID bool) request {
+	level := q.population.world.Level
+	within := spec.Within * level.Metre()
+	nextAsker := func() asker {
 		a := q.pick(byID)
-		if question.Formula != "" || question.Route != "" {
-			a.danger = question.Formula
+		if spec.Formula != "" || spec.Route != "" {
+			a.danger = spec.Formula
 		}
 		return a
 	}
-	switch question.Type {
+	switch spec.Type {
 	case msg.QueryPath:
-		return batch(n, client.API.Path, func() msg.PathQuery {
-			a := next()
+		return newRequest(n, client.API.Path, func() msg.PathQuery {
+			a := nextAsker()
 			goal := level.Up().Out(wander.Near(level, a.spot, within, q.rng).Pos)
-			return msg.PathQuery{Asker: a.Asker, From: a.at, To: goal, Avoid: a.danger, Route: question.Route}
+			return msg.PathQuery{Asker: a.Asker, From: a.at, To: goal, Avoid: a.danger, Route: spec.Route}
 		}, func(a *msg.PathAnswer) (*msg.Error, msg.PathStatus) { return a.Error, a.Status })
 	case msg.QueryBest:
-		return batch(n, client.API.Best, func() msg.BestQuery {
-			a := next()
+		return newRequest(n, client.API.Best, func() msg.BestQuery {
+			a := nextAsker()
 			return msg.BestQuery{Asker: a.Asker, At: a.at, Formula: a.danger, Radius: within, Lowest: true}
 		}, func(a *msg.BestAnswer) (*msg.Error, msg.PathStatus) { return a.Error, "" })
 	}
-	return batch(n, client.API.Sample, func() msg.SampleQuery {
-		a := next()
+	return newRequest(n, client.API.Sample, func() msg.SampleQuery {
+		a := nextAsker()
 		return msg.SampleQuery{Asker: a.Asker, At: a.at, Formula: a.danger}
 	}, func(a *msg.SampleAnswer) (*msg.Error, msg.PathStatus) { return a.Error, "" })
 }
 
-func batch[Q, A any](
+func newRequest[Q, A any](
 	n int,
 	call func(client.API, context.Context, []Q) ([]A, error),
 	next func() Q,

@@ -1,6 +1,6 @@
 // The picture: it holds what is drawn, and draws it only when something has changed.
 
-import { Group, Scene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
+import { Group, Scene as ThreeScene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
 import { Agents } from "./agents.js";
 import { Rig } from "./camera.js";
 import { colors } from "./colors.js";
@@ -13,12 +13,12 @@ import { discard } from "./shapes.js";
 /** @import { Frame, Rect } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
-/** @typedef {{at: Vector3, text: string, color: string}} Label  Pinned to a point of the stage. */
+/** @typedef {{at: Vector3, text: string, color: string}} Label  Pinned to a point of the scene. */
 
 /** How far from an agent a click may be, in pixels. */
 const agentReach = 24;
 
-export class Stage {
+export class Scene {
   agents = new Agents();
   scenery = new Scenery();
   /** @type {Ground | null} */
@@ -28,7 +28,7 @@ export class Stage {
   #canvas;
   #labelLayer;
   #renderer;
-  #scene = new Scene();
+  #graph = new ThreeScene();
   /** Holds everything, so that it can be mirrored. */
   #root = new Group();
   /** @type {Label[]} */
@@ -40,7 +40,7 @@ export class Stage {
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {HTMLElement} labelLayer
-   * @param {() => void} onMove  Called when another part of the stage may be in view.
+   * @param {() => void} onMove  Called when another part of the scene may be in view.
    */
   constructor(canvas, labelLayer, onMove) {
     this.#canvas = canvas;
@@ -48,7 +48,7 @@ export class Stage {
     this.#renderer = new WebGLRenderer({ canvas, antialias: !inSoftware });
     this.#renderer.setClearColor(colors.void);
     const { solids, links, gates, paths } = this.scenery;
-    this.#scene.add(this.#root.add(solids, links, gates, paths, this.agents.group));
+    this.#graph.add(this.#root.add(solids, links, gates, paths, this.agents.group));
     const moved = () => {
       this.draw();
       onMove();
@@ -111,7 +111,7 @@ export class Stage {
     this.#nextPicture ??= this.#lastPicture.then(() => new Promise(requestAnimationFrame)).then(() => {
       this.#nextPicture = null;
       this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
-      this.#renderer.render(this.#scene, this.rig.camera());
+      this.#renderer.render(this.#graph, this.rig.camera());
       this.#placeLabels();
       if (inSoftware) this.#lastPicture = finished(/** @type {WebGL2RenderingContext} */ (this.#renderer.getContext()));
       return this.#lastPicture;
@@ -129,7 +129,7 @@ export class Stage {
     });
   }
 
-  /** Returns a function that turns a point of the stage, in place, into pixels and a depth that is in view from -1 to 1. */
+  /** Returns a function that turns a point of the scene, in place, into pixels and a depth that is in view from -1 to 1. */
   #projector() {
     const camera = this.rig.camera();
     const matrix = camera.projectionMatrix.clone().multiply(camera.matrixWorldInverse).multiply(this.#root.matrixWorld);
@@ -141,7 +141,7 @@ export class Stage {
   }
 
   /**
-   * Returns the part of the stage in view, with room round it. It is rounded, so
+   * Returns the part of the scene in view, with room round it. It is rounded, so
    * that a small move of the camera leaves it the same.
    * @returns {Rect}
    */

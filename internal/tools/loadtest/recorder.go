@@ -1,0 +1,214 @@
+package loadtest
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// stageNames are the stages of a tick, in the order of stageTimes.
+var stageNames = [...]string{"snap", "maps", "reduce", "commit"}
+
+func stageTimes(t *msg.TickReport) [len(stageNames)]float64 {
+	return [...]float64{t.SnapMS, t.MapsMS, t.ReduceMS, t.CommitMS}
+}
+
+// A recorder gathers what happens in a run, from any goroutine. The totals cover
+// what was due from from to end, however late it was answered. The current
+// second covers what has been answered in it.
+type recorder struct {
+	from, end time.Time
+
+	mu                   sync.Mutex
+	counts               Counts
+	tick, visible, query histogram
+	stages               [len(stageNames)]histogram
+	byType               map[msg.QueryType]histogram
+
+	second                     Second
+	secondVisible, secondQuery histogram
+}
+
+func newRecorder(from, end time.Time) *recorder {
+	r := &recorder{
+		from: from, end: end,
+		counts: Counts{Errors: map[msg.Code]*ErrorCount{}, Paths: map[msg.PathStatus]int{}},
+		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(),
+		byType:        map[msg.QueryType]histogram{},
+		secondVisible: newHistogram(), secondQuery: newHistogram(),
+	}
+	for i := range r.stages {
+		r.stages[i] = newHistogram()
+	}
+	return r
+}
+
+func (r *recorder) covers(t time.Time) bool { return !t.Before(r.from) && t.Before(r.end) }
+
+func (r *recorder) ticked(t msg.TickReport) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	late := 0
+	if t.Late {
+		late = 1
+	}
+	s := &r.second
+	s.Agents = t.Agents
+	s.Ticks++
+	s.LateTicks += late
+	s.TickMaxMS = max(s.TickMaxMS, t.TotalMS)
+	s.RedisBytes += float64(t.RedisBytes)
+	s.NewMaps += float64(t.CacheMisses)
+	for i, ms := range stageTimes(&t) {
+		s.StageMS[i] += ms
+	}
+	if !r.covers(time.Now()) {
+		return
+	}
+	c := &r.counts
+	c.WorldAgents = max(c.WorldAgents, t.Agents)
+	c.Ticks++
+	c.LateTicks += late
+	c.AgentTicks += int64(t.Agents)
+	c.RowsApplied += int64(t.Rows)
+	c.CacheHits += int64(t.CacheHits)
+	c.CacheMisses += int64(t.CacheMisses)
+	c.CacheBytes = t.CacheBytes
+	c.RedisBytes += t.RedisBytes
+	r.tick.add(t.TotalMS, 1)
+	for i, ms := range stageTimes(&t) {
+		r.stages[i].add(ms, 1)
+	}
+}
+
+// updated records an update that has just become visible, or failed. It was
+// due at the last of dues, and stands in for the skipped ones before.
+func (r *recorder) updated(dues []time.Time, rows int, ack msg.Ack, err error) {
+	if len(dues) == 0 {
+		return
+	}
+	r.waited(dues, rows)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	failed := ack.Refused
+	if err != nil {
+		failed = rows
+	}
+	r.second.Errors += failed
+	if !r.covers(dues[len(dues)-1]) {
+		return
+	}
+	r.counts.Updates += int64(rows)
+	r.counts.UpdateErrors += int64(failed)
+	r.counts.OffMesh += int64(len(ack.Warnings))
+	if err != nil {
+		r.failed(err, rows)
+		return
+	}
+	for _, e := range ack.Errors {
+		r.failed(&msg.Error{Code: e.Code, Message: e.Message}, 1)
+	}
+}
+
+// waited records that rows, due at each of those times, have waited until now.
+func (r *recorder) waited(dues []time.Time, rows int) {
+	now := time.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, due := range dues {
+		r.secondVisible.add(millis(now.Sub(due)), rows)
+		if r.covers(due) {
+			r.visible.add(millis(now.Sub(due)), rows)
+		}
+	}
+}
+
+// answered records a batch of n queries that has just been answered, or failed.
+func (r *recorder) answered(due time.Time, kind msg.QueryType, n int, out outcome) {
+	ms := millis(time.Since(due))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.secondQuery.add(ms, n)
+	r.second.Queries += float64(n)
+	r.second.Errors += len(out.errs)
+	if !r.covers(due) {
+		return
+	}
+	if _, ok := r.byType[kind]; !ok {
+		r.byType[kind] = newHistogram()
+	}
+	r.byType[kind].add(ms, n)
+	r.query.add(ms, n)
+	r.counts.Queries += int64(n)
+	r.counts.QueryErrors += int64(len(out.errs))
+	for _, err := range out.errs {
+		r.failed(err, 1)
+	}
+	for status, count := range out.statuses {
+		r.counts.Paths[status] += count
+	}
+}
+
+func (r *recorder) failed(err error, n int) {
+	code, ok := errors.AsType[msg.Code](err)
+	if !ok {
+		code = msg.CodeUnavailable
+	}
+	if r.counts.Errors[code] == nil {
+		r.counts.Errors[code] = &ErrorCount{First: err.Error()}
+	}
+	r.counts.Errors[code].Count += n
+}
+
+func (r *recorder) skippedUpdates(due time.Time, rows int) {
+	r.skipped(&r.counts.SkippedUpdates, due, rows)
+}
+func (r *recorder) skippedQueries(due time.Time, n int) { r.skipped(&r.counts.SkippedQueries, due, n) }
+
+func (r *recorder) skipped(total *int64, due time.Time, n int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.second.Skipped += n
+	if r.covers(due) {
+		*total += int64(n)
+	}
+}
+
+// endSecond returns the current second, which lasted length, and starts the next.
+func (r *recorder) endSecond(length time.Duration) Second {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.second
+	r.second = Second{Agents: s.Agents}
+	for i := range s.StageMS {
+		s.StageMS[i] /= float64(max(s.Ticks, 1))
+	}
+	s.Queries /= length.Seconds()
+	s.NewMaps /= length.Seconds()
+	s.RedisBytes /= length.Seconds()
+	s.VisibleP99MS = r.secondVisible.takeP99()
+	s.QueryP99MS = r.secondQuery.takeP99()
+	return s
+}
+
+func (r *recorder) fill(result *Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	result.Counts = r.counts
+	result.TickMS, result.VisibleMS, result.QueryMS = r.tick.latency(), r.visible.latency(), r.query.latency()
+	for i, name := range stageNames {
+		result.StageMS[name] = r.stages[i].latency()
+	}
+	for kind, h := range r.byType {
+		result.QueryMSByType[kind] = h.latency()
+	}
+	result.TickRate = float64(result.Ticks) / result.Seconds
+	result.LatePercent = percent(int64(result.LateTicks), int64(result.Ticks))
+	result.SkippedPercent = max(
+		percent(result.SkippedUpdates, result.SkippedUpdates+result.Updates),
+		percent(result.SkippedQueries, result.SkippedQueries+result.Queries))
+}
+
+func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

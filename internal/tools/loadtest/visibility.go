@@ -1,0 +1,45 @@
+package loadtest
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
+	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A visibility finds out when a tick can be seen by queries, by asking real ones.
+type visibility struct {
+	world client.API
+	at    msg.Point // any point on the mesh
+
+	mu   sync.Mutex
+	seen msg.Tick // the newest tick that a query has been answered from
+}
+
+// await returns once a query has been answered from tick or a later one.
+// Callers that wait for the same tick share one query.
+func (v *visibility) await(ctx context.Context, tick msg.Tick) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.seen >= max(tick, 1) {
+		return nil
+	}
+	query := []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: tick}, Formula: "0", At: &v.at}}
+	for {
+		answers, err := v.world.Sample(ctx, query)
+		if err == nil && answers[0].Error != nil {
+			err = answers[0].Error
+		}
+		if err == nil {
+			v.seen = answers[0].Tick
+			return nil
+		}
+		// A full pathfinder makes the update late, not failed.
+		if !errors.Is(err, msg.CodeOverloaded) || !sleep.For(ctx, overloadPause) {
+			return err
+		}
+	}
+}
