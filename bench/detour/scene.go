@@ -64,7 +64,7 @@ func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
 		return nil, err
 	}
 	s.reference.Level = level
-	s.reference.Avoid, err = s.world.Answerer().Field(s.world.Snapshot(), s.avoid, faction)
+	s.reference.Avoid, err = s.world.Answerer().Field(s.world.Snapshot(), s.avoid, msg.Asker{Faction: faction})
 	return s, err
 }
 

@@ -12,7 +12,7 @@ type Source interface {
 	Load(dst []float64, term, first int)
 }
 
-// vectorLen is how many places are evaluated together when the maxima are known.
+// vectorLen is how many places are evaluated together.
 // It keeps the stack in the processor's nearest cache.
 const vectorLen = 1024
 
@@ -23,15 +23,10 @@ type Evaluator struct {
 }
 
 // Eval fills dst with the formula's values at the places first, first+1 and so
-// on. maxima comes from AppendMaxima, for the same Program. If it is empty,
-// normalize and invert take these places for the whole extent.
+// on. maxima comes from AppendMaxima, for the same Program.
 func (e *Evaluator) Eval(dst []float64, p *Program, src Source, first int, maxima []float64) {
-	size := vectorLen
-	if p.Normalizes() && len(maxima) == 0 {
-		size = len(dst)
-	}
-	for done := 0; done < len(dst); done += size {
-		part := dst[done:min(done+size, len(dst))]
+	for done := 0; done < len(dst); done += vectorLen {
+		part := dst[done:min(done+vectorLen, len(dst))]
 		copy(part, e.run(p.steps, src, first+done, len(part), maxima))
 	}
 }
@@ -79,8 +74,6 @@ func (e *Evaluator) run(steps []step, src Source, first, n int, maxima []float64
 			binary(s.op, e.stack[top], values)
 		case !s.op.normalizes():
 			unary(s.op, values, 0)
-		case len(maxima) == 0:
-			unary(s.op, values, highest(values))
 		default:
 			unary(s.op, values, maxima[s.index])
 		}

@@ -140,7 +140,7 @@ func TestEvaluatorEqualsAPlainInterpreter(t *testing.T) {
 		}
 		src := &table{p, columns}
 		whole, parts := make([]float64, places), make([]float64, places)
-		e.Eval(whole, p, src, 0, nil)
+		e.Eval(whole, p, src, 0, e.AppendMaxima(nil, p, src, places))
 		maxima, cut := e.AppendMaxima(nil, p, src, places), rng.IntN(places)
 		e.Eval(parts[cut:], p, src, cut, maxima)
 		e.Eval(parts[:cut], p, src, 0, maxima)
@@ -162,7 +162,6 @@ func TestEvalAllocatesNothing(t *testing.T) {
 	src, dst := &table{p, randomColumns(rand.New(rand.NewPCG(1, 1)), 500)}, make([]float64, 500)
 	var maxima []float64
 	if n := testing.AllocsPerRun(10, func() {
-		e.Eval(dst, p, src, 0, nil)
 		maxima = e.AppendMaxima(maxima[:0], p, src, len(dst))
 		e.Eval(dst, p, src, 0, maxima)
 	}); n != 0 {
@@ -211,7 +210,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		dst := make([]float64, 14)
-		new(Evaluator).Eval(dst, p, awkward{}, 0, nil)
+		new(Evaluator).Eval(dst, p, awkward{}, 0, new(Evaluator).AppendMaxima(nil, p, awkward{}, len(dst)))
 		for _, v := range dst {
 			if !(math.Abs(v) <= MaxValue) {
 				t.Fatalf("%q gives %v", src, v)

@@ -26,7 +26,7 @@ func TestPrecedence(t *testing.T) {
 			t.Fatalf("%q: %v", src, err)
 		}
 		got := []float64{0}
-		if new(Evaluator).Eval(got, p, nil, 0, nil); got[0] != want {
+		if new(Evaluator).Eval(got, p, nil, 0, new(Evaluator).AppendMaxima(nil, p, nil, len(got))); got[0] != want {
 			t.Errorf("%q is %v, want %v", src, got[0], want)
 		}
 	}

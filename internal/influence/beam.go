@@ -15,9 +15,9 @@ type beam struct {
 	earlier int32 // the previous beam into the same cell, or -1
 }
 
-// expandRoot casts beams over all that the current root sees, breadth first. On a grid that order brings
-// the two halves of a beam that a cell's corner split to the next cell together,
-// so they merge again and each cell is visited once.
+// expandRoot casts beams over all that the current root sees, breadth first. On a
+// grid that order brings the two halves of a beam that a cell's corner split to the
+// next cell together, so they merge again and each cell is visited once.
 func (w *Walker) expandRoot() {
 	w.beams, w.head = w.beams[:0], 0
 	w.queueBeam(w.root.Cell, fullCircle)

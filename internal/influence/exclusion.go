@@ -43,8 +43,7 @@ func (x *exclusionBorder) find(excluded *areaSet, at graph.Vec, reach float64) {
 		return
 	}
 	l := x.level
-	room := graph.Vec{X: reach, Y: reach + l.DefaultReach().Vertical, Z: reach}
-	x.cells = l.AppendCellsIn(x.cells[:0], graph.Box{Min: at.Sub(room), Max: at.Add(room)})
+	x.cells = l.AppendCellsIn(x.cells[:0], graph.Box{Min: at, Max: at}.Grown(reach, reach+l.DefaultReach().Vertical))
 	for _, c := range x.cells {
 		if !excluded.has(l.CellArea(c)) {
 			continue

@@ -1,5 +1,14 @@
 package influence
 
+import "github.com/kehai-mesh/kehai/pkg/graph"
+
+// At returns the weight of one node.
+func (m Map) At(n graph.NodeID) uint16 {
+	var weight [1]float64
+	m.AddValues(weight[:], []graph.NodeID{n}, 1)
+	return uint16(weight[0])
+}
+
 // AddPortably is AddTo without assembly.
 func (m Map) AddPortably(sums []int64, scale int64, dirty []bool) {
 	addPortable(m, sums, scale, dirty)

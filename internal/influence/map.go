@@ -86,17 +86,6 @@ func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 	}
 }
 
-// At returns the weight of one node.
-func (m Map) At(n graph.NodeID) uint16 { return m.weightIn(m.seek(n), n) }
-
-// weightIn returns n's weight if the ith block, which need not exist, has it.
-func (m Map) weightIn(i int, n graph.NodeID) uint16 {
-	if i < m.blocks() && m.block(i).number() == int(n>>blockShift) {
-		return m.block(i).weight(int(n))
-	}
-	return 0
-}
-
 // AddValues adds weight times scale to dst[i] for each nodes[i]. It is fastest
 // if the nodes ascend.
 func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
@@ -108,7 +97,10 @@ func (m Map) AddValues(dst []float64, nodes []graph.NodeID, scale float64) {
 		for at < m.blocks() && m.block(at).number() < int(n>>blockShift) {
 			at++
 		}
-		if w := m.weightIn(at, n); w != 0 {
+		if at == m.blocks() || m.block(at).number() != int(n>>blockShift) {
+			continue
+		}
+		if w := m.block(at).weight(int(n)); w != 0 {
 			dst[i] += float64(scale * float64(w))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -68,18 +69,16 @@ func (a *asker) keepTo(rules *route.Rules) {
 	}
 }
 
-// keepToRoute keeps the asker to the links and areas of a route, if one is named.
-func (a *asker) keepToRoute(name string) *msg.Error {
+// findRoute returns the route of a name, or nil if the name is empty.
+func (a *asker) findRoute(name string) (*config.Route, *msg.Error) {
 	if name == "" {
-		return nil
+		return nil, nil
 	}
-	cfg := a.snapshot.Config
-	index, err := cfg.Route(name)
+	index, err := a.snapshot.Config.Route(name)
 	if err != nil {
-		return msg.Errorf(msg.CodeUnknownName, "%v", err)
+		return nil, msg.Errorf(msg.CodeUnknownName, "%v", err)
 	}
-	a.keepTo(&cfg.Routes[index].Rules)
-	return nil
+	return &a.snapshot.Config.Routes[index], nil
 }
 
 // setMe says where the asker is. It must come before bind.

@@ -24,10 +24,7 @@ type claim struct {
 // are answered in their order, so the answers do not depend on Workers.
 func (a *Answerer) Best(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.BestQuery) []msg.BestAnswer {
 	var claims []claim // only the goroutine with the claiming rows touches it
-	b := batch[msg.BestQuery, msg.BestAnswer, *msg.BestAnswer]{
-		ctx: ctx, snapshot: s, now: now, queries: qs, answers: make([]msg.BestAnswer, len(qs)),
-	}
-	b.one = func(w *scratch, q *msg.BestQuery, out *msg.BestAnswer) *msg.Error {
+	return answerAll(ctx, a, s, now, qs, isClaiming, func(w *scratch, q *msg.BestQuery, out *msg.BestAnswer) *msg.Error {
 		if !isClaiming(q) {
 			return best(w, q, nil, out)
 		}
@@ -36,9 +33,7 @@ func (a *Answerer) Best(ctx context.Context, s *snapshot.Snapshot, now time.Time
 			claims = append(claims, claim{s.Config.Level.Up().In(out.Spots[0].At), q.Claim})
 		}
 		return err
-	}
-	b.run(a, isClaiming)
-	return b.answers
+	})
 }
 
 func isClaiming(q *msg.BestQuery) bool { return q.Claim > 0 }
@@ -50,8 +45,10 @@ func best(w *scratch, q *msg.BestQuery, claims []claim, out *msg.BestAnswer) *ms
 	if err := w.begin(&q.Asker); err != nil {
 		return err
 	}
-	if err := w.asker.keepToRoute(q.Route); err != nil {
+	if route, err := w.asker.findRoute(q.Route); err != nil {
 		return err
+	} else if route != nil {
+		w.asker.keepTo(&route.Rules)
 	}
 	me, err := w.asker.place("at", q.At, &out.Stamp)
 	if err != nil {

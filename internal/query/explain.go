@@ -25,7 +25,7 @@ const (
 // Explain returns each query's value at its point, the value there of each of
 // its terms, and the agents that add most to them.
 func (a *Answerer) Explain(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.ExplainQuery) []msg.ExplainAnswer {
-	return answerAll(ctx, a, s, now, qs, explain)
+	return answerAll(ctx, a, s, now, qs, nil, explain)
 }
 
 func explain(w *scratch, q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error {
@@ -115,8 +115,7 @@ func sourceBounds(cfg *config.Config, kind int, spot graph.Spot) graph.Box {
 	// An agent snaps to a cell and then to a node of it, and the spot reads the
 	// nodes of its own cell.
 	reach += cfg.Reach.Side + float64(3*cfg.Level.Spacing())
-	room := graph.Vec{X: reach, Y: reach, Z: reach}
-	return graph.Box{Min: spot.Pos.Sub(room), Max: spot.Pos.Add(room)}
+	return graph.Box{Min: spot.Pos, Max: spot.Pos}.Grown(reach, reach)
 }
 
 // mayReach is a quick test that spares computing the maps of distant agents.

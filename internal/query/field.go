@@ -5,14 +5,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// Field returns a formula's value at every node, as a faction reads it. faction
-// may be empty if the formula needs none. Errors are of type *msg.Error.
-func (a *Answerer) Field(s *snapshot.Snapshot, formula, faction string) ([]float64, error) {
-	return a.FieldFor(s, formula, msg.Asker{Faction: faction})
-}
-
-// FieldFor is Field for any asker.
-func (a *Answerer) FieldFor(s *snapshot.Snapshot, formula string, asker msg.Asker) ([]float64, error) {
+// Field returns a formula's value at every node, as an asker reads it. Errors are of type *msg.Error.
+func (a *Answerer) Field(s *snapshot.Snapshot, formula string, asker msg.Asker) ([]float64, error) {
 	w := a.acquire(s)
 	defer w.release()
 	if err := w.begin(&asker); err != nil {

@@ -13,7 +13,7 @@ import (
 // Path returns the cheapest way for each query. With Options.Background, a path
 // by a named route may come from a tick a little before s, which it then names.
 func (a *Answerer) Path(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.PathQuery) []msg.PathAnswer {
-	return answerAll(ctx, a, s, now, qs, func(w *scratch, q *msg.PathQuery, out *msg.PathAnswer) *msg.Error {
+	return answerAll(ctx, a, s, now, qs, nil, func(w *scratch, q *msg.PathQuery, out *msg.PathAnswer) *msg.Error {
 		pf := &w.path
 		pf.began = time.Now()
 		if err := w.begin(&q.Asker); err != nil {

@@ -28,16 +28,15 @@ func (pf *pathFinder) choosePricing(q *msg.PathQuery) *msg.Error {
 	if err := checkPath(q); err != nil {
 		return err
 	}
+	named, err := pf.asker.findRoute(q.Route)
+	if err != nil {
+		return err
+	}
+	pf.pricing = pricing{route: named}
 	cfg := pf.asker.snapshot.Config
-	pf.pricing = pricing{}
 	rules := cfg.Plain
-	if q.Route != "" {
-		index, err := cfg.Route(q.Route)
-		if err != nil {
-			return msg.Errorf(msg.CodeUnknownName, "%v", err)
-		}
-		pf.route = &cfg.Routes[index]
-		rules = pf.route.Rules
+	if named != nil {
+		rules = named.Rules
 	}
 	kinds, err := linkKinds(q.Links)
 	if err != nil {

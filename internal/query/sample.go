@@ -13,7 +13,7 @@ import (
 // Error, as have the rows not yet answered when ctx ends. The same holds for
 // Best, Explain and Path.
 func (a *Answerer) Sample(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.SampleQuery) []msg.SampleAnswer {
-	return answerAll(ctx, a, s, now, qs, func(w *scratch, q *msg.SampleQuery, out *msg.SampleAnswer) *msg.Error {
+	return answerAll(ctx, a, s, now, qs, nil, func(w *scratch, q *msg.SampleQuery, out *msg.SampleAnswer) *msg.Error {
 		spot, err := beginSample(w, q, &out.Stamp)
 		if err == nil {
 			out.Value = w.eval.valueAt(spot, wholeFormula)

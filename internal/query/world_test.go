@@ -132,7 +132,7 @@ func (a *arena) best(q msg.BestQuery) msg.BestAnswer {
 
 func (a *arena) field(formula string, asker msg.Asker) []float64 {
 	a.tb.Helper()
-	field, err := a.Answerer().FieldFor(a.Snapshot(), formula, asker)
+	field, err := a.Answerer().Field(a.Snapshot(), formula, asker)
 	if err != nil {
 		a.tb.Fatal(err)
 	}

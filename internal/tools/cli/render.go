@@ -190,7 +190,7 @@ func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
 func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg.PathQuery, o *render.Options, report *renderReport) (err error) {
 	answerer := query.New(query.Options{})
 	if c.Formula != "" {
-		if o.Heat, err = answerer.FieldFor(s, c.Formula, c.Asker.asker()); err != nil {
+		if o.Heat, err = answerer.Field(s, c.Formula, c.Asker.asker()); err != nil {
 			return err
 		}
 	}

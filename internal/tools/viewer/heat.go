@@ -61,7 +61,7 @@ func (h *heat) read(a *query.Answerer, s *snapshot.Snapshot, r reading) *heatInf
 			break
 		}
 		var err error
-		if field, err = a.FieldFor(s, formula, r.asker()); err == nil {
+		if field, err = a.Field(s, formula, r.asker()); err == nil {
 			info.Formula = formula
 			break
 		}

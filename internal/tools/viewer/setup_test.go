@@ -163,7 +163,7 @@ func array[T uint8 | uint16 | uint32 | uint64 | float32](f *frame, name string) 
 func (p *page) wantHeat(y *yard, formula string, view rect) {
 	p.tb.Helper()
 	s := y.latest.Get()
-	field, err := y.world.Answerer().Field(s, formula, "red")
+	field, err := y.world.Answerer().Field(s, formula, msg.Asker{Faction: "red"})
 	testenv.Check(p.tb, err)
 	for n, want := range field {
 		at := s.Config.Level.NodePos(graph.NodeID(n))

@@ -93,8 +93,8 @@ func MapIndex(cfg *config.Config, name string) int {
 }
 
 // Values fills dst with the formula's value at each of the nodes, which is
-// fastest if they ascend. normalize and invert take these nodes for the whole
-// extent, unless LevelMaxima or SetMaxima has been called since Bind.
+// fastest if they ascend. If the formula normalizes, LevelMaxima, MaximaOver or
+// SetMaxima must have been called since Bind.
 func (r *Reader) Values(dst []float64, nodes []graph.NodeID) {
 	r.nodes, r.wholeLevel = nodes, false
 	r.eval.Eval(dst[:len(nodes)], r.program, r, 0, r.maxima)
