@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"image/color"
+	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -250,8 +251,12 @@ func (d *drill) draw() {
 	for _, s := range answer.Spots {
 		o.Markers = append(o.Markers, render.Marker{At: graph.UpY.In(s.At), Color: color.Black, Label: "spot"})
 	}
+	img, err := render.Draw(d.level, o)
+	if err != nil {
+		d.Fatal(err)
+	}
 	var picture bytes.Buffer
-	if err := render.PNG(&picture, d.level, o); err != nil {
+	if err := png.Encode(&picture, img); err != nil {
 		d.Fatal(err)
 	}
 	name := strings.ReplaceAll(strings.ToLower(d.title), " ", "-") + ".png"
