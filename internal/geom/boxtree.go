@@ -35,8 +35,9 @@ func (t *BoxTree) Leaves() []Box { return t.tiers[0] }
 func (t *BoxTree) Bounds() Box { return t.tiers[len(t.tiers)-1][0] }
 
 // Overlapping visits the leaves that overlap b, in ascending order, until visit returns false.
-func (t *BoxTree) Overlapping(b Box, visit func(leaf int) bool) {
-	t.descend(len(t.tiers)-1, 0, &b, visit)
+// It reports whether that never happened.
+func (t *BoxTree) Overlapping(b Box, visit func(leaf int) bool) bool {
+	return t.descend(len(t.tiers)-1, 0, &b, visit)
 }
 
 func (t *BoxTree) descend(tier, first int, b *Box, visit func(int) bool) bool {
@@ -71,9 +72,8 @@ func NearPairs(boxes []Box, side, vertical float64, visit func(i, j int) bool) b
 	}
 	tree, going := NewBoxTree(leaves), true
 	for i := 0; i < len(order) && going; i++ {
-		tree.Overlapping(leaves[i].Grown(side, vertical), func(j int) bool {
-			going = j <= i || visit(int(order[i]), int(order[j]))
-			return going
+		going = tree.Overlapping(leaves[i].Grown(side, vertical), func(j int) bool {
+			return j <= i || visit(int(order[i]), int(order[j]))
 		})
 	}
 	return going

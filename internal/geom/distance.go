@@ -5,7 +5,7 @@ import "math"
 // ClosestXZ returns the point of the segment from a to b that is closest to v in plan, and its
 // share of the way. At either end it is that end exactly.
 func (v Vec) ClosestXZ(a, b Vec) (closest Vec, share float64) {
-	switch share = v.XZ().Project(a.XZ(), b.XZ()); share {
+	switch share = (Vec2{v.X, v.Z}).Project(Vec2{a.X, a.Z}, Vec2{b.X, b.Z}); share {
 	case 0:
 		return a, 0
 	case 1:

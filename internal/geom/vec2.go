@@ -48,11 +48,8 @@ func (p Vec2) Within(q Vec2, d float64) bool {
 
 // Project returns how far from a to b, between 0 and 1, that segment comes closest to p.
 func (p Vec2) Project(a, b Vec2) float64 {
-	d := b.Sub(a)
-	if d == (Vec2{}) {
-		return 0
-	}
-	return Clamp(p.Sub(a).Dot(d)/d.Dot(d), 0, 1)
+	x, z := b.X-a.X, b.Z-a.Z // written out, so that the function is inlined
+	return Clamp((float64((p.X-a.X)*x)+float64((p.Z-a.Z)*z))/(float64(x*x)+float64(z*z)), 0, 1)
 }
 
 // Closest returns the point of the segment from a to b that is closest to p.

@@ -113,12 +113,8 @@ func (b *Blocked) BlocksSight(p, q Vec) bool {
 }
 
 // anyNear reports whether test holds for any of the gates that may overlap a box.
-func (b *Blocked) anyNear(near Box, test func(gate int) bool) (found bool) {
-	b.tree.Overlapping(near, func(i int) bool {
-		found = test(i)
-		return !found
-	})
-	return found
+func (b *Blocked) anyNear(near Box, test func(gate int) bool) bool {
+	return !b.tree.Overlapping(near, func(i int) bool { return !test(i) })
 }
 
 // Leaving returns the gates as they block someone who sets out from p. A gate that p is in shrinks

@@ -80,13 +80,15 @@ func Build(m *Mesh, o Options) (*Level, error) {
 func newLevel(s settings, areas areaTable, polygons []build.Polygon, layout build.Layout) *Level {
 	l := &Level{
 		settings: s, areas: areas, cellStart: layout.CellStart,
-		polygons: make([]polygon, len(polygons)),
+		surfaces: make([]geom.Surface, len(polygons)),
+		polyArea: make([]AreaID, len(polygons)),
 		cellPoly: make([]PolyID, len(layout.CellPolygon)),
 		edges:    make([]Edge, len(layout.Corners)),
 		nodePos:  make([]Vec, layout.NumNodes),
 	}
 	for i, p := range polygons {
-		l.polygons[i] = polygon{p.Surface, AreaID(p.Area)}
+		l.surfaces[i], l.polyArea[i] = p.Surface, AreaID(p.Area)
+		l.surfaces[i].Detail = slices.Clone(p.Surface.Detail) // now, so that they lie together in memory
 	}
 	for c, id := range layout.CellPolygon {
 		l.cellPoly[c] = PolyID(id)

@@ -20,11 +20,11 @@ func Decode(data []byte) (*Level, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Level{hash: new(lazyHash)}
+	sum := fileHash(data)
+	l := &Level{hash: func() string { return sum }, attachments: map[string][]byte{}}
 	if err := l.read(&reader{data: body}, version); err != nil {
 		return nil, fmt.Errorf("the level file is malformed: %w; import the navmesh again", err)
 	}
-	l.hash.once.Do(func() { l.hash.hex = fmt.Sprintf("%x", data[len(data)-sha256.Size:]) })
 	return l, nil
 }
 
@@ -68,12 +68,14 @@ func (l *Level) read(r *reader, version uint32) error {
 		links[i] = r.link()
 	}
 	geometry := r.triangles()
+	last := ""
 	for i := range r.count(8, math.MaxInt32) {
-		l.attachments = append(l.attachments, attachment{string(r.blob()), bytes.Clone(r.blob())})
-		if i > 0 && l.attachments[i-1].name >= l.attachments[i].name {
+		name := string(r.blob())
+		if i > 0 && last >= name {
 			r.fail("the attachments are out of order")
 			break
 		}
+		l.attachments[name], last = bytes.Clone(r.blob()), name
 	}
 	if version == defaultsVersion {
 		for range l.areas.names {
@@ -110,12 +112,13 @@ func (l *Level) read(r *reader, version uint32) error {
 }
 
 func (l *Level) readPolygons(r *reader) {
-	l.polygons = make([]polygon, r.count(polygonBytes, 2*build.MaxCells))
-	counts, total := make([]uint32, len(l.polygons)), uint64(0) // of detail triangles
-	for i := range l.polygons {
-		p := &l.polygons[i]
-		p.Base, p.SlopeX, p.SlopeZ, counts[i], p.area = r.vec(), r.f64(), r.f64(), r.u32(), AreaID(r.u8())
-		if int(p.area) >= len(l.areas.names) || p.IsTooSteep() {
+	l.surfaces = make([]geom.Surface, r.count(polygonBytes, 2*build.MaxCells))
+	l.polyArea = make([]AreaID, len(l.surfaces))
+	counts, total := make([]uint32, len(l.surfaces)), uint64(0) // of detail triangles
+	for i := range l.surfaces {
+		p := &l.surfaces[i]
+		p.Base, p.SlopeX, p.SlopeZ, counts[i], l.polyArea[i] = r.vec(), r.f64(), r.f64(), r.u32(), AreaID(r.u8())
+		if int(l.polyArea[i]) >= len(l.areas.names) || p.IsTooSteep() {
 			r.fail("a polygon has an unknown area or an impossible slope")
 		}
 		total += uint64(counts[i])
@@ -129,7 +132,7 @@ func (l *Level) readPolygons(r *reader) {
 		r.fail("a detail triangle has no area")
 	}
 	for i, n := range counts {
-		l.polygons[i].Detail, detail = detail[:n], detail[n:]
+		l.surfaces[i].Detail, detail = detail[:n], detail[n:]
 	}
 }
 
@@ -140,7 +143,7 @@ func (l *Level) readCells(r *reader) {
 	edges := uint64(0)
 	for c := range l.cellPoly {
 		polygon, sides := r.u32(), r.u32()
-		if uint(polygon) >= uint(len(l.polygons)) || sides < 3 {
+		if uint(polygon) >= uint(len(l.surfaces)) || sides < 3 {
 			r.fail("a cell has an unknown polygon or fewer than three edges")
 		}
 		edges += uint64(sides)

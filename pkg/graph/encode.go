@@ -3,19 +3,21 @@ package graph
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"maps"
 	"math"
+	"slices"
 )
 
 // Encode returns the level's file. Equal levels give equal bytes.
 func (l *Level) Encode() []byte {
 	detail := 0
-	for i := range l.polygons {
-		detail += len(l.polygons[i].Detail)
+	for i := range l.surfaces {
+		detail += len(l.surfaces[i].Detail)
 	}
-	size := 4096 + polygonBytes*len(l.polygons) + cellBytes*len(l.cellPoly) + edgeBytes*len(l.edges) +
+	size := 4096 + polygonBytes*len(l.surfaces) + cellBytes*len(l.cellPoly) + edgeBytes*len(l.edges) +
 		triangleBytes*(detail+len(l.Geometry())) + linkBytes*len(l.links)
-	for _, a := range l.attachments {
-		size += len(a.data)
+	for _, data := range l.attachments {
+		size += len(data)
 	}
 	w := make(writer, headerBytes, size)
 
@@ -25,16 +27,16 @@ func (l *Level) Encode() []byte {
 	for _, name := range l.areas.names {
 		w.blob([]byte(name))
 	}
-	w.count(len(l.polygons))
-	for _, p := range l.polygons {
+	w.count(len(l.surfaces))
+	for i, p := range l.surfaces {
 		w.vec(p.Base)
 		w.floats(p.SlopeX, p.SlopeZ)
 		w.count(len(p.Detail))
-		w.u8(uint8(p.area))
+		w.u8(uint8(l.polyArea[i]))
 	}
 	w.count(detail)
-	for i := range l.polygons {
-		w.triangles(l.polygons[i].Detail)
+	for i := range l.surfaces {
+		w.triangles(l.surfaces[i].Detail)
 	}
 	w.count(len(l.cellPoly))
 	for c, polygon := range l.cellPoly {
@@ -54,9 +56,9 @@ func (l *Level) Encode() []byte {
 	w.count(len(l.Geometry()))
 	w.triangles(l.Geometry())
 	w.count(len(l.attachments))
-	for _, a := range l.attachments {
-		w.blob([]byte(a.name))
-		w.blob(a.data)
+	for _, name := range slices.Sorted(maps.Keys(l.attachments)) {
+		w.blob([]byte(name))
+		w.blob(l.attachments[name])
 	}
 	version := uint32(plainVersion)
 	if l.hasDefaults() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -89,23 +90,27 @@ func writeAtomically(path string, data []byte) error {
 	return os.Rename(f.Name(), path)
 }
 
-type lazyHash struct {
-	once sync.Once
-	hex  string
-}
-
 // Hash returns the checksum of the level's file in hex. Equal levels have equal hashes.
-func (l *Level) Hash() string {
-	l.hash.once.Do(func() {
-		data := l.Encode()
-		l.hash.hex = hex.EncodeToString(data[len(data)-sha256.Size:])
-	})
-	return l.hash.hex
-}
+func (l *Level) Hash() string { return l.hash() }
+
+func fileHash(file []byte) string { return hex.EncodeToString(file[len(file)-sha256.Size:]) }
 
 // clone returns a level that shares l's slices, for the caller to change before anyone sees it.
 func (l *Level) clone() *Level {
 	next := *l
-	next.hash = new(lazyHash)
+	next.hash = sync.OnceValue(func() string { return fileHash(next.Encode()) })
 	return &next
 }
+
+// WithAttachment returns a level whose file also carries a copy of data under a name, in place of
+// any that had that name. It is for work done once at import, such as a routing order.
+func (l *Level) WithAttachment(name string, data []byte) *Level {
+	next := l.clone()
+	next.attachments = map[string][]byte{}
+	maps.Copy(next.attachments, l.attachments)
+	next.attachments[name] = bytes.Clone(data)
+	return next
+}
+
+// Attachment returns the data attached under a name, or nil. The level does not check what it holds.
+func (l *Level) Attachment(name string) []byte { return l.attachments[name] }

@@ -40,9 +40,9 @@ func (l *Level) index() {
 
 // detailBounds returns a box round the detail triangles of each polygon.
 func (l *Level) detailBounds() []Box {
-	boxes := make([]Box, len(l.polygons))
+	boxes := make([]Box, len(l.surfaces))
 	for i := range boxes {
-		boxes[i] = l.polygons[i].DetailBounds()
+		boxes[i] = l.surfaces[i].DetailBounds()
 	}
 	return boxes
 }

@@ -53,14 +53,15 @@ type Level struct {
 	settings
 	areas areaTable
 
-	polygons  []polygon
+	surfaces  []geom.Surface // by PolyID; each fills one cache line
+	polyArea  []AreaID
 	cellPoly  []PolyID
 	cellStart []uint32 // cell c has edges[cellStart[c]:cellStart[c+1]]
 	edges     []Edge
 	links     []Link
 
 	geometry    geom.TriangleTree
-	attachments []attachment // in order of name
+	attachments map[string][]byte
 
 	// The rest is derived from the fields above.
 	groundArea    float64
@@ -74,7 +75,7 @@ type Level struct {
 	cellTree      geom.BoxTree // one leaf a cell
 	nodeTree      geom.BoxTree // one leaf for every nodesPerLeaf nodes
 	locator       locator
-	hash          *lazyHash
+	hash          func() string // worked out once
 }
 
 // The settings are what a level was built for. Each has a method of the same name on [Level].
@@ -82,12 +83,6 @@ type settings struct {
 	up                       Axis
 	metre, spacing, climb    float64
 	agentRadius, agentHeight float64
-}
-
-// A polygon is the ground that its cells lie on.
-type polygon struct {
-	geom.Surface
-	area AreaID
 }
 
 // Up returns the axis that is up in the level's own coordinates.
@@ -118,7 +113,7 @@ func (l *Level) Bounds() Box { return l.bounds }
 func (l *Level) Areas() []string { return l.areas.names }
 
 // NumPolygons returns the number of convex polygons before cutting.
-func (l *Level) NumPolygons() int { return len(l.polygons) }
+func (l *Level) NumPolygons() int { return len(l.surfaces) }
 
 // NumCells returns the number of cells.
 func (l *Level) NumCells() int { return len(l.cellPoly) }
@@ -141,10 +136,10 @@ func (l *Level) NodeCells(n NodeID) [2]CellID { return l.nodeCells[n] }
 
 // Height returns the height of a cell's ground at a point that is in the cell in plan.
 // It follows the navmesh's detail triangles where there are any.
-func (l *Level) Height(c CellID, x, z float64) float64 { return l.polygons[l.cellPoly[c]].Height(x, z) }
+func (l *Level) Height(c CellID, x, z float64) float64 { return l.surfaces[l.cellPoly[c]].Height(x, z) }
 
 // CellArea returns a cell's type of ground.
-func (l *Level) CellArea(c CellID) AreaID { return l.polygons[l.cellPoly[c]].area }
+func (l *Level) CellArea(c CellID) AreaID { return l.polyArea[l.cellPoly[c]] }
 
 // CellPolygon returns the polygon that a cell was cut from.
 func (l *Level) CellPolygon(c CellID) PolyID { return l.cellPoly[c] }

@@ -68,14 +68,12 @@ const maxNeighbours = 512
 
 // flatAround reports whether all ground within side of a flat box, in plan, is at its height.
 func (l *Level) flatAround(b Box, side float64) bool {
-	flat, seen := true, 0
-	l.cellTree.Overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
+	seen := 0
+	return l.cellTree.Overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
 		other := &l.cellTree.Leaves()[c]
 		seen++
-		flat = other.Min.Y == b.Min.Y && other.Max.Y == b.Min.Y && seen <= maxNeighbours
-		return flat
+		return other.Min.Y == b.Min.Y && other.Max.Y == b.Min.Y && seen <= maxNeighbours
 	})
-	return flat
 }
 
 // clearance returns the least difference in height between c and the cells that reach further than

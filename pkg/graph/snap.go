@@ -93,21 +93,13 @@ func (l *Level) search(p Vec, r Reach) (Spot, bool) {
 		}
 		s := l.ClosestIn(CellID(c), p)
 		side, rise := s.Pos.DistXZ(p), s.Pos.Y-p.Y
-		up := weighted(rise)
+		up := max(float64(overheadWeight*rise), -rise)
 		if score := float64(side*side) + float64(up*up); score < bestScore && side <= r.Side && math.Abs(rise) <= r.Vertical {
 			best, bestScore = s, score
 		}
 		return true
 	})
 	return best, best.Cell != NoCell
-}
-
-// weighted returns how far away ground counts as that is rise above a point.
-func weighted(rise float64) float64 {
-	if rise > 0 {
-		return float64(overheadWeight * rise)
-	}
-	return -rise
 }
 
 // ClosestIn returns the point of a cell that is nearest to p in plan, on the cell's ground.
