@@ -60,14 +60,14 @@ func findLevel(top fields, override string) (string, error) {
 	if named.isNull() {
 		return "", named.errorf("no level is named; add a line such as \"level: harbor.kehai\", or pass --level")
 	}
-	path, err := named.text()
+	path := named.text("text")
 	if os.PathSeparator == '/' {
 		path = strings.ReplaceAll(path, `\`, "/")
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(named.file), path)
 	}
-	return path, err
+	return path, *named.fault
 }
 
 // A FileStamp changes when a file is written. It is zero for one that is missing.

@@ -21,12 +21,14 @@ const (
 	mapping
 )
 
-// A value is one part of a world file, with its place for errors.
+// A value is one part of a world file, with its place for errors. Reading it as what it is
+// not gives a zero result and notes the fault. The file's first fault is the one reported.
 type value struct {
-	file string
-	line int
-	path string // such as profiles.soldier.threat.range
-	key  string // in the mapping that holds it
+	fault *error // shared by the file's values
+	file  string
+	line  int
+	path  string // such as profiles.soldier.threat.range
+	key   string // in the mapping that holds it
 
 	shape    shape
 	scalar   string // as written, without quotes
@@ -59,53 +61,54 @@ func (v *value) describe() string {
 	return "empty"
 }
 
-// expected refuses v for not being what the field takes.
-func (v *value) expected(what string) error {
-	hint := ""
-	if strings.ContainsAny(v.scalar, ":=") {
-		hint = " (write \"key: value\", with a colon and a space)"
+func (v *value) refuse(format string, args ...any) {
+	if *v.fault == nil {
+		*v.fault = v.errorf(format, args...)
 	}
-	return v.errorf("this must be %s, but it is %s%s", what, v.describe(), hint)
 }
 
-func (v *value) text() (string, error) {
-	if v.shape != scalar {
-		return "", v.expected("text")
+// check refuses v for an error that is not nil.
+func (v *value) check(err error) {
+	if err != nil {
+		v.refuse("%w", err)
 	}
-	return strings.TrimSpace(v.scalar), nil
+}
+
+// must reports ok, and if that is false refuses v for not being what the field takes.
+func (v *value) must(ok bool, what string) bool {
+	switch {
+	case ok:
+	case strings.ContainsAny(v.scalar, ":="):
+		v.refuse("this must be %s, but it is %s (write \"key: value\", with a colon and a space)", what, v.describe())
+	default:
+		v.refuse("this must be %s, but it is %s", what, v.describe())
+	}
+	return ok
+}
+
+func (v *value) text(what string) string {
+	v.must(v.shape == scalar, what)
+	return strings.TrimSpace(v.scalar)
 }
 
 // number returns v, which must lie from low to high.
-func (v *value) number(low, high float64) (float64, error) {
-	if v.shape != scalar {
-		return 0, v.expected("a number")
+func (v *value) number(low, high float64) float64 {
+	x, err := textfile.Number(strings.ReplaceAll(v.text("a number"), "_", ""))
+	if v.check(err); x < low || x > high {
+		v.refuse("%g is out of range; give a number from %g to %g", x, low, high)
 	}
-	x, err := textfile.Number(strings.ReplaceAll(strings.TrimSpace(v.scalar), "_", ""))
-	if err != nil {
-		return 0, v.errorf("%w", err)
-	}
-	if x < low || x > high {
-		return 0, v.errorf("%g is out of range; give a number from %g to %g", x, low, high)
-	}
-	return x + 0, nil // adding 0 turns -0 into 0
+	return x + 0 // adding 0 turns -0 into 0
 }
 
-// numbers returns a list of count numbers, shown in errors by example.
-func (v *value) numbers(count int, example string) ([]float64, error) {
-	if v.shape != list {
-		return nil, v.expected("a list such as " + example)
+// numbers fills dst from a list of that many numbers, shown in errors by example.
+func (v *value) numbers(dst []float64, example string) {
+	if v.must(v.shape == list, "a list such as "+example); len(v.children) != len(dst) {
+		v.refuse("this has %d numbers and needs %d, as in %s; decimals take a point, not a comma", len(v.children), len(dst), example)
+		return
 	}
-	if len(v.children) != count {
-		return nil, v.errorf("this has %d numbers and needs %d, as in %s; decimals take a point, not a comma", len(v.children), count, example)
-	}
-	values := make([]float64, count)
 	for i, item := range v.children {
-		var err error
-		if values[i], err = item.number(-msg.MaxCoordinate, msg.MaxCoordinate); err != nil {
-			return nil, err
-		}
+		dst[i] = item.number(-msg.MaxCoordinate, msg.MaxCoordinate)
 	}
-	return values, nil
 }
 
 // truth returns v as a boolean, and whether it is one.
@@ -120,15 +123,17 @@ func (v *value) truth() (truth, ok bool) {
 }
 
 // choice returns the index of v among fixed words, in any letter case.
-func (v *value) choice(what string, words ...string) (int, error) {
-	if v.shape != scalar {
-		return 0, v.expected("one of " + strings.Join(words, ", "))
+func (v *value) choice(what string, words ...string) int {
+	return v.index(what, strings.ToLower(v.text("one of "+strings.Join(words, ", "))), words)
+}
+
+// index returns the place in names of a name that v gives.
+func (v *value) index(what, name string, names []string) int {
+	index := slices.Index(names, name)
+	if index < 0 && *v.fault == nil {
+		v.refuse("%s", suggest.Unknown(what, name, names))
 	}
-	index := slices.Index(words, strings.ToLower(strings.TrimSpace(v.scalar)))
-	if index < 0 {
-		return 0, v.errorf("%s", suggest.Unknown(what, v.scalar, words))
-	}
-	return index, nil
+	return max(index, 0)
 }
 
 // items returns the items of a list. A lone value stands for a list of one.
@@ -140,21 +145,15 @@ func (v *value) items() []*value {
 }
 
 // indices returns the ascending places in names of the names that v lists.
-func (v *value) indices(what string, names []string) ([]int, error) {
-	var found []int
+func (v *value) indices(what string, names []string) (found []int) {
 	for _, item := range v.items() {
-		name, err := item.text()
-		if err != nil {
-			return nil, item.expected("a name")
-		}
-		index := slices.Index(names, name)
-		if index < 0 {
-			return nil, item.errorf("%s", suggest.Unknown(what, name, names))
-		}
-		found = append(found, index)
+		found = append(found, item.index(what, item.text("a name"), names))
+	}
+	if *v.fault != nil {
+		return nil
 	}
 	slices.Sort(found)
-	return slices.Compact(found), nil
+	return slices.Compact(found)
 }
 
 // fields are the entries of a mapping whose keys are fixed.
@@ -164,11 +163,9 @@ type fields struct {
 }
 
 // fields checks that v is a mapping, or empty, with no keys but these, in any letter case.
-func (v *value) fields(keys ...string) (fields, error) {
+func (v *value) fields(keys ...string) fields {
 	f := fields{whole: v, byKey: map[string]*value{}}
-	if v.shape != mapping && v.shape != null {
-		return f, v.expected("a mapping with keys from " + strings.Join(keys, ", "))
-	}
+	v.must(v.shape == mapping || v.isNull(), "a mapping with keys from "+strings.Join(keys, ", "))
 	for _, child := range v.children {
 		key := strings.ToLower(child.key)
 		_, notNumber := textfile.Number(key)
@@ -176,18 +173,18 @@ func (v *value) fields(keys ...string) (fields, error) {
 		at.line = child.line
 		switch {
 		case f.byKey[key] != nil:
-			return f, child.errorf("this duplicate key is also at line %d; keep one of them", f.byKey[key].line)
+			child.refuse("this duplicate key is also at line %d; keep one of them", f.byKey[key].line)
 		case slices.Contains(keys, key):
 			f.byKey[key] = child
 		case child.isNull() && notNumber == nil:
-			return f, at.errorf("there is a stray %s after a comma; write decimals with a point, as in 1.5", key)
+			at.refuse("there is a stray %s after a comma; write decimals with a point, as in 1.5", key)
 		case child.isNull() && strings.ContainsAny(key, ":="):
-			return f, at.errorf("%s is not a key and a value; write \"key: value\", with a colon and a space", textfile.Quote(child.key))
+			at.refuse("%s is not a key and a value; write \"key: value\", with a colon and a space", textfile.Quote(child.key))
 		default:
-			return f, at.errorf("%s", suggest.Unknown("key", child.key, keys))
+			at.index("key", child.key, keys)
 		}
 	}
-	return f, nil
+	return f
 }
 
 // get returns the entry with the key. One that was left out is null, and placed at the mapping.
@@ -195,15 +192,14 @@ func (f fields) get(key string) *value {
 	if v := f.byKey[key]; v != nil {
 		return v
 	}
-	return &value{file: f.whole.file, line: f.whole.line, path: join(f.whole.path, key), key: key}
+	return &value{fault: f.whole.fault, file: f.whole.file, line: f.whole.line, path: join(f.whole.path, key), key: key}
 }
 
 // setNumber stores the entry with the key in target, unless it was left out.
-func (f fields) setNumber(target *float64, key string, low, high float64) (err error) {
+func (f fields) setNumber(target *float64, key string, low, high float64) {
 	if v := f.byKey[key]; v != nil {
-		*target, err = v.number(low, high)
+		*target = v.number(low, high)
 	}
-	return err
 }
 
 // A naming says what one section of the file may call its entries.
@@ -214,35 +210,31 @@ type naming struct {
 }
 
 // entries returns the entries of a mapping whose keys are the user's names, in order of name.
-func (v *value) entries(n naming) ([]*value, error) {
-	if v.shape != mapping && v.shape != null {
-		return nil, v.expected("a mapping, with a line \"name: ...\" for each " + n.what)
-	}
+func (v *value) entries(n naming) []*value {
+	v.must(v.shape == mapping || v.isNull(), "a mapping, with a line \"name: ...\" for each "+n.what)
 	if len(v.children) > n.most {
-		return nil, v.errorf("there are %d of these and the limit is %d; merge or remove some", len(v.children), n.most)
+		v.refuse("there are %d of these and the limit is %d; merge or remove some", len(v.children), n.most)
 	}
 	for _, child := range v.children {
-		if err := n.check(child, child.key); err != nil {
-			return nil, err
-		}
+		n.check(child, child.key)
 	}
-	byKey := func(a, b *value) int { return cmp.Compare(a.key, b.key) }
-	return slices.SortedFunc(slices.Values(v.children), byKey), nil
+	if *v.fault != nil {
+		return nil
+	}
+	return slices.SortedFunc(slices.Values(v.children), func(a, b *value) int { return cmp.Compare(a.key, b.key) })
 }
 
-func (n naming) check(at *value, name string) error {
+func (n naming) check(at *value, name string) {
 	quoted := textfile.Quote(name)
 	switch {
 	case !n.inFormulas && !msg.ValidName(name):
-		return at.errorf("%s cannot name a %s; use 1 to %d letters, digits, _ or -", quoted, n.what, msg.MaxNameBytes)
+		at.refuse("%s cannot name a %s; use 1 to %d letters, digits, _ or -", quoted, n.what, msg.MaxNameBytes)
 	case !n.inFormulas:
-		return nil
 	case !msg.ValidName(name) || strings.Contains(name, "-") || name[0] >= '0' && name[0] <= '9':
-		return at.errorf("%s cannot name a %s, because formulas use the name; use 1 to %d letters, digits or _, and do not start with a digit", quoted, n.what, msg.MaxNameBytes)
+		at.refuse("%s cannot name a %s, because formulas use the name; use 1 to %d letters, digits or _, and do not start with a digit", quoted, n.what, msg.MaxNameBytes)
 	case formula.Reserved(name):
-		return at.errorf("%s is reserved, because formulas give it a meaning of their own; choose another name for the %s", quoted, n.what)
+		at.refuse("%s is reserved, because formulas give it a meaning of their own; choose another name for the %s", quoted, n.what)
 	}
-	return nil
 }
 
 func keysOf(entries []*value) []string {

@@ -54,7 +54,7 @@ func parseYAML(file string, src []byte) (root *value, err error) {
 	if err != nil {
 		return nil, syntaxError(file, text, err)
 	}
-	c := converter{file: file, anchors: map[string]*value{}}
+	c := converter{file: file, fault: new(error), anchors: map[string]*value{}}
 	for _, document := range tree.Docs {
 		if _, directive := document.Body.(*ast.DirectiveNode); directive || document.Body == nil {
 			continue
@@ -153,12 +153,13 @@ func syntaxError(file, text string, err error) error {
 // A converter builds values from syntax, copying what each alias stands for.
 type converter struct {
 	file    string
+	fault   *error
 	anchors map[string]*value
 	values  int
 }
 
 func (c *converter) at(node ast.Node, path string) *value {
-	v := &value{file: c.file, path: path}
+	v := &value{file: c.file, fault: c.fault, path: path}
 	if t := node.GetToken(); t != nil {
 		v.line = t.Position.Line
 	}
