@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/pprof"
-	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
 )
 
@@ -30,10 +30,7 @@ func (b *bench) profileSelf(ctx context.Context, dir string) error {
 	if err := pprof.StartCPUProfile(&profile); err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(b.Duration):
-	}
+	sleep.For(ctx, b.Duration)
 	pprof.StopCPUProfile()
 	return os.WriteFile(filepath.Join(dir, generator+".cpu.pprof"), profile.Bytes(), 0o644)
 }

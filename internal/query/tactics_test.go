@@ -249,7 +249,7 @@ func (d *drill) draw() {
 		o.Markers = append(o.Markers, marker)
 	}
 	for _, s := range answer.Spots {
-		o.Markers = append(o.Markers, render.Marker{At: graph.UpY.In(s.At), Color: color.Black, Label: "spot"})
+		o.Markers = append(o.Markers, render.Marker{At: graph.UpY.In(s.At), Color: color.RGBA{A: 255}, Label: "spot"})
 	}
 	img, err := render.Draw(d.level, o)
 	if err != nil {

@@ -95,14 +95,8 @@ func (c *Client) Agents(ctx context.Context) ([]msg.Agent, error) {
 
 func (c *Client) maxAgeMS() float64 { return float64(c.options.MaxAge) / float64(time.Millisecond) }
 
-// An answer is a pointer to one of the answer types.
-type answer[A any] interface {
-	*A
-	Stamped() *msg.Stamp
-}
-
 // askOne asks a single query, whose refusal is the call's error.
-func askOne[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, query Q) (A, error) {
+func askOne[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, query Q) (A, error) {
 	ctx, cancel := c.callContext(ctx)
 	defer cancel()
 	var one A
@@ -117,7 +111,7 @@ func askOne[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Qu
 }
 
 // ask answers a batch of any size.
-func ask[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, fresh func(*Q) *msg.Fresh) ([]A, error) {
+func ask[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, fresh func(*Q) *msg.Fresh) ([]A, error) {
 	ctx, cancel := c.callContext(ctx)
 	defer cancel()
 	if c.options.MaxAge > 0 {
@@ -142,7 +136,7 @@ func ask[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.Query
 }
 
 // askInRequests answers queries in as many requests as their size and their answers' size call for.
-func askInRequests[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, answers []A) error {
+func askInRequests[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q, answers []A) error {
 	for n := len(queries); len(queries) > 0; {
 		n = min(n, len(queries))
 		got, err := sendQueries[A, PA](ctx, c, t, queries[:n])
@@ -168,7 +162,7 @@ func askInRequests[A any, PA answer[A], Q any](ctx context.Context, c *Client, t
 }
 
 // sendQueries sends one Request, and returns the answers to one or more of its leading queries.
-func sendQueries[A any, PA answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q) ([]A, error) {
+func sendQueries[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q) ([]A, error) {
 	var response msg.Response[A]
 	var decodeErr error
 	refusals := 0
@@ -219,7 +213,7 @@ func sendQueries[A any, PA answer[A], Q any](ctx context.Context, c *Client, t m
 }
 
 // sharedRefusal returns the error that refuses a whole response, or that all its answers have.
-func sharedRefusal[A any, PA answer[A]](r *msg.Response[A]) *msg.Error {
+func sharedRefusal[A any, PA msg.Answer[A]](r *msg.Response[A]) *msg.Error {
 	if r.Error != nil {
 		return r.Error
 	}

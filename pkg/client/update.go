@@ -90,28 +90,18 @@ func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ac
 }
 
 func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (wait func() (msg.Ack, error)) {
-	var badTTLs map[int]*msg.Error // the rows that the columns cannot carry
+	var kept []msg.Agent // a copy for Reword, since the caller may reuse agents
 	finish := c.start(ctx, op, len(agents), func(p *pendingUpdate) {
 		p.packer = packers.Get().(*batch.Packer)
 		p.update, p.rows = p.packer.Pack(agents[p.first:], c.maxPayload())
-		if len(p.update.TTL) == 0 {
-			return
-		}
-		for row := p.first; row < p.first+p.rows; row++ {
-			if err := batch.CheckTTL(agents[row].TTL); err != nil {
-				if badTTLs == nil {
-					badTTLs = map[int]*msg.Error{}
-				}
-				badTTLs[row] = err
-			}
+		if kept == nil && len(p.update.TTL) > 0 && slices.ContainsFunc(agents[p.first:][:p.rows], batch.NeedsRewording) {
+			kept = slices.Clone(agents)
 		}
 	})
 	return sync.OnceValues(func() (msg.Ack, error) {
 		ack, err := finish()
-		for i, e := range ack.Errors {
-			if cause := badTTLs[e.Row]; cause != nil {
-				ack.Errors[i].Code, ack.Errors[i].Message = cause.Code, cause.Message
-			}
+		if kept != nil {
+			batch.Reword(&ack, kept)
 		}
 		return ack, err
 	})

@@ -57,6 +57,12 @@ type Stamp struct {
 // Stamped returns s. Through it, code can reach the Stamp of any answer.
 func (s *Stamp) Stamped() *Stamp { return s }
 
+// An Answer is a pointer to one of the answer types, for generic code.
+type Answer[A any] interface {
+	*A
+	Stamped() *Stamp
+}
+
 // A SampleQuery asks for a formula's value at a point.
 type SampleQuery struct {
 	Fresh

@@ -2,8 +2,8 @@ package batch
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -45,19 +45,14 @@ func appendRows(dst []msg.RowError, groups []msg.RowGroup, firstRow, rows int) [
 func Reword(ack *msg.Ack, agents []msg.Agent) {
 	for i := range ack.Errors {
 		e := &ack.Errors[i]
-		if cause := CheckTTL(agents[e.Row].TTL); cause != nil {
-			e.Code, e.Message = cause.Code, cause.Message
+		if ttl := agents[e.Row].TTL; badTTL(ttl) {
+			e.Code, e.Message = msg.CodeInvalid, fmt.Sprintf("the time to live %v is not from 0 to %d days", ttl, int(MaxTTL.Hours()/24))
 		}
 	}
 }
 
-// CheckTTL refuses a time to live that the column cannot hold.
-func CheckTTL(ttl time.Duration) *msg.Error {
-	if badTTL(ttl) {
-		return msg.Errorf(msg.CodeInvalid, "the time to live %v is not from 0 to %d days", ttl, int(MaxTTL.Hours()/24))
-	}
-	return nil
-}
+// NeedsRewording reports whether Reword has anything to say of an agent.
+func NeedsRewording(a msg.Agent) bool { return badTTL(a.TTL) }
 
 // FirstError returns why an update failed, or else why its first refused row was refused.
 func FirstError(ack msg.Ack, err error) error {

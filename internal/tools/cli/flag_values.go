@@ -3,10 +3,10 @@ package cli
 import (
 	"encoding"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -15,18 +15,9 @@ type point msg.Point
 
 // UnmarshalText reads X,Y,Z. It allows spaces, and the brackets that JSON puts round a point.
 func (p *point) UnmarshalText(text []byte) error {
-	parts := strings.Split(strings.Trim(string(text), "[]() "), ",")
-	if len(parts) != len(p) {
-		return fmt.Errorf("%.80q is not a point: want three numbers, X,Y,Z", text)
-	}
-	for i, part := range parts {
-		f, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
-		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-			return fmt.Errorf("%.80q is not a point: %.40q is not a finite number", text, part)
-		}
-		p[i] = f
-	}
-	return nil
+	values, err := flagNumbers("the point", strings.Trim(string(text), "[]() "), "X,Y,Z")
+	copy(p[:], values)
+	return err
 }
 
 // An agentID is a flag's value. It is decimal, as in a CSV file.
@@ -47,12 +38,9 @@ type degrees float64
 
 // UnmarshalText reads a number.
 func (d *degrees) UnmarshalText(text []byte) error {
-	f, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	if err != nil {
-		return fmt.Errorf("%.40q is not a number of degrees", text)
-	}
+	f, err := textfile.Number(strings.TrimSpace(string(text)))
 	*d = degrees(f)
-	return nil
+	return err
 }
 
 // A named is a flag's value of the form NAME=VALUE. *T must have UnmarshalText.
@@ -68,4 +56,20 @@ func (n *named[T]) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%.80q has no name: want NAME=VALUE", text)
 	}
 	return any(&n.value).(encoding.TextUnmarshaler).UnmarshalText([]byte(value))
+}
+
+// flagNumbers reads as many numbers, with commas between, as form shows.
+func flagNumbers(what, text, form string) ([]float64, error) {
+	parts := strings.Split(text, ",")
+	if len(parts) != strings.Count(form, ",")+1 {
+		return nil, fmt.Errorf("%s is %s; give %s", what, textfile.Quote(text), form)
+	}
+	values := make([]float64, len(parts))
+	for i, part := range parts {
+		var err error
+		if values[i], err = textfile.Number(strings.TrimSpace(part)); err != nil {
+			return nil, fmt.Errorf("%s: %w", what, err)
+		}
+	}
+	return values, nil
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
-	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/tools/render"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -138,22 +137,6 @@ func (c *renderCmd) options() (render.Options, error) {
 		o.View = &graph.Box{Min: graph.Vec{X: min(v[0], v[2]), Z: min(v[1], v[3])}, Max: graph.Vec{X: max(v[0], v[2]), Z: max(v[1], v[3])}}
 	}
 	return o, nil
-}
-
-// flagNumbers reads as many numbers, with commas between, as form shows.
-func flagNumbers(flag, text, form string) ([]float64, error) {
-	parts := strings.Split(text, ",")
-	if len(parts) != strings.Count(form, ",")+1 {
-		return nil, fmt.Errorf("%s is %s; give %s", flag, textfile.Quote(text), form)
-	}
-	values := make([]float64, len(parts))
-	for i, part := range parts {
-		var err error
-		if values[i], err = textfile.Number(strings.TrimSpace(part)); err != nil {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		}
-	}
-	return values, nil
 }
 
 func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {

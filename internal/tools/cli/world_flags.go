@@ -70,10 +70,7 @@ func (s *worldFlags) open(ctx context.Context, out *output) (client.API, error) 
 }
 
 // askOne opens the world and asks it one query, whose refusal is the error.
-func askOne[Q, A any, PA interface {
-	*A
-	Stamped() *msg.Stamp
-}](ctx context.Context, out *output, s *worldFlags, query Q, call func(client.API, context.Context, []Q) ([]A, error)) (answer A, err error) {
+func askOne[Q, A any, PA msg.Answer[A]](ctx context.Context, out *output, s *worldFlags, query Q, call func(client.API, context.Context, []Q) ([]A, error)) (answer A, err error) {
 	world, err := s.open(ctx, out)
 	if err != nil {
 		return answer, err

@@ -76,7 +76,7 @@ func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Batt
 	level := field.World.Level
 	b := &Battle{
 		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
-		tally: Tally{Links: map[string]int{}}, gates: newGateWatch(),
+		tally: Tally{Links: map[string]int{}}, gates: gateWatch{shut: map[string]bool{}, bridgeAt: bridgeSeconds},
 	}
 	b.follower = newFollower(b)
 	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
-	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -118,7 +118,8 @@ func TestEveryBehaviourHappens(t *testing.T) {
 		t.Skip("it plays a minute of battle")
 	}
 	b := newBattle(t, theTown(t), 400, 1)
-	bridge := town.Gates[slices.IndexFunc(town.Gates, func(g town.Gate) bool { return g.Name == b.field.bridge })].Box
+	gates := b.field.World.Gates
+	bridge := gates[slices.IndexFunc(gates, func(g config.Gate) bool { return g.Name == b.field.bridge })].Box
 	bridge.Min.Y -= 0.5
 	var fledFrom, fledTo, frontTension, rearTension, holders, others float64
 	before := make([]npc, len(b.npcs))

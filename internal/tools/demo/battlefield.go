@@ -31,9 +31,9 @@ func Town() (*Battlefield, error) {
 		return nil, err
 	}
 	f := &Battlefield{ground: wander.Everywhere(level), bridge: "great_bridge"}
-	for side, base := range []graph.Box{town.RedBase, town.BlueBase} {
+	for side, base := range []graph.Vec{town.RedBase, town.BlueBase} {
 		var ok bool
-		if f.bases[side], ok = level.Snap(base.Min.Lerp(base.Max, 0.5), level.DefaultReach()); !ok {
+		if f.bases[side], ok = level.Snap(base, level.DefaultReach()); !ok {
 			return nil, errors.New("a base of the town is off its mesh")
 		}
 	}

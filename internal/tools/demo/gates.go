@@ -23,10 +23,6 @@ type gateWatch struct {
 	bridgeShut bool    // as the battle last left it
 }
 
-func newGateWatch() gateWatch {
-	return gateWatch{shut: map[string]bool{}, bridgeAt: bridgeSeconds}
-}
-
 // watchGates stops the NPCs whose way a gate has just cut, and has them ask again.
 func (b *Battle) watchGates(ctx context.Context) error {
 	g := &b.gates

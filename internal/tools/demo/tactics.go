@@ -196,15 +196,9 @@ func blast(id msg.AgentID, faction string, at msg.Point, strength float64, lasts
 	return msg.Agent{ID: id, At: at, Faction: faction, Profile: "blast", Strength: &strength, TTL: lasts}
 }
 
-// An answer is a pointer to one of msg's answer types.
-type answer[A any] interface {
-	*A
-	Stamped() *msg.Stamp
-}
-
 // ask sends a batch of queries and counts it. The answers are nil if the whole
 // batch failed; the error is that, or else the first refusal.
-func ask[Q, A any, P answer[A]](ctx context.Context, b *Battle, call func(context.Context, []Q) ([]A, error), queries []Q) ([]A, error) {
+func ask[Q, A any, P msg.Answer[A]](ctx context.Context, b *Battle, call func(context.Context, []Q) ([]A, error), queries []Q) ([]A, error) {
 	if len(queries) == 0 {
 		return nil, nil
 	}

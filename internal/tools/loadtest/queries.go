@@ -106,25 +106,20 @@ func (q *queryGenerator) next(spec *QuerySpec, n int, byID bool) request {
 			a := nextAsker()
 			goal := level.Up().Out(wander.Near(level, a.spot, within, q.rng).Pos)
 			return msg.PathQuery{Asker: a.Asker, From: a.at, To: goal, Avoid: a.danger, Route: spec.Route}
-		}, func(a *msg.PathAnswer) (*msg.Error, msg.PathStatus) { return a.Error, a.Status })
+		})
 	case msg.QueryBest:
 		return newRequest(n, client.API.Best, func() msg.BestQuery {
 			a := nextAsker()
 			return msg.BestQuery{Asker: a.Asker, At: a.at, Formula: a.danger, Radius: within, Lowest: true}
-		}, func(a *msg.BestAnswer) (*msg.Error, msg.PathStatus) { return a.Error, "" })
+		})
 	}
 	return newRequest(n, client.API.Sample, func() msg.SampleQuery {
 		a := nextAsker()
 		return msg.SampleQuery{Asker: a.Asker, At: a.at, Formula: a.danger}
-	}, func(a *msg.SampleAnswer) (*msg.Error, msg.PathStatus) { return a.Error, "" })
+	})
 }
 
-func newRequest[Q, A any](
-	n int,
-	call func(client.API, context.Context, []Q) ([]A, error),
-	next func() Q,
-	judge func(*A) (*msg.Error, msg.PathStatus),
-) request {
+func newRequest[Q, A any, PA msg.Answer[A]](n int, call func(client.API, context.Context, []Q) ([]A, error), next func() Q) request {
 	queries := make([]Q, n)
 	for i := range queries {
 		queries[i] = next()
@@ -135,10 +130,10 @@ func newRequest[Q, A any](
 		for i := range queries {
 			if err != nil {
 				out.errs = append(out.errs, err)
-			} else if refusal, status := judge(&answers[i]); refusal != nil {
+			} else if refusal := PA(&answers[i]).Stamped().Error; refusal != nil {
 				out.errs = append(out.errs, refusal)
-			} else if status != "" {
-				out.statuses[status]++
+			} else if path, ok := any(&answers[i]).(*msg.PathAnswer); ok {
+				out.statuses[path.Status]++
 			}
 		}
 		return out

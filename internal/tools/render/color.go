@@ -32,16 +32,7 @@ var (
 
 // Palette returns the i-th of a cycle of colours that are easy to tell apart.
 // It starts blue, red, green.
-func Palette(i int) color.Color { return palette[uint(i)%uint(len(palette))] }
-
-// opaque returns c, or fallback if c is nil.
-func opaque(c, fallback color.Color) color.RGBA {
-	if c == nil {
-		c = fallback
-	}
-	n := color.NRGBAModel.Convert(c).(color.NRGBA)
-	return color.RGBA{n.R, n.G, n.B, 255}
-}
+func Palette(i int) color.RGBA { return palette[uint(i)%uint(len(palette))] }
 
 func mix(a, b color.RGBA, share float64) color.RGBA {
 	channel := func(a, b uint8) uint8 { return uint8(float64(a) + (float64(b)-float64(a))*share + 0.5) }
@@ -64,5 +55,5 @@ func areaTint(name string, id graph.AreaID) color.RGBA {
 	case "grass":
 		return rgb(0x63b548)
 	}
-	return opaque(Palette(int(id)+3), nil)
+	return Palette(int(id) + 3)
 }

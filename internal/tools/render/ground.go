@@ -51,7 +51,7 @@ func (p *picture) fill(c graph.CellID, outline []point, colorAt func(graph.Vec) 
 func (p *picture) groundColor(c graph.CellID, height float64, plain graph.AreaID) color.RGBA {
 	shade := mix(lowGround, highGround, shareOf(height, p.view.Min.Y, p.view.Max.Y))
 	if p.Components {
-		return mix(shade, opaque(Palette(int(p.level.Component(c))), nil), 0.35)
+		return mix(shade, Palette(int(p.level.Component(c))), 0.35)
 	}
 	if area := p.level.CellArea(c); area != plain {
 		return mix(shade, areaTint(p.level.Areas()[area], area), 0.4)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"image/color"
 	"slices"
 
@@ -18,14 +19,14 @@ func (p *picture) drawOverlays(face *typeface) {
 		p.drawGate(g)
 	}
 	for i, path := range p.Paths {
-		p.drawPath(path, opaque(path.Color, Palette(i)))
+		p.drawPath(path, cmp.Or(path.Color, Palette(i)))
 	}
 	for _, m := range markers {
 		radius := max(1.5, min(0.5*p.level.Metre()*p.scale, 4))
 		if m.Label != "" {
 			radius = 5
 		}
-		p.plan.dot(p.project(m.At), radius, opaque(m.Color, ink))
+		p.plan.dot(p.project(m.At), radius, cmp.Or(m.Color, ink))
 	}
 	for _, g := range gates {
 		face.label(p.plan, p.project(graph.Vec{X: g.Box.Max.X, Z: (g.Box.Min.Z + g.Box.Max.Z) / 2}), g.Label)

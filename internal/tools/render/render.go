@@ -48,15 +48,15 @@ func (b *Band) has(p graph.Vec) bool           { return b.touches(p.Y, p.Y) }
 // A Path is drawn whole, whatever the band.
 type Path struct {
 	Points []graph.Vec
-	Links  []int       // segment i runs from point i to point i+1; those listed here are dashed
-	Color  color.Color // nil takes the next of the palette
-	Label  string      // for the legend; optional
+	Links  []int      // segment i runs from point i to point i+1; those listed here are dashed
+	Color  color.RGBA // zero takes the next of the palette
+	Label  string     // for the legend; optional
 }
 
 // A Marker is a dot, such as an agent. One with a label is larger, and has the label beside it.
 type Marker struct {
 	At    graph.Vec
-	Color color.Color // nil is dark grey
+	Color color.RGBA // zero is dark grey
 	Label string
 }
 

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -71,8 +72,7 @@ func (g *Ground) add(c graph.CellID) {
 
 // fanArea returns the area in plan of the triangle of corners 0, i-1 and i.
 func fanArea(edges []graph.Edge, i int) float64 {
-	b, c := edges[i-1].A.Sub(edges[0].A), edges[i].A.Sub(edges[0].A)
-	return max(0, b.X*c.Z-b.Z*c.X) / 2
+	return max(0, geom.Turn(edges[0].A, edges[i-1].A, edges[i].A)) / 2
 }
 
 // Area returns the area in plan.

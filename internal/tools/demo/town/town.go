@@ -23,34 +23,11 @@ const (
 	Grass
 )
 
-// Open places at street level. Each box is 3 m high, and may have a few obstacles in it.
+// The middle of each side's base, a little above the street.
 var (
-	RedBase   = place(4, 40, 92, 148)
-	BlueBase  = place(260, 296, 92, 148)
-	Courtyard = place(178, 234, 14, 64)
-	Market    = place(78, 134, 92, 148)
-	Square    = place(166, 222, 92, 148)
-	Park      = place(168, 238, 166, 228)
+	RedBase  = graph.Vec{X: 22, Y: 1.5, Z: 120}
+	BlueBase = graph.Vec{X: 278, Y: 1.5, Z: 120}
 )
-
-// A Gate is a doorway that WorldFile declares. All of them start open.
-type Gate struct {
-	Name string
-	Box  graph.Box
-}
-
-// Gates lists the town's gates in order of name. Shutting both of the courtyard's seals it.
-var Gates = []Gate{
-	{"blue_gate", place(256, 258, 114, 126)},
-	{"courtyard_south", place(200, 212, 66, 68)},
-	{"courtyard_west", place(174, 176, 36, 44)},
-	{"great_bridge", place(149, 151, 112, 128)},
-	{"red_gate", place(42, 44, 114, 126)},
-}
-
-func place(x0, x1, z0, z1 float64) graph.Box {
-	return graph.Box{Min: graph.Vec{X: x0, Z: z0}, Max: graph.Vec{X: x1, Y: 3, Z: z1}}
-}
 
 // Mesh returns the town's navmesh and collision geometry, without links.
 // Every part of it can be walked to from every other.

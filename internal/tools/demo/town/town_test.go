@@ -1,6 +1,7 @@
 package town
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
@@ -50,24 +51,19 @@ func TestNavmeshKeepsClearOfWallsAndLiesOnTheGround(t *testing.T) {
 	}
 }
 
-func TestWorldFileDeclaresTheGates(t *testing.T) {
-	w, err := config.Parse("town.yaml", []byte(WorldFile), mustLevel(t))
+func TestGatesSealTheCourtyard(t *testing.T) {
+	l := mustLevel(t)
+	w, err := config.Parse("town.yaml", []byte(WorldFile), l)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(w.Gates) != len(Gates) {
-		t.Fatalf("%d gates, want %d", len(w.Gates), len(Gates))
-	}
-	for i, g := range w.Gates {
-		if (Gate{g.Name, g.Box}) != Gates[i] {
-			t.Errorf("the world file has %v, want %v", g, Gates[i])
+	var doors []graph.Box
+	for _, g := range w.Gates {
+		if strings.HasPrefix(g.Name, "courtyard_") {
+			doors = append(doors, g.Box)
 		}
 	}
-}
-
-func TestGatesSealTheCourtyard(t *testing.T) {
-	l := mustLevel(t)
-	shut := l.Block([]graph.Box{Gates[1].Box, Gates[2].Box})
+	shut := l.Block(doors)
 	queue := []graph.CellID{testlevel.Snap(t, l, 190, 0, 40).Cell}
 	seen := map[graph.CellID]bool{graph.NoCell: true}
 	for ; len(queue) > 0; queue = queue[1:] {
