@@ -15,7 +15,7 @@ type point msg.Point
 
 // UnmarshalText reads X,Y,Z. It allows spaces, and the brackets that JSON puts round a point.
 func (p *point) UnmarshalText(text []byte) error {
-	values, err := flagNumbers("the point", strings.Trim(string(text), "[]() "), "X,Y,Z")
+	values, err := flagNumbers("the point", strings.Trim(string(text), "[]() "), "three numbers as X,Y,Z")
 	copy(p[:], values)
 	return err
 }

@@ -34,7 +34,7 @@ type agentColumns struct {
 type agentStream struct{ sent, next agentColumns }
 
 // addChanges adds the agents in view, unless the page has just those.
-func (c *agentStream) addChanges(f *frame, s *snapshot.Snapshot, scene *scene, view rect, wanted bool) {
+func (c *agentStream) addChanges(f *frame, s *snapshot.Snapshot, scene *scene, view graph.Box, wanted bool) {
 	next, sent := &c.next, &c.sent
 	next.reset()
 	if wanted {
@@ -58,9 +58,8 @@ func (c *agentColumns) reset() {
 }
 
 // gather fills c with at most limit of the agents in view.
-func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view rect, limit int) {
-	height := scene.surroundings().Y
-	low, high := graph.Vec{X: view.MinX, Y: -height, Z: view.MinZ}, graph.Vec{X: view.MaxX, Y: height, Z: view.MaxZ}
+func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view graph.Box, limit int) {
+	low, high := view.Min, view.Max
 	if low.X >= high.X || low.Z >= high.Z {
 		return
 	}

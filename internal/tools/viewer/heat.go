@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // patchNodes is how many nodes' heat is sent, or not sent, together. Nodes are
@@ -104,13 +105,13 @@ func (h *heat) encode(field []float64, info *heatInfo) {
 
 // addChanges adds the patches in view that the page does not have: their first nodes
 // in "heatPatches", and their codes one after another in "heat".
-func (h *heat) addChanges(f *frame, scene *scene, view rect) {
+func (h *heat) addChanges(f *frame, scene *scene, view graph.Box) {
 	h.patches, h.out = h.patches[:0], h.out[:0]
 	for i, bounds := range scene.patches {
 		first := i * patchNodes
 		end := min(first+patchNodes, len(h.codes))
 		codes, sent := h.codes[first:end], h.sent[first:end]
-		if !bounds.overlaps(view) || slices.Equal(codes, sent) {
+		if !bounds.Overlaps(view) || slices.Equal(codes, sent) {
 			continue
 		}
 		copy(sent, codes)

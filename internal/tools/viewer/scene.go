@@ -3,7 +3,9 @@ package viewer
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -18,7 +20,7 @@ type scene struct {
 	sceneInfo
 	level    *graph.Level
 	sections []section
-	patches  []rect // round the nodes of each patch of heat, and their cells
+	patches  []graph.Box // round the nodes of each patch of heat, and their cells
 }
 
 type sceneInfo struct {
@@ -46,10 +48,6 @@ type rect struct {
 	MinZ float64 `json:"minZ"`
 	MaxX float64 `json:"maxX"`
 	MaxZ float64 `json:"maxZ"`
-}
-
-func (r rect) overlaps(o rect) bool {
-	return r.MinX <= o.MaxX && o.MinX <= r.MaxX && r.MinZ <= o.MaxZ && o.MinZ <= r.MaxZ
 }
 
 func newScene(level *graph.Level) *scene {
@@ -106,13 +104,15 @@ func (s *scene) surroundings() graph.Vec {
 }
 
 // clip returns the part of a view that is within the surroundings.
-func (s *scene) clip(view *rect) rect {
+func (s *scene) clip(view *rect) graph.Box {
 	far := s.surroundings()
 	if view == nil {
-		return rect{-far.X, -far.Z, far.X, far.Z}
+		return graph.Box{Min: far.Scale(-1), Max: far}
 	}
-	within := func(v, limit float64) float64 { return max(-limit, min(v, limit)) }
-	return rect{within(view.MinX, far.X), within(view.MinZ, far.Z), within(view.MaxX, far.X), within(view.MaxZ, far.Z)}
+	within := func(x, y, z float64) graph.Vec {
+		return graph.Vec{X: geom.Clamp(x, -far.X, far.X), Y: y, Z: geom.Clamp(z, -far.Z, far.Z)}
+	}
+	return graph.Box{Min: within(view.MinX, -far.Y, view.MinZ), Max: within(view.MaxX, far.Y, view.MaxZ)}
 }
 
 // appendPoints appends points in mesh axes as scene coordinates, 3 float32 each.
@@ -159,12 +159,8 @@ func (s *scene) addLinks() {
 func (s *scene) boundPatches() {
 	// A node colours its own cells and, through their corners, the cells next to those.
 	margin := 2 * s.Spacing
+	s.patches = slices.Repeat([]graph.Box{geom.EmptyBox}, (s.Nodes+patchNodes-1)/patchNodes)
 	for n := range graph.NodeID(s.Nodes) {
-		p := s.in(s.level.NodePos(n))
-		if n%patchNodes == 0 {
-			s.patches = append(s.patches, rect{p.X, p.Z, p.X, p.Z})
-		}
-		b := &s.patches[n/patchNodes]
-		*b = rect{min(b.MinX, p.X-margin), min(b.MinZ, p.Z-margin), max(b.MaxX, p.X+margin), max(b.MaxZ, p.Z+margin)}
+		s.patches[n/patchNodes].Merge(new(geom.BoxOf(s.in(s.level.NodePos(n))).Grown(margin, 0)))
 	}
 }

@@ -167,7 +167,7 @@ func (p *page) wantHeat(y *yard, formula string, view rect) {
 	testenv.Check(p.tb, err)
 	for n, want := range field {
 		at := s.Config.Level.NodePos(graph.NodeID(n))
-		if view.overlaps(rect{at.X, at.Z, at.X, at.Z}) && math.Abs(p.heat[n]-want) > 0.004*math.Abs(want) {
+		if view.MinX <= at.X && at.X <= view.MaxX && view.MinZ <= at.Z && at.Z <= view.MaxZ && math.Abs(p.heat[n]-want) > 0.004*math.Abs(want) {
 			p.tb.Fatalf("%s at %v: the page has %v, want %v", formula, at, p.heat[n], want)
 		}
 	}
