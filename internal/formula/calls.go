@@ -2,6 +2,7 @@ package formula
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -20,16 +21,11 @@ var usage = map[string]string{
 	"visible":   "visible(point)",
 }
 
+// takes reports whether a function's usage allows so many arguments.
 func takes(name string, args int) bool {
-	switch name {
-	case "min", "max":
-		return args >= 2
-	case "clamp", "ring":
-		return args == 3
-	case "cone":
-		return args == 2
-	}
-	return args == 1
+	fixed, variadic := strings.CutSuffix(usage[name], ", ...)")
+	want := strings.Count(fixed, ",") + 1
+	return args == want || variadic && args > want
 }
 
 func (c *compiler) call(n *ast.CallNode) error {
@@ -92,21 +88,12 @@ func (c *compiler) layer(name string, args []ast.Node, column int) error {
 		return errorAt(column, "%s takes one name: a faction, allies, enemies, all, me or an agent named in the request", name)
 	}
 	t := Term{Reads: Layer, Kind: kind, Text: spell(name, who.Value), Column: column, NameColumn: columnOf(who)}
-	switch who.Value {
-	case "allies":
-		t.Who = Allies
-	case "enemies":
-		t.Who = Enemies
-	case "all":
-		t.Who = All
-	case "me":
-		t.Who = Me
-	default:
-		if faction := slices.Index(c.names.Factions, who.Value); faction >= 0 {
-			t.Who, t.Faction = Faction, faction
-		} else {
-			t.Who, t.Name = Named, who.Value
-		}
+	if subject, ok := subjects[who.Value]; ok {
+		t.Who = subject
+	} else if faction := slices.Index(c.names.Factions, who.Value); faction >= 0 {
+		t.Who, t.Faction = Faction, faction
+	} else {
+		t.Who, t.Name = Named, who.Value
 	}
 	c.term(t)
 	return nil

@@ -20,7 +20,7 @@ func Parse(src string, n *Names) (*Program, error) {
 	if err := checkText(src); err != nil {
 		return nil, err
 	}
-	tree, err := parser.ParseWithConfig(src, parserConfig())
+	tree, err := parser.ParseWithConfig(src, &conf.Config{Functions: parserBuiltins})
 	if err != nil {
 		return nil, syntaxError(src, err)
 	}
@@ -31,12 +31,8 @@ func Parse(src string, n *Names) (*Program, error) {
 	return c.program, nil
 }
 
-// parserConfig makes the parser read calls of its own built-in functions as
+// parserBuiltins makes the parser read calls of its own built-in functions as
 // plain calls, which leaves names like "count" and "find" free for kinds.
-func parserConfig() *conf.Config {
-	return &conf.Config{Functions: parserBuiltins}
-}
-
 var parserBuiltins = func() conf.FunctionsTable {
 	table := conf.FunctionsTable{}
 	for _, f := range builtin.Builtins {
@@ -147,7 +143,13 @@ func (c *compiler) expression(n ast.Node) error {
 	case *ast.CallNode:
 		return c.call(n)
 	case *ast.UnaryNode:
-		return c.signed(n)
+		switch n.Operator {
+		case "+":
+			return c.expression(n.Node)
+		case "-":
+			return c.apply(opNegate, n.Node)
+		}
+		return unknownOperator(n, n.Operator)
 	case *ast.BinaryNode:
 		op, ok := operators[n.Operator]
 		if !ok {
@@ -164,16 +166,6 @@ func unknownOperator(n ast.Node, operator string) error {
 		cure = logicHint
 	}
 	return errorAt(columnOf(n), "unexpected %q; %s", operator, cure)
-}
-
-func (c *compiler) signed(n *ast.UnaryNode) error {
-	switch n.Operator {
-	case "+":
-		return c.expression(n.Node)
-	case "-":
-		return c.apply(opNegate, n.Node)
-	}
-	return unknownOperator(n, n.Operator)
 }
 
 func (c *compiler) number(v float64) {
@@ -231,6 +223,7 @@ func (c *compiler) combine(op opcode) {
 
 func (c *compiler) namedMap(n *ast.IdentifierNode) error {
 	name := n.Value
+	_, isSubject := subjects[name]
 	switch {
 	case slices.Contains(c.names.Maps, name):
 		c.term(Term{Reads: NamedMap, Name: name, Text: name, Column: columnOf(n)})
@@ -239,7 +232,7 @@ func (c *compiler) namedMap(n *ast.IdentifierNode) error {
 		return errorAt(columnOf(n), "%s is a kind; say whose, as in %s(enemies)", name, name)
 	case slices.Contains(functions, name):
 		return errorAt(columnOf(n), "%s is a function; write %s", name, usage[name])
-	case slices.Contains(subjects, name) || slices.Contains(c.names.Factions, name):
+	case isSubject || slices.Contains(c.names.Factions, name):
 		return errorAt(columnOf(n), "%s has no value by itself; read a kind of it, as in KIND(%s)", name, name)
 	}
 	return errorAt(columnOf(n), "unknown map %q%s", name, hint(name, slices.Concat(c.names.Maps, c.names.Kinds)))

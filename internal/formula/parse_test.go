@@ -2,6 +2,7 @@ package formula
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -118,7 +119,7 @@ func TestWhatAFormulaNeeds(t *testing.T) {
 
 // Any name that is not reserved must work, the parser's own functions included.
 func TestReserved(t *testing.T) {
-	candidates := slices.Concat(subjects, functions, parserWords)
+	candidates := slices.Concat(slices.Collect(maps.Keys(subjects)), functions, parserWords)
 	for name := range parserBuiltins {
 		candidates = append(candidates, name)
 	}

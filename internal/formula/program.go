@@ -167,7 +167,7 @@ func errorAt(column int, format string, args ...any) error {
 }
 
 var (
-	subjects  = []string{"me", "all", "allies", "enemies"}
+	subjects  = map[string]Who{"me": Me, "all": All, "allies": Allies, "enemies": Enemies}
 	functions = []string{"min", "max", "clamp", "abs", "normalize", "invert", "interest", "ring", "cone", "visible"}
 	// parserWords are read by the parser as operators or literals.
 	parserWords = []string{
@@ -179,7 +179,8 @@ var (
 // Reserved reports whether the language has its own use for name, so that no
 // kind, faction, map, point or agent may have it.
 func Reserved(name string) bool {
-	return slices.Contains(subjects, name) || slices.Contains(functions, name) || slices.Contains(parserWords, name)
+	_, isSubject := subjects[name]
+	return isSubject || slices.Contains(functions, name) || slices.Contains(parserWords, name)
 }
 
 // hint ends a message about a mistyped name with the nearest valid one.
