@@ -23,11 +23,11 @@ const maxPrefetchBytes = 1024
 
 func addPortable(m Map, sums []int64, scale int64, dirty []bool) {
 	for ; len(m) >= blockBytes; m = m[blockBytes:] {
-		t := m.block(0)
-		first := t.number() << blockShift
+		b := m.block(0)
+		first := b.number() << blockShift
 		dirty[first>>ChunkShift] = true
 		part := (*[blockNodes]int64)(sums[first:])
-		low, high := binary.LittleEndian.Uint64(t[numberBytes:]), binary.LittleEndian.Uint64(t[numberBytes+8:])
+		low, high := binary.LittleEndian.Uint64(b[numberBytes:]), binary.LittleEndian.Uint64(b[numberBytes+8:])
 		part[0] += scale * int64(uint16(low))
 		part[1] += scale * int64(uint16(low>>16))
 		part[2] += scale * int64(uint16(low>>32))

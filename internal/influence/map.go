@@ -34,11 +34,11 @@ const (
 
 type block [blockBytes]byte
 
-func (t *block) number() int { return int(binary.LittleEndian.Uint32(t[:]) & numberMask) }
+func (b *block) number() int { return int(binary.LittleEndian.Uint32(b[:]) & numberMask) }
 
 // weight returns that of node n, which is in the block, or of the block's nth.
-func (t *block) weight(n int) uint16 {
-	return binary.LittleEndian.Uint16(t[numberBytes+n&(blockNodes-1)*weightBytes:])
+func (b *block) weight(n int) uint16 {
+	return binary.LittleEndian.Uint16(b[numberBytes+n&(blockNodes-1)*weightBytes:])
 }
 
 func (m Map) blocks() int { return len(m) / blockBytes }
@@ -57,14 +57,14 @@ func (m Map) Check(numNodes int) error {
 	}
 	end := 0
 	for i := range m.blocks() {
-		t := m.block(i)
-		first := t.number() << blockShift
+		b := m.block(i)
+		first := b.number() << blockShift
 		if first < end || first >= numNodes {
 			return fmt.Errorf("the map's block at node %d is out of order, or past the level's %d nodes", first, numNodes)
 		}
 		end = first + blockNodes
 		for n := first; n < end; n++ {
-			if w := t.weight(n); w > WeightOne || n >= numNodes && w != 0 {
+			if w := b.weight(n); w > WeightOne || n >= numNodes && w != 0 {
 				return fmt.Errorf("the map has a weight of %d at node %d; the most is %d, at %d nodes", w, n, WeightOne, numNodes)
 			}
 		}
@@ -76,9 +76,9 @@ func (m Map) Check(numNodes int) error {
 func (m Map) All() iter.Seq2[graph.NodeID, uint16] {
 	return func(yield func(graph.NodeID, uint16) bool) {
 		for i := range m.blocks() {
-			t := m.block(i)
+			b := m.block(i)
 			for k := range blockNodes {
-				if w := t.weight(k); w != 0 && !yield(graph.NodeID(t.number()<<blockShift+k), w) {
+				if w := b.weight(k); w != 0 && !yield(graph.NodeID(b.number()<<blockShift+k), w) {
 					return
 				}
 			}

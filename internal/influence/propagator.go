@@ -55,12 +55,12 @@ func (p *Propagator) spread(e *Emission, from graph.Spot, anchor Pose, shut *gra
 		w.straight = e.Spread == Sight
 		w.run(from)
 	}
-	cone := Cone{cosine: -1}
+	var cone Cone
 	if e.Cone != 0 {
 		cone = NewCone(from.Pos, anchor.Degrees(), e.Cone)
 	}
 	if (e.Spread == Radial || hasRays) && !p.startsExcluded(anchor, from, e) {
-		p.spreadStraight(e, from.Pos, &cone, shut)
+		p.spreadStraight(e, from, &cone, shut)
 	}
 	w.found.drain(&w.reached)
 	if e.Cone != 0 {
@@ -84,23 +84,20 @@ func (p *Propagator) startsExcluded(anchor Pose, from graph.Spot, e *Emission) b
 
 // spreadStraight gives its straight distance to each node in range and in the
 // cone that a radial emission reaches or any other sees.
-func (p *Propagator) spreadStraight(e *Emission, from graph.Vec, cone *Cone, shut *graph.Blocked) {
-	p.border.find(&p.Walker.excluded, from, e.Range)
-	p.nodes = p.level.AppendNodesWithin(p.nodes[:0], from, e.Range)
+func (p *Propagator) spreadStraight(e *Emission, from graph.Spot, cone *Cone, shut *graph.Blocked) {
+	p.border.find(&p.Walker.excluded, from.Pos, e.Range)
+	p.nodes = p.level.AppendNodesWithin(p.nodes[:0], from.Pos, e.Range)
 	for _, n := range p.nodes {
 		to := p.level.NodePos(n)
-		if e.Cone != 0 && !cone.Contains(to) || len(e.Exclude) > 0 && p.border.blocks(from, n) {
+		if e.Cone != 0 && !cone.Contains(to) || len(e.Exclude) > 0 && p.border.blocks(from.Pos, n) {
 			continue
 		}
-		distance := float32(from.Dist(to))
+		distance := float32(from.Pos.Dist(to))
 		if distance == p.Walker.found.distance[n] {
 			continue // a walk got here in a straight line, so a ray could add nothing
 		}
-		if e.Spread != Radial {
-			if a, b := sightLine(p.level, from, e.Eye, to); shut.BlocksSight(a, b) || !p.level.Sees(a, b) {
-				continue
-			}
+		if e.Spread == Radial || Sees(p.level, from, e.Eye, to, shut) {
+			p.Walker.found.set(n, distance)
 		}
-		p.Walker.found.set(n, distance)
 	}
 }

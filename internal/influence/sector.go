@@ -46,10 +46,10 @@ func sectorAbout(origin angle, lo, hi int64) sector {
 	return sector{origin + angle(lo), angle(hi - lo)}
 }
 
-// contains reports whether p is in w, or misses it by no more than the slack and
+// contains reports whether p is in s, or misses it by no more than the slack and
 // a short length.
-func (w sector) contains(p geom.Vec2, length float64) bool {
+func (s sector) contains(p geom.Vec2, length float64) bool {
 	a, perUnit := angleOf(p)
 	room := angleSlack + int64(length*perUnit)
-	return int64(a-w.lo+angle(room)) <= int64(w.width)+2*room
+	return int64(a-s.lo+angle(room)) <= int64(s.width)+2*room
 }

@@ -20,12 +20,7 @@ func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec, shut *grap
 		end, clear := l.Ray(from, to, shut)
 		return clear && math.Abs(end.Pos.Y-to.Y) <= l.Climb()
 	}
-	a, b := sightLine(l, from.Pos, eye, to)
-	return !shut.BlocksSight(a, b) && l.Sees(a, b)
-}
-
-func sightLine(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) (a, b graph.Vec) {
-	from.Y += eye
+	from.Pos.Y += eye
 	to.Y += targetHeight * l.Metre()
-	return from, to
+	return !shut.BlocksSight(from.Pos, to) && l.Sees(from.Pos, to)
 }

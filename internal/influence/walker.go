@@ -1,6 +1,7 @@
 package influence
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -83,8 +84,8 @@ func NewWalker(l *graph.Level) *Walker {
 
 // Walk returns the nodes within a walking distance of a spot. The result is
 // valid until w's next call.
-func (w *Walker) Walk(from graph.Spot, limit float64, g Filter) Reached {
-	w.begin(g, limit)
+func (w *Walker) Walk(from graph.Spot, limit float64, filter Filter) Reached {
+	w.begin(filter, limit)
 	w.run(from)
 	w.found.drain(&w.reached)
 	return w.reached
@@ -92,11 +93,11 @@ func (w *Walker) Walk(from graph.Spot, limit float64, g Filter) Reached {
 
 // Distance returns the walking distance between two spots, or +Inf if that is
 // over the limit.
-func (w *Walker) Distance(from, to graph.Spot, limit float64, g Filter) float64 {
+func (w *Walker) Distance(from, to graph.Spot, limit float64, filter Filter) float64 {
 	if from == to {
 		return 0
 	}
-	w.begin(g, limit)
+	w.begin(filter, limit)
 	w.target = to
 	w.run(from)
 	w.found.drain(&w.reached)
@@ -106,10 +107,10 @@ func (w *Walker) Distance(from, to graph.Spot, limit float64, g Filter) float64 
 	return w.toTarget
 }
 
-// begin prepares a walk of at most limit over the ground that g allows.
-func (w *Walker) begin(g Filter, limit float64) {
-	w.filter, w.excluded, w.limit = g, areaSetOf(g.Exclude), limit
-	w.restricted = g.Shut != nil || len(g.Exclude) > 0
+// begin prepares a walk of at most limit over the ground that filter allows.
+func (w *Walker) begin(filter Filter, limit float64) {
+	w.filter, w.excluded, w.limit = filter, areaSetOf(filter.Exclude), limit
+	w.restricted = filter.Shut != nil || len(filter.Exclude) > 0
 	w.straight, w.target.Cell, w.toTarget = false, graph.NoCell, math.Inf(1)
 }
 
@@ -149,7 +150,6 @@ func (w *Walker) start(from graph.Spot) {
 		w.push(root{Spot: from, id: noID})
 		return
 	}
-	excluded := w.excluded.has(w.level.CellArea(from.Cell))
 	edges := w.level.Edges(from.Cell)
 	for i, e := range edges {
 		a, b := e.A.XZ().Sub(from.Pos.XZ()), edges[after(edges, i)].A.XZ().Sub(from.Pos.XZ())
@@ -158,7 +158,7 @@ func (w *Walker) start(from graph.Spot) {
 			return
 		}
 	}
-	if excluded {
+	if w.excluded.has(w.level.CellArea(from.Cell)) {
 		return
 	}
 	for _, e := range edges {
@@ -198,14 +198,10 @@ func (w *Walker) visit(cell graph.CellID, rays sector) {
 	}
 }
 
+// arcID returns the root id of an arc's landing. The two directions of a link get different ones.
 func (w *Walker) arcID(arc *graph.Arc) uint32 {
-	id := 2 * (uint32(w.level.NumNodes()) + uint32(arc.Link))
-	from, to := arc.From, arc.To
-	if from.Cell != to.Cell {
-		if from.Cell > to.Cell {
-			id++
-		}
-	} else if from.Pos.X > to.Pos.X || from.Pos.X == to.Pos.X && from.Pos.Z > to.Pos.Z {
+	id, from, to := 2*(uint32(w.level.NumNodes())+uint32(arc.Link)), arc.From, arc.To
+	if cmp.Or(cmp.Compare(from.Cell, to.Cell), cmp.Compare(from.Pos.X, to.Pos.X), cmp.Compare(from.Pos.Z, to.Pos.Z)) > 0 {
 		id++
 	}
 	return id
@@ -236,4 +232,30 @@ func (w *Walker) pop() root {
 	w.roots[i] = last
 	w.roots = heap
 	return top
+}
+
+// HasClearance reports whether a node is off the edge of the ground, and no wall, shut
+// gate or excluded area is nearer to it in plan than the clearance.
+func (w *Walker) HasClearance(n graph.NodeID, clearance float64, filter Filter) bool {
+	w.begin(filter, clearance)
+	cells, at := w.level.NodeCells(n), w.level.NodePos(n).XZ()
+	if !w.open(cells[0]) || !w.open(cells[1]) {
+		return false
+	}
+	// The queue of beams serves to visit each cell once.
+	w.beams, w.head = w.beams[:0], 0
+	w.queueBeam(cells[0], fullCircle)
+	for ; w.head < len(w.beams) && clearance > 0; w.head++ {
+		edges := w.level.Edges(w.beams[w.head].cell)
+		for i, e := range edges {
+			if !within(e.A.XZ().Sub(at), edges[after(edges, i)].A.XZ().Sub(at), clearance*(1-1e-9)) {
+				continue
+			}
+			if !w.open(e.Across) {
+				return false
+			}
+			w.queueBeam(e.Across, fullCircle)
+		}
+	}
+	return true
 }
