@@ -12,6 +12,10 @@ func TestCacheAgreesWithAList(t *testing.T) {
 	const limit = 20
 	type entry struct{ key, value, cost int }
 	var list []entry // the most recently used first
+	trim := func(list []entry) []entry {
+		total := 0
+		return slices.DeleteFunc(list, func(e entry) bool { total += e.cost; return total > limit })
+	}
 	c, rng := lru.New[int, int](limit), rand.New(rand.NewPCG(1, 2))
 	for step := range 20_000 {
 		key := rng.IntN(12)
@@ -27,14 +31,18 @@ func TestCacheAgreesWithAList(t *testing.T) {
 			if cost <= limit {
 				list = slices.Insert(list, 0, entry{key, step, cost})
 			}
-			total := 0
-			list = slices.DeleteFunc(list, func(e entry) bool { total += e.cost; return total > limit })
+			list = trim(list)
 		default:
-			get := c.Get
+			var value int
+			ok := true
 			if op%2 == 0 {
-				get = func(key int) (int, bool) { return c.Find(func(k int) bool { return k == key }) }
+				value = c.FindOrPut(func(k int) bool { return k == key }, func() (int, int) { ok = false; return key, step })
+				if !ok {
+					list = trim(slices.Insert(list, 0, entry{key, step, 1}))
+				}
+			} else {
+				value, ok = c.Get(key)
 			}
-			value, ok := get(key)
 			if ok != (i >= 0) || ok && value != list[i].value {
 				t.Fatalf("step %d: key %d gives %d, %v; the list is %v", step, key, value, ok, list)
 			}

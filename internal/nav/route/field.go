@@ -42,9 +42,9 @@ type lazyTable struct {
 	filled []uint32 // by run: the query that filled it
 }
 
-func (z *lazyTable) fit(n int) {
-	if len(z.values) < n {
-		z.values, z.filled = make([]float32, n), make([]uint32, n>>runShift+1)
+func (t *lazyTable) fit(n int) {
+	if len(t.values) < n {
+		t.values, t.filled = make([]float32, n), make([]uint32, n>>runShift+1)
 	}
 }
 
@@ -176,14 +176,14 @@ func fitPlane(edges []graph.Edge, avoid []float32, origin geom.Vec2) plane {
 	}
 	share := 1 / float64(len(edges))
 	bits := func(avoid float32) int32 { return int32(math.Float32bits(float32(rate(float64(avoid))))) }
-	s := plane{low: low, high: high, lowRate: bits(low), highRate: bits(high)}
+	fit := plane{low: low, high: high, lowRate: bits(low), highRate: bits(high)}
 	if low < high && doubleArea > 0 && high > minRate-1 {
 		gradient := flux.Scale(2 / doubleArea)
-		s.dx, s.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
+		fit.dx, fit.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
 	}
 	centre := first.Sub(origin).Add(corners.Scale(share))
-	s.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(s.dx), Z: float64(s.dz)}))
-	return s
+	fit.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}))
+	return fit
 }
 
 // at returns the field at p, which is measured from the grid's origin.

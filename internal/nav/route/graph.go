@@ -59,29 +59,26 @@ const (
 	arcBudget = 130_000
 )
 
-// portalVertices returns the number of vertices that a portal gets.
-func (m *coarseMesh) portalVertices(s *side) int { return m.verticesOn(s.a.Dist(s.b)) }
-
-func (m *coarseMesh) verticesOn(width float64) int {
-	if width <= m.vertexGap {
+// portalVertices returns the number of vertices on a portal of some width, at about that gap.
+func portalVertices(width, gap float64) int {
+	if width <= gap {
 		return 1
 	}
-	return int(geom.Clamp(math.Ceil(width/m.vertexGap), 1, maxPortalVertices))
+	return int(geom.Clamp(math.Ceil(width/gap), 1, maxPortalVertices))
 }
 
 // finestVertexGap returns the least distance between a portal's vertices that keeps the graph
 // within arcBudget. More vertices choose better between ways round, and a small level can afford them.
 func (m *coarseMesh) finestVertexGap() float64 {
 	spacing := m.level.Spacing()
-	trial := *m
-	for trial.vertexGap = min(spacing/2, m.level.Metre()); trial.vertexGap < 4*spacing; trial.vertexGap *= 1.25 {
+	gap := min(spacing/2, m.level.Metre())
+	for ; gap < 4*spacing; gap *= 1.25 {
 		arcs := 0
 		for f := int32(0); int(f) < len(m.faces) && arcs <= arcBudget; f++ {
 			all := 0
-			outline := m.outline(f)
-			for i := range outline {
-				if outline[i].across != none {
-					count := trial.portalVertices(&outline[i])
+			for _, s := range m.outline(f) {
+				if s.across != none {
+					count := portalVertices(s.a.Dist(s.b), gap)
 					arcs, all = arcs+2*all*count, all+count
 				}
 			}
@@ -90,7 +87,7 @@ func (m *coarseMesh) finestVertexGap() float64 {
 			break
 		}
 	}
-	return trial.vertexGap
+	return gap
 }
 
 // Much of a navmesh is dead ends: trees of faces that hang off the rest by one portal. No way
@@ -136,7 +133,7 @@ func findDeadEnds(m *coarseMesh) []int32 {
 }
 
 // inDeadEnd reports whether a vertex is in a dead end or at its mouth.
-func (n *portalGraph) inDeadEnd(v int32) bool {
-	f := n.vertices[v].faces
-	return n.deadEndExit[f[0]] != none || f[1] != none && n.deadEndExit[f[1]] != none
+func (g *portalGraph) inDeadEnd(v int32) bool {
+	f := g.vertices[v].faces
+	return g.deadEndExit[f[0]] != none || f[1] != none && g.deadEndExit[f[1]] != none
 }

@@ -14,14 +14,14 @@ import (
 )
 
 func newPortalGraph(m *coarseMesh, o order) *portalGraph {
-	n := &portalGraph{coarseMesh: m, deadEndExit: findDeadEnds(m)}
-	b := graphBuilder{portalGraph: n, order: o}
+	g := &portalGraph{coarseMesh: m, deadEndExit: findDeadEnds(m)}
+	b := graphBuilder{portalGraph: g, order: o}
 	b.addPortalVertices()
 	b.addLinkVertices()
 	b.rank()
-	n.ofFace = csr.Group(len(m.faces), func(add func(int32, int32)) {
-		for v := range n.vertices {
-			for _, f := range n.vertices[v].faces {
+	g.ofFace = csr.Group(len(m.faces), func(add func(int32, int32)) {
+		for v := range g.vertices {
+			for _, f := range g.vertices[v].faces {
 				if f != none {
 					add(f, int32(v))
 				}
@@ -30,19 +30,19 @@ func newPortalGraph(m *coarseMesh, o order) *portalGraph {
 	})
 	b.addArcs()
 	b.numberProbes()
-	n.hierarchy = sync.OnceValue(func() *cch.Hierarchy { return cch.Contract(len(n.vertices), n.appendNeighbours) })
-	return n
+	g.hierarchy = sync.OnceValue(func() *cch.Hierarchy { return cch.Contract(len(g.vertices), g.appendNeighbours) })
+	return g
 }
 
 // appendNeighbours appends the vertices that the hierarchy must join to v. Joining all of a face's
 // vertices puts them on one line of ancestors, so a query can start from them together.
-func (n *portalGraph) appendNeighbours(dst []int32, v int32) []int32 {
-	for _, a := range n.arcs.Of(v) {
+func (g *portalGraph) appendNeighbours(dst []int32, v int32) []int32 {
+	for _, a := range g.arcs.Of(v) {
 		dst = append(dst, a.to)
 	}
-	for _, f := range n.vertices[v].faces {
+	for _, f := range g.vertices[v].faces {
 		if f != none {
-			dst = append(dst, n.ofFace.Of(f)...)
+			dst = append(dst, g.ofFace.Of(f)...)
 		}
 	}
 	return dst
@@ -76,11 +76,8 @@ func (b *graphBuilder) rankBetween(f, g, v int32) rank {
 func (b *graphBuilder) addVertex(at graph.Spot, faces, portals [2]int32) int32 {
 	v := int32(len(b.vertices))
 	b.vertices = append(b.vertices, vertex{at.Pos, faces, portals, int32(b.level.NearestNode(at))})
-	other := faces[1]
-	if other == none {
-		other = faces[0]
-	}
-	b.ranks = append(b.ranks, b.rankBetween(faces[0], other, v))
+	// A portal's second face is its higher one, and the end of a link has none.
+	b.ranks = append(b.ranks, b.rankBetween(faces[0], max(faces[0], faces[1]), v))
 	return v
 }
 
@@ -93,7 +90,7 @@ func (b *graphBuilder) addPortalVertices() {
 			if s.across < f {
 				continue
 			}
-			count := b.portalVertices(s)
+			count := portalVertices(s.a.Dist(s.b), b.vertexGap)
 			for k := range count {
 				p := s.a.Lerp(s.b, (float64(k)+0.5)/float64(count))
 				if back := b.portal(s.across, f, p); back != none {
@@ -119,10 +116,10 @@ func (b *graphBuilder) addLinkVertices() {
 		if f == none || g == none || a.From == a.To || b.shut.BlocksLink(a.From.Pos, a.To.Pos) {
 			continue
 		}
-		j := linkArc{end(a.From), end(a.To), int32(i)}
-		b.links = append(b.links, j)
+		l := linkArc{end(a.From), end(a.To), int32(i)}
+		b.links = append(b.links, l)
 		// One end is enough to separate the link's two regions.
-		v := min(j.from, j.to)
+		v := min(l.from, l.to)
 		if r := b.rankBetween(f, g, v); r.depth < b.ranks[v].depth {
 			b.ranks[v] = r
 		}
@@ -153,16 +150,16 @@ func (b *graphBuilder) rank() {
 		number[r.vertex], sorted[v] = int32(v), b.vertices[r.vertex]
 	}
 	b.vertices = sorted
-	for i, j := range b.links {
-		b.links[i].from, b.links[i].to = number[j.from], number[j.to]
+	for i, l := range b.links {
+		b.links[i].from, b.links[i].to = number[l.from], number[l.to]
 	}
 }
 
 func (b *graphBuilder) addArcs() {
 	links := csr.Group(len(b.vertices), func(add func(int32, linkArc)) {
-		for _, j := range b.links {
-			add(j.from, j)
-			add(j.to, j)
+		for _, l := range b.links {
+			add(l.from, l)
+			add(l.to, l)
 		}
 	})
 	most := len(links.Items)
@@ -191,13 +188,13 @@ func (b *graphBuilder) addArcs() {
 	}
 	for v := range int32(len(b.vertices)) {
 		addWalks(v, false)
-		for _, j := range links.Of(v) {
-			link := b.level.Arcs()[j.index]
-			a := arc{to: j.to, length: float32(min(link.Cost, maxArcCost)), link: 1 << link.Kind}
-			if j.to == v {
-				a.to, a.incoming = j.from, true
+		for _, l := range links.Of(v) {
+			link := b.level.Arcs()[l.index]
+			a := arc{to: l.to, length: float32(min(link.Cost, maxArcCost)), link: 1 << link.Kind}
+			if l.to == v {
+				a.to, a.incoming = l.from, true
 			}
-			b.arcs.Items, b.owner = append(b.arcs.Items, a), append(b.owner, ^j.index)
+			b.arcs.Items, b.owner = append(b.arcs.Items, a), append(b.owner, ^l.index)
 		}
 		b.deadEndArcs[v] = int32(len(b.arcs.Items))
 		addWalks(v, true)
@@ -209,10 +206,8 @@ func (b *graphBuilder) addArcs() {
 // only pay if the ground on one side is cheaper.
 func (b *graphBuilder) worthWalking(v, w int32) bool {
 	from, to := &b.vertices[v], &b.vertices[w]
-	if from.portals[0] == none || from.portals != to.portals {
-		return v != w
-	}
-	return v != w && b.faces[from.faces[0]].area != b.faces[from.faces[1]].area
+	alongPortal := from.portals[0] != none && from.portals == to.portals
+	return v != w && (!alongPortal || b.faces[from.faces[0]].area != b.faces[from.faces[1]].area)
 }
 
 // walk returns the arc from v to w across face f, with a probe every spacing or two.

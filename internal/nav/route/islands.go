@@ -118,8 +118,8 @@ func (r *reachable) from(t *Terrain, start int32) {
 func (r *reachable) closest(t *Terrain, p graph.Vec) graph.Spot {
 	groups := t.cellGroups()
 	best, least := graph.Spot{}, math.Inf(1)
-	look := func(b *cellGroup) {
-		for _, c := range b.cells {
+	look := func(group *cellGroup) {
+		for _, c := range group.cells {
 			if squaredGap(t.level.CellBounds(c), p) >= least {
 				continue
 			}
@@ -142,8 +142,8 @@ func (r *reachable) closest(t *Terrain, p graph.Vec) graph.Spot {
 	look(first)
 	for _, island := range r.list {
 		for i := groups.Start[island]; i < groups.Start[island+1]; i++ {
-			if b := &groups.Items[i]; b != first && squaredGap(b.bounds, p) < least {
-				look(b)
+			if group := &groups.Items[i]; group != first && squaredGap(group.bounds, p) < least {
+				look(group)
 			}
 		}
 	}

@@ -63,7 +63,7 @@ type side struct {
 // newCoarseMesh returns the mesh with some gates shut. A vertexGap of 0 asks for the finest that it can afford.
 func newCoarseMesh(l *graph.Level, r *regions, shut *graph.Blocked, vertexGap float64) *coarseMesh {
 	m := &coarseMesh{level: l, grid: r.grid, shut: shut, seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), epsilon: 1e-7 * l.Metre()}
-	m.assignFaces(r, shut)
+	m.assignFaces(r)
 	m.sides = make([]side, 0, 5*len(m.faces))
 	var border []borderEdge
 	for f := range int32(len(m.faces)) {
@@ -87,9 +87,9 @@ func newCoarseMesh(l *graph.Level, r *regions, shut *graph.Blocked, vertexGap fl
 
 func (m *coarseMesh) outline(f int32) []side { return m.sides[m.faces[f].first:m.faces[f].end] }
 
-func (m *coarseMesh) assignFaces(r *regions, shut *graph.Blocked) {
+func (m *coarseMesh) assignFaces(r *regions) {
 	broken := make([]bool, r.cells.Len())
-	for _, c := range shut.Cells() {
+	for _, c := range m.shut.Cells() {
 		broken[r.of[c]] = true
 	}
 	m.faceOf = make([]int32, len(r.of))
@@ -109,7 +109,7 @@ func (m *coarseMesh) assignFaces(r *regions, shut *graph.Blocked) {
 			continue
 		}
 		for _, c := range r.cells.Of(region) {
-			if shut.Has(c) {
+			if m.shut.Has(c) {
 				m.faceOf[c] = none
 			} else {
 				add(region, c)
@@ -120,9 +120,8 @@ func (m *coarseMesh) assignFaces(r *regions, shut *graph.Blocked) {
 
 // A borderEdge is a cell's edge on the outline of its face.
 type borderEdge struct {
-	a, b   geom.Vec2
-	across int32
-	angle  float64
+	side
+	angle float64
 }
 
 // appendBorder appends a face's outer edges, in order round it.
@@ -137,7 +136,7 @@ func (m *coarseMesh) appendBorder(border []borderEdge, f int32) []borderEdge {
 				across = m.faceOf[edges[i].Across]
 			}
 			if across != f {
-				border = append(border, borderEdge{a: edges[i].A.XZ(), b: edges[(i+1)%len(edges)].A.XZ(), across: across})
+				border = append(border, borderEdge{side: side{a: edges[i].A.XZ(), b: edges[(i+1)%len(edges)].A.XZ(), across: across}})
 				middle = middle.Add(edges[i].A.XZ())
 			}
 		}
@@ -163,25 +162,20 @@ func pseudoAngle(d geom.Vec2) float64 {
 
 // addOutline merges each run of the border that is straight and has one neighbour into a side.
 func (m *coarseMesh) addOutline(f int32, border []borderEdge) {
-	continues := func(a, b geom.Vec2, across int32, e *borderEdge) bool {
-		return across == e.across && b.Within(e.a, m.inset) && b.Within(b.Closest(a, e.b), m.inset)
+	continues := func(s, next *side) bool {
+		return s.across == next.across && s.b.Within(next.a, m.inset) && s.b.Within(s.b.Closest(s.a, next.b), m.inset)
 	}
 	first := len(m.sides)
 	for i := range border {
-		if n := len(m.sides); n > first {
-			if last := &m.sides[n-1]; continues(last.a, last.b, last.across, &border[i]) {
-				last.b = border[i].b
-				continue
-			}
+		if last := len(m.sides) - 1; last >= first && continues(&m.sides[last], &border[i].side) {
+			m.sides[last].b = border[i].b
+		} else {
+			m.sides = append(m.sides, border[i].side)
 		}
-		m.sides = append(m.sides, side{a: border[i].a, b: border[i].b, across: border[i].across})
 	}
-	if n := len(m.sides); n-first > 3 {
-		head, last := &m.sides[first], &m.sides[n-1]
-		if continues(last.a, last.b, last.across, &borderEdge{a: head.a, b: head.b, across: head.across}) {
-			head.a = last.a
-			m.sides = m.sides[:n-1]
-		}
+	if last := len(m.sides) - 1; last-first >= 3 && continues(&m.sides[last], &m.sides[first]) {
+		m.sides[first].a = m.sides[last].a
+		m.sides = m.sides[:last]
 	}
 	m.faces[f].first, m.faces[f].end = int32(first), int32(len(m.sides))
 }

@@ -53,8 +53,8 @@ func newRegions(l *graph.Level) *regions {
 		}
 	})
 
-	// Each polygon's span of squares is divided evenly into parts.
-	parts := int32(0)
+	// Each polygon's span of squares is divided evenly into parts. A long diagonal polygon leaves
+	// most of them empty, so a part goes by its first cell.
 	for p := range int32(polygons.Len()) {
 		cells := polygons.Of(p)
 		if len(cells) == 0 {
@@ -63,31 +63,25 @@ func newRegions(l *graph.Level) *regions {
 		low, size := r.span(cells)
 		across := (size.x + regionSquares - 1) / regionSquares
 		down := (size.z + regionSquares - 1) / regionSquares
+		firsts := map[int64]int32{}
 		for _, c := range cells {
 			x := int64(r.squares[c].x-low.x) * int64(across) / int64(size.x)
 			z := int64(r.squares[c].z-low.z) * int64(down) / int64(size.z)
-			r.of[c] = int32(z)*across + int32(x)
-		}
-		// A long diagonal polygon leaves most of its parts empty.
-		used := map[int32]int32{}
-		for _, c := range cells {
-			if _, ok := used[r.of[c]]; !ok {
-				used[r.of[c]] = parts
-				parts++
+			part := z*int64(across) + x
+			if _, ok := firsts[part]; !ok {
+				firsts[part] = int32(c)
 			}
-			r.of[c] = used[r.of[c]]
+			r.of[c] = firsts[part]
 		}
 	}
 
 	// Numbering regions by their first cells keeps neighbours close in memory.
-	number := make([]int32, parts)
 	count := int32(0)
-	for c, part := range r.of {
-		if number[part] == 0 {
+	for c, first := range r.of {
+		if r.of[c] = r.of[first]; int(first) == c {
+			r.of[c] = count
 			count++
-			number[part] = count
 		}
-		r.of[c] = number[part] - 1
 	}
 	r.cells = csr.Group(int(count), func(add func(int32, graph.CellID)) {
 		for c, region := range r.of {

@@ -39,8 +39,8 @@ type segment struct {
 }
 
 // atWall reports whether a waypoint is held by the corner of a wall.
-func (m *coarseMesh) atWall(b *waypoint) bool {
-	return b.corner < 0 && m.sides[b.portal].wallAtA || b.corner > 0 && m.sides[b.portal].wallAtB
+func (m *coarseMesh) atWall(w *waypoint) bool {
+	return w.corner < 0 && m.sides[w.portal].wallAtA || w.corner > 0 && m.sides[w.portal].wallAtB
 }
 
 func costOf(waypoints []waypoint) (cost float64) {
@@ -55,27 +55,27 @@ type estimator struct{ pieces []piece }
 
 // estimate fills in the segment from a waypoint through some portals to b.
 func (e *estimator) estimate(m *costModel, from *waypoint, b geom.Vec2, portals []int32, fast bool) {
-	t, a, l := m.terrain, from.at, &from.segment
-	*l = segment{first: l.first, end: l.end, length: a.Dist(b), constant: true}
+	t, a, seg := m.terrain, from.at, &from.segment
+	*seg = segment{first: seg.first, end: seg.end, length: a.Dist(b), constant: true}
 	switch {
 	case m.uniform():
-		l.mean, l.cost = t.cheapest, t.cheapest*l.length
+		seg.mean, seg.cost = t.cheapest, t.cheapest*seg.length
 		return
 	case m.avoid == nil:
 		e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, false)
-		e.sumAreas(t, l)
+		e.sumAreas(t, seg)
 		return
 	case fast:
 		e.pieces = t.cutEvenly(e.pieces, from.face, a, b, portals)
 	default:
 		e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, true)
 	}
-	e.sumField(m, l, a.Sub(t.grid.origin), b.Sub(a))
+	e.sumField(m, seg, a.Sub(t.grid.origin), b.Sub(a))
 }
 
 // sumField sums the cost of a segment over e.pieces. It has no branch on the field, which the
 // processor could not foresee.
-func (e *estimator) sumField(m *costModel, l *segment, start, way geom.Vec2) {
+func (e *estimator) sumField(m *costModel, seg *segment, start, way geom.Vec2) {
 	var (
 		begin, mean, here     float64
 		pull, atEnd, atMiddle geom.Vec2
@@ -93,23 +93,23 @@ func (e *estimator) sumField(m *costModel, l *segment, start, way geom.Vec2) {
 		g := geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}.Scale(area * share)
 		pull, atEnd, atMiddle = pull.Add(g), atEnd.Add(g.Scale(middle)), atMiddle.Add(g.Scale(1-math.Abs(float64(2*float64(middle))-1)))
 	}
-	if l.constant = some == all && tilted == 0; l.constant {
+	if seg.constant = some == all && tilted == 0; seg.constant {
 		mean = here
 	}
-	l.atStart, l.atMiddle, l.atEnd = pull.Sub(atEnd).Scale(l.length), atMiddle.Scale(l.length), atEnd.Scale(l.length)
-	l.mean, l.cost = mean, mean*l.length
+	seg.atStart, seg.atMiddle, seg.atEnd = pull.Sub(atEnd).Scale(seg.length), atMiddle.Scale(seg.length), atEnd.Scale(seg.length)
+	seg.mean, seg.cost = mean, mean*seg.length
 }
 
 // sumAreas sums the cost of a segment over e.pieces, where there is no field.
-func (e *estimator) sumAreas(t *Terrain, l *segment) {
+func (e *estimator) sumAreas(t *Terrain, seg *segment) {
 	costs, begin := &t.areaCosts, 0.0
 	first := costs[e.pieces[0].area]
 	for _, p := range e.pieces {
-		l.mean, begin = l.mean+float64(costs[p.area]*(p.end-begin)), p.end
-		l.constant = l.constant && costs[p.area] == first
+		seg.mean, begin = seg.mean+float64(costs[p.area]*(p.end-begin)), p.end
+		seg.constant = seg.constant && costs[p.area] == first
 	}
-	if l.constant {
-		l.mean = first
+	if seg.constant {
+		seg.mean = first
 	}
-	l.cost = l.mean * l.length
+	seg.cost = seg.mean * seg.length
 }

@@ -17,19 +17,23 @@ const (
 
 // A Router holds what all searches of one level share. It is safe for concurrent use.
 type Router struct {
-	base func() *base
-	open *gateSet // with no gate shut
-
-	mu     sync.Mutex // makes finding or adding a graph one step
+	base   func() *base
+	open   *gateSet // with no gate shut
 	graphs *lru.Cache[*graph.Blocked, *gateSet]
 }
 
-// A gateSet is the graph for one set of shut gates, built on first use.
-type gateSet struct {
-	graph func() *portalGraph
+// A base is what all of a level's graphs are made from.
+type base struct {
+	regions *regions
+	mesh    *coarseMesh // with no gate shut
+	order   order
+}
 
-	mu       sync.Mutex // makes finding or adding a terrain one step
-	terrains *lru.Cache[*Rules, *Terrain]
+// A gateSet is the graph for one set of shut gates, and its terrains. Each is built on first use,
+// outside the caches' locks.
+type gateSet struct {
+	graph    func() *portalGraph
+	terrains *lru.Cache[*Rules, func() *Terrain]
 }
 
 // New returns a level's Router. The work of setting it up is done when it is first used.
@@ -53,58 +57,29 @@ func (r *Router) Fork() *Router {
 }
 
 func (r *Router) newGateSet(shut *graph.Blocked) *gateSet {
-	build := sync.OnceValue(func() *portalGraph { return r.base().graph(shut) })
-	return &gateSet{graph: build, terrains: lru.New[*Rules, *Terrain](keptTerrains)}
-}
-
-// A base is what all of a level's graphs are made from.
-type base struct {
-	regions *regions
-	mesh    *coarseMesh // with no gate shut
-	order   order
-}
-
-func (b *base) graph(shut *graph.Blocked) *portalGraph {
-	m := b.mesh
-	if shut != nil {
-		m = newCoarseMesh(m.level, b.regions, shut, m.vertexGap)
-	}
-	return newPortalGraph(m, b.order)
+	build := sync.OnceValue(func() *portalGraph {
+		b := r.base()
+		if shut == nil {
+			return newPortalGraph(b.mesh, b.order)
+		}
+		return newPortalGraph(newCoarseMesh(b.mesh.level, b.regions, shut, b.mesh.vertexGap), b.order)
+	})
+	return &gateSet{graph: build, terrains: lru.New[*Rules, func() *Terrain](keptTerrains)}
 }
 
 // Terrain returns the level with the given gates shut, under the given rules. The first call for
 // a set of gates builds their graph; the ones after it are cheap.
 func (r *Router) Terrain(shut *graph.Blocked, rules Rules) *Terrain {
-	t := r.gateSet(shut).terrain(rules)
-	t.setup.Do(t.build)
-	return t
-}
-
-func (r *Router) gateSet(shut *graph.Blocked) *gateSet {
-	if shut == nil {
-		return r.open
+	g := r.open
+	if shut != nil {
+		sameGates := func(other *graph.Blocked) bool { return SameGates(other, shut) }
+		g = r.graphs.FindOrPut(sameGates, func() (*graph.Blocked, *gateSet) { return shut, r.newGateSet(shut) })
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	g, ok := r.graphs.Find(func(other *graph.Blocked) bool { return SameGates(other, shut) })
-	if !ok {
-		g = r.newGateSet(shut)
-		r.graphs.Put(shut, g, 1)
-	}
-	return g
-}
-
-func (g *gateSet) terrain(rules Rules) *Terrain {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	t, ok := g.terrains.Find(func(other *Rules) bool {
-		return other.Links == rules.Links && other.Layers == rules.Layers && slices.Equal(other.AreaCosts, rules.AreaCosts)
+	build := g.graph // g is assigned twice, so capturing it would allocate on every call
+	terrain := g.terrains.FindOrPut(rules.equal, func() (*Rules, func() *Terrain) {
+		return new(rules), sync.OnceValue(func() *Terrain { return newTerrain(build(), rules) })
 	})
-	if !ok {
-		t = &Terrain{source: g, rules: rules}
-		g.terrains.Put(&t.rules, t, 1)
-	}
-	return t
+	return terrain()
 }
 
 // SameGates reports whether two sets of shut gates on one level are the same to a path.

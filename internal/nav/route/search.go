@@ -98,8 +98,8 @@ func (f *finder) findTargets() {
 			}
 		}
 		if len(q.Goals) > 1 {
-			e := t.heuristic(forward, goal.Pos, f.lowest)
-			to.bound = e.at(start.Pos) - float64(e.rate*q.Within)
+			h := t.heuristic(forward, goal.Pos, f.lowest)
+			to.bound = h.at(start.Pos) - float64(h.rate*q.Within)
 		}
 		f.targets = append(f.targets, to)
 	}

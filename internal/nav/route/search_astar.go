@@ -41,23 +41,23 @@ type heuristic struct {
 
 // heuristic returns the heuristic for the cost to a goal, for forward, or from a start, for backward.
 func (t *Terrain) heuristic(direction int, end graph.Vec, lowest float64) heuristic {
-	e := heuristic{end, t.cheapest * rate(min(lowest, maxAvoid)), math.Inf(1)}
+	h := heuristic{end, t.cheapest * rate(min(lowest, maxAvoid)), math.Inf(1)}
 	for i := range t.links {
 		// A link that costs its length is no short cut, though rounding may make it seem one.
 		a := &t.links[i]
-		if linkRate(a) >= e.rate*(1-1e-3) {
+		if linkRate(a) >= h.rate*(1-1e-3) {
 			break
 		}
 		near := a.To.Pos
 		if direction == backward {
 			near = a.From.Pos
 		}
-		e.ceiling = min(e.ceiling, a.Cost+float64(e.rate*near.Dist(end)))
+		h.ceiling = min(h.ceiling, a.Cost+float64(h.rate*near.Dist(end)))
 	}
-	return e
+	return h
 }
 
-func (e *heuristic) at(p graph.Vec) float64 { return geom.Clamp(e.rate*p.Dist(e.end), 0, e.ceiling) }
+func (h *heuristic) at(p graph.Vec) float64 { return geom.Clamp(h.rate*p.Dist(h.end), 0, h.ceiling) }
 
 // A terminal is the start or the goal of a search, with the vertices of its face.
 type terminal struct {
@@ -171,7 +171,7 @@ func (s *astar) offer(direction int, v int32, cost float64, by, from int32) {
 }
 
 func (s *astar) expand(direction int, v int32) {
-	t, r, here := s.terrain, s.costModel, &s.labels[v]
+	t, m, here := s.terrain, s.costModel, &s.labels[v]
 	here.expanded[direction] = true
 	if direction == forward {
 		s.visited = append(s.visited, v)
@@ -194,12 +194,12 @@ func (s *astar) expand(direction int, v int32) {
 		} else if there.expanded[direction] {
 			continue
 		}
-		if r.field != nil {
+		if m.field != nil {
 			for _, probe := range t.inner[a.inner:][:a.count] {
-				r.needProbe(probe)
+				m.needProbe(probe)
 			}
 		}
-		if cost := here.cost[direction] + float64(t.arcCost(v, i, a, r.rates)); cost < there.cost[direction] {
+		if cost := here.cost[direction] + float64(t.arcCost(v, i, a, m.rates)); cost < there.cost[direction] {
 			s.offer(direction, a.to, cost, i, v)
 		}
 	}

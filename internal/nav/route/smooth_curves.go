@@ -106,9 +106,9 @@ func (s *smoother) optimizeCurve() {
 			continue
 		}
 		for i := 1; i < len(s.curve)-1; i++ {
-			j := &s.moves[i]
-			fieldForce := s.trial[i-1].atEnd.Add(s.trial[i].atStart).Dot(j.normal)
-			j.fieldStiffness = geom.Clamp((fieldForce-j.fieldForce)/(j.move*damping), j.fieldStiffness/2, 8*s.curve[i].mean/s.curve[i].length+float64(4*j.fieldStiffness))
+			m := &s.moves[i]
+			fieldForce := s.trial[i-1].atEnd.Add(s.trial[i].atStart).Dot(m.normal)
+			m.fieldStiffness = geom.Clamp((fieldForce-m.fieldForce)/(m.move*damping), m.fieldStiffness/2, 8*s.curve[i].mean/s.curve[i].length+float64(4*m.fieldStiffness))
 		}
 		if tried := costOf(s.trial[:len(s.trial)-1]); tried < cost {
 			s.curve, s.trial, cost, damping = s.trial, s.curve, tried, min(1, 2*damping)
@@ -122,14 +122,14 @@ func (s *smoother) optimizeCurve() {
 func (s *smoother) solveCurve() (saving float64) {
 	curve, moves := s.curve, s.moves
 	for i := 1; i < len(curve)-1; i++ {
-		j, before := &moves[i], &moves[i-1]
+		m, before := &moves[i], &moves[i-1]
 		chord := curve[i+1].at.Sub(curve[i-1].at)
-		j.normal = chord.Left().Scale(1 / chord.Len())
+		m.normal = chord.Left().Scale(1 / chord.Len())
 		gradient, stiffness := derivatives(&curve[i-1], curve[i:i+1], &curve[i+1])
-		j.force, j.fieldForce = -gradient.Dot(j.normal), curve[i-1].atEnd.Add(curve[i].atStart).Dot(j.normal)
+		m.force, m.fieldForce = -gradient.Dot(m.normal), curve[i-1].atEnd.Add(curve[i].atStart).Dot(m.normal)
 		in, out := curve[i-1].mean/curve[i-1].length, curve[i].mean/curve[i].length
-		pivot := stiffness + j.fieldStiffness - float64(in*before.ratio)
-		j.ratio, j.move = out/pivot, (j.force+float64(in*before.move))/pivot
+		pivot := stiffness + m.fieldStiffness - float64(in*before.ratio)
+		m.ratio, m.move = out/pivot, (m.force+float64(in*before.move))/pivot
 	}
 	for i := len(curve) - 2; i > 0; i-- {
 		moves[i].move += float64(moves[i].ratio * moves[i+1].move)
@@ -144,12 +144,12 @@ func (s *smoother) tryCurve(share float64) bool {
 	last := len(s.curve) - 1
 	s.trial = append(s.trial[:0], s.curve[0])
 	for i := 1; i < last; i++ {
-		from, j := &s.trial[i-1], &s.moves[i]
-		next := waypoint{at: s.curve[i].at.Add(j.normal.Scale(j.move * share)), portal: none}
+		from, m := &s.trial[i-1], &s.moves[i]
+		next := waypoint{at: s.curve[i].at.Add(m.normal.Scale(m.move * share)), portal: none}
 		from.first = int32(len(s.portals))
 		if s.portals, next.face = s.terrain.raycast(s.portals, from.face, from.at, next.at); next.face == none {
 			// A wall holds this waypoint, which need not hold back the others.
-			next.at, j.move = s.curve[i].at, 0
+			next.at, m.move = s.curve[i].at, 0
 			if s.portals, next.face = s.terrain.raycast(s.portals[:from.first], from.face, from.at, next.at); next.face == none {
 				return false
 			}

@@ -46,12 +46,12 @@ func (s *slider) slide(m *costModel, waypoints []waypoint, rounds int) {
 	t := m.terrain
 	s.points = resized(s.points, len(waypoints))
 	for i := range waypoints {
-		r, at := &s.points[i], waypoints[i].at
-		r.opening, r.searched, r.share, r.step, r.face = opening{at, at}, at, 0, 0, waypoints[max(i-1, 0)].face
+		p, at := &s.points[i], waypoints[i].at
+		p.opening, p.searched, p.share, p.step, p.face = opening{at, at}, at, 0, 0, waypoints[max(i-1, 0)].face
 		if portal := waypoints[i].portal; portal != none {
-			r.opening = t.opening(portal)
-			r.share = at.Project(r.right, r.left)
-			r.step = 0.5 / float64(t.verticesOn(r.right.Dist(r.left)))
+			p.opening = t.opening(portal)
+			p.share = at.Project(p.right, p.left)
+			p.step = 0.5 / float64(portalVertices(p.right.Dist(p.left), t.vertexGap))
 		}
 	}
 	for range rounds {
@@ -59,12 +59,12 @@ func (s *slider) slide(m *costModel, waypoints []waypoint, rounds int) {
 		s.chooseChain(t)
 	}
 	for i := 1; i < len(waypoints)-1; i++ {
-		b, r := &waypoints[i], &s.points[i]
-		switch b.at = r.right.Lerp(r.left, r.share); {
-		case b.at.Within(r.right, t.inset):
-			b.at, b.corner = r.right, -1
-		case b.at.Within(r.left, t.inset):
-			b.at, b.corner = r.left, 1
+		w, p := &waypoints[i], &s.points[i]
+		switch w.at = p.right.Lerp(p.left, p.share); {
+		case w.at.Within(p.right, t.inset):
+			w.at, w.corner = p.right, -1
+		case w.at.Within(p.left, t.inset):
+			w.at, w.corner = p.left, 1
 		}
 	}
 }
@@ -75,12 +75,12 @@ func (s *slider) sampleCandidates(m *costModel) {
 	perUnit := float32(t.grid.perUnit)
 	before := &points[0]
 	for i := range points {
-		r := &points[i]
-		r.candidates[0].share, r.candidates[1].share, r.candidates[2].share = r.share, geom.Clamp(r.share-r.step, 0, 1), geom.Clamp(r.share+r.step, 0, 1)
-		r.step /= 2
-		right, span, fc := r.right.Sub(t.grid.origin), r.left.Sub(r.right), &t.faces[r.face]
-		for k := range r.candidates {
-			try := &r.candidates[k]
+		p := &points[i]
+		p.candidates[0].share, p.candidates[1].share, p.candidates[2].share = p.share, geom.Clamp(p.share-p.step, 0, 1), geom.Clamp(p.share+p.step, 0, 1)
+		p.step /= 2
+		right, span, fc := p.right.Sub(t.grid.origin), p.left.Sub(p.right), &t.faces[p.face]
+		for k := range p.candidates {
+			try := &p.candidates[k]
 			at := right.Add(span.Scale(try.share))
 			try.at = at
 			x, z := float32(at.X), float32(at.Z)
@@ -88,7 +88,7 @@ func (s *slider) sampleCandidates(m *costModel) {
 			x, z = (x+before.candidates[k].here.x)/2, (z+before.candidates[k].here.z)/2
 			try.halfway = sample{x, z, t.cellIn(fc, square{int32(x * perUnit), int32(z * perUnit)}), 1}
 		}
-		before = r
+		before = p
 	}
 	if m.avoid == nil {
 		return
@@ -124,9 +124,9 @@ func (s *slider) chooseChain(t *Terrain) {
 		}
 	}
 	for i, k := len(points)-1, uint8(0); i > 0; i-- {
-		r := &points[i]
-		try, j := &r.candidates[k], r.candidates[k].from
-		rates := points[i-1].candidates[j].here.rate + 2*(r.candidates[j].halfway.rate+try.halfway.rate) + try.here.rate
-		r.guess, r.share, k = t.areaCosts[t.faces[r.face].area]*float64(rates)/6, try.share, j
+		p := &points[i]
+		try, j := &p.candidates[k], p.candidates[k].from
+		rates := points[i-1].candidates[j].here.rate + 2*(p.candidates[j].halfway.rate+try.halfway.rate) + try.here.rate
+		p.guess, p.share, k = t.areaCosts[t.faces[p.face].area]*float64(rates)/6, try.share, j
 	}
 }

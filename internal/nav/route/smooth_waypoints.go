@@ -3,14 +3,14 @@ package route
 import "github.com/kehai-mesh/kehai/internal/geom"
 
 // slack returns the saving that is worth a waypoint on a segment.
-func (s *smoother) slack(l *segment) float64 { return tolerance * s.length * l.mean }
+func (s *smoother) slack(seg *segment) float64 { return tolerance * s.length * seg.mean }
 
 // minSaving returns the saving that a change to a segment must promise to be tried.
-func (s *smoother) minSaving(l *segment) float64 {
+func (s *smoother) minSaving(seg *segment) float64 {
 	if s.fast {
-		return 16 * s.slack(l)
+		return 16 * s.slack(seg)
 	}
-	return 3 * s.slack(l)
+	return 3 * s.slack(seg)
 }
 
 // improve tries to drop or else move each waypoint that has not converged, and to split the segments

@@ -24,18 +24,19 @@ func LevelRules(l *graph.Level, layers graph.Layers) Rules {
 	return Rules{AreaCosts: l.AreaCosts(layers), Links: graph.AllLinks, Layers: layers}
 }
 
+func (r Rules) equal(other *Rules) bool {
+	return r.Links == other.Links && r.Layers == other.Layers && slices.Equal(r.AreaCosts, other.AreaCosts)
+}
+
 func (r *Rules) allows(link *graph.Arc) bool {
 	return r.Links.Has(link.Kind) && r.Layers.Meets(link.Layers)
 }
 
 // A Terrain is a level with certain gates shut, under certain rules. It is immutable.
 type Terrain struct {
-	source *gateSet
-	rules  Rules
-	setup  sync.Once
-
 	*portalGraph
 	islands
+	rules     Rules
 	areaCosts [math.MaxUint8 + 1]float64
 	// cheapest is the lowest cost of an area, and uniform says that no open area costs more.
 	cheapest float64
@@ -46,8 +47,8 @@ type Terrain struct {
 	plain func() *Weights
 }
 
-func (t *Terrain) build() {
-	t.portalGraph = t.source.graph()
+func newTerrain(g *portalGraph, rules Rules) *Terrain {
+	t := &Terrain{portalGraph: g, rules: rules}
 	for area := copy(t.areaCosts[:], t.rules.AreaCosts); area < len(t.areaCosts); area++ {
 		t.areaCosts[area] = 1
 	}
@@ -72,6 +73,7 @@ func (t *Terrain) build() {
 	slices.SortStableFunc(t.links, func(a, b graph.Arc) int { return cmp.Compare(linkRate(&a), linkRate(&b)) })
 	t.linkIslands()
 	t.plain = sync.OnceValue(func() *Weights { return t.Weigh(nil, nil, nil) })
+	return t
 }
 
 // linkRate returns what a link costs for each unit of its length.

@@ -34,21 +34,21 @@ type upwardSearch struct {
 }
 
 // start begins a search, and returns the lowest vertex.
-func (c *upwardSearch) start(vertices int, endpoints []Endpoint) int32 {
-	if len(c.cost) < vertices {
-		c.cost, c.by = slices.Repeat([]float64{math.Inf(1)}, vertices), make([]int32, vertices)
+func (u *upwardSearch) start(vertices int, endpoints []Endpoint) int32 {
+	if len(u.cost) < vertices {
+		u.cost, u.by = slices.Repeat([]float64{math.Inf(1)}, vertices), make([]int32, vertices)
 	}
 	lowest := int32(noParent)
 	for _, s := range endpoints {
-		c.cost[s.Vertex], c.by[s.Vertex] = s.Cost, none
+		u.cost[s.Vertex], u.by[s.Vertex] = s.Cost, none
 		lowest = min(lowest, s.Vertex)
 	}
 	return lowest
 }
 
 // relax passes v's cost up its edges, unless it is limit or more, and clears it.
-func (c *upwardSearch) relax(h *Hierarchy, weights []float32, v int32, limit float64) {
-	cost := c.cost
+func (u *upwardSearch) relax(h *Hierarchy, weights []float32, v int32, limit float64) {
+	cost := u.cost
 	here := cost[v]
 	cost[v] = math.Inf(1)
 	if here >= limit {
@@ -59,7 +59,7 @@ func (c *upwardSearch) relax(h *Hierarchy, weights []float32, v int32, limit flo
 	weights = weights[first:][:len(above)]
 	for i, w := range above {
 		if there := here + float64(weights[i]); there < cost[w] {
-			cost[w], c.by[w] = there, first+int32(i)
+			cost[w], u.by[w] = there, first+int32(i)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package routetest
 import (
 	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -20,13 +21,7 @@ func (v Values) Read(dst []float64, nodes []graph.NodeID) {
 }
 
 // Lowest implements route.Field.
-func (v Values) Lowest() float64 {
-	lowest := math.Inf(1)
-	for _, value := range v {
-		lowest = min(lowest, value)
-	}
-	return lowest
-}
+func (v Values) Lowest() float64 { return slices.Min(v) }
 
 // FieldOf samples a function at every node of a level.
 func FieldOf(l *graph.Level, f func(graph.Vec) float64) Values {
@@ -153,10 +148,7 @@ func (w *World) Dijkstra(from, to graph.Spot) float64 {
 
 // Cheapest is Dijkstra's algorithm on any graph of n vertices. It returns +Inf if there is no way.
 func Cheapest(n, from, to int, arcs func(v int, offer func(to int, cost float64))) float64 {
-	costs := make([]float64, n)
-	for v := range costs {
-		costs[v] = math.Inf(1)
-	}
+	costs := slices.Repeat([]float64{math.Inf(1)}, n)
 	costs[from] = 0
 	open := &queue{{from, 0}}
 	for open.Len() > 0 {
