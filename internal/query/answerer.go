@@ -15,9 +15,30 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kehai-mesh/kehai/internal/base/lru"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
+
+// A Shared holds what queries need that depends only on the level: the router, scratch memory, and
+// agents' maps. Any number of worlds may answer from one, at the same time.
+type Shared struct {
+	level  *graph.Level
+	router *route.Router
+	idle   chan *scratch // not in use; any more is dropped
+	maps   *lru.Cache[mapKey, influence.Map]
+}
+
+// NewShared returns a level's Shared. The work of setting it up is done when it is first used.
+func NewShared(l *graph.Level) *Shared {
+	return &Shared{
+		level: l, router: route.New(l),
+		idle: make(chan *scratch, 2*runtime.GOMAXPROCS(0)+2),
+		maps: lru.New[mapKey, influence.Map](mapCacheBytes),
+	}
+}
 
 // Options configure an Answerer.
 type Options struct {
@@ -36,14 +57,8 @@ type Answerer struct {
 	options  Options
 	formulas formulaCache
 
-	mu    sync.Mutex // held while level is replaced
-	level atomic.Pointer[levelState]
-}
-
-// A levelState is what an Answerer replaces when its world moves to another level.
-type levelState struct {
-	shared *Shared
-	routes *routeWeights
+	mu     sync.Mutex // held while routes is replaced
+	routes atomic.Pointer[routeWeights]
 }
 
 // New returns an Answerer for one world.
@@ -64,30 +79,28 @@ func (a *Answerer) Advance(s *snapshot.Snapshot) {
 	}
 }
 
-func (a *Answerer) on(level *graph.Level) *levelState {
-	if l := a.level.Load(); l != nil && l.shared.level == level {
-		return l
+// on returns the world's routes on a level. They start afresh when it moves to another.
+func (a *Answerer) on(level *graph.Level) *routeWeights {
+	if r := a.routes.Load(); r != nil && r.shared.level == level {
+		return r
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	l := a.level.Load()
-	if l == nil || l.shared.level != level {
-		shared := a.options.Shared(level)
-		l = &levelState{shared, newRouteWeights(shared.router.Fork(), a.options.Background != nil)}
-		a.level.Store(l)
+	if r := a.routes.Load(); r == nil || r.shared.level != level {
+		a.routes.Store(newRouteWeights(a.options.Shared(level), a.options.Background != nil))
 	}
-	return l
+	return a.routes.Load()
 }
 
 // acquire borrows scratch memory from the level, for answering from s. Release it when done.
 func (a *Answerer) acquire(s *snapshot.Snapshot) *scratch {
-	l := a.on(s.Config.Level)
+	routes := a.on(s.Config.Level)
 	var w *scratch
 	select {
-	case w = <-l.shared.idle:
+	case w = <-routes.shared.idle:
 	default:
-		w = newScratch(l.shared)
+		w = newScratch(routes.shared)
 	}
-	w.snapshot, w.eval.formulas, w.path.routes = s, &a.formulas, l.routes
+	w.snapshot, w.eval.formulas, w.path.routes = s, &a.formulas, routes
 	return w
 }

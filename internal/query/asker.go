@@ -60,11 +60,11 @@ func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
 
 // keepTo keeps the asker's walks to the links and areas that the rules allow.
 func (a *asker) keepTo(rules *route.Rules) {
-	g := &a.filter
-	g.Links, g.Layers, g.Exclude = rules.Links, rules.Layers, nil
+	filter := &a.filter
+	filter.Links, filter.Layers, filter.Exclude = rules.Links, rules.Layers, nil
 	for area, cost := range rules.AreaCosts {
 		if math.IsInf(cost, 1) {
-			g.Exclude = append(g.Exclude, graph.AreaID(area))
+			filter.Exclude = append(filter.Exclude, graph.AreaID(area))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
 
@@ -47,7 +48,7 @@ func (b *Background) schedule(a *Answerer, s *snapshot.Snapshot) {
 }
 
 func (b *Background) run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 			return
@@ -60,13 +61,9 @@ func (b *Background) run(ctx context.Context) {
 
 		var worked time.Duration
 		for a, s := range ticks {
-			worked += reweight(a.on(s.Config.Level).routes, s)
+			worked += reweight(a.on(s.Config.Level), s)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(restFactor * worked):
-		}
+		sleep.For(ctx, restFactor*worked)
 	}
 }
 

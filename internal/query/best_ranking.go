@@ -85,10 +85,11 @@ func (sf *spotFinder) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (ms
 	var random rand.PCG
 	random.Seed(q.Seed, 0x6b65686169)
 	spots := make([]msg.Spot, 0, min(count, len(sf.heap)))
-	for len(spots) < count {
-		c, ok := sf.nextUsable(q, me)
-		if !ok {
-			break
+	for len(spots) < count && len(sf.heap) > 0 {
+		// Only here is a candidate tested, since few get this far.
+		c := sf.pop()
+		if !sf.usable(q, me, c) {
+			continue
 		}
 		if q.Random {
 			c = sf.pickNear(q, me, c, &random)
@@ -121,17 +122,7 @@ func (sf *spotFinder) rank(sign, margin float64, canStay, mustBeat bool) {
 	sf.heapify()
 }
 
-// nextUsable removes and returns the best candidate that can be stood on. The
-// tests are made only here, since few candidates get this far.
-func (sf *spotFinder) nextUsable(q *msg.BestQuery, me graph.Vec) (candidate, bool) {
-	for len(sf.heap) > 0 {
-		if c := sf.pop(); sf.usable(q, me, c) {
-			return c, true
-		}
-	}
-	return candidate{}, false
-}
-
+// usable reports whether a candidate can be stood on.
 func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
 	at := sf.placeOf(c, me)
 	for _, other := range sf.chosen {

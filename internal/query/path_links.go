@@ -34,10 +34,6 @@ func isOfKind(a *graph.Arc, given *msg.PathLink) bool {
 	return given.Kind == "" || strings.EqualFold(given.Kind, a.Kind.String())
 }
 
-func (m linkMatcher) hasID(a *graph.Arc, given *msg.PathLink) bool {
-	return int(a.Link) == given.ID && m.isBack(a) == given.Back
-}
-
 // findArc returns the first arc that fits, or nil. It looks first at those that start at a place.
 func (m linkMatcher) findArc(start graph.Vec, fits func(*graph.Arc) bool) *graph.Arc {
 	var likely []graph.Arc
@@ -76,7 +72,7 @@ func (m linkMatcher) arcWithID(given *msg.PathLink) *graph.Arc {
 	if given.Back {
 		start = links[given.ID].To
 	}
-	return m.findArc(start, func(a *graph.Arc) bool { return m.hasID(a, given) })
+	return m.findArc(start, func(a *graph.Arc) bool { return int(a.Link) == given.ID && m.isBack(a) == given.Back })
 }
 
 // arcUnder returns the arc that someone at p is crossing, or nil if the level does not have it.
@@ -90,11 +86,8 @@ func (m linkMatcher) arcUnder(given *msg.PathLink, p graph.Vec) *graph.Arc {
 		return nil
 	}
 	from, to, metre := a.From.Pos, a.To.Pos, m.level.Metre()
-	way, share := graph.Vec{X: to.X - from.X, Z: to.Z - from.Z}, 0.0
-	if way.Dot(way) > 0 {
-		share = min(max(p.Sub(from).Dot(way)/way.Dot(way), 0), 1)
-	}
-	if p.DistXZ(from.Lerp(to, share)) > metre || min(from.Y, to.Y)-p.Y > metre || p.Y-max(from.Y, to.Y) > max(2*metre, way.Len()) {
+	share := p.XZ().Project(from.XZ(), to.XZ())
+	if p.DistXZ(from.Lerp(to, share)) > metre || min(from.Y, to.Y)-p.Y > metre || p.Y-max(from.Y, to.Y) > max(2*metre, from.DistXZ(to)) {
 		return nil
 	}
 	return a
@@ -139,8 +132,7 @@ func (m linkMatcher) jumpAt(p graph.Vec, goals []graph.Spot) *graph.Arc {
 	for i := range arcs {
 		a := &arcs[i]
 		from, to := a.From.Pos, a.To.Pos
-		way := graph.Vec{X: to.X - from.X, Z: to.Z - from.Z}
-		share := p.Sub(from).Dot(way) / way.Dot(way)
+		share := p.XZ().Project(from.XZ(), to.XZ())
 		// A jump rises above the straight line between its ends, and never sinks far below it.
 		if !(share > 0 && share < 1) || p.Y < from.Lerp(to, share).Y-float64(0.5*metre) || p.Y > max(from.Y, to.Y)+float64(2*metre) {
 			continue

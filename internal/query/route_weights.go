@@ -29,16 +29,17 @@ const (
 
 // routeWeights holds the weights of the named routes that one world is using, on one level.
 type routeWeights struct {
-	router     *route.Router
-	background bool // a Background keeps the weights up to date
+	shared     *Shared
+	router     *route.Router // a fork of shared.router
+	background bool          // a Background keeps the weights up to date
 	warmed     atomic.Bool
 
 	mu      sync.Mutex // makes finding or adding an entry one step
 	entries *lru.Cache[routeKey, *routeEntry]
 }
 
-func newRouteWeights(router *route.Router, background bool) *routeWeights {
-	return &routeWeights{router: router, background: background, entries: lru.New[routeKey, *routeEntry](maxWeightBytes)}
+func newRouteWeights(shared *Shared, background bool) *routeWeights {
+	return &routeWeights{shared: shared, router: shared.router.Fork(), background: background, entries: lru.New[routeKey, *routeEntry](maxWeightBytes)}
 }
 
 type routeKey struct {
