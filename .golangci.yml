@@ -10,11 +10,14 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - misspell
     - nolintlint
     - unconvert
     - wastedassign
   settings:
+    forbidigo:
+      forbid: [{pattern: ^time\.(Now|Since|Until|After|Sleep|NewTimer|NewTicker)$, msg: take the time as an argument}]
     # Imports point one way; docs/architecture.md has the order. Each rule lists what of Kehai its files may import.
     depguard:
       rules:
@@ -163,6 +166,8 @@ linters:
     presets:
       - std-error-handling
     rules:
+      - linters: [forbidigo]
+        path-except: ^internal/(world|cluster/coordinator/core)/
       # float64(a*b) keeps arm64 from fusing a multiply and an add.
       - linters: [unconvert]
         source: 'float(32|64)\('

@@ -238,7 +238,7 @@ func (c *coordinator) reply(e world.Reply, in *snapshot.Snapshot) {
 		return
 	}
 	delete(c.requests, e.To)
-	if r.call != nil && e.UpdateReply.Error == nil {
+	if r.call != nil && e.Error == nil {
 		s.checkAck(r, in, &e.UpdateReply)
 	}
 	s.nats.send(c.process, r.from, func() { r.reply(e.UpdateReply) })
