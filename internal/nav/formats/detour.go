@@ -28,19 +28,15 @@ type setLayout struct {
 	headerSize int
 	refSize    int
 	recordSize int  // of the header before each tile: its ref, its size and any padding
-	walk       bool // a tile ends where its sections do, whatever its record says
+	unsized    bool // a tile ends where its sections do, whatever its record says
 	// parse reads a tile's header, and returns the tile and how much of data it takes.
 	parse func(data []byte) (*tile, int, error)
 }
 
 // tileSet reads an MSET file, as RecastDemo, recast4j and Unreal's export plug-ins write it.
-func (r *reader) tileSet(data []byte) error {
+func (r *reader) tileSet(data []byte, order binary.ByteOrder) error {
 	if len(data) < setHeaderSize {
 		return damaged("it is cut short within its header")
-	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if data[0] == 'M' {
-		order = binary.BigEndian
 	}
 	count := int(int32(order.Uint32(data[8:])))
 	if count == 0 {
@@ -80,7 +76,7 @@ func (r *reader) findLayout(data []byte, order binary.ByteOrder) (setLayout, err
 		layout.headerSize += 4
 		fallthrough
 	case version == setRecast4j:
-		layout.recordSize, layout.walk = 12, true
+		layout.recordSize, layout.unsized = 12, true
 	case version != setStock:
 		return layout, fmt.Errorf("%w: a Detour tile set of version %#x; save it as RecastDemo does (version 1), or as OBJ", ErrUnsupported, version)
 	case tileAt(setHeaderSize + 8):
@@ -90,7 +86,7 @@ func (r *reader) findLayout(data []byte, order binary.ByteOrder) (setLayout, err
 	case !tileAt(setHeaderSize + 16):
 		return r.findUnreal5Layout(data, layout)
 	}
-	layout.parse = func(data []byte) (*tile, int, error) { return r.parseTile(data, order, corners, layout.walk) }
+	layout.parse = func(data []byte) (*tile, int, error) { return r.parseTile(data, order, corners, layout.unsized) }
 	return layout, nil
 }
 
@@ -110,7 +106,7 @@ func (l setLayout) split(data []byte, count int) ([]*tile, error) {
 			return nil, tooMany("tiles", MaxPolygons)
 		}
 		rest = rest[l.recordSize:]
-		if l.walk {
+		if l.unsized {
 			size = int64(len(rest))
 		}
 		if size > int64(len(rest)) {
@@ -126,13 +122,13 @@ func (l setLayout) split(data []byte, count int) ([]*tile, error) {
 }
 
 func (r *reader) addTiles(tiles []*tile) error {
+	r.numbered = true
 	disabled, segments := 0, 0
 	for i, t := range tiles {
-		off, err := r.addTile(t)
-		if err != nil {
+		if err := r.addTile(t); err != nil {
 			return fmt.Errorf("tile %d of %d: %w", i+1, len(tiles), err)
 		}
-		disabled += off
+		disabled += t.disabled
 		segments += t.segmentLinks
 	}
 	if disabled > 0 && len(r.mesh.Polygons) == 0 {
@@ -148,11 +144,7 @@ func (r *reader) addTiles(tiles []*tile) error {
 }
 
 // singleTile reads the output of dtCreateNavMeshData, saved with no header before it.
-func (r *reader) singleTile(data []byte) error {
-	var order binary.ByteOrder = binary.LittleEndian
-	if data[0] == 'D' {
-		order = binary.BigEndian
-	}
+func (r *reader) singleTile(data []byte, order binary.ByteOrder) error {
 	t, _, err := r.parseTile(data, order, stockCorners, false)
 	if err != nil {
 		return err
@@ -161,8 +153,8 @@ func (r *reader) singleTile(data []byte) error {
 }
 
 // parseTile reads the header of a tile with 32-bit floats: stock, recast4j's or Unreal 4's.
-// Unless walk is set, data is exactly the tile, and its size tells the layouts apart.
-func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, walk bool) (*tile, int, error) {
+// Unless unsized is set, data is exactly the tile, and its size tells the layouts apart.
+func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, unsized bool) (*tile, int, error) {
 	if len(data) < tileHeaderSize || order.Uint32(data) != tileMagic {
 		return nil, 0, damaged("the tile's header is missing or cut short")
 	}
@@ -186,7 +178,7 @@ func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, wal
 		return nil, 0, fmt.Errorf("%w: Detour tile version %#x, where version 7 is read; bake it with a current Recast, or export it as OBJ", ErrUnsupported, version)
 	}
 	for _, t.size[secLinks] = range linkSizes {
-		if end, ok := t.layOut(); ok && (walk || end == len(data)) {
+		if end, ok := t.layOut(); ok && (unsized || end == len(data)) {
 			r.setAgent(t.real(60), t.real(64), t.real(68))
 			t.linkHeight = r.mesh.Climb
 			if perUnit := t.real(96); t.count[secTree] > 0 && perUnit > 0 {
@@ -195,7 +187,7 @@ func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, wal
 			return t, end, nil
 		}
 	}
-	if version == tileStock && !walk && r.parseUnreal4Tile(t) {
+	if version == tileStock && !unsized && r.parseUnreal4Tile(t) {
 		return t, len(data), nil
 	}
 	return nil, 0, fmt.Errorf("%w: the tile's counts do not add up to its size; it is cut short, or comes from a Detour with altered structs, so export it again or as OBJ", ErrDamaged)

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -26,6 +27,7 @@ type tile struct {
 	firstLink    int // 4 or 0: the bytes before that list
 	offMeshBase  int // the first polygon that stands for an off-mesh connection
 	segmentLinks int // Unreal's edge-to-edge links, which are not read
+	disabled     int // polygons of ground that were left out; set by addTile
 	unreal       bool
 
 	bounds graph.Box
@@ -106,31 +108,24 @@ func (t *tile) polygon(index int) tilePolygon {
 	}
 }
 
-// addTile adds a tile's ground and links, and returns how many polygons were disabled.
-func (r *reader) addTile(t *tile) (disabled int, err error) {
-	r.numbered = true
+// addTile adds a tile's ground and links, and counts its disabled polygons.
+func (r *reader) addTile(t *tile) error {
 	for index := range t.count[secPolygons] {
-		polygon := t.polygon(index)
-		if !polygon.ground {
-			continue
-		}
-		if !polygon.enabled {
-			disabled++
-			continue
-		}
-		corners, err := t.corners(index, polygon)
-		if err != nil {
-			return 0, err
-		}
-		detail, err := t.detail(index, corners)
-		if err != nil {
-			return 0, err
-		}
-		if err := r.addPolygon(corners, detail, strconv.Itoa(polygon.area)); err != nil {
-			return 0, err
+		switch polygon := t.polygon(index); {
+		case polygon.ground && !polygon.enabled:
+			t.disabled++
+		case polygon.ground:
+			corners, err := t.corners(index, polygon)
+			if err != nil {
+				return err
+			}
+			detail, err := t.detail(index, corners)
+			if err := cmp.Or(err, r.addPolygon(corners, detail, strconv.Itoa(polygon.area))); err != nil {
+				return err
+			}
 		}
 	}
-	return disabled, r.addOffMesh(t)
+	return r.addOffMesh(t)
 }
 
 func (t *tile) corners(index int, polygon tilePolygon) ([]graph.Vec, error) {
@@ -202,14 +197,14 @@ func (r *reader) addOffMesh(t *tile) error {
 		if t.offset != (graph.Vec{}) && !t.holds(link.From) {
 			link.From, link.To = link.From.Add(t.offset), link.To.Add(t.offset)
 		}
+		var err error
 		if unknown := flags &^ unrealKnownFlags; unknown != 0 && !link.TwoWay {
-			if err := r.unreadable(fmt.Errorf("%w: the one-way link at %.6g has the unknown flag %#x, so it may be reversed; "+
-				"make it two-way, or swap its ends and make it left to right", ErrUnsupported, [3]float64{link.From.X, link.From.Y, link.From.Z}, unknown)); err != nil {
-				return err
-			}
-			continue
+			err = r.unreadable(fmt.Errorf("%w: the one-way link at %.6g has the unknown flag %#x, so it may be reversed; "+
+				"make it two-way, or swap its ends and make it left to right", ErrUnsupported, graph.UpY.Out(link.From), unknown))
+		} else {
+			err = r.addLink(link, reach)
 		}
-		if err := r.addLink(link, reach); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,8 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -52,14 +54,23 @@ type Options struct {
 
 // Read reads the navmesh at path: a file, gzipped or not, or a folder of .mmtile files.
 func Read(path string, o Options) (*graph.Mesh, error) {
+	r := newReader(path, o)
 	if IsTileFolder(path) {
-		return read(path, o, (*reader).tileFolder)
+		return r.read(r.tileFolder)
 	}
-	data, err := textfile.ReadBytes(path, MaxBytes)
+	return r.readFile()
+}
+
+// ReadGeometry reads collision triangles from an OBJ or glTF file, gzipped or not. The file
+// has the same axes as the navmesh's, so Up and Coords apply to it too.
+func ReadGeometry(path string, o Options) ([][3]graph.Vec, error) {
+	r := newReader(path, o)
+	r.forGeometry = true
+	mesh, err := r.readFile()
 	if err != nil {
 		return nil, err
 	}
-	return Decode(path, data, o)
+	return mesh.Geometry, nil
 }
 
 // IsTileFolder reports whether path stands for a set of .mmtile files: it is a folder, or the
@@ -69,62 +80,40 @@ func IsTileFolder(path string) bool {
 	return err == nil && (info.IsDir() || strings.EqualFold(filepath.Ext(path), ".mmap"))
 }
 
-// Decode is Read for a file that is in memory and not compressed. The path names it in errors
-// and locates any files that it refers to.
-func Decode(path string, data []byte, o Options) (*graph.Mesh, error) {
-	return read(path, o, func(r *reader) error { return r.decode(data) })
-}
-
-func read(path string, o Options, fill func(*reader) error) (*graph.Mesh, error) {
-	if err := o.Check(); err != nil {
-		return nil, err
-	}
-	r := newReader(path, o)
-	if err := fill(r); err != nil {
-		return nil, withPath(path, err)
-	}
-	if err := r.finish(); err != nil {
-		return nil, withPath(path, err)
-	}
-	return &r.mesh, nil
-}
-
-// ReadGeometry reads collision triangles from an OBJ or glTF file, gzipped or not. The file
-// has the same axes as the navmesh's, so Up and Coords apply to it too.
-func ReadGeometry(path string, o Options) ([][3]graph.Vec, error) {
-	data, err := textfile.ReadBytes(path, MaxBytes)
+func (r *reader) readFile() (*graph.Mesh, error) {
+	data, err := textfile.ReadBytes(r.path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	return decodeGeometry(path, data, o)
+	return r.read(func() error { return r.decode(data) })
 }
 
-func decodeGeometry(path string, data []byte, o Options) ([][3]graph.Vec, error) {
-	if err := o.Check(); err != nil {
+// read returns the mesh that fill adds to the reader, in mesh axes.
+func (r *reader) read(fill func() error) (*graph.Mesh, error) {
+	if err := r.options.Check(); err != nil {
 		return nil, err
 	}
-	r := newReader(path, o)
-	r.forGeometry = true
-	if err := r.decode(data); err != nil {
-		return nil, withPath(path, err)
-	}
-	if len(r.mesh.Geometry) == 0 {
-		return nil, fmt.Errorf("%s: it has no faces; export the level's collision meshes as OBJ or glTF", path)
+	if err := cmp.Or(fill(), r.finish()); err != nil {
+		return nil, withPath(r.path, err)
 	}
 	r.convertAxes()
-	return r.mesh.Geometry, nil
+	return &r.mesh, nil
 }
 
 // decode hands data to the reader of its format.
 func (r *reader) decode(data []byte) error {
 	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
+	var order binary.ByteOrder = binary.LittleEndian
+	if starts("MSET") || starts("DNAV") { // Detour's magic numbers read forwards only in a big-endian file
+		order = binary.BigEndian
+	}
 	switch {
 	case starts("glTF"):
 		return r.glb(data)
 	case starts("TESM"), starts("MSET"):
-		return r.navmeshOnly(func() error { return r.tileSet(data) })
+		return r.navmeshOnly(func() error { return r.tileSet(data, order) })
 	case starts("VAND"), starts("DNAV"):
-		return r.navmeshOnly(func() error { return r.singleTile(data) })
+		return r.navmeshOnly(func() error { return r.singleTile(data, order) })
 	case starts("PAMM"):
 		return r.navmeshOnly(func() error { return r.mmtile(data) })
 	}

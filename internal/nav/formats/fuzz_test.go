@@ -3,7 +3,24 @@ package formats
 import (
 	"strings"
 	"testing"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
+
+// Decode is Read for a file that is in memory and not compressed.
+func Decode(path string, data []byte, o Options) (*graph.Mesh, error) {
+	r := newReader(path, o)
+	return r.read(func() error { return r.decode(data) })
+}
+
+func decodeGeometry(path string, data []byte, o Options) ([][3]graph.Vec, error) {
+	r := newReader(path, o)
+	r.forGeometry = true
+	if _, err := r.read(func() error { return r.decode(data) }); err != nil {
+		return nil, err
+	}
+	return r.mesh.Geometry, nil
+}
 
 // checkAnyInput holds for every file: it is refused by name, or gives a mesh that is sound.
 func checkAnyInput(t *testing.T, data []byte) {

@@ -2,11 +2,11 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -128,12 +128,9 @@ func (r *reader) gltf(document, embedded []byte) error {
 }
 
 // roots returns the top nodes of the default scene, or with no scenes all that have no parent.
-func (f *gltfFile) roots() ([]int, error) {
+func (f *gltfFile) roots() []int {
 	if len(f.Scenes) > 0 {
-		if !inRange(f.Scene, f.Scenes) {
-			return nil, damaged("there is no scene %d", f.Scene)
-		}
-		return f.Scenes[f.Scene].Nodes, nil
+		return f.Scenes[f.Scene].Nodes
 	}
 	if len(f.Nodes) == 0 { // a bare library of meshes
 		for mesh := range f.Meshes {
@@ -152,17 +149,17 @@ func (f *gltfFile) roots() ([]int, error) {
 			roots = append(roots, index)
 		}
 	}
-	return roots, nil
+	return roots
 }
 
 func inRange[T any](index int, list []T) bool { return index >= 0 && index < len(list) }
 
 // addScene walks the node tree breadth first, so that its depth cannot overflow the stack.
 func (f *gltfFile) addScene() error {
-	roots, err := f.roots()
-	if err != nil {
-		return err
+	if len(f.Scenes) > 0 && !inRange(f.Scene, f.Scenes) {
+		return damaged("there is no scene %d", f.Scene)
 	}
+	roots := f.roots()
 	var queue []int
 	placed := make([]*transform, len(f.Nodes))
 	enqueue := func(nodes []int, parent *transform) error {
@@ -197,14 +194,7 @@ func (n *gltfNode) local() transform {
 	if m := n.Matrix; m != nil {
 		return transform{{m[0], m[4], m[8], m[12]}, {m[1], m[5], m[9], m[13]}, {m[2], m[6], m[10], m[14]}}
 	}
-	rotation, scale := [4]float64{0, 0, 0, 1}, [3]float64{1, 1, 1}
-	if n.Rotation != nil {
-		rotation = *n.Rotation
-	}
-	if n.Scale != nil {
-		scale = *n.Scale
-	}
-	return compose(n.Translation, rotation, scale)
+	return compose(n.Translation, *cmp.Or(n.Rotation, &[4]float64{0, 0, 0, 1}), *cmp.Or(n.Scale, &[3]float64{1, 1, 1}))
 }
 
 func (f *gltfFile) addMesh(node *gltfNode, place *transform) error {
@@ -228,21 +218,18 @@ func (f *gltfFile) addMesh(node *gltfNode, place *transform) error {
 }
 
 func (f *gltfFile) addPrimitive(p gltfPrimitive, place *transform) error {
-	mode := modeTriangles
-	if p.Mode != nil {
-		mode = *p.Mode
-	}
-	if p.Attributes.Position == nil || !slices.Contains([]int{modeTriangles, modeStrip, modeFan}, mode) {
+	mode := *cmp.Or(p.Mode, new(modeTriangles))
+	if p.Attributes.Position == nil || mode < modeTriangles || mode > modeFan {
 		f.skipped++
 		return nil
 	}
-	positions, err := f.open(*p.Attributes.Position, "VEC3")
+	positions, err := f.open(*p.Attributes.Position, "VEC3", 3)
 	if err != nil {
 		return err
 	}
 	count, vertexAt := positions.count, func(i int) float64 { return float64(i) }
 	if p.Indices != nil {
-		indices, err := f.open(*p.Indices, "SCALAR")
+		indices, err := f.open(*p.Indices, "SCALAR", 1)
 		if err != nil {
 			return err
 		}

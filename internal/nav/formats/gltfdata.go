@@ -87,8 +87,8 @@ func (c *accessorReader) point(element int) graph.Vec {
 	return graph.Vec{X: c.at(element, 0), Y: c.at(element, 1), Z: c.at(element, 2)}
 }
 
-// open prepares an accessor whose type must be "SCALAR" or "VEC3", as given.
-func (f *gltfFile) open(index int, kind string) (*accessorReader, error) {
+// open prepares an accessor that must be of a kind, such as "VEC3", whose elements have so many parts.
+func (f *gltfFile) open(index int, kind string, parts int) (*accessorReader, error) {
 	if !inRange(index, f.Accessors) || f.Accessors[index].Type != kind {
 		return nil, damaged("there is no accessor %d of type %s", index, kind)
 	}
@@ -96,29 +96,21 @@ func (f *gltfFile) open(index int, kind string) (*accessorReader, error) {
 	if a.BufferView == nil && a.Sparse == nil {
 		return nil, damaged("accessor %d has no data", index)
 	}
-	parts := 1
-	if kind == "VEC3" {
-		parts = 3
-	}
-	c, err := f.openAt(a.gltfLocation, a.Count, parts)
+	c, err := f.openAt(a.gltfLocation, a.Count, parts, a.Normalized)
 	if err == nil && a.Sparse != nil {
 		values := a.Sparse.Values
 		values.ComponentType = a.ComponentType
-		if c.replaced, err = f.openAt(a.Sparse.Indices, a.Sparse.Count, 1); err == nil {
-			c.replacements, err = f.openAt(values, a.Sparse.Count, parts)
+		if c.replaced, err = f.openAt(a.Sparse.Indices, a.Sparse.Count, 1, false); err == nil {
+			c.replacements, err = f.openAt(values, a.Sparse.Count, parts, a.Normalized)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("accessor %d: %w", index, err)
 	}
-	c.normalized = a.Normalized
-	if c.replacements != nil {
-		c.replacements.normalized = a.Normalized
-	}
 	return c, nil
 }
 
-func (f *gltfFile) openAt(place gltfLocation, count, parts int) (*accessorReader, error) {
+func (f *gltfFile) openAt(place gltfLocation, count, parts int, normalized bool) (*accessorReader, error) {
 	kind, known := components[place.ComponentType]
 	switch {
 	case !known:
@@ -128,7 +120,7 @@ func (f *gltfFile) openAt(place gltfLocation, count, parts int) (*accessorReader
 	case count > 3*MaxTriangles:
 		return nil, tooMany("triangles", MaxTriangles)
 	}
-	c := &accessorReader{component: kind, count: count, stride: parts * kind.size}
+	c := &accessorReader{component: kind, count: count, stride: parts * kind.size, normalized: normalized}
 	if place.BufferView == nil {
 		return c, nil
 	}

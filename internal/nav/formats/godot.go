@@ -11,20 +11,13 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A godotMap gathers the regions and links of a Godot 3 or 4 scene, as the engine's navigation map does.
-type godotMap struct {
-	*reader
-	project   *godotProject
-	regions   int
-	enterCost error // about the first region that has one
-}
-
+// godot gathers the regions and links of a scene, as the engine's navigation map does.
 func (r *reader) godot(text string) error {
 	project, err := openGodotProject(r)
 	if err != nil {
 		return err
 	}
-	file, err := newGodotFile("", text)
+	file, err := parseGodot("", text)
 	if err != nil {
 		return err
 	}
@@ -35,29 +28,28 @@ func (r *reader) godot(text string) error {
 	if err := project.instantiate(file, root); err != nil {
 		return err
 	}
-	m := godotMap{reader: r, project: project}
 	r.mesh.RegionMargin = project.margin
 	for _, node := range append([]*godotNode{root}, project.nodes...) {
-		if err := m.add(node); err != nil {
+		if err := project.add(node); err != nil {
 			return err
 		}
 	}
 	switch {
-	case m.regions == 0:
+	case project.regions == 0:
 		return fmt.Errorf("%w: this Godot file has no 3D NavigationMesh in use; import the scene with the NavigationRegion3D, or the mesh's .tres", ErrNoNavmesh)
-	case m.enterCost != nil && m.regions+len(r.mesh.Links) > 1: // no path enters a region that is alone
-		return r.unreadable(m.enterCost)
+	case project.enterCost != nil && project.regions+len(r.mesh.Links) > 1: // no path enters a region that is alone
+		return r.unreadable(project.enterCost)
 	}
 	return nil
 }
 
 // add places a node, whose parent has been placed, and adds it if it is a region or a link.
-func (m *godotMap) add(node *godotNode) error {
+func (p *godotProject) add(node *godotNode) error {
 	if err := node.locate(); err != nil {
 		return err
 	}
-	if p := node.property("bake_navigation"); p.value == "true" {
-		return m.unreadable(p.fault(fmt.Errorf("%w: a GridMap with a navmesh in each cell; put it under a NavigationRegion3D, bake that, and turn bake_navigation off", ErrUnsupported)))
+	if bake := node.property("bake_navigation"); bake.value == "true" {
+		return p.unreadable(bake.fault(fmt.Errorf("%w: a GridMap with a navmesh in each cell; put it under a NavigationRegion3D, bake that, and turn bake_navigation off", ErrUnsupported)))
 	}
 	reference := node.property("navigation_mesh", "navmesh")
 	isLink := node.kind == "NavigationLink3D"
@@ -71,63 +63,62 @@ func (m *godotMap) add(node *godotNode) error {
 		return err
 	}
 	if node.lost != nil {
-		return m.unreadable(node.lost)
+		return p.unreadable(node.lost.fault(fmt.Errorf("%w: a region or link is under a part of an imported model, whose place is not read; move it out of the model", ErrUnsupported)))
 	}
 	own := graph.AreaDefaults{Cost: max(travel, graph.MinAreaCost), Layers: graph.Layers(layers)}
 	if isLink {
-		return m.addLinkNode(node, own, enter)
+		return p.addLinkNode(node, own, enter)
 	}
-	if enter > 0 && m.enterCost == nil {
-		m.enterCost = node.property("enter_cost").fault(fmt.Errorf("%w: a region's enter_cost, since ground is priced by length; use travel_cost", ErrUnsupported))
+	if enter > 0 && p.enterCost == nil {
+		p.enterCost = node.property("enter_cost").fault(fmt.Errorf("%w: a region's enter_cost, since ground is priced by length; use travel_cost", ErrUnsupported))
 	}
-	return m.addRegion(node, reference, own)
+	return p.addRegion(node, reference, own)
 }
 
-func (m *godotMap) addLinkNode(node *godotNode, own graph.AreaDefaults, enter float64) error {
+func (p *godotProject) addLinkNode(node *godotNode, own graph.AreaDefaults, enter float64) error {
 	var ends [2]graph.Vec
 	for i, name := range []string{"start_position", "end_position"} {
-		if p := node.property(name); p.value != "" {
-			xyz, err := p.tuple(3)
+		if position := node.property(name); position.value != "" {
+			xyz, err := position.tuple(3)
 			if err != nil {
-				return p.file.within(err)
+				return err
 			}
 			ends[i] = graph.Vec{X: xyz[0], Y: xyz[1], Z: xyz[2]}
 		}
 	}
 	link := graph.Link{From: node.place.apply(ends[0]), To: node.place.apply(ends[1]), TwoWay: node.property("bidirectional").value != "false", Layers: own.Layers}
 	link.Cost = enter + float64(own.Cost*link.From.Dist(link.To))
-	return m.addLink(link, graph.LinkReach{Radius: m.project.linkRadius, Height: m.project.linkRadius, Sphere: true})
+	return p.addLink(link, graph.LinkReach{Radius: p.linkRadius, Height: p.linkRadius, Sphere: true})
 }
 
-func (m *godotMap) addRegion(node *godotNode, reference godotValue, own graph.AreaDefaults) error {
+func (p *godotProject) addRegion(node *godotNode, reference godotProperty, own graph.AreaDefaults) error {
 	mesh, err := reference.resource()
 	if err != nil {
 		return err
 	}
-	file := reference.file
 	if mesh.kind == "ext_resource" {
 		path, _ := mesh.attribute("path")
-		external, err := m.project.open(file, path)
+		external, err := p.open(mesh.file, path)
 		if err == nil && external.navigationMesh() == nil {
 			err = damaged("it is not a NavigationMesh resource")
 		}
 		if err != nil {
-			return file.within(&lineError{mesh.line, fmt.Errorf("its navmesh is in %s: %w", textfile.Quote(path), err)})
+			return mesh.fault(fmt.Errorf("its navmesh is in %s: %w", textfile.Quote(path), err))
 		}
-		file, mesh = external, external.navigationMesh()
+		mesh = external.navigationMesh()
 	}
-	area, err := m.area(own)
+	area, err := p.area(own)
 	if err != nil {
 		return err
 	}
-	first := len(m.mesh.Polygons)
-	if err := m.addGodotMesh(mesh, &node.place, area); err != nil {
-		return file.within(err)
+	first := len(p.mesh.Polygons)
+	if err := p.addGodotMesh(mesh, &node.place, area); err != nil {
+		return err
 	}
-	m.regions++
+	p.regions++
 	if node.property("use_edge_connections").value != "false" {
-		for i := first; i < len(m.mesh.Polygons); i++ {
-			m.mesh.Polygons[i].Region = m.regions
+		for i := first; i < len(p.mesh.Polygons); i++ {
+			p.mesh.Polygons[i].Region = p.regions
 		}
 	}
 	return nil
@@ -135,7 +126,7 @@ func (m *godotMap) addRegion(node *godotNode, reference godotValue, own graph.Ar
 
 // area records the area of regions with this cost and these layers, and returns its name: such as
 // cost10, layer2 or cost0.5_layer1_layer2.
-func (m *godotMap) area(own graph.AreaDefaults) (string, error) {
+func (p *godotProject) area(own graph.AreaDefaults) (string, error) {
 	var words []string
 	if own.Cost != 1 {
 		words = append(words, "cost"+strconv.FormatFloat(own.Cost, 'f', -1, 64))
@@ -146,15 +137,15 @@ func (m *godotMap) area(own graph.AreaDefaults) (string, error) {
 		}
 	}
 	name := cmp.Or(strings.Join(words, "_"), defaultArea)
-	id, err := m.areaID(name)
+	id, err := p.areaID(name)
 	if err != nil {
 		return "", err
 	}
-	if int(id) == len(m.mesh.AreaDefaults) {
-		m.mesh.AreaDefaults = append(m.mesh.AreaDefaults, own)
+	if int(id) == len(p.mesh.AreaDefaults) {
+		p.mesh.AreaDefaults = append(p.mesh.AreaDefaults, own)
 	}
-	if m.mesh.AreaDefaults[id] != own {
-		return "", fmt.Errorf("--area-names: %q would have regions of different costs or layers; give %s a name of its own", m.mesh.Areas[id], name)
+	if p.mesh.AreaDefaults[id] != own {
+		return "", fmt.Errorf("--area-names: %q would have regions of different costs or layers; give %s a name of its own", p.mesh.Areas[id], name)
 	}
 	return name, nil
 }
@@ -164,7 +155,7 @@ func (r *reader) addGodotMesh(mesh *godotSection, place *transform, area string)
 	vertices, polygons := mesh.property("vertices"), mesh.property("polygons")
 	// Many nodes may share one mesh, and each reads it anew.
 	if r.bytesLeft -= int64(len(vertices.value) + len(polygons.value) + len(mesh.properties)); r.bytesLeft < 0 {
-		return tooMany("MiB of meshes", MaxBytes>>20)
+		return mesh.file.within(tooMany("MiB of meshes", MaxBytes>>20))
 	}
 	list, _ := arguments(vertices.value)
 	xyz, err := vertices.numbers(list, 3*MaxVertices)
@@ -172,7 +163,7 @@ func (r *reader) addGodotMesh(mesh *godotSection, place *transform, area string)
 		return err
 	}
 	if len(xyz)%3 != 0 {
-		return &lineError{vertices.line, damaged("vertices has %d numbers, which is not three for each", len(xyz))}
+		return vertices.fault(damaged("vertices has %d numbers, which is not three for each", len(xyz)))
 	}
 	setting := func(names ...string) float64 {
 		value, _ := textfile.Number(mesh.property(names...).value) // 0, or unknown, if not set
@@ -191,13 +182,13 @@ func (r *reader) addGodotMesh(mesh *godotSection, place *transform, area string)
 		corners = corners[:0]
 		for _, index := range indices {
 			if index < 0 || index >= float64(len(xyz)/3) || index != float64(int(index)) {
-				return &lineError{polygons.line, damaged("no such vertex: %g of %d", index, len(xyz)/3)}
+				return polygons.fault(damaged("no such vertex: %g of %d", index, len(xyz)/3))
 			}
 			at := 3 * int(index)
 			corners = append(corners, place.apply(graph.Vec{X: xyz[at], Y: xyz[at+1], Z: xyz[at+2]}))
 		}
 		if err := r.addFace(corners, area); err != nil {
-			return &lineError{polygons.line, err}
+			return polygons.fault(err)
 		}
 	}
 	if corners == nil {

@@ -12,9 +12,9 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 )
 
-// A godotProject holds the settings and the other files that a scene depends on.
+// A godotProject reads a Godot 3 or 4 scene, with the settings and the other files that it depends on.
 type godotProject struct {
-	reader *reader
+	*reader
 	// root is the folder of project.godot, or the scene's if that was copied out of its project.
 	root               string
 	copied             bool
@@ -24,39 +24,8 @@ type godotProject struct {
 	skipped      map[*godotSection]bool // scenes that could not be read
 	nodes        []*godotNode           // all but the root, each after its parent
 	steps, depth int
-}
-
-// A godotFile is a .tscn or a .tres. That of an imported model is empty.
-type godotFile struct {
-	path      string // empty for the file being imported
-	sections  []*godotSection
-	resources map[string]*godotSection // by kind and id, such as "sub_resource 1", or "resource " for one with no id
-}
-
-func newGodotFile(path, text string) (*godotFile, error) {
-	sections, err := parseGodot(text)
-	f := &godotFile{path: path, sections: sections, resources: map[string]*godotSection{}}
-	for _, section := range sections {
-		id, _ := section.attribute("id")
-		f.resources[section.kind+" "+id] = section
-	}
-	return f, f.within(err)
-}
-
-// navigationMesh returns the mesh if that is what the file is, or else nil.
-func (f *godotFile) navigationMesh() *godotSection {
-	if len(f.sections) == 0 || !f.sections[0].is("NavigationMesh") {
-		return nil
-	}
-	return f.resources["resource "]
-}
-
-// within names the file in an error, unless it is the one being imported.
-func (f *godotFile) within(err error) error {
-	if err == nil || f.path == "" {
-		return err
-	}
-	return &fileError{f.path, err}
+	regions      int
+	enterCost    error // about the first region that has one
 }
 
 func isFile(path string) bool {
@@ -78,14 +47,11 @@ func openGodotProject(r *reader) (*godotProject, error) {
 		}
 		p.root = filepath.Dir(p.root)
 	}
-	file, err := p.read(filepath.Join(p.root, "project.godot"))
+	file, err := p.parse(filepath.Join(p.root, "project.godot"))
 	if err != nil {
 		return nil, err
 	}
-	settings := godotNode{}
-	if section := file.resources["navigation "]; section != nil {
-		settings.entries = []godotEntry{{section, file}}
-	}
+	settings := cmp.Or(file.resources["navigation "], &godotSection{})
 	var err1, err2 error
 	p.margin, err1 = settings.property("3d/default_edge_connection_margin").number(p.margin, 100)
 	p.linkRadius, err2 = settings.property("3d/default_link_connection_radius").number(p.linkRadius, MaxCoordinate)
@@ -98,16 +64,13 @@ func openGodotProject(r *reader) (*godotProject, error) {
 // open returns the scene or resource that a file refers to.
 func (p *godotProject) open(from *godotFile, resource string) (*godotFile, error) {
 	path, err := p.find(from, resource)
-	if err != nil {
-		return nil, err
-	}
 	file := p.files[path]
-	if file != nil {
-		return file, nil
+	if file != nil || err != nil {
+		return file, err
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".tscn", ".escn", ".tres":
-		file, err = p.read(path)
+		file, err = p.parse(path)
 	case ".scn", ".res":
 		err = errGodotBinary
 	default:
@@ -125,7 +88,7 @@ var errGodotBinary = fmt.Errorf("%w: this is %s", ErrUnsupported, godotBinary)
 func (p *godotProject) find(from *godotFile, resource string) (string, error) {
 	name, absolute := strings.CutPrefix(resource, "res://")
 	name = filepath.FromSlash(name)
-	beside, err := filepath.Abs(filepath.Dir(cmp.Or(from.path, p.reader.path)))
+	beside, err := filepath.Abs(filepath.Dir(cmp.Or(from.path, p.path)))
 	if err != nil {
 		return "", err
 	}
@@ -147,16 +110,16 @@ func (p *godotProject) find(from *godotFile, resource string) (string, error) {
 	return "", errors.New("no such file; import the scene from within its project, or put the file beside it")
 }
 
-func (p *godotProject) read(path string) (*godotFile, error) {
-	data, err := p.reader.readAnother(path)
+func (p *godotProject) parse(path string) (*godotFile, error) {
+	data, err := p.readAnother(path)
 	if err != nil {
 		return nil, err
 	}
 	text, err := textfile.Decode(data)
 	if err != nil {
-		return nil, &fileError{path, refuseBinary(data)}
+		return nil, withPath(path, refuseBinary(data))
 	}
-	return newGodotFile(path, text)
+	return parseGodot(path, text)
 }
 
 // checkGodotModel refuses a model that Godot makes a region of, which it does for a part whose name

@@ -20,60 +20,18 @@ type godotNode struct {
 	parent   *godotNode
 	children map[string]*godotNode
 	// entries describe it: first that of the scene that made it, then those of scenes that change it.
-	entries []godotEntry
-	place   transform // in the world; set by locate
-	lost    error     // why its place is not known
+	entries []*godotSection
+	place   transform     // in the world; set by locate
+	lost    *godotSection // set if it is under a part of an imported model: the entry that names the part
 }
 
-type godotEntry struct {
-	*godotSection
-	file *godotFile
-}
-
-// A godotValue is a node's property, and the file that set it.
-type godotValue struct {
-	godotProperty
-	file *godotFile
-}
-
-func (n *godotNode) property(names ...string) godotValue {
+func (n *godotNode) property(names ...string) godotProperty {
 	for _, entry := range slices.Backward(n.entries) {
 		if p := entry.property(names...); p.value != "" {
-			return godotValue{p, entry.file}
+			return p
 		}
 	}
-	return godotValue{}
-}
-
-func (v godotValue) fault(err error) error { return v.file.within(&lineError{v.line, err}) }
-
-// number reads a value from 0 to most.
-func (v godotValue) number(ifUnset, most float64) (float64, error) {
-	if v.value == "" {
-		return ifUnset, nil
-	}
-	number, err := textfile.Number(v.value)
-	if err != nil || number < 0 || number > most {
-		return 0, v.fault(fmt.Errorf("%s is %s; use a number from 0 to %.0f", v.name, textfile.Quote(v.value), most))
-	}
-	return number, nil
-}
-
-func (v godotValue) isResource() bool {
-	return strings.HasPrefix(v.value, "SubResource") || strings.HasPrefix(v.value, "ExtResource")
-}
-
-// resource returns the section that a SubResource(id) or an ExtResource(id) names.
-func (v godotValue) resource() (*godotSection, error) {
-	id, _ := arguments(v.value)
-	id, kind := strings.Trim(id, `"`), "ext_resource "
-	if strings.HasPrefix(v.value, "SubResource") {
-		kind = "sub_resource "
-	}
-	if section := v.file.resources[kind+id]; section != nil {
-		return section, nil
-	}
-	return nil, v.fault(damaged("there is no resource %s", textfile.Quote(id)))
+	return godotProperty{}
 }
 
 // locate works out a node's place from its parent's.
@@ -95,7 +53,7 @@ func (n *godotNode) locate() error {
 	}
 	m, err := p.tuple(12)
 	if err != nil {
-		return p.file.within(err)
+		return err
 	}
 	n.place = n.place.after(transform{{m[0], m[1], m[2], m[9]}, {m[3], m[4], m[5], m[10]}, {m[6], m[7], m[8], m[11]}})
 	return nil
@@ -104,7 +62,7 @@ func (n *godotNode) locate() error {
 // instantiate puts a scene's nodes in the tree, with root as the first of them.
 func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
 	for _, section := range file.sections {
-		if p.reader.bytesLeft -= int64(1 + len(section.properties)); p.reader.bytesLeft < 0 {
+		if p.bytesLeft -= int64(1 + len(section.properties)); p.bytesLeft < 0 {
 			return tooMany("MiB of scenes, with each instance counted", MaxBytes>>20)
 		}
 		if section.kind != "node" {
@@ -116,7 +74,7 @@ func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
 		if parent, found := section.attribute("parent"); found {
 			name, _ := section.attribute("name")
 			for step := range strings.SplitSeq(parent+"/"+name, "/") {
-				node = p.child(node, step, godotEntry{section, file})
+				node = p.child(node, step, section)
 			}
 		}
 		if p.steps++; p.steps > maxGodotSteps {
@@ -126,18 +84,18 @@ func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
 			node.kind, node.lost = kind, nil
 		}
 		if isInstance {
-			if err := p.instance(godotValue{godotProperty{"instance", instance, section.line}, file}, node); err != nil {
+			if err := p.instance(godotProperty{section.godotLine, "instance", instance}, node); err != nil {
 				return err
 			}
 		}
-		node.entries = append(node.entries, godotEntry{section, file})
+		node.entries = append(node.entries, section)
 	}
 	return nil
 }
 
 // child returns a node's child. A new one is taken to be part of a scene that was not read, until
 // an entry gives its type.
-func (p *godotProject) child(parent *godotNode, name string, by godotEntry) *godotNode {
+func (p *godotProject) child(parent *godotNode, name string, by *godotSection) *godotNode {
 	if name == "." {
 		return parent
 	}
@@ -145,17 +103,15 @@ func (p *godotProject) child(parent *godotNode, name string, by godotEntry) *god
 		if parent.children == nil {
 			parent.children = map[string]*godotNode{}
 		}
-		node := &godotNode{parent: parent, lost: by.file.within(&lineError{by.line, errInModel})}
+		node := &godotNode{parent: parent, lost: by}
 		parent.children[name], p.nodes = node, append(p.nodes, node)
 		p.steps++
 	}
 	return parent.children[name]
 }
 
-var errInModel = fmt.Errorf("%w: a region or link is under a part of an imported model, whose place is not read; move it out of the model", ErrUnsupported)
-
 // instance reads the scene that a node is an instance of.
-func (p *godotProject) instance(reference godotValue, node *godotNode) error {
+func (p *godotProject) instance(reference godotProperty, node *godotNode) error {
 	resource, err := reference.resource()
 	if err != nil || p.skipped[resource] {
 		return err
@@ -167,7 +123,7 @@ func (p *godotProject) instance(reference godotValue, node *godotNode) error {
 	}
 	if err != nil {
 		p.skipped[resource] = true
-		return p.reader.unreadable(reference.fault(fmt.Errorf("it instances %s: %w", textfile.Quote(path), err)))
+		return p.unreadable(reference.fault(fmt.Errorf("it instances %s: %w", textfile.Quote(path), err)))
 	}
 	if p.depth++; p.depth > maxGodotDepth {
 		return reference.fault(fmt.Errorf("%w: scenes are instanced more than %d deep; check that %s does not include itself", ErrTooLarge, maxGodotDepth, textfile.Quote(path)))

@@ -13,18 +13,51 @@ const (
 	maxGodotHeading = 4096      // bytes of a heading that are looked at; what is read comes first
 )
 
-// A godotSection is one [kind key=value ...] heading of a .tscn or .tres file, and the
-// properties under it. Values stay as text until they are needed.
+// A godotFile is a .tscn or a .tres. That of an imported model is empty.
+type godotFile struct {
+	path      string // empty for the file being imported
+	sections  []*godotSection
+	resources map[string]*godotSection // by kind and id, such as "sub_resource 1", or "resource " for one with no id
+}
+
+// A godotSection is one [kind key=value ...] heading and the properties under it. Values stay as
+// text until they are needed.
 type godotSection struct {
+	godotLine
 	kind       string
-	line       int
 	attributes [][]string // matches of godotAttribute
 	properties []godotProperty
 }
 
 type godotProperty struct {
+	godotLine
 	name, value string
-	line        int
+}
+
+// A godotLine is where a section or a property is written.
+type godotLine struct {
+	file *godotFile
+	line int
+}
+
+func (at godotLine) fault(err error) error { return at.file.within(&lineError{at.line, err}) }
+
+// within names the file in an error, unless it is the one being imported.
+func (f *godotFile) within(err error) error {
+	if f.path == "" {
+		return err
+	}
+	return withPath(f.path, err)
+}
+
+// navigationMesh returns the mesh if that is what the file is, or else nil.
+func (f *godotFile) navigationMesh() *godotSection {
+	if len(f.sections) > 0 {
+		if kind, _ := f.sections[0].attribute("type"); kind == "NavigationMesh" {
+			return f.resources["resource "]
+		}
+	}
+	return nil
 }
 
 var godotAttribute = regexp.MustCompile(`(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|\w+\([^)]*\)|[^\s\]]+)`)
@@ -39,11 +72,6 @@ func (s *godotSection) attribute(name string) (value string, found bool) {
 	return "", false
 }
 
-func (s *godotSection) is(typeName string) bool {
-	value, _ := s.attribute("type")
-	return value == typeName
-}
-
 // property returns the first of the named properties that is set: Godot 3 and 4 differ in
 // their names. If none is, its value is empty.
 func (s *godotSection) property(names ...string) godotProperty {
@@ -54,15 +82,16 @@ func (s *godotSection) property(names ...string) godotProperty {
 			}
 		}
 	}
-	return godotProperty{line: s.line}
+	return godotProperty{}
 }
 
-func parseGodot(text string) ([]*godotSection, error) {
-	var sections []*godotSection
-	for line, entries := 1, 0; text != ""; {
+func parseGodot(path, text string) (*godotFile, error) {
+	f := &godotFile{path: path, resources: map[string]*godotSection{}}
+	var section *godotSection
+	for at, entries := (godotLine{f, 1}), 0; text != ""; {
 		end, closed := godotStatementEnd(text)
 		if !closed {
-			return nil, &lineError{line, damaged("a bracket or quote is never closed, so the file may be cut short")}
+			return nil, at.fault(damaged("a bracket or quote is never closed, so the file may be cut short"))
 		}
 		statement := strings.TrimSpace(text[:end])
 		name, value, isProperty := strings.Cut(statement, "=")
@@ -70,20 +99,21 @@ func parseGodot(text string) ([]*godotSection, error) {
 		case strings.HasPrefix(statement, "["):
 			kind, heading, _ := strings.Cut(strings.Trim(statement, "[]"), " ")
 			attributes := godotAttribute.FindAllStringSubmatch(heading[:min(len(heading), maxGodotHeading)], -1)
-			sections = append(sections, &godotSection{kind: kind, attributes: attributes, line: line})
+			section = &godotSection{godotLine: at, kind: kind, attributes: attributes}
+			id, _ := section.attribute("id")
+			f.sections, f.resources[kind+" "+id] = append(f.sections, section), section
 			entries += 1 + len(attributes)
-		case isProperty && len(sections) > 0 && !strings.HasPrefix(statement, ";"):
-			last := sections[len(sections)-1]
-			last.properties = append(last.properties, godotProperty{strings.TrimSpace(name), strings.TrimSpace(value), line})
+		case isProperty && section != nil && !strings.HasPrefix(statement, ";"):
+			section.properties = append(section.properties, godotProperty{at, strings.TrimSpace(name), strings.TrimSpace(value)})
 			entries++
 		}
 		if entries > maxGodotEntries {
-			return nil, tooMany("sections and properties", maxGodotEntries)
+			return nil, f.within(tooMany("sections and properties", maxGodotEntries))
 		}
-		line += strings.Count(text[:end], "\n")
+		at.line += strings.Count(text[:end], "\n")
 		text = text[end:]
 	}
-	return sections, nil
+	return f, nil
 }
 
 // godotStatementEnd finds the first line end that is outside brackets and strings.
@@ -127,10 +157,10 @@ func (p godotProperty) numbers(list string, most int) ([]float64, error) {
 		}
 		value, err := textfile.Number(word)
 		if err != nil {
-			return nil, &lineError{p.line, fmt.Errorf("%w: %s: %w", ErrDamaged, p.name, err)}
+			return nil, p.fault(fmt.Errorf("%w: %s: %w", ErrDamaged, p.name, err))
 		}
 		if len(values) == most {
-			return nil, &lineError{p.line, tooMany("numbers in "+p.name, most)}
+			return nil, p.fault(tooMany("numbers in "+p.name, most))
 		}
 		values = append(values, value)
 	}
@@ -142,7 +172,36 @@ func (p godotProperty) tuple(size int) ([]float64, error) {
 	inside, _ := arguments(p.value)
 	values, err := p.numbers(inside, 64)
 	if err == nil && len(values) != size {
-		err = &lineError{p.line, damaged("%s has %d numbers and needs %d", p.name, len(values), size)}
+		err = p.fault(damaged("%s has %d numbers and needs %d", p.name, len(values), size))
 	}
 	return values, err
+}
+
+// number reads a value from 0 to most.
+func (p godotProperty) number(ifUnset, most float64) (float64, error) {
+	if p.value == "" {
+		return ifUnset, nil
+	}
+	number, err := textfile.Number(p.value)
+	if err != nil || number < 0 || number > most {
+		return 0, p.fault(fmt.Errorf("%s is %s; use a number from 0 to %.0f", p.name, textfile.Quote(p.value), most))
+	}
+	return number, nil
+}
+
+func (p godotProperty) isResource() bool {
+	return strings.HasPrefix(p.value, "SubResource") || strings.HasPrefix(p.value, "ExtResource")
+}
+
+// resource returns the section that a SubResource(id) or an ExtResource(id) names.
+func (p godotProperty) resource() (*godotSection, error) {
+	id, _ := arguments(p.value)
+	id, kind := strings.Trim(id, `"`), "ext_resource "
+	if strings.HasPrefix(p.value, "SubResource") {
+		kind = "sub_resource "
+	}
+	if section := p.file.resources[kind+id]; section != nil {
+		return section, nil
+	}
+	return nil, p.fault(damaged("there is no resource %s", textfile.Quote(id)))
 }

@@ -147,9 +147,10 @@ func TestConcaveGeometryKeepsItsOutline(t *testing.T) {
 			u, v := radius*cos, radius*sin
 			corners[i] = []graph.Vec{vec(u, v, 3), vec(3, u, v), vec(u, u/2, v)}[seed%3]
 		}
-		triangles, err := new(triangulator).appendTriangles(nil, corners)
+		var r reader
+		err := r.triangulate(corners)
 		covered := 0.0
-		for _, triangle := range triangles {
+		for _, triangle := range r.mesh.Geometry {
 			covered += geom.Normal(triangle[:]).Len()
 		}
 		if want := geom.Normal(corners).Len(); err != nil || math.Abs(covered-want) > 1e-9*want {

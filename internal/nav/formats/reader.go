@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -25,11 +27,11 @@ type reader struct {
 	forGeometry bool // faces become collision triangles, not polygons
 	mesh        graph.Mesh
 
-	numbered     bool // areas are Detour's numbers
-	areas        map[string]graph.AreaID
-	triangles    int   // in all faces and detail meshes so far
-	bytesLeft    int64 // for the other files that this one refers to
-	triangulator triangulator
+	numbered  bool // areas are Detour's numbers
+	areas     map[string]graph.AreaID
+	triangles int          // in all faces and detail meshes so far
+	bytesLeft int64        // for the other files that this one refers to
+	outline   geom.Outline // scratch, and the work done on concave faces so far
 }
 
 func newReader(path string, o Options) *reader {
@@ -44,15 +46,6 @@ type lineError struct {
 
 func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
 func (e *lineError) Unwrap() error { return e.err }
-
-// A fileError is a fault in a file that the one being read refers to.
-type fileError struct {
-	path string
-	err  error
-}
-
-func (e *fileError) Error() string { return withPath(e.path, e.err).Error() }
-func (e *fileError) Unwrap() error { return e.err }
 
 // withPath puts a file's name before err, and the line if err begins with one.
 func withPath(path string, err error) error {
@@ -91,8 +84,7 @@ func (r *reader) readAnother(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.bytesLeft -= int64(len(data))
-	if r.bytesLeft < 0 {
+	if r.bytesLeft -= int64(len(data)); r.bytesLeft < 0 {
 		return nil, tooMany("MiB in all its files", MaxBytes>>20)
 	}
 	return data, nil
@@ -113,12 +105,10 @@ func (r *reader) addFace(corners []graph.Vec, area string) error {
 	if !r.forGeometry {
 		return r.addPolygon(slices.Clone(corners), nil, area)
 	}
-	if err := r.checkFace(corners, 0); err != nil {
+	if err := r.checkFace(corners, nil); err != nil {
 		return err
 	}
-	var err error
-	r.mesh.Geometry, err = r.triangulator.appendTriangles(r.mesh.Geometry, corners)
-	return err
+	return r.triangulate(corners)
 }
 
 // addPolygon adds a navmesh polygon, keeping both slices.
@@ -126,35 +116,27 @@ func (r *reader) addPolygon(corners []graph.Vec, detail [][3]graph.Vec, area str
 	if len(r.mesh.Polygons) == MaxPolygons {
 		return tooMany("polygons", MaxPolygons)
 	}
-	if err := r.checkFace(corners, len(detail)); err != nil {
-		return err
-	}
-	for i := range detail {
-		if err := checkPoints(detail[i][:]...); err != nil {
-			return err
-		}
-	}
 	id, err := r.areaID(area)
-	if err != nil {
-		return err
-	}
 	r.mesh.Polygons = append(r.mesh.Polygons, graph.Polygon{Corners: corners, Area: id, Detail: detail})
-	return nil
+	return cmp.Or(r.checkFace(corners, detail), err)
 }
 
 // checkFace checks one face and counts it against the limits.
-func (r *reader) checkFace(corners []graph.Vec, detailTriangles int) error {
-	if len(corners) < 3 {
+func (r *reader) checkFace(corners []graph.Vec, detail [][3]graph.Vec) error {
+	r.triangles += max(len(corners)-2, len(detail))
+	switch {
+	case len(corners) < 3:
 		return damaged("a face has %d corners and needs at least 3", len(corners))
-	}
-	if len(corners) > MaxFaceCorners {
+	case len(corners) > MaxFaceCorners:
 		return tooMany("corners in one face", MaxFaceCorners)
-	}
-	r.triangles += max(len(corners)-2, detailTriangles)
-	if r.triangles > MaxTriangles {
+	case r.triangles > MaxTriangles:
 		return tooMany("triangles", MaxTriangles)
 	}
-	return checkPoints(corners...)
+	err := checkPoints(corners...)
+	for i := 0; i < len(detail) && err == nil; i++ {
+		err = checkPoints(detail[i][:]...)
+	}
+	return err
 }
 
 func (r *reader) addLink(link graph.Link, reach graph.LinkReach) error {
@@ -188,10 +170,7 @@ func (r *reader) areaID(inFile string) (graph.AreaID, error) {
 	if id, seen := r.areas[inFile]; seen {
 		return id, nil
 	}
-	name, renamed := r.options.AreaNames[inFile]
-	if !renamed {
-		name = inFile
-	}
+	name := cmp.Or(r.options.AreaNames[inFile], inFile)
 	index := slices.Index(r.mesh.Areas, name)
 	if index < 0 {
 		if index = len(r.mesh.Areas); index == MaxAreas {
@@ -218,14 +197,15 @@ func (r *reader) nameUnusedAreas() error {
 	return nil
 }
 
-// finish turns what was read into a mesh that is ready to build.
+// finish checks that the file held what was wanted of it.
 func (r *reader) finish() error {
-	if len(r.mesh.Polygons) == 0 {
+	switch {
+	case r.forGeometry && len(r.mesh.Geometry) == 0:
+		return errors.New("it has no faces; export the level's collision meshes as OBJ or glTF")
+	case r.forGeometry:
+		return nil
+	case len(r.mesh.Polygons) == 0:
 		return fmt.Errorf("%w: it has no walkable polygons; bake the navmesh, then export it", ErrNoNavmesh)
 	}
-	if err := r.nameUnusedAreas(); err != nil {
-		return err
-	}
-	r.convertAxes()
-	return nil
+	return r.nameUnusedAreas()
 }

@@ -12,51 +12,48 @@ const maxEarTests = 500_000_000
 
 var errIntricate = fmt.Errorf("%w: its concave faces are too intricate; export it as triangles", ErrTooLarge)
 
-// A triangulator splits the faces of collision geometry, which may be concave and face any
-// way. A fan would close a doorway that is cut into a one-piece wall.
-type triangulator struct {
-	outline geom.Outline
-}
-
-// appendTriangles clips ears off the face for as long as it is concave, and fans the rest.
-func (t *triangulator) appendTriangles(dst [][3]graph.Vec, corners []graph.Vec) ([][3]graph.Vec, error) {
+// triangulate adds a face of collision geometry, which may be concave and face any way. It clips
+// ears for as long as the face is concave: a fan would close a doorway cut into a one-piece wall.
+func (r *reader) triangulate(corners []graph.Vec) error {
 	if len(corners) == 3 {
-		return append(dst, [3]graph.Vec(corners)), nil
+		r.mesh.Geometry = append(r.mesh.Geometry, [3]graph.Vec(corners))
+		return nil
 	}
-	o := &t.outline
+	o := &r.outline
 	if o.SetFacing(corners); o.IsConcave() {
 		if o.Work += len(o.Corners()) * len(o.Corners()); o.Work > maxEarTests {
-			return dst, errIntricate
+			return errIntricate
 		}
 		if !o.IsSimple() {
-			return t.appendTrapezoids(dst)
+			return r.addTrapezoids()
 		}
 	}
 	for from := 0; len(o.Corners()) > 3 && o.IsConcave(); {
 		ear, tip, found := o.ClipEar(from, true)
 		if o.Work > maxEarTests {
-			return dst, errIntricate
+			return errIntricate
 		}
 		if !found {
 			break
 		}
-		dst, from = append(dst, ear), tip
+		r.mesh.Geometry, from = append(r.mesh.Geometry, ear), tip
 	}
-	return geom.AppendFan(dst, o.Corners()), nil
+	r.mesh.Geometry = geom.AppendFan(r.mesh.Geometry, o.Corners())
+	return nil
 }
 
-// appendTrapezoids fills a face that touches or crosses itself, where an ear may cover a hole.
-func (t *triangulator) appendTrapezoids(dst [][3]graph.Vec) ([][3]graph.Vec, error) {
-	trapezoids, ok := t.outline.Trapezoids()
+// addTrapezoids fills an outline that touches or crosses itself, where an ear may cover a hole.
+func (r *reader) addTrapezoids() error {
+	trapezoids, ok := r.outline.Trapezoids()
 	if !ok {
-		return dst, errIntricate
+		return errIntricate
 	}
 	for _, c := range trapezoids {
-		for _, triangle := range [][3]graph.Vec{{c[0], c[1], c[2]}, {c[0], c[2], c[3]}} {
+		for _, triangle := range geom.AppendFan(nil, c[:]) {
 			if geom.Normal(triangle[:]) != (graph.Vec{}) {
-				dst = append(dst, triangle)
+				r.mesh.Geometry = append(r.mesh.Geometry, triangle)
 			}
 		}
 	}
-	return dst, nil
+	return nil
 }
