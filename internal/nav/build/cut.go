@@ -63,7 +63,7 @@ func checkCellCount(cfg *Config, polygons []Polygon) error {
 		return nil
 	}
 	if len(polygons) >= MaxCells {
-		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; geom.SplitAt the level", len(polygons), MaxCells)
+		return fmt.Errorf("the mesh has %d polygons and the limit is %d cells; split the level", len(polygons), MaxCells)
 	}
 	enough := cfg.Spacing
 	for estimate(enough) > MaxCells {
