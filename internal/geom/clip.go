@@ -28,7 +28,7 @@ func Split(corners []Vec, slack float64, value func(Vec) float64) (below, above 
 		if v >= 0 {
 			above = append(above, p)
 		}
-		if (v < 0 && w > 0) || (v > 0 && w < 0) {
+		if opposite(v, w) {
 			q := p.Lerp(corners[next], v/(v-w))
 			below, above = append(below, q), append(above, q)
 		}

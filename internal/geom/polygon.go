@@ -78,9 +78,13 @@ func WithoutRepeats(corners []Vec, tolerance float64) []Vec {
 	return kept
 }
 
-// Separates reports whether convex outline a has an edge that no corner of b is more than depth inside of.
-// Two convex outlines overlap in plan if neither separates the other.
-func Separates(a, b []Vec, depth float64) bool {
+// OverlapXZ reports whether two convex outlines reach further than depth into each other in plan.
+func OverlapXZ(a, b []Vec, depth float64) bool {
+	return !separates(a, b, depth) && !separates(b, a, depth)
+}
+
+// separates reports whether outline a has an edge that no corner of b is more than depth inside of.
+func separates(a, b []Vec, depth float64) bool {
 	from := a[len(a)-1]
 	for _, to := range a {
 		limit := depth * from.DistXZ(to)

@@ -151,7 +151,7 @@ func TestClipDividesInsideFromOutside(t *testing.T) {
 		inside, outside := Clip(a, b, 0)
 		checkCover(t, rng, [][]Vec{inside}, func(p Vec) bool { return covers(a, p) && covers(b, p) })
 		checkCover(t, rng, outside, func(p Vec) bool { return covers(a, p) && !covers(b, p) })
-		if apart := Separates(a, b, 0) || Separates(b, a, 0); apart != (inside == nil) {
+		if apart := !OverlapXZ(a, b, 0); apart != (inside == nil) {
 			t.Fatalf("%v and %v share %v, but apart is %v", a, b, inside, apart)
 		}
 	}

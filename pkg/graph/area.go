@@ -44,19 +44,14 @@ type AreaDefaults struct {
 var PlainArea = AreaDefaults{Cost: 1, Layers: DefaultLayers}
 
 // AreaDefaults returns an area's own cost and layers.
-func (l *Level) AreaDefaults(area AreaID) AreaDefaults {
-	if int(area) < len(l.areas.defaults) {
-		return l.areas.defaults[area]
-	}
-	return PlainArea
-}
+func (l *Level) AreaDefaults(area AreaID) AreaDefaults { return l.areas.defaults[area] }
 
 // AreaCosts returns a new slice with each area's own cost, or +Inf for one on none of the layers.
 func (l *Level) AreaCosts(layers Layers) []float64 {
 	costs := make([]float64, len(l.areas.names))
-	for area := range costs {
+	for area, d := range l.areas.defaults {
 		costs[area] = math.Inf(1)
-		if d := l.AreaDefaults(AreaID(area)); d.Layers.Meets(layers) {
+		if d.Layers.Meets(layers) {
 			costs[area] = d.Cost
 		}
 	}
@@ -72,7 +67,7 @@ func (l *Level) hasDefaults() bool {
 // An areaTable holds the types of ground, by AreaID. Building may add to it, as a build.Areas.
 type areaTable struct {
 	names    []string
-	defaults []AreaDefaults // nil in a level read from a file that has none
+	defaults []AreaDefaults
 }
 
 // areasOf gives every area that a mesh names or uses a name and defaults.

@@ -1,8 +1,6 @@
 package graph
 
-import (
-	"github.com/kehai-mesh/kehai/internal/geom"
-)
+import "github.com/kehai-mesh/kehai/internal/geom"
 
 // A Vec is a point or a direction in mesh axes, with the fields X, Y and Z.
 type Vec = geom.Vec

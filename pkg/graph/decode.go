@@ -58,9 +58,8 @@ func (l *Level) read(r *reader, version uint32) error {
 	for range r.count(4, math.MaxUint8+1) {
 		l.areas.names = append(l.areas.names, string(r.blob()))
 	}
-	if err := l.checkSettings(); err != nil {
-		r.fail(err.Error())
-	}
+	l.areas.defaults = slices.Repeat([]AreaDefaults{PlainArea}, len(l.areas.names))
+	r.check(l.checkSettings())
 	l.readPolygons(r)
 	l.readCells(r)
 	links := make([]Link, r.count(linkBytes, math.MaxInt32))
@@ -78,15 +77,13 @@ func (l *Level) read(r *reader, version uint32) error {
 		l.attachments[name], last = bytes.Clone(r.blob()), name
 	}
 	if version == defaultsVersion {
-		for range l.areas.names {
-			l.areas.defaults = append(l.areas.defaults, AreaDefaults{r.f64(), Layers(r.u32())})
+		for i := range l.areas.defaults {
+			l.areas.defaults[i] = AreaDefaults{r.f64(), Layers(r.u32())}
 		}
 		for i := range links {
 			links[i].Layers = Layers(r.u32())
 		}
-		if err := l.areas.check(); err != nil {
-			r.fail(err.Error())
-		}
+		r.check(l.areas.check())
 	}
 	if len(r.data) > 0 {
 		r.fail("there are bytes after the last section")
@@ -188,16 +185,17 @@ type reader struct {
 	err  error
 }
 
-func (r *reader) fail(why string) {
-	if r.err == nil {
-		r.err = errors.New(why)
+func (r *reader) fail(why string) { r.check(errors.New(why)) }
+
+func (r *reader) check(err error) {
+	if r.err == nil && err != nil {
+		r.err, r.data = err, nil
 	}
-	r.data = nil
 }
 
 var zeros [8]byte
 
-// take returns the next n bytes, where n is at most 8.
+// take returns the next n bytes. Only a number, of at most 8, may run past the end.
 func (r *reader) take(n int) []byte {
 	if len(r.data) < n {
 		r.fail("a section runs past the end")
@@ -230,12 +228,7 @@ func (r *reader) count(size, limit int) int {
 	return int(n)
 }
 
-func (r *reader) blob() []byte {
-	n := r.count(1, math.MaxInt32)
-	b := r.data[:n]
-	r.data = r.data[n:]
-	return b
-}
+func (r *reader) blob() []byte { return r.take(r.count(1, math.MaxInt32)) }
 
 func (r *reader) triangles() [][3]Vec {
 	triangles := make([][3]Vec, r.count(triangleBytes, math.MaxInt32))

@@ -63,8 +63,7 @@ func (l *Level) Encode() []byte {
 	version := uint32(plainVersion)
 	if l.hasDefaults() {
 		version = defaultsVersion
-		for area := range l.areas.names {
-			d := l.AreaDefaults(AreaID(area))
+		for _, d := range l.areas.defaults {
 			w.floats(d.Cost)
 			w.u32(uint32(d.Layers))
 		}
@@ -79,15 +78,6 @@ func (l *Level) Encode() []byte {
 	sum := sha256.Sum256(w)
 	return append(w, sum[:]...)
 }
-
-// The sizes of the file's records.
-const (
-	polygonBytes  = 5*8 + 4 + 1
-	triangleBytes = 9 * 8
-	cellBytes     = 4 + 4
-	edgeBytes     = 2*8 + 4
-	linkBytes     = 7*8 + 2
-)
 
 type writer []byte
 

@@ -22,6 +22,15 @@ const (
 	maxFileBytes    = 4 << 30
 )
 
+// The sizes of the file's records.
+const (
+	polygonBytes  = 5*8 + 4 + 1
+	triangleBytes = 9 * 8
+	cellBytes     = 4 + 4
+	edgeBytes     = 2*8 + 4
+	linkBytes     = 7*8 + 2
+)
+
 // The bits of a link's flags in the file.
 const (
 	flagTwoWay = 1 << iota

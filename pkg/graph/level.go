@@ -65,7 +65,6 @@ type Level struct {
 
 	// The rest is derived from the fields above.
 	groundArea    float64
-	bounds        Box
 	nodePos       []Vec
 	nodeCells     [][2]CellID
 	arcs          []Arc
@@ -107,7 +106,7 @@ func (l *Level) AgentHeight() float64 { return l.agentHeight }
 func (l *Level) GroundArea() float64 { return l.groundArea }
 
 // Bounds returns a box round the mesh. Collision geometry may reach outside it.
-func (l *Level) Bounds() Box { return l.bounds }
+func (l *Level) Bounds() Box { return l.cellTree.Bounds() }
 
 // Areas returns the names of the types of ground, by AreaID.
 func (l *Level) Areas() []string { return l.areas.names }

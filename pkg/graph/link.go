@@ -106,11 +106,8 @@ func (l *Level) setLinks(links []Link) error {
 	l.links, l.arcs, l.arcStart = links, nil, nil
 	for i := range links {
 		link := &links[i]
-		if err := checkLink(*link); err != nil {
-			return fmt.Errorf("link %d: %w", i+1, err)
-		}
 		from, to, err := l.linkEnds(*link)
-		if err != nil {
+		if err := cmp.Or(checkLink(*link), err); err != nil {
 			return fmt.Errorf("link %d: %w", i+1, err)
 		}
 		if link.Cost == 0 {
@@ -163,15 +160,14 @@ func checkLink(link Link) error {
 
 func (l *Level) linkEnds(link Link) (from, to Spot, err error) {
 	const offMesh = "its %s, %v, is off the mesh; move it to within 2 m sideways and 4 m up or down of the navmesh"
-	from, ok := l.Snap(link.From, l.DefaultReach())
-	if !ok {
-		return from, to, fmt.Errorf(offMesh, "start", l.up.Out(link.From))
+	from, startIsOn := l.Snap(link.From, l.DefaultReach())
+	to, endIsOn := l.Snap(link.To, l.DefaultReach())
+	if !startIsOn {
+		err = fmt.Errorf(offMesh, "start", l.up.Out(link.From))
+	} else if !endIsOn {
+		err = fmt.Errorf(offMesh, "end", l.up.Out(link.To))
 	}
-	to, ok = l.Snap(link.To, l.DefaultReach())
-	if !ok {
-		return from, to, fmt.Errorf(offMesh, "end", l.up.Out(link.To))
-	}
-	return from, to, nil
+	return from, to, err
 }
 
 // findComponents numbers the components in order of their lowest cell.

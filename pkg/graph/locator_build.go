@@ -25,7 +25,7 @@ func newLocator(l *Level) locator {
 	}
 	// Rounding moves the point and the outline by less than 3 quanta between them, and the margin by 2.
 	k.margin = int16(min(6+float64(1.5*overlap*k.perUnit), maxQuanta))
-	flatLevel := l.bounds.Min.Y == l.bounds.Max.Y
+	flatLevel := l.Bounds().Min.Y == l.Bounds().Max.Y
 	for c := range CellID(len(boxes)) {
 		s, b := &k.packed[c], boxes[c]
 		centre := b.Centre()
@@ -97,6 +97,5 @@ func (l *Level) clearance(c CellID, overlap float64) float64 {
 // cellsOverlap reports whether two cells reach further than depth into each other in plan.
 func (l *Level) cellsOverlap(c, d CellID, depth float64) bool {
 	var room [2][8]Vec
-	a, b := l.appendCorners(room[0][:0], c), l.appendCorners(room[1][:0], d)
-	return !geom.Separates(a, b, depth) && !geom.Separates(b, a, depth)
+	return geom.OverlapXZ(l.appendCorners(room[0][:0], c), l.appendCorners(room[1][:0], d), depth)
 }

@@ -16,11 +16,11 @@ type startGrid struct {
 }
 
 func newStartGrid(l *Level) startGrid {
-	size := l.bounds.Max.Sub(l.bounds.Min)
+	size := l.Bounds().Max.Sub(l.Bounds().Min)
 	squares := float64(2 * l.NumCells())
 	side := max(math.Sqrt(size.X*size.Z/squares), size.X/squares, size.Z/squares, weldTolerance*l.metre)
-	g := startGrid{origin: l.bounds.Min, perUnit: 1 / side}
-	g.columns, g.rows = g.square(l.bounds.Max)
+	g := startGrid{origin: l.Bounds().Min, perUnit: 1 / side}
+	g.columns, g.rows = g.square(l.Bounds().Max)
 	g.columns, g.rows = g.columns+1, g.rows+1
 	g.cells = slices.Repeat([]CellID{NoCell}, g.columns*g.rows)
 	for c := range CellID(l.NumCells()) {

@@ -37,7 +37,7 @@ func newPolygon(cfg *Config, corners []geom.Vec, f Face) Polygon {
 // rest into convex polygons.
 func Clean(cfg *Config, faces []Face) ([]Polygon, error) {
 	tolerance := WeldTolerance * cfg.Metre
-	w := newWelder(tolerance)
+	w := welder{tolerance: tolerance, buckets: map[[3]int64][]uint32{}}
 	type identity struct {
 		corners string
 		area    uint8 // between copies of different areas, merging decides

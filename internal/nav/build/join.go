@@ -13,18 +13,18 @@ import (
 // same ends join. The rest join where they overlap, so T-junctions and tile borders connect.
 func Join(cfg *Config, polygons []Polygon, cells []Cell) ([]Edge, error) {
 	total := 0
-	for _, p := range cells {
-		total += len(p.corners)
+	for _, c := range cells {
+		total += len(c.corners)
 	}
 	edges := make([]Edge, 0, total)
 	portals, first := int32(0), 0 // first is where the current polygon starts in edges
-	for id, p := range cells {
+	for id, c := range cells {
 		cfg.progress("joining", id+1, len(cells))
-		for i, a := range p.corners {
-			_, b := geom.Neighbours(p.corners, i)
-			edges = append(edges, Edge{a: a, b: b, cell: int32(id), trimmed: polygons[p.polygon].trimmed})
+		for i, a := range c.corners {
+			_, b := geom.Neighbours(c.corners, i)
+			edges = append(edges, Edge{a: a, b: b, cell: int32(id), trimmed: polygons[c.polygon].trimmed})
 		}
-		if id+1 == len(cells) || cells[id+1].polygon != p.polygon {
+		if id+1 == len(cells) || cells[id+1].polygon != c.polygon {
 			portals, first = joinTwins(edges[first:], portals), len(edges)
 		}
 	}

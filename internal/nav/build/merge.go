@@ -66,7 +66,7 @@ func overlappingPairs(cfg *Config, polygons []Polygon) ([][2]uint32, error) {
 	var err error
 	compared := 0
 	geom.NearPairs(boxes, 0, cfg.highestStep(), func(i, j int) bool {
-		if a, b := polygons[i].corners, polygons[j].corners; !geom.Separates(a, b, depth) && !geom.Separates(b, a, depth) {
+		if geom.OverlapXZ(polygons[i].corners, polygons[j].corners, depth) {
 			pairs = append(pairs, [2]uint32{uint32(min(i, j)), uint32(max(i, j))})
 		}
 		if compared++; compared > 200_000_000+100*len(polygons) || len(pairs) > 1_000_000+20*len(polygons) {

@@ -18,10 +18,6 @@ type welder struct {
 // weldBucket is the width of a bucket in tolerances: wide, so that most points look in only one.
 const weldBucket = 61
 
-func newWelder(tolerance float64) *welder {
-	return &welder{tolerance: tolerance, buckets: map[[3]int64][]uint32{}}
-}
-
 func (w *welder) bucket(p geom.Vec, shift float64) [3]int64 {
 	index := func(v float64) int64 { return int64(math.Round((v + shift) / (weldBucket * w.tolerance))) }
 	return [3]int64{index(p.X), index(p.Y), index(p.Z)}
@@ -48,6 +44,7 @@ func (w *welder) weld(p geom.Vec) uint32 {
 
 // face returns a face's welded corners, without any that repeats the one before in plan,
 // and a key that is equal for faces with the same outline, from any corner and either way round.
+// A face that is left with fewer than three corners has neither.
 func (w *welder) face(raw []geom.Vec) (corners []geom.Vec, key string) {
 	ids := make([]uint32, len(raw))
 	for i, p := range raw {
@@ -61,15 +58,13 @@ func (w *welder) face(raw []geom.Vec) (corners []geom.Vec, key string) {
 	for _, id := range ids {
 		corners = append(corners, w.points[id])
 	}
-	if len(ids) > 0 {
-		ids = slices.Concat(ids[slices.Index(ids, slices.Min(ids)):], ids)[:len(ids)]
-		if len(ids) > 2 && ids[1] > ids[len(ids)-1] {
-			slices.Reverse(ids[1:])
-		}
+	if len(ids) < 3 {
+		return nil, ""
 	}
-	var packed []byte
-	for _, id := range ids {
-		packed = binary.LittleEndian.AppendUint32(packed, id)
+	ids = slices.Concat(ids[slices.Index(ids, slices.Min(ids)):], ids)[:len(ids)]
+	if ids[1] > ids[len(ids)-1] {
+		slices.Reverse(ids[1:])
 	}
+	packed, _ := binary.Append(nil, binary.LittleEndian, ids) // it takes any []uint32
 	return corners, string(packed)
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -25,7 +26,7 @@ func (o *Options) withLinks(level *graph.Level) (*graph.Level, error) {
 	if o.AddLinks == "" && o.Links == nil {
 		return level, nil
 	}
-	var placed linkSet
+	placed := linkSet{byEnds: map[[2][3]int64]int{}}
 	for _, link := range level.Links() {
 		if !link.Generated {
 			placed.append(link)
@@ -55,18 +56,13 @@ func (o *Options) withLinks(level *graph.Level) (*graph.Level, error) {
 // generate places links on the level, by the defaults for its unit and whatever o.Links sets.
 func (o *Options) generate(level *graph.Level) (*graph.Level, error) {
 	settings := links.Defaults(level)
-	override := func(setting, given *float64) {
-		if given != nil {
-			*setting = *given
-		}
-	}
-	override(&settings.Drop, o.Links.Drop)
-	override(&settings.Climb, o.Links.Climb)
-	override(&settings.Leap, o.Links.Leap)
-	override(&settings.Slant, o.Links.Slant)
-	override(&settings.AgentRadius, o.Links.AgentRadius)
-	override(&settings.AgentHeight, o.Links.AgentHeight)
-	override(&settings.Spacing, o.Links.Spacing)
+	settings.Drop = *cmp.Or(o.Links.Drop, &settings.Drop)
+	settings.Climb = *cmp.Or(o.Links.Climb, &settings.Climb)
+	settings.Leap = *cmp.Or(o.Links.Leap, &settings.Leap)
+	settings.Slant = *cmp.Or(o.Links.Slant, &settings.Slant)
+	settings.AgentRadius = *cmp.Or(o.Links.AgentRadius, &settings.AgentRadius)
+	settings.AgentHeight = *cmp.Or(o.Links.AgentHeight, &settings.AgentHeight)
+	settings.Spacing = *cmp.Or(o.Links.Spacing, &settings.Spacing)
 	settings.Divisions, settings.Warn, settings.Progress = o.Links.Divisions, o.Warn, o.Progress
 	return links.Generate(level, settings)
 }
@@ -106,9 +102,6 @@ type linkSet struct {
 func ends(from, to graph.Vec) [2][3]int64 { return [2][3]int64{geom.Fix(from), geom.Fix(to)} }
 
 func (s *linkSet) append(link graph.Link) {
-	if s.byEnds == nil {
-		s.byEnds = map[[2][3]int64]int{}
-	}
 	s.byEnds[ends(link.From, link.To)] = len(s.links)
 	s.links = append(s.links, link)
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -45,10 +44,6 @@ type floor struct {
 	near, far float64 // distances from the sample
 }
 
-func newJumpFinder(l *graph.Level, o *Options) *jumpFinder {
-	return &jumpFinder{level: l, o: o, capsule: newCapsule(l, o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
-}
-
 // out returns the point at a distance out from the sample, level with it.
 func (s *jumpFinder) out(distance float64) graph.Vec {
 	return s.edge.Pos.Add(s.outward.Scale(distance))
@@ -72,7 +67,7 @@ func (s *jumpFinder) appendJumps(jumps []jump, edge graph.Spot, outward graph.Ve
 	}
 	start, _ := s.level.Ray(edge, s.out(-inset*s.metre), nil)
 	lip, isCliff := s.findLip(edge.Pos, outward)
-	if isCliff {
+	if isCliff && (s.o.Drop > 0 || s.o.Climb > 0) {
 		if j, ok := s.ledge(start, lip, reach, deepest); ok {
 			jumps = append(jumps, j)
 		}
@@ -153,9 +148,6 @@ func (s *jumpFinder) highestFloor(distance float64) (best graph.Spot, found bool
 // ledge finds the steepest fall that lands on the mesh. The agent walks out until its capsule is past
 // the lip, and falls from there.
 func (s *jumpFinder) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool) {
-	if s.o.Drop == 0 && s.o.Climb == 0 {
-		return jump{}, false
-	}
 	takeOff := lip + max(s.o.AgentRadius, inset*s.metre)
 	if s.floorInTheWay(takeOff) {
 		return jump{}, false

@@ -4,10 +4,12 @@
 package links
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -61,9 +63,7 @@ func (o *Options) check(metre float64) error {
 // Generate returns the level with its generated links replaced. Its other links are kept, and come
 // first. The result depends only on the mesh, the geometry, those other links and the options.
 func Generate(l *graph.Level, o Options) (*graph.Level, error) {
-	if o.Spacing == 0 {
-		o.Spacing = 2 * l.Metre()
-	}
+	o.Spacing = cmp.Or(o.Spacing, Defaults(l).Spacing)
 	if err := o.check(l.Metre()); err != nil {
 		return nil, err
 	}
@@ -83,16 +83,17 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 		return nil, fmt.Errorf("links would be tried at %d places and the limit is %d; use a wider link spacing or fewer divisions", total, MaxSamples)
 	}
 
-	jumpFinder := newJumpFinder(bare, &o)
+	finder := jumpFinder{level: bare, o: &o, capsule: newCapsule(bare, &o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
 	var jumps []jump
 	done := 0
 	for _, s := range segments {
 		n := o.samples(s)
 		for i := range n {
 			edge, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
-			jumps = jumpFinder.appendJumps(jumps, edge, outward)
-			done++
-			o.progress("placing links", done, total)
+			jumps = finder.appendJumps(jumps, edge, outward)
+			if done++; o.Progress != nil && (done%1024 == 0 || done == total) {
+				o.Progress("placing links", done, total)
+			}
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(l.Links()), func(link graph.Link) bool { return link.Generated })
@@ -104,12 +105,6 @@ func (o *Options) samples(s segment) int {
 		return o.Divisions
 	}
 	return max(1, int(math.Round(s.length/o.Spacing)))
-}
-
-func (o *Options) progress(stage string, done, total int) {
-	if o.Progress != nil && (done%1024 == 0 || done == total) {
-		o.Progress(stage, done, total)
-	}
 }
 
 // A jump is one direction of a link, or both.

@@ -43,29 +43,29 @@ type linkGrid struct {
 	starts map[[2]int][]jump
 }
 
-func (r *linkGrid) square(p graph.Vec) [2]int {
-	return [2]int{int(math.Floor(p.X / r.apart)), int(math.Floor(p.Z / r.apart))}
+func (g *linkGrid) square(p graph.Vec) [2]int {
+	return [2]int{int(math.Floor(p.X / g.apart)), int(math.Floor(p.Z / g.apart))}
 }
 
-func (r *linkGrid) add(j jump) {
-	key := r.square(j.from.Pos)
-	r.starts[key] = append(r.starts[key], j)
+func (g *linkGrid) add(j jump) {
+	key := g.square(j.from.Pos)
+	g.starts[key] = append(g.starts[key], j)
 	if j.twoWay {
-		r.add(jump{from: j.to, to: j.from})
+		g.add(jump{from: j.to, to: j.from})
 	}
 }
 
 // covers reports whether every direction of j nearly repeats one that is placed.
-func (r *linkGrid) covers(j jump) bool {
-	if j.twoWay && !r.covers(jump{from: j.to, to: j.from}) {
+func (g *linkGrid) covers(j jump) bool {
+	if j.twoWay && !g.covers(jump{from: j.to, to: j.from}) {
 		return false
 	}
-	near := func(a, b graph.Spot) bool { return a.Pos.Dist(b.Pos) < r.apart && canWalk(r.level, a, b, 2*r.apart) }
+	near := func(a, b graph.Spot) bool { return a.Pos.Dist(b.Pos) < g.apart && canWalk(g.level, a, b, 2*g.apart) }
 	repeats := func(other jump) bool { return near(j.from, other.from) && near(j.to, other.to) }
-	centre := r.square(j.from.Pos)
+	centre := g.square(j.from.Pos)
 	for x := centre[0] - 1; x <= centre[0]+1; x++ {
 		for z := centre[1] - 1; z <= centre[1]+1; z++ {
-			if slices.ContainsFunc(r.starts[[2]int{x, z}], repeats) {
+			if slices.ContainsFunc(g.starts[[2]int{x, z}], repeats) {
 				return true
 			}
 		}

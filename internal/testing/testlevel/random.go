@@ -65,10 +65,7 @@ func Random(seed uint64) *graph.Mesh {
 		}
 	}
 	if hilly {
-		ground := func() graph.Vec {
-			t := m.Polygons[rng.IntN(len(m.Polygons))].Corners
-			return t[0].Add(t[1]).Add(t[2]).Scale(1.0 / 3)
-		}
+		ground := func() graph.Vec { return centroid(m.Polygons[rng.IntN(len(m.Polygons))].Corners) }
 		m.Links = []graph.Link{
 			{From: At(12, 4, 12), To: ground(), Kind: graph.Drop},
 			{From: ground(), To: At(23, 4, 14), Kind: graph.Custom, TwoWay: true},

@@ -116,9 +116,7 @@ func (s *scene) addObstacles(tries int, keepClear, deck []graph.Vec) (holes [][]
 		x, z := s.between(0.3, 4), s.between(0.15, 2.2)
 		hole := snapToVoxels(outline(0, geom.Vec2{X: x + agentRadius, Z: z + 0.25}, geom.Vec2{X: x + 0.25, Z: z + agentRadius}))
 		hole, _ = geom.WithoutDents(hole, 1)
-		near := func(other []graph.Vec) bool {
-			return !geom.Separates(hole, other, -0.5) && !geom.Separates(other, hole, -0.5)
-		}
+		near := func(other []graph.Vec) bool { return geom.OverlapXZ(hole, other, -0.5) }
 		if near(keepClear) || slices.ContainsFunc(holes, near) {
 			continue
 		}
