@@ -108,7 +108,7 @@ func TestWhatAFormulaNeeds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := p.CheckShared(); p.NeedsAsker() != (want != "") || want != "" && !strings.HasPrefix(err.Error(), want) {
+		if err := p.CheckShared(); (err != nil) != (want != "") || want != "" && !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", src, err, want)
 		}
 		if want == "" && !slices.Equal(p.Maps(), []string{"tension"}) {

@@ -113,10 +113,6 @@ func (p *Program) Maps() []string {
 // value at one place depends on the whole extent.
 func (p *Program) Normalizes() bool { return p.maxima > 0 }
 
-// NeedsAsker reports whether the formula mentions me, interest, or a point or
-// agent that a request must name.
-func (p *Program) NeedsAsker() bool { return p.CheckShared() != nil }
-
 // CheckShared explains why the formula cannot serve a whole faction, as a
 // named map or a route does. It returns nil if it can.
 func (p *Program) CheckShared() error {

@@ -57,7 +57,7 @@ func (c *formulaCache) compile(cfg *config.Config, source string) (*compiled, *m
 	if err != nil {
 		return nil, badFormula(err)
 	}
-	f := &compiled{Program: p, factionTerm: compose.NeedsFaction(cfg, p), lowest: compose.Lowest(cfg, p), shared: !p.NeedsAsker()}
+	f := &compiled{Program: p, factionTerm: compose.NeedsFaction(cfg, p), lowest: compose.Lowest(cfg, p), shared: p.CheckShared() == nil}
 	const bytesPerCharacter = 32 // of the steps and terms, at most
 	c.compiled.Put(key, f, entryBytes+256+bytesPerCharacter*len(source))
 	return f, nil

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kehai-mesh/kehai/internal/base/csr"
+	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -28,27 +29,22 @@ type cellGroup struct {
 const cellsPerGroup = 64
 
 func (t *Terrain) findIslands() {
-	t.islandOf = slices.Repeat([]int32{none}, len(t.faces))
-	var todo []int32
-	visit := func(f int32) {
-		if f != none && t.islandOf[f] == none && !math.IsInf(t.areaCosts[t.faces[f].area], 1) {
-			t.islandOf[f] = int32(t.islandCount)
-			todo = append(todo, f)
+	allowed := func(f int32) bool { return f != none && !math.IsInf(t.areaCosts[t.faces[f].area], 1) }
+	joined := make(unionfind.Forest[uint32], 0, len(t.faces))
+	joined.Add(len(t.faces))
+	for v := range t.vertices {
+		if f := t.vertices[v].faces; allowed(f[0]) && allowed(f[1]) {
+			joined.Join(uint32(f[0]), uint32(f[1]))
 		}
 	}
-	for seed := range int32(len(t.faces)) {
-		if visit(seed); len(todo) == 0 {
-			continue
+	t.islandOf = slices.Repeat([]int32{none}, len(t.faces))
+	for f := range int32(len(t.faces)) {
+		if first := int32(joined.Root(uint32(f))); first != f {
+			t.islandOf[f] = t.islandOf[first]
+		} else if allowed(f) {
+			t.islandOf[f] = int32(t.islandCount)
+			t.islandCount++
 		}
-		for len(todo) > 0 {
-			f := todo[len(todo)-1]
-			todo = todo[:len(todo)-1]
-			for _, v := range t.ofFace.Of(f) {
-				visit(t.vertices[v].faces[0])
-				visit(t.vertices[v].faces[1])
-			}
-		}
-		t.islandCount++
 	}
 	t.cellGroups = sync.OnceValue(t.groupCells)
 }

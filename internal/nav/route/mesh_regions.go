@@ -20,11 +20,6 @@ type grid struct {
 	perUnit float64 // squares in a unit of length
 }
 
-func gridOf(l *graph.Level) grid {
-	spacing, low := l.Spacing(), l.Bounds().Min
-	return grid{geom.Vec2{X: math.Floor(low.X/spacing) - 1, Z: math.Floor(low.Z/spacing) - 1}.Scale(spacing), 1 / spacing}
-}
-
 // scaled returns p measured in squares.
 func (g *grid) scaled(p geom.Vec2) geom.Vec2 { return p.Sub(g.origin).Scale(g.perUnit) }
 
@@ -43,7 +38,9 @@ type regions struct {
 }
 
 func newRegions(l *graph.Level) *regions {
-	r := &regions{grid: gridOf(l), squares: make([]square, l.NumCells()), of: make([]int32, l.NumCells())}
+	spacing, corner := l.Spacing(), l.Bounds().Min
+	origin := geom.Vec2{X: math.Floor(corner.X/spacing) - 1, Z: math.Floor(corner.Z/spacing) - 1}.Scale(spacing)
+	r := &regions{grid: grid{origin, 1 / spacing}, squares: make([]square, l.NumCells()), of: make([]int32, l.NumCells())}
 	for c := range r.squares {
 		r.squares[c] = r.grid.square(centre(l.Edges(graph.CellID(c))))
 	}
