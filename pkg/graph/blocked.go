@@ -145,7 +145,7 @@ func (b *Blocked) Leaving(p Vec) *Blocked {
 
 // Any reports whether the gates block any cell or link.
 func (b *Blocked) Any() bool {
-	return b != nil && (len(b.cells) > 0 || slices.ContainsFunc(b.level.arcs, func(a Arc) bool { return b.BlocksLink(a.From.Pos, a.To.Pos) }))
+	return b != nil && (len(b.cells) > 0 || slices.ContainsFunc(b.level.Arcs(), func(a Arc) bool { return b.BlocksLink(a.From.Pos, a.To.Pos) }))
 }
 
 // Cells returns the blocked cells in ascending order.

@@ -3,6 +3,7 @@ package graph
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/base/csr"
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
@@ -67,8 +68,7 @@ type Level struct {
 	groundArea    float64
 	nodePos       []Vec
 	nodeCells     [][2]CellID
-	arcs          []Arc
-	arcStart      []uint32 // as cellStart, for arcs; nil when there are none
+	arcs          csr.Lists[Arc] // by starting cell; zero when there are none
 	component     []int32
 	numComponents int
 	cellTree      geom.BoxTree // one leaf a cell

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/base/csr"
 	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 )
 
@@ -80,14 +81,14 @@ type Arc struct {
 func (l *Level) Links() []Link { return l.links }
 
 // Arcs returns every direction of every link, in order of starting cell and then of link.
-func (l *Level) Arcs() []Arc { return l.arcs }
+func (l *Level) Arcs() []Arc { return l.arcs.Items }
 
 // ArcsFrom returns the run of [Level.Arcs] that start in a cell.
 func (l *Level) ArcsFrom(c CellID) []Arc {
-	if l.arcStart == nil {
+	if l.arcs.Start == nil {
 		return nil
 	}
-	return l.arcs[l.arcStart[c]:l.arcStart[c+1]]
+	return l.arcs.Of(int32(c))
 }
 
 // WithLinks returns a level that has the given links in place of l's, and no attachments, since
@@ -103,7 +104,7 @@ func (l *Level) WithLinks(links []Link) (*Level, error) {
 
 // setLinks keeps links, fills in their costs, and derives the arcs and the components.
 func (l *Level) setLinks(links []Link) error {
-	l.links, l.arcs, l.arcStart = links, nil, nil
+	var arcs []Arc
 	for i := range links {
 		link := &links[i]
 		from, to, err := l.linkEnds(*link)
@@ -116,20 +117,18 @@ func (l *Level) setLinks(links []Link) error {
 				link.Cost *= 2
 			}
 		}
-		l.arcs = append(l.arcs, link.arc(LinkID(i), from, to))
+		arcs = append(arcs, link.arc(LinkID(i), from, to))
 		if link.TwoWay {
-			l.arcs = append(l.arcs, link.arc(LinkID(i), to, from))
+			arcs = append(arcs, link.arc(LinkID(i), to, from))
 		}
 	}
-	if len(l.arcs) > 0 {
-		slices.SortStableFunc(l.arcs, func(a, b Arc) int { return cmp.Compare(a.From.Cell, b.From.Cell) })
-		l.arcStart = make([]uint32, l.NumCells()+1)
-		for _, arc := range l.arcs {
-			l.arcStart[arc.From.Cell+1]++
-		}
-		for c := range l.NumCells() {
-			l.arcStart[c+1] += l.arcStart[c]
-		}
+	l.links, l.arcs = links, csr.Lists[Arc]{}
+	if len(arcs) > 0 {
+		l.arcs = csr.Group(l.NumCells(), func(add func(int32, Arc)) {
+			for _, arc := range arcs {
+				add(int32(arc.From.Cell), arc)
+			}
+		})
 	}
 	l.findComponents()
 	return nil
@@ -179,7 +178,7 @@ func (l *Level) findComponents() {
 			parent.Join(cells[0], cells[1])
 		}
 	}
-	for _, arc := range l.arcs {
+	for _, arc := range l.Arcs() {
 		parent.Join(arc.From.Cell, arc.To.Cell)
 	}
 	l.component, l.numComponents = make([]int32, len(parent)), 0

@@ -159,7 +159,7 @@ func (f *gltfFile) addScene() error {
 	if len(f.Scenes) > 0 && !inRange(f.Scene, f.Scenes) {
 		return damaged("there is no scene %d", f.Scene)
 	}
-	roots := f.roots()
+	roots := f.roots() // first, as it may add nodes
 	var queue []int
 	placed := make([]*transform, len(f.Nodes))
 	enqueue := func(nodes []int, parent *transform) error {

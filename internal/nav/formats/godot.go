@@ -62,8 +62,8 @@ func (p *godotProject) add(node *godotNode) error {
 	if err := cmp.Or(err1, err2, err3); err != nil || layers < 1 { // no path uses what is on no layer
 		return err
 	}
-	if node.lost != nil {
-		return p.unreadable(node.lost.fault(fmt.Errorf("%w: a region or link is under a part of an imported model, whose place is not read; move it out of the model", ErrUnsupported)))
+	if node.inModel != nil {
+		return p.unreadable(node.inModel.fault(fmt.Errorf("%w: a region or link is under a part of an imported model, whose place is not read; move it out of the model", ErrUnsupported)))
 	}
 	own := graph.AreaDefaults{Cost: max(travel, graph.MinAreaCost), Layers: graph.Layers(layers)}
 	if isLink {

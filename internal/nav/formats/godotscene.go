@@ -22,7 +22,7 @@ type godotNode struct {
 	// entries describe it: first that of the scene that made it, then those of scenes that change it.
 	entries []*godotSection
 	place   transform     // in the world; set by locate
-	lost    *godotSection // set if it is under a part of an imported model: the entry that names the part
+	inModel *godotSection // set if it is under a part of an imported model: the entry that names the part
 }
 
 func (n *godotNode) property(names ...string) godotProperty {
@@ -43,10 +43,10 @@ func (n *godotNode) locate() error {
 	}
 	p := n.property("transform")
 	if p.value != "" {
-		n.lost = nil
+		n.inModel = nil
 	}
 	if n.parent != nil && n.property("top_level").value != "true" {
-		n.place, n.lost = n.parent.place, cmp.Or(n.lost, n.parent.lost)
+		n.place, n.inModel = n.parent.place, cmp.Or(n.inModel, n.parent.inModel)
 	}
 	if p.value == "" || strings.HasPrefix(p.value, "Transform2D") {
 		return nil
@@ -81,7 +81,7 @@ func (p *godotProject) instantiate(file *godotFile, root *godotNode) error {
 			return tooMany("nodes", maxGodotSteps/2)
 		}
 		if kind != "" || isInstance {
-			node.kind, node.lost = kind, nil
+			node.kind, node.inModel = kind, nil
 		}
 		if isInstance {
 			if err := p.instance(godotProperty{section.godotLine, "instance", instance}, node); err != nil {
@@ -103,7 +103,7 @@ func (p *godotProject) child(parent *godotNode, name string, by *godotSection) *
 		if parent.children == nil {
 			parent.children = map[string]*godotNode{}
 		}
-		node := &godotNode{parent: parent, lost: by}
+		node := &godotNode{parent: parent, inModel: by}
 		parent.children[name], p.nodes = node, append(p.nodes, node)
 		p.steps++
 	}

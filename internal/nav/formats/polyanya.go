@@ -17,8 +17,8 @@ type wordScanner struct {
 	err  error
 }
 
-func (s *wordScanner) fail(err error) {
-	if s.err == nil {
+func (s *wordScanner) note(err error) {
+	if s.err == nil && err != nil {
 		s.err = &lineError{s.line, err}
 	}
 }
@@ -27,7 +27,7 @@ func (s *wordScanner) word(what string) string {
 	const space = " \t\n\v\f"
 	start := strings.TrimLeft(s.rest, space)
 	if start == "" {
-		s.fail(damaged("it is cut short where %s should be", what))
+		s.note(damaged("it is cut short where %s should be", what))
 	}
 	if s.err != nil {
 		return ""
@@ -45,7 +45,7 @@ func (s *wordScanner) whole(what string, low, high int) int {
 	word := s.word(what)
 	value, err := strconv.Atoi(word)
 	if err != nil || value < low || value > high {
-		s.fail(damaged("%s is %s and must be a whole number from %d to %d", what, textfile.Quote(word), low, high))
+		s.note(damaged("%s is %s and must be a whole number from %d to %d", what, textfile.Quote(word), low, high))
 		return 0
 	}
 	return value
@@ -54,7 +54,7 @@ func (s *wordScanner) whole(what string, low, high int) int {
 func (s *wordScanner) number(what string) float64 {
 	value, err := textfile.Number(s.word(what))
 	if err != nil {
-		s.fail(fmt.Errorf("%w: %s: %w", ErrDamaged, what, err))
+		s.note(fmt.Errorf("%w: %s: %w", ErrDamaged, what, err))
 	}
 	return value
 }
@@ -101,9 +101,7 @@ func (r *reader) polyanya(text string) error {
 			break
 		}
 		if walkable {
-			if err := r.addFace(corners, defaultArea); err != nil {
-				s.fail(err)
-			}
+			s.note(r.addFace(corners, defaultArea))
 		}
 	}
 	if s.err == nil && strings.TrimSpace(s.rest) != "" {

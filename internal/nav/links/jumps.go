@@ -29,8 +29,7 @@ type jumpFinder struct {
 	metre   float64
 	slope   float64 // the most that a fall may go outward for each unit down
 
-	// The current sample.
-	edge    graph.Spot
+	sample  graph.Spot // the point of the boundary that is being tried
 	outward graph.Vec
 	floors  []floor // in order of near
 
@@ -46,12 +45,12 @@ type floor struct {
 
 // out returns the point at a distance out from the sample, level with it.
 func (s *jumpFinder) out(distance float64) graph.Vec {
-	return s.edge.Pos.Add(s.outward.Scale(distance))
+	return s.sample.Pos.Add(s.outward.Scale(distance))
 }
 
 // appendJumps appends the ledge link and the leap that start at a spot on the boundary, if any.
-func (s *jumpFinder) appendJumps(jumps []jump, edge graph.Spot, outward graph.Vec) []jump {
-	s.edge, s.outward = edge, outward
+func (s *jumpFinder) appendJumps(jumps []jump, sample graph.Spot, outward graph.Vec) []jump {
+	s.sample, s.outward = sample, outward
 	deepest := max(s.o.Drop, s.o.Climb) + float64(rounding*s.metre)
 	widestMargin := s.level.AgentRadius() + float64(lipSearch*s.metre)
 	reach := float64(2*widestMargin) + max(s.o.Leap, s.o.AgentRadius+float64(deepest*s.slope))
@@ -65,8 +64,8 @@ func (s *jumpFinder) appendJumps(jumps []jump, edge graph.Spot, outward graph.Ve
 	if len(s.floors) == 0 {
 		return jumps
 	}
-	start, _ := s.level.Ray(edge, s.out(-inset*s.metre), nil)
-	lip, isCliff := s.findLip(edge.Pos, outward)
+	start, _ := s.level.Ray(sample, s.out(-inset*s.metre), nil)
+	lip, isCliff := s.findLip(sample.Pos, outward)
 	if isCliff && (s.o.Drop > 0 || s.o.Climb > 0) {
 		if j, ok := s.ledge(start, lip, reach, deepest); ok {
 			jumps = append(jumps, j)
@@ -81,7 +80,7 @@ func (s *jumpFinder) appendJumps(jumps []jump, edge graph.Spot, outward graph.Ve
 // findFloors lists the cells along the line outward, from deepest below the sample to head height.
 func (s *jumpFinder) findFloors(reach, deepest float64) {
 	below := max(deepest, s.level.Climb())
-	bounds := geom.BoxOf(lifted(s.edge.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
+	bounds := geom.BoxOf(lifted(s.sample.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
 	s.cells = s.level.AppendCellsIn(s.cells[:0], bounds)
 	s.floors = s.floors[:0]
 	for _, c := range s.cells {
@@ -90,7 +89,7 @@ func (s *jumpFinder) findFloors(reach, deepest float64) {
 		for i, e := range edges {
 			along := edges[(i+1)%len(edges)].A.Sub(e.A)
 			// The slack keeps a line that runs between two cells from missing both.
-			inside := along.XZ().Cross(s.edge.Pos.Sub(e.A).XZ()) + float64(1e-7*s.metre*along.Len())
+			inside := along.XZ().Cross(s.sample.Pos.Sub(e.A).XZ()) + float64(1e-7*s.metre*along.Len())
 			switch rate := along.XZ().Cross(s.outward.XZ()); {
 			case rate > 0:
 				f.near = max(f.near, -inside/rate)
@@ -137,7 +136,7 @@ func (s *jumpFinder) highestFloor(distance float64) (best graph.Spot, found bool
 	for _, f := range s.floors {
 		if f.near <= distance && distance <= f.far {
 			spot := s.level.ClosestIn(f.cell, s.out(distance))
-			if spot.Pos.Y < s.edge.Pos.Y+s.o.AgentHeight && (!found || spot.Pos.Y > best.Pos.Y) {
+			if spot.Pos.Y < s.sample.Pos.Y+s.o.AgentHeight && (!found || spot.Pos.Y > best.Pos.Y) {
 				best, found = spot, true
 			}
 		}
@@ -158,7 +157,7 @@ func (s *jumpFinder) ledge(start graph.Spot, lip, reach, deepest float64) (jump,
 	for _, distance := range s.landings(takeOff, reach) {
 		out := distance - takeOff
 		landing, found := s.highestFloor(distance)
-		depth := s.edge.Pos.Y - landing.Pos.Y
+		depth := s.sample.Pos.Y - landing.Pos.Y
 		if !found || depth > deepest {
 			continue
 		}
@@ -194,7 +193,7 @@ func (s *jumpFinder) landings(first, last float64) []float64 {
 // between that and the agent's head.
 func (s *jumpFinder) floorInTheWay(distance float64) bool {
 	return slices.ContainsFunc(s.floors, func(f floor) bool {
-		rise := s.level.ClosestIn(f.cell, s.out(f.near)).Pos.Y - s.edge.Pos.Y
+		rise := s.level.ClosestIn(f.cell, s.out(f.near)).Pos.Y - s.sample.Pos.Y
 		return f.near < distance && rise >= -s.level.Climb() && rise < s.o.AgentHeight
 	})
 }
@@ -213,7 +212,7 @@ func (s *jumpFinder) leap(start graph.Spot, lip float64) (jump, bool) {
 	}
 	for _, f := range s.floors {
 		farEdge := s.level.ClosestIn(f.cell, s.out(f.near))
-		rise := farEdge.Pos.Y - s.edge.Pos.Y
+		rise := farEdge.Pos.Y - s.sample.Pos.Y
 		if rise < -s.level.Climb() || rise >= s.o.AgentHeight {
 			continue
 		}

@@ -89,8 +89,8 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 	for _, s := range segments {
 		n := o.samples(s)
 		for i := range n {
-			edge, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
-			jumps = finder.appendJumps(jumps, edge, outward)
+			spot, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
+			jumps = finder.appendJumps(jumps, spot, outward)
 			if done++; o.Progress != nil && (done%1024 == 0 || done == total) {
 				o.Progress("placing links", done, total)
 			}
