@@ -36,7 +36,7 @@ func NewShared(l *graph.Level) *Shared {
 	return &Shared{
 		level: l, router: route.New(l),
 		idle: make(chan *scratch, 2*runtime.GOMAXPROCS(0)+2),
-		maps: lru.New[mapKey, influence.Map](mapCacheBytes),
+		maps: lru.New[mapKey, influence.Map](recomputedBytes),
 	}
 }
 

@@ -15,7 +15,7 @@ type evaluator struct {
 	level     *graph.Level
 	asker     *asker
 	formulas  *formulaCache
-	influence influenceSource
+	influence recomputer
 
 	reader compose.Reader
 	terms  []boundTerm // of the bound formula

@@ -21,7 +21,7 @@ type scratch struct {
 
 func newScratch(shared *Shared) *scratch {
 	w, level := &scratch{shared: shared}, shared.level
-	w.eval = evaluator{level: level, asker: &w.asker, influence: influenceSource{shared: shared}}
+	w.eval = evaluator{level: level, asker: &w.asker, influence: recomputer{shared: shared}}
 	w.best = spotFinder{level: level, asker: &w.asker, eval: &w.eval}
 	w.path = pathFinder{level: level, asker: &w.asker, eval: &w.eval, links: linkMatcher{level}}
 	return w

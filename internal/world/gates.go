@@ -26,7 +26,7 @@ func gateIndex(gates []snapshot.Gate, name string) int {
 // countGates counts the gates, with recent removals but not those that have left the world file.
 func countGates(gates []snapshot.Gate) (n int) {
 	for _, g := range gates {
-		if g.Forget != snapshot.Never {
+		if g.ForgetAt != snapshot.Never {
 			n++
 		}
 	}
@@ -35,7 +35,7 @@ func countGates(gates []snapshot.Gate) (n int) {
 
 func (w *World) changeGates(changes []msg.GateChange, by ordering.Author, b *unacked) {
 	gates := slices.DeleteFunc(slices.Clone(w.gates.next), func(g snapshot.Gate) bool {
-		return g.Forget != 0 && g.Forget < w.head.Tick
+		return g.ForgetAt != 0 && g.ForgetAt < w.head.Tick
 	})
 	for row, change := range changes {
 		gate := snapshot.Gate{Name: change.Name}
@@ -44,7 +44,7 @@ func (w *World) changeGates(changes []msg.GateChange, by ordering.Author, b *una
 			gate = gates[i]
 		}
 		err := w.changeGate(&gate, change, by, gates)
-		if err == nil && (i < 0 || gates[i].Forget == snapshot.Never) && countGates(gates) >= msg.MaxGates {
+		if err == nil && (i < 0 || gates[i].ForgetAt == snapshot.Never) && countGates(gates) >= msg.MaxGates {
 			err = msg.Errorf(msg.CodeLimit, "the world has %d gates already, counting recent removals; remove some", msg.MaxGates)
 		}
 		switch {
@@ -84,10 +84,10 @@ func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by orderi
 			return err
 		}
 		gate.Placed = by.After(gate.Placed, w.head.Tick+1)
-	case state != ordering.Superseded && (gate.Forget != 0 || gateIndex(all, change.Name) < 0):
+	case state != ordering.Superseded && (gate.ForgetAt != 0 || gateIndex(all, change.Name) < 0):
 		var names []string
 		for _, g := range all {
-			if g.Forget == 0 {
+			if g.ForgetAt == 0 {
 				names = append(names, g.Name)
 			}
 		}
@@ -105,7 +105,7 @@ func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error
 	case change.Remove && gate.Declared:
 		return msg.Errorf(msg.CodeInvalid, "gate %q is in the world file; remove it there", change.Name)
 	case change.Remove:
-		gate.Box, gate.Shut, gate.Forget = graph.Box{}, false, w.head.Tick+ordering.Horizon+1
+		gate.Box, gate.Shut, gate.ForgetAt = graph.Box{}, false, w.head.Tick+ordering.Horizon+1
 	case change.Min == nil || change.Max == nil:
 		return msg.Errorf(msg.CodeInvalid, "a gate needs both min and max, or neither")
 	default:
@@ -114,7 +114,7 @@ func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error
 			return msg.Errorf(msg.CodeInvalid, "a gate's corners must be finite, with min no greater than max on each axis")
 		}
 		up := w.Config().Level.Up()
-		gate.Box, gate.Forget = graph.Box{Min: up.In(low), Max: up.In(high)}, 0
+		gate.Box, gate.ForgetAt = graph.Box{Min: up.In(low), Max: up.In(high)}, 0
 	}
 	if !gate.Declared {
 		gate.FileBox, gate.WasShut = graph.Box{}, false

@@ -21,31 +21,31 @@ const maxHoldMS = 1000
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
 	resolver *reducer.Resolver // of the new config
-	intent   Intent
+	cause    ReloadCause
 	// pass is the latest, which began at that tick and time.
 	pass   *transition
 	tick   msg.Tick
 	timeMS int64
 }
 
-// An Intent says what it means that a new config gives a gate another box.
-type Intent uint8
+// A ReloadCause says what it means that a new config gives a gate another box.
+type ReloadCause uint8
 
-// The intents.
+// The causes.
 const (
 	// Edit is for a file that someone has changed. The gate goes to the new box.
-	Edit Intent = iota
+	Edit ReloadCause = iota
 	// Takeover is for a standby's own file, which may be older. A gate that a client has moved stays.
 	Takeover
 )
 
 // Reload moves the world to a new config, and so perhaps a new level, at a coming tick. It
 // cancels any earlier reload, and refuses a config that drops a faction or profile in use.
-func (w *World) Reload(cfg *config.Config, intent Intent) error {
+func (w *World) Reload(cfg *config.Config, cause ReloadCause) error {
 	var next *reload
 	err := w.checkReload(cfg)
 	if err == nil && !cfg.Same(w.Config()) {
-		next = &reload{resolver: reducer.NewResolver(w.cache, cfg, nil), intent: intent}
+		next = &reload{resolver: reducer.NewResolver(w.cache, cfg, nil), cause: cause}
 	}
 	w.setReload(next)
 	return err
@@ -100,7 +100,7 @@ func (w *World) prepareReload() *transition {
 		return nil
 	}
 	quick := r.pass != nil && r.pass.untilMS == 0 && (w.head.Tick <= r.tick+1 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
-	r.pass, r.tick, r.timeMS = w.planRebuild(r.resolver.Config, r.intent), w.head.Tick, w.head.TimeMS
+	r.pass, r.tick, r.timeMS = w.planRebuild(r.resolver.Config, r.cause), w.head.Tick, w.head.TimeMS
 	if !quick && r.pass.resolver.Prefetch(r.pass.rebuilt) {
 		return nil
 	}

@@ -16,19 +16,19 @@ const movedDoor = "{min: [22, 0, 0], max: [23, 3, 4]}"
 // edited returns the world file with some replacements.
 func edited(oldnew ...string) string { return strings.NewReplacer(oldnew...).Replace(worldFile) }
 
-func (s *stage) beginReload(file string, intent world.Intent) {
+func (s *stage) beginReload(file string, cause world.ReloadCause) {
 	s.Helper()
-	if err := s.world.Reload(s.parse(file), intent); err != nil {
+	if err := s.world.Reload(s.parse(file), cause); err != nil {
 		s.Fatal(err)
 	}
 }
 
 // reload has the world move to a file.
-func (s *stage) reload(file string, intent world.Intent) {
+func (s *stage) reload(file string, cause world.ReloadCause) {
 	s.Helper()
-	s.beginReload(file, intent)
+	s.beginReload(file, cause)
 	s.tick()
-	if s.tick(); string(s.last.Config.Source) != file {
+	if s.tick(); string(s.last.Config.Text) != file {
 		s.Fatal("the world has not moved to the new file")
 	}
 }
@@ -36,9 +36,9 @@ func (s *stage) reload(file string, intent world.Intent) {
 func TestAReloadChangesOnlyWhatTheEditChanged(t *testing.T) {
 	otherBox, half := edited("{min: [12, 0, 0], max: [13, 3, 4]}", movedDoor), worldFile[:strings.Index(worldFile, "gates:")]
 	for name, c := range map[string]struct {
-		files  []string
-		intent world.Intent
-		x      float64
+		files []string
+		cause world.ReloadCause
+		x     float64
 	}{
 		"a comment":                     {[]string{worldFile + "# a note\n"}, world.Edit, 40},
 		"a file saved in two halves":    {[]string{half, worldFile}, world.Edit, 40},
@@ -51,10 +51,10 @@ func TestAReloadChangesOnlyWhatTheEditChanged(t *testing.T) {
 			s.send(s.update("a", msg.OpPut, 1, soldier(1, 38)))
 			s.send(s.gates("a", 2, msg.GateChange{Name: "door", Shut: true, Min: &msg.Point{40, 0, 0}, Max: &msg.Point{41, 3, 4}}))
 			for _, file := range c.files {
-				if c.intent == world.Takeover {
+				if c.cause == world.Takeover {
 					s.takeOver()
 				}
-				s.reload(file, c.intent)
+				s.reload(file, c.cause)
 			}
 			s.expectDoor(c.x, true)
 		})

@@ -12,8 +12,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// Ownerless is what no client could send again: the agents that have no owner, and the gates.
-type Ownerless struct {
+// A SavedState is what no client could send again: the agents that have no owner, and the gates.
+type SavedState struct {
 	snapshot.Head
 	Up graph.Axis // of the level that the positions are on
 	// Factions and Profiles are what the agents' indexes refer to.
@@ -24,7 +24,7 @@ type Ownerless struct {
 
 // Restore returns the tick that has a saved state under a config, computing its maps on that
 // many cores. The config counts as an Edit of the one that the state was saved under.
-func Restore(saved *Ownerless, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
+func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
 	from, now := snapshot.New(cfg), time.UnixMilli(saved.TimeMS)
 	from.SetGates(redeclare(saved.Gates, saved.Up, cfg, Edit), nil)
 	if countGates(from.Gates) > msg.MaxGates {

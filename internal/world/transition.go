@@ -21,7 +21,7 @@ type transition struct {
 	// rebuilt is set if the layers are to be summed afresh. It is the live agents,
 	// in slot order, as they will be.
 	rebuilt []snapshot.Record
-	intent  Intent
+	cause   ReloadCause
 	// untilMS is set for a reload. It is the world time after which rows stop waiting for it.
 	untilMS int64
 }
@@ -83,9 +83,9 @@ func (w *World) planGates() *transition {
 	return change
 }
 
-func (w *World) planRebuild(cfg *config.Config, intent Intent) *transition {
+func (w *World) planRebuild(cfg *config.Config, cause ReloadCause) *transition {
 	change := &transition{
-		gates: redeclare(w.gates.applied, w.Config().Level.Up(), cfg, intent), intent: intent,
+		gates: redeclare(w.gates.applied, w.Config().Level.Up(), cfg, cause), cause: cause,
 		rebuilt: make([]snapshot.Record, 0, w.last.Agents.Count),
 	}
 	names := newRenumbering(w.Config(), cfg)
@@ -108,7 +108,7 @@ func (w *World) rebuild(change *transition) bool {
 	from, to := w.Config(), change.resolver.Config
 	names := newRenumbering(from, to)
 	w.table.Replace(change.rebuilt, names.apply)
-	w.gates.next = redeclare(w.gates.next, from.Level.Up(), to, change.intent)
+	w.gates.next = redeclare(w.gates.next, from.Level.Up(), to, change.cause)
 	w.reducer, w.head.Kernel = fresh, influence.Version
 	if change.untilMS != 0 {
 		w.setReload(nil) // it is done, and the old config's maps can go

@@ -78,7 +78,7 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, 
 	cache.Prune() // an earlier leader here may have asked for maps of a level that nobody has now
 	gates := withFileBoxes(from.Gates, from.Config)
 	w.gates = gateTable{applied: gates, next: gates}
-	w.sessions.restore(from.Owners, now)
+	w.sessions.resume(from.Owners, now)
 	w.table = agents.Resume(&from.Agents, o.MaxAgents)
 	w.removeOrphans()
 	return w

@@ -71,7 +71,7 @@ func wander(r *rand.Rand, first, n int) []msg.Agent {
 // holds returns nil if a world has exactly those agents' layers.
 func holds(t *testing.T, world client.API, agents []msg.Agent) error {
 	cfg := field("field")
-	reference := must(engine.New(cfg.Source, cfg.Level, engine.Options{}))
+	reference := must(engine.New(cfg.Text, cfg.Level, engine.Options{}))
 	defer reference.Close()
 	accepted(t)(reference.Upsert(t.Context(), agents))
 	got, err := world.Status(t.Context())

@@ -39,16 +39,10 @@ func (srv *Server) Status() nats.MsgHandler {
 	}))
 }
 
-type (
-	query          interface{ Freshness() msg.Fresh }
-	stamped[A any] interface {
-		*A
-		Stamped() *msg.Stamp
-	}
-)
+type query interface{ Freshness() msg.Fresh }
 
 // Handler returns the handler of one type of request. It doesn't block.
-func Handler[Q query, A any, P stamped[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
+func Handler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
 	h := &handler[Q, A, P]{Server: srv, kind: string(kind), answer: answer}
 	// Series that exist from the start show a first error as a rise.
 	srv.queries.WithLabelValues(h.kind)
@@ -70,7 +64,7 @@ func Handler[Q query, A any, P stamped[A]](srv *Server, kind msg.QueryType, answ
 	}
 }
 
-type handler[Q query, A any, P stamped[A]] struct {
+type handler[Q query, A any, P msg.Answer[A]] struct {
 	*Server
 	kind   string
 	answer AnswerFunc[Q, A]

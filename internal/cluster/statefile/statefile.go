@@ -128,14 +128,14 @@ func (f *File) Summary() *Summary {
 }
 
 // Load returns the saved state, or nil if the file is empty.
-func (f *File) Load() (*world.Ownerless, error) {
+func (f *File) Load() (*world.SavedState, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	state, _, err := f.read()
 	return state, err
 }
 
-func (f *File) read() (state *world.Ownerless, summary *Summary, err error) {
+func (f *File) read() (state *world.SavedState, summary *Summary, err error) {
 	err = f.db.View(func(tx *bbolt.Tx) error {
 		headers, agents := tx.Bucket(headerBucket), tx.Bucket(agentsBucket)
 		if first, _ := tx.Cursor().First(); first == nil {
@@ -148,7 +148,7 @@ func (f *File) read() (state *world.Ownerless, summary *Summary, err error) {
 		if err != nil {
 			return err
 		}
-		state = &world.Ownerless{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Gates: h.Gates}
+		state = &world.SavedState{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Gates: h.Gates}
 		summary = &h.Summary
 		var sum uint64
 		err = agents.ForEach(func(_, chunk []byte) (err error) {

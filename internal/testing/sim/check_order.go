@@ -86,10 +86,10 @@ func (s *sim) checkVersions(t *committed) {
 		}
 		if c, row := s.callOf(g.Writer, g.Seq, k); c != nil {
 			change := c.gates[row]
-			if g.Shut != (change.Shut && !change.Remove) || change.Remove != (g.Forget != 0) || !change.Remove && change.Min != nil && g.Box.Min.X != change.Min[0] {
+			if g.Shut != (change.Shut && !change.Remove) || change.Remove != (g.ForgetAt != 0) || !change.Remove && change.Min != nil && g.Box.Min.X != change.Min[0] {
 				s.fail(SameLayers, "gate %+v is not as %v says", g, c)
 			}
-			s.advance(t, k, c, g.Forget == 0)
+			s.advance(t, k, c, g.ForgetAt == 0)
 		}
 	}
 	for k, v := range t.versions {

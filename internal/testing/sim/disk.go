@@ -36,7 +36,7 @@ func ownerless(t *committed) []snapshot.Record {
 
 func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
 	t := d.tick
-	return world.Restore(&world.Ownerless{
+	return world.Restore(&world.SavedState{
 		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),
 		Agents: ownerless(t), Gates: t.Gates,
 	}, cfg, 1)

@@ -34,7 +34,7 @@ func newBattle(t *testing.T, field *Battlefield, npcs int, seed uint64) *Battle 
 		}
 		return time.Unix(1e9, int64(b.now*1e9))
 	}
-	e, err := engine.New(field.World.Source, field.World.Level, engine.Options{Now: now})
+	e, err := engine.New(field.World.Text, field.World.Level, engine.Options{Now: now})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -182,7 +182,7 @@ func TestABattleFitsAnyLevelAndRepeatsFromItsSeed(t *testing.T) {
 		t.Fatal(err)
 	}
 	if w := field.World; len(w.Gates) != 0 || w.Profiles[0].Emits[0].Range != 1000 {
-		t.Fatalf("the world for a level in centimetres is:\n%s", w.Source)
+		t.Fatalf("the world for a level in centimetres is:\n%s", w.Text)
 	}
 	checksum := func() string {
 		b := newBattle(t, field, 40, 5)

@@ -11,7 +11,7 @@ import (
 // need be, and returns their paths. It replaces no file that differs from them.
 func (f *Battlefield) Export(dir string) (levelPath, worldPath string, err error) {
 	levelPath, worldPath = filepath.Join(dir, f.World.Name+".kehai"), filepath.Join(dir, f.World.Name+".yaml")
-	for path, content := range map[string][]byte{levelPath: f.World.Level.Encode(), worldPath: f.World.Source} {
+	for path, content := range map[string][]byte{levelPath: f.World.Level.Encode(), worldPath: f.World.Text} {
 		if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, content) {
 			return "", "", fmt.Errorf("%s exists and is not the demo's; move it, or export to another folder", path)
 		}
@@ -22,5 +22,5 @@ func (f *Battlefield) Export(dir string) (levelPath, worldPath string, err error
 	if err := f.World.Level.Save(levelPath); err != nil {
 		return "", "", err
 	}
-	return levelPath, worldPath, os.WriteFile(worldPath, f.World.Source, 0o666)
+	return levelPath, worldPath, os.WriteFile(worldPath, f.World.Text, 0o666)
 }

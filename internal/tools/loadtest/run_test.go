@@ -79,7 +79,7 @@ func (s *stage) Close() error {
 
 func newStage(t *testing.T, w *config.Config, s *Scenario) (*stage, Options) {
 	t.Helper()
-	e, err := engine.New(w.Source, w.Level, engine.Options{})
+	e, err := engine.New(w.Text, w.Level, engine.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,8 +47,8 @@ type Config struct {
 	Level      *graph.Level
 	LevelPath  string      // the file that Load read the level from; empty after Parse
 	LevelStamp FileStamp   // of that file, from before it was read
-	Source     []byte      // the file as it was given; Parse makes an equal Config of it
-	Hash       string      // of Source, in hex
+	Text       []byte      // the file as it was given; Parse makes an equal Config of it
+	Hash       string      // of Text, in hex
 	Reach      graph.Reach // how far a point may move to snap to the mesh
 	Plain      route.Rules // for a query that names no route
 
@@ -131,7 +131,7 @@ func newConfig(src []byte, level *graph.Level) *Config {
 	hash := sha256.Sum256(src)
 	return &Config{
 		Name: DefaultName, TickRate: DefaultTickRate, Level: level, Reach: level.DefaultReach(),
-		Source: src, Hash: hex.EncodeToString(hash[:]), Plain: route.LevelRules(level, graph.DefaultLayers),
+		Text: src, Hash: hex.EncodeToString(hash[:]), Plain: route.LevelRules(level, graph.DefaultLayers),
 	}
 }
 

@@ -114,7 +114,7 @@ func TestDefaultsScaleAndGatesTurnWithTheLevel(t *testing.T) {
 func TestBareIsWhatItsSourceSays(t *testing.T) {
 	level := sampleLevel(t, graph.UpY, 1)
 	bare := Bare(level)
-	parsed := mustParse(t, string(bare.Source), level)
+	parsed := mustParse(t, string(bare.Text), level)
 	testenv.Equal(t, fmt.Sprint(parsed), fmt.Sprint(bare))
 }
 
@@ -141,7 +141,7 @@ func TestVariantsReadLikeTheCleanFile(t *testing.T) {
 			if got.Hash == want.Hash {
 				t.Error("different files have one hash")
 			}
-			got.Source, got.Hash = want.Source, want.Hash
+			got.Text, got.Hash = want.Text, want.Hash
 			testenv.Equal(t, got, want)
 		})
 	}

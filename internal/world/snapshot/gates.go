@@ -15,7 +15,7 @@ type Version struct {
 	Since  msg.Tick `json:"since,omitempty"`
 }
 
-// Never is the Forget of a gate that has left the world file.
+// Never is the ForgetAt of a gate that has left the world file.
 const Never msg.Tick = 1<<53 - 1
 
 // A Gate is a gate's state, and the changes that gave it that state.
@@ -26,10 +26,10 @@ type Gate struct {
 	// Declared is set for a gate of the world file, and FileBox is the box that the file gives it.
 	Declared bool      `json:"declared,omitempty"`
 	FileBox  graph.Box `json:"file_box,omitzero"`
-	// Forget is 0, or for a removed gate the tick after which it is forgotten. One that has left
+	// ForgetAt is 0, or for a removed gate the tick after which it is forgotten. One that has left
 	// the world file keeps its boxes and WasShut, which count again if it returns.
-	Forget  msg.Tick `json:"forget,omitempty"`
-	WasShut bool     `json:"was_shut,omitempty"`
+	ForgetAt msg.Tick `json:"forget,omitempty"`
+	WasShut  bool     `json:"was_shut,omitempty"`
 	// Version is of the last change, and Placed of the last that added, moved or removed it.
 	Version
 	Placed Version `json:"placed,omitzero"`

@@ -51,7 +51,7 @@ func (s *Snapshot) PublicGates() []msg.Gate {
 	up := s.Config.Level.Up()
 	gates := []msg.Gate{}
 	for _, g := range s.Gates {
-		if g.Forget == 0 {
+		if g.ForgetAt == 0 {
 			gates = append(gates, msg.Gate{Name: g.Name, Min: up.Out(g.Box.Min), Max: up.Out(g.Box.Max), Shut: g.Shut})
 		}
 	}

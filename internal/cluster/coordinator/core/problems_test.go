@@ -61,7 +61,7 @@ func TestASlowReloadIsReportedAndHoldsNothingUp(t *testing.T) {
 	s.answer(s.takeJobs(period)[0])
 	s.expectAck(1)
 	first := s.core.Config
-	s.step(Reloaded{Config: s.parse(strings.Replace(string(first.Source), "range: 5", "range: 500", 1))})
+	s.step(Reloaded{Config: s.parse(strings.Replace(string(first.Text), "range: 5", "range: 500", 1))})
 	s.takeJobs(period) // the reload's, which never comes back
 	s.upsert(1)
 	s.answer(s.takeJobs(period)[0])

@@ -37,9 +37,9 @@ func (c *Core) reloaded(ev Reloaded, now time.Time) {
 }
 
 // reload has the world move to the leader's own config.
-func (c *Core) reload(intent world.Intent, now time.Time) {
+func (c *Core) reload(cause world.ReloadCause, now time.Time) {
 	c.file.joined, c.file.reloadSince = true, now
-	c.refuse(c.leader.world.Reload(c.Config, intent))
+	c.refuse(c.leader.world.Reload(c.Config, cause))
 }
 
 func (c *Core) refuse(why error) {

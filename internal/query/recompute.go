@@ -10,16 +10,16 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-const mapCacheBytes = 16 << 20
+const recomputedBytes = 16 << 20
 
-// An influenceSource computes what a snapshot does not hold: one agent's own map, and walking distances.
-type influenceSource struct {
+// A recomputer computes what a snapshot does not hold: one agent's own map, and walking distances.
+type recomputer struct {
 	shared *Shared
 	made   *influence.Propagator // on first use, since it is as large as the level
 	buffer []byte
 }
 
-func (src *influenceSource) propagator() *influence.Propagator {
+func (src *recomputer) propagator() *influence.Propagator {
 	if src.made == nil {
 		src.made = influence.NewPropagator(src.shared.level)
 	}
@@ -34,7 +34,7 @@ type mapKey struct {
 
 // agentMap returns the map of one kind that an agent has in this tick's layers,
 // computed again from its key. It is nil if the agent gives off none.
-func (src *influenceSource) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, kind int) influence.Map {
+func (src *recomputer) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, kind int) influence.Map {
 	e := emissionOf(s.Config, agent, kind)
 	if e == nil {
 		return nil

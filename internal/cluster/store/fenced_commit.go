@@ -176,7 +176,7 @@ func (c *Commit) planBlobs(w *Writes, there []string) {
 		needed = append(needed, name)
 	}
 	cfg := c.Next.Config
-	need(configBlob(cfg.Hash), func() []byte { return cfg.Source })
+	need(configBlob(cfg.Hash), func() []byte { return cfg.Text })
 	need(nodesBlob(cfg.Level.Hash()), func() []byte { return nodePositions(cfg.Level) })
 	need(LevelBlob(cfg.Level.Hash()), cfg.Level.Encode)
 	for _, level := range c.Levels {

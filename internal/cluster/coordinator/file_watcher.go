@@ -26,8 +26,8 @@ type watcher struct {
 	hangup      chan os.Signal
 }
 
-// A look is the files as they were at one time.
-type look struct {
+// A fileState is the files as they were at one time.
+type fileState struct {
 	text, levelPath string
 	level           config.FileStamp
 }
@@ -42,17 +42,17 @@ func (w *watcher) run(ctx context.Context) {
 	defer signal.Stop(w.hangup)
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
-	tried := look{string(w.current.Source), w.current.LevelPath, w.current.LevelStamp}
+	tried := fileState{string(w.current.Text), w.current.LevelPath, w.current.LevelStamp}
 	for seen := tried; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.hangup:
-			tried = w.look(seen)
+			tried = w.read(seen)
 			w.reload()
 		case <-ticker.C:
-			// A change counts once two looks agree, so a file that is being written doesn't.
-			next := w.look(seen)
+			// A change counts once two readings agree, so a file that is being written doesn't.
+			next := w.read(seen)
 			if next == seen && next != tried {
 				tried = next
 				w.reload()
@@ -62,10 +62,10 @@ func (w *watcher) run(ctx context.Context) {
 	}
 }
 
-// look leaves what it can't read empty. The reload that follows reports why.
-func (w *watcher) look(last look) look {
+// read leaves what it can't read empty. The reload that follows reports why.
+func (w *watcher) read(last fileState) fileState {
 	text, _ := textfile.ReadBytes(w.path, config.MaxBytes)
-	next := look{text: string(text), levelPath: last.levelPath}
+	next := fileState{text: string(text), levelPath: last.levelPath}
 	if next.text != last.text {
 		next.levelPath, _ = config.LevelPath(w.path, text, w.level)
 	}
@@ -76,7 +76,7 @@ func (w *watcher) look(last look) look {
 func (w *watcher) reload() {
 	cfg, err := config.Load(w.path, w.level)
 	if err == nil && cfg.Level.Hash() == w.current.Level.Hash() {
-		cfg, err = config.Parse(w.path, cfg.Source, w.current.Level) // one copy of the level is enough
+		cfg, err = config.Parse(w.path, cfg.Text, w.current.Level) // one copy of the level is enough
 	}
 	if err == nil {
 		w.current = cfg

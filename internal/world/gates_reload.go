@@ -13,7 +13,7 @@ import (
 // redeclare returns the gates, whose boxes are on a level with that up axis, as they are under a new
 // config. What clients have done to a gate stays, but that an Edit of its box moves it. A gate that
 // leaves the file is remembered, since the file may be half saved, or an older one.
-func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, intent Intent) []snapshot.Gate {
+func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, cause ReloadCause) []snapshot.Gate {
 	declared := make(map[string]config.Gate, len(to.Gates))
 	for _, g := range to.Gates {
 		declared[g.Name] = g
@@ -26,19 +26,19 @@ func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, intent I
 		g.Box, g.FileBox = reorient(g.Box), reorient(g.FileBox)
 		switch file, inFile := declared[g.Name]; {
 		case inFile:
-			out = append(out, declare(g, file, intent))
+			out = append(out, declare(g, file, cause))
 			delete(declared, g.Name)
-		case g.Forget == snapshot.Never:
+		case g.ForgetAt == snapshot.Never:
 			gone = append(gone, g)
 		case !g.Declared:
 			out = append(out, g)
 		case g.Writer != 0:
-			g.Declared, g.Forget, g.Shut, g.WasShut = false, snapshot.Never, false, g.Shut
+			g.Declared, g.ForgetAt, g.Shut, g.WasShut = false, snapshot.Never, false, g.Shut
 			gone = append(gone, g)
 		}
 	}
 	for _, file := range declared {
-		out = append(out, declare(snapshot.Gate{Name: file.Name}, file, intent))
+		out = append(out, declare(snapshot.Gate{Name: file.Name}, file, cause))
 	}
 	// Past MaxGates, those whose present writer came first are forgotten.
 	slices.SortStableFunc(gone, func(a, b snapshot.Gate) int { return cmp.Compare(b.Since, a.Since) })
@@ -48,19 +48,19 @@ func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, intent I
 }
 
 // declare returns a gate as it is once a world file has it.
-func declare(g snapshot.Gate, file config.Gate, intent Intent) snapshot.Gate {
-	removed := g.Forget != 0 && g.Forget != snapshot.Never
+func declare(g snapshot.Gate, file config.Gate, cause ReloadCause) snapshot.Gate {
+	removed := g.ForgetAt != 0 && g.ForgetAt != snapshot.Never
 	moved := g.Writer != 0 && !removed && g.Box != g.FileBox
-	if !moved || intent == Edit && file.Box != g.FileBox {
+	if !moved || cause == Edit && file.Box != g.FileBox {
 		g.Box = file.Box
 	}
 	switch {
 	case g.Writer == 0 || removed:
 		g.Shut = file.Shut
-	case g.Forget == snapshot.Never:
+	case g.ForgetAt == snapshot.Never:
 		g.Shut = g.WasShut
 	}
-	g.Declared, g.FileBox, g.Forget, g.WasShut = true, file.Box, 0, false
+	g.Declared, g.FileBox, g.ForgetAt, g.WasShut = true, file.Box, 0, false
 	return g
 }
 

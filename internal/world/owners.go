@@ -27,7 +27,7 @@ type session struct {
 	heard time.Time
 }
 
-func (ss *sessions) restore(list []snapshot.Owner, now time.Time) {
+func (ss *sessions) resume(list []snapshot.Owner, now time.Time) {
 	ss.byWriter, ss.published = map[uint64]*session{}, list
 	for _, owner := range list {
 		ss.byWriter[owner.Writer] = &session{id: owner.Session, heard: now}
