@@ -26,7 +26,7 @@ const withDoor = oneProfile + `gates:
 `
 
 var (
-	sentry    = []msg.Agent{{ID: 7, At: msg.Point{18, 0, 20.5}, Faction: "red", Profile: "soldier"}}
+	sentry    = []msg.Agent{{ID: 7, At: msg.Point{14, 0, 20.5}, Faction: "red", Profile: "soldier"}}
 	movedDoor = msg.Gate{Name: "door", Min: msg.Point{20, 0, 0}, Max: msg.Point{21, 3, 40}, Shut: true}
 )
 

@@ -67,10 +67,7 @@ func (p *Process) Restart() error {
 	return p.start(p.cmd.Dir, p.cmd.Path, p.cmd.Args[1:])
 }
 
-// Ready returns why a process of a Fleet is not ready, or nil.
-func (p *Process) Ready() error { return p.ready() }
-
-// AwaitReady waits for Ready.
+// AwaitReady waits until a process of a Fleet is ready.
 func (p *Process) AwaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

@@ -23,15 +23,6 @@ func (v Values) Read(dst []float64, nodes []graph.NodeID) {
 // Lowest implements route.Field.
 func (v Values) Lowest() float64 { return slices.Min(v) }
 
-// FieldOf samples a function at every node of a level.
-func FieldOf(l *graph.Level, f func(graph.Vec) float64) Values {
-	v := make(Values, l.NumNodes())
-	for n := range v {
-		v[n] = f(l.NodePos(graph.NodeID(n)))
-	}
-	return v
-}
-
 // A World is everything that prices a path.
 type World struct {
 	Level     *graph.Level
