@@ -27,17 +27,14 @@ var sideNames = [...]string{byDetour: "Detour", named: "named route", adHoc: "ad
 type side []msg.PathAnswer
 
 // compare has the sides take turns at all the rows, so that none finds its own last path in the cache.
-func compare(s *scene, detour *peer, r rows, rounds int) (sides [len(sideNames)]side, err error) {
+func compare(s *scene, detour *peer, r rows, rounds int) (sides [len(sideNames)]side) {
 	for range rounds {
 		for i := range sides {
 			var answers side
 			if i == byDetour {
-				answers, err = detour.paths(r.queries)
+				answers = detour.paths(r.queries)
 			} else {
-				answers, err = s.paths(r.queries, i == named)
-			}
-			if err != nil {
-				return sides, fmt.Errorf("%s: %w", sideNames[i], err)
+				answers = s.paths(r.queries, i == named)
 			}
 			for row, before := range sides[i] {
 				answers[row].Micros = min(answers[row].Micros, before.Micros)
@@ -45,7 +42,7 @@ func compare(s *scene, detour *peer, r rows, rounds int) (sides [len(sideNames)]
 			sides[i] = answers
 		}
 	}
-	return sides, nil
+	return sides
 }
 
 // meanMicros returns the mean time over the rows that are reachable, or over those that are not.
@@ -133,39 +130,32 @@ type saving struct {
 }
 
 // reportReweighting times how long a query waits for the route's weights after a change.
-func reportReweighting(s *scene, savings []saving, rounds int) error {
-	move := func(count int) func(int) error {
-		return func(round int) error {
+func reportReweighting(s *scene, savings []saving, rounds int) {
+	move := func(count int) func(int) {
+		return func(round int) {
 			moved := slices.Clone(s.agents[:count])
 			for i := range moved {
 				moved[i].At = s.agents[(i+round+1)%len(s.agents)].At
 				moved[i].At[0] += float64(8 * (round + 1))
 			}
-			return s.put(moved)
+			s.put(moved)
 		}
 	}
-	shutGate := func(round int) error {
+	shutGate := func(round int) {
 		low := s.agents[round%len(s.agents)].At
 		high := msg.Point{low[0] + 1, low[1] + 3, low[2] + 10}
-		_, err := s.world.SetGates(context.Background(), []msg.GateChange{{Name: "door", Shut: true, Min: &low, Max: &high}})
-		return err
+		must(s.world.SetGates(context.Background(), []msg.GateChange{{Name: "door", Shut: true, Min: &low, Max: &high}}))
 	}
 
 	fmt.Println()
 	for _, change := range []struct {
 		name string
-		make func(round int) error
+		make func(round int)
 	}{{"one source moved", move(1)}, {"every source moved", move(len(s.agents))}, {"a gate shut", shutGate}} {
 		least := math.Inf(1)
 		for round := range rounds + 2 {
-			if err := change.make(round); err != nil {
-				return err
-			}
-			micros, err := s.weigh()
-			if err != nil {
-				return err
-			}
-			least = min(least, micros)
+			change.make(round)
+			least = min(least, s.weigh())
 		}
 		fmt.Printf("re-weighting after %s: %.1f ms, which is repaid by", change.name, least/1000)
 		for i, saved := range savings {
@@ -176,5 +166,4 @@ func reportReweighting(s *scene, savings []saving, rounds int) error {
 		}
 		fmt.Println(" queries")
 	}
-	return nil
 }

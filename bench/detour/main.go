@@ -8,75 +8,61 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
 )
 
-type options struct {
-	corpus, level          string
-	spacing                float64
-	rounds, rows, costRows int
-}
+var (
+	corpus   = flag.String("corpus", os.Getenv("KEHAI_CORPUS"), "the folder of test levels, with the scenes folder beside it")
+	level    = flag.String("level", "aurora_t128", "the navmesh, by its name in the corpus's detour folder")
+	spacing  = flag.Float64("spacing", 8, "the spacing to import it at")
+	rounds   = flag.Int("rounds", 3, "how often each side answers each row; a row's least CPU time counts")
+	mostRows = flag.Int("rows", 1000, "the most rows to take from each query file")
+	costRows = flag.Int("cost-rows", 200, "the most reachable rows on which to compare costs")
+)
 
 func main() {
-	var o options
-	flag.StringVar(&o.corpus, "corpus", os.Getenv("KEHAI_CORPUS"), "the folder of test levels, with the scenes folder beside it")
-	flag.StringVar(&o.level, "level", "aurora_t128", "the navmesh, by its name in the corpus's detour folder")
-	flag.Float64Var(&o.spacing, "spacing", 8, "the spacing to import it at")
-	flag.IntVar(&o.rounds, "rounds", 3, "how often each side answers each row; a row's least CPU time counts")
-	flag.IntVar(&o.rows, "rows", 1000, "the most rows to take from each query file")
-	flag.IntVar(&o.costRows, "cost-rows", 200, "the most reachable rows on which to compare costs")
+	log.SetFlags(0)
+	log.SetPrefix("detour: ")
 	flag.Parse()
-	if err := run(o); err != nil {
-		fmt.Fprintln(os.Stderr, "detour:", err)
-		os.Exit(1)
+	if *corpus == "" {
+		log.Fatal("give -corpus, or set KEHAI_CORPUS")
 	}
-}
-
-func run(o options) error {
-	if o.corpus == "" {
-		return errors.New("give -corpus, or set KEHAI_CORPUS")
-	}
-	if o.rounds < 1 || o.rows < 1 || o.costRows < 1 {
-		return errors.New("-rounds, -rows and -cost-rows must be at least 1")
+	if *rounds < 1 || *mostRows < 1 || *costRows < 1 {
+		log.Fatal("-rounds, -rows and -cost-rows must be at least 1")
 	}
 	// One thread answers, and collects its own garbage.
 	runtime.GOMAXPROCS(1)
-	dir, err := os.MkdirTemp("", "kehai-detour-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 
-	stem := filepath.Join(o.corpus, "detour", o.level)
-	s, err := loadScene(stem+".mset.gz", filepath.Join(o.corpus, "..", "scenes"), o.spacing)
-	if err != nil {
-		return err
-	}
+	stem := filepath.Join(*corpus, "detour", *level)
+	s := loadScene(stem+".mset.gz", filepath.Join(*corpus, "..", "scenes"), *spacing)
 	defer s.world.Close()
-	detour, err := startPeer(dir, stem+".mset.gz", &s.reference)
-	if err != nil {
-		return err
-	}
+	detour := must(startPeer(stem+".mset.gz", &s.reference))
 	defer detour.close()
 
-	fmt.Printf("%s at spacing %g: %d nodes, %d sources\n", o.level, o.spacing, s.reference.Level.NumNodes(), len(s.agents))
+	fmt.Printf("%s at spacing %g: %d nodes, %d sources\n", *level, *spacing, s.reference.Level.NumNodes(), len(s.agents))
 	var savings []saving
 	for _, set := range []struct{ name, suffix string }{{"far", ".queries.csv"}, {"near", ".near.queries.csv"}} {
-		rows, err := readRows(stem+set.suffix, o.rows)
-		if err != nil {
-			return err
-		}
-		sides, err := compare(s, detour, rows, o.rounds)
-		if err != nil {
-			return err
-		}
-		report(s, set.name, rows, sides, o.costRows)
+		rows := readRows(stem+set.suffix, *mostRows)
+		sides := compare(s, detour, rows, *rounds)
+		report(s, set.name, rows, sides, *costRows)
 		savings = append(savings, saving{set.name, sides[adHoc].meanMicros(rows, true) - sides[named].meanMicros(rows, true)})
 	}
-	return reportReweighting(s, savings, o.rounds)
+	reportReweighting(s, savings, *rounds)
+}
+
+// check ends the program on an error. That leaves nothing behind: the peer ends with its input.
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
 }

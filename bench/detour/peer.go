@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
+	"log"
 	"math"
 	"os"
 	"os/exec"
@@ -29,10 +30,17 @@ type peer struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
+	err error // the first failure to read or write; after it, all that is read is zero
 }
 
-// startPeer builds the C++ program in dir and gives it the navmesh and the world's field.
-func startPeer(dir, navmesh string, world *routetest.World) (*peer, error) {
+// startPeer builds the C++ program and gives it the navmesh and the world's field. It returns
+// its errors, so that its folder is removed.
+func startPeer(navmesh string, world *routetest.World) (*peer, error) {
+	dir, err := os.MkdirTemp("", "kehai-detour-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
 	program, plain := filepath.Join(dir, "peer"), filepath.Join(dir, "navmesh.mset")
 	build := exec.Command("c++", "-std=c++17", "-O2", "-o", program, "-x", "c++", "-", "-lDetour")
 	build.Stdin = bytes.NewReader(peerSource)
@@ -60,9 +68,9 @@ func startPeer(dir, navmesh string, world *routetest.World) (*peer, error) {
 		return nil, err
 	}
 	p.out = bufio.NewReader(out)
-	if err := p.setField(world); err != nil {
+	if p.setField(world); p.err != nil {
 		p.close()
-		return nil, fmt.Errorf("giving Detour the field: %w", err)
+		return nil, fmt.Errorf("giving Detour the field: %w", p.err)
 	}
 	return p, nil
 }
@@ -73,27 +81,32 @@ func (p *peer) close() {
 	_ = p.cmd.Wait()
 }
 
+func (p *peer) read(targets ...any) {
+	if p.err == nil {
+		_, p.err = fmt.Fscan(p.out, targets...)
+	}
+}
+
+func (p *peer) write(text *bytes.Buffer) {
+	if p.err == nil {
+		_, p.err = text.WriteTo(p.in)
+	}
+}
+
 // setField gives each polygon the nearest of 64 costs to the field's mean over it.
-func (p *peer) setField(world *routetest.World) error {
+func (p *peer) setField(world *routetest.World) {
 	const areas = 64
 	var count int
-	if _, err := fmt.Fscan(p.out, &count); err != nil {
-		return err
-	}
+	p.read(&count)
 	var text bytes.Buffer
 	step := slices.Max(world.Avoid) / (areas - 1)
 	for area := range areas {
 		fmt.Fprintln(&text, 1+float64(area)*step)
 	}
 	for range count {
-		corners, err := p.readPoints()
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(&text, int(math.Round(meanOver(world, corners)/step)))
+		fmt.Fprintln(&text, int(math.Round(meanOver(world, p.readPoints())/step)))
 	}
-	_, err := text.WriteTo(p.in)
-	return err
+	p.write(&text)
 }
 
 // meanOver returns the field's mean over a convex polygon, from the centres of a fan's triangles.
@@ -113,43 +126,34 @@ func meanOver(world *routetest.World, corners []msg.Point) float64 {
 	return sum / max(total, math.SmallestNonzeroFloat64)
 }
 
-func (p *peer) readPoints() ([]msg.Point, error) {
+func (p *peer) readPoints() []msg.Point {
 	var count int
-	if _, err := fmt.Fscan(p.out, &count); err != nil {
-		return nil, err
-	}
+	p.read(&count)
 	points := make([]msg.Point, count)
 	for i := range points {
-		if _, err := fmt.Fscan(p.out, &points[i][0], &points[i][1], &points[i][2]); err != nil {
-			return nil, err
-		}
+		p.read(&points[i][0], &points[i][1], &points[i][2])
 	}
-	return points, nil
+	return points
 }
 
 // paths has Detour answer the queries. Only Status, Points and Micros are set.
-func (p *peer) paths(queries []msg.PathQuery) ([]msg.PathAnswer, error) {
+func (p *peer) paths(queries []msg.PathQuery) []msg.PathAnswer {
 	var text bytes.Buffer
 	fmt.Fprintln(&text, len(queries))
 	for _, q := range queries {
 		fmt.Fprintln(&text, q.From[0], q.From[1], q.From[2], q.To[0], q.To[1], q.To[2])
 	}
-	if _, err := text.WriteTo(p.in); err != nil {
-		return nil, err
-	}
+	p.write(&text)
 	answers := make([]msg.PathAnswer, len(queries))
 	for i := range answers {
 		var complete bool
-		_, err := fmt.Fscan(p.out, &answers[i].Micros, &complete)
-		if err == nil {
-			answers[i].Points, err = p.readPoints()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading Detour's answer %d: %w", i+1, err)
+		p.read(&answers[i].Micros, &complete)
+		if answers[i].Points = p.readPoints(); p.err != nil {
+			log.Fatalf("reading Detour's answer %d: %v", i+1, p.err)
 		}
 		if answers[i].Status = msg.PathPartial; complete {
 			answers[i].Status = msg.PathComplete
 		}
 	}
-	return answers, nil
+	return answers
 }

@@ -3,10 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
-	"fmt"
-	"math"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,48 +34,34 @@ type scene struct {
 	reference    routetest.World
 }
 
-func loadScene(navmesh, scenes string, spacing float64) (*scene, error) {
-	level, err := importer.Import(navmesh, importer.Options{Spacing: spacing})
-	if err != nil {
-		return nil, err
-	}
+func loadScene(navmesh, scenes string, spacing float64) *scene {
+	level := must(importer.Import(navmesh, importer.Options{Spacing: spacing}))
 	worldFile := filepath.Join(scenes, "paths.yaml")
-	source, err := os.ReadFile(worldFile)
-	if err != nil {
-		return nil, err
-	}
-	cfg, err := config.Parse(worldFile, source, level)
-	if err != nil {
-		return nil, err
-	}
+	cfg := must(config.Parse(worldFile, must(os.ReadFile(worldFile)), level))
 	if len(cfg.Routes) == 0 || cfg.Routes[0].Avoid == nil {
-		return nil, fmt.Errorf("%s has no route with a formula to avoid", worldFile)
+		log.Fatalf("%s has no route with a formula to avoid", worldFile)
 	}
 	// With the clock stopped, only a write makes a tick.
 	now := time.Now()
 	s := &scene{world: inprocess.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
-	if s.agents, _, err = csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil); err != nil {
-		return nil, err
-	}
-	if err := s.put(s.agents); err != nil {
-		return nil, err
-	}
-	if _, err := s.weigh(); err != nil {
-		return nil, err
-	}
+	agents, _, err := csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil)
+	check(err)
+	s.agents = agents
+	s.put(agents)
+	s.weigh()
 	s.reference.Level = level
-	s.reference.Avoid, err = s.world.Answerer().Field(s.world.Snapshot(), s.avoid, msg.Asker{Faction: faction})
-	return s, err
+	s.reference.Avoid = must(s.world.Answerer().Field(s.world.Snapshot(), s.avoid, msg.Asker{Faction: faction}))
+	return s
 }
 
-func (s *scene) put(agents []msg.Agent) error {
-	return batch.FirstError(s.world.Put(context.Background(), agents))
+func (s *scene) put(agents []msg.Agent) {
+	check(batch.FirstError(s.world.Put(context.Background(), agents)))
 }
 
 // paths asks the queries one by one, by the scene's route or else with its formula ad hoc.
 // It replaces each answer's Micros by the CPU time of the whole call, which other work on the
 // machine disturbs much less.
-func (s *scene) paths(queries []msg.PathQuery, byRoute bool) ([]msg.PathAnswer, error) {
+func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
 	answers := make([]msg.PathAnswer, len(queries))
 	for i, q := range queries {
 		if q.Faction = faction; byRoute {
@@ -84,34 +70,23 @@ func (s *scene) paths(queries []msg.PathQuery, byRoute bool) ([]msg.PathAnswer, 
 			q.Avoid = s.avoid
 		}
 		began := cpuMicros()
-		one, err := s.world.Path(context.Background(), []msg.PathQuery{q})
-		took := cpuMicros() - began
-		if err != nil {
-			return nil, err
+		answers[i] = must(s.world.Path(context.Background(), []msg.PathQuery{q}))[0]
+		answers[i].Micros = cpuMicros() - began
+		if answers[i].Error != nil {
+			log.Fatalf("query %d (by route: %t): %v", i+1, byRoute, answers[i].Error)
 		}
-		if one[0].Error != nil {
-			return nil, one[0].Error
-		}
-		answers[i] = one[0]
-		answers[i].Micros = took
 	}
-	return answers, nil
+	return answers
 }
 
 // weigh brings the route's weights up to date, and returns the CPU microseconds that it took.
-func (s *scene) weigh() (float64, error) {
-	answers, err := s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, true)
-	if err != nil {
-		return 0, err
-	}
-	return answers[0].Micros, nil
+func (s *scene) weigh() float64 {
+	return s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, true)[0].Micros
 }
 
 func cpuMicros() float64 {
 	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
-		return math.NaN()
-	}
+	check(unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now))
 	return float64(now.Nano()) / 1000
 }
 
@@ -121,28 +96,19 @@ type rows struct {
 	reachable []bool
 }
 
-func readRows(path string, most int) (rows, error) {
-	pairs, err := csvfile.Queries(path, nil)
+func readRows(path string, most int) (r rows) {
+	pairs := must(csvfile.Queries(path, nil))
+	table, err := csv.NewReader(bytes.NewReader(must(os.ReadFile(path)))).ReadAll()
 	if err != nil {
-		return rows{}, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return rows{}, err
-	}
-	defer file.Close()
-	table, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		return rows{}, fmt.Errorf("%s: %w", path, err)
+		log.Fatalf("%s: %v", path, err)
 	}
 	column := slices.Index(table[0], "reachable")
 	if column < 0 || len(table) != len(pairs)+1 {
-		return rows{}, fmt.Errorf("%s must have a header with the column reachable, and then only queries", path)
+		log.Fatalf("%s must have a header with the column reachable, and then only queries", path)
 	}
-	var r rows
 	for i, pair := range pairs[:min(most, len(pairs))] {
 		r.queries = append(r.queries, msg.PathQuery{From: &pair.From, To: pair.To})
 		r.reachable = append(r.reachable, table[i+1][column] == "1")
 	}
-	return r, nil
+	return r
 }
