@@ -14,14 +14,11 @@ They are under the Mozilla Public License 2.0: https://mozilla.org/MPL/2.0/
 
 `
 
-// writeImage writes, in dir, what deployments/Dockerfile copies for one architecture.
-func writeImage(dir, arch string, binaries, licenses []file) error {
-	if err := os.RemoveAll(filepath.Join(dir, arch)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Join(dir, "data"), 0o755); err != nil {
-		return err
-	}
+// writeImage writes what deployments/Dockerfile copies for one architecture.
+func (b *builder) writeImage(arch string, binaries, licenses []file) {
+	dir := filepath.Join(b.Out, "image")
+	b.check(os.RemoveAll(filepath.Join(dir, arch)))
+	b.check(os.MkdirAll(filepath.Join(dir, "data"), 0o755))
 	for folder, files := range map[string][]file{
 		"usr/bin":                  binaries,
 		"usr/share/licenses/kehai": licenses,
@@ -29,12 +26,9 @@ func writeImage(dir, arch string, binaries, licenses []file) error {
 	} {
 		for _, f := range files {
 			f.path = path.Join(arch, folder, f.path)
-			if err := f.writeIn(dir); err != nil {
-				return err
-			}
+			b.write(dir, f)
 		}
 	}
-	return nil
 }
 
 // rootCertificates returns the public authorities as PEM. The building machine's

@@ -33,55 +33,33 @@ type linked struct {
 
 // licenses returns Kehai's licence, and one file with those of all else that the
 // programs link or embed.
-func (b *builder) licenses(ctx context.Context, env []string) ([]file, error) {
-	own, err := os.ReadFile(filepath.Join(b.root, "LICENSE"))
-	if err != nil {
-		return nil, err
-	}
-	paths, err := b.findLicenses(ctx, env)
-	if err != nil {
-		return nil, err
-	}
+func (b *builder) licenses(ctx context.Context, env []string) []file {
+	paths := b.findLicenses(ctx, env)
 	others := []byte("Kehai's programs include the following work, under these terms.\n")
 	for _, title := range slices.Sorted(maps.Keys(paths)) {
-		text, err := os.ReadFile(paths[title])
-		if err != nil {
-			return nil, err
-		}
-		others = fmt.Appendf(others, "\n==== %s ====\n\n%s\n", title, bytes.TrimRight(text, "\r\n"))
+		others = fmt.Appendf(others, "\n==== %s ====\n\n%s\n", title, bytes.TrimRight(b.read(paths[title]), "\r\n"))
 	}
-	return []file{{"LICENSE", 0o644, own}, {"THIRD_PARTY_LICENSES.txt", 0o644, others}}, nil
+	return []file{{"LICENSE", 0o644, b.read(filepath.Join(b.root, "LICENSE"))}, {"THIRD_PARTY_LICENSES.txt", 0o644, others}}
 }
 
 // findLicenses returns the paths of others' licence files, by title.
-func (b *builder) findLicenses(ctx context.Context, env []string) (map[string]string, error) {
-	goroot, err := b.run(ctx, env, "go", "env", "GOROOT")
-	if err != nil {
-		return nil, err
-	}
-	list, err := b.run(ctx, env, "go", "list", "-deps", "-json=ImportPath,Dir,EmbedFiles,Module", programs)
-	if err != nil {
-		return nil, err
-	}
+func (b *builder) findLicenses(ctx context.Context, env []string) map[string]string {
+	goroot := b.run(ctx, env, "go", "env", "GOROOT")
+	list := b.run(ctx, env, "go", "list", "-deps", "-json=ImportPath,Dir,EmbedFiles,Module", programs)
 	paths := map[string]string{"Go": filepath.Join(strings.TrimSpace(string(goroot)), "LICENSE")}
-	for decoder := json.NewDecoder(bytes.NewReader(list)); decoder.More(); {
+	for decoder := json.NewDecoder(bytes.NewReader(list)); b.err == nil && decoder.More(); {
 		var p linked
-		if err := decoder.Decode(&p); err != nil {
-			return nil, err
-		}
-		if p.Module == nil {
+		if b.check(decoder.Decode(&p)); p.Module == nil {
 			continue
 		}
 		found, err := p.licenseFiles()
-		if err != nil {
-			return nil, err
-		}
+		b.check(err)
 		for _, path := range found {
 			within := filepath.ToSlash(strings.TrimPrefix(path, p.Module.Dir))
 			paths[strings.TrimSpace(p.Module.Path+within+" "+p.Module.Version)] = path
 		}
 	}
-	return paths, nil
+	return paths
 }
 
 // licenseFiles returns those that the package embeds and, unless it is Kehai's,

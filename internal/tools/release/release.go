@@ -4,6 +4,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -40,11 +41,15 @@ type file struct {
 	data []byte
 }
 
-// A builder builds from one checkout.
+// A builder builds from one checkout. After its first error, it runs and writes nothing more.
 type builder struct {
 	Options
 	root string
+	err  error
 }
+
+// check notes err, unless there was an earlier one.
+func (b *builder) check(err error) { b.err = cmp.Or(b.err, err) }
 
 // Build writes, in o.Out, an archive for each platform, their SHA256SUMS, and
 // for Linux image/ARCH. It calls wrote with each path. Equal sources and options
@@ -55,7 +60,7 @@ func Build(ctx context.Context, o Options, wrote func(path string)) error {
 		return err
 	}
 	b := &builder{Options: o, root: root}
-	if err := b.check(ctx); err != nil {
+	if err := b.checkOptions(ctx); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(b.Out, 0o777); err != nil {
@@ -63,36 +68,32 @@ func Build(ctx context.Context, o Options, wrote func(path string)) error {
 	}
 	var sums bytes.Buffer
 	for _, platform := range b.Platforms {
-		archive, err := b.release(ctx, platform)
-		if err != nil {
-			return fmt.Errorf("%s: %w", platform, err)
-		}
-		if err := archive.writeIn(b.Out); err != nil {
-			return err
+		archive := b.release(ctx, platform)
+		if b.write(b.Out, archive); b.err != nil {
+			return fmt.Errorf("%s: %w", platform, b.err)
 		}
 		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.data), archive.path)
 		wrote(filepath.Join(b.Out, archive.path))
 	}
-	if err := (file{"SHA256SUMS", 0o644, sums.Bytes()}).writeIn(b.Out); err != nil {
-		return err
+	if b.write(b.Out, file{"SHA256SUMS", 0o644, sums.Bytes()}); b.err != nil {
+		return b.err
 	}
 	wrote(filepath.Join(b.Out, "SHA256SUMS"))
 	return nil
 }
 
-// check refuses bad options, and finds the version if none was given.
-func (b *builder) check(ctx context.Context) error {
+// checkOptions refuses bad options, and finds the version if none was given.
+func (b *builder) checkOptions(ctx context.Context) error {
 	for _, platform := range b.Platforms {
 		if !validPlatform.MatchString(platform) {
 			return fmt.Errorf("--platform %q: give OS/ARCH, such as linux/arm64", platform)
 		}
 	}
 	if b.Version == "" {
-		described, err := b.run(ctx, nil, "git", "describe", "--tags", "--always", "--dirty")
-		if err != nil {
-			return fmt.Errorf("give --version, since git can't tell: %w", err)
+		b.Version = strings.TrimSpace(string(b.run(ctx, nil, "git", "describe", "--tags", "--always", "--dirty")))
+		if b.err != nil {
+			return fmt.Errorf("give --version, since git can't tell: %w", b.err)
 		}
-		b.Version = strings.TrimSpace(string(described))
 	}
 	if !validVersion.MatchString(b.Version) {
 		return fmt.Errorf("--version %q: give letters, digits and ._+-, such as v1.2.3", b.Version)
@@ -101,85 +102,68 @@ func (b *builder) check(ctx context.Context) error {
 }
 
 // release returns one platform's archive. For Linux it also writes the image's files.
-func (b *builder) release(ctx context.Context, platform string) (file, error) {
+func (b *builder) release(ctx context.Context, platform string) file {
 	system, arch, _ := strings.Cut(platform, "/")
 	env := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}
-	binaries, err := b.compile(ctx, env)
-	if err != nil {
-		return file{}, err
+	binaries, licenses := b.compile(ctx, env), b.licenses(ctx, env)
+	if system == "linux" && b.err == nil {
+		b.writeImage(arch, binaries, licenses)
 	}
-	licenses, err := b.licenses(ctx, env)
-	if err != nil {
-		return file{}, err
-	}
-	name, pack := strings.Join([]string{"kehai", b.Version, system, arch}, "_"), packTar
-	switch system {
-	case "linux":
-		if err := writeImage(filepath.Join(b.Out, "image"), arch, binaries, licenses); err != nil {
-			return file{}, err
-		}
-	case "windows":
-		pack = packZip
-	}
-	return pack(name, append(binaries, licenses...))
+	archive, err := pack(strings.Join([]string{"kehai", b.Version, system, arch}, "_"), system, append(binaries, licenses...))
+	b.check(err)
+	return archive
 }
 
-func (b *builder) compile(ctx context.Context, env []string) ([]file, error) {
+func (b *builder) compile(ctx context.Context, env []string) (binaries []file) {
 	dir, err := os.MkdirTemp("", "kehai-release")
-	if err != nil {
-		return nil, err
-	}
+	b.check(err)
 	defer os.RemoveAll(dir)
-	_, err = b.run(ctx, env, "go", "build", fmt.Sprint("-trimpath=", !b.KeepPaths),
+	b.run(ctx, env, "go", "build", fmt.Sprint("-trimpath=", !b.KeepPaths),
 		"-ldflags", "-s -w -X "+versionVariable+"="+b.Version, "-o", dir+string(filepath.Separator), programs)
-	if err != nil {
-		return nil, err
-	}
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var binaries []file
+	b.check(err)
 	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			return nil, err
-		}
-		binaries = append(binaries, file{entry.Name(), 0o755, data})
+		binaries = append(binaries, file{entry.Name(), 0o755, b.read(filepath.Join(dir, entry.Name()))})
 	}
-	return binaries, nil
+	return binaries
 }
 
 // run runs a program in the checkout, with more variables, and returns its output.
-func (b *builder) run(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
+func (b *builder) run(ctx context.Context, env []string, program string, args ...string) []byte {
+	if b.err != nil {
+		return nil
+	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = b.root, append(os.Environ(), env...), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w\n%s", program, args[0], err, &stderr)
+		b.err = fmt.Errorf("%s %s: %w\n%s", program, args[0], err, &stderr)
 	}
-	return out, nil
+	return out
 }
 
-// writeIn writes the file under dir, and makes the folders between. It sets
+func (b *builder) read(path string) []byte {
+	data, err := os.ReadFile(path)
+	b.check(err)
+	return data
+}
+
+// write writes a file under dir, and makes the folders between. It sets
 // their modes whatever the umask, since the image's user owns none of them.
-func (f file) writeIn(dir string) error {
+func (b *builder) write(dir string, f file) {
+	if b.err != nil {
+		return
+	}
 	names := strings.Split(f.path, "/")
 	for _, name := range names[:len(names)-1] {
 		dir = filepath.Join(dir, name)
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-		if err := os.Chmod(dir, 0o755); err != nil {
-			return err
-		}
+		b.check(os.MkdirAll(dir, 0o755))
+		b.check(os.Chmod(dir, 0o755))
 	}
 	path := filepath.Join(dir, names[len(names)-1])
-	if err := os.WriteFile(path, f.data, f.mode); err != nil {
-		return err
-	}
-	return os.Chmod(path, f.mode)
+	b.check(os.WriteFile(path, f.data, f.mode))
+	b.check(os.Chmod(path, f.mode))
 }
 
 // Root returns the top folder of the checkout that the working folder is in.

@@ -13,7 +13,7 @@ import (
 // The tests under deployments build a whole release for this machine, and run it.
 
 func TestAZipUnpacksIntoOneFolder(t *testing.T) {
-	packed, err := packZip("kehai_v1", []file{{"kehai.exe", 0o755, []byte("program")}})
+	packed, err := pack("kehai_v1", "windows", []file{{"kehai.exe", 0o755, []byte("program")}})
 	if err != nil {
 		t.Fatal(err)
 	}
