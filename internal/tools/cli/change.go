@@ -26,17 +26,13 @@ func (c *putCmd) Run(ctx context.Context, out *output) error {
 }
 
 type removeCmd struct {
-	IDs     []agentID    `arg:"" name:"id" help:"The agents to remove."`
-	Cluster clusterFlags `embed:""`
+	IDs     []msg.AgentID `arg:"" name:"id" help:"The agents to remove."`
+	Cluster clusterFlags  `embed:""`
 }
 
 func (c *removeCmd) Run(ctx context.Context, out *output) error {
-	ids := make([]msg.AgentID, len(c.IDs))
-	for i, id := range c.IDs {
-		ids[i] = msg.AgentID(id)
-	}
-	return change(ctx, out, &c.Cluster, ids, (*client.Client).Remove, func(e *rowReport) string {
-		e.ID = &ids[e.Row]
+	return change(ctx, out, &c.Cluster, c.IDs, (*client.Client).Remove, func(e *rowReport) string {
+		e.ID = &c.IDs[e.Row]
 		return fmt.Sprintf("agent %d", *e.ID)
 	})
 }
@@ -46,8 +42,8 @@ type gateCmd struct {
 	Shut    bool         `xor:"action" help:"Shut them."`
 	Open    bool         `xor:"action" help:"Open them."`
 	Remove  bool         `xor:"action" help:"Remove gates that were added at run time."`
-	Min     *point       `and:"box" placeholder:"X,Y,Z" help:"Add or move the gate: its lowest corner."`
-	Max     *point       `and:"box" placeholder:"X,Y,Z" help:"Its highest corner."`
+	Min     *msg.Point   `and:"box" placeholder:"X,Y,Z" help:"Add or move the gate: its lowest corner."`
+	Max     *msg.Point   `and:"box" placeholder:"X,Y,Z" help:"Its highest corner."`
 	Cluster clusterFlags `embed:""`
 }
 
@@ -65,7 +61,7 @@ func (c *gateCmd) Validate() error {
 func (c *gateCmd) Run(ctx context.Context, out *output) error {
 	changes := make([]msg.GateChange, len(c.Names))
 	for i, name := range c.Names {
-		changes[i] = msg.GateChange{Name: name, Shut: c.Shut, Remove: c.Remove, Min: (*msg.Point)(c.Min), Max: (*msg.Point)(c.Max)}
+		changes[i] = msg.GateChange{Name: name, Shut: c.Shut, Remove: c.Remove, Min: c.Min, Max: c.Max}
 	}
 	return change(ctx, out, &c.Cluster, changes, (*client.Client).SetGates, func(e *rowReport) string {
 		return fmt.Sprintf("gate %.80q", c.Names[e.Row])
@@ -117,4 +113,68 @@ func blameMissingPropagators(ctx context.Context, world *client.Client, err erro
 		return fmt.Errorf("%w: the world has no propagator, so start a propagator-worker; the change may then still be applied", err)
 	}
 	return err
+}
+
+// A changeResult is an Ack in the user's terms.
+type changeResult struct {
+	Tick     msg.Tick    `json:"tick"`
+	Accepted int         `json:"accepted"`
+	Refused  int         `json:"refused"`
+	Errors   []rowReport `json:"errors"`
+	Warnings []rowReport `json:"warnings"`
+	Error    *msg.Error  `json:"error,omitempty"` // set if any row was refused
+}
+
+// A rowReport is a row's error or warning, with where the row came from.
+type rowReport struct {
+	msg.RowError
+	Line int          `json:"line,omitempty"`
+	ID   *msg.AgentID `json:"id,omitempty"`
+}
+
+// A rowLocator fills in where a row came from, and returns that in words.
+type rowLocator func(*rowReport) string
+
+func agentRows(path string, agents []msg.Agent, lines []int) rowLocator {
+	return func(e *rowReport) string {
+		e.Line, e.ID = lines[e.Row], &agents[e.Row].ID
+		return fmt.Sprintf("%s:%d: agent %d", path, e.Line, *e.ID)
+	}
+}
+
+func newChangeResult(ack msg.Ack, locate rowLocator) changeResult {
+	located := func(rows []msg.RowError) []rowReport {
+		reports := make([]rowReport, len(rows))
+		for i, row := range rows {
+			reports[i].RowError = row
+			reports[i].Message = locate(&reports[i]) + ": " + row.Message
+		}
+		return reports
+	}
+	r := changeResult{Tick: ack.Tick, Accepted: ack.Accepted, Refused: ack.Refused, Errors: located(ack.Errors), Warnings: located(ack.Warnings)}
+	if len(r.Errors) > 0 {
+		r.Error = &msg.Error{Code: r.Errors[0].Code, Message: r.Errors[0].Message}
+	}
+	if len(r.Errors) > 1 {
+		r.Error.Message += fmt.Sprintf(" (the first of %d refused rows)", len(r.Errors))
+	}
+	return r
+}
+
+// note lists the first warnings on standard error, and the first refusals if
+// Error does not say it all.
+func (r *changeResult) note(out *output) {
+	const listed = 10
+	list := func(kind string, rows []rowReport) {
+		for _, row := range rows[:min(len(rows), listed)] {
+			out.Notef("%s: %s", kind, row.Message)
+		}
+		if len(rows) > listed {
+			out.Notef("%s: and %d more", kind, len(rows)-listed)
+		}
+	}
+	list("warning", r.Warnings)
+	if len(r.Errors) > 1 {
+		list("refused", r.Errors)
+	}
 }

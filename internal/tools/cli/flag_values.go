@@ -1,61 +1,77 @@
 package cli
 
 import (
-	"encoding"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A point is a flag's value of the form X,Y,Z.
-type point msg.Point
+// valueMappers let flags have the types of package msg.
+var valueMappers = []kong.Option{
+	mapper(parsePoint), mapper(parseAgentID),
+	mapper(func(text string) (*msg.AgentID, error) { // or kong would use its UnmarshalJSON
+		id, err := parseAgentID(text)
+		return &id, err
+	}),
+	namedMapper(parsePoint), namedMapper(parseAgentID), namedMapper(textfile.Number),
+}
 
-// UnmarshalText reads X,Y,Z. It allows spaces, and the brackets that JSON puts round a point.
-func (p *point) UnmarshalText(text []byte) error {
-	values, err := flagNumbers("the point", strings.Trim(string(text), "[]() "), "three numbers as X,Y,Z")
+// mapper reads the flags of type T with parse.
+func mapper[T any](parse func(string) (T, error)) kong.Option {
+	return decoder(func(target *T, text string) (err error) {
+		*target, err = parse(text)
+		return err
+	})
+}
+
+// namedMapper reads the flags of type map[string]T, which are given once for each NAME=VALUE.
+func namedMapper[T any](parse func(string) (T, error)) kong.Option {
+	return decoder(func(target *map[string]T, text string) (err error) {
+		name, value, found := strings.Cut(text, "=")
+		if name = strings.TrimSpace(name); !found || name == "" {
+			return fmt.Errorf("%.80q has no name: want NAME=VALUE", text)
+		}
+		if _, repeated := (*target)[name]; repeated {
+			return fmt.Errorf("%.80q is given twice; keep one", name)
+		}
+		if *target == nil {
+			*target = map[string]T{}
+		}
+		(*target)[name], err = parse(strings.TrimSpace(value))
+		return err
+	})
+}
+
+func decoder[T any](decode func(target *T, text string) error) kong.Option {
+	return kong.TypeMapper(reflect.TypeFor[T](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+		var text string
+		if err := ctx.Scan.PopValueInto("value", &text); err != nil {
+			return err
+		}
+		return decode(target.Addr().Interface().(*T), text)
+	}))
+}
+
+// parsePoint reads X,Y,Z. It allows spaces, and the brackets that JSON puts round a point.
+func parsePoint(text string) (p msg.Point, err error) {
+	values, err := flagNumbers("the point", strings.Trim(text, "[]() "), "three numbers as X,Y,Z")
 	copy(p[:], values)
-	return err
+	return p, err
 }
 
-// An agentID is a flag's value. It is decimal, as in a CSV file.
-type agentID msg.AgentID
-
-// UnmarshalText reads a decimal number.
-func (id *agentID) UnmarshalText(text []byte) error {
-	n, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
+// parseAgentID reads a decimal number, as in a CSV file.
+func parseAgentID(text string) (msg.AgentID, error) {
+	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
 	if err != nil {
-		return fmt.Errorf("%.40q is not an agent's id: want a whole number from 0 to 2^64-1", text)
+		return 0, fmt.Errorf("%.40q is not an agent's id: want a whole number from 0 to 2^64-1", text)
 	}
-	*id = agentID(n)
-	return nil
-}
-
-// degrees is an angle in a flag's value.
-type degrees float64
-
-// UnmarshalText reads a number.
-func (d *degrees) UnmarshalText(text []byte) error {
-	f, err := textfile.Number(strings.TrimSpace(string(text)))
-	*d = degrees(f)
-	return err
-}
-
-// A named is a flag's value of the form NAME=VALUE. *T must have UnmarshalText.
-type named[T any] struct {
-	name  string
-	value T
-}
-
-// UnmarshalText reads NAME=VALUE.
-func (n *named[T]) UnmarshalText(text []byte) error {
-	name, value, found := strings.Cut(string(text), "=")
-	if n.name = strings.TrimSpace(name); !found || n.name == "" {
-		return fmt.Errorf("%.80q has no name: want NAME=VALUE", text)
-	}
-	return any(&n.value).(encoding.TextUnmarshaler).UnmarshalText([]byte(value))
+	return msg.AgentID(n), nil
 }
 
 // flagNumbers reads as many numbers, with commas between, as form shows.

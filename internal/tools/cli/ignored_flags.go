@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -10,9 +9,8 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/flags"
 )
 
-// A flagChecker is a command that has flags that mean something only beside others, or without
-// them. It refuses one that it would ignore.
-type flagChecker interface{ checkFlags(flags.Given) error }
+// Some flags mean something only beside others, or without them. The AfterApply methods refuse one that
+// would be ignored. kong calls that of the command, and those of the flags that it embeds.
 
 // checkInProcess refuses the flags of a running world beside those of files.
 func checkInProcess(given flags.Given, inProcess bool) error {
@@ -29,49 +27,28 @@ func checkEmbedded(given flags.Given, server, url string) error {
 	)
 }
 
-func (s *worldFlags) checkFlags(given flags.Given) error {
+func (s *worldFlags) AfterApply(given flags.Given) error {
 	return checkInProcess(given, s.Files.given())
 }
 
-func (f *askerFlags) checkNames() error {
-	return cmp.Or(checkDistinct("point", f.Point), checkDistinct("other", f.Other), checkDistinct("facing", f.Facing))
+func (c *statusCmd) AfterApply(given flags.Given) error {
+	return given.RefuseIf(!c.Watch, "without --watch", "every")
 }
 
-func checkDistinct[T any](flag string, values []named[T]) error {
-	seen := map[string]bool{}
-	for _, v := range values {
-		if seen[v.name] {
-			return fmt.Errorf("--%s names %.80q twice; keep one", flag, v.name)
-		}
-		seen[v.name] = true
-	}
-	return nil
+func (c *bestCmd) AfterApply(given flags.Given) error {
+	return given.RefuseIf(!c.Random, "without --random", "seed")
 }
 
-func (c *statusCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Target.checkFlags(given), given.RefuseIf(!c.Watch, "without --watch", "every"))
-}
-
-func (c *sampleCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames())
-}
-
-func (c *explainCmd) checkFlags(given flags.Given) error { return c.Sample.checkFlags(given) }
-
-func (c *bestCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames(), given.RefuseIf(!c.Random, "without --random", "seed"))
-}
-
-func (c *pathCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Target.checkFlags(given), c.Asker.checkNames(),
+func (c *pathCmd) AfterApply(given flags.Given) error {
+	return cmp.Or(
 		given.RefuseIf(c.From != nil || c.To == nil, "when --from, --queries or --along gives the start", "at"),
 		given.RefuseIf(c.Along != "", "with --along, which finds no path", "or", "within", "budget", "ground", "on-link"),
 	)
 }
 
-func (c *renderCmd) checkFlags(given flags.Given) error {
+func (c *renderCmd) AfterApply(given flags.Given) error {
 	asks := c.Formula != "" || c.To != nil || c.Queries != ""
-	return cmp.Or(c.Asker.checkNames(),
+	return cmp.Or(
 		given.RefuseIf(true, "here: this command reads a running world from Redis, not NATS; give --redis URL and --world NAME", "nats"),
 		checkInProcess(given, c.Target.Files.given() || c.LevelFile != ""), c.Target.Redis.CheckFlags(given),
 		given.RefuseIf(c.From != nil || c.To == nil, "except as the start of a path to --to; name a point for a formula with --point", "at"),
@@ -80,21 +57,21 @@ func (c *renderCmd) checkFlags(given flags.Given) error {
 	)
 }
 
-func (c *viewCmd) checkFlags(given flags.Given) error {
-	return cmp.Or(c.Target.checkFlags(given), c.Redis.CheckFlags(given))
+func (c *viewCmd) AfterApply(given flags.Given) error {
+	return c.Redis.CheckFlags(given)
 }
 
-func (c *serveCmd) checkFlags(given flags.Given) error {
+func (c *serveCmd) AfterApply(given flags.Given) error {
 	return cmp.Or(checkEmbedded(given, "nats", c.NATS.URL), checkEmbedded(given, "redis", c.Redis.URL), c.Redis.CheckFlags(given))
 }
 
-func (c *demoCmd) checkFlags(given flags.Given) error {
+func (c *demoCmd) AfterApply(given flags.Given) error {
 	const why = "with --export, unless --duration has the battle run too"
 	exports := c.Export != "" && c.Duration == 0
 	return cmp.Or(given.RefuseIf(exports, why, "seed", "http", "viewer-*", "pprof"), given.RefuseIf(exports && c.Level == "", why, "npcs"))
 }
 
-func (c *loadCmd) checkFlags(given flags.Given) error {
+func (c *loadCmd) AfterApply(given flags.Given) error {
 	return cmp.Or(checkEmbedded(given, "nats", c.NATS.URL),
 		given.RefuseIf(!c.Verify, "without --verify", "verify-wait"), given.RefuseIf(!c.Search, "without --search", "search-up-to"))
 }

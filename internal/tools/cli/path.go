@@ -19,20 +19,20 @@ import (
 const pathBatch = 128
 
 type pathCmd struct {
-	From    *point   `placeholder:"X,Y,Z" help:"The start, if not where the asker is."`
-	To      *point   `xor:"goal" placeholder:"X,Y,Z" help:"The goal."`
-	Queries string   `xor:"goal" placeholder:"CSV" help:"Many starts and goals, with the columns sx,sy,sz,ex,ey,ez."`
-	Along   string   `xor:"goal" placeholder:"FILE" help:"Price a path that --json printed earlier, instead of finding one."`
-	Avoid   string   `xor:"price" placeholder:"F" help:"A formula to keep away from."`
-	Route   string   `xor:"price" placeholder:"NAME" help:"A route of the world file."`
-	Budget  int      `placeholder:"NODES" help:"The most nodes that a search may expand."`
-	Or      []point  `sep:"none" placeholder:"X,Y,Z" help:"Another goal; the path leads to the cheapest. May be repeated."`
-	Within  float64  `placeholder:"D" help:"Stop this close to the goal."`
-	Ground  bool     `help:"Add waypoints that follow the ground's height."`
-	Links   []string `placeholder:"KIND" help:"Use only these kinds of link: drop, climb, leap, custom, or none."`
-	OnLink  *int     `placeholder:"ID" help:"The asker is in mid-jump on this link."`
-	Back    bool     `help:"With --on-link, it is crossing the link from its end to its start."`
-	Costs   bool     `help:"Give the cost of each segment."`
+	From    *msg.Point  `placeholder:"X,Y,Z" help:"The start, if not where the asker is."`
+	To      *msg.Point  `xor:"goal" placeholder:"X,Y,Z" help:"The goal."`
+	Queries string      `xor:"goal" placeholder:"CSV" help:"Many starts and goals, with the columns sx,sy,sz,ex,ey,ez."`
+	Along   string      `xor:"goal" placeholder:"FILE" help:"Price a path that --json printed earlier, instead of finding one."`
+	Avoid   string      `xor:"price" placeholder:"F" help:"A formula to keep away from."`
+	Route   string      `xor:"price" placeholder:"NAME" help:"A route of the world file."`
+	Budget  int         `placeholder:"NODES" help:"The most nodes that a search may expand."`
+	Or      []msg.Point `sep:"none" placeholder:"X,Y,Z" help:"Another goal; the path leads to the cheapest. May be repeated."`
+	Within  float64     `placeholder:"D" help:"Stop this close to the goal."`
+	Ground  bool        `help:"Add waypoints that follow the ground's height."`
+	Links   []string    `placeholder:"KIND" help:"Use only these kinds of link: drop, climb, leap, custom, or none."`
+	OnLink  *int        `placeholder:"ID" help:"The asker is in mid-jump on this link."`
+	Back    bool        `help:"With --on-link, it is crossing the link from its end to its start."`
+	Costs   bool        `help:"Give the cost of each segment."`
 
 	Fresh  freshFlags `embed:""`
 	Asker  askerFlags `embed:""`
@@ -56,11 +56,8 @@ func (c *pathCmd) Validate() error {
 
 func (c *pathCmd) Run(ctx context.Context, out *output) error {
 	query := msg.PathQuery{
-		Fresh: c.Fresh.fresh(), Asker: c.Asker.asker(), From: (*msg.Point)(cmp.Or(c.From, c.Asker.At)),
+		Fresh: c.Fresh.fresh(), Asker: c.Asker.asker(), From: cmp.Or(c.From, c.Asker.At), Or: c.Or,
 		Avoid: c.Avoid, Route: c.Route, Budget: c.Budget, Within: c.Within, Ground: c.Ground, Links: c.Links, Costs: c.Costs,
-	}
-	for _, goal := range c.Or {
-		query.Or = append(query.Or, msg.Point(goal))
 	}
 	if c.OnLink != nil {
 		query.OnLink = &msg.PathLink{ID: *c.OnLink, Back: c.Back}
@@ -68,7 +65,7 @@ func (c *pathCmd) Run(ctx context.Context, out *output) error {
 	var err error
 	switch {
 	case c.To != nil:
-		query.To = msg.Point(*c.To)
+		query.To = *c.To
 	case c.Along == "":
 		return c.runFile(ctx, out, query)
 	default:
@@ -104,11 +101,7 @@ func (c *pathCmd) runFile(ctx context.Context, out *output, query msg.PathQuery)
 
 	const columns = "%-6v  %-11v  %10v  %10v  %10v  %6v  %5v\n"
 	for batch := range slices.Chunk(rows, pathBatch) {
-		queries := slices.Repeat([]msg.PathQuery{query}, len(batch))
-		for i := range batch {
-			queries[i].From, queries[i].To = &batch[i].From, batch[i].To
-		}
-		answers, err := world.Path(ctx, queries)
+		answers, err := world.Path(ctx, queriesFor(batch, query))
 		if err != nil {
 			return err
 		}
@@ -131,6 +124,15 @@ func (c *pathCmd) runFile(ctx context.Context, out *output, query msg.PathQuery)
 		}
 	}
 	return nil
+}
+
+// queriesFor returns a copy of query for each row, from its start to its goal.
+func queriesFor(rows []csvfile.Query, query msg.PathQuery) (queries []msg.PathQuery) {
+	for _, row := range rows {
+		query.From, query.To = &row.From, row.To
+		queries = append(queries, query)
+	}
+	return queries
 }
 
 func readWaypoints(path string) (*msg.Waypoints, error) {

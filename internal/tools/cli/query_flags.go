@@ -19,29 +19,16 @@ func (f *freshFlags) fresh() msg.Fresh {
 
 // askerFlags say for whom a formula is read, and what the names in it mean.
 type askerFlags struct {
-	Agent   *agentID         `placeholder:"ID" group:"Asker" help:"Ask as this agent, from where it stands."`
-	Faction string           `placeholder:"NAME" group:"Asker" help:"Ask for this faction."`
-	At      *point           `placeholder:"X,Y,Z" group:"Asker" help:"Where to ask from, if not where the agent stands."`
-	Point   []named[point]   `sep:"none" placeholder:"NAME=X,Y,Z" group:"Asker" help:"Name a point for the formula. May be repeated."`
-	Other   []named[agentID] `sep:"none" placeholder:"NAME=ID" group:"Asker" help:"Name another agent for the formula. May be repeated."`
-	Facing  []named[degrees] `sep:"none" placeholder:"NAME=DEGREES" group:"Asker" help:"Turn me, or a named point or agent, for cone(). May be repeated."`
+	Agent   *msg.AgentID           `placeholder:"ID" group:"Asker" help:"Ask as this agent, from where it stands."`
+	Faction string                 `placeholder:"NAME" group:"Asker" help:"Ask for this faction."`
+	At      *msg.Point             `placeholder:"X,Y,Z" group:"Asker" help:"Where to ask from, if not where the agent stands."`
+	Point   map[string]msg.Point   `placeholder:"NAME=X,Y,Z" group:"Asker" help:"Name a point for the formula. May be repeated."`
+	Other   map[string]msg.AgentID `placeholder:"NAME=ID" group:"Asker" help:"Name another agent for the formula. May be repeated."`
+	Facing  map[string]float64     `placeholder:"NAME=DEGREES" group:"Asker" help:"Turn me, or a named point or agent, for cone(). May be repeated."`
 }
 
 func (f *askerFlags) asker() msg.Asker {
-	a := msg.Asker{
-		Agent: (*msg.AgentID)(f.Agent), Faction: f.Faction,
-		Points: map[string]msg.Point{}, Agents: map[string]msg.AgentID{}, Facings: map[string]float64{},
-	}
-	for _, p := range f.Point {
-		a.Points[p.name] = msg.Point(p.value)
-	}
-	for _, other := range f.Other {
-		a.Agents[other.name] = msg.AgentID(other.value)
-	}
-	for _, facing := range f.Facing {
-		a.Facings[facing.name] = float64(facing.value)
-	}
-	return a
+	return msg.Asker{Agent: f.Agent, Faction: f.Faction, Points: f.Point, Agents: f.Other, Facings: f.Facing}
 }
 
 // place returns --at, or nil for where the agent stands. It fails if there is neither.
@@ -49,5 +36,5 @@ func (f *askerFlags) place() (*msg.Point, error) {
 	if f.At == nil && f.Agent == nil {
 		return nil, errors.New("no place to ask from: give --at=X,Y,Z or --agent ID")
 	}
-	return (*msg.Point)(f.At), nil
+	return f.At, nil
 }

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"image/png"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,11 +39,11 @@ type renderCmd struct {
 	Links      bool   `default:"true" negatable:"" group:"Picture" help:"Draw the links, by kind."`
 	Markers    bool   `default:"true" negatable:"" group:"Picture" help:"Draw the agents, by faction, and the gates."`
 
-	From    *point `placeholder:"X,Y,Z" group:"Paths" help:"The start of a path, if not where the asker is."`
-	To      *point `xor:"goal" placeholder:"X,Y,Z" group:"Paths" help:"Draw the path to this goal."`
-	Queries string `xor:"goal" placeholder:"CSV" group:"Paths" help:"Draw a path for each row: sx,sy,sz,ex,ey,ez."`
-	Avoid   string `xor:"price" placeholder:"F" group:"Paths" help:"A formula to keep away from."`
-	Route   string `xor:"price" placeholder:"NAME" group:"Paths" help:"A route of the world file."`
+	From    *msg.Point `placeholder:"X,Y,Z" group:"Paths" help:"The start of a path, if not where the asker is."`
+	To      *msg.Point `xor:"goal" placeholder:"X,Y,Z" group:"Paths" help:"Draw the path to this goal."`
+	Queries string     `xor:"goal" placeholder:"CSV" group:"Paths" help:"Draw a path for each row: sx,sy,sz,ex,ey,ez."`
+	Avoid   string     `xor:"price" placeholder:"F" group:"Paths" help:"A formula to keep away from."`
+	Route   string     `xor:"price" placeholder:"NAME" group:"Paths" help:"A route of the world file."`
 
 	Asker  askerFlags    `embed:""`
 	Target snapshotFlags `embed:""`
@@ -140,12 +142,12 @@ func (c *renderCmd) options() (render.Options, error) {
 }
 
 func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
-	q := msg.PathQuery{Asker: c.Asker.asker(), From: (*msg.Point)(cmp.Or(c.From, c.Asker.At)), Avoid: c.Avoid, Route: c.Route}
+	q := msg.PathQuery{Asker: c.Asker.asker(), From: cmp.Or(c.From, c.Asker.At), Avoid: c.Avoid, Route: c.Route}
 	switch {
 	case c.To != nil && q.From == nil && q.Agent == nil:
 		return nil, errors.New("no start: give --from=X,Y,Z or --agent ID")
 	case c.To != nil:
-		q.To = msg.Point(*c.To)
+		q.To = *c.To
 		return []msg.PathQuery{q}, nil
 	case c.From != nil:
 		return nil, errors.New("--from goes with --to")
@@ -161,12 +163,7 @@ func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
 	if len(rows) > msg.MaxQueries {
 		return nil, fmt.Errorf("%s: it has %d rows, and a picture takes at most %d paths; use fewer", c.Queries, len(rows), msg.MaxQueries)
 	}
-	queries := make([]msg.PathQuery, len(rows))
-	for i, row := range rows {
-		queries[i] = q
-		queries[i].From, queries[i].To = &row.From, row.To
-	}
-	return queries, nil
+	return queriesFor(rows, q), nil
 }
 
 // ask adds the heat and the paths, both from the one tick.
@@ -214,12 +211,12 @@ func (c *renderCmd) mark(s *snapshot.Snapshot, o *render.Options) {
 	for _, agent := range s.PublicAgents() {
 		faction, _ := s.Config.Faction(agent.Faction) // an agent's faction is always known
 		marker := render.Marker{At: up.In(agent.At), Color: render.Palette(faction)}
-		if c.Asker.Agent != nil && agent.ID == msg.AgentID(*c.Asker.Agent) {
+		if c.Asker.Agent != nil && agent.ID == *c.Asker.Agent {
 			marker.Label = "me"
 		}
 		o.Markers = append(o.Markers, marker)
 	}
-	for _, p := range c.Asker.Point {
-		o.Markers = append(o.Markers, render.Marker{At: up.In(p.value), Label: p.name})
+	for _, name := range slices.Sorted(maps.Keys(c.Asker.Point)) {
+		o.Markers = append(o.Markers, render.Marker{At: up.In(c.Asker.Point[name]), Label: name})
 	}
 }
