@@ -142,7 +142,7 @@ func (c *Client) close() error {
 	c.running.Wait()
 
 	err := c.sayBye()
-	c.replies.close()
+	c.replies.sub.Unsubscribe()
 	c.conn.Close()
 	return err
 }

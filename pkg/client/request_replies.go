@@ -71,7 +71,3 @@ func (r *replyRouter) deliver(m *nats.Msg) {
 	default:
 	}
 }
-
-func (r *replyRouter) close() {
-	r.sub.Unsubscribe()
-}

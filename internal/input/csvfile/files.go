@@ -30,10 +30,7 @@ func Agents(path string, warn func(string)) (agents []msg.Agent, lines []int, er
 		seen[agent.ID] = t.line
 		agents, lines = append(agents, agent), append(lines, t.line)
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return agents, lines, nil
+	return agents, lines, err
 }
 
 func (t *table) agent() msg.Agent {
@@ -68,13 +65,9 @@ type Query struct {
 }
 
 // Queries reads a file with the columns sx, sy, sz, ex, ey and ez.
-func Queries(path string, warn func(string)) ([]Query, error) {
-	var queries []Query
-	err := eachRow(path, querySchema, warn, func(t *table) { queries = append(queries, t.query()) })
-	if err != nil {
-		return nil, err
-	}
-	return queries, nil
+func Queries(path string, warn func(string)) (queries []Query, err error) {
+	err = eachRow(path, querySchema, warn, func(t *table) { queries = append(queries, t.query()) })
+	return queries, err
 }
 
 func (t *table) query() Query {
@@ -88,10 +81,7 @@ func Links(path string, up graph.Axis, warn func(string)) (links []graph.Link, l
 	err = eachRow(path, linkSchema, warn, func(t *table) {
 		links, lines = append(links, t.link(up)), append(lines, t.line)
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return links, lines, nil
+	return links, lines, err
 }
 
 func (t *table) link(up graph.Axis) graph.Link {

@@ -41,7 +41,7 @@ type processMonitor struct {
 	processes []Process
 	last      []Usage
 	lastAt    time.Time
-	used      []Usage // since begin
+	used      []Usage // from begin to the last sample
 }
 
 func newProcessMonitor(processes []Process) (*processMonitor, error) {
@@ -83,6 +83,3 @@ func (w *processMonitor) begin() {
 		w.used = append(w.used, Usage{Name: p.Name})
 	}
 }
-
-// end returns the totals up to the last sample.
-func (w *processMonitor) end() []Usage { return w.used }

@@ -11,10 +11,7 @@ var reportSource string
 
 // WriteHTML writes the result as one page that needs no script and no other file.
 func (r *Result) WriteHTML(w io.Writer) error {
-	page, err := template.New("report").Parse(reportSource)
-	if err != nil {
-		return err
-	}
+	page := template.Must(template.New("report").Parse(reportSource))
 	return page.Execute(w, struct {
 		*Result
 		Title      string

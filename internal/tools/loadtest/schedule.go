@@ -84,7 +84,7 @@ func (s *schedule) ask(ctx context.Context, due time.Time) {
 			continue
 		}
 		if s.requests.Load() >= maxRequestsInFlight || time.Since(due) > maxQueryDelay {
-			s.recorder.skippedQueries(due, n)
+			s.recorder.skipped(&s.recorder.counts.SkippedQueries, due, n)
 			continue
 		}
 		request := s.queries.next(spec, n, true)
@@ -104,7 +104,7 @@ func (s *schedule) update(ctx context.Context, b *agentBatch, frame int, due tim
 	rows := b.walkers.Len()
 	if b.inFlight.Load() >= maxUpdatesInFlight || time.Since(due) > s.period {
 		b.skipped = append(b.skipped, due)
-		s.recorder.skippedUpdates(due, rows)
+		s.recorder.skipped(&s.recorder.counts.SkippedUpdates, due, rows)
 		return
 	}
 	dues := append(b.skipped, due)

@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -49,9 +50,30 @@ func (r *Result) summary() [][2]string {
 	return lines
 }
 
+// add adds a row. format has a verb for each cell, with spaces between.
+func (t *table) add(format string, cells ...any) {
+	row := strings.Fields(format)
+	for i, verb := range row {
+		row[i] = sprintf(verb, cells[i])
+	}
+	t.Rows = append(t.Rows, row)
+}
+
 // tables returns those of the tables that have rows.
 func (r *Result) tables() []table {
-	all := []table{r.timesTable(), r.membersTable(), r.watchedTable(), r.errorsTable(), r.trialsTable()}
+	watched := table{Head: []string{"process", "cores", "memory, MB"}}
+	for _, u := range r.Watched {
+		watched.add("%s %.2f %.0f", u.Name, u.CPUSeconds/r.Seconds, megabytes(u.MemoryBytes))
+	}
+	failed := table{Head: []string{"error", "count", "first message"}}
+	for _, code := range slices.Sorted(maps.Keys(r.Errors)) {
+		failed.add("%s %d %s", string(code), r.Errors[code].Count, r.Errors[code].First)
+	}
+	trials := table{Head: []string{"agents tried", "Hz", "late, %", "tick p99, ms", "visible p99, ms", "outcome"}}
+	for _, t := range r.Trials {
+		trials.add("%d %.2f %.1f %.1f %.1f %s", t.Agents, t.TickRate, t.LatePercent, t.TickMS.P99, t.VisibleMS.P99, cmp.Or(cmp.Or(t.Failures...), "held"))
+	}
+	all := []table{r.timesTable(), r.membersTable(), watched, failed, trials}
 	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
 }
 
@@ -59,7 +81,7 @@ func (r *Result) timesTable() table {
 	t := table{Head: []string{"time, ms", "p50", "p99", "max", "count"}}
 	add := func(name string, l Latency) {
 		if l.Count > 0 {
-			t.Rows = append(t.Rows, []string{name, sprintf("%.1f", l.P50), sprintf("%.1f", l.P99), sprintf("%.1f", l.Max), sprintf("%d", l.Count)})
+			t.add("%s %.1f %.1f %.1f %d", name, l.P50, l.P99, l.Max, l.Count)
 		}
 	}
 	add("tick", r.TickMS)
@@ -74,54 +96,17 @@ func (r *Result) timesTable() table {
 	return t
 }
 
-func (r *Result) usageCells(u Usage) []string {
-	return []string{sprintf("%.2f", u.CPUSeconds/r.Seconds), sprintf("%.0f", megabytes(u.MemoryBytes))}
-}
-
 func (r *Result) membersTable() table {
 	t := table{Head: []string{"service", "cores", "memory, MB", "in, MB/s", "out, MB/s", "maps", "queries"}}
 	shown := map[string]bool{}
 	for _, m := range r.Members {
-		usage := r.usageCells(m.Usage)
+		cores, memory := sprintf("%.2f", m.CPUSeconds/r.Seconds), sprintf("%.0f", megabytes(m.MemoryBytes))
 		if shown[m.Process] {
-			usage = []string{"shared", "shared"}
+			cores, memory = "shared", "shared"
 		}
 		shown[m.Process] = true
-		t.Rows = append(t.Rows, slices.Concat([]string{string(m.Role) + " " + m.Name}, usage, []string{
-			sprintf("%.1f", megabytes(m.BytesIn)/r.Seconds), sprintf("%.1f", megabytes(m.BytesOut)/r.Seconds),
-			sprintf("%d", m.Maps), sprintf("%d", m.Queries),
-		}))
-	}
-	return t
-}
-
-func (r *Result) watchedTable() table {
-	t := table{Head: []string{"process", "cores", "memory, MB"}}
-	for _, u := range r.Watched {
-		t.Rows = append(t.Rows, append([]string{u.Name}, r.usageCells(u)...))
-	}
-	return t
-}
-
-func (r *Result) errorsTable() table {
-	t := table{Head: []string{"error", "count", "first message"}}
-	for _, code := range slices.Sorted(maps.Keys(r.Errors)) {
-		t.Rows = append(t.Rows, []string{string(code), sprintf("%d", r.Errors[code].Count), r.Errors[code].First})
-	}
-	return t
-}
-
-func (r *Result) trialsTable() table {
-	t := table{Head: []string{"agents tried", "Hz", "late, %", "tick p99, ms", "visible p99, ms", "outcome"}}
-	for _, trial := range r.Trials {
-		outcome := "held"
-		if len(trial.Failures) > 0 {
-			outcome = trial.Failures[0]
-		}
-		t.Rows = append(t.Rows, []string{
-			sprintf("%d", trial.Agents), sprintf("%.2f", trial.TickRate), sprintf("%.1f", trial.LatePercent),
-			sprintf("%.1f", trial.TickMS.P99), sprintf("%.1f", trial.VisibleMS.P99), outcome,
-		})
+		t.add("%s %s %s %.1f %.1f %d %d", string(m.Role)+" "+m.Name, cores, memory,
+			megabytes(m.BytesIn)/r.Seconds, megabytes(m.BytesOut)/r.Seconds, m.Maps, m.Queries)
 	}
 	return t
 }

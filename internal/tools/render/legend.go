@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"image"
 	"image/color"
@@ -83,7 +82,7 @@ func (p *picture) keys() []key {
 	const mostPaths = 24
 	for i, path := range p.Paths[:min(len(p.Paths), mostPaths)] {
 		if path.Label != "" {
-			keys = append(keys, plainKey(path.Label, 20, 3, cmp.Or(path.Color, Palette(i))))
+			keys = append(keys, plainKey(path.Label, 20, 3, Palette(i)))
 		}
 	}
 	return keys

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"encoding/binary"
+	"maps"
 	"math"
 	"slices"
 
@@ -19,8 +20,8 @@ const maxSolids = 1_000_000
 type scene struct {
 	sceneInfo
 	level    *graph.Level
-	sections []section
-	patches  []graph.Box // round the nodes of each patch of heat, and their cells
+	sections map[string][]byte // the arrays of its frame
+	patches  []graph.Box       // round the nodes of each patch of heat, and their cells
 }
 
 type sceneInfo struct {
@@ -37,11 +38,6 @@ type sceneInfo struct {
 	Indoors bool `json:"indoors"`
 }
 
-type section struct {
-	name string
-	data []byte
-}
-
 // A rect is a part of the scene in plan.
 type rect struct {
 	MinX float64 `json:"minX"`
@@ -52,7 +48,7 @@ type rect struct {
 
 func newScene(level *graph.Level) *scene {
 	bounds, metre := level.Bounds(), level.Metre()
-	s := &scene{level: level, sceneInfo: sceneInfo{
+	s := &scene{level: level, sections: map[string][]byte{}, sceneInfo: sceneInfo{
 		Hash: level.Hash(), Up: level.Up().String(), Metre: metre, Spacing: level.Spacing() / metre,
 		Origin: graph.UpY.Out(bounds.Min.Lerp(bounds.Max, 0.5)), Half: graph.UpY.Out(bounds.Max.Sub(bounds.Min).Scale(0.5 / metre)),
 		Nodes: level.NumNodes(), Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
@@ -66,7 +62,7 @@ func newScene(level *graph.Level) *scene {
 			solids = s.appendPoints(solids, t[:]...)
 		}
 	}
-	s.sections = append(s.sections, section{"solids", solids})
+	s.sections["solids"] = solids
 	s.boundPatches()
 	return s
 }
@@ -87,8 +83,8 @@ func isIndoors(level *graph.Level) bool {
 
 func (s *scene) addTo(f *frame) {
 	f.Scene = &s.sceneInfo
-	for _, section := range s.sections {
-		f.add(section.name, section.data)
+	for _, name := range slices.Sorted(maps.Keys(s.sections)) {
+		f.add(name, s.sections[name])
 	}
 }
 
@@ -144,7 +140,7 @@ func (s *scene) addGround() {
 		}
 		ringEnds, areas = u32(ringEnds, edges), append(areas, byte(level.CellArea(c)))
 	}
-	s.sections = append(s.sections, section{"vertices", vertices}, section{"rings", rings}, section{"ringEnds", ringEnds}, section{"areas", areas})
+	maps.Copy(s.sections, map[string][]byte{"vertices": vertices, "rings": rings, "ringEnds": ringEnds, "areas": areas})
 }
 
 // addLinks adds "links", two points each, and "linkKinds", a byte each.
@@ -153,7 +149,7 @@ func (s *scene) addLinks() {
 	for _, link := range s.level.Links() {
 		ends, kinds = s.appendPoints(ends, link.From, link.To), append(kinds, byte(link.Kind))
 	}
-	s.sections = append(s.sections, section{"links", ends}, section{"linkKinds", kinds})
+	s.sections["links"], s.sections["linkKinds"] = ends, kinds
 }
 
 func (s *scene) boundPatches() {

@@ -46,13 +46,10 @@ type session struct {
 	wake         func()        // ends the wait for a tick
 }
 
-func newSession(v *Viewer, conn *websocket.Conn) *session {
+// runSession serves a page until it leaves or ctx ends.
+func runSession(ctx context.Context, v *Viewer, conn *websocket.Conn) {
 	conn.SetReadLimit(maxMessageBytes)
-	return &session{viewer: v, conn: conn, drawn: make(chan struct{}, 1), subscription: &subscription{}, wake: func() {}}
-}
-
-// run serves the page until it leaves or ctx ends.
-func (s *session) run(ctx context.Context) {
+	s := &session{viewer: v, conn: conn, drawn: make(chan struct{}, 1), subscription: &subscription{}, wake: func() {}}
 	ctx, cancel := context.WithCancel(ctx)
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context){s.listen, s.send, s.ping} {

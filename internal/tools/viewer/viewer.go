@@ -130,7 +130,7 @@ func (v *Viewer) serveLive(w http.ResponseWriter, r *http.Request) {
 	select {
 	case v.pages <- struct{}{}:
 		defer func() { <-v.pages }()
-		newSession(v, conn).run(v.ctx)
+		runSession(v.ctx, v, conn)
 	default:
 		// A script cannot read the status of a refused handshake, but it can read this.
 		_ = conn.Close(websocket.StatusTryAgainLater, "Too many viewers are open. Close one.")

@@ -43,9 +43,7 @@ func Mesh() *graph.Mesh {
 }
 
 // Level returns the town at a spacing of 4 m, with generated links. It is built once.
-func Level() (*graph.Level, error) { return level() }
-
-var level = sync.OnceValues(build)
+var Level = sync.OnceValues(build)
 
 func build() (*graph.Level, error) {
 	l, err := graph.Build(Mesh(), graph.Options{})
