@@ -59,7 +59,9 @@ func (l *Level) read(r *reader, version uint32) error {
 		l.areas.names = append(l.areas.names, string(r.blob()))
 	}
 	l.areas.defaults = slices.Repeat([]AreaDefaults{PlainArea}, len(l.areas.names))
-	r.check(l.checkSettings())
+	if err := l.checkSettings(); err != nil {
+		r.fail(err.Error())
+	}
 	l.readPolygons(r)
 	l.readCells(r)
 	links := make([]Link, r.count(linkBytes, math.MaxInt32))
@@ -83,7 +85,9 @@ func (l *Level) read(r *reader, version uint32) error {
 		for i := range links {
 			links[i].Layers = Layers(r.u32())
 		}
-		r.check(l.areas.check())
+		if err := l.areas.check(); err != nil {
+			r.fail(err.Error())
+		}
 	}
 	if len(r.data) > 0 {
 		r.fail("there are bytes after the last section")
@@ -185,12 +189,11 @@ type reader struct {
 	err  error
 }
 
-func (r *reader) fail(why string) { r.check(errors.New(why)) }
-
-func (r *reader) check(err error) {
-	if r.err == nil && err != nil {
-		r.err, r.data = err, nil
+func (r *reader) fail(why string) {
+	if r.err == nil {
+		r.err = errors.New(why)
 	}
+	r.data = nil
 }
 
 var zeros [8]byte

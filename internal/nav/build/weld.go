@@ -65,6 +65,9 @@ func (w *welder) face(raw []geom.Vec) (corners []geom.Vec, key string) {
 	if ids[1] > ids[len(ids)-1] {
 		slices.Reverse(ids[1:])
 	}
-	packed, _ := binary.Append(nil, binary.LittleEndian, ids) // it takes any []uint32
+	var packed []byte
+	for _, id := range ids {
+		packed = binary.LittleEndian.AppendUint32(packed, id)
+	}
 	return corners, string(packed)
 }
