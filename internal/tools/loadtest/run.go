@@ -106,8 +106,10 @@ func (o *Options) Check() error {
 		return fmt.Errorf("the warm-up is %v; give 0 to %v", o.Warmup, maxDuration)
 	case o.QPS > 0 && len(o.Scenario.Queries) == 0:
 		return fmt.Errorf("scenario %s has no queries, so qps must be 0", o.Scenario.Name)
+	case !(o.QPS >= 0 && o.QPS <= MaxQPS):
+		return fmt.Errorf("qps is %v; give 0 to %d", o.QPS, MaxQPS)
 	}
-	return checkRange("qps", o.QPS, MaxQPS)
+	return nil
 }
 
 // Run plays a scenario and returns its figures. A run that breaks a threshold or

@@ -1,22 +1,18 @@
 package loadtest
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/yamlfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -33,57 +29,49 @@ var builtIn embed.FS
 // A Scenario says what a load's agents do and ask. Lengths are in metres,
 // whatever the level's unit, so that one scenario serves every level.
 type Scenario struct {
-	Name  string `yaml:"-"`
-	About string `yaml:"about"`
-	// NPCs and QPS are for a run that gives none of its own. Counts are read as
-	// floats because the YAML decoder would turn 1.7 into 1.
-	NPCs    float64     `yaml:"npcs"`
-	QPS     float64     `yaml:"qps"`
-	Groups  []Group     `yaml:"groups"`
-	Queries []QuerySpec `yaml:"queries"`
+	Name  string
+	About string
+	// NPCs and QPS are for a run that gives none of its own.
+	NPCs    float64
+	QPS     float64
+	Groups  []Group
+	Queries []QuerySpec
 }
 
 // A Group is some agents that behave alike. The factions take turns in it.
 type Group struct {
 	// NPCs is its size, as far as the run's total goes. Groups without one
 	// share what is left.
-	NPCs float64 `yaml:"npcs"`
+	NPCs float64
 	// Profile names a profile. Emits picks one by its traits or kinds instead.
-	Profile string   `yaml:"profile"`
-	Emits   []string `yaml:"emits"`
+	Profile string
+	Emits   []string
 	// Speed is in metres a second. A group that stands still sends nothing.
-	Speed float64 `yaml:"speed"`
+	Speed float64
 	// Courtyard keeps the group within that radius of At, which is in the
 	// level's own coordinates, or else of an open place.
-	Courtyard     float64       `yaml:"courtyard"`
-	At            []float64     `yaml:"at"`
-	TeleportEvery time.Duration `yaml:"teleport_every"`
+	Courtyard     float64
+	At            []float64
+	TeleportEvery time.Duration
 	// The group leaves after Present, and returns with new ids after Absent.
-	Present time.Duration `yaml:"present"`
-	Absent  time.Duration `yaml:"absent"`
+	Present time.Duration
+	Absent  time.Duration
 }
 
 // A QuerySpec is one part of the mix of queries.
 type QuerySpec struct {
-	Type msg.QueryType `yaml:"type"`
+	Type msg.QueryType
 	// Share is its weight in the mix; left out, 1.
-	Share float64 `yaml:"share"`
+	Share float64
 	// Within is how far off a path's goal may be, or a best-spot query's radius.
-	Within float64 `yaml:"within"`
+	Within float64
 	// Formula is what to sample, avoid or flee; left out, the enemies' threat.
-	Formula string `yaml:"formula"`
+	Formula string
 	// Route prices a path in place of Formula.
-	Route string `yaml:"route"`
+	Route string
 }
 
-var (
-	scenarioKeys = []string{
-		"about", "npcs", "qps", "groups", "queries",
-		"profile", "emits", "speed", "courtyard", "at", "teleport_every", "present", "absent",
-		"type", "share", "within", "formula", "route",
-	}
-	queryTypes = []string{string(msg.QueryPath), string(msg.QueryBest), string(msg.QuerySample)}
-)
+var queryTypes = []string{string(msg.QueryPath), string(msg.QueryBest), string(msg.QuerySample)}
 
 // Scenarios returns the names of the built-in scenarios.
 func Scenarios() []string {
@@ -111,125 +99,88 @@ func LoadScenario(name string) (*Scenario, error) {
 }
 
 // ParseScenario reads a scenario's YAML. Errors start with name.
-func ParseScenario(name string, src []byte) (s *Scenario, err error) {
+func ParseScenario(name string, src []byte) (*Scenario, error) {
 	text, err := textfile.Decode(src)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	defer func() {
-		// The YAML library indexes past its tokens on some malformed input.
-		if recover() != nil {
-			s, err = nil, fmt.Errorf("%s: this is not valid YAML; check its brackets, quotes and indentation", name)
-		}
-	}()
-	s = &Scenario{NPCs: 10_000, QPS: 1000}
-	if err := decodeYAML(text, s); err != nil {
-		return nil, placeYAMLError(name, err)
-	}
-	s.Name = name
-	if err := s.check(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return s, nil
-}
-
-// decodeYAML reads 010 as ten, as a world file does, where the library would read eight.
-func decodeYAML(text string, s *Scenario) error {
-	file, err := parser.ParseBytes([]byte(text), 0)
+	root, err := yamlfile.Parse(name, text)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, document := range file.Docs {
-		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		for _, node := range ast.Filter(ast.IntegerType, document.Body) {
-			if n, err := strconv.ParseInt(strings.ReplaceAll(node.GetToken().Value, "_", ""), 10, 64); err == nil {
-				node.(*ast.IntegerNode).Value = n
-			}
-		}
-		return yaml.NodeToValue(document.Body, s, yaml.Strict())
+	f := root.Fields("about", "npcs", "qps", "groups", "queries")
+	s := &Scenario{Name: name, About: optional(f.Get("about")), NPCs: readCount(f, 10_000), QPS: 1000}
+	f.SetNumber(&s.QPS, "qps", 0, MaxQPS)
+	for _, item := range f.Get("groups").Items() {
+		s.Groups = append(s.Groups, readGroup(item))
 	}
-	return nil
-}
-
-func placeYAMLError(name string, err error) error {
-	placed, ok := errors.AsType[yaml.Error](err)
-	if !ok || placed.GetToken() == nil {
-		return fmt.Errorf("%s: %w", name, err)
+	for _, item := range f.Get("queries").Items() {
+		s.Queries = append(s.Queries, readQuery(item))
 	}
-	token, cause := placed.GetToken(), placed.GetMessage()
-	if _, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		cause = suggest.Unknown("key", token.Value, scenarioKeys)
-		if slices.Contains(scenarioKeys, token.Value) {
-			cause = fmt.Sprintf("the key %q doesn't belong here; check the indentation", token.Value)
-		}
-	}
-	return fmt.Errorf("%s:%d: %s", name, token.Position.Line, cause)
-}
-
-func (s *Scenario) check() error {
 	if len(s.Groups) == 0 {
-		return errors.New("there are no groups; the least is `groups: [{speed: 5}]`")
-	}
-	if err := errors.Join(checkCount(s.NPCs), checkRange("qps", s.QPS, MaxQPS)); err != nil {
-		return err
+		root.Refuse("there are no groups; the least is `groups: [{speed: 5}]`")
 	}
 	if len(s.Queries) == 0 {
 		s.QPS = 0
 	}
-	for i := range s.Groups {
-		if err := s.Groups[i].check(); err != nil {
-			return fmt.Errorf("group %d: %w", i+1, err)
-		}
-	}
-	for i := range s.Queries {
-		if err := s.Queries[i].check(); err != nil {
-			return fmt.Errorf("query %d: %w", i+1, err)
-		}
-	}
-	return nil
+	return s, root.Err()
 }
 
-func (g *Group) check() error {
+func readGroup(v *yamlfile.Value) Group {
+	f := v.Fields("npcs", "profile", "emits", "speed", "courtyard", "at", "teleport_every", "present", "absent")
+	g := Group{NPCs: readCount(f, 0), Profile: optional(f.Get("profile"))}
+	for _, item := range f.Get("emits").Items() {
+		g.Emits = append(g.Emits, item.Text("a trait or a kind"))
+	}
+	f.SetNumber(&g.Speed, "speed", 0, 1000)
+	f.SetNumber(&g.Courtyard, "courtyard", 0, 1e6)
+	if at := f.Get("at"); !at.IsNull() {
+		g.At = make([]float64, 3)
+		at.Numbers(g.At, "[10, 0, 4.5]")
+	}
+	g.TeleportEvery, g.Present, g.Absent = readPeriod(f.Get("teleport_every")), readPeriod(f.Get("present")), readPeriod(f.Get("absent"))
 	switch {
 	case g.Profile != "" && len(g.Emits) > 0:
-		return errors.New("give profile or emits, not both")
-	case g.At != nil && (len(g.At) != 3 || g.Courtyard == 0):
-		return errors.New("at is the [x, y, z] of a courtyard; give three numbers, and the radius as courtyard")
-	case g.TeleportEvery < 0 || g.Present < 0 || g.Absent < 0:
-		return errors.New("teleport_every, present and absent can't be negative")
+		v.Refuse("give profile or emits, not both")
+	case g.At != nil && g.Courtyard == 0:
+		v.Refuse("at is the middle of a courtyard; give its radius as courtyard")
 	case (g.Present == 0) != (g.Absent == 0):
-		return errors.New("present and absent go together, as in `present: 4s, absent: 1s`")
+		v.Refuse("present and absent go together, as in `present: 4s, absent: 1s`")
 	}
-	return errors.Join(checkCount(g.NPCs), checkRange("speed", g.Speed, 1000), checkRange("courtyard", g.Courtyard, 1e6))
+	return g
 }
 
-func (q *QuerySpec) check() error {
-	switch {
-	case !slices.Contains(queryTypes, string(q.Type)):
-		return errors.New(suggest.Unknown("type", string(q.Type), queryTypes))
+func readQuery(v *yamlfile.Value) QuerySpec {
+	f := v.Fields("type", "share", "within", "formula", "route")
+	q := QuerySpec{Type: msg.QueryType(queryTypes[f.Get("type").Choice("type", queryTypes...)]), Formula: optional(f.Get("formula")), Route: optional(f.Get("route"))}
+	f.SetNumber(&q.Share, "share", 0, 1e6)
+	f.SetNumber(&q.Within, "within", 0, 1e6)
+	switch q.Share = cmp.Or(q.Share, 1); {
 	case q.Route != "" && (q.Type != msg.QueryPath || q.Formula != ""):
-		return errors.New("route is for a path, in place of formula")
+		v.Refuse("route is for a path, in place of formula")
 	case q.Type != msg.QuerySample && q.Within == 0:
-		return fmt.Errorf("a %s query needs within, in metres", q.Type)
+		v.Refuse("a %s query needs within, in metres", q.Type)
 	}
-	if q.Share == 0 {
-		q.Share = 1
-	}
-	return errors.Join(checkRange("share", q.Share, 1e6), checkRange("within", q.Within, 1e6))
+	return q
 }
 
-func checkCount(npcs float64) error {
-	if npcs != math.Trunc(npcs) {
-		return fmt.Errorf("npcs is %v; give a whole number", npcs)
+func optional(v *yamlfile.Value) string {
+	if v.IsNull() {
+		return ""
 	}
-	return checkRange("npcs", npcs, MaxNPCs)
+	return v.Text("text")
 }
 
-func checkRange(name string, value, most float64) error {
-	if !(value >= 0 && value <= most) {
-		return fmt.Errorf("%s is %v; give 0 to %.0f", name, value, most)
+func readCount(f yamlfile.Fields, npcs float64) float64 {
+	f.SetNumber(&npcs, "npcs", 0, MaxNPCs)
+	f.Get("npcs").Must(npcs == math.Trunc(npcs), "a whole number")
+	return npcs
+}
+
+func readPeriod(v *yamlfile.Value) (period time.Duration) {
+	if !v.IsNull() {
+		period = v.Duration()
 	}
-	return nil
+	v.Must(period >= 0, "a time that is not negative")
+	return period
 }

@@ -46,19 +46,19 @@ func TestBadScenariosAreExplained(t *testing.T) {
 	world := newWorld(t, testWorld)
 	for text, want := range map[string]string{
 		"":                                                     "no groups",
-		"groups:\n  - speed: 5\n    sped: 2":                   `mine.yaml:3: unknown key "sped": did you mean "speed"?`,
-		"groups: [{}]\nspeed: 5":                               "mine.yaml:2: the key \"speed\" doesn't belong here",
+		"groups:\n  - speed: 5\n    sped: 2":                   `mine.yaml:3: groups: unknown key "sped": did you mean "speed"?`,
+		"groups: [{}]\nspeed: 5":                               `mine.yaml:2: unknown key "speed"`,
 		"groups: [{speed: fast}]":                              "mine.yaml:1:",
-		"groups: [{speed: .nan}]":                              "group 1: speed is NaN",
+		"groups: [{speed: .nan}]":                              "mine.yaml:1: groups.speed",
 		"groups: [{npcs: 1.7}]":                                "whole number",
 		"groups: [{present: 1s}]":                              "go together",
 		"groups: [{teleport_every: 5}]":                        "mine.yaml",
-		"groups: [{courtyard: 5, at: [1, 2]}]":                 "three numbers",
+		"groups: [{courtyard: 5, at: [1, 2]}]":                 "needs 3",
 		"groups: [{courtyard: 5, at: [900, 0, 0]}]":            "off the mesh",
 		"groups: [{profile: solder}]":                          `did you mean "soldier"?`,
 		"groups: [{emits: [cnoe]}]":                            `did you mean "cone"?`,
 		"groups: [{emits: [radial]}]":                          "no profile of the world file emits [radial]",
-		"groups: [{}]\nqueries: [{type: pth}]":                 `query 1: unknown type "pth": did you mean "path"?`,
+		"groups: [{}]\nqueries: [{type: pth}]":                 `mine.yaml:2: queries.type: unknown type "pth": did you mean "path"?`,
 		"groups: [{}]\nqueries: [{type: best}]":                "needs within",
 		"groups: [{}]\nqueries: [{type: sample, route: safe}]": "route is for a path",
 	} {
@@ -89,7 +89,7 @@ func FuzzParseScenario(f *testing.F) {
 		f.Add(src)
 	}
 	f.Fuzz(func(t *testing.T, src []byte) {
-		if s, err := ParseScenario("fuzz", src); err == nil && s.check() != nil {
+		if s, err := ParseScenario("fuzz", src); err == nil && (len(s.Groups) == 0 || !(s.NPCs >= 0 && s.QPS >= 0)) {
 			t.Errorf("accepted %+v", s)
 		}
 	})

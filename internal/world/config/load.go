@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/yamlfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -31,9 +32,9 @@ func Load(path, levelOverride string) (*Config, error) {
 	case levelOverride != "":
 		return nil, err
 	case stamp == FileStamp{}:
-		return nil, top.get("level").errorf("there is no file %s; make it with kehai import, give its path from this file's folder, or pass --level", levelPath)
+		return nil, top.Get("level").Errorf("there is no file %s; make it with kehai import, give its path from this file's folder, or pass --level", levelPath)
 	default:
-		return nil, top.get("level").errorf("%w", err)
+		return nil, top.Get("level").Errorf("%w", err)
 	}
 	w, err := build(top, src, level)
 	if err != nil {
@@ -52,22 +53,22 @@ func LevelPath(path string, src []byte, levelOverride string) (string, error) {
 	return findLevel(top, levelOverride)
 }
 
-func findLevel(top fields, override string) (string, error) {
+func findLevel(top yamlfile.Fields, override string) (string, error) {
 	if override != "" {
 		return override, nil
 	}
-	named := top.get("level")
-	if named.isNull() {
-		return "", named.errorf("no level is named; add a line such as \"level: harbor.kehai\", or pass --level")
+	named := top.Get("level")
+	if named.IsNull() {
+		return "", named.Errorf("no level is named; add a line such as \"level: harbor.kehai\", or pass --level")
 	}
-	path := named.text("text")
+	path := named.Text("text")
 	if os.PathSeparator == '/' {
 		path = strings.ReplaceAll(path, `\`, "/")
 	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(named.file), path)
+		path = filepath.Join(filepath.Dir(named.File), path)
 	}
-	return path, *named.fault
+	return path, named.Err()
 }
 
 // A FileStamp changes when a file is written. It is zero for one that is missing.

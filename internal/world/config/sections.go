@@ -1,8 +1,14 @@
 package config
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/formula"
+	"github.com/kehai-mesh/kehai/internal/input/textfile"
+	"github.com/kehai-mesh/kehai/internal/input/yamlfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -12,81 +18,134 @@ const (
 	maxReachMetres           = 1000
 )
 
-func parseTop(file string, src []byte) (fields, error) {
-	root, err := parseYAML(file, src)
-	if err != nil {
-		return fields{}, err
+func parseTop(file string, src []byte) (yamlfile.Fields, error) {
+	if len(src) > MaxBytes {
+		return yamlfile.Fields{}, fmt.Errorf("%s: the file is over the limit of %d KiB; check that it is the world file", file, MaxBytes>>10)
 	}
-	top := root.fields("world", "level", "tick_rate", "snap", "factions", "profiles", "kinds", "maps", "routes", "gates")
-	return top, *root.fault
+	text, err := textfile.Decode(src)
+	if err != nil {
+		return yamlfile.Fields{}, fmt.Errorf("%s: %w; a world file is YAML, and a level goes after --level", file, err)
+	}
+	root, err := yamlfile.Parse(file, text)
+	if err != nil {
+		return yamlfile.Fields{}, err
+	}
+	if root.IsNull() {
+		return yamlfile.Fields{}, fmt.Errorf(`%s: the file is empty; a world file starts with lines such as "world: harbor" and "level: harbor.kehai"`, file)
+	}
+	top := root.Fields("world", "level", "tick_rate", "snap", "factions", "profiles", "kinds", "maps", "routes", "gates")
+	return top, root.Err()
 }
 
 // build reads the sections, each after those whose names it uses.
-func build(top fields, src []byte, level *graph.Level) (*Config, error) {
+func build(top yamlfile.Fields, src []byte, level *graph.Level) (*Config, error) {
 	w := newConfig(src, level)
-	for _, read := range []func(fields){
+	for _, read := range []func(yamlfile.Fields){
 		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
 	} {
-		if read(top); *top.whole.fault != nil {
-			return nil, *top.whole.fault
+		if read(top); top.Err() != nil {
+			return nil, top.Err()
 		}
 	}
 	return w, nil
 }
 
-func (w *Config) readSettings(top fields) {
-	if name := top.byKey["world"]; name != nil {
-		w.Name, w.Named = name.text("text"), true
+func (w *Config) readSettings(top yamlfile.Fields) {
+	if name := top.Given["world"]; name != nil {
+		w.Name, w.Named = name.Text("text"), true
 		naming{what: "world"}.check(name, w.Name)
 	}
-	top.setNumber(&w.TickRate, "tick_rate", minTickRate, maxTickRate)
-	snap, most := top.get("snap").fields("side", "vertical"), maxReachMetres*w.Level.Metre()
-	snap.setNumber(&w.Reach.Side, "side", 0, most)
-	snap.setNumber(&w.Reach.Vertical, "vertical", 0, most)
+	top.SetNumber(&w.TickRate, "tick_rate", minTickRate, maxTickRate)
+	snap, most := top.Get("snap").Fields("side", "vertical"), maxReachMetres*w.Level.Metre()
+	snap.SetNumber(&w.Reach.Side, "side", 0, most)
+	snap.SetNumber(&w.Reach.Vertical, "vertical", 0, most)
 }
 
-func (w *Config) readFactions(top fields) {
-	entries := top.get("factions").entries(naming{"faction", MaxFactions, true})
+func (w *Config) readFactions(top yamlfile.Fields) {
+	entries := naming{"faction", MaxFactions, true}.entries(top.Get("factions"))
 	w.names.Factions = keysOf(entries)
 	for self, entry := range entries {
-		f := entry.fields("allies", "enemies")
-		allies, enemies := f.get("allies").indices("faction", w.names.Factions), f.get("enemies").indices("faction", w.names.Factions)
+		f := entry.Fields("allies", "enemies")
+		allies, enemies := f.Get("allies").Indices("faction", w.names.Factions), f.Get("enemies").Indices("faction", w.names.Factions)
 		if at, listed := slices.BinarySearch(allies, self); !listed {
 			allies = slices.Insert(allies, at, self)
 		}
 		for _, enemy := range enemies {
 			if enemy == self {
-				f.get("enemies").refuse("%s is always its own ally; remove it from its enemies", entry.key)
+				f.Get("enemies").Refuse("%s is always its own ally; remove it from its enemies", entry.Key)
 			} else if slices.Contains(allies, enemy) {
-				f.get("enemies").refuse("%s is both an ally and an enemy; remove it from one list", w.names.Factions[enemy])
+				f.Get("enemies").Refuse("%s is both an ally and an enemy; remove it from one list", w.names.Factions[enemy])
 			}
 		}
-		w.Factions = append(w.Factions, Faction{Name: entry.key, Allies: allies, Enemies: enemies})
+		w.Factions = append(w.Factions, Faction{Name: entry.Key, Allies: allies, Enemies: enemies})
 	}
 }
 
-func (w *Config) readGates(top fields) {
-	for _, entry := range top.get("gates").entries(naming{"gate", msg.MaxGates, false}) {
-		f := entry.fields("min", "max", "shut")
+func (w *Config) readGates(top yamlfile.Fields) {
+	for _, entry := range (naming{"gate", msg.MaxGates, false}).entries(top.Get("gates")) {
+		f := entry.Fields("min", "max", "shut")
 		var low, high [3]float64
-		f.get("min").numbers(low[:], "[10, 0, 4.5]")
-		f.get("max").numbers(high[:], "[12, 3, 5.5]")
+		f.Get("min").Numbers(low[:], "[10, 0, 4.5]")
+		f.Get("max").Numbers(high[:], "[12, 3, 5.5]")
 		for i, axis := range "xyz" {
 			if low[i] > high[i] {
-				entry.refuse("min is above max in %c (%g and %g); swap those two numbers", axis, low[i], high[i])
+				entry.Refuse("min is above max in %c (%g and %g); swap those two numbers", axis, low[i], high[i])
 			}
 		}
-		shut, isBoolean := f.get("shut").truth()
-		f.get("shut").must(isBoolean || f.byKey["shut"] == nil, "true or false")
+		shut, isBoolean := f.Get("shut").Truth()
+		f.Get("shut").Must(isBoolean || f.Given["shut"] == nil, "true or false")
 		up := w.Level.Up()
-		w.Gates = append(w.Gates, Gate{Name: entry.key, Box: graph.Box{Min: up.In(low), Max: up.In(high)}, Shut: shut})
+		w.Gates = append(w.Gates, Gate{Name: entry.Key, Box: graph.Box{Min: up.In(low), Max: up.In(high)}, Shut: shut})
 	}
 }
 
-func (w *Config) checkLayers(top fields) {
+func (w *Config) checkLayers(top yamlfile.Fields) {
 	layers := (len(w.Kinds) + len(w.Maps)) * len(w.Factions)
 	if most := min(MaxLayers, MaxLayerValues/max(w.Level.NumNodes(), 1)); layers > most {
-		top.get("factions").refuse("%d factions, each with %d kinds and %d named maps, make %d layers, and the limit on this level is %d; use fewer of any of them",
+		top.Get("factions").Refuse("%d factions, each with %d kinds and %d named maps, make %d layers, and the limit on this level is %d; use fewer of any of them",
 			len(w.Factions), len(w.Kinds), len(w.Maps), layers, most)
 	}
+}
+
+// A naming says what one section of the file may call its entries.
+type naming struct {
+	what       string
+	most       int
+	inFormulas bool
+}
+
+// entries returns those of a mapping whose keys are the user's names, in order of name.
+func (n naming) entries(v *yamlfile.Value) []*yamlfile.Value {
+	v.Must(v.Shape == yamlfile.Mapping || v.IsNull(), "a mapping, with a line \"name: ...\" for each "+n.what)
+	if len(v.Children) > n.most {
+		v.Refuse("there are %d of these and the limit is %d; merge or remove some", len(v.Children), n.most)
+	}
+	for _, child := range v.Children {
+		n.check(child, child.Key)
+	}
+	if v.Err() != nil {
+		return nil
+	}
+	return slices.SortedFunc(slices.Values(v.Children), func(a, b *yamlfile.Value) int { return cmp.Compare(a.Key, b.Key) })
+}
+
+func (n naming) check(at *yamlfile.Value, name string) {
+	quoted := textfile.Quote(name)
+	switch {
+	case !n.inFormulas && !msg.ValidName(name):
+		at.Refuse("%s cannot name a %s; use 1 to %d letters, digits, _ or -", quoted, n.what, msg.MaxNameBytes)
+	case !n.inFormulas:
+	case !msg.ValidName(name) || strings.Contains(name, "-") || name[0] >= '0' && name[0] <= '9':
+		at.Refuse("%s cannot name a %s, because formulas use the name; use 1 to %d letters, digits or _, and do not start with a digit", quoted, n.what, msg.MaxNameBytes)
+	case formula.Reserved(name):
+		at.Refuse("%s is reserved, because formulas give it a meaning of their own; choose another name for the %s", quoted, n.what)
+	}
+}
+
+func keysOf(entries []*yamlfile.Value) []string {
+	keys := make([]string, len(entries))
+	for i, entry := range entries {
+		keys[i] = entry.Key
+	}
+	return keys
 }

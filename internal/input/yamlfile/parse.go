@@ -1,6 +1,8 @@
-package config
+// Package yamlfile reads the YAML that people write, such as a world file, with errors that give the line and the cure.
+package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,21 +28,14 @@ const (
 	maxTokens    = 60_000
 )
 
-// parseYAML turns a file into a tree of values. It works from the syntax tree because the
+// Parse turns a file into a tree of values. It works from the syntax tree because the
 // library's decoder converts silently (1.7 to the integer 1) and forgets line numbers.
-func parseYAML(file string, src []byte) (root *value, err error) {
-	whole := &value{file: file}
-	if len(src) > MaxBytes {
-		return nil, whole.errorf("the file is over the limit of %d KiB; check that it is the world file", MaxBytes>>10)
-	}
-	text, err := textfile.Decode(src)
-	if err != nil {
-		return nil, whole.errorf("%w; a world file is YAML, and a level goes after --level", err)
-	}
+func Parse(file, text string) (root *Value, err error) {
+	whole := &Value{File: file, fault: new(error)}
 	defer func() {
 		// The library indexes past its tokens on some malformed input.
 		if fault := recover(); fault != nil {
-			root, err = nil, whole.errorf("this is not valid YAML; check its brackets, quotes and indentation")
+			root, err = nil, whole.Errorf("this is not valid YAML; check its brackets, quotes and indentation")
 		}
 	}()
 	if err := checkLines(file, text); err != nil {
@@ -54,27 +49,24 @@ func parseYAML(file string, src []byte) (root *value, err error) {
 	if err != nil {
 		return nil, syntaxError(file, text, err)
 	}
-	c := converter{file: file, fault: new(error), anchors: map[string]*value{}}
+	c := converter{file: file, fault: whole.fault, anchors: map[string]*Value{}}
 	for _, document := range tree.Docs {
 		if _, directive := document.Body.(*ast.DirectiveNode); directive || document.Body == nil {
 			continue
 		}
 		if root != nil {
-			return nil, c.at(document.Body, "").errorf("a second YAML document starts here; remove the --- line before it")
+			return nil, c.at(document.Body, "").Errorf("a second YAML document starts here; remove the --- line before it")
 		}
 		if root, err = c.convert(document.Body, "", 0); err != nil {
 			return nil, err
 		}
 	}
-	if root == nil || root.isNull() {
-		return nil, whole.errorf("the file is empty; a world file starts with lines such as \"world: harbor\" and \"level: harbor.kehai\"")
-	}
-	return root, nil
+	return cmp.Or(root, whole), nil
 }
 
 // checkLines names the faults that the parser would misread, or report as something else.
 func checkLines(file, text string) error {
-	at := value{file: file}
+	at := Value{File: file}
 	for line := range strings.Lines(text) {
 		at.line++
 		content := strings.TrimLeft(line, " \t")
@@ -82,9 +74,9 @@ func checkLines(file, text string) error {
 		switch {
 		case strings.TrimSpace(content) == "" || content[0] == '#':
 		case strings.HasPrefix(indent, "\t"):
-			return at.errorf("the line is indented with a tab, which YAML forbids; indent with spaces")
+			return at.Errorf("the line is indented with a tab, which YAML forbids; indent with spaces")
 		case strings.HasPrefix(line, "<<<<<<< "):
-			return at.errorf("this is the start of a merge conflict; resolve it")
+			return at.Errorf("this is the start of a merge conflict; resolve it")
 		}
 	}
 	return nil
@@ -93,12 +85,12 @@ func checkLines(file, text string) error {
 // checkTokens refuses what would make the parser slow.
 func checkTokens(file string, tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
-		whole := value{file: file}
-		return whole.errorf("the file has more than %d words and marks; check that it is the world file", maxTokens)
+		whole := Value{File: file}
+		return whole.Errorf("the file has more than %d words and marks; check that it is the right file", maxTokens)
 	}
 	depth, keys := 0, 0
 	for _, t := range tokens {
-		at := value{file: file, line: t.Position.Line}
+		at := Value{File: file, line: t.Position.Line}
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			depth++
@@ -109,31 +101,31 @@ func checkTokens(file string, tokens token.Tokens) error {
 			fallthrough
 		case token.SequenceEntryType, token.TagType:
 			if t.Position.Column > maxIndent {
-				return at.errorf("this is nested more than %d deep, which no world file needs", maxDepth)
+				return at.Errorf("this is nested more than %d deep", maxDepth)
 			}
 		case token.MappingValueType:
 			if t.Prev != nil && len(t.Prev.Value) > maxKeyBytes {
-				return at.errorf("the key %s is too long; check the line for a missing quote", textfile.Quote(t.Prev.Value))
+				return at.Errorf("the key %s is too long; check the line for a missing quote", textfile.Quote(t.Prev.Value))
 			}
 			if depth == 0 {
 				keys++
 			}
 		}
 		if depth > maxDepth {
-			return at.errorf("this is nested more than %d deep, which no world file needs", maxDepth)
+			return at.Errorf("this is nested more than %d deep", maxDepth)
 		}
 		if keys > maxBlockKeys {
-			return at.errorf("the file has more than %d keys; check that it is the world file", maxBlockKeys)
+			return at.Errorf("the file has more than %d keys; check that it is the right file", maxBlockKeys)
 		}
 	}
 	return nil
 }
 
 func syntaxError(file, text string, err error) error {
-	at := value{file: file}
+	at := Value{File: file}
 	var located yaml.Error
 	if !errors.As(err, &located) || located.GetToken() == nil {
-		return at.errorf("this is not valid YAML: %.200s", err.Error())
+		return at.Errorf("this is not valid YAML: %.200s", err.Error())
 	}
 	at.line = located.GetToken().Position.Line
 	cure := "check the indentation, brackets and quotes here and on the line before"
@@ -147,61 +139,61 @@ func syntaxError(file, text string, err error) error {
 			cure = "put the formula in quotes, and " + cure
 		}
 	}
-	return at.errorf("this is not valid YAML: %.200s; %s", located.GetMessage(), cure)
+	return at.Errorf("this is not valid YAML: %.200s; %s", located.GetMessage(), cure)
 }
 
 // A converter builds values from syntax, copying what each alias stands for.
 type converter struct {
 	file    string
 	fault   *error
-	anchors map[string]*value
+	anchors map[string]*Value
 	values  int
 }
 
-func (c *converter) at(node ast.Node, path string) *value {
-	v := &value{file: c.file, fault: c.fault, path: path}
+func (c *converter) at(node ast.Node, path string) *Value {
+	v := &Value{File: c.file, fault: c.fault, path: path}
 	if t := node.GetToken(); t != nil {
 		v.line = t.Position.Line
 	}
 	return v
 }
 
-func (c *converter) count(v *value, depth int) error {
+func (c *converter) count(v *Value, depth int) error {
 	if c.values++; c.values > maxValues {
-		return v.errorf("the file's aliases expand to more than %d values; repeat less", maxValues)
+		return v.Errorf("the file's aliases expand to more than %d values; repeat less", maxValues)
 	}
 	if depth > maxDepth {
-		return v.errorf("this is nested more than %d deep, which no world file needs", maxDepth)
+		return v.Errorf("this is nested more than %d deep", maxDepth)
 	}
 	return nil
 }
 
-func (c *converter) convert(node ast.Node, path string, depth int) (*value, error) {
+func (c *converter) convert(node ast.Node, path string, depth int) (*Value, error) {
 	v := c.at(node, path)
 	if err := c.count(v, depth); err != nil {
 		return nil, err
 	}
 	switch node := node.(type) {
 	case *ast.NullNode:
-		v.scalar = node.Token.Value
+		v.Scalar = node.Token.Value
 	case *ast.StringNode:
-		v.shape, v.scalar = scalar, node.Value
+		v.Shape, v.Scalar = Scalar, node.Value
 	case *ast.LiteralNode:
-		v.shape, v.scalar = scalar, node.Value.Value
+		v.Shape, v.Scalar = Scalar, node.Value.Value
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
-		v.shape, v.scalar = scalar, node.GetToken().Value
+		v.Shape, v.Scalar = Scalar, node.GetToken().Value
 	case *ast.MappingNode:
 		return v, c.mapping(v, node.Values, node.IsFlowStyle, depth)
 	case *ast.MappingValueNode:
 		return v, c.mapping(v, []*ast.MappingValueNode{node}, node.IsFlowStyle, depth)
 	case *ast.SequenceNode:
-		v.shape = list
+		v.Shape = List
 		for _, item := range node.Values {
 			child, err := c.convert(item, path, depth+1)
 			if err != nil {
 				return nil, err
 			}
-			v.children = append(v.children, child)
+			v.Children = append(v.Children, child)
 		}
 	case *ast.MappingKeyNode:
 		return c.convert(node.Value, path, depth+1)
@@ -212,56 +204,56 @@ func (c *converter) convert(node ast.Node, path string, depth int) (*value, erro
 	case *ast.AliasNode:
 		name := node.Value.GetToken().Value
 		if c.anchors[name] == nil {
-			return nil, v.errorf("the alias %s has no anchor above it; define it with &, or put the value in quotes", textfile.Quote("*"+name))
+			return nil, v.Errorf("the alias %s has no anchor above it; define it with &, or put the value in quotes", textfile.Quote("*"+name))
 		}
 		return c.clone(c.anchors[name], path, depth)
 	case *ast.TagNode:
 		if !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!map", "!!seq", "!!null"}, node.Start.Value) {
-			return nil, v.errorf("%s is a YAML tag, which means nothing here; remove it, or put the value in quotes", textfile.Quote(node.Start.Value))
+			return nil, v.Errorf("%s is a YAML tag, which means nothing here; remove it, or put the value in quotes", textfile.Quote(node.Start.Value))
 		}
 		return c.convert(node.Value, path, depth+1)
 	default:
-		return nil, v.errorf("%s cannot stand here; put it in quotes", textfile.Quote(node.GetToken().Value))
+		return nil, v.Errorf("%s cannot stand here; put it in quotes", textfile.Quote(node.GetToken().Value))
 	}
 	return v, nil
 }
 
-func (c *converter) clone(original *value, path string, depth int) (*value, error) {
+func (c *converter) clone(original *Value, path string, depth int) (*Value, error) {
 	v := *original
-	v.path, v.children = path, nil
+	v.path, v.Children = path, nil
 	if err := c.count(&v, depth); err != nil {
 		return nil, err
 	}
-	for _, child := range original.children {
+	for _, child := range original.Children {
 		childPath := path
-		if v.shape == mapping {
-			childPath = join(path, child.key)
+		if v.Shape == Mapping {
+			childPath = join(path, child.Key)
 		}
 		copied, err := c.clone(child, childPath, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		v.children = append(v.children, copied)
+		v.Children = append(v.Children, copied)
 	}
 	return &v, nil
 }
 
 // mapping fills v. Its own keys win over those merged in with <<, and earlier merges over later.
-func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, flow bool, depth int) error {
-	v.shape = mapping
+func (c *converter) mapping(v *Value, pairs []*ast.MappingValueNode, flow bool, depth int) error {
+	v.Shape = Mapping
 	lines := map[string]int{}
-	var merged []*value
+	var merged []*Value
 	for _, pair := range pairs {
 		if _, isMerge := pair.Key.(*ast.MergeKeyNode); isMerge {
 			sources, err := c.convert(pair.Value, v.path, depth+1)
 			if err != nil {
 				return err
 			}
-			for _, source := range sources.items() {
-				if source.shape != mapping {
-					return source.errorf("<< merges the keys of a mapping, such as *defaults, but this is %s", source.describe())
+			for _, source := range sources.Items() {
+				if source.Shape != Mapping {
+					return source.Errorf("<< merges the keys of a mapping, such as *defaults, but this is %s", source.describe())
 				}
-				merged = append(merged, source.children...)
+				merged = append(merged, source.Children...)
 			}
 			continue
 		}
@@ -269,37 +261,37 @@ func (c *converter) mapping(v *value, pairs []*ast.MappingValueNode, flow bool, 
 		if err != nil {
 			return err
 		}
-		if first, repeated := lines[child.key]; repeated {
-			return child.errorf("this duplicate key is also at line %d; keep one of them", first)
+		if first, repeated := lines[child.Key]; repeated {
+			return child.Errorf("this duplicate key is also at line %d; keep one of them", first)
 		}
-		lines[child.key] = child.line
-		v.children = append(v.children, child)
+		lines[child.Key] = child.line
+		v.Children = append(v.Children, child)
 	}
 	for _, child := range merged {
-		if _, set := lines[child.key]; !set {
-			lines[child.key] = child.line
-			v.children = append(v.children, child)
+		if _, set := lines[child.Key]; !set {
+			lines[child.Key] = child.line
+			v.Children = append(v.Children, child)
 		}
 	}
 	return nil
 }
 
-func (c *converter) pair(pair *ast.MappingValueNode, path string, flow bool, depth int) (*value, error) {
+func (c *converter) pair(pair *ast.MappingValueNode, path string, flow bool, depth int) (*Value, error) {
 	key, err := c.convert(pair.Key, path, depth+1)
 	if err != nil {
 		return nil, err
 	}
-	if key.shape == list || key.shape == mapping || len(key.scalar) > maxKeyBytes {
-		return nil, key.errorf("a key must be a name, but this is %s", key.describe())
+	if key.Shape == List || key.Shape == Mapping || len(key.Scalar) > maxKeyBytes {
+		return nil, key.Errorf("a key must be a name, but this is %s", key.describe())
 	}
-	converted, err := c.convert(pair.Value, join(path, key.scalar), depth+1)
+	converted, err := c.convert(pair.Value, join(path, key.Scalar), depth+1)
 	if err != nil {
 		return nil, err
 	}
 	child := *converted // an anchor may hold the original
-	child.key, child.line = key.scalar, key.line
-	if open := strings.Count(child.scalar, "(") - strings.Count(child.scalar, ")"); flow && open > 0 && isPlain(pair.Value) {
-		return nil, child.errorf("inside { }, YAML ends a value at the first comma, which leaves %s; put the whole formula in quotes", textfile.Quote(child.scalar))
+	child.Key, child.line = key.Scalar, key.line
+	if open := strings.Count(child.Scalar, "(") - strings.Count(child.Scalar, ")"); flow && open > 0 && isPlain(pair.Value) {
+		return nil, child.Errorf("inside { }, YAML ends a value at the first comma, which leaves %s; put the whole formula in quotes", textfile.Quote(child.Scalar))
 	}
 	return &child, nil
 }
