@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"image/color"
@@ -82,7 +83,7 @@ func (p *picture) keys() []key {
 	const mostPaths = 24
 	for i, path := range p.Paths[:min(len(p.Paths), mostPaths)] {
 		if path.Label != "" {
-			keys = append(keys, plainKey(path.Label, 20, 3, Palette(i)))
+			keys = append(keys, plainKey(path.Label, 20, 3, cmp.Or(path.Color, Palette(i))))
 		}
 	}
 	return keys

@@ -19,7 +19,7 @@ func (p *picture) drawOverlays(face *typeface) {
 		p.drawGate(g)
 	}
 	for i, path := range p.Paths {
-		p.drawPath(path, Palette(i))
+		p.drawPath(path, cmp.Or(path.Color, Palette(i)))
 	}
 	for _, m := range markers {
 		radius := max(1.5, min(0.5*p.level.Metre()*p.scale, 4))

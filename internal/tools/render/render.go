@@ -45,11 +45,12 @@ type Band struct{ Low, High float64 }
 func (b *Band) touches(low, high float64) bool { return b == nil || (low <= b.High && high >= b.Low) }
 func (b *Band) has(p graph.Vec) bool           { return b.touches(p.Y, p.Y) }
 
-// A Path is drawn whole, whatever the band, in the next colour of the palette.
+// A Path is drawn whole, whatever the band.
 type Path struct {
 	Points []graph.Vec
-	Links  []int  // segment i runs from point i to point i+1; those listed here are dashed
-	Label  string // for the legend; optional
+	Links  []int      // segment i runs from point i to point i+1; those listed here are dashed
+	Color  color.RGBA // zero takes the next of the palette
+	Label  string     // for the legend; optional
 }
 
 // A Marker is a dot, such as an agent. One with a label is larger, and has the label beside it.
