@@ -47,7 +47,7 @@ func (r *Raycast) Start(l *Level, from Spot, to Vec, b *Blocked) {
 // StartHeading begins a raycast that goes on until it is stopped. The heading has length 1 in plan.
 func (r *Raycast) StartHeading(l *Level, from Spot, heading Vec, b *Blocked) {
 	r.level, r.blocked, r.from, r.length, r.entered = l, b, from.Pos, math.Inf(1), 0
-	r.ray = ray{from.Pos.XZ(), heading.XZ(), float64(rayWidth * l.metre)}
+	r.ray.start, r.ray.heading, r.ray.width = from.Pos.XZ(), heading.XZ(), float64(rayWidth*l.metre) // a whole ray would be copied through memory
 	if r.at = l.pass(&r.ray, from.Cell); r.at.far < 0 {
 		r.at.far = 0
 	}
@@ -140,15 +140,16 @@ type passage struct {
 func (l *Level) pass(r *ray, c CellID) passage {
 	edges := l.Edges(c)
 	before := &edges[len(edges)-1]
-	_, leftA := r.place(&before.A)
+	start, heading, width := r.start, r.heading, r.width // in registers
+	a := before.A.XZ().Sub(start)
+	leftA := heading.Cross(a)
 	for i := range edges {
-		_, leftB := r.place(&edges[i].A)
-		if leftA < -r.width && leftB > r.width {
-			alongA, _ := r.place(&before.A)
-			alongB, _ := r.place(&edges[i].A)
-			return passage{c, crossingAt(alongA, leftA, alongB, leftB), before}
+		b := edges[i].A.XZ().Sub(start)
+		leftB := heading.Cross(b)
+		if leftA < -width && leftB > width {
+			return passage{c, crossingAt(heading.Dot(a), leftA, heading.Dot(b), leftB), before}
 		}
-		before, leftA = &edges[i], leftB
+		before, a, leftA = &edges[i], b, leftB
 	}
 	far, width := math.Inf(-1), l.widthAt(r, edges)
 	for i := range edges {

@@ -18,8 +18,7 @@ type Walkers struct {
 	ground  *Ground
 	rng     *rand.Rand
 	all     []walker
-	cast    graph.Raycast // of the walker that was last aimed
-	fetched float64       // keeps the compiler from dropping fetch's loads
+	fetched float64 // keeps the compiler from dropping fetch's loads
 }
 
 // A walker knows how far it is from leaving its cell, so most steps don't look
@@ -30,6 +29,7 @@ type walker struct {
 	left float64   // in plan, to the exit
 	cell graph.CellID
 	next graph.CellID // where it will be after the exit: the same cell, if that is a wall
+	wall [2]float32   // the way that wall runs in plan, or zero at a corner
 }
 
 // New returns n walkers, spread evenly over the ground.
@@ -125,8 +125,8 @@ func (ws *Walkers) walk(w *walker, distance float64) {
 		if w.next != w.cell {
 			w.cell = w.next
 			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
-		} else if ws.cast.StartHeading(level, w.spot(), w.dir, nil); ws.cast.Exit() != nil {
-			w.bounce(ws.cast.ExitDirection())
+		} else if w.wall != [2]float32{} {
+			w.bounce(graph.Vec{X: float64(w.wall[0]), Z: float64(w.wall[1])})
 		} else {
 			ws.turnInward(w) // out of a corner
 		}
@@ -143,7 +143,8 @@ func (w *walker) bounce(wall graph.Vec) {
 
 // aim starts a leg: the walker's way across its cell.
 func (ws *Walkers) aim(w *walker) {
-	level, cast := ws.ground.level, &ws.cast
+	var cast graph.Raycast
+	level := ws.ground.level
 	cast.StartHeading(level, w.spot(), w.dir, nil)
 	w.left, w.next = cast.Distance(), w.cell
 	if exit := cast.Exit(); exit != nil {
@@ -151,13 +152,13 @@ func (ws *Walkers) aim(w *walker) {
 	} else if cast.Next() {
 		w.next = cast.Cell()
 	}
-	if !ws.ground.Has(w.next) {
-		w.next = w.cell
+	if w.next == w.cell || !ws.ground.Has(w.next) {
+		wall := cast.ExitDirection()
+		w.next, w.wall = w.cell, [2]float32{float32(wall.X), float32(wall.Z)}
 	}
 	w.dir.Y = 0
-	if w.left > 0 {
-		end := level.Height(w.cell, w.pos.X+w.dir.X*w.left, w.pos.Z+w.dir.Z*w.left)
-		w.dir.Y = (end - w.pos.Y) / w.left
+	if rise := level.Height(w.cell, w.pos.X+w.dir.X*w.left, w.pos.Z+w.dir.Z*w.left) - w.pos.Y; rise != 0 && w.left > 0 {
+		w.dir.Y = rise / w.left
 	}
 }
 
