@@ -206,7 +206,7 @@ func (f Fields) Get(key string) *Value {
 	if v := f.Given[key]; v != nil {
 		return v
 	}
-	return &Value{fault: f.Value.fault, File: f.Value.File, line: f.Value.line, path: join(f.Value.path, key), Key: key}
+	return &Value{fault: f.fault, File: f.File, line: f.line, path: join(f.path, key), Key: key}
 }
 
 // SetNumber stores the entry with the key in target, unless it was left out.
