@@ -137,5 +137,14 @@ func FreeAddr() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return listener.Addr().String(), listener.Close()
+	addr := listener.Addr().String()
+	if err := listener.Close(); err != nil {
+		return "", err
+	}
+	// A child that was forked meanwhile keeps the socket open until it starts its program.
+	if conn, err := net.Dial("tcp", addr); err == nil {
+		_ = conn.Close()
+		return FreeAddr()
+	}
+	return addr, nil
 }
