@@ -13,15 +13,10 @@ import (
 // rowsPerWorker is how many rows of a batch make one more goroutine worthwhile.
 const rowsPerWorker = 16
 
-type stamped[A any] interface {
-	*A
-	Stamped() *msg.Stamp
-}
-
 // answerAll answers each row with one, which fills in out or refuses the row. It has checked the
 // row's freshness and stamped out by then. The rows that inOrder accepts, if it is not nil, are
 // answered one after another, by one goroutine.
-func answerAll[Q interface{ Freshness() msg.Fresh }, A any, S stamped[A]](
+func answerAll[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
 	ctx context.Context, a *Answerer, s *snapshot.Snapshot, now time.Time, qs []Q,
 	inOrder func(*Q) bool, one func(w *scratch, q *Q, out *A) *msg.Error,
 ) []A {

@@ -59,7 +59,7 @@ func (s *sim) unsettled() (Promise, string) {
 	}
 	leader := leaders[0]
 	switch {
-	case !leader.refused && (t.Config.Hash != s.config.Hash || t.Config.Level.Hash() != s.config.Level.Hash()):
+	case !leader.refused && !t.Config.Same(s.config):
 		return Progress, "the world has not moved to the new config"
 	case s.crowd != nil && s.crowd.open > 0:
 		return Progress, "the crowd has no answer"
