@@ -70,3 +70,12 @@ func TestWorldsThatShareASmallCacheStayExact(t *testing.T) {
 	}
 	playing.Wait()
 }
+
+func TestAReloadThatReadsTheSameLevelAgainKeepsTheFirstCopy(t *testing.T) {
+	mesh := testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0))
+	w, edited := New(yard(t, mesh, 6), nil), yard(t, testenv.Must(graph.Decode(mesh.Encode()))(t), 9)
+	testenv.Must(w.Reload(t.Context(), edited))(t)
+	if got := w.Snapshot().Config; !got.Same(edited) || got.Level != mesh {
+		t.Error("the world is not under the edited file, or is on a second copy of the level")
+	}
+}

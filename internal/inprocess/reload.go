@@ -23,7 +23,7 @@ func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error
 	}
 	w.reloads++
 	mine, pool := w.reloads, mapcache.NewPool(runtime.GOMAXPROCS(0))
-	w.refused = w.world.Reload(cfg, world.Edit)
+	w.refused = w.world.Reload(cfg.ReusingLevel(w.world.Config().Level), world.Edit)
 	for w.tick(); w.world.Coming() != nil; w.tick() {
 		pool.Supply(w.level.cache, mapcache.Background, func(work func()) {
 			w.unlock()

@@ -75,10 +75,8 @@ func (w *watcher) read(last fileState) fileState {
 
 func (w *watcher) reload() {
 	cfg, err := config.Load(w.path, w.level)
-	if err == nil && cfg.Level.Hash() == w.current.Level.Hash() {
-		cfg, err = config.Parse(w.path, cfg.Text, w.current.Level) // one copy of the level is enough
-	}
 	if err == nil {
+		cfg = cfg.ReusingLevel(w.current.Level)
 		w.current = cfg
 		w.loop.member.Log.Info("read the world file again", zap.String("config_hash", cfg.Hash))
 	}

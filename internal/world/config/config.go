@@ -153,6 +153,17 @@ func (w *Config) Same(other *Config) bool {
 	return w.Hash == other.Hash && w.Level.Hash() == other.Level.Hash()
 }
 
+// ReusingLevel returns w on that copy of its level, so that what was built for the copy still serves.
+// If the level is another, it returns w.
+func (w *Config) ReusingLevel(level *graph.Level) *Config {
+	if w.Level.Hash() != level.Hash() {
+		return w
+	}
+	same := *w
+	same.Level = level
+	return &same
+}
+
 // Names returns what the world's formulas may mention, numbered as in Kinds, Factions and Maps.
 // The caller must not change it.
 func (w *Config) Names() *formula.Names { return &w.names }
