@@ -17,6 +17,10 @@ type Rules struct {
 	// Links are the kinds of link allowed, and Layers the layers of which a link must be on one.
 	Links  graph.LinkKinds
 	Layers graph.Layers
+	// Keys open solids, whose ground and links are then like any other.
+	Keys graph.Keys
+	// Radius is how far paths keep from the edges of the ground: the body's radius less the level's agent radius.
+	Radius float64
 }
 
 // LevelRules returns a level's own rules for paths that keep to the given layers.
@@ -25,7 +29,8 @@ func LevelRules(l *graph.Level, layers graph.Layers) Rules {
 }
 
 func (r Rules) equal(other *Rules) bool {
-	return r.Links == other.Links && r.Layers == other.Layers && slices.Equal(r.AreaCosts, other.AreaCosts)
+	return r.Links == other.Links && r.Layers == other.Layers && r.Keys == other.Keys && r.Radius == other.Radius &&
+		slices.Equal(r.AreaCosts, other.AreaCosts)
 }
 
 func (r *Rules) allows(link *graph.Arc) bool {
