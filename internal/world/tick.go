@@ -66,6 +66,7 @@ func (w *World) Finish(now time.Time) Tick {
 	s := &snapshot.Snapshot{
 		Head:   w.head,
 		Config: w.Config(),
+		Level:  w.Config().Level,
 		Layers: w.reducer.Reduce(w.options.Workers, w.head.TimeMS),
 		Agents: w.table.Publish(&prev.Agents, w.options.Workers),
 		Owners: w.sessions.publish(),

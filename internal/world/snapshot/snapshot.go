@@ -22,7 +22,10 @@ type Owner struct {
 // A Snapshot is one whole tick.
 type Snapshot struct {
 	Head
-	Config *config.Config // and with it the level
+	Config *config.Config
+	// Level is the tick's ground: Config.Level with the gates, obstacles and patches applied.
+	// The columns of layers and maps are indexed by its nodes.
+	Level *graph.Level
 	// Layers is indexed by kind*len(Config.Factions)+faction, and Maps likewise.
 	Layers []Layer
 	Maps   []Map
@@ -37,7 +40,7 @@ type Snapshot struct {
 // Blank returns a snapshot that has a config's layers and maps, all zero, and nothing else.
 func Blank(cfg *config.Config) *Snapshot {
 	zeros := Map{column.New(cfg.Level.NumNodes())}
-	return &Snapshot{Config: cfg, Layers: NewLayers(cfg), Maps: slices.Repeat([]Map{zeros}, len(cfg.Maps)*len(cfg.Factions))}
+	return &Snapshot{Config: cfg, Level: cfg.Level, Layers: NewLayers(cfg), Maps: slices.Repeat([]Map{zeros}, len(cfg.Maps)*len(cfg.Factions))}
 }
 
 // New returns a world before its first tick: no agents, and the gates as declared.
