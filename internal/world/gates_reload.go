@@ -51,8 +51,8 @@ func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, cause Re
 func declare(g snapshot.Gate, file config.Gate, cause ReloadCause) snapshot.Gate {
 	removed := g.ForgetAt != 0 && g.ForgetAt != snapshot.Never
 	moved := g.Writer != 0 && !removed && g.Box != g.FileBox
-	if !moved || cause == Edit && file.Box != g.FileBox {
-		g.Box = file.Box
+	if !moved || cause == Edit && file.Shape.Box != g.FileBox {
+		g.Box = file.Shape.Box
 	}
 	switch {
 	case g.Writer == 0 || removed:
@@ -60,7 +60,7 @@ func declare(g snapshot.Gate, file config.Gate, cause ReloadCause) snapshot.Gate
 	case g.ForgetAt == snapshot.Never:
 		g.Shut = g.WasShut
 	}
-	g.Declared, g.FileBox, g.ForgetAt, g.WasShut = true, file.Box, 0, false
+	g.Declared, g.FileBox, g.ForgetAt, g.WasShut = true, file.Shape.Box, 0, false
 	return g
 }
 
@@ -69,7 +69,7 @@ func withFileBoxes(gates []snapshot.Gate, cfg *config.Config) []snapshot.Gate {
 	gates = slices.Clone(gates)
 	for _, file := range cfg.Gates {
 		if i := gateIndex(gates, file.Name); i >= 0 {
-			gates[i].FileBox = file.Box
+			gates[i].FileBox = file.Shape.Box
 		}
 	}
 	return gates

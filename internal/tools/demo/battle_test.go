@@ -119,7 +119,7 @@ func TestEveryBehaviourHappens(t *testing.T) {
 	}
 	b := newBattle(t, theTown(t), 400, 1)
 	gates := b.field.World.Gates
-	bridge := gates[slices.IndexFunc(gates, func(g config.Gate) bool { return g.Name == b.field.bridge })].Box
+	bridge := gates[slices.IndexFunc(gates, func(g config.Gate) bool { return g.Name == b.field.bridge })].Shape.Box
 	bridge.Min.Y -= 0.5
 	var fledFrom, fledTo, frontTension, rearTension, holders, others float64
 	before := make([]npc, len(b.npcs))

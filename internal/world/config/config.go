@@ -25,6 +25,10 @@ const (
 	MaxKinds    = 64
 	MaxMaps     = 64
 	MaxRoutes   = 64
+	// MaxKeys bounds the different lists of gates that routes pass.
+	MaxKeys = 63
+	// MaxRadiusMetres bounds the radius of a route's body.
+	MaxRadiusMetres = 16
 	// MaxLayers bounds kinds and named maps together, times factions.
 	MaxLayers = 1024
 	// MaxLayerValues bounds that number times the level's nodes. Each value takes up to 8 bytes.
@@ -61,6 +65,7 @@ type Config struct {
 
 	names                    formula.Names
 	profileNames, routeNames []string
+	keys                     map[string]graph.Keys // by gate
 }
 
 // A Faction is a side. Its lists ascend, and Allies includes the faction itself.
@@ -98,13 +103,8 @@ type Route struct {
 	Name  string
 	Avoid *formula.Program // nil if it avoids nothing
 	Rules route.Rules
-}
-
-// A Gate is a volume that blocks cells while it is shut.
-type Gate struct {
-	Name string
-	Box  graph.Box // in mesh axes
-	Shut bool      // its state when the world starts
+	// Passes are the gates that it goes through while they are shut, in order. The file need not declare them.
+	Passes []string
 }
 
 // Parse makes a Config of a world file's content and a level, whatever level the file names.

@@ -93,7 +93,7 @@ func TestEveryField(t *testing.T) {
 		{Name: "dry", Rules: route.Rules{AreaCosts: []float64{1, math.Inf(1), math.Inf(1)}, Links: graph.AllLinks, Layers: 1}},
 		{Name: "plain", Rules: route.Rules{AreaCosts: []float64{1, 1, 1}, Links: graph.AllLinks, Layers: 1}},
 	})
-	testenv.Equal(t, w.Gates, []Gate{{"north_door", graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}, true}})
+	testenv.Equal(t, w.Gates, []Gate{{"north_door", graph.Shape{Box: graph.Box{Min: testlevel.At(10, 0, 4), Max: testlevel.At(12, 3, 5)}}, graph.BlocksAll, true}})
 
 	index, err := w.Profile("tank")
 	testenv.Equal(t, index, 2)
@@ -108,7 +108,47 @@ func TestDefaultsScaleAndGatesTurnWithTheLevel(t *testing.T) {
 	testenv.Equal(t, w.Reach, graph.Reach{Side: 1, Vertical: 400})
 	testenv.Equal(t, w.Profiles[0].Emits[0].Eye, 160)
 	testenv.Equal(t, w.Profiles[0].Emits[0].Range, 25)
-	testenv.Equal(t, w.Gates[0].Box.Max, testlevel.At(12, 5, 3))
+	testenv.Equal(t, w.Gates[0].Shape.Box.Max, testlevel.At(12, 5, 3))
+}
+
+func TestGateShapes(t *testing.T) {
+	w := mustParse(t, `gates:
+  fence: {min: [0, 1, 2], max: [3, 4, 5], yaw: -30, blocks: walk}
+  smoke: {min: [0, 1, 2], max: [3, 4, 5], round: true, blocks: [Sight]}
+`, sampleLevel(t, graph.UpZ, 1))
+	box := graph.Box{Min: testlevel.At(0, 2, 1), Max: testlevel.At(3, 5, 4)}
+	testenv.Equal(t, w.Gates, []Gate{
+		{"fence", graph.Shape{Box: box, Yaw: -30}, graph.BlocksWalk, false},
+		{"smoke", graph.Shape{Box: box, Round: true}, graph.BlocksSight, false},
+	})
+}
+
+func TestRoutesHoldKeys(t *testing.T) {
+	w := mustParse(t, `routes:
+  a: {passes: [vault, gaol]}
+  b: {passes: []}
+  c: {passes: [gaol, vault, gaol]}
+  d: {passes: [vault, valut]}
+gates:
+  gaol: &door {min: [0, 0, 0], max: [1, 1, 1]}
+  vault: *door
+  front: *door
+`, sampleLevel(t, graph.UpY, 1))
+	for i, want := range []graph.Keys{1, 0, 1, 2} {
+		testenv.Equal(t, w.Routes[i].Rules.Keys, want)
+	}
+	for gate, want := range map[string]graph.Keys{"gaol": 1, "vault": 3, "valut": 2, "front": 0} {
+		testenv.Equal(t, w.KeysFor(gate), want)
+	}
+	testenv.Equal(t, w.UndeclaredPasses(), []string{
+		`routes.d.passes: the file declares no gate "valut", so that opens nothing until a client adds a gate of that name; did you mean "vault"?`,
+	})
+}
+
+func TestARouteKeepsWhatItsRadiusExceedsTheLevelsBy(t *testing.T) {
+	level := testlevel.BuildMesh(t, 4, &graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 20, 0, 20, 0)}, AgentRadius: 0.5})
+	w := mustParse(t, "routes: {ogre: {radius: 2}, rat: {radius: 0.1}}", level)
+	testenv.Equal(t, [2]float64{w.Routes[0].Rules.Radius, w.Routes[1].Rules.Radius}, [2]float64{1.5, 0})
 }
 
 func TestBareIsWhatItsSourceSays(t *testing.T) {
@@ -190,6 +230,12 @@ func TestRefusals(t *testing.T) {
 		{"[10, 0, 4]", "[13, 0, 4]", "min is above max in x"},
 		{"[10, 0, 4]", "[10, 0]", "has 2 numbers and needs 3"},
 		{"shut: true", "shut: 2", "true or false"},
+		{"shut: true", "round: 2", "w.yaml:30: gates.north_door.round: this must be true or false"},
+		{"shut: true", "yaw: 1e8", "w.yaml:30: gates.north_door: its yaw must be"},
+		{"shut: true", "blocks: []", "gates.north_door.blocks: the list is empty"},
+		{"shut: true", "blocks: [walk, site]", `did you mean "sight"?`},
+		{"plain:", "plain: {passes: [a b]}", `w.yaml:28: routes.plain.passes: "a b" cannot name a gate`},
+		{"plain:", "plain: {radius: 60}", "routes.plain.radius: 60 is out of range"},
 		{"  green:", "\tgreen:", "w.yaml:8: the line is indented with a tab"},
 		{"{side: 1}", "{side: 1", "not valid YAML"},
 		{"{side: 1}", "*lost", "no anchor"},
@@ -221,6 +267,7 @@ func TestLimits(t *testing.T) {
 		{"a: {" + strings.Repeat("b,", 60_000), "words and marks"},
 		{strings.Repeat("#\n", MaxBytes), "over the limit"},
 		{"factions:\n" + repeatLines("  f%d_%d:\n", MaxFactions+1), "the limit is 255"},
+		{"routes:\n" + repeatLines("  r%d: {passes: g%d}\n", MaxKeys+1), "at most 63 different lists"},
 		{"factions:\n" + repeatLines("  f%d_%d:\n", 100) + "kinds:\n" + repeatLines("  k%d_%d:\n", 11), "1100 layers"},
 	} {
 		_, err := Parse("w.yaml", []byte(c[0]), level)

@@ -57,13 +57,17 @@ func (w *Config) readRoutes(top yamlfile.Fields) {
 	entries := naming{"route", MaxRoutes, false}.entries(top.Get("routes"))
 	w.routeNames = keysOf(entries)
 	for _, entry := range entries {
-		f := entry.Fields("avoid", "areas", "exclude", "links", "layers")
+		f := entry.Fields("avoid", "areas", "exclude", "links", "layers", "passes", "radius")
 		r := Route{Name: entry.Key, Rules: route.LevelRules(w.Level, readLayers(f.Get("layers")))}
 		if avoid := f.Get("avoid"); !avoid.IsNull() {
 			r.Avoid = w.readFormula(avoid)
 		}
 		r.Rules.Links = readLinkKinds(f.Get("links"), graph.AllLinks)
 		w.readAreaCosts(r.Rules.AreaCosts, f.Get("areas"), f.Get("exclude"))
+		r.Passes, r.Rules.Keys = w.readPasses(f.Get("passes"))
+		if radius := f.Given["radius"]; radius != nil {
+			r.Rules.Radius = max(0, radius.Number(0, MaxRadiusMetres*w.Level.Metre())-w.Level.AgentRadius())
+		}
 		w.Routes = append(w.Routes, r)
 	}
 }

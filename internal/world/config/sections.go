@@ -81,24 +81,6 @@ func (w *Config) readFactions(top yamlfile.Fields) {
 	}
 }
 
-func (w *Config) readGates(top yamlfile.Fields) {
-	for _, entry := range (naming{"gate", msg.MaxGates, false}).entries(top.Get("gates")) {
-		f := entry.Fields("min", "max", "shut")
-		var low, high [3]float64
-		f.Get("min").Numbers(low[:], "[10, 0, 4.5]")
-		f.Get("max").Numbers(high[:], "[12, 3, 5.5]")
-		for i, axis := range "xyz" {
-			if low[i] > high[i] {
-				entry.Refuse("min is above max in %c (%g and %g); swap those two numbers", axis, low[i], high[i])
-			}
-		}
-		shut, isBoolean := f.Get("shut").Truth()
-		f.Get("shut").Must(isBoolean || f.Given["shut"] == nil, "true or false")
-		up := w.Level.Up()
-		w.Gates = append(w.Gates, Gate{Name: entry.Key, Box: graph.Box{Min: up.In(low), Max: up.In(high)}, Shut: shut})
-	}
-}
-
 func (w *Config) checkLayers(top yamlfile.Fields) {
 	layers := (len(w.Kinds) + len(w.Maps)) * len(w.Factions)
 	if most := min(MaxLayers, MaxLayerValues/max(w.Level.NumNodes(), 1)); layers > most {

@@ -49,7 +49,7 @@ func New(cfg *config.Config) *Snapshot {
 	s.Kernel = influence.Version
 	gates := make([]Gate, len(cfg.Gates))
 	for i, g := range cfg.Gates {
-		gates[i] = Gate{Name: g.Name, Box: g.Box, Shut: g.Shut, Declared: true, FileBox: g.Box}
+		gates[i] = Gate{Name: g.Name, Box: g.Shape.Box, Shut: g.Shut, Declared: true, FileBox: g.Shape.Box}
 	}
 	SortGates(gates)
 	s.SetGates(gates, nil)

@@ -60,7 +60,7 @@ func TestGatesSealTheCourtyard(t *testing.T) {
 	var doors []graph.Box
 	for _, g := range w.Gates {
 		if strings.HasPrefix(g.Name, "courtyard_") {
-			doors = append(doors, g.Box)
+			doors = append(doors, g.Shape.Box)
 		}
 	}
 	shut := l.Block(doors)
