@@ -25,6 +25,9 @@ type Options struct {
 	Up, Units, Coords string
 	AreaNames         map[string]string
 	SkipUnreadable    bool
+	// AgentRadius, if not nil, replaces the radius that the file states, and is that of the agent
+	// that must clear generated links.
+	AgentRadius *float64
 	// Geometry is the path of the collision geometry, if there is any.
 	Geometry string
 	// AddLinks is the path of a CSV file of links to add, if there is one.
@@ -38,7 +41,7 @@ type Options struct {
 }
 
 // Import reads the navmesh at path and builds its level. If path is a level already, its cells
-// stay as they are, and only its geometry and links can change.
+// stay as they are, and only its agent radius, geometry and links can change.
 func Import(path string, o Options) (*graph.Level, error) {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
@@ -56,6 +59,11 @@ func Import(path string, o Options) (*graph.Level, error) {
 	level, err := o.open(path)
 	if err != nil {
 		return nil, err
+	}
+	if o.AgentRadius != nil {
+		if level, err = level.WithAgentRadius(*o.AgentRadius); err != nil {
+			return nil, err
+		}
 	}
 	if level, err = o.withGeometry(level); err != nil {
 		return nil, err

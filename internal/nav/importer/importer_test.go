@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -111,4 +112,30 @@ func TestRedoingLinksGivesTheSameBytes(t *testing.T) {
 	}
 	noDrops := mustImport(t, saved, Options{Links: &LinkOptions{Drop: new(0.0)}})
 	testenv.Equal(t, noDrops.Links(), first.Links()[:2])
+}
+
+func TestLinkSettingsLastThroughImports(t *testing.T) {
+	first := mustImport(t, write(t, "a.obj", ledge), Options{Links: &LinkOptions{Leap: new(4.5)}})
+	saved := write(t, "a.kehai", first.Encode())
+	for _, again := range []Options{{}, {AddLinks: write(t, "a.csv", twoLinks)}, {Geometry: write(t, "g.obj", ledgeGeometry)}, {AgentRadius: new(0.3)}} {
+		if s := links.Settings(mustImport(t, saved, again)); s == nil || s.Leap != 4.5 || s.AgentRadius != 0.6 {
+			t.Errorf("after an import with %+v the settings are %+v", again, s)
+		}
+	}
+	testenv.Equal(t, links.Settings(mustImport(t, saved, Options{Links: &LinkOptions{}})).Leap, 3)
+	testenv.Equal(t, links.Settings(mustImport(t, write(t, "a.obj", ledge), Options{})) == nil, true)
+}
+
+func TestAgentRadius(t *testing.T) {
+	navmesh := write(t, "a.obj", ledge)
+	plain, stated := mustImport(t, navmesh, Options{}), mustImport(t, navmesh, Options{AgentRadius: new(0.5)})
+	testenv.Equal(t, [2]float64{plain.AgentRadius(), stated.AgentRadius()}, [2]float64{0, 0.5})
+	testenv.Equal(t, mustImport(t, write(t, "a.kehai", plain.Encode()), Options{AgentRadius: new(0.5)}).Hash(), stated.Hash())
+	testenv.Equal(t, mustImport(t, write(t, "a.kehai", stated.Encode()), Options{}).Hash(), stated.Hash())
+	testenv.Equal(t, mustImport(t, navmesh, Options{Links: &LinkOptions{}}).AgentRadius(), 0)
+
+	linked := mustImport(t, navmesh, Options{AgentRadius: new(0.5), Links: &LinkOptions{}})
+	testenv.Equal(t, [2]float64{linked.AgentRadius(), links.Settings(linked).AgentRadius}, [2]float64{0.5, 0.5})
+	_, err := Import(navmesh, Options{AgentRadius: new(-1.0)})
+	testenv.ErrorHas(t, err, "agent radius is -1")
 }

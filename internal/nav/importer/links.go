@@ -15,7 +15,7 @@ import (
 // the level's unit. The fields are those of links.Options.
 type LinkOptions struct {
 	Drop, Climb, Leap, Slant *float64
-	AgentRadius, AgentHeight *float64
+	AgentHeight              *float64
 	Spacing                  *float64
 	Divisions                int
 }
@@ -50,7 +50,7 @@ func (o *Options) withLinks(level *graph.Level) (*graph.Level, error) {
 			all = append(all, link)
 		}
 	}
-	return level.WithLinks(all)
+	return links.Replace(level, all)
 }
 
 // generate places links on the level, by the defaults for its unit and whatever o.Links sets.
@@ -60,7 +60,7 @@ func (o *Options) generate(level *graph.Level) (*graph.Level, error) {
 	settings.Climb = *cmp.Or(o.Links.Climb, &settings.Climb)
 	settings.Leap = *cmp.Or(o.Links.Leap, &settings.Leap)
 	settings.Slant = *cmp.Or(o.Links.Slant, &settings.Slant)
-	settings.AgentRadius = *cmp.Or(o.Links.AgentRadius, &settings.AgentRadius)
+	settings.AgentRadius = *cmp.Or(o.AgentRadius, &settings.AgentRadius)
 	settings.AgentHeight = *cmp.Or(o.Links.AgentHeight, &settings.AgentHeight)
 	settings.Spacing = *cmp.Or(o.Links.Spacing, &settings.Spacing)
 	settings.Divisions, settings.Warn, settings.Progress = o.Links.Divisions, o.Warn, o.Progress

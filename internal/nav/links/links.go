@@ -61,7 +61,8 @@ func (o *Options) check(metre float64) error {
 }
 
 // Generate returns the level with its generated links replaced. Its other links are kept, and come
-// first. The result depends only on the mesh, the geometry, those other links and the options.
+// first. The result depends only on the mesh, the geometry, those other links and the options,
+// which it carries as its [Settings].
 func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 	o.Spacing = cmp.Or(o.Spacing, Defaults(l).Spacing)
 	if err := o.check(l.Metre()); err != nil {
@@ -97,7 +98,11 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(l.Links()), func(link graph.Link) bool { return link.Generated })
-	return l.WithLinks(append(kept, prune(bare, &o, kept, jumps)...))
+	linked, err := l.WithLinks(append(kept, prune(bare, &o, kept, jumps)...))
+	if err != nil {
+		return nil, err
+	}
+	return withSettings(linked, &o)
 }
 
 func (o *Options) samples(s segment) int {

@@ -21,7 +21,8 @@ type importCmd struct {
 	Geometry   string            `placeholder:"FILE" help:"Collision geometry for sight and links: OBJ or glTF, in the navmesh file's coordinates."`
 	AddLinks   string            `placeholder:"CSV" help:"Add the links in this file: sx,sy,sz,ex,ey,ez,two_way,cost."`
 
-	SkipUnreadable bool `help:"Leave out, with a warning, parts that cannot be read, such as a Godot scene's missing instances."`
+	AgentRadius    *float64 `placeholder:"D" help:"The radius that the navmesh was baked for, by which obstacles and gates are grown (default: the file's, else 0). Also that of the agent that must clear a link (default 0.6 m)."`
+	SkipUnreadable bool     `help:"Leave out, with a warning, parts that cannot be read, such as a Godot scene's missing instances."`
 
 	Links     bool      `group:"Generating links (lengths are in the level's unit)" help:"Place drop, climb and leap links, replacing those placed before."`
 	LinkFlags linkFlags `embed:"" group:"Generating links (lengths are in the level's unit)"`
@@ -33,8 +34,7 @@ type linkFlags struct {
 	Climb       *float64 `placeholder:"D" help:"The highest ledge to climb; 0 for no climbs (default 1.5 m)."`
 	Leap        *float64 `placeholder:"D" help:"The widest gap to leap; 0 for no leaps (default 3 m)."`
 	Slant       *float64 `placeholder:"DEGREES" help:"How far from straight down a drop may lean (default 45)."`
-	AgentRadius *float64 `placeholder:"D" help:"The radius of the agent that must clear a link (default 0.6 m)."`
-	AgentHeight *float64 `placeholder:"D" help:"Its height (default 2 m)."`
+	AgentHeight *float64 `placeholder:"D" help:"The height of the agent that must clear a link (default 2 m)."`
 	Spacing     *float64 `name:"link-spacing" xor:"sampling" placeholder:"D" help:"Try each boundary edge this often."`
 	Divisions   int      `xor:"sampling" placeholder:"N" help:"Try each boundary edge at this many places instead."`
 }
@@ -67,7 +67,7 @@ func (c *importCmd) Run(ctx context.Context, out *output) error {
 }
 
 func (c *importCmd) options() (importer.Options, error) {
-	o := importer.Options{JoinWithin: c.JoinWithin, Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, Geometry: c.Geometry, AddLinks: c.AddLinks, SkipUnreadable: c.SkipUnreadable}
+	o := importer.Options{JoinWithin: c.JoinWithin, Up: c.Up, Units: c.Units, Coords: c.Coords, AreaNames: c.AreaNames, AgentRadius: c.AgentRadius, Geometry: c.Geometry, AddLinks: c.AddLinks, SkipUnreadable: c.SkipUnreadable}
 	if c.Spacing != nil {
 		if o.Spacing = *c.Spacing; o.Spacing == 0 {
 			return o, errors.New("--spacing is 0; give a length above 0, in the level's unit")

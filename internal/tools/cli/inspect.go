@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -34,21 +35,45 @@ func (c *inspectCmd) Run(_ context.Context, out *output) error {
 
 // A levelReport is in the level's own axes and unit.
 type levelReport struct {
-	Polygons          int          `json:"polygons"`
-	Cells             int          `json:"cells"`
-	Nodes             int          `json:"nodes"`
-	Components        int          `json:"components"`
-	Area              float64      `json:"area"`
-	Spacing           float64      `json:"spacing"`
-	Up                string       `json:"up"`
-	UnitsPerMetre     float64      `json:"units_per_metre"`
-	Min               msg.Point    `json:"min"`
-	Max               msg.Point    `json:"max"`
-	Areas             []string     `json:"areas"`
-	AreaDefaults      []areaReport `json:"area_defaults,omitempty"`
-	GeometryTriangles int          `json:"geometry_triangles"`
-	Hash              string       `json:"hash"`
-	Links             []linkReport `json:"links"`
+	Polygons          int                 `json:"polygons"`
+	Cells             int                 `json:"cells"`
+	Nodes             int                 `json:"nodes"`
+	Components        int                 `json:"components"`
+	Area              float64             `json:"area"`
+	Spacing           float64             `json:"spacing"`
+	AgentRadius       float64             `json:"agent_radius"`
+	Up                string              `json:"up"`
+	UnitsPerMetre     float64             `json:"units_per_metre"`
+	Min               msg.Point           `json:"min"`
+	Max               msg.Point           `json:"max"`
+	Areas             []string            `json:"areas"`
+	AreaDefaults      []areaReport        `json:"area_defaults,omitempty"`
+	GeometryTriangles int                 `json:"geometry_triangles"`
+	Hash              string              `json:"hash"`
+	Links             []linkReport        `json:"links"`
+	LinkSettings      *linkSettingsReport `json:"link_settings,omitempty"`
+}
+
+// A linkSettingsReport says how links are generated where the ground changes.
+type linkSettingsReport struct {
+	Drop        float64 `json:"drop"`
+	Climb       float64 `json:"climb"`
+	Leap        float64 `json:"leap"`
+	Slant       float64 `json:"slant"`
+	AgentRadius float64 `json:"agent_radius"`
+	AgentHeight float64 `json:"agent_height"`
+	Spacing     float64 `json:"link_spacing"`
+	Divisions   int     `json:"divisions,omitempty"`
+}
+
+// String returns the flags of import that give these settings.
+func (s *linkSettingsReport) String() string {
+	sampling := fmt.Sprintf("--link-spacing %g", s.Spacing)
+	if s.Divisions > 0 {
+		sampling = fmt.Sprintf("--divisions %d", s.Divisions)
+	}
+	return fmt.Sprintf("--drop %g --climb %g --leap %g --slant %g --agent-radius %g --agent-height %g %s",
+		s.Drop, s.Climb, s.Leap, s.Slant, s.AgentRadius, s.AgentHeight, sampling)
 }
 
 // An areaReport is of an area that has a cost or layers of its own.
@@ -73,9 +98,12 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 	up := l.Up()
 	r := levelReport{
 		Polygons: l.NumPolygons(), Cells: l.NumCells(), Nodes: l.NumNodes(), Components: l.NumComponents(),
-		Area: l.GroundArea(), Spacing: l.Spacing(), Up: up.String(), UnitsPerMetre: l.Metre(),
+		Area: l.GroundArea(), Spacing: l.Spacing(), AgentRadius: l.AgentRadius(), Up: up.String(), UnitsPerMetre: l.Metre(),
 		Min: up.Out(l.Bounds().Min), Max: up.Out(l.Bounds().Max),
 		Areas: l.Areas(), GeometryTriangles: len(l.Geometry()), Hash: l.Hash(), Links: []linkReport{},
+	}
+	if o := links.Settings(l); o != nil {
+		r.LinkSettings = &linkSettingsReport{o.Drop, o.Climb, o.Leap, o.Slant, o.AgentRadius, o.AgentHeight, o.Spacing, o.Divisions}
 	}
 	for id, name := range l.Areas() {
 		if own := l.AreaDefaults(graph.AreaID(id)); own != graph.PlainArea {
@@ -97,11 +125,15 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 		fmt.Fprintf(w, "components\t%d\n", r.Components)
 		fmt.Fprintf(w, "area\t%.1f square %s\n", r.Area, unit)
 		fmt.Fprintf(w, "bounds\t%s to %s, with %s up\n", formatPoint(r.Min), formatPoint(r.Max), r.Up)
+		fmt.Fprintf(w, "radius\t%s %s\n", formatNumber(r.AgentRadius), unit)
 		fmt.Fprintf(w, "areas\t%s\n", quoteAll(r.Areas))
 		for _, own := range r.AreaDefaults {
 			fmt.Fprintf(w, "\t%q costs %g, on layers %v\n", own.Area, own.Cost, own.Layers)
 		}
 		fmt.Fprintf(w, "links\t%s\n", countLinks(l.Links()))
+		if r.LinkSettings != nil {
+			fmt.Fprintf(w, "\tgenerated with %v\n", r.LinkSettings)
+		}
 		fmt.Fprintf(w, "geometry\t%d triangles\n", r.GeometryTriangles)
 		fmt.Fprintf(w, "hash\t%s\n", r.Hash)
 	})
