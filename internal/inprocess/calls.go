@@ -34,10 +34,17 @@ func (w *World) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) 
 
 // SetGates changes gates.
 func (w *World) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
-	return w.write(ctx, msg.OpGates, len(changes), func(from int) (msg.Update, int) {
-		n := min(len(changes)-from, msg.MaxGates)
-		return msg.Update{Gates: changes[from : from+n]}, n
-	})
+	return w.write(ctx, msg.OpGates, len(changes), func(from int) (msg.Update, int) { return batch.PackGates(changes[from:], 0) })
+}
+
+// SetObstacles changes obstacles.
+func (w *World) SetObstacles(ctx context.Context, changes []msg.ObstacleChange) (msg.Ack, error) {
+	return w.write(ctx, msg.OpObstacles, len(changes), func(from int) (msg.Update, int) { return batch.PackObstacles(changes[from:], 0) })
+}
+
+// SetPatches changes patches.
+func (w *World) SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error) {
+	return w.write(ctx, msg.OpPatches, len(changes), func(from int) (msg.Update, int) { return batch.PackPatches(changes[from:], 0) })
 }
 
 // ask answers queries from the present tick.
@@ -88,4 +95,20 @@ func (w *World) Agents(ctx context.Context) ([]msg.Agent, error) {
 		return nil, err
 	}
 	return w.Snapshot().PublicAgents(), nil
+}
+
+// Obstacles lists the obstacles whose names start with prefix.
+func (w *World) Obstacles(ctx context.Context, prefix string) ([]msg.Obstacle, error) {
+	if err := w.usable(ctx); err != nil {
+		return nil, err
+	}
+	return w.Snapshot().PublicObstacles(prefix), nil
+}
+
+// Patches lists the patches whose names start with prefix.
+func (w *World) Patches(ctx context.Context, prefix string) ([]msg.Patch, error) {
+	if err := w.usable(ctx); err != nil {
+		return nil, err
+	}
+	return w.Snapshot().PublicPatches(prefix), nil
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -25,14 +27,24 @@ type Reply struct {
 
 // An unacked is an update that has been taken in and not yet acknowledged.
 type unacked struct {
-	to      string
-	op      msg.Op
-	arrival ordering.Arrival
-	slots   []int32 // by row
-	held    int     // how many leading rows are known to be applied
-	refused []msg.RowGroup
-	offMesh []byte // the rows that shut a gate which blocks no cell
+	to       string
+	op       msg.Op
+	arrival  ordering.Arrival
+	slots    []int32 // by row
+	held     int     // how many leading rows are known to be applied
+	refused  []msg.RowGroup
+	warnings []msg.RowGroup
+	ground   bool       // it waits for changes to gates, obstacles or patches
+	entries  []entryRow // the rows that set one of those
 }
+
+// An entryRow is a row of an update, and the entry that it is about.
+type entryRow struct {
+	row int
+	key snapshot.Key
+}
+
+func (b *unacked) rows() int { return len(b.slots) + len(b.entries) }
 
 func (w *World) newUnacked(to string, op msg.Op) *unacked {
 	var b *unacked
@@ -47,13 +59,16 @@ func (w *World) newUnacked(to string, op msg.Op) *unacked {
 }
 
 // refuse records that a row was refused, and why.
-func (b *unacked) refuse(row int, why *msg.Error) {
-	i := slices.IndexFunc(b.refused, func(g msg.RowGroup) bool { return g.Message == why.Message })
+func (b *unacked) refuse(row int, why *msg.Error) { b.refused = addRow(b.refused, row, why) }
+
+// addRow adds a row to the group that has its cause.
+func addRow(groups []msg.RowGroup, row int, why *msg.Error) []msg.RowGroup {
+	i := slices.IndexFunc(groups, func(g msg.RowGroup) bool { return g.Message == why.Message })
 	if i < 0 {
-		i = len(b.refused)
-		b.refused = append(b.refused, msg.RowGroup{Code: why.Code, Message: why.Message})
+		i, groups = len(groups), append(groups, msg.RowGroup{Code: why.Code, Message: why.Message})
 	}
-	b.refused[i].Rows = binary.LittleEndian.AppendUint32(b.refused[i].Rows, uint32(row))
+	groups[i].Rows = binary.LittleEndian.AppendUint32(groups[i].Rows, uint32(row))
+	return groups
 }
 
 // acknowledge returns the replies to the updates that the last tick holds in full.
@@ -66,7 +81,7 @@ func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 		reply := Reply{To: b.to, UpdateReply: w.reply()}
 		reply.Refused, reply.Warnings = b.refused, w.warnings(b)
 		replies = append(replies, reply)
-		w.rowsHeld -= len(b.slots)
+		w.rowsHeld -= b.rows()
 		if len(w.idle) < maxIdleUpdates {
 			w.idle = append(w.idle, b)
 		}
@@ -84,9 +99,8 @@ func (w *World) Unanswered() (replies []Reply) {
 }
 
 func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
-	if b.op == msg.OpGates {
-		since := w.oldestGate()
-		return since == 0 || since > b.arrival
+	if since := w.oldestGate(); b.ground && since != 0 && since <= b.arrival {
+		return false
 	}
 	if unapplied == 0 || unapplied > b.arrival {
 		return true
@@ -101,11 +115,13 @@ func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
 
 // warnings lists an update's agents or gates that are off the mesh.
 func (w *World) warnings(b *unacked) []msg.RowGroup {
-	if b.offMesh != nil {
-		return []msg.RowGroup{{
-			Code: msg.CodeOffMesh, Rows: b.offMesh,
-			Message: "the gate's box reaches no ground, so it can bar only links; check its corners, axes and units",
-		}}
+	if b.ground {
+		for _, r := range b.entries {
+			if e := w.last.Table.Get(r.key); e.Live() && !w.Config().Level.Block([]graph.Box{e.Box}).Any() {
+				b.warnings = addRow(b.warnings, r.row, msg.Errorf(msg.CodeOffMesh, "the %s touches no ground and no link; check its corners, axes and units", e.Kind))
+			}
+		}
+		return b.warnings
 	}
 	if !w.table.AnyOffMesh() || b.op == msg.OpBye {
 		return nil

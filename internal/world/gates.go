@@ -1,123 +1,113 @@
 package world
 
 import (
-	"encoding/binary"
-	"slices"
-
-	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A gateTable holds the gates. Its slices are in order of name, and are copied
-// before a change, since snapshots share them.
+// A tombstone is kept for ordering.Horizon ticks. Past maxTombstones, the oldest are forgotten
+// once they are minTombstoneTicks old, and updates from before them are refused as stale. Past
+// tombstoneLimit, which takes that many removals in so few ticks, updates are refused as overloaded.
+const (
+	maxTombstones     = 1 << 16
+	minTombstoneTicks = 10
+	tombstoneLimit    = 1 << 20
+)
+
+// A gateTable holds the gates, obstacles and patches.
 type gateTable struct {
-	applied []snapshot.Gate  // what the layers are summed under
-	next    []snapshot.Gate  // with every accepted change
-	since   ordering.Arrival // the earliest update in next that no transition has taken up
+	applied snapshot.Table   // what the layers are summed under
+	next    snapshot.Table   // with every accepted change
+	since   ordering.Arrival // the earliest change in next that no transition has taken up
+
+	// The rest are indexes of next.
+	expiries   schedule                             // by world time
+	tombstones schedule                             // by the tick after which each is forgotten
+	owned      map[uint64]map[snapshot.Key]struct{} // by writer
 }
 
-func gateIndex(gates []snapshot.Gate, name string) int {
-	return slices.IndexFunc(gates, func(g snapshot.Gate) bool { return g.Name == name })
+func resumeGates(t snapshot.Table) gateTable {
+	g := gateTable{applied: t, owned: map[uint64]map[snapshot.Key]struct{}{}}
+	g.moveTo(t)
+	return g
 }
 
-// countGates counts the gates, with recent removals but not those that have left the world file.
-func countGates(gates []snapshot.Gate) (n int) {
-	for _, g := range gates {
-		if g.ForgetAt != snapshot.Never {
-			n++
-		}
+// moveTo makes a table the next, and brings the indexes up to date.
+func (g *gateTable) moveTo(t snapshot.Table) {
+	for was, is := range t.Diff(g.next) {
+		g.index(was, is)
 	}
-	return n
+	g.next = t
 }
 
-func (w *World) changeGates(changes []msg.GateChange, by ordering.Author, b *unacked) {
-	gates := slices.DeleteFunc(slices.Clone(w.gates.next), func(g snapshot.Gate) bool {
-		return g.ForgetAt != 0 && g.ForgetAt < w.head.Tick
-	})
-	for row, change := range changes {
-		gate := snapshot.Gate{Name: change.Name}
-		i := gateIndex(gates, change.Name)
-		if i >= 0 {
-			gate = gates[i]
-		}
-		err := w.changeGate(&gate, change, by, gates)
-		if err == nil && (i < 0 || gates[i].ForgetAt == snapshot.Never) && countGates(gates) >= msg.MaxGates {
-			err = msg.Errorf(msg.CodeLimit, "the world has %d gates already, counting recent removals; remove some", msg.MaxGates)
-		}
-		switch {
-		case err != nil:
-			b.refuse(row, err)
-			continue
-		case i >= 0:
-			gates[i] = gate
-		default:
-			gates = append(gates, gate)
-		}
-		if change.Shut && gate.Shut && !w.Config().Level.Block([]graph.Box{gate.Box}).Any() {
-			b.offMesh = binary.LittleEndian.AppendUint32(b.offMesh, uint32(row))
-		}
-	}
-	snapshot.SortGates(gates)
-	if !slices.Equal(gates, w.gates.next) {
-		w.gates.next, w.gates.since = gates, ordering.Earlier(w.gates.since, b.arrival)
+// put makes an entry the next of its key.
+func (g *gateTable) put(e *snapshot.Entry, by ordering.Arrival) {
+	if was := g.next.Get(e.Key); was == nil || *was != *e {
+		g.index(was, e)
+		g.next, g.since = g.next.With(e), ordering.Earlier(g.since, by)
 	}
 }
 
-// changeGate applies a change to a copy of a gate, which is just a name if there is none. Where a
-// gate is and whether it is shut are ordered apart, so a shutting that overtakes a move keeps both.
-func (w *World) changeGate(gate *snapshot.Gate, change msg.GateChange, by ordering.Author, all []snapshot.Gate) *msg.Error {
-	if !msg.ValidName(change.Name) {
-		return msg.Errorf(msg.CodeInvalid, "a gate's name must be 1 to %d letters, digits, '_' or '-'", msg.MaxNameBytes)
-	}
-	state, place := by.Against(gate.Version), ordering.Superseded
-	if change.Remove || change.Min != nil || change.Max != nil {
-		place = by.Against(gate.Placed)
-	}
-	switch {
-	case state == ordering.Concurrent || place == ordering.Concurrent:
-		return ordering.ErrConflict
-	case place == ordering.Newer || place == ordering.Repeated && state != ordering.Superseded:
-		if err := w.placeGate(gate, change); err != nil {
-			return err
+// index notes that one entry has replaced another. Either may be nil.
+func (g *gateTable) index(was, is *snapshot.Entry) {
+	if was != nil {
+		g.expiries.remove(was.Key)
+		g.tombstones.remove(was.Key)
+		if delete(g.owned[was.Placed.Writer], was.Key); len(g.owned[was.Placed.Writer]) == 0 {
+			delete(g.owned, was.Placed.Writer)
 		}
-		gate.Placed = by.After(gate.Placed, w.head.Tick+1)
-	case state != ordering.Superseded && (gate.ForgetAt != 0 || gateIndex(all, change.Name) < 0):
-		var names []string
-		for _, g := range all {
-			if g.ForgetAt == 0 {
-				names = append(names, g.Name)
+	}
+	if is.Removed() {
+		g.tombstones.add(is.Key, int64(is.ForgetAt))
+	}
+	if is.Live() && is.ExpiresMS != 0 {
+		g.expiries.add(is.Key, is.ExpiresMS)
+	}
+	if is.Live() && is.Owned {
+		if g.owned[is.Placed.Writer] == nil {
+			g.owned[is.Placed.Writer] = map[snapshot.Key]struct{}{}
+		}
+		g.owned[is.Placed.Writer][is.Key] = struct{}{}
+	}
+}
+
+// tombstone returns what stands for an entry that is removed now.
+func (w *World) tombstone(e *snapshot.Entry) *snapshot.Entry {
+	return &snapshot.Entry{Key: e.Key, Owned: e.Owned, ForgetAt: w.head.Tick + ordering.Horizon + 1, Version: e.Version, Placed: e.Placed}
+}
+
+// expireEntries removes the entries whose time is up, and forgets old tombstones.
+func (w *World) expireEntries() {
+	g := &w.gates
+	for key, at := range g.expiries.earliest {
+		e := g.next.Get(key)
+		if at > w.head.TimeMS || !g.applied.Get(key).Live() { // even the briefest is in one tick
+			break
+		}
+		g.put(w.tombstone(e), w.arrival)
+	}
+	for key, at := range g.tombstones.earliest {
+		if forgetAt := msg.Tick(at); forgetAt >= w.head.Tick {
+			removedIn := forgetAt - ordering.Horizon
+			if g.tombstones.Len() <= maxTombstones || removedIn+minTombstoneTicks > w.head.Tick {
+				break
 			}
+			g.next.Floor = max(g.next.Floor, removedIn)
 		}
-		return msg.Errorf(msg.CodeUnknownName, "a new gate needs a min and a max; %s", suggest.Unknown("gate", change.Name, names))
+		g.tombstones.remove(key)
+		g.next, g.since = g.next.Without(key), ordering.Earlier(g.since, w.arrival)
 	}
-	if state != ordering.Superseded {
-		gate.Shut, gate.Version = change.Shut && !change.Remove, by.After(gate.Version, w.head.Tick+1)
-	}
-	return nil
 }
 
-// placeGate adds, moves or removes a gate.
-func (w *World) placeGate(gate *snapshot.Gate, change msg.GateChange) *msg.Error {
-	switch {
-	case change.Remove && gate.Declared:
-		return msg.Errorf(msg.CodeInvalid, "gate %q is in the world file; remove it there", change.Name)
-	case change.Remove:
-		gate.Box, gate.Shut, gate.ForgetAt = graph.Box{}, false, w.head.Tick+ordering.Horizon+1
-	case change.Min == nil || change.Max == nil:
-		return msg.Errorf(msg.CodeInvalid, "a gate needs both min and max, or neither")
-	default:
-		low, high := *change.Min, *change.Max
-		if !inRange(low[0], low[1], low[2]) || !inRange(high[0], high[1], high[2]) || low[0] > high[0] || low[1] > high[1] || low[2] > high[2] {
-			return msg.Errorf(msg.CodeInvalid, "a gate's corners must be finite, with min no greater than max on each axis")
+// removeOrphanedEntries removes the entries whose owner has no session.
+func (w *World) removeOrphanedEntries() {
+	for writer, keys := range w.gates.owned {
+		if w.sessions.byWriter[writer] != nil {
+			continue
 		}
-		up := w.Config().Level.Up()
-		gate.Box, gate.ForgetAt = graph.Box{Min: up.In(low), Max: up.In(high)}, 0
+		for key := range keys {
+			w.gates.put(w.tombstone(w.gates.next.Get(key)), w.arrival)
+		}
 	}
-	if !gate.Declared {
-		gate.FileBox, gate.WasShut = graph.Box{}, false
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -10,67 +11,83 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// redeclare returns the gates, whose boxes are on a level with that up axis, as they are under a new
-// config. What clients have done to a gate stays, but that an Edit of its box moves it. A gate that
-// leaves the file is remembered, since the file may be half saved, or an older one.
-func redeclare(gates []snapshot.Gate, up graph.Axis, to *config.Config, cause ReloadCause) []snapshot.Gate {
-	declared := make(map[string]config.Gate, len(to.Gates))
+// redeclare returns a table, which is of the level from, as it is under a new config, or why it can't be.
+func redeclare(t snapshot.Table, from *graph.Level, to *config.Config, cause ReloadCause) (snapshot.Table, error) {
+	return redeclareGates(reorient(t, from.Up(), to.Level.Up()), to, cause)
+}
+
+// redeclareNext moves the accepted changes to a config that checkReload has passed.
+func (w *World) redeclareNext(from *graph.Level, to *config.Config, cause ReloadCause) {
+	next, _ := redeclare(w.gates.next, from, to, cause)
+	w.gates.moveTo(next)
+}
+
+// reorient keeps gates and obstacles where they are in the level's own axes, when another of those is up.
+func reorient(t snapshot.Table, from, to graph.Axis) snapshot.Table {
+	if from == to {
+		return t
+	}
+	turn := func(b graph.Box) graph.Box {
+		return graph.Box{Min: to.In(from.Out(b.Min)), Max: to.In(from.Out(b.Max))}
+	}
+	for _, was := range t.Diff(snapshot.Table{}) {
+		e := *was
+		e.Box, e.File.Box = turn(e.Box), turn(e.File.Box)
+		t = t.With(&e)
+	}
+	return t
+}
+
+// redeclareGates gives a table the gates and keys of a config. What clients have done to a gate stays,
+// but that an Edit of its shape moves it. A gate that leaves the file is remembered, since the file may
+// be half saved, or an older one. The table is good even with an error.
+func redeclareGates(t snapshot.Table, to *config.Config, cause ReloadCause) (snapshot.Table, error) {
+	inFile := make(map[string]bool, len(to.Gates))
 	for _, g := range to.Gates {
-		declared[g.Name] = g
+		file := snapshot.DeclaredGate(to, g)
+		t, inFile[g.Name] = t.With(declare(t.Get(file.Key), file, cause)), true
 	}
-	reorient := func(b graph.Box) graph.Box {
-		return graph.Box{Min: to.Level.Up().In(up.Out(b.Min)), Max: to.Level.Up().In(up.Out(b.Max))}
-	}
-	var out, gone []snapshot.Gate
-	for _, g := range gates {
-		g.Box, g.FileBox = reorient(g.Box), reorient(g.FileBox)
-		switch file, inFile := declared[g.Name]; {
-		case inFile:
-			out = append(out, declare(g, file, cause))
-			delete(declared, g.Name)
+	var gone []*snapshot.Entry
+	for was := range t.All(snapshot.Gate) {
+		switch g := *was; {
+		case inFile[g.Name] || g.Removed():
 		case g.ForgetAt == snapshot.Never:
-			gone = append(gone, g)
+			gone = append(gone, was)
 		case !g.Declared:
-			out = append(out, g)
-		case g.Writer != 0:
+			g.Keys = to.KeysFor(g.Name)
+			t = t.With(&g)
+		case g.Writer == 0:
+			t = t.Without(g.Key)
+		default:
 			g.Declared, g.ForgetAt, g.Shut, g.WasShut = false, snapshot.Never, false, g.Shut
-			gone = append(gone, g)
+			t, gone = t.With(&g), append(gone, &g)
 		}
-	}
-	for _, file := range declared {
-		out = append(out, declare(snapshot.Gate{Name: file.Name}, file, cause))
 	}
 	// Past MaxGates, those whose present writer came first are forgotten.
-	slices.SortStableFunc(gone, func(a, b snapshot.Gate) int { return cmp.Compare(b.Since, a.Since) })
-	out = append(out, gone[:min(len(gone), msg.MaxGates)]...)
-	snapshot.SortGates(out)
-	return out
+	slices.SortStableFunc(gone, func(a, b *snapshot.Entry) int { return cmp.Compare(b.Since, a.Since) })
+	for _, g := range gone[min(len(gone), msg.MaxGates):] {
+		t = t.Without(g.Key)
+	}
+	if t.Count(snapshot.Gate) > msg.MaxGates {
+		return t, fmt.Errorf("with those added at run time it has over %d gates; remove some", msg.MaxGates)
+	}
+	return t, nil
 }
 
-// declare returns a gate as it is once a world file has it.
-func declare(g snapshot.Gate, file config.Gate, cause ReloadCause) snapshot.Gate {
-	removed := g.ForgetAt != 0 && g.ForgetAt != snapshot.Never
-	moved := g.Writer != 0 && !removed && g.Box != g.FileBox
-	if !moved || cause == Edit && file.Shape.Box != g.FileBox {
-		g.Box = file.Shape.Box
+// declare returns a gate, which may be nil, as it is once a world file has it.
+func declare(was, file *snapshot.Entry, cause ReloadCause) *snapshot.Entry {
+	if was == nil {
+		return file
 	}
-	switch {
-	case g.Writer == 0 || removed:
-		g.Shut = file.Shut
-	case g.ForgetAt == snapshot.Never:
-		g.Shut = g.WasShut
+	g := *file
+	g.Version, g.Placed = was.Version, was.Placed
+	if was.Writer == 0 || was.Removed() {
+		return &g
 	}
-	g.Declared, g.FileBox, g.ForgetAt, g.WasShut = true, file.Shape.Box, 0, false
-	return g
-}
-
-// withFileBoxes returns gates with the FileBox that a stored tick need not have.
-func withFileBoxes(gates []snapshot.Gate, cfg *config.Config) []snapshot.Gate {
-	gates = slices.Clone(gates)
-	for _, file := range cfg.Gates {
-		if i := gateIndex(gates, file.Name); i >= 0 {
-			gates[i].FileBox = file.Shape.Box
-		}
+	g.Shut = was.Shut || was.WasShut
+	moved := was.Shape != was.File.Shape || was.Blocks != was.File.Blocks
+	if moved && (cause != Edit || file.File == was.File) {
+		g.Shape, g.Blocks = was.Shape, was.Blocks
 	}
-	return gates
+	return &g
 }

@@ -103,7 +103,8 @@ func (w *World) expireOwners(now time.Time) {
 	}
 }
 
-// removeOrphans removes the agents whose owner has no session, and returns their slots.
+// removeOrphans removes all whose owner has no session, and returns the slots of the agents.
 func (w *World) removeOrphans() []int32 {
+	w.removeOrphanedEntries()
 	return w.table.RemoveOrphans(func(writer uint64) bool { return w.sessions.byWriter[writer] != nil }, w.head.Tick, w.arrival)
 }

@@ -67,10 +67,8 @@ func (w *World) checkReload(cfg *config.Config) error {
 			}
 		}
 	}
-	if countGates(redeclare(w.gates.next, now.Level.Up(), cfg, Edit)) > msg.MaxGates {
-		return fmt.Errorf("with those added at run time it has over %d gates; remove some", msg.MaxGates)
-	}
-	return nil
+	_, err := redeclare(w.gates.next, now.Level, cfg, Edit)
+	return err
 }
 
 // setReload gives up any reload that is under way, and the maps that only it needed. next may be nil.

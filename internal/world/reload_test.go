@@ -164,7 +164,7 @@ func TestAReloadKeepsAgentsAndGatesByName(t *testing.T) {
 	s.tick()
 	s.expect("1@10", "2@20")
 	if s.last.Config != next || !s.doorShut() || s.last.PublicAgents()[0].Faction != "red" {
-		t.Errorf("gates %+v, agents %+v", s.last.Gates, s.last.PublicAgents())
+		t.Errorf("gates %+v, agents %+v", s.last.PublicGates(), s.last.PublicAgents())
 	}
 }
 

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
@@ -9,7 +8,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A SavedState is what no client could send again: the agents that have no owner, and the gates.
@@ -19,17 +17,18 @@ type SavedState struct {
 	// Factions and Profiles are what the agents' indexes refer to.
 	Factions, Profiles []string
 	Agents             []snapshot.Record
-	Gates              []snapshot.Gate
+	Table              snapshot.Table
 }
 
 // Restore returns the tick that has a saved state under a config, computing its maps on that
 // many cores. The config counts as an Edit of the one that the state was saved under.
 func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
 	from, now := snapshot.New(cfg), time.UnixMilli(saved.TimeMS)
-	from.SetGates(redeclare(saved.Gates, saved.Up, cfg, Edit), nil)
-	if countGates(from.Gates) > msg.MaxGates {
-		return nil, fmt.Errorf("with those added at run time it has over %d gates; remove some", msg.MaxGates)
+	table, err := redeclareGates(reorient(saved.Table, saved.Up, cfg.Level.Up()), cfg, Edit)
+	if err != nil {
+		return nil, err
 	}
+	from.SetGates(table, nil)
 	head := saved.Head
 	head.Kernel = influence.Version
 	w := Resume(from, head, mapcache.New(mapcache.DefaultBytes), now, Options{Workers: cores})

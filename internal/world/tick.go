@@ -28,6 +28,7 @@ func (w *World) Begin(now time.Time) {
 	w.arrival++ // of the removals below
 	w.backlog.begin(w.arrival, w.head.TimeMS)
 	w.expireOwners(now)
+	w.expireEntries()
 	w.table.Expire(w.head.TimeMS, w.head.Tick, w.arrival)
 	w.Advance()
 }

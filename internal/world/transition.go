@@ -16,7 +16,7 @@ import (
 // Until then rows wait, so that the set of maps that it needs stays the same.
 type transition struct {
 	resolver *reducer.Resolver
-	gates    []snapshot.Gate
+	gates    snapshot.Table
 	since    ordering.Arrival // the earliest gate update that it stands for
 	// rebuilt is set if the layers are to be summed afresh. It is the live agents,
 	// in slot order, as they will be.
@@ -84,8 +84,9 @@ func (w *World) planGates() *transition {
 }
 
 func (w *World) planRebuild(cfg *config.Config, cause ReloadCause) *transition {
+	gates, _ := redeclare(w.gates.applied, w.Config().Level, cfg, cause)
 	change := &transition{
-		gates: redeclare(w.gates.applied, w.Config().Level.Up(), cfg, cause), cause: cause,
+		gates: gates, cause: cause,
 		rebuilt: make([]snapshot.Record, 0, w.last.Agents.Count),
 	}
 	names := newRenumbering(w.Config(), cfg)
@@ -108,7 +109,7 @@ func (w *World) rebuild(change *transition) bool {
 	from, to := w.Config(), change.resolver.Config
 	names := newRenumbering(from, to)
 	w.table.Replace(change.rebuilt, names.apply)
-	w.gates.next = redeclare(w.gates.next, from.Level.Up(), to, change.cause)
+	w.redeclareNext(from.Level, to, change.cause)
 	w.reducer, w.head.Kernel = fresh, influence.Version
 	if change.untilMS != 0 {
 		w.setReload(nil) // it is done, and the old config's maps can go

@@ -27,7 +27,7 @@ func TestAGateRekeysStillAgentsInOneTick(t *testing.T) {
 		t.Fatal("the door is shut, or acknowledged, before its maps have come")
 	}
 	if replies := s.tick(); len(replies) != 1 || !s.doorShut() || s.last.GatesTick != s.last.Tick || s.last.Checksum() == open {
-		t.Fatalf("%d replies, gates %+v", len(replies), s.last.Gates)
+		t.Fatalf("%d replies, gates %+v", len(replies), s.last.PublicGates())
 	}
 	if s.computed != 2 {
 		t.Errorf("%d maps were asked for; two agents are in reach of the door", s.computed)

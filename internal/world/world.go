@@ -73,11 +73,10 @@ type World struct {
 func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, now time.Time, o Options) *World {
 	o.MaxAgents, o.Workers = cmp.Or(o.MaxAgents, DefaultMaxAgents), max(o.Workers, 1)
 	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
-	w.reducer = reducer.Resume(reducer.NewResolver(cache, from.Config, snapshot.ShutBoxes(from.Gates)), from.Layers)
+	w.reducer = reducer.Resume(reducer.NewResolver(cache, from.Config, snapshot.ShutBoxes(from.Table)), from.Layers)
 	cache.Join(w)
 	cache.Prune() // an earlier leader here may have asked for maps of a level that nobody has now
-	gates := withFileBoxes(from.Gates, from.Config)
-	w.gates = gateTable{applied: gates, next: gates}
+	w.gates = resumeGates(from.Table)
 	w.sessions.resume(from.Owners, now)
 	w.table = agents.Resume(&from.Agents, o.MaxAgents)
 	w.removeOrphans()

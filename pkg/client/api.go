@@ -28,6 +28,10 @@ type API interface {
 	Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error)
 	// SetGates opens, shuts, adds or removes gates.
 	SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error)
+	// SetObstacles adds, replaces or removes obstacles.
+	SetObstacles(ctx context.Context, changes []msg.ObstacleChange) (msg.Ack, error)
+	// SetPatches adds, replaces or removes patches.
+	SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error)
 
 	// Sample returns a formula's value at a point, for each query in order.
 	Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error)
@@ -42,6 +46,10 @@ type API interface {
 	Status(ctx context.Context) (msg.Status, error)
 	// Agents lists every agent in the world.
 	Agents(ctx context.Context) ([]msg.Agent, error)
+	// Obstacles lists the obstacles whose names start with prefix, in order of name.
+	Obstacles(ctx context.Context, prefix string) ([]msg.Obstacle, error)
+	// Patches lists the patches whose names start with prefix, in order of name.
+	Patches(ctx context.Context, prefix string) ([]msg.Patch, error)
 	// Close releases what the caller holds, its agents included.
 	Close() error
 }

@@ -74,9 +74,10 @@ type Client struct {
 	mu       sync.Mutex
 	tick     msg.Tick // the newest heard of
 	lineage  string   // that tick belongs to
-	session  *session // nil until the first Upsert or Claim
+	session  *session // nil until the client first owns something
 	sequence sequencer
 	owned    ownedAgents
+	ground   ownedGround
 }
 
 // Connect connects to NATS and returns a client of a world, which need not be
@@ -131,7 +132,7 @@ func newClient(ctx context.Context, conn *natsconn.Conn, o Options) (*Client, er
 	return c, nil
 }
 
-// Close fails the calls under way, removes the client's agents from the world
+// Close fails the calls under way, removes all that the client owns from the world
 // and ends its session. Closing again returns the same result.
 func (c *Client) Close() error { return c.closing() }
 

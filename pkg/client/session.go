@@ -99,6 +99,7 @@ func (c *Client) sendHeartbeats(s *session) {
 		cancel()
 		c.mu.Lock()
 		c.owned.expire(time.Now())
+		c.ground.expire(time.Now())
 		c.mu.Unlock()
 	}
 }

@@ -22,7 +22,7 @@ const (
 // A Restore tells how the client sent its agents again.
 type Restore struct {
 	// WorldLost says that the world went on without its newest copy. Some or all ownerless
-	// agents and changes to gates may be gone, and the client does not restore those.
+	// agents, obstacles and patches, and changes to gates, may be gone, and the client does not restore those.
 	// If it is false, the cluster had only ended this client's session.
 	WorldLost bool
 	// Tick is a committed tick that holds the restored agents.
@@ -32,6 +32,10 @@ type Restore struct {
 	// Dropped lists those that were refused, most likely because another
 	// client has them now. This client has forgotten them.
 	Dropped []msg.AgentID
+	// RestoredGround counts the owned gates, obstacles and patches that are back, and
+	// DroppedGround names those that were refused.
+	RestoredGround int
+	DroppedGround  []string
 }
 
 // restoreWhenLost restores the client's agents whenever its session has ended, until Close.
@@ -64,7 +68,7 @@ func (c *Client) restoreWhenLost(s *session) {
 	}
 }
 
-// restore sends every agent again, first replacing s if it has ended. It
+// restore sends all that the client owns again, first replacing s if it has ended. It
 // returns the session that is now the client's.
 func (c *Client) restore(s *session, report *Restore) (*session, error) {
 	if s.alive.Err() != nil {
@@ -76,14 +80,18 @@ func (c *Client) restore(s *session, report *Restore) (*session, error) {
 		}
 		s = next
 	}
-	report.Restored = 0
+	report.Restored, report.RestoredGround = 0, 0
+	// The ground goes first, so that the agents' maps are computed only once.
+	if err := c.restoreGround(s, report); err != nil {
+		return s, err
+	}
 	updates, ctx := errgroup.WithContext(s.alive)
 	updates.SetLimit(restoresInFlight)
 	for slot := 0; ctx.Err() == nil; {
 		// Reading the copy and taking a number are one step, so what this
 		// update holds is what the calls before it said, and later calls win.
 		c.mu.Lock()
-		p := &pendingUpdate{session: s, restoring: true}
+		p := &pendingUpdate{session: s, owns: true, restoring: true}
 		p.update, slot = c.owned.pack(slot, c.maxPayload(), time.Now())
 		p.update.Op, p.update.Owner, p.update.Tick, p.rows = msg.OpUpsert, c.owner, c.tick, p.update.Len()
 		report.Tick = max(report.Tick, c.tick)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,8 +18,6 @@ const (
 	windowBytes = 64 << 20
 	// minUpdateBytes is what the smallest update counts for, which bounds their number.
 	minUpdateBytes = 16 << 10
-	// gateBytes is more than one encoded GateChange.
-	gateBytes = 192
 )
 
 // packers holds the memory that agents are packed into.
@@ -30,6 +29,7 @@ type pendingUpdate struct {
 	update      msg.Update
 	packer      *batch.Packer // that holds the update's columns, if any
 	session     *session      // the client's, when the update was made
+	owns        bool          // it needs that session
 	restoring   bool          // it is part of a restore, so it must not wait for one
 
 	reply msg.UpdateReply
@@ -76,19 +76,6 @@ func (c *Client) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error)
 	})()
 }
 
-// SetGates opens, shuts, adds or removes gates.
-func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
-	return c.start(ctx, msg.OpGates, len(changes), func(p *pendingUpdate) {
-		p.rows = min(len(changes)-p.first, msg.MaxGates, max(1, c.maxPayload()/gateBytes-2))
-		p.update.Gates = slices.Clone(changes[p.first:][:p.rows])
-		for i := range p.update.Gates {
-			// Cut short, a name that is too long is still refused, but fits the message.
-			name := &p.update.Gates[i].Name
-			*name = (*name)[:min(len(*name), msg.MaxNameBytes+1)]
-		}
-	})()
-}
-
 func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (wait func() (msg.Ack, error)) {
 	var kept []msg.Agent // a copy for Reword, since the caller may reuse agents
 	finish := c.start(ctx, op, len(agents), func(p *pendingUpdate) {
@@ -113,14 +100,21 @@ func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*pend
 	var updates []*pendingUpdate
 	var sending sync.WaitGroup
 	var err error
-	if rows > 0 {
-		err = c.prepare(ctx, op)
+	if rows > 0 && op != msg.OpUpsert {
+		// These often change what another client wrote, which takes a tick no older than that.
+		err = c.ping(ctx, nil)
 	}
 	next := 0
 	for next < rows && err == nil {
 		p := &pendingUpdate{first: next}
 		pack(p)
-		p.update.V, p.update.Op, p.update.Owner = msg.Version, op, c.owner
+		p.update.V, p.update.Op, p.update.Owner = msg.Version, cmp.Or(p.update.Op, op), c.owner
+		if p.owns = batch.NeedsSession(&p.update); p.owns {
+			err = c.ensureSession(ctx)
+		}
+		if err != nil {
+			break
+		}
 		if err = c.launch(ctx, p, &sending); err == nil {
 			updates = append(updates, p)
 			next += p.rows
@@ -139,20 +133,9 @@ func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*pend
 	}
 }
 
-// prepare gets what an operation needs: a session, a tick that is recent enough, or both.
-func (c *Client) prepare(ctx context.Context, op msg.Op) error {
-	if op == msg.OpUpsert || op == msg.OpClaim {
-		if err := c.ensureSession(ctx); err != nil || op == msg.OpUpsert {
-			return err
-		}
-	}
-	// These often change what another client wrote, which takes a tick no older than that.
-	return c.ping(ctx, nil)
-}
-
 // launch gives an update its place in the order and sends it in the background.
 func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.WaitGroup) error {
-	weight := int64(minUpdateBytes + len(p.update.IDs) + len(p.update.Pos))
+	weight := int64(minUpdateBytes + len(p.update.IDs) + len(p.update.Pos) + groundWeight(&p.update, c.maxPayload()))
 	if c.window.Acquire(ctx, weight) != nil {
 		return interrupted(ctx)
 	}
@@ -174,6 +157,7 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 		c.owned.record(&p.update, time.Now())
 	} else {
 		c.owned.drop(&p.update)
+		c.ground.record(&p.update, time.Now())
 	}
 	sending.Add(1)
 	c.running.Go(func() {
@@ -192,6 +176,7 @@ func (c *Client) settle(p *pendingUpdate) {
 	if p.ownsAgents() {
 		c.owned.forgetRefused(&p.update, p.reply.Refused, p.update.Seq)
 	}
+	c.ground.settle(&p.update, &p.reply, p.err)
 	c.mu.Unlock()
 	p.update = msg.Update{}
 	if p.packer != nil {

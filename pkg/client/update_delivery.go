@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -56,7 +57,7 @@ func (c *Client) deliverRows(ctx context.Context, p *pendingUpdate, rows []int) 
 		if rows != nil {
 			u = batch.Select(&u, rows)
 		}
-		if p.ownsAgents() {
+		if p.owns {
 			u.Session = p.session.id
 		}
 		var copies int
@@ -72,7 +73,7 @@ func (c *Client) deliverRows(ctx context.Context, p *pendingUpdate, rows []int) 
 			return reply, certain, nil
 		case errors.Is(err, msg.CodeStale):
 			p.update.Tick = reply.Tick
-		case errors.Is(err, msg.CodeUnknownOwner) && p.ownsAgents() && !p.restoring:
+		case errors.Is(err, msg.CodeUnknownOwner) && p.owns && !p.restoring:
 			if p.session, err = c.awaitRestore(ctx, p.session); err != nil {
 				return reply, false, err
 			}
@@ -85,17 +86,22 @@ func (c *Client) deliverRows(ctx context.Context, p *pendingUpdate, rows []int) 
 }
 
 // deliverHalves is deliverRows for rows that were packed before the server
-// lowered its max_payload. The rows about one agent or gate stay together: sent
+// lowered its max_payload. The rows about one agent or name stay together: sent
 // apart under one sequence number, the later would pass for a repeat.
 func (c *Client) deliverHalves(ctx context.Context, p *pendingUpdate, rows []int) (reply msg.UpdateReply, certain bool, err error) {
 	compare := func(a, b int) int {
-		if gates := p.update.Gates; len(gates) > 0 {
-			return cmp.Compare(gates[a].Name, gates[b].Name)
+		if u := &p.update; batch.ChangesGround(u.Op) {
+			return cmp.Compare(batch.Ground(u, a).Name, batch.Ground(u, b).Name)
 		}
 		return cmp.Compare(p.update.ID(a), p.update.ID(b))
 	}
 	if rows = slices.Clone(rows); rows == nil {
 		rows = p.allRows()
+	}
+	if len(rows) == 1 && p.update.Op == msg.OpPatches {
+		why := fmt.Sprintf("the patch is larger than one NATS message, %d bytes; split it, or raise max_payload", c.maxPayload())
+		reply.Refused = []msg.RowGroup{{Code: msg.CodeLimit, Message: why, Rows: binary.LittleEndian.AppendUint32(nil, uint32(rows[0]))}}
+		return reply, true, nil
 	}
 	if len(rows) < 2 {
 		return reply, false, errTooLarge
@@ -114,6 +120,7 @@ func (c *Client) deliverHalves(ctx context.Context, p *pendingUpdate, rows []int
 	}
 	rest, sure, err := c.deliverRows(ctx, p, c.stillWanted(p, rows[cut:]))
 	rest.Refused, rest.Warnings = append(reply.Refused, rest.Refused...), append(reply.Warnings, rest.Warnings...)
+	rest.Tick, rest.Inside = max(reply.Tick, rest.Tick), slices.Concat(reply.Inside, rest.Inside)
 	return rest, certain && sure, err
 }
 
@@ -149,20 +156,25 @@ func (c *Client) splitConflicts(p *pendingUpdate, groups []msg.RowGroup) (again 
 	return again, refused
 }
 
-// stillWanted narrows rows (nil: all) to those whose agents no later call has
+// stillWanted narrows rows (nil: all) to those that no later call has
 // removed. The coordinator forgets removals after a while, and when it begins
 // again, so an update with a new stamp or session could bring them back.
 func (c *Client) stillWanted(p *pendingUpdate, rows []int) []int {
 	c.mu.Lock()
-	gone := c.sequence.removedAfter(p.update.Seq)
+	agents, ground := c.sequence.removedAfter(p.update.Seq)
 	c.mu.Unlock()
-	if len(gone) == 0 || p.update.Len() == 0 {
+	if len(agents)+len(ground) == 0 {
 		return rows
 	}
 	if rows == nil {
 		rows = p.allRows()
 	}
-	return slices.DeleteFunc(rows, func(row int) bool { return gone[p.update.ID(row)] })
+	return slices.DeleteFunc(rows, func(row int) bool {
+		if batch.ChangesGround(p.update.Op) {
+			return ground[batch.Ground(&p.update, row).GroundKey]
+		}
+		return agents[p.update.ID(row)]
+	})
 }
 
 // send sends one Update, unchanged, until it is answered, and learns from the

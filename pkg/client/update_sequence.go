@@ -3,6 +3,7 @@ package client
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -18,7 +19,7 @@ type sequencer struct {
 func (s *sequencer) begin(u *msg.Update) {
 	s.last++
 	u.Seq = s.last
-	if u.Op == msg.OpRemove && len(s.underWay) > 0 {
+	if (u.Op == msg.OpRemove || batch.ChangesGround(u.Op)) && len(s.underWay) > 0 {
 		s.removals = append(s.removals, *u)
 	}
 	s.underWay = append(s.underWay, u.Seq)
@@ -40,14 +41,21 @@ func (s *sequencer) settled() uint64 {
 	return s.last
 }
 
-func (s *sequencer) removedAfter(seq uint64) map[msg.AgentID]bool {
-	gone := map[msg.AgentID]bool{}
+func (s *sequencer) removedAfter(seq uint64) (agents map[msg.AgentID]bool, ground map[batch.GroundKey]bool) {
+	agents, ground = map[msg.AgentID]bool{}, map[batch.GroundKey]bool{}
 	for i := range s.removals {
-		if u := &s.removals[i]; u.Seq > seq {
-			for row := range u.Len() {
-				gone[u.ID(row)] = true
+		u := &s.removals[i]
+		if u.Seq <= seq {
+			continue
+		}
+		for row := range u.Len() {
+			agents[u.ID(row)] = true
+		}
+		for row := range batch.GroundLen(u) {
+			if r := batch.Ground(u, row); r.Remove {
+				ground[r.GroundKey] = true
 			}
 		}
 	}
-	return gone
+	return agents, ground
 }

@@ -71,7 +71,7 @@ func parse(worldFile []byte, level *graph.Level) (*config.Config, error) {
 }
 
 // Reload reads the files that the Engine was opened from again, and returns the first tick under
-// them. Agents and gates stay, and other calls go on meanwhile. After an error nothing has changed.
+// them. Agents, gates, obstacles and patches stay, and other calls go on meanwhile. After an error nothing has changed.
 func (e *Engine) Reload(ctx context.Context) (msg.Tick, error) {
 	if e.read == nil {
 		return 0, msg.Errorf(msg.CodeInvalid, "this engine was not opened from files; use Replace")
@@ -117,6 +117,16 @@ func (e *Engine) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ac
 	return e.world.SetGates(ctx, changes)
 }
 
+// SetObstacles adds, replaces and removes obstacles.
+func (e *Engine) SetObstacles(ctx context.Context, changes []msg.ObstacleChange) (msg.Ack, error) {
+	return e.world.SetObstacles(ctx, changes)
+}
+
+// SetPatches adds, replaces and removes patches.
+func (e *Engine) SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error) {
+	return e.world.SetPatches(ctx, changes)
+}
+
 // Sample reads formulas at points. As with the other queries, there is one answer
 // for each, and a refused one has its own Error.
 func (e *Engine) Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error) {
@@ -143,6 +153,16 @@ func (e *Engine) Status(ctx context.Context) (msg.Status, error) { return e.worl
 
 // Agents lists every agent.
 func (e *Engine) Agents(ctx context.Context) ([]msg.Agent, error) { return e.world.Agents(ctx) }
+
+// Obstacles lists the obstacles whose names start with prefix, in order of name.
+func (e *Engine) Obstacles(ctx context.Context, prefix string) ([]msg.Obstacle, error) {
+	return e.world.Obstacles(ctx, prefix)
+}
+
+// Patches lists the patches whose names start with prefix, in order of name.
+func (e *Engine) Patches(ctx context.Context, prefix string) ([]msg.Patch, error) {
+	return e.world.Patches(ctx, prefix)
+}
 
 // Close ends the world. Later calls fail with msg.CodeUnavailable.
 func (e *Engine) Close() error { return e.world.Close() }

@@ -18,24 +18,6 @@ type Agent struct {
 	TTL time.Duration `msgpack:"-" json:"-"`
 }
 
-// A Gate is a named box that blocks the cells it overlaps while it is shut.
-type Gate struct {
-	Name string `msgpack:"name" json:"name"`
-	Min  Point  `msgpack:"min" json:"min"`
-	Max  Point  `msgpack:"max" json:"max"`
-	Shut bool   `msgpack:"shut" json:"shut"`
-}
-
-// A GateChange opens or shuts a gate. With Min and Max it also adds or moves it.
-type GateChange struct {
-	Name string `msgpack:"name" json:"name"`
-	Shut bool   `msgpack:"shut" json:"shut"`
-	Min  *Point `msgpack:"min,omitempty" json:"min,omitempty"`
-	Max  *Point `msgpack:"max,omitempty" json:"max,omitempty"`
-	// Remove deletes a gate that was added at run time.
-	Remove bool `msgpack:"remove,omitempty" json:"remove,omitempty"`
-}
-
 // An Ack is the outcome of a batch of changes.
 type Ack struct {
 	// Tick is a committed tick that holds every accepted row, or a newer change to it.
@@ -44,8 +26,11 @@ type Ack struct {
 	Refused  int  `json:"refused"`
 	// Errors has one entry for each refused row, in order.
 	Errors []RowError `json:"errors"`
-	// Warnings are about accepted rows: CodeOffMesh for an agent that doesn't snap.
+	// Warnings are about accepted rows: CodeOffMesh, CodeInside, or CodeUnknownName for a
+	// removal that found nothing.
 	Warnings []RowError `json:"warnings,omitempty"`
+	// Inside lists, in order, the agents that stand in the batch's obstacles or shut gates.
+	Inside []AgentID `json:"inside,omitempty"`
 }
 
 // A RowError is about one row of a batch.

@@ -15,13 +15,14 @@ const (
 	CodeUnknownAgent Code = "unknown_agent" // no such agent in the tick
 	CodeBadFormula   Code = "bad_formula"   // the message gives the column
 	CodeOffMesh      Code = "off_mesh"      // too far from the mesh to snap
+	CodeInside       Code = "inside"        // a warning: an agent stands in an obstacle or a shut gate
 	CodeNotReady     Code = "not_ready"     // no tick yet, or min_tick was not reached in time
 	CodeTooOld       Code = "too_old"       // the newest tick is older than max_age_ms
 	CodeOverloaded   Code = "overloaded"    // a queue is full; nothing was done
 	CodeUnavailable  Code = "unavailable"   // nobody answered in time; an update's outcome is unknown
 	CodeStale        Code = "stale"         // the update's tick is past the horizon
 	CodeUnknownOwner Code = "unknown_owner" // the session has ended; say hello and send the agents again
-	CodeNotOwner     Code = "not_owner"     // another owner has the agent; claim it
+	CodeNotOwner     Code = "not_owner"     // another owner has the agent, gate, obstacle or patch; claim it
 	CodeConflict     Code = "conflict"      // another writer changed it after the update's tick
 )
 

@@ -3,12 +3,21 @@ package msg
 // Limits on what a world accepts. A row or message past one is refused with
 // CodeLimit or CodeInvalid.
 const (
-	MaxStrength   = 1000    // an agent's strength
-	MaxCoordinate = 1e9     // the size of any coordinate, in the level's unit
-	MaxUpdateRows = 1 << 16 // rows in one Update
-	MaxQueries    = 4096    // queries in one Request
-	MaxGates      = 1024    // gates in one world
-	MaxNameBytes  = 64      // a world's, faction's, profile's, gate's or owner's name
+	MaxStrength   = 1000      // an agent's strength
+	MaxCoordinate = 1e9       // the size of any coordinate, in the level's unit
+	MaxUpdateRows = 1 << 16   // rows in one Update
+	MaxQueries    = 4096      // queries in one Request
+	MaxNameBytes  = 64        // the name of a world, faction, profile, gate, obstacle, patch or owner
+	MaxTTLMS      = 1<<32 - 1 // a time to live
+
+	MaxGates           = 1024      // gates in one world, and in one Update
+	MaxObstacles       = 1 << 17   // obstacles in one world
+	MaxObstacleRows    = 4096      // and in one Update
+	MaxPatches         = 1 << 14   // patches in one world
+	MaxPatchRows       = 256       // and in one Update
+	MaxPatchPoints     = 1 << 16   // corners of polygons and detail triangles, and ends of links, in one patch
+	MaxTotalPatchBytes = 128 << 20 // the Bytes of a world's patches
+	MaxInside          = 1 << 14   // agents that one reply lists as inside its solids
 )
 
 // ValidName reports whether name is 1 to 64 letters, digits, '_' or '-'. Only

@@ -8,12 +8,14 @@ type StatusQuery struct {
 // A Status describes one committed tick of a world, and who is running it.
 type Status struct {
 	Stamp
-	World    string  `msgpack:"world" json:"world"`
-	TickRate float64 `msgpack:"tick_rate" json:"tick_rate"`
-	Agents   int     `msgpack:"agents" json:"agents"`
-	OffMesh  int     `msgpack:"off_mesh" json:"off_mesh"` // of Agents, those that don't snap
-	Owners   int     `msgpack:"owners" json:"owners"`
-	Gates    []Gate  `msgpack:"gates" json:"gates"`
+	World     string  `msgpack:"world" json:"world"`
+	TickRate  float64 `msgpack:"tick_rate" json:"tick_rate"`
+	Agents    int     `msgpack:"agents" json:"agents"`
+	OffMesh   int     `msgpack:"off_mesh" json:"off_mesh"` // of Agents, those that don't snap
+	Owners    int     `msgpack:"owners" json:"owners"`
+	Gates     []Gate  `msgpack:"gates" json:"gates"`
+	Obstacles int     `msgpack:"obstacles" json:"obstacles"`
+	Patches   int     `msgpack:"patches" json:"patches"`
 	// Checksum is a hash, in hex, of the layers' exact sums.
 	Checksum   string `msgpack:"checksum" json:"checksum"`
 	LevelHash  string `msgpack:"level_hash" json:"level_hash"`
@@ -71,7 +73,7 @@ type TickReport struct {
 	V     int    `msgpack:"v" json:"-"`
 	Epoch uint64 `msgpack:"epoch" json:"epoch"`
 	Tick  Tick   `msgpack:"tick" json:"tick"`
-	// GatesTick is the last tick in which a gate changed.
+	// GatesTick is the last tick in which a gate, obstacle or patch changed the ground.
 	GatesTick Tick `msgpack:"gates_tick" json:"gates_tick"`
 
 	Agents  int `msgpack:"agents" json:"agents"`

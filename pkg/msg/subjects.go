@@ -9,12 +9,14 @@ type QueryType string
 
 // The query types.
 const (
-	QuerySample  QueryType = "sample"
-	QueryPath    QueryType = "path"
-	QueryBest    QueryType = "best"
-	QueryExplain QueryType = "explain"
-	QueryAgents  QueryType = "agents"
-	QueryStatus  QueryType = "status"
+	QuerySample    QueryType = "sample"
+	QueryPath      QueryType = "path"
+	QueryBest      QueryType = "best"
+	QueryExplain   QueryType = "explain"
+	QueryAgents    QueryType = "agents"
+	QueryObstacles QueryType = "obstacles"
+	QueryPatches   QueryType = "patches"
+	QueryStatus    QueryType = "status"
 )
 
 func (s Subjects) of(rest string) string { return "kehai." + string(s) + "." + rest }

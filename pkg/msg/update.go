@@ -12,7 +12,7 @@ const (
 	OpPing Op = "ping"
 	// OpHello starts the owner's session, or returns the one that it has.
 	OpHello Op = "hello"
-	// OpBye ends the session and removes the owner's agents.
+	// OpBye ends the session and removes all that the owner has.
 	OpBye Op = "bye"
 	// OpUpsert adds or replaces agents, which then belong to the owner.
 	OpUpsert Op = "upsert"
@@ -22,8 +22,15 @@ const (
 	OpPut Op = "put"
 	// OpRemove removes the sender's own or ownerless agents. It needs no session.
 	OpRemove Op = "remove"
-	// OpGates changes gates. It needs no session.
+	// OpGates changes gates. Like the next three, it needs a session only if a row is Owned.
 	OpGates Op = "gates"
+	// OpShapedGates is OpGates for rows with a Yaw, Round, Blocks or Lease. A server from
+	// before those keys refuses it, where it would ignore them in OpGates.
+	OpShapedGates Op = "shaped_gates"
+	// OpObstacles changes obstacles.
+	OpObstacles Op = "obstacles"
+	// OpPatches changes patches.
+	OpPatches Op = "patches"
 )
 
 // An Update changes a world. Repeating one is harmless, and a late one never
@@ -55,7 +62,9 @@ type Update struct {
 	Facing   []byte   `msgpack:"facing,omitempty"`   // float32 degrees; left out, 0
 	TTL      []byte   `msgpack:"ttl_ms,omitempty"`   // uint32 milliseconds; 0 or left out, none
 
-	Gates []GateChange `msgpack:"gates,omitempty"`
+	Gates     []GateChange     `msgpack:"gates,omitempty"`
+	Obstacles []ObstacleChange `msgpack:"obstacles,omitempty"`
+	Patches   []PatchChange    `msgpack:"patches,omitempty"`
 }
 
 // Len returns the number of agent rows.
@@ -85,6 +94,8 @@ type UpdateReply struct {
 	Error    *Error     `msgpack:"error,omitempty"`
 	Refused  []RowGroup `msgpack:"refused,omitempty"`
 	Warnings []RowGroup `msgpack:"warnings,omitempty"`
+	// Inside has the uint64 ids of up to MaxInside agents that stand in the Update's solids.
+	Inside []byte `msgpack:"inside,omitempty"`
 }
 
 // A RowGroup lists the rows of an Update that share one cause.

@@ -23,17 +23,17 @@ var errFormat = errors.New("it has a format that this version does not know")
 type header struct {
 	Format int `json:"format"`
 	Summary
-	ZUp      bool            `json:"z_up"`
-	Factions []string        `json:"factions"`
-	Profiles []string        `json:"profiles"`
-	Gates    []snapshot.Gate `json:"gates"`
-	Agents   uint64          `json:"agents,string"` // the sum of the hashes of their chunks
+	ZUp      bool             `json:"z_up"`
+	Factions []string         `json:"factions"`
+	Profiles []string         `json:"profiles"`
+	Gates    []snapshot.Entry `json:"entries"`
+	Agents   uint64           `json:"agents,string"` // the sum of the hashes of their chunks
 }
 
 func newHeader(s *snapshot.Snapshot, self string, hashes map[int]uint64) *header {
 	h := &header{
 		Format: Format, Summary: Summary{Head: s.Head, ByLeader: s.Leader == self}, ZUp: s.Config.Level.Up() == graph.UpZ,
-		Factions: s.Config.Names().Factions, Profiles: s.Config.ProfileNames(), Gates: s.Gates,
+		Factions: s.Config.Names().Factions, Profiles: s.Config.ProfileNames(), Gates: s.Table.Entries(),
 	}
 	for _, hash := range hashes {
 		h.Agents += hash

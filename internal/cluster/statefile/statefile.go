@@ -148,7 +148,7 @@ func (f *File) read() (state *world.SavedState, summary *Summary, err error) {
 		if err != nil {
 			return err
 		}
-		state = &world.SavedState{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Gates: h.Gates}
+		state = &world.SavedState{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Table: snapshot.TableOf(h.Gates)}
 		summary = &h.Summary
 		var sum uint64
 		err = agents.ForEach(func(_, chunk []byte) (err error) {
@@ -174,7 +174,7 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 		return nil
 	}
 	changed, hashes := f.changedChunks(s)
-	if f.saved != nil && len(changed) == 0 && s.Config == f.saved.Config && slices.Equal(s.Gates, f.saved.Gates) && was.StandsFor(&s.Head) {
+	if f.saved != nil && len(changed) == 0 && s.Config == f.saved.Config && s.Table == f.saved.Table && was.StandsFor(&s.Head) {
 		f.saved = s
 		return nil
 	}

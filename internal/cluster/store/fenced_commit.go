@@ -122,12 +122,12 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 }
 
 func sameContent(a, b *snapshot.Snapshot) bool {
-	return slices.Equal(a.Gates, b.Gates) && slices.Equal(a.Owners, b.Owners) &&
+	return a.Table == b.Table && slices.Equal(a.Owners, b.Owners) &&
 		maps.EqualFunc(columnsOf(a), columnsOf(b), slices.Equal)
 }
 
 func indexOf(s *snapshot.Snapshot) index {
-	ix := index{Columns: map[string][]byte{}, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Gates: s.Gates, Owners: s.Owners}
+	ix := index{Columns: map[string][]byte{}, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Gates: s.Table.Entries(), Owners: s.Owners}
 	for name, col := range s.Columns() {
 		hashes := make([]byte, 0, 8*len(*col))
 		for _, chunk := range *col {

@@ -42,7 +42,7 @@ type index struct {
 	Columns map[string][]byte `json:"columns"`
 	Agents  int               `json:"agents"`
 	OffMesh int               `json:"off_mesh"`
-	Gates   []snapshot.Gate   `json:"gates"`
+	Gates   []snapshot.Entry  `json:"entries"`
 	Owners  []snapshot.Owner  `json:"owners"`
 }
 

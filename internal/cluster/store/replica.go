@@ -181,7 +181,7 @@ func (r *Replica) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, cha
 		return nil, changed, missing, nil
 	}
 	s.Owners, s.Agents.Count, s.Agents.OffMesh = ix.Owners, ix.Agents, ix.OffMesh
-	s.SetGates(ix.Gates, r.base)
+	s.SetGates(snapshot.TableOf(ix.Gates), r.base)
 	before := new(snapshot.Agents)
 	if r.base != nil {
 		before = &r.base.Agents

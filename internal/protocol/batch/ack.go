@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,11 @@ func Merge(ack *msg.Ack, reply *msg.UpdateReply, firstRow, rows int) {
 		ack.Tick = max(ack.Tick, reply.Tick)
 		ack.Errors = appendRows(ack.Errors, reply.Refused, firstRow, rows)
 		ack.Warnings = appendRows(ack.Warnings, reply.Warnings, firstRow, rows)
+		for ids := reply.Inside; len(ids) >= 8; ids = ids[8:] {
+			ack.Inside = append(ack.Inside, msg.AgentID(binary.LittleEndian.Uint64(ids)))
+		}
+		slices.Sort(ack.Inside)
+		ack.Inside = slices.Compact(ack.Inside)
 	}
 	refused := len(ack.Errors) - before
 	ack.Refused += refused

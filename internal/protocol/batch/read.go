@@ -14,19 +14,17 @@ import (
 // What the rows hold is not checked.
 func Check(u *msg.Update) *msg.Error {
 	switch u.Op {
-	case msg.OpPing, msg.OpHello, msg.OpBye, msg.OpUpsert, msg.OpClaim, msg.OpPut, msg.OpRemove, msg.OpGates:
+	case msg.OpPing, msg.OpHello, msg.OpBye, msg.OpUpsert, msg.OpClaim, msg.OpPut, msg.OpRemove,
+		msg.OpGates, msg.OpShapedGates, msg.OpObstacles, msg.OpPatches:
 	default:
-		return msg.Errorf(msg.CodeInvalid, "unknown op %.64q (valid: ping, hello, bye, upsert, claim, put, remove, gates)", u.Op)
+		return msg.Errorf(msg.CodeInvalid, "unknown op %.64q (valid: ping, hello, bye, upsert, claim, put, remove, gates, shaped_gates, obstacles, patches)", u.Op)
 	}
 	anonymousPing := u.Op == msg.OpPing && u.Owner == "" && u.Session == 0
 	if !msg.ValidName(u.Owner) && !anonymousPing {
 		return msg.Errorf(msg.CodeInvalid, "owner %.80q is not 1 to %d letters, digits, '_' or '-'", u.Owner, msg.MaxNameBytes)
 	}
-	if len(u.Gates) > 0 && u.Op != msg.OpGates {
-		return msg.Errorf(msg.CodeInvalid, "op %s takes no gates", u.Op)
-	}
-	if len(u.Gates) > msg.MaxGates {
-		return msg.Errorf(msg.CodeLimit, "%d gates in one update; the limit is %d", len(u.Gates), msg.MaxGates)
+	if err := checkGround(u); err != nil {
+		return err
 	}
 	if len(u.IDs)%8 != 0 {
 		return msg.Errorf(msg.CodeInvalid, "ids has %d bytes, which is not 8 for each row", len(u.IDs))

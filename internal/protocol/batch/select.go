@@ -20,13 +20,17 @@ func Select(u *msg.Update, rows []int) msg.Update {
 		}
 		*column = kept
 	}
-	if len(u.Gates) > 0 {
-		subset.Gates = make([]msg.GateChange, len(rows))
-		for i, row := range rows {
-			subset.Gates[i] = u.Gates[row]
+	subset.Gates, subset.Obstacles, subset.Patches = pick(u.Gates, rows), pick(u.Obstacles, rows), pick(u.Patches, rows)
+	return subset
+}
+
+func pick[T any](list []T, rows []int) (picked []T) {
+	if len(list) > 0 {
+		for _, row := range rows {
+			picked = append(picked, list[row])
 		}
 	}
-	return subset
+	return picked
 }
 
 // Rows returns those of a group's row indexes that are below count.

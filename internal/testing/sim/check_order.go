@@ -79,7 +79,7 @@ func (s *sim) checkVersions(t *committed) {
 			s.advance(t, k, c, r.State.Live())
 		}
 	}
-	for _, g := range t.Gates {
+	for g := range t.Table.All(snapshot.Gate) {
 		k := gateKey(g.Name)
 		if present[k] = g.Writer != 0; !present[k] {
 			continue

@@ -69,7 +69,7 @@ func hashesOf(s *snapshot.Snapshot) (hashes []uint64) {
 
 // holds reports whether a snapshot, whose chunks have those hashes, has this tick's content.
 func (t *committed) holds(s *snapshot.Snapshot, hashes []uint64) bool {
-	return slices.Equal(t.columns, hashes) && slices.Equal(t.Gates, s.Gates) && slices.Equal(t.Owners, s.Owners) &&
+	return slices.Equal(t.columns, hashes) && slices.Equal(t.Table.Entries(), s.Table.Entries()) && slices.Equal(t.Owners, s.Owners) &&
 		t.Config.Same(s.Config) &&
 		t.Agents.Count == s.Agents.Count && t.Agents.OffMesh == s.Agents.OffMesh
 }

@@ -22,7 +22,7 @@ func (d *disk) save(t *committed, self string) {
 		return
 	}
 	if was := d.summary; was != nil {
-		unchanged := t.Config == d.tick.Config && slices.Equal(t.Gates, d.tick.Gates) && slices.Equal(ownerless(t), ownerless(d.tick))
+		unchanged := t.Config == d.tick.Config && slices.Equal(t.Table.Entries(), d.tick.Table.Entries()) && slices.Equal(ownerless(t), ownerless(d.tick))
 		if !t.After(was.TickID) || unchanged && was.StandsFor(&t.Head) {
 			return
 		}
@@ -38,7 +38,7 @@ func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
 	t := d.tick
 	return world.Restore(&world.SavedState{
 		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),
-		Agents: ownerless(t), Gates: t.Gates,
+		Agents: ownerless(t), Table: t.Table,
 	}, cfg, 1)
 }
 

@@ -202,7 +202,7 @@ func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg
 
 // mark adds the gates, the agents and the asker's named points.
 func (c *renderCmd) mark(s *snapshot.Snapshot, o *render.Options) {
-	for _, gate := range s.Gates {
+	for gate := range s.Table.All(snapshot.Gate) {
 		if gate.ForgetAt == 0 {
 			o.Gates = append(o.Gates, render.Gate{Box: gate.Box, Shut: gate.Shut, Label: gate.Name})
 		}

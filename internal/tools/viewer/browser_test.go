@@ -209,7 +209,7 @@ func TestDemoInChromium(t *testing.T) {
 	// The paused page sees the gate shut only by reconnecting: a new server holds its newest tick.
 	b.press("#demo-gates button")
 	testenv.Eventually(t, func() error {
-		if gate := options.Latest.Get().Gates[0]; !gate.Shut {
+		if gate := options.Latest.Get().PublicGates()[0]; !gate.Shut {
 			return fmt.Errorf("%s is open", gate.Name)
 		}
 		return nil

@@ -29,7 +29,7 @@ type Head struct {
 	Leader  string `json:"leader"`
 	// Kernel is the influence.Version that the layers' agent maps came from.
 	Kernel int `json:"kernel"`
-	// GatesTick is the last tick in which a gate changed.
+	// GatesTick is the last tick in which a gate, obstacle or patch changed the ground.
 	GatesTick msg.Tick `json:"gates_tick"`
 	// HeldSinceMS is 0 if the tick has every change that was made before it began. If not, it
 	// is the world time of the first tick that should have had the oldest change that it lacks.

@@ -30,7 +30,7 @@ type Snapshot struct {
 	Layers []Layer
 	Maps   []Map
 	Agents Agents
-	Gates  []Gate // in order of name, removed ones included
+	Table  Table // the gates, obstacles and patches
 	// Shut is what the shut gates block. It keeps its address while they and
 	// the level stay the same.
 	Shut   *graph.Blocked
@@ -47,12 +47,10 @@ func Blank(cfg *config.Config) *Snapshot {
 func New(cfg *config.Config) *Snapshot {
 	s := Blank(cfg)
 	s.Kernel = influence.Version
-	gates := make([]Gate, len(cfg.Gates))
-	for i, g := range cfg.Gates {
-		gates[i] = Gate{Name: g.Name, Box: g.Shape.Box, Shut: g.Shut, Declared: true, FileBox: g.Shape.Box}
+	for _, g := range cfg.Gates {
+		s.Table = s.Table.With(DeclaredGate(cfg, g))
 	}
-	SortGates(gates)
-	s.SetGates(gates, nil)
+	s.SetGates(s.Table, nil)
 	return s
 }
 

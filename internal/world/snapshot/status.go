@@ -35,27 +35,16 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 	status := msg.Status{
 		Stamp: s.Stamp(now, q.Fresh), World: cfg.Name, TickRate: cfg.TickRate,
 		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: len(s.Owners), Gates: s.PublicGates(),
+		Obstacles: s.Table.Count(Obstacle), Patches: s.Table.Count(Patch),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
 		Lineage: s.Lineage, Leader: s.Leader, Epoch: s.Epoch,
 	}
 	if s.LostLately() {
 		status.Problems = []msg.Problem{{Code: msg.ProblemStateLost, Message: fmt.Sprintf(
-			"acknowledged changes from before %s may have been lost; put ownerless agents and set gates again",
+			"acknowledged changes from before %s may have been lost; put ownerless agents, obstacles and patches, and set gates, again",
 			time.UnixMilli(s.LostMS).UTC().Format(time.RFC3339))}}
 	}
 	return status
-}
-
-// PublicGates returns the gates that exist, in the level's own axes.
-func (s *Snapshot) PublicGates() []msg.Gate {
-	up := s.Config.Level.Up()
-	gates := []msg.Gate{}
-	for _, g := range s.Gates {
-		if g.ForgetAt == 0 {
-			gates = append(gates, msg.Gate{Name: g.Name, Min: up.Out(g.Box.Min), Max: up.Out(g.Box.Max), Shut: g.Shut})
-		}
-	}
-	return gates
 }
 
 // PublicAgent returns a live record as users know it.
@@ -84,7 +73,7 @@ func (s *Snapshot) PublicAgents() []msg.Agent {
 func (s *Snapshot) Page(now time.Time, q msg.AgentsQuery) msg.AgentsAnswer {
 	page := msg.AgentsAnswer{Stamp: s.Stamp(now, q.Fresh)}
 	if q.Cursor < 0 {
-		page.Error = msg.Errorf(msg.CodeInvalid, "cursor is %d; give 0, or the previous page's next", q.Cursor)
+		page.Error = errCursor(q.Cursor)
 	}
 	if page.Error != nil {
 		return page
@@ -99,4 +88,8 @@ func (s *Snapshot) Page(now time.Time, q msg.AgentsQuery) msg.AgentsAnswer {
 		}
 	}
 	return page
+}
+
+func errCursor(cursor int) *msg.Error {
+	return msg.Errorf(msg.CodeInvalid, "cursor is %d; give 0, or the previous page's next", cursor)
 }

@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/kehai-mesh/kehai/internal/base/pmap"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// A Table holds a world's gates, obstacles and patches. It never changes: With and Without return
+// a version that shares nearly all its memory. Two that are == are the same version. The zero value is empty.
+type Table struct {
+	// Floor is the oldest tick that a change may be stamped with. It is 0 unless
+	// tombstones have been forgotten early.
+	Floor msg.Tick
+
+	entries [NumKinds]pmap.Map[pmap.String, *Entry]
+	live    [NumKinds]int
+}
+
+// Count returns the number of live entries of a kind.
+func (t Table) Count(kind Kind) int { return t.live[kind] }
+
+// Get returns an entry, or nil.
+func (t Table) Get(key Key) *Entry {
+	e, _ := t.entries[key.Kind].Get(pmap.String(key.Name))
+	return e
+}
+
+// With returns the table with an entry added, or in the place of that of its key.
+func (t Table) With(e *Entry) Table {
+	if was := t.Get(e.Key); was == nil || *was != *e {
+		t.count(was, -1)
+		t.count(e, 1)
+		t.entries[e.Kind] = t.entries[e.Kind].Set(pmap.String(e.Name), e)
+	}
+	return t
+}
+
+// Without returns the table with no trace of an entry.
+func (t Table) Without(key Key) Table {
+	t.count(t.Get(key), -1)
+	t.entries[key.Kind] = t.entries[key.Kind].Delete(pmap.String(key.Name))
+	return t
+}
+
+func (t *Table) count(e *Entry, sign int) {
+	if e.Live() {
+		t.live[e.Kind] += sign
+	}
+}
+
+// All yields the entries of a kind, tombstones too, in an order that depends only on their names.
+func (t Table) All(kind Kind) iter.Seq[*Entry] { return values(t.entries[kind].All()) }
+
+// Group is All for one of the pmap.Groups.
+func (t Table) Group(kind Kind, group int) iter.Seq[*Entry] {
+	return values(t.entries[kind].Group(group))
+}
+
+func values(pairs iter.Seq2[pmap.String, *Entry]) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		pairs(func(_ pmap.String, e *Entry) bool { return yield(e) })
+	}
+}
+
+// Sorted returns the live entries of a kind whose names start with prefix, in order of name.
+func (t Table) Sorted(kind Kind, prefix string) []*Entry {
+	entries := appendMatches(nil, t.All(kind), prefix)
+	slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries
+}
+
+func appendMatches(dst []*Entry, entries iter.Seq[*Entry], prefix string) []*Entry {
+	for e := range entries {
+		if e.Live() && strings.HasPrefix(e.Name, prefix) {
+			dst = append(dst, e)
+		}
+	}
+	return dst
+}
+
+// Diff yields each entry that differs from old's, as it was and as it is. One of the two is nil if
+// its table lacks it. Between versions of one table, the cost follows the difference.
+func (t Table) Diff(old Table) iter.Seq2[*Entry, *Entry] {
+	return func(yield func(was, is *Entry) bool) {
+		for kind := range NumKinds {
+			for _, change := range t.entries[kind].Diff(old.entries[kind]) {
+				if !yield(change.Old, change.New) {
+					return
+				}
+			}
+		}
+	}
+}
