@@ -27,8 +27,15 @@ func (l *Level) Hit(a, b Vec) (t float64, hit bool) {
 	return l.geometry.Cast(a, b.Sub(a), false)
 }
 
-// Sees reports whether the segment from a to b meets no collision geometry, as [Level.Hit] judges.
+// Sees reports whether the segment from a to b meets no solid that stops sight, and no collision
+// geometry as [Level.Hit] judges.
 func (l *Level) Sees(a, b Vec) bool {
+	if !l.solids.Empty() && l.hidden(a, b) {
+		return false
+	}
+	if !l.HasGeometry() {
+		return true
+	}
 	_, hit := l.geometry.Cast(a, b.Sub(a), true)
 	return !hit
 }

@@ -21,7 +21,9 @@ func Decode(data []byte) (*Level, error) {
 		return nil, err
 	}
 	sum := fileHash(data)
-	l := &Level{hash: func() string { return sum }, attachments: map[string][]byte{}}
+	l := &Level{attachments: map[string][]byte{}}
+	l.lazy.reset(l)
+	l.lazy.hash = func() string { return sum }
 	if err := l.read(&reader{data: body}, version); err != nil {
 		return nil, fmt.Errorf("the level file is malformed: %w; import the navmesh again", err)
 	}

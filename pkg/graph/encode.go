@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Encode returns the level's file. Equal levels give equal bytes.
+// Encode returns the file of the level's base. Equal levels give equal bytes.
 func (l *Level) Encode() []byte {
 	detail := 0
 	for i := range l.surfaces {

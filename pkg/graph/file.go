@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"sync"
 )
 
 // The level file is described in docs/level-file.md.
@@ -100,15 +99,16 @@ func writeAtomically(path string, data []byte) error {
 }
 
 // Hash returns the checksum of the level's file in hex. Equal levels have equal hashes.
-func (l *Level) Hash() string { return l.hash() }
+// A changed level has its base's.
+func (l *Level) Hash() string { return l.lazy.hash() }
 
 func fileHash(file []byte) string { return hex.EncodeToString(file[len(file)-sha256.Size:]) }
 
-// clone returns a level that shares l's slices, for the caller to change before anyone sees it.
+// clone returns a level that shares the slices of l's base, for the caller to change before anyone sees it.
 func (l *Level) clone() *Level {
-	next := *l
-	next.hash = sync.OnceValue(func() string { return fileHash(next.Encode()) })
-	return &next
+	next := new(*l.Base())
+	next.lazy.reset(next)
+	return next
 }
 
 // WithAttachment returns a level whose file also carries a copy of data under a name, in place of

@@ -16,18 +16,16 @@ func (l *Level) index() {
 	cellBoxes := make([]Box, l.NumCells())
 	for c := range cellBoxes {
 		edges := l.Edges(CellID(c))
-		b, area := geom.EmptyBox, 0.0
-		for i, e := range edges {
+		b := geom.EmptyBox
+		for _, e := range edges {
 			b.Include(e.A)
-			area += geom.Turn(edges[0].A, e.A, edgeEnd(edges, i))
 		}
 		detail := &detailBoxes[l.cellPoly[c]]
 		b.Min.Y, b.Max.Y = min(b.Min.Y, detail.Min.Y), max(b.Max.Y, detail.Max.Y)
 		cellBoxes[c] = b
-		l.groundArea += area
 	}
-	l.groundArea /= 2
 	l.cellTree = geom.NewBoxTree(cellBoxes)
+	l.bounds = l.cellTree.Bounds()
 
 	var nodeBoxes []Box
 	for run := range slices.Chunk(l.nodePos, nodesPerLeaf) {
@@ -52,8 +50,7 @@ func (l *Level) placeNodes() {
 	for c := range CellID(l.NumCells()) {
 		edges := l.Edges(c)
 		for i, e := range edges {
-			mid := e.A.Lerp(edgeEnd(edges, i), 0.5)
-			mid.Y = l.Height(c, mid.X, mid.Z)
+			mid := l.midpoint(c, i)
 			if cells := &l.nodeCells[e.Node]; cells[0] == NoCell {
 				cells[0], l.nodePos[e.Node] = c, mid
 			} else {
@@ -69,18 +66,44 @@ func (l *Level) placeNodes() {
 	}
 }
 
-// across returns the cell on the other side of one of c's nodes.
+// midpoint returns the middle of one of a cell's edges, on its ground.
+func (l *Level) midpoint(c CellID, edge int) Vec {
+	edges := l.Edges(c)
+	mid := edges[edge].A.Lerp(edgeEnd(edges, edge), 0.5)
+	mid.Y = l.Height(c, mid.X, mid.Z)
+	return mid
+}
+
+// across returns the open cell on the other side of a node of c, which is open.
 func (l *Level) across(c CellID, n NodeID) CellID {
-	return l.nodeCells[n][0] ^ l.nodeCells[n][1] ^ c
+	cells := l.NodeCells(n)
+	return cells[0] ^ cells[1] ^ c
 }
 
 // CellBounds returns a box round a cell's ground. On uneven ground it may be taller than it need be.
-func (l *Level) CellBounds(c CellID) Box { return l.cellTree.Leaves()[c] }
+func (l *Level) CellBounds(c CellID) Box {
+	v := l.cells.at(uint32(c))
+	if v == nil {
+		return l.cellTree.Leaves()[c]
+	}
+	b := geom.EmptyBox
+	for i := range v.edges {
+		b.Include(v.edges[i].A)
+	}
+	if v.whole || len(v.surface.Detail) > 0 {
+		all := v.bounds(l)
+		b.Min.Y, b.Max.Y = all.Min.Y, all.Max.Y
+	}
+	return b
+}
 
-// AppendCellsIn appends, in ascending order, the cells whose bounds overlap b.
+// AppendCellsIn appends the open cells whose bounds overlap b. The base's are in ascending order,
+// and no part of the order depends on the level's history.
 func (l *Level) AppendCellsIn(dst []CellID, b Box) []CellID {
-	l.cellTree.Overlapping(b, func(c int) bool {
-		dst = append(dst, CellID(c))
+	l.eachCell(b, func(c CellID) bool {
+		if l.Closed(c) == 0 {
+			dst = append(dst, c)
+		}
 		return true
 	})
 	return dst
@@ -88,16 +111,25 @@ func (l *Level) AppendCellsIn(dst []CellID, b Box) []CellID {
 
 const nodesPerLeaf = 16
 
-// AppendNodesWithin appends, in ascending order, the nodes no further than radius from centre in 3D.
+// AppendNodesWithin appends, in ascending order, the open nodes no further than radius from centre in 3D.
 func (l *Level) AppendNodesWithin(dst []NodeID, centre Vec, radius float64) []NodeID {
 	l.nodeTree.Overlapping(Box{Min: centre, Max: centre}.Grown(radius, radius), func(leaf int) bool {
 		first := leaf * nodesPerLeaf
 		for i, p := range l.nodePos[first:min(first+nodesPerLeaf, len(l.nodePos))] {
-			if p.Dist(centre) <= radius {
+			if p.Dist(centre) <= radius && l.NodeOpen(NodeID(first+i)) {
 				dst = append(dst, NodeID(first+i))
 			}
 		}
 		return true
 	})
+	fromBase := len(dst)
+	l.eachTile(centre, radius, func(t *tile) {
+		for i := range t.nodes {
+			if n := t.node(i); l.NodeOpen(n) && l.NodePos(n).Dist(centre) <= radius {
+				dst = append(dst, n)
+			}
+		}
+	})
+	slices.Sort(dst[fromBase:])
 	return dst
 }

@@ -33,7 +33,7 @@ func (l *Level) AppendWeights(dst []Weight, s Spot) []Weight {
 		v.X, v.Z = e.A.X+float64((bx-e.A.X)*0.5)-x, e.A.Z+float64((bz-e.A.Z)*0.5)-z
 		v.length, bx, bz = v.LenSquared(), e.A.X, e.A.Z // squared, until the root is needed
 		// A node is within a few centimetres of its edge's midpoint.
-		if v.length < near && l.nodePos[e.Node].DistXZ(s.Pos) <= tiny {
+		if v.length < near && l.NodePos(e.Node).DistXZ(s.Pos) <= tiny {
 			return append(dst, Weight{e.Node, 1})
 		}
 	}

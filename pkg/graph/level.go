@@ -33,7 +33,7 @@ const (
 type Edge struct {
 	A      Vec    // on the ground
 	Node   NodeID // at the midpoint; shared with the cell across
-	Across CellID // NoCell at a wall
+	Across CellID // NoCell at a wall or a solid
 }
 
 // A Spot is a point on the mesh and the cell that it is in.
@@ -49,7 +49,7 @@ type Reach struct {
 }
 
 // A Level is an immutable navmesh with its nodes, links and collision geometry.
-// Make one with [Build], [Load] or [Decode].
+// Make one with [Build], [Load] or [Decode], and a changed version of one with [Level.Apply].
 type Level struct {
 	settings
 	areas areaTable
@@ -64,17 +64,17 @@ type Level struct {
 	geometry    geom.TriangleTree
 	attachments map[string][]byte
 
-	// The rest is derived from the fields above.
-	groundArea    float64
-	nodePos       []Vec
-	nodeCells     [][2]CellID
-	arcs          csr.Lists[Arc] // by starting cell; zero when there are none
-	component     []int32
-	numComponents int
-	cellTree      geom.BoxTree // one leaf a cell
-	nodeTree      geom.BoxTree // one leaf for every nodesPerLeaf nodes
-	locator       locator
-	hash          func() string // worked out once
+	// These are derived from the fields above.
+	nodePos   []Vec
+	nodeCells [][2]CellID
+	arcs      csr.Lists[Arc] // by starting cell; zero when there are none
+	bounds    Box
+	cellTree  geom.BoxTree // one leaf a cell
+	nodeTree  geom.BoxTree // one leaf for every nodesPerLeaf nodes
+	locator   locator
+	lazy      lazy
+
+	changes
 }
 
 // The settings are what a level was built for. Each has a method of the same name on [Level].
@@ -102,50 +102,72 @@ func (l *Level) AgentRadius() float64 { return l.agentRadius }
 // AgentHeight returns the headroom that the navmesh was baked for, or 0 if that is not known.
 func (l *Level) AgentHeight() float64 { return l.agentHeight }
 
-// GroundArea returns the area of the mesh in plan, all storeys added together.
-func (l *Level) GroundArea() float64 { return l.groundArea }
-
 // Bounds returns a box round the mesh. Collision geometry may reach outside it.
-func (l *Level) Bounds() Box { return l.cellTree.Bounds() }
+func (l *Level) Bounds() Box { return l.bounds }
 
 // Areas returns the names of the types of ground, by AreaID.
 func (l *Level) Areas() []string { return l.areas.names }
 
-// NumPolygons returns the number of convex polygons before cutting.
+// NumPolygons returns the number of the base's convex polygons, before cutting.
 func (l *Level) NumPolygons() int { return len(l.surfaces) }
 
-// NumCells returns the number of cells.
-func (l *Level) NumCells() int { return len(l.cellPoly) }
+// NumCells returns the number of cell IDs. On a changed level some have no cell; see [Level.Cells].
+func (l *Level) NumCells() int { return len(l.cellPoly) + l.usedCells.end() }
 
-// NumNodes returns the number of nodes.
-func (l *Level) NumNodes() int { return len(l.nodePos) }
+// NumNodes returns the number of node IDs. On a changed level some have no node; see [Level.NodeOpen].
+func (l *Level) NumNodes() int {
+	if blocks := l.usedBlocks.end(); blocks > 0 {
+		return (l.firstBlock() + blocks) * BlockNodes
+	}
+	return len(l.nodePos)
+}
 
-// NumComponents returns the number of parts that neither an edge nor a link joins.
-func (l *Level) NumComponents() int { return l.numComponents }
-
-// Edges returns the outline of a cell. It has at least three edges.
-func (l *Level) Edges(c CellID) []Edge { return l.edges[l.cellStart[c]:l.cellStart[c+1]] }
+// Edges returns the outline of a cell. It has at least three edges, or none if the ID has no cell.
+func (l *Level) Edges(c CellID) []Edge {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.edges
+	}
+	return l.edges[l.cellStart[c]:l.cellStart[c+1]]
+}
 
 // NodePos returns where a node is. On a step, that is halfway up.
-func (l *Level) NodePos(n NodeID) Vec { return l.nodePos[n] }
+func (l *Level) NodePos(n NodeID) Vec {
+	if v := l.nodes.at(uint32(n)); v != nil {
+		return v.pos
+	}
+	return l.nodePos[n]
+}
 
-// NodeCells returns the cells on either side of a node, the lower ID first.
-// The second is NoCell at a wall.
-func (l *Level) NodeCells(n NodeID) [2]CellID { return l.nodeCells[n] }
+// NodeCells returns the open cells on either side of a node. The second is NoCell at a wall or a
+// solid, and both are if the node is not open.
+func (l *Level) NodeCells(n NodeID) [2]CellID {
+	if v := l.nodes.at(uint32(n)); v != nil {
+		return [2]CellID{v.cells[0] | -(v.cells[0] >> 31), v.cells[1] | -(v.cells[1] >> 31)}
+	}
+	return l.nodeCells[n]
+}
 
 // Height returns the height of a cell's ground at a point that is in the cell in plan.
 // It follows the navmesh's detail triangles where there are any.
-func (l *Level) Height(c CellID, x, z float64) float64 { return l.surfaces[l.cellPoly[c]].Height(x, z) }
+func (l *Level) Height(c CellID, x, z float64) float64 { return l.surface(c).Height(x, z) }
+
+func (l *Level) surface(c CellID) *geom.Surface {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.surface
+	}
+	return &l.surfaces[l.cellPoly[c]]
+}
 
 // CellArea returns a cell's type of ground.
-func (l *Level) CellArea(c CellID) AreaID { return l.polyArea[l.cellPoly[c]] }
+func (l *Level) CellArea(c CellID) AreaID {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.area
+	}
+	return l.polyArea[l.cellPoly[c]]
+}
 
-// CellPolygon returns the polygon that a cell was cut from.
-func (l *Level) CellPolygon(c CellID) PolyID { return l.cellPoly[c] }
-
-// Component returns the number, from 0, of the part of the level that a cell is in.
-// Links join parts whichever way they lead.
-func (l *Level) Component(c CellID) int32 { return l.component[c] }
+// CellPolygon returns the polygon that a cell was cut from, as the base or its patch numbers them.
+func (l *Level) CellPolygon(c CellID) PolyID { return l.Origin(c).Polygon }
 
 // DefaultReach returns 2 m sideways and 4 m up or down, in the level's unit.
 func (l *Level) DefaultReach() Reach {

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/base/csr"
-	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 )
 
 // A LinkID indexes [Level.Links].
 type LinkID uint32
+
+// NoLink stands for a link that is not in the level file: a patch's, or one generated since.
+const NoLink LinkID = math.MaxUint32
 
 // A LinkKind says how a link is crossed.
 type LinkKind uint8
@@ -72,23 +75,42 @@ type Link struct {
 type Arc struct {
 	Link     LinkID
 	Kind     LinkKind // a two-way ledge is a Drop going down and a Climb going up
+	Back     bool     // it runs from the link's end to its start
 	Layers   Layers
 	From, To Spot
 	Cost     float64
+	Closed   Keys // as [Level.Closed] says of a cell
 }
 
-// Links returns the level's links, with their ends where they were given.
+// Links returns the links of the level file, with their ends where they were given.
 func (l *Level) Links() []Link { return l.links }
 
-// Arcs returns every direction of every link, in order of starting cell and then of link.
-func (l *Level) Arcs() []Arc { return l.arcs.Items }
+// Arcs returns every open direction of every link, in order of starting cell and then of link.
+// On a changed level, the first call reads the whole level.
+func (l *Level) Arcs() []Arc {
+	if l.base != nil {
+		return l.lazy.whole().arcs
+	}
+	return l.arcs.Items
+}
 
-// ArcsFrom returns the run of [Level.Arcs] that start in a cell.
+// ArcsFrom returns the open arcs that start in a cell.
 func (l *Level) ArcsFrom(c CellID) []Arc {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.more.arcs
+	}
 	if l.arcs.Start == nil {
 		return nil
 	}
 	return l.arcs.Of(int32(c))
+}
+
+// KeyedArcsFrom returns the arcs that start in a cell and are open only to those who hold a key.
+func (l *Level) KeyedArcsFrom(c CellID) []Arc {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.more.keyed
+	}
+	return nil
 }
 
 // WithLinks returns a level that has the given links in place of l's, and no attachments, since
@@ -102,7 +124,7 @@ func (l *Level) WithLinks(links []Link) (*Level, error) {
 	return next, nil
 }
 
-// setLinks keeps links, fills in their costs, and derives the arcs and the components.
+// setLinks keeps links, fills in their costs, and derives the arcs.
 func (l *Level) setLinks(links []Link) error {
 	var arcs []Arc
 	for i := range links {
@@ -111,16 +133,8 @@ func (l *Level) setLinks(links []Link) error {
 		if err := cmp.Or(checkLink(*link), err); err != nil {
 			return fmt.Errorf("link %d: %w", i+1, err)
 		}
-		if link.Cost == 0 {
-			link.Cost = link.From.Dist(link.To)
-			if link.Generated {
-				link.Cost *= 2
-			}
-		}
-		arcs = append(arcs, link.arc(LinkID(i), from, to))
-		if link.TwoWay {
-			arcs = append(arcs, link.arc(LinkID(i), to, from))
-		}
+		link.fillCost()
+		arcs = link.appendArcs(arcs, LinkID(i), from, to)
 	}
 	l.links, l.arcs = links, csr.Lists[Arc]{}
 	if len(arcs) > 0 {
@@ -130,8 +144,25 @@ func (l *Level) setLinks(links []Link) error {
 			}
 		})
 	}
-	l.findComponents()
 	return nil
+}
+
+func (link *Link) fillCost() {
+	if link.Cost == 0 {
+		link.Cost = link.From.Dist(link.To)
+		if link.Generated {
+			link.Cost *= 2
+		}
+	}
+}
+
+func (link *Link) appendArcs(dst []Arc, id LinkID, from, to Spot) []Arc {
+	dst = append(dst, link.arc(id, from, to))
+	if link.TwoWay {
+		dst = append(dst, link.arc(id, to, from))
+		dst[len(dst)-1].Back = true
+	}
+	return dst
 }
 
 func (link *Link) arc(id LinkID, from, to Spot) Arc {
@@ -167,27 +198,4 @@ func (l *Level) linkEnds(link Link) (from, to Spot, err error) {
 		err = fmt.Errorf(offMesh, "end", l.up.Out(link.To))
 	}
 	return from, to, err
-}
-
-// findComponents numbers the components in order of their lowest cell.
-func (l *Level) findComponents() {
-	parent := make(unionfind.Forest[CellID], 0, l.NumCells())
-	parent.Add(l.NumCells())
-	for _, cells := range l.nodeCells {
-		if cells[1] != NoCell {
-			parent.Join(cells[0], cells[1])
-		}
-	}
-	for _, arc := range l.Arcs() {
-		parent.Join(arc.From.Cell, arc.To.Cell)
-	}
-	l.component, l.numComponents = make([]int32, len(parent)), 0
-	for c, p := range parent {
-		if p == CellID(c) {
-			l.component[c] = int32(l.numComponents)
-			l.numComponents++
-		} else {
-			l.component[c] = l.component[p]
-		}
-	}
 }

@@ -27,7 +27,7 @@ type packedCell struct {
 	x, z      float32 // the origin of the corners
 	y         float32 // the ground's height, if isFlat
 	clearance uint16  // no cell that overlaps this one in plan is nearer than this in height
-	count     uint8   // of edges; 0 if the cell could not be packed
+	count     uint8   // of edges; 0 if the cell is closed or could not be packed
 	flags     uint8
 	// edges holds the outline if it fits. Otherwise the first node is its place in overflow.
 	edges [inlineEdges]packedEdge
@@ -58,7 +58,7 @@ const (
 // find returns the cell that the full search would, or NoCell if it cannot be sure.
 // The node is the nearest one, or NoNode if two are about as near.
 func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
-	restarted := uint(c) >= uint(len(k.packed))
+	restarted := l.packedCell(c) == nil
 	if restarted {
 		c = k.starts.near(p)
 	}
@@ -74,7 +74,7 @@ func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
 		}
 		var test [1]pointTest
 		k.prepare(l, test[:], []Vec{p}, r, []CellID{c})
-		switch k.runTests(test[:]); test[0].result {
+		switch k.runTests(l, test[:]); test[0].result {
 		case testInside:
 			return c, test[0].node
 		case testOutside:
@@ -94,10 +94,10 @@ func (k *locator) prepare(l *Level, tests []pointTest, points []Vec, r Reach, ce
 	for i := range tests {
 		c, p, test := cells[i], &points[i], &tests[i]
 		test.result = testFar
-		if uint(c) >= uint(len(k.packed)) {
+		s := l.packedCell(c)
+		if s == nil {
 			continue
 		}
-		s := &k.packed[c]
 		x, z := (p.X-float64(s.x))*k.perUnit, (p.Z-float64(s.z))*k.perUnit
 		if !(geom.Vec2{X: x, Z: z}.LenSquared() < maxQuanta*maxQuanta) || s.count == 0 {
 			continue
@@ -117,25 +117,40 @@ func (k *locator) prepare(l *Level, tests []pointTest, points []Vec, r Reach, ce
 		case s.flags&isFlatAround == 0 || r.Side > k.flatRadius && distance > k.flatRadius:
 			margin = int16(min(int(margin)+int(distance*k.perUnit), maxQuanta)) // or a neighbour might
 		}
-		test.cell, test.x, test.z, test.margin, test.result = c, int16(x), int16(z), margin, testPending
+		test.packed, test.cell, test.x, test.z, test.margin, test.result = s, c, int16(x), int16(z), margin, testPending
 	}
 }
 
 // prefetch brings some packed cells into the processor's cache. No load here depends on
 // another, so the waits for memory overlap.
-func (k *locator) prefetch(cells []CellID) {
+func (k *locator) prefetch(l *Level, cells []CellID) {
 	sum := uint8(0)
 	for _, c := range cells {
-		if uint(c) < uint(len(k.packed)) {
-			sum += k.packed[c].count
+		if s := l.packedCell(c); s != nil {
+			sum += s.count
 		}
 	}
 	runtime.KeepAlive(sum)
 }
 
-func (k *locator) outline(s *packedCell) []packedEdge {
+// packedCell takes any value, and returns nil for one that is no cell's ID.
+func (l *Level) packedCell(c CellID) *packedCell {
+	if v := l.cells.at(uint32(c)); v != nil {
+		return &v.packed
+	}
+	if uint(c) < uint(len(l.locator.packed)) {
+		return &l.locator.packed[c]
+	}
+	return nil
+}
+
+func (l *Level) packedOutline(c CellID) []packedEdge {
+	s := l.packedCell(c)
 	if int(s.count) <= len(s.edges) {
 		return s.edges[:s.count]
 	}
-	return k.overflow[s.edges[0].node:][:s.count]
+	if v := l.cells.at(uint32(c)); v != nil {
+		return v.more.overflow
+	}
+	return l.locator.overflow[s.edges[0].node:][:s.count]
 }

@@ -6,8 +6,8 @@ import "golang.org/x/sys/cpu"
 
 // testShortOutlines answers, as pointTest.run would, the pending tests whose outlines lie in
 // the packed cells themselves. It reports whether that was all of them.
-func testShortOutlines(packed []packedCell, tests []pointTest) (all bool) {
-	return cpu.X86.HasAVX2 && testAVX2(packed, tests, &laneOrders)
+func testShortOutlines(tests []pointTest) (all bool) {
+	return cpu.X86.HasAVX2 && testAVX2(tests, &laneOrders)
 }
 
 // A laneOrder gives each of eight lanes an edge of an outline, by where testAVX2 loaded the
@@ -27,4 +27,4 @@ var laneOrders = func() (orders [inlineEdges + 1]laneOrder) {
 }()
 
 //go:noescape
-func testAVX2(packed []packedCell, tests []pointTest, orders *[inlineEdges + 1]laneOrder) (all bool)
+func testAVX2(tests []pointTest, orders *[inlineEdges + 1]laneOrder) (all bool)

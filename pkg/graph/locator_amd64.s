@@ -3,20 +3,19 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// func testAVX2(packed []packedCell, tests []pointTest, orders *[inlineEdges + 1]laneOrder) (all bool)
+// func testAVX2(tests []pointTest, orders *[inlineEdges + 1]laneOrder) (all bool)
 //
 // Each lane has one edge, and each point in it is a pair of int16s.
 //
-//	R8 packed     R9  orders     SI  the test          R10 the end of the tests
+//	R9 orders     SI  the test   R10 the end of the tests
 //	DI the cell   CX  its count  Y13 (1, -1) in each   Y14 nearTie in each
-TEXT ·testAVX2(SB), NOSPLIT, $0-57
-	MOVQ         packed_base+0(FP), R8
-	MOVQ         orders+48(FP), R9
-	MOVQ         tests_base+24(FP), SI
-	MOVQ         tests_len+32(FP), R10
+TEXT ·testAVX2(SB), NOSPLIT, $0-33
+	MOVQ         orders+24(FP), R9
+	MOVQ         tests_base+0(FP), SI
+	MOVQ         tests_len+8(FP), R10
 	IMULQ        $pointTest__size, R10
 	ADDQ         SI, R10
-	MOVB         $1, all+56(FP)
+	MOVB         $1, all+32(FP)
 	MOVL         $0xffff0001, AX
 	VMOVD        AX, X13
 	VPBROADCASTD X13, Y13
@@ -29,9 +28,7 @@ TEXT ·testAVX2(SB), NOSPLIT, $0-57
 look:
 	CMPB    pointTest_result(SI), $const_testPending
 	JNE     next
-	MOVL    pointTest_cell(SI), DI
-	IMULQ   $packedCell__size, DI
-	ADDQ    R8, DI
+	MOVQ    pointTest_packed(SI), DI
 	MOVBLZX packedCell_count(DI), CX
 	CMPL    CX, $const_inlineEdges
 	JA      long
@@ -107,5 +104,5 @@ nonode:
 	JMP  next
 
 long:
-	MOVB $0, all+56(FP)
+	MOVB $0, all+32(FP)
 	JMP  next

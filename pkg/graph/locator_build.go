@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
@@ -13,8 +14,7 @@ func newLocator(l *Level) locator {
 	for i := range boxes {
 		widest = max(widest, boxes[i].Max.X-boxes[i].Min.X, boxes[i].Max.Z-boxes[i].Min.Z)
 	}
-	// Cells that overlap in plan by no more than this count as side by side.
-	overlap := float64(weldTolerance * l.metre)
+	overlap := l.overlapDepth()
 	k := locator{
 		packed:        make([]packedCell, len(boxes)),
 		perUnit:       cellQuanta / widest,
@@ -25,42 +25,91 @@ func newLocator(l *Level) locator {
 	}
 	// Rounding moves the point and the outline by less than 3 quanta between them, and the margin by 2.
 	k.margin = int16(min(6+float64(1.5*overlap*k.perUnit), maxQuanta))
-	flatLevel := l.Bounds().Min.Y == l.Bounds().Max.Y
 	for c := range CellID(len(boxes)) {
-		s, b := &k.packed[c], boxes[c]
-		centre := b.Centre()
-		s.x, s.y, s.z = float32(centre.X), float32(centre.Y), float32(centre.Z)
-		if b.Min.Y == b.Max.Y && math.Abs(float64(s.y)-b.Min.Y) < k.heightError/2 {
-			s.flags = isFlat
-			if flatLevel || l.flatAround(b, k.flatRadius+overlap) {
-				s.flags |= isFlatAround
-			}
+		s := &k.packed[c]
+		*s = k.measure(l, c)
+		if outline := k.packOutline(s, l.Edges(c)); outline != nil {
+			s.edges[0].node = NodeID(len(k.overflow))
+			k.overflow = append(k.overflow, outline...)
 		}
-		s.clearance = uint16(min(l.clearance(c, overlap)/k.clearanceUnit, math.MaxUint16))
-		k.packOutline(s, l.Edges(c))
 	}
 	return k
 }
 
-// packOutline gives a packed cell its outline, unless that has too many edges or is too far from its origin.
-func (k *locator) packOutline(s *packedCell, edges []Edge) {
+// overlapDepth is how far cells may overlap in plan and still count as side by side.
+func (l *Level) overlapDepth() float64 { return float64(weldTolerance * l.metre) }
+
+// measure returns a packed cell that lacks its outline.
+func (k *locator) measure(l *Level, c CellID) (s packedCell) {
+	b := l.CellBounds(c)
+	centre := b.Centre()
+	s.x, s.y, s.z = float32(centre.X), float32(centre.Y), float32(centre.Z)
+	if b.Min.Y == b.Max.Y && math.Abs(float64(s.y)-b.Min.Y) < k.heightError/2 {
+		s.flags = isFlat
+		if l.bounds.Min.Y == l.bounds.Max.Y || l.flatAround(b, k.flatRadius+l.overlapDepth()) {
+			s.flags |= isFlatAround
+		}
+	}
+	s.clearance = uint16(min(l.clearance(c, l.overlapDepth())/k.clearanceUnit, math.MaxUint16))
+	return s
+}
+
+// pack packs the cells that an edit has changed. A solid adds no ground, so what is known of a
+// source's surroundings holds for its pieces. Near a patch it is measured again.
+func (e *editor) pack() {
+	k := &e.locator
+	near := k.flatRadius + 2*e.overlapDepth()
+	for _, p := range e.changedPatches {
+		e.eachCell(p.box.Grown(near, math.Inf(1)), func(c CellID) bool {
+			if was, is := e.packedCell(c), k.measure(e.Level, c); was.flags != is.flags || was.clearance != is.clearance {
+				e.own(c)
+			}
+			return true
+		})
+	}
+	for c, owned := range e.owned {
+		if !owned {
+			continue
+		}
+		v := e.cells.at(uint32(c))
+		switch {
+		case v.closed != 0:
+			v.packed = packedCell{}
+			continue
+		case e.patchIn(v.bounds(e.Level).Grown(near, math.Inf(1))):
+			v.packed = k.measure(e.Level, c)
+		case int(c) < len(k.packed) && slices.Equal(v.edges, e.base.Edges(c)):
+			v.packed, v.more = k.packed[c], &cellExtras{e.base.packedOutline(c), v.more.arcs, v.more.keyed}
+			continue
+		default:
+			v.packed = k.packed[v.cell]
+			v.packed.count = 0
+		}
+		if outline := k.packOutline(&v.packed, v.edges); outline != nil {
+			v.more = &cellExtras{outline, v.more.arcs, v.more.keyed}
+		}
+	}
+}
+
+// packOutline gives a packed cell its outline, unless that has too many edges or is too far from its
+// origin. It returns the outline if that is packed but does not fit in the cell.
+func (k *locator) packOutline(s *packedCell, edges []Edge) []packedEdge {
 	if len(edges) > math.MaxUint8 {
-		return
+		return nil
 	}
 	outline := s.edges[:0]
 	for _, e := range edges {
 		x := math.Round((e.A.X - float64(s.x)) * k.perUnit)
 		z := math.Round((e.A.Z - float64(s.z)) * k.perUnit)
 		if max(math.Abs(x), math.Abs(z)) > maxCorner {
-			return
+			return nil
 		}
 		outline = append(outline, packedEdge{int16(x), int16(z), e.Node})
 	}
-	s.count = uint8(len(outline))
-	if len(outline) > len(s.edges) {
-		s.edges[0].node = NodeID(len(k.overflow))
-		k.overflow = append(k.overflow, outline...)
+	if s.count = uint8(len(outline)); len(outline) <= len(s.edges) {
+		return nil
 	}
+	return outline
 }
 
 // maxNeighbours bounds the cells looked at while packing one. Past it the full search decides.
@@ -69,8 +118,8 @@ const maxNeighbours = 512
 // flatAround reports whether all ground within side of a flat box, in plan, is at its height.
 func (l *Level) flatAround(b Box, side float64) bool {
 	seen := 0
-	return l.cellTree.Overlapping(b.Grown(side, math.Inf(1)), func(c int) bool {
-		other := &l.cellTree.Leaves()[c]
+	return l.eachCell(b.Grown(side, math.Inf(1)), func(c CellID) bool {
+		other := l.CellBounds(c)
 		seen++
 		return other.Min.Y == b.Min.Y && other.Max.Y == b.Min.Y && seen <= maxNeighbours
 	})
@@ -81,8 +130,7 @@ func (l *Level) flatAround(b Box, side float64) bool {
 func (l *Level) clearance(c CellID, overlap float64) float64 {
 	b := l.CellBounds(c)
 	clearance, seen := math.Inf(1), 0
-	l.cellTree.Overlapping(b.Grown(-overlap, math.Inf(1)), func(i int) bool {
-		other := CellID(i)
+	l.eachCell(b.Grown(-overlap, math.Inf(1)), func(other CellID) bool {
 		if seen++; seen > maxNeighbours {
 			clearance = 0
 		} else if other != c && l.cellsOverlap(c, other, overlap) {

@@ -2,4 +2,4 @@
 
 package graph
 
-func testShortOutlines([]packedCell, []pointTest) (all bool) { return false }
+func testShortOutlines([]pointTest) (all bool) { return false }

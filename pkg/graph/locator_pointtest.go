@@ -9,6 +9,7 @@ type pointTest struct {
 	result testResult
 	cell   CellID
 	node   NodeID // as result says
+	packed *packedCell
 }
 
 // A testResult is the answer to a pointTest.
@@ -27,13 +28,13 @@ const (
 const nearTie = 9
 
 // runTests answers the tests that are pending.
-func (k *locator) runTests(tests []pointTest) {
-	if testShortOutlines(k.packed, tests) {
+func (k *locator) runTests(l *Level, tests []pointTest) {
+	if testShortOutlines(tests) {
 		return
 	}
 	for i := range tests {
 		if p := &tests[i]; p.result == testPending {
-			p.run(k.outline(&k.packed[p.cell]))
+			p.run(l.packedOutline(p.cell))
 		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 )
 
 // A Raycast walks over the mesh along a straight line in plan, a cell at a time, until it reaches
-// its target or meets a wall or a blocked cell. It may graze corners and run along walls, and it may
-// start in a blocked cell. Cells that it only touches at a corner may be left out.
+// its target or meets a wall or a solid that its keys do not open. It may graze corners and run along
+// walls, and it may start in a closed cell. Cells that it only touches at a corner may be left out.
 //
 // It allocates nothing, and can be kept and taken up again later.
 type Raycast struct {
 	level   *Level
-	blocked *Blocked
+	keys    Keys
 	ray     ray
 	from    Vec
 	to      Vec
@@ -24,29 +24,29 @@ type Raycast struct {
 }
 
 // Ray runs a [Raycast] to its end.
-func (l *Level) Ray(from Spot, to Vec, b *Blocked) (end Spot, clear bool) {
+func (l *Level) Ray(from Spot, to Vec, keys Keys) (end Spot, clear bool) {
 	var r Raycast
-	for r.Start(l, from, to, b); r.Next(); {
+	for r.Start(l, from, to, keys); r.Next(); {
 	}
 	return r.End()
 }
 
 // Start begins a raycast towards a target, in from's cell. The target's height is ignored, so with
 // several storeys check that the end is on the right one.
-func (r *Raycast) Start(l *Level, from Spot, to Vec, b *Blocked) {
+func (r *Raycast) Start(l *Level, from Spot, to Vec, keys Keys) {
 	length := from.Pos.DistXZ(to)
 	if !(length > 0 && length < math.Inf(1)) {
 		// With no direction it stays where it is, which is clear only if that is the target.
 		*r = Raycast{level: l, from: from.Pos, length: length, at: passage{cell: from.Cell, far: math.Inf(1)}}
 		return
 	}
-	r.StartHeading(l, from, Vec{X: (to.X - from.Pos.X) / length, Z: (to.Z - from.Pos.Z) / length}, b)
+	r.StartHeading(l, from, Vec{X: (to.X - from.Pos.X) / length, Z: (to.Z - from.Pos.Z) / length}, keys)
 	r.to, r.length = to, length
 }
 
 // StartHeading begins a raycast that goes on until it is stopped. The heading has length 1 in plan.
-func (r *Raycast) StartHeading(l *Level, from Spot, heading Vec, b *Blocked) {
-	r.level, r.blocked, r.from, r.length, r.entered = l, b, from.Pos, math.Inf(1), 0
+func (r *Raycast) StartHeading(l *Level, from Spot, heading Vec, keys Keys) {
+	r.level, r.keys, r.from, r.length, r.entered = l, keys, from.Pos, math.Inf(1), 0
 	r.ray.start, r.ray.heading, r.ray.width = from.Pos.XZ(), heading.XZ(), float64(rayWidth*l.metre) // a whole ray would be copied through memory
 	if r.at = l.pass(&r.ray, from.Cell); r.at.far < 0 {
 		r.at.far = 0
@@ -83,13 +83,16 @@ func (r *Raycast) Next() bool {
 	}
 	var next passage
 	if exit := r.at.exit; exit != nil {
-		if exit.Across == NoCell || r.blocked.Has(exit.Across) {
-			return false
+		across := exit.Across
+		if across == NoCell {
+			if across = r.level.through(r.at.cell, exit, r.keys); across == NoCell {
+				return false
+			}
 		}
-		next = r.level.pass(&r.ray, exit.Across)
+		next = r.level.pass(&r.ray, across)
 	}
 	if !(next.far > r.at.far) {
-		if next = r.level.roundCorner(&r.ray, r.at, r.entered, r.blocked); next.cell == NoCell {
+		if next = r.level.roundCorner(&r.ray, r.at, r.entered, r.keys); next.cell == NoCell {
 			return false
 		}
 	}
@@ -199,14 +202,14 @@ const maxFan = 1024
 
 // roundCorner finds a cell that takes the ray further than at does. It spreads over the open edges
 // that the ray touches beyond entered, so it goes round a corner on whichever side is free.
-func (l *Level) roundCorner(r *ray, at passage, entered float64, b *Blocked) passage {
+func (l *Level) roundCorner(r *ray, at passage, entered float64, keys Keys) passage {
 	var room [32]CellID
 	fan := append(room[:0], at.cell)
 	for next := 0; next < len(fan) && len(fan) < maxFan; next++ {
 		edges := l.Edges(fan[next])
 		width := l.widthAt(r, edges)
 		for i, e := range edges {
-			if e.Across == NoCell || b.Has(e.Across) || slices.Contains(fan, e.Across) {
+			if e.Across = l.through(fan[next], &edges[i], keys); e.Across == NoCell || slices.Contains(fan, e.Across) {
 				continue
 			}
 			if along, touches := r.touch(edges, i, width); !touches || along < entered-width-width {
@@ -219,4 +222,15 @@ func (l *Level) roundCorner(r *ray, at passage, entered float64, b *Blocked) pas
 		}
 	}
 	return passage{cell: NoCell}
+}
+
+// through returns the cell across one of c's edges if it is open or the keys open it, and otherwise NoCell.
+func (l *Level) through(c CellID, e *Edge, keys Keys) CellID {
+	if e.Across != NoCell || keys == 0 {
+		return e.Across
+	}
+	if beyond := l.Beyond(c, e); beyond != NoCell && keys.open(l.Closed(beyond)) {
+		return beyond
+	}
+	return NoCell
 }

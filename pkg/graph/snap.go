@@ -1,7 +1,9 @@
 package graph
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
@@ -13,12 +15,16 @@ const overheadWeight = 3
 // Snap returns the nearest point of the mesh that is within reach of p.
 //
 // Each cell's candidate is its nearest point in plan, on its ground. The nearest candidate wins, where
-// ground above p counts as three times as far as it is, and a tie goes to the lowest cell.
-func (l *Level) Snap(p Vec, r Reach) (Spot, bool) {
+// ground above p counts as three times as far as it is, and a tie goes to the first cell.
+// If that is inside a solid, the result is the nearest open ground round the solid.
+func (l *Level) Snap(p Vec, r Reach) (Spot, bool) { return l.SnapWith(p, r, 0) }
+
+// SnapWith is [Level.Snap] for someone who may be on the closed ground that some keys open.
+func (l *Level) SnapWith(p Vec, r Reach, keys Keys) (Spot, bool) {
 	if c, _ := l.locator.find(l, p, r, NoCell); c != NoCell {
 		return Spot{p.XZ().At(l.Height(c, p.X, p.Z)), c}, true
 	}
-	return l.search(p, r)
+	return l.search(p, r, keys)
 }
 
 // Locate returns the cell that [Level.Snap] gives for p and that spot's [Level.NearestNode],
@@ -31,7 +37,7 @@ func (l *Level) Locate(p Vec, r Reach, hint CellID) (CellID, NodeID) {
 		}
 		return c, n
 	}
-	s, ok := l.search(p, r)
+	s, ok := l.search(p, r, 0)
 	if !ok {
 		return NoCell, NoNode
 	}
@@ -58,9 +64,9 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 		indexes [locateBatch]uint16
 		next    [locateBatch]CellID
 	)
-	k.prefetch(cells)
+	k.prefetch(l, cells)
 	k.prepare(l, tests[:len(points)], points, r, cells)
-	k.runTests(tests[:len(points)])
+	k.runTests(l, tests[:len(points)])
 	moved := indexes[:0] // the points that have left their cells
 	for i := range points {
 		if nodes[i] = tests[i].node; tests[i].result == testOutside {
@@ -72,34 +78,74 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 	for j, i := range moved {
 		next[j] = l.across(cells[i], nodes[i])
 	}
-	k.prefetch(next[:len(moved)])
+	k.prefetch(l, next[:len(moved)])
 	for j, i := range moved {
 		cells[i], nodes[i] = l.Locate(points[i], r, next[j])
 	}
 }
 
 // search is Snap without the short cut: it weighs the candidate point of every cell in reach.
-func (l *Level) search(p Vec, r Reach) (Spot, bool) {
+func (l *Level) search(p Vec, r Reach, keys Keys) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
 	if outOfRange(p) {
 		return best, false
 	}
-	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
-	l.cellTree.Overlapping(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(c int) bool {
-		b := &l.cellTree.Leaves()[c]
-		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
-		if (geom.Vec2{X: gapX, Z: gapZ}).LenSquared() > bestScore {
-			return true
-		}
-		s := l.ClosestIn(CellID(c), p)
+	weigh := func(c CellID) bool {
+		s := l.ClosestIn(c, p)
 		side, rise := s.Pos.DistXZ(p), s.Pos.Y-p.Y
 		up := max(float64(overheadWeight*rise), -rise)
-		if score := float64(side*side) + float64(up*up); score < bestScore && side <= r.Side && math.Abs(rise) <= r.Vertical {
+		score := float64(side*side) + float64(up*up)
+		if side <= r.Side && math.Abs(rise) <= r.Vertical && (score < bestScore || score == bestScore && l.winsTie(c, best.Cell)) {
 			best, bestScore = s, score
 		}
 		return true
+	}
+	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
+	l.eachSource(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(s source) bool {
+		b := s.bounds(l)
+		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
+		return geom.Vec2{X: gapX, Z: gapZ}.LenSquared() > bestScore || l.eachPiece(s, weigh)
 	})
+	if best.Cell != NoCell && !keys.open(l.Closed(best.Cell)) {
+		best = l.stepOut(p, best.Cell, r.Side, keys)
+	}
 	return best, best.Cell != NoCell
+}
+
+func (l *Level) winsTie(c, other CellID) bool {
+	return other == NoCell || cmp.Or(cmp.Compare(l.Closed(c), l.Closed(other)), l.CompareCells(c, other)) < 0
+}
+
+// maxStepOut is the most closed cells that are looked through for a way out of a solid.
+const maxStepOut = 1024
+
+// stepOut returns the nearest spot in plan that is open to the keys and can be reached from p, in a
+// closed cell, over closed ground. So it is never on another storey, nor behind a wall. Its Cell is
+// NoCell if there is none within side.
+func (l *Level) stepOut(p Vec, from CellID, side float64, keys Keys) Spot {
+	best := Spot{Cell: NoCell}
+	var room [32]CellID
+	inside := append(room[:0], from)
+	for next := 0; next < len(inside); next++ {
+		edges := l.Edges(inside[next])
+		for i := range edges {
+			c := l.Beyond(inside[next], &edges[i])
+			if c == NoCell || slices.Contains(inside, c) {
+				continue
+			}
+			s := l.ClosestIn(c, p)
+			switch d := s.Pos.DistXZ(p); {
+			case d > side:
+			case !keys.open(l.Closed(c)):
+				if len(inside) < maxStepOut {
+					inside = append(inside, c)
+				}
+			case d < side || l.winsTie(c, best.Cell):
+				best, side = s, d
+			}
+		}
+	}
+	return best
 }
 
 // ClosestIn returns the point of a cell that is nearest to p in plan, on the cell's ground.
@@ -122,14 +168,14 @@ func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 }
 
 // NearestNode returns the node of the edge of s's cell whose midpoint is nearest to s in plan.
-// A tie goes to the lowest ID.
+// A tie goes to the first, as [Level.CompareNodes] has them.
 func (l *Level) NearestNode(s Spot) NodeID {
 	edges := l.Edges(s.Cell)
 	best, bestDist := edges[0].Node, math.Inf(1)
 	for i, e := range edges {
 		mid := e.A.Lerp(edgeEnd(edges, i), 0.5)
 		d := mid.XZ().Sub(s.Pos.XZ()).LenSquared()
-		if d < bestDist || (d == bestDist && e.Node < best) {
+		if d < bestDist || (d == bestDist && l.CompareNodes(e.Node, best) < 0) {
 			best, bestDist = e.Node, d
 		}
 	}

@@ -97,9 +97,9 @@ func findGaps(cfg *Config, cells []Cell, edges []Edge, widest float64, wanted fu
 	var boxes []geom.Box
 	for i := range edges {
 		s := &edges[i]
-		s.intervals(JoinTolerance*cfg.Metre, func(p portal) {
-			if p.id == wall {
-				w := Edge{a: s.at(p.from), b: s.at(p.to), cell: s.cell}
+		s.Intervals(JoinTolerance*cfg.Metre, func(p Portal) {
+			if p.ID == Wall {
+				w := Edge{a: s.at(p.From), b: s.at(p.To), cell: s.cell}
 				walls, boxes = append(walls, w), append(boxes, geom.BoxOf(w.a, w.b))
 			}
 		})

@@ -8,7 +8,9 @@
 //	Join    cells     → edges, with the portals between them
 //	Number  edges     → a Layout of cells and nodes along a Hilbert curve
 //
-// It knows nothing of a finished level, and the same input always gives the same bits.
+// Carve divides one finished cell along the outlines of obstacles, for graph.Level.Apply.
+//
+// The package knows nothing of a finished level, and the same input always gives the same bits.
 package build
 
 import (

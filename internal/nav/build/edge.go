@@ -12,14 +12,23 @@ type Edge struct {
 	a, b    geom.Vec
 	cell    int32
 	trimmed bool // as its polygon is
-	portals []portal
+	portals []Portal
 }
 
-// A portal is an interval of an edge, as shares of its length. The two edges that it joins each hold one
-// with the same id.
-type portal struct {
-	from, to float64
-	id       int32
+// A Portal is an interval of an edge, as shares of its length. The two edges that it joins each hold one
+// with the same ID.
+type Portal struct {
+	From, To float64
+	ID       int32
+}
+
+// NewEdge returns an edge of a cell, with no portals.
+func NewEdge(a, b geom.Vec, cell int32) Edge { return Edge{a: a, b: b, cell: cell} }
+
+// HasWall reports whether any of the edge is joined to nothing, as Intervals judges.
+func (e *Edge) HasWall(shortest float64) (found bool) {
+	e.Intervals(shortest, func(p Portal) { found = found || p.ID == Wall })
+	return found
 }
 
 // share returns how far along the edge p is in plan: 0 at its start and 1 at its end.
@@ -43,39 +52,46 @@ func (e *Edge) free(from, to float64) (bestFrom, bestTo float64) {
 		}
 	}
 	for _, taken := range e.portals {
-		try(min(to, taken.from))
-		from = max(from, taken.to)
+		try(min(to, taken.From))
+		from = max(from, taken.To)
 	}
 	try(to)
 	return bestFrom, bestTo
 }
 
-// addPortal keeps the portals in order along the edge.
-func (e *Edge) addPortal(p portal) {
-	i, _ := slices.BinarySearchFunc(e.portals, p, func(a, b portal) int { return cmp.Compare(a.from, b.from) })
+// AddPortal keeps the portals in order along the edge.
+func (e *Edge) AddPortal(p Portal) {
+	i, _ := slices.BinarySearchFunc(e.portals, p, func(a, b Portal) int { return cmp.Compare(a.From, b.From) })
 	e.portals = slices.Insert(e.portals, i, p)
 }
 
-// wall is the id of an interval that is joined to nothing.
-const wall = -1
+// WithPortal returns a copy of the edge that has one more portal.
+func (e Edge) WithPortal(p Portal) Edge {
+	e.portals = slices.Clone(e.portals)
+	e.AddPortal(p)
+	return e
+}
 
-// intervals visits the portals of an edge and the walls between them, from end to end.
-// A portal is extended over a wall that would be shorter than shortest.
-func (e *Edge) intervals(shortest float64, visit func(portal)) {
+// Wall is the id of an interval that is joined to nothing.
+const Wall = -1
+
+// Intervals visits the portals of an edge and the walls between them, from end to end.
+// A Portal is extended over a wall that would be shorter than shortest.
+func (e *Edge) Intervals(shortest float64, visit func(Portal)) {
 	gap := shortest / e.length()
 	at := 0.0
 	for i, p := range e.portals {
-		if p.from-at > gap {
-			visit(portal{at, p.from, wall})
-			at = p.from
+		if p.From-at > gap {
+			visit(Portal{at, p.From, Wall})
+			at = p.From
 		}
-		if i == len(e.portals)-1 && 1-p.to <= gap {
-			p.to = 1
+		if i == len(e.portals)-1 && 1-p.To <= gap {
+			p.To = 1
 		}
-		visit(portal{at, p.to, p.id})
-		at = p.to
+		visit(Portal{at, p.To, p.ID})
+		at = p.To
 	}
 	if at < 1 {
-		visit(portal{at, 1, wall})
+		visit(Portal{at, 1, Wall})
 	}
 }

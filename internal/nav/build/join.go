@@ -41,7 +41,10 @@ func Join(cfg *Config, polygons []Polygon, cells []Cell) ([]Edge, error) {
 	}
 	overlaps, err := findOverlaps(cfg, loose)
 	for _, v := range overlaps {
-		if joinOverlap(cfg, v, portals) {
+		if onS, onT, ok := stillFree(cfg, v); ok {
+			onS.ID, onT.ID = portals, portals
+			v.s.AddPortal(onS)
+			v.t.AddPortal(onT)
 			portals++
 		}
 	}
@@ -59,7 +62,7 @@ func joinTwins(edges []Edge, id int32) int32 {
 		}
 		if twin := waiting[[2]geom.Vec{s.b, s.a}]; twin != nil && twin.cell != s.cell {
 			delete(waiting, [2]geom.Vec{s.b, s.a})
-			s.portals = []portal{{0, 1, id}}
+			s.portals = []Portal{{0, 1, id}}
 			twin.portals = s.portals
 			id++
 		} else {
@@ -147,16 +150,24 @@ func overlapOf(cfg *Config, s, t *Edge) (overlap, bool) {
 	return v, true
 }
 
-// joinOverlap joins as much of an overlap as is still free on both its edges, if that is more than a point.
-func joinOverlap(cfg *Config, v overlap, id int32) bool {
+// stillFree returns as much of an overlap as is still free on both its edges, if that is more than a point.
+func stillFree(cfg *Config, v overlap) (onS, onT Portal, ok bool) {
 	s, t := v.s, v.t
 	from, to := s.free(v.from, v.to)
 	tFrom, tTo := t.free(max(0, t.share(s.at(to))), min(1, t.share(s.at(from))))
 	from, to = max(from, s.share(t.at(tTo))), min(to, s.share(t.at(tFrom)))
-	if tFrom >= tTo || (to-from)*s.length() <= min(JoinTolerance*cfg.Metre, t.length()/2) {
-		return false
+	ok = tFrom < tTo && (to-from)*s.length() > min(JoinTolerance*cfg.Metre, t.length()/2)
+	return Portal{From: from, To: to}, Portal{From: tFrom, To: tTo}, ok
+}
+
+// Abut returns the free intervals along which two edges could join, and a measure of the step between them.
+func Abut(cfg *Config, s, t *Edge) (onS, onT Portal, step float64, ok bool) {
+	v, ok := overlapOf(cfg, s, t)
+	if !ok {
+		return onS, onT, 0, false
 	}
-	s.addPortal(portal{from, to, id})
-	t.addPortal(portal{tFrom, tTo, id})
-	return true
+	if onS, onT, ok = stillFree(cfg, v); v.s != s {
+		onS, onT = onT, onS
+	}
+	return onS, onT, v.step, ok
 }

@@ -33,18 +33,18 @@ func Number(cfg *Config, polygons []Polygon, cells []Cell, edges []Edge) Layout 
 		polygon := cells[id].polygon
 		for i := firstEdge[id]; i < firstEdge[id+1]; i++ {
 			e := &edges[i]
-			e.intervals(JoinTolerance*cfg.Metre, func(p portal) {
-				node, met := portalNode[p.id]
+			e.Intervals(JoinTolerance*cfg.Metre, func(p Portal) {
+				node, met := portalNode[p.ID]
 				if met {
-					delete(portalNode, p.id)
+					delete(portalNode, p.ID)
 				} else {
 					node = uint32(len(mids))
-					mids = append(mids, e.at((p.from+p.to)/2))
-					if p.id != wall {
-						portalNode[p.id] = node
+					mids = append(mids, e.at((p.From+p.To)/2))
+					if p.ID != Wall {
+						portalNode[p.ID] = node
 					}
 				}
-				a := e.at(p.from)
+				a := e.at(p.From)
 				a.Y = polygons[polygon].Surface.Height(a.X, a.Z)
 				layout.Corners = append(layout.Corners, Corner{a, node})
 			})
