@@ -203,7 +203,7 @@ func newFloor(w *config.Config, sources []source) *floor {
 	var buffer []byte
 	for i, x := range wants {
 		if i == 0 || x.emit != wants[i-1].emit || x.anchor != wants[i-1].anchor {
-			buffer = propagator.AppendMap(buffer[:0], &x.emit.Emission, x.anchor, nil)
+			buffer = propagator.AppendMap(buffer[:0], &x.emit.Emission, x.anchor)
 			weights = slices.Clone(buffer)
 		}
 		key := layerKey{x.emit.Kind, x.faction}

@@ -39,6 +39,19 @@ func (e *Emission) Anchor(p Pose) (a Pose, ok bool) {
 	return a, true
 }
 
+// Extent returns the circle in plan that holds all the ground on which the map at an anchor depends,
+// unless it takes a link that costs less than its length.
+func (e *Emission) Extent(l *graph.Level, anchor Pose) (centre graph.Vec, radius float64) {
+	radius = e.Range + float64(0.1*l.Metre()) + float64(0.02*l.Spacing()) // a walk is wider than a line
+	if e.Exact || anchor.Node == graph.NoNode {
+		return anchor.Vec(), radius + float64(2*e.Reach.Side)
+	}
+	return l.NodePos(anchor.Node), radius
+}
+
+// TakesLinks reports whether its influence can pass along links.
+func (e *Emission) TakesLinks() bool { return e.Links != 0 && e.Spread != Sight && e.Spread != Radial }
+
 // AffectedBy reports whether shutting gate might change the map at anchor. When it
 // is false, the map is the same with the gate open or shut.
 func (e *Emission) AffectedBy(l *graph.Level, anchor Pose, gate graph.Box) bool {

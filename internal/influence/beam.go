@@ -92,17 +92,17 @@ func (w *Walker) castAround(cell graph.CellID) {
 		a, b := e.A.XZ().Sub(origin), edges[after(edges, i)].A.XZ().Sub(origin)
 		span, facing := b.Sub(a), a.Cross(b)
 		touches := facing*facing <= w.tolerance*w.tolerance*span.Dot(span) && within(a, b, w.tolerance)
-		switch {
+		switch across := w.across(cell, e); {
 		case !touches && r.shadow.Cross(a) < 0 && r.shadow.Cross(b) < 0:
-		case !w.open(e.Across):
+		case across == graph.NoCell:
 			w.queueCorner(cell, edges, i, false, a)
 			w.queueCorner(cell, edges, i, true, b)
 		case touches:
 			if w.leadsIntoShadow(a, b) {
-				w.queueBeam(e.Across, fullCircle)
+				w.queueBeam(across, fullCircle)
 			}
 		case facing > 0 && within(a, b, w.limit-r.distance):
-			w.startBeam(e.Across, a, b)
+			w.startBeam(across, a, b)
 		}
 	}
 }
@@ -181,7 +181,8 @@ func (w *Walker) castBeam(cell graph.CellID, rays sector) {
 		} else if w.dominated(a.Vec2, b.Vec2, node.XZ(), known) {
 			continue
 		}
-		if !w.open(e.Across) {
+		across := w.across(cell, e)
+		if across == graph.NoCell {
 			if a.turn >= lo-angleSlack && a.turn <= hi+angleSlack {
 				w.queueCorner(cell, edges, i, false, a.Vec2)
 			}
@@ -202,7 +203,7 @@ func (w *Walker) castBeam(cell graph.CellID, rays sector) {
 			last += w.seamAngle(b.perUnit)
 		}
 		if first, last = max(first, lo), min(last, hi); first < last {
-			w.queueBeam(e.Across, sectorAbout(middle, first, last))
+			w.queueBeam(across, sectorAbout(middle, first, last))
 		}
 	}
 }

@@ -19,7 +19,7 @@ const (
 // ground behind it there. The wall is edge i of the cell, and atEnd says which
 // of its ends is meant. toward runs from the current root to that end.
 func (w *Walker) queueCorner(cell graph.CellID, edges []graph.Edge, i int, atEnd bool, toward geom.Vec2) {
-	if edges[i].Across == graph.NoCell && w.cornerKinds[endID(edges[i].Node, atEnd)] == convex {
+	if edges[i].Across == graph.NoCell && w.filter.Keys == 0 && w.cornerKinds[endID(edges[i].Node, atEnd)] == convex {
 		return
 	}
 	w.queueIfHiding(cell, edges, i, atEnd, toward)
@@ -31,7 +31,7 @@ func (w *Walker) queueIfHiding(cell graph.CellID, edges []graph.Edge, i int, atE
 	if away := toward.Dot(toward); w.straight || away > left*left || away <= w.tolerance*w.tolerance {
 		return
 	}
-	if edges[i].Across == graph.NoCell && w.classify(cell, edges, i, atEnd) == convex {
+	if edges[i].Across == graph.NoCell && w.filter.Keys == 0 && w.classify(cell, edges, i, atEnd) == convex {
 		return
 	}
 	next, ok := w.nextWall(cell, i, atEnd, w.restricted)
@@ -72,8 +72,8 @@ func hidesGround(along, toward geom.Vec2, atEnd bool) bool {
 	return fall > 1e-9*ahead
 }
 
-// classify returns the kind of one end of one of the level's own walls. Gates and
-// excluded areas only take ground away, so they never make a corner reflex.
+// classify returns the kind of one end of a wall, for a walk without keys.
+// Excluded areas only take ground away, so they never make a corner reflex.
 func (w *Walker) classify(cell graph.CellID, edges []graph.Edge, i int, atEnd bool) cornerKind {
 	known := &w.cornerKinds[endID(edges[i].Node, atEnd)]
 	if *known != unknown {
@@ -83,7 +83,7 @@ func (w *Walker) classify(cell graph.CellID, edges []graph.Edge, i int, atEnd bo
 	if !atEnd {
 		from, to = to, from
 	}
-	*known = convex
+	*known, w.classified = convex, append(w.classified, endID(edges[i].Node, atEnd))
 	if next, ok := w.nextWall(cell, i, atEnd, false); ok && hidesGround(next.along, to.Sub(from), atEnd) {
 		*known = reflex
 	}
@@ -101,7 +101,7 @@ type wall struct {
 const maxFan = 1024
 
 // nextWall goes round one end of a wall, through the cells that meet there, to
-// the next wall. If restricted, a cell that the walk may not enter is one too.
+// the next wall. If restricted, the walk's keys and excluded areas say what a wall is.
 // It reports false if that wall is in the same cell, which is convex and so
 // hides nothing.
 func (w *Walker) nextWall(cell graph.CellID, i int, atEnd, restricted bool) (wall, bool) {
@@ -113,14 +113,18 @@ func (w *Walker) nextWall(cell graph.CellID, i int, atEnd, restricted bool) (wal
 			i = before(edges, i)
 		}
 		e := &edges[i]
-		if e.Across == graph.NoCell || restricted && !w.allowed(e.Across) {
+		across := e.Across
+		if restricted {
+			across = w.acrossRestricted(cell, e)
+		}
+		if across == graph.NoCell {
 			corner, other := e.A, edges[after(edges, i)].A
 			if !atEnd {
 				corner, other = other, corner
 			}
 			return wall{graph.Spot{Pos: corner, Cell: cell}, other.XZ().Sub(corner.XZ()), e.Node}, passed > 0
 		}
-		cell, edges = e.Across, w.level.Edges(e.Across)
+		cell, edges = across, w.level.Edges(across)
 		for i = 0; i < len(edges)-1 && edges[i].Node != e.Node; {
 			i++
 		}

@@ -197,7 +197,7 @@ func BenchmarkAppendMap(b *testing.B) {
 			var m influence.Map
 			maps, bytes := 0, 0
 			fastest(b, len(anchors), 10, func(i int) {
-				m = p.AppendMap(m[:0], &c.e, anchors[i], nil)
+				m = p.AppendMap(m[:0], &c.e, anchors[i])
 				maps, bytes = maps+1, bytes+len(m)
 			})
 			b.ReportMetric(float64(bytes)/float64(maps), "B/map")
@@ -215,7 +215,7 @@ func BenchmarkAddTo(b *testing.B) {
 	var maps []influence.Map
 	p := influence.NewPropagator(l)
 	for _, anchor := range crowdAnchors(l, 17_000) {
-		maps = append(maps, p.AppendMap(nil, &threat, anchor, nil))
+		maps = append(maps, p.AppendMap(nil, &threat, anchor))
 	}
 	dirty := make([]bool, l.NumNodes()>>influence.ChunkShift+1)
 	sums := make([]int64, len(dirty)<<influence.ChunkShift)

@@ -19,7 +19,7 @@ import (
 
 // Version names the results of the kernels. It rises whenever some map would
 // come out differently, since maps of two versions must never meet in a layer.
-const Version = 2
+const Version = 3
 
 // The fixed-point scales. A layer's value is its sum of weight times strength,
 // over WeightOne * StrengthOne.

@@ -126,7 +126,7 @@ func FuzzEmission(f *testing.F) {
 			t.Fatal("the bytes are not canonical")
 		}
 		anchor := Pose{Pos: [3]int64{x, 0, 1000}, Node: graph.NodeID(node), Facing: uint16(x)}
-		if err := Map(p.AppendMap(nil, &e, anchor, nil)).Check(l.NumNodes()); err != nil {
+		if err := Map(p.AppendMap(nil, &e, anchor)).Check(l.NumNodes()); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -12,16 +12,15 @@ import (
 // every corner of the level and every link, with a ray between each pair.
 type geodesic struct {
 	level     *graph.Level
-	shut      *graph.Blocked
 	stops     []graph.Spot
 	distances []float64
 }
 
 func newGeodesic(l *graph.Level, from graph.Spot, limit float64, g Filter) *geodesic {
-	o := &geodesic{level: l, shut: g.Shut, stops: append([]graph.Spot{from}, corners(l, g.Shut)...)}
+	o := &geodesic{level: l, stops: append([]graph.Spot{from}, corners(l)...)}
 	costs := map[int]float64{} // of the link from stop i to stop i+1
 	for _, arc := range l.Arcs() {
-		if g.Links.Has(arc.Kind) && !g.Shut.Has(arc.From.Cell) && !g.Shut.Has(arc.To.Cell) {
+		if g.Links.Has(arc.Kind) {
 			costs[len(o.stops)] = arc.Cost
 			o.stops = append(o.stops, arc.From, arc.To)
 		}
@@ -52,17 +51,17 @@ func newGeodesic(l *graph.Level, from graph.Spot, limit float64, g Filter) *geod
 }
 
 // corners returns the ends of all walls, but for those that a wall runs straight through.
-func corners(l *graph.Level, shut *graph.Blocked) []graph.Spot {
+func corners(l *graph.Level) []graph.Spot {
 	type end struct {
 		spot  graph.Spot
 		along geom.Vec2
 	}
 	var order [][3]int64
 	meeting := map[[3]int64][]end{}
-	for c := range graph.CellID(l.NumCells()) {
+	for c := range l.Cells() {
 		edges := l.Edges(c)
 		for i, e := range edges {
-			if shut.Has(c) || e.Across != graph.NoCell && !shut.Has(e.Across) {
+			if e.Across != graph.NoCell {
 				continue
 			}
 			b := edges[after(edges, i)].A
@@ -90,7 +89,7 @@ func corners(l *graph.Level, shut *graph.Blocked) []graph.Spot {
 // sees reports whether a straight walk from a arrives in b's cell. The second
 // ray tells that from arriving on another storey, or across a pinch.
 func (o *geodesic) sees(a, b graph.Spot) bool {
-	end, clear := o.level.Ray(a, b.Pos, o.shut)
+	end, clear := o.level.Ray(a, b.Pos, 0)
 	if !clear {
 		return false
 	}
@@ -99,7 +98,7 @@ func (o *geodesic) sees(a, b graph.Spot) bool {
 	for _, e := range edges {
 		centre = centre.Add(e.A.Scale(1 / float64(len(edges))))
 	}
-	end, clear = o.level.Ray(end, centre, o.shut)
+	end, clear = o.level.Ray(end, centre, 0)
 	return clear && end.Cell == b.Cell
 }
 
@@ -116,7 +115,7 @@ func (o *geodesic) to(spot graph.Spot, limit float64) float64 {
 
 func (o *geodesic) toNode(n graph.NodeID, limit float64) float64 {
 	for _, c := range o.level.NodeCells(n) {
-		if c != graph.NoCell && !o.shut.Has(c) {
+		if c != graph.NoCell {
 			return o.to(graph.Spot{Pos: o.level.NodePos(n), Cell: c}, limit)
 		}
 	}

@@ -13,6 +13,7 @@ type Propagator struct {
 	level  *graph.Level
 	border exclusionBorder
 	nodes  []graph.NodeID
+	seen   Reached
 }
 
 // NewPropagator returns a Propagator for a level.
@@ -20,15 +21,21 @@ func NewPropagator(l *graph.Level) *Propagator {
 	return &Propagator{Walker: NewWalker(l), level: l, border: exclusionBorder{level: l}}
 }
 
+// SetLevel moves the Propagator to another level, such as a changed version of its own.
+func (p *Propagator) SetLevel(l *graph.Level) {
+	p.level, p.border.level = l, l
+	p.Walker.SetLevel(l)
+}
+
 // AppendMap appends the Map of an emission, which must have passed Check, at an
-// anchor that its Anchor method gave. shut may be nil. The result depends on
+// anchor that its Anchor method gave. The result depends on
 // nothing but the level and the arguments.
-func (p *Propagator) AppendMap(dst []byte, e *Emission, anchor Pose, shut *graph.Blocked) []byte {
+func (p *Propagator) AppendMap(dst []byte, e *Emission, anchor Pose) []byte {
 	from, ok := p.origin(e, anchor)
 	if !ok {
 		return dst
 	}
-	return appendMap(dst, p.spread(e, from, anchor, shut), e)
+	return appendMap(dst, p.spread(e, from, anchor), e)
 }
 
 // origin returns the point that a map spreads from. Its Cell is NoCell for a
@@ -37,7 +44,7 @@ func (p *Propagator) origin(e *Emission, anchor Pose) (graph.Spot, bool) {
 	switch {
 	case e.Spread == Radial && (e.Exact || anchor.Node == graph.NoNode):
 		return graph.Spot{Pos: anchor.Vec(), Cell: graph.NoCell}, true
-	case int64(anchor.Node) >= int64(p.level.NumNodes()):
+	case int64(anchor.Node) >= int64(p.level.NumNodes()) || !p.level.NodeOpen(anchor.Node):
 		return graph.Spot{}, false
 	case e.Exact:
 		return p.level.Snap(anchor.Vec(), e.Reach)
@@ -46,27 +53,50 @@ func (p *Propagator) origin(e *Emission, anchor Pose) (graph.Spot, bool) {
 }
 
 // spread returns the nodes in range and their distances.
-func (p *Propagator) spread(e *Emission, from graph.Spot, anchor Pose, shut *graph.Blocked) *Reached {
+func (p *Propagator) spread(e *Emission, from graph.Spot, anchor Pose) *Reached {
 	w := p.Walker
-	w.begin(Filter{Shut: shut, Links: e.Links, Exclude: e.Exclude}, e.Range)
-	// Without geometry, what is seen is what a walk reaches without turning.
+	filter := Filter{Links: e.Links, Exclude: e.Exclude}
 	hasRays := p.level.HasGeometry() && e.Spread != Walk
-	if e.Spread != Radial && (e.Spread != Sight || !hasRays) {
+	// Without geometry, what is seen is what a walk reaches without turning, but for solids.
+	p.seen.Nodes = p.seen.Nodes[:0]
+	pastSolids := !hasRays && e.Spread != Walk && e.Spread != Radial && p.level.AnySolidNear(from.Pos, e.Range)
+	if pastSolids {
+		p.lookPastSolids(e, from, filter)
+	}
+	w.begin(filter, e.Range)
+	if e.Spread != Radial && (e.Spread != Sight || !hasRays && !pastSolids) {
 		w.straight = e.Spread == Sight
 		w.run(from)
+	}
+	for i, n := range p.seen.Nodes {
+		w.found.set(n, min(w.found.distance[n], p.seen.Distances[i]))
 	}
 	var cone Cone
 	if e.Cone != 0 {
 		cone = NewCone(from.Pos, anchor.Degrees(), e.Cone)
 	}
 	if (e.Spread == Radial || hasRays) && !p.startsExcluded(anchor, from, e) {
-		p.spreadStraight(e, from, &cone, shut)
+		p.spreadStraight(e, from, &cone)
 	}
 	w.found.drain(&w.reached)
 	if e.Cone != 0 {
 		w.reached.keep(func(n graph.NodeID) bool { return cone.Contains(p.level.NodePos(n)) })
 	}
 	return &w.reached
+}
+
+// lookPastSolids sets p.seen to the nodes that straight beams reach over open and closed ground
+// alike, less those that a solid hides.
+func (p *Propagator) lookPastSolids(e *Emission, from graph.Spot, filter Filter) {
+	w := p.Walker
+	filter.Keys = graph.MasterKey
+	w.begin(filter, e.Range)
+	w.straight = true
+	w.run(from)
+	w.found.drain(&p.seen)
+	p.seen.keep(func(n graph.NodeID) bool {
+		return p.level.NodeOpen(n) && unobstructed(p.level, from.Pos, e.Eye, p.level.NodePos(n))
+	})
 }
 
 // startsExcluded reports whether the source itself is in an area that its
@@ -84,7 +114,7 @@ func (p *Propagator) startsExcluded(anchor Pose, from graph.Spot, e *Emission) b
 
 // spreadStraight gives its straight distance to each node in range and in the
 // cone that a radial emission reaches or any other sees.
-func (p *Propagator) spreadStraight(e *Emission, from graph.Spot, cone *Cone, shut *graph.Blocked) {
+func (p *Propagator) spreadStraight(e *Emission, from graph.Spot, cone *Cone) {
 	p.border.find(&p.Walker.excluded, from.Pos, e.Range)
 	p.nodes = p.level.AppendNodesWithin(p.nodes[:0], from.Pos, e.Range)
 	for _, n := range p.nodes {
@@ -96,7 +126,7 @@ func (p *Propagator) spreadStraight(e *Emission, from graph.Spot, cone *Cone, sh
 		if distance == p.Walker.found.distance[n] {
 			continue // a walk got here in a straight line, so a ray could add nothing
 		}
-		if e.Spread == Radial || Sees(p.level, from, e.Eye, to, shut) {
+		if e.Spread == Radial || Sees(p.level, from, e.Eye, to) {
 			p.Walker.found.set(n, distance)
 		}
 	}

@@ -30,9 +30,10 @@ func emit(t *testing.T, l *graph.Level, e Emission, v graph.Vec, facing float64,
 	if err := e.Check(l); err != nil {
 		t.Fatal(err)
 	}
+	l = testlevel.WithBoxes(t, l, gates...)
 	f := field{t: t, level: l}
 	if anchor, ok := e.Anchor(poseAt(l, v, facing)); ok {
-		f.Map = NewPropagator(l).AppendMap(nil, &e, anchor, l.Block(gates))
+		f.Map = NewPropagator(l).AppendMap(nil, &e, anchor)
 	}
 	if err := f.Check(l.NumNodes()); err != nil {
 		t.Fatal(err)
@@ -219,7 +220,7 @@ func TestSightWithoutGeometry(t *testing.T) {
 		from := testlevel.Snap(t, l, poseAt(l, source, 0).Vec().X, 0, poseAt(l, source, 0).Vec().Z)
 		walked := NewWalker(l).Walk(from, 100, Filter{})
 		for n := range graph.NodeID(l.NumNodes()) {
-			lit, seen := f.At(n) > 0, Sees(l, from, 0, l.NodePos(n), nil)
+			lit, seen := f.At(n) > 0, Sees(l, from, 0, l.NodePos(n))
 			if grazes := walked.to(n)-from.Pos.Dist(l.NodePos(n)) < 0.01; seen && !lit || lit && !grazes {
 				t.Fatalf("seed %d: from %v, %v is lit: %v, seen: %v", seed, from, l.NodePos(n), lit, seen)
 			}
@@ -251,47 +252,51 @@ func randomEmission(l *graph.Level, rng *rand.Rand) Emission {
 }
 
 // The map cache rests on this: a map depends on its key alone, and not on the
-// gates that it does not feel, nor on what its Propagator did before.
+// changes outside its extent, nor on what its Propagator did before.
 func TestAMapDependsOnlyOnItsKey(t *testing.T) {
 	unfelt, changed := 0, 0
-	for seed := range trials(30) {
+	for seed := range trials(60) {
 		rng, l := rand.New(rand.NewPCG(seed, 9)), randomCase(t, seed)
 		used := NewPropagator(l)
-		for range 30 {
-			e := randomEmission(l, rng)
-			anchor, _ := e.Anchor(poseAt(l, randomStart(l, rng).Pos, 359*rng.Float64()))
-			var all, felt []graph.Box
-			for i := range 30 {
-				if gate := randomGate(l, rng); !e.AffectedBy(l, anchor, gate) {
-					all, unfelt = append(all, gate), unfelt+1
-				} else if i < 6 {
-					all, felt = append(all, gate), append(felt, gate)
+		for range 15 {
+			next := testlevel.Apply(t, l, testlevel.RandomEdit(t, l, rng))
+			used.SetLevel(next)
+			fresh := NewPropagator(l)
+			for range 10 {
+				e := randomEmission(l, rng)
+				e.Range /= 2
+				anchor, _ := e.Anchor(poseAt(l, randomStart(l, rng).Pos, 359*rng.Float64()))
+				centre, radius := e.Extent(l, anchor)
+				same := bytes.Equal(used.AppendMap(nil, &e, anchor), fresh.AppendMap(nil, &e, anchor))
+				switch {
+				case l.HashNear(centre, radius) != next.HashNear(centre, radius):
+					if !same {
+						changed++
+					}
+				case !same:
+					t.Fatalf("seed %d: %+v at %v changed with ground that it does not feel", seed, e, anchor)
+				default:
+					unfelt++
 				}
 			}
-			want := NewPropagator(l).AppendMap(nil, &e, anchor, l.Block(felt))
-			if got := used.AppendMap(nil, &e, anchor, l.Block(all)); !bytes.Equal(got, want) {
-				t.Fatalf("seed %d: %+v at %v changed with gates that it does not feel", seed, e, anchor)
-			}
-			if !bytes.Equal(used.AppendMap(nil, &e, anchor, nil), want) {
-				changed++
-			}
+			l = next
 		}
 	}
 	if unfelt == 0 || changed == 0 {
-		t.Errorf("%d gates were not felt and %d maps were changed by gates; the test needs both", unfelt, changed)
+		t.Errorf("%d changes were not felt and %d were; the test needs both", unfelt, changed)
 	}
 }
 
 // Maps must come out the same on every architecture, and in every release of
 // one Version.
 func TestMapsAreStable(t *testing.T) {
-	const want = "2:e2379ed4c3f46b8b"
+	const want = "3:e2379ed4c3f46b8b"
 	l, rng, hash := testlevel.BuildMesh(t, 0.7, testlevel.Maze(4, 6, 6)), rand.New(rand.NewPCG(1, 1)), uint64(0)
 	p := NewPropagator(l)
 	for range 200 {
 		e := randomEmission(l, rng)
 		anchor, _ := e.Anchor(poseAt(l, at(float64(rng.IntN(23000))/1000, 0, float64(rng.IntN(23000))/1000), float64(rng.IntN(360))))
-		for n, weight := range Map(p.AppendMap(nil, &e, anchor, nil)).All() {
+		for n, weight := range Map(p.AppendMap(nil, &e, anchor)).All() {
 			pos := geom.Fix(l.NodePos(n)) // and not n, which is the level's to choose
 			hash += rand.NewPCG(uint64(pos[0]<<32+pos[2]), uint64(weight)).Uint64()
 		}
@@ -303,13 +308,14 @@ func TestMapsAreStable(t *testing.T) {
 
 func TestAppendMapAllocatesNothing(t *testing.T) {
 	l := testlevel.BuildMesh(t, 1, testlevel.Maze(1, 5, 5))
-	p, shut := NewPropagator(l), l.Block([]graph.Box{{Min: at(4, 0, 4), Max: at(5, 2, 5)}})
+	l = testlevel.WithBoxes(t, l, graph.Box{Min: at(4, 0, 4), Max: at(5, 2, 5)})
+	p := NewPropagator(l)
 	for spread := range Radial + 1 {
 		e := elaborate
 		e.Spread = spread
 		anchor, _ := e.Anchor(poseAt(l, at(9, 0, 9), 45))
-		m := p.AppendMap(nil, &e, anchor, shut)
-		if n := testing.AllocsPerRun(5, func() { m = p.AppendMap(m[:0], &e, anchor, shut) }); n != 0 {
+		m := p.AppendMap(nil, &e, anchor)
+		if n := testing.AllocsPerRun(5, func() { m = p.AppendMap(m[:0], &e, anchor) }); n != 0 {
 			t.Errorf("%v allocates %v times", spread, n)
 		}
 	}

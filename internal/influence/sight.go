@@ -13,14 +13,20 @@ const (
 )
 
 // Sees reports whether an eye at that height above from sees the place 1 m above
-// to. Collision geometry and shut gates hide it. On a level without geometry, so
-// do the mesh's boundary edges, and from must then be on the mesh.
-func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec, shut *graph.Blocked) bool {
+// to. Collision geometry and solids hide it. On a level without geometry, so
+// do the mesh's own boundary edges, and from must then be on the mesh.
+func Sees(l *graph.Level, from graph.Spot, eye float64, to graph.Vec) bool {
 	if !l.HasGeometry() {
-		end, clear := l.Ray(from, to, shut)
-		return clear && math.Abs(end.Pos.Y-to.Y) <= l.Climb()
+		if end, clear := l.Ray(from, to, graph.MasterKey); !clear || math.Abs(end.Pos.Y-to.Y) > l.Climb() {
+			return false
+		}
 	}
-	from.Pos.Y += eye
-	to.Y += targetHeight * l.Metre()
-	return !shut.BlocksSight(from.Pos, to) && l.Sees(from.Pos, to)
+	return unobstructed(l, from.Pos, eye, to)
+}
+
+// unobstructed is Sees without regard to the mesh.
+func unobstructed(l *graph.Level, from graph.Vec, eye float64, to graph.Vec) bool {
+	from.Y += eye
+	to.Y += float64(targetHeight * l.Metre())
+	return l.Sees(from, to)
 }

@@ -1,7 +1,6 @@
 package influence
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -18,7 +17,7 @@ import (
 
 // A Filter says where a walk may go.
 type Filter struct {
-	Shut    *graph.Blocked
+	Keys    graph.Keys // to the solids that it may pass
 	Links   graph.LinkKinds
 	Layers  graph.Layers // of the links that it may take; with none, any
 	Exclude []graph.AreaID
@@ -46,21 +45,23 @@ type Walker struct {
 	tolerance float64 // what lies this close to a root counts as the root itself
 
 	cornerKinds []cornerKind // by endID
+	classified  []uint32     // the ends whose kind is known
 
 	// These describe the current walk.
 	filter     Filter
 	excluded   areaSet
-	restricted bool // some cell may be shut or excluded
+	restricted bool // it has keys, or excluded areas
 	limit      float64
 	straight   bool // no turning: only what the start sees
 	target     graph.Spot
 	toTarget   float64 // the distance to target
 
 	found    distanceSet
-	reached  Reached  // what found held last
-	roots    []root   // a binary heap by distance
-	expanded []bool   // by root id
-	touched  []uint32 // the ids set in expanded
+	reached  Reached               // what found held last
+	roots    []root                // a binary heap by distance
+	expanded []bool                // by root id
+	touched  []uint32              // the ids set in expanded
+	landings map[*graph.Arc]uint32 // root ids, which come after those of corners
 
 	// These describe the current root.
 	root     root
@@ -72,13 +73,27 @@ type Walker struct {
 
 // NewWalker returns a Walker for a level.
 func NewWalker(l *graph.Level) *Walker {
-	return &Walker{
-		level:       l,
-		tolerance:   max(0.02*l.Metre(), 0.005*l.Spacing()),
-		cornerKinds: make([]cornerKind, 2*l.NumNodes()),
-		found:       newDistanceSet(l.NumNodes()),
-		expanded:    make([]bool, 2*(l.NumNodes()+len(l.Links()))),
-		latest:      make([]int32, l.NumCells()),
+	w := &Walker{landings: map[*graph.Arc]uint32{}}
+	w.SetLevel(l)
+	return w
+}
+
+// SetLevel moves the Walker to another level, such as a changed version of its own.
+func (w *Walker) SetLevel(l *graph.Level) {
+	if l == w.level {
+		return
+	}
+	for _, end := range w.classified {
+		w.cornerKinds[end] = unknown
+	}
+	w.level, w.tolerance, w.classified = l, max(0.02*l.Metre(), 0.005*l.Spacing()), w.classified[:0]
+	// A level that has grown once is likely to grow again.
+	if nodes, had := l.NumNodes(), len(w.found.distance); nodes > had {
+		nodes += had / 8
+		w.cornerKinds, w.found, w.expanded = make([]cornerKind, 2*nodes), newDistanceSet(nodes), make([]bool, 2*nodes)
+	}
+	if cells, had := l.NumCells(), len(w.latest); cells > had {
+		w.latest = make([]int32, cells+had/8)
 	}
 }
 
@@ -87,8 +102,15 @@ func NewWalker(l *graph.Level) *Walker {
 func (w *Walker) Walk(from graph.Spot, limit float64, filter Filter) Reached {
 	w.begin(filter, limit)
 	w.run(from)
-	w.found.drain(&w.reached)
+	w.drain()
 	return w.reached
+}
+
+// drain moves the open nodes that were found to w.reached.
+func (w *Walker) drain() {
+	if w.found.drain(&w.reached); w.filter.Keys != 0 {
+		w.reached.keep(w.level.NodeOpen)
+	}
 }
 
 // Distance returns the walking distance between two spots, or +Inf if that is
@@ -110,18 +132,26 @@ func (w *Walker) Distance(from, to graph.Spot, limit float64, filter Filter) flo
 // begin prepares a walk of at most limit over the ground that filter allows.
 func (w *Walker) begin(filter Filter, limit float64) {
 	w.filter, w.excluded, w.limit = filter, areaSetOf(filter.Exclude), limit
-	w.restricted = filter.Shut != nil || len(filter.Exclude) > 0
+	w.restricted = filter.Keys != 0 || len(filter.Exclude) > 0
 	w.straight, w.target.Cell, w.toTarget = false, graph.NoCell, math.Inf(1)
 }
 
-// open reports whether the walk may enter a cell, which may be NoCell.
-func (w *Walker) open(c graph.CellID) bool {
-	return c != graph.NoCell && (!w.restricted || w.allowed(c))
+// across returns the cell that the walk enters by one of c's edges, or NoCell if it may not.
+func (w *Walker) across(c graph.CellID, e *graph.Edge) graph.CellID {
+	if !w.restricted {
+		return e.Across
+	}
+	return w.acrossRestricted(c, e)
 }
 
-func (w *Walker) allowed(c graph.CellID) bool {
-	return !w.filter.Shut.Has(c) && !w.excluded.has(w.level.CellArea(c))
+func (w *Walker) acrossRestricted(c graph.CellID, e *graph.Edge) graph.CellID {
+	if next := w.level.Through(c, e, w.filter.Keys); next != graph.NoCell && w.allowed(next) {
+		return next
+	}
+	return graph.NoCell
 }
+
+func (w *Walker) allowed(c graph.CellID) bool { return !w.excluded.has(w.level.CellArea(c)) }
 
 // run adds every node within the limit of the start to w.found.
 func (w *Walker) run(start graph.Spot) {
@@ -139,37 +169,22 @@ func (w *Walker) run(start graph.Spot) {
 	for _, id := range w.touched {
 		w.expanded[id] = false
 	}
-	w.touched = w.touched[:0]
+	w.touched, w.expanded = w.touched[:0], w.expanded[:len(w.cornerKinds)]
+	clear(w.landings)
 }
 
-// start queues the first roots. A gate blocks whole cells, so one can stand in
-// a blocked cell and yet be outside the gate: such a walk steps out to the open
-// cells next to it that are on its own side of the gate.
+// start queues the first root. A walk may start on the very edge of an excluded area.
 func (w *Walker) start(from graph.Spot) {
-	if w.open(from.Cell) {
+	if w.allowed(from.Cell) {
 		w.push(root{Spot: from, id: noID})
 		return
 	}
 	edges := w.level.Edges(from.Cell)
-	for i, e := range edges {
-		a, b := e.A.XZ().Sub(from.Pos.XZ()), edges[after(edges, i)].A.XZ().Sub(from.Pos.XZ())
-		if w.open(e.Across) && within(a, b, w.tolerance) {
-			w.push(root{Spot: graph.Spot{Pos: from.Pos, Cell: e.Across}, id: noID})
+	for i := range edges {
+		a, b := edges[i].A.XZ().Sub(from.Pos.XZ()), edges[after(edges, i)].A.XZ().Sub(from.Pos.XZ())
+		if next := w.across(from.Cell, &edges[i]); next != graph.NoCell && within(a, b, w.tolerance) {
+			w.push(root{Spot: graph.Spot{Pos: from.Pos, Cell: next}, id: noID})
 			return
-		}
-	}
-	if w.excluded.has(w.level.CellArea(from.Cell)) {
-		return
-	}
-	for _, e := range edges {
-		step := w.level.NodePos(e.Node)
-		distance := from.Pos.Dist(step)
-		if distance > w.limit || w.filter.Shut.BlocksWalk(from.Cell, from.Pos, step) {
-			continue
-		}
-		w.found.set(e.Node, float32(distance))
-		if w.open(e.Across) && !w.straight {
-			w.push(root{Spot: graph.Spot{Pos: step, Cell: e.Across}, distance: distance, inPlan: from.Pos.DistXZ(step), id: noID})
 		}
 	}
 }
@@ -184,25 +199,34 @@ func (w *Walker) visit(cell graph.CellID, rays sector) {
 	if w.filter.Links == 0 || w.straight {
 		return
 	}
-	arcs := w.level.ArcsFrom(cell)
+	w.takeArcs(w.level.ArcsFrom(cell), rays)
+	if w.filter.Keys != 0 {
+		w.takeArcs(w.level.KeyedArcsFrom(cell), rays)
+	}
+}
+
+// takeArcs queues the landings of the arcs that start in a beam.
+func (w *Walker) takeArcs(arcs []graph.Arc, rays sector) {
+	origin := w.root.Pos.XZ()
 	for i := range arcs {
 		arc := &arcs[i]
 		distance := w.root.distance + w.root.Pos.Dist(arc.From.Pos) + arc.Cost
 		if distance > w.limit || !w.filter.Links.Has(arc.Kind) || !w.filter.Layers.Meets(arc.Layers) || !rays.contains(arc.From.Pos.XZ().Sub(origin), w.tolerance) {
 			continue
 		}
-		if w.open(arc.To.Cell) && !w.filter.Shut.BlocksLink(arc.From.Pos, arc.To.Pos) {
+		if w.allowed(arc.To.Cell) && (arc.Closed == 0 || arc.Closed&w.filter.Keys != 0) {
 			inPlan := w.root.inPlan + w.root.Pos.DistXZ(arc.From.Pos) + arc.Cost
 			w.push(root{Spot: arc.To, distance: distance, inPlan: inPlan, id: w.arcID(arc)})
 		}
 	}
 }
 
-// arcID returns the root id of an arc's landing. The two directions of a link get different ones.
+// arcID returns the root id of an arc's landing.
 func (w *Walker) arcID(arc *graph.Arc) uint32 {
-	id, from, to := 2*(uint32(w.level.NumNodes())+uint32(arc.Link)), arc.From, arc.To
-	if cmp.Or(cmp.Compare(from.Cell, to.Cell), cmp.Compare(from.Pos.X, to.Pos.X), cmp.Compare(from.Pos.Z, to.Pos.Z)) > 0 {
-		id++
+	id, ok := w.landings[arc]
+	if !ok {
+		id, w.expanded = uint32(len(w.expanded)), append(w.expanded, false)
+		w.landings[arc] = id
 	}
 	return id
 }
@@ -234,12 +258,13 @@ func (w *Walker) pop() root {
 	return top
 }
 
-// HasClearance reports whether a node is off the edge of the ground, and no wall, shut
-// gate or excluded area is nearer to it in plan than the clearance.
+// HasClearance reports whether a node is off the edge of the ground, and no wall, solid
+// or excluded area is nearer to it in plan than the clearance.
 func (w *Walker) HasClearance(n graph.NodeID, clearance float64, filter Filter) bool {
+	filter.Keys = 0 // nobody is to wait in a doorway
 	w.begin(filter, clearance)
 	cells, at := w.level.NodeCells(n), w.level.NodePos(n).XZ()
-	if !w.open(cells[0]) || !w.open(cells[1]) {
+	if cells[1] == graph.NoCell || !w.allowed(cells[0]) || !w.allowed(cells[1]) {
 		return false
 	}
 	// The queue of beams serves to visit each cell once.
@@ -251,7 +276,7 @@ func (w *Walker) HasClearance(n graph.NodeID, clearance float64, filter Filter) 
 			if !within(e.A.XZ().Sub(at), edges[after(edges, i)].A.XZ().Sub(at), clearance*(1-1e-9)) {
 				continue
 			}
-			if !w.open(e.Across) {
+			if e.Across == graph.NoCell || !w.allowed(e.Across) {
 				return false
 			}
 			w.queueBeam(e.Across, fullCircle)

@@ -69,7 +69,7 @@ func TestWalkIsTheGeodesicOnAMeshLikeRecasts(t *testing.T) {
 	}
 }
 
-// checkGeodesic compares a few random walks, some with gates and links, with the slow oracle.
+// checkGeodesic compares a few random walks, some with solids, patches and links, with the slow oracle.
 func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, allowed float64) {
 	const limit = 25
 	p := NewWalker(l)
@@ -77,12 +77,13 @@ func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, al
 	for round := range 3 {
 		var ground Filter
 		if round > 0 {
-			ground = Filter{Shut: l.Block([]graph.Box{randomGate(l, rng), randomGate(l, rng)}), Links: graph.AllLinks}
+			ground = Filter{Links: graph.AllLinks}
+			for range 4 {
+				l = testlevel.Apply(t, l, testlevel.RandomEdit(t, l, rng))
+			}
+			p.SetLevel(l)
 		}
 		from := randomStart(l, rng)
-		if ground.Shut.Has(from.Cell) {
-			continue
-		}
 		exact := newGeodesic(l, from, limit+1, ground)
 		check := func(to graph.Vec, got, want float64) {
 			if math.Abs(min(got, limit)-min(want, limit)) > allowed {
@@ -94,9 +95,8 @@ func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, al
 			check(l.NodePos(n), reached.to(n), exact.toNode(n, limit+1))
 		}
 		for range 10 {
-			if to := testlevel.RandomSpot(l, rng); !ground.Shut.Has(to.Cell) {
-				check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
-			}
+			to := testlevel.RandomSpot(l, rng)
+			check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
 		}
 	}
 }
@@ -160,16 +160,16 @@ func TestWalkCrossesSeams(t *testing.T) {
 
 func TestHasClearance(t *testing.T) {
 	l := testlevel.Build(t, 0.5, rect(0, 10, 0, 10, 0), rect(0, 10, 0, 10, 3))
+	l = testlevel.WithBoxes(t, l, graph.Box{Min: at(8, 0, 0), Max: at(10, 1, 10)})
 	p := NewWalker(l)
-	shut := l.Block([]graph.Box{{Min: at(8, 0, 0), Max: at(10, 1, 10)}})
-	for n := range graph.NodeID(l.NumNodes()) {
+	for n := range l.Nodes() {
 		v, east := l.NodePos(n), 10.0
 		if v.Y == 0 {
 			east = 8
 		}
 		room := min(v.X, east-v.X, v.Z, 10-v.Z)
 		for _, clearance := range []float64{0, 0.5, 1.3} {
-			if got, want := p.HasClearance(n, clearance, Filter{Shut: shut}), room > 0 && room >= clearance; got != want {
+			if got, want := p.HasClearance(n, clearance, Filter{}), room > 0 && room >= clearance; got != want {
 				t.Fatalf("HasClearance(%v, %v) = %v", v, clearance, got)
 			}
 		}

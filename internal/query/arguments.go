@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -22,8 +22,8 @@ func checkPoint(l *graph.Level, field string, p msg.Point) (graph.Vec, *msg.Erro
 
 // snap puts a point on the mesh, and notes in the stamp if that moved it by
 // more than a centimetre.
-func snap(cfg *config.Config, field string, p graph.Vec, stamp *msg.Stamp) (graph.Spot, *msg.Error) {
-	l, reach := cfg.Level, cfg.Reach
+func snap(s *snapshot.Snapshot, field string, p graph.Vec, stamp *msg.Stamp) (graph.Spot, *msg.Error) {
+	l, reach := s.Level, s.Config.Reach
 	spot, ok := l.Snap(p, reach)
 	if !ok {
 		return spot, msg.Errorf(msg.CodeOffMesh, "%s is %v, which is not within %g sideways and %g up or down of the mesh",
@@ -53,7 +53,7 @@ func (a *asker) place(field string, p *msg.Point, stamp *msg.Stamp) (graph.Spot,
 	if err != nil {
 		return graph.Spot{}, err
 	}
-	return snap(a.snapshot.Config, field, at, stamp)
+	return snap(a.snapshot, field, at, stamp)
 }
 
 // checkRadius refuses a search that would be too large.

@@ -29,11 +29,12 @@ type asker struct {
 	hasMe bool
 	// filter says where interest() may walk.
 	filter influence.Filter
+	radius float64 // what its body needs beyond the level's own margin
 }
 
 // resolve makes a the given asker, in one tick.
 func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
-	*a = asker{snapshot: s, given: *given, faction: compose.NoFaction, filter: influence.Filter{Shut: s.Shut}}
+	*a = asker{snapshot: s, given: *given, faction: compose.NoFaction}
 	a.keepTo(&s.Config.Plain)
 	if given.Faction != "" {
 		var err error
@@ -58,10 +59,11 @@ func (a *asker) resolve(s *snapshot.Snapshot, given *msg.Asker) *msg.Error {
 	return a.checkNamed(given)
 }
 
-// keepTo keeps the asker's walks to the links and areas that the rules allow.
+// keepTo keeps the asker's walks to the gates, links and areas that the rules allow.
 func (a *asker) keepTo(rules *route.Rules) {
 	filter := &a.filter
-	filter.Links, filter.Layers, filter.Exclude = rules.Links, rules.Layers, nil
+	a.radius = rules.Radius
+	filter.Keys, filter.Links, filter.Layers, filter.Exclude = rules.Keys, rules.Links, rules.Layers, nil
 	for area, cost := range rules.AreaCosts {
 		if math.IsInf(cost, 1) {
 			filter.Exclude = append(filter.Exclude, graph.AreaID(area))

@@ -36,14 +36,17 @@ type candidate struct {
 
 // beats orders candidates by merit, then by nearness, then by node, with the
 // asker's own place first.
-func (c *candidate) beats(other *candidate) bool {
+func (sf *spotFinder) beats(c, other *candidate) bool {
 	if c.merit != other.merit {
 		return c.merit > other.merit
 	}
 	if c.distance != other.distance {
 		return c.distance < other.distance
 	}
-	return c.node+1 < other.node+1
+	if c.node == graph.NoNode || other.node == graph.NoNode {
+		return c.node == graph.NoNode
+	}
+	return sf.level.CompareNodes(c.node, other.node) < 0
 }
 
 // score evaluates the bound formula at the asker's place and at every node
@@ -133,7 +136,7 @@ func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
 	if sf.claimed(at) {
 		return false
 	}
-	return c.node == graph.NoNode || sf.eval.influence.propagator().Walker.HasClearance(c.node, clearanceOf(sf.level, q), sf.asker.filter)
+	return c.node == graph.NoNode || sf.eval.influence.propagator().Walker.HasClearance(c.node, max(clearanceOf(sf.level, q), sf.asker.radius), sf.asker.filter)
 }
 
 // pickNear returns, with equal chances, one of the usable candidates whose merit
@@ -147,6 +150,15 @@ func (sf *spotFinder) pickNear(q *msg.BestQuery, me graph.Vec, best candidate, r
 		}
 		return isNear
 	})
+	if sf.level != sf.level.Base() {
+		// The heap's order follows the nodes' IDs, which on changed ground follow its history.
+		slices.SortFunc(sf.near[1:], func(a, b candidate) int {
+			if sf.beats(&a, &b) {
+				return -1
+			}
+			return 1
+		})
+	}
 	for {
 		i, last := random.Uint64()%uint64(len(sf.near)), len(sf.near)-1
 		c := sf.near[i]
@@ -205,10 +217,10 @@ func (sf *spotFinder) pop() candidate {
 func (sf *spotFinder) sink(i int) {
 	heap := sf.heap
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].beats(&heap[child]) {
+		if child+1 < len(heap) && sf.beats(&heap[child+1], &heap[child]) {
 			child++
 		}
-		if !heap[child].beats(&heap[i]) {
+		if !sf.beats(&heap[child], &heap[i]) {
 			return
 		}
 		heap[i], heap[child] = heap[child], heap[i]

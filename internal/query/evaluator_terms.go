@@ -61,7 +61,7 @@ func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 		if err := checkRadius(e.level, "the radius of interest", t.Far); err != nil {
 			return err
 		}
-		spot, err := snap(e.asker.snapshot.Config, "the centre of the term", s.at, new(msg.Stamp))
+		spot, err := snap(e.asker.snapshot, "the centre of the term", s.at, new(msg.Stamp))
 		if err == nil {
 			t.centre = spot
 		} else if t.Reads == formula.Interest || !e.level.HasGeometry() {
@@ -106,7 +106,7 @@ func (e *evaluator) shapeAt(t *boundTerm, at graph.Spot) float64 {
 	case formula.Cone:
 		inside = t.cone.Contains(at.Pos)
 	case formula.Visible:
-		inside = influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos, e.asker.snapshot.Shut)
+		inside = influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos)
 	}
 	if inside {
 		return 1

@@ -88,7 +88,7 @@ func contributions(e *evaluator, t *boundTerm, spot graph.Spot) []msg.Contributi
 	factions := compose.AppendFactions(nil, cfg, t.Term, e.asker.faction)
 	for agent := range s.Agents.Within(sourceBounds(cfg, t.Kind, spot)) {
 		leftOut := t.weights != nil && agent.ID == t.agent
-		if !leftOut && slices.Contains(factions, int(agent.Faction)) && mayReach(cfg, &agent, t.Kind, spot) {
+		if !leftOut && slices.Contains(factions, int(agent.Faction)) && mayReach(s, &agent, t.Kind, spot) {
 			add(agent.ID, e.influence.agentMap(s, &agent, t.Kind), scaleOf(&agent))
 		}
 	}
@@ -119,11 +119,11 @@ func sourceBounds(cfg *config.Config, kind int, spot graph.Spot) graph.Box {
 }
 
 // mayReach is a quick test that spares computing the maps of distant agents.
-func mayReach(cfg *config.Config, agent *snapshot.Record, kind int, spot graph.Spot) bool {
-	e := emissionOf(cfg, agent, kind)
+func mayReach(s *snapshot.Snapshot, agent *snapshot.Record, kind int, spot graph.Spot) bool {
+	e := emissionOf(s.Config, agent, kind)
 	if e == nil {
 		return false
 	}
-	// Whatever reaches a cell would be affected by a gate in it.
-	return e.Spread == influence.Radial || e.AffectedBy(cfg.Level, agent.Pose, graph.Box{Min: spot.Pos, Max: spot.Pos})
+	centre, radius := e.Extent(s.Level, agent.Pose)
+	return e.TakesLinks() || centre.DistXZ(spot.Pos) <= radius+float64(1.5*s.Level.Spacing())
 }

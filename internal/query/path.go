@@ -121,7 +121,7 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 		if err != nil {
 			return ask, false, err
 		}
-		if spot, err := snap(pf.asker.snapshot.Config, name, goal, stamp); err == nil {
+		if spot, err := snap(pf.asker.snapshot, name, goal, stamp); err == nil {
 			pf.goals, pf.indexes = append(pf.goals, spot), append(pf.indexes, i)
 		}
 	}
@@ -131,7 +131,7 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 		ask.Budget = min(q.Budget, msg.MaxPathBudget)
 	}
 	var moved msg.Stamp
-	start, offMesh := snap(pf.asker.snapshot.Config, "from", from, &moved)
+	start, offMesh := snap(pf.asker.snapshot, "from", from, &moved)
 	if q.OnLink != nil {
 		if ask.Jump, err = pf.links.onLink(q.OnLink, from); err != nil {
 			return ask, false, err

@@ -2,7 +2,6 @@ package query
 
 import (
 	"slices"
-	"weak"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -15,21 +14,23 @@ const recomputedBytes = 16 << 20
 // A recomputer computes what a snapshot does not hold: one agent's own map, and walking distances.
 type recomputer struct {
 	shared *Shared
+	level  *graph.Level
 	made   *influence.Propagator // on first use, since it is as large as the level
 	buffer []byte
 }
 
 func (src *recomputer) propagator() *influence.Propagator {
 	if src.made == nil {
-		src.made = influence.NewPropagator(src.shared.level)
+		src.made = influence.NewPropagator(src.level)
 	}
+	src.made.SetLevel(src.level)
 	return src.made
 }
 
 type mapKey struct {
 	emission *influence.Emission
 	anchor   influence.Pose
-	shut     weak.Pointer[graph.Blocked] // weak, since it is larger than a map
+	ground   uint64 // a hash of the changes that it may depend on
 }
 
 // agentMap returns the map of one kind that an agent has in this tick's layers,
@@ -43,10 +44,13 @@ func (src *recomputer) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, ki
 	if !ok {
 		return nil
 	}
-	key := mapKey{e, anchor, weak.Make(s.Shut)}
+	key := mapKey{e, anchor, s.Level.GroundHash()}
+	if key.ground != 0 && !e.TakesLinks() {
+		key.ground = s.Level.HashNear(e.Extent(s.Level, anchor))
+	}
 	m, ok := src.shared.maps.Get(key)
 	if !ok {
-		src.buffer = src.propagator().AppendMap(src.buffer[:0], e, anchor, s.Shut)
+		src.buffer = src.propagator().AppendMap(src.buffer[:0], e, anchor)
 		m = slices.Clone(src.buffer)
 		src.shared.maps.Put(key, m, entryBytes+len(m))
 	}

@@ -42,7 +42,8 @@ func beginSample(w *scratch, q *msg.SampleQuery, stamp *msg.Stamp) (graph.Spot, 
 	return spot, nil
 }
 
-// Field returns a formula's value at every node, as an asker reads it. Errors are of type *msg.Error.
+// Field returns a formula's value at every node of s.Level, as an asker reads it, and 0 at those
+// that are not open. Errors are of type *msg.Error.
 func (a *Answerer) Field(s *snapshot.Snapshot, formula string, asker msg.Asker) ([]float64, error) {
 	w := a.acquire(s)
 	defer w.release()
@@ -54,7 +55,12 @@ func (a *Answerer) Field(s *snapshot.Snapshot, formula string, asker msg.Asker) 
 		return nil, err
 	}
 	w.eval.normalizeOverLevel(f)
-	field := make([]float64, s.Config.Level.NumNodes())
+	field := make([]float64, s.Level.NumNodes())
 	w.eval.reader.Range(field, 0)
+	for n := range graph.NodeID(len(field)) {
+		if !s.Level.NodeOpen(n) {
+			field[n] = 0
+		}
+	}
 	return field, nil
 }

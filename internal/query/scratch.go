@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -20,16 +21,23 @@ type scratch struct {
 }
 
 func newScratch(shared *Shared) *scratch {
-	w, level := &scratch{shared: shared}, shared.level
-	w.eval = evaluator{level: level, asker: &w.asker, influence: recomputer{shared: shared}}
-	w.best = spotFinder{level: level, asker: &w.asker, eval: &w.eval}
-	w.path = pathFinder{level: level, asker: &w.asker, eval: &w.eval, links: linkMatcher{level}}
+	w := &scratch{shared: shared}
+	w.eval = evaluator{asker: &w.asker, influence: recomputer{shared: shared}}
+	w.best = spotFinder{asker: &w.asker, eval: &w.eval}
+	w.path = pathFinder{asker: &w.asker, eval: &w.eval}
+	w.standOn(shared.level)
 	return w
+}
+
+// standOn makes every part answer on one version of the level.
+func (w *scratch) standOn(l *graph.Level) {
+	w.eval.level, w.eval.influence.level, w.best.level, w.path.level, w.path.links.level = l, l, l, l, l
 }
 
 // begin starts a row.
 func (w *scratch) begin(given *msg.Asker) *msg.Error {
 	w.eval.walked.limit = 0
+	w.standOn(w.snapshot.Level)
 	return w.asker.resolve(w.snapshot, given)
 }
 
@@ -37,6 +45,7 @@ func (w *scratch) begin(given *msg.Asker) *msg.Error {
 func (w *scratch) release() {
 	w.snapshot, w.asker.snapshot, w.eval.formulas = nil, nil, nil
 	w.eval.reader.Release()
+	w.standOn(w.shared.level)
 	w.path.routes, w.path.pricing = nil, pricing{}
 	select {
 	case w.shared.idle <- w:

@@ -83,7 +83,7 @@ func TestJoining(t *testing.T) {
 func TestRampJoinsOnlyWhereItIsLow(t *testing.T) {
 	l := tl.Build(t, 100, tl.Rect(0, 10, 0, 4, 0), tl.Ramp(0, 10, 4, 8, 0, 5))
 	for x, want := range map[float64]bool{0.9: true, 1.1: false, 9: false} {
-		if _, clear := l.Ray(tl.Snap(t, l, x, 0, 1), tl.At(x, 0, 6), nil); clear != want {
+		if _, clear := l.Ray(tl.Snap(t, l, x, 0, 1), tl.At(x, 0, 6), 0); clear != want {
 			t.Errorf("stepping onto the ramp at x = %g: %v, want %v", x, clear, want)
 		}
 	}
@@ -197,7 +197,7 @@ func TestLinksBecomeArcs(t *testing.T) {
 	top, bottom := tl.Snap(t, l, 3, 1, 2), tl.Snap(t, l, 6, 0, 2)
 	for _, want := range []graph.Arc{
 		{Kind: graph.Drop, From: top, To: bottom, Cost: 6},
-		{Kind: graph.Climb, From: bottom, To: top, Cost: 6},
+		{Kind: graph.Climb, Back: true, From: bottom, To: top, Cost: 6},
 	} {
 		if got := l.ArcsFrom(want.From.Cell); len(got) != 1 || got[0] != want {
 			t.Errorf("arcs %v, want %v", got, want)

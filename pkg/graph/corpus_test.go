@@ -106,7 +106,7 @@ func checkRaysStayOnTheMesh(t *testing.T, l *graph.Level) {
 		from := tl.RandomSpot(l, rng)
 		edges := l.Edges(from.Cell)
 		to := from.Pos.Lerp(edges[rng.IntN(len(edges))].A, 1+4*rng.Float64())
-		end, clear := l.Ray(from, to, nil)
+		end, clear := l.Ray(from, to, 0)
 		slack := 0.03 * l.Metre()
 		if d := l.ClosestIn(end.Cell, end.Pos).Pos.DistXZ(end.Pos); d > slack {
 			t.Fatalf("%v to %v ended %g outside its cell", from, to, d)
@@ -183,7 +183,7 @@ func BenchmarkLocate(b *testing.B) {
 	points, hints := make([]graph.Vec, count), make([]graph.CellID, count)
 	for i, s := range spots {
 		points[i], hints[i] = s.Pos, s.Cell
-		if end, clear := l.Ray(s, s.Pos.Add(ways[i].Scale(0.5)), nil); clear {
+		if end, clear := l.Ray(s, s.Pos.Add(ways[i].Scale(0.5)), 0); clear {
 			points[i] = end.Pos
 		}
 	}
@@ -219,7 +219,7 @@ func BenchmarkRays(b *testing.B) {
 	b.Run("Ray", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			s := spots[i/100%100_000]
-			l.Ray(s, s.Pos.Add(ways[i%100_000].Scale(25)), nil)
+			l.Ray(s, s.Pos.Add(ways[i%100_000].Scale(25)), 0)
 		}
 	})
 	b.Run("Sees", func(b *testing.B) {

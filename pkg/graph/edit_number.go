@@ -95,7 +95,7 @@ func (e *editor) number(given Numbering) error {
 	}
 	for _, at := range tiles {
 		t, next := e.dirty[at], 0
-		e.eachOwnEdge(&tile{sources: slices.Clone(t.sources)}, func(c CellID, edge int) {
+		e.eachOwnEdge(t, func(c CellID, edge int) {
 			e.placeNode(t.node(next), c, edge)
 			next++
 		})

@@ -14,7 +14,7 @@ func Example() {
 		return
 	}
 	spot, _ := level.Snap(graph.Vec{X: 1, Y: 1.5, Z: 2}, level.DefaultReach())
-	end, clear := level.Ray(spot, graph.Vec{X: 17, Z: 2}, nil)
+	end, clear := level.Ray(spot, graph.Vec{X: 17, Z: 2}, 0)
 	fmt.Println(level.NumCells(), "cells and", level.NumNodes(), "nodes")
 	fmt.Println("from", spot.Pos, "to", end.Pos, "clear:", clear)
 	// Output:

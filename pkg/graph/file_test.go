@@ -106,13 +106,15 @@ func decodeAndUse(t *testing.T, body []byte) bool {
 	if err != nil {
 		return false
 	}
-	blocked := l.Block([]graph.Box{{Min: tl.At(1, 0, 1), Max: tl.At(2, 2, 2)}})
-	for c := range graph.CellID(l.NumCells()) {
+	if carved, err := l.Apply(graph.Edit{Add: []graph.Solid{tl.Solid(graph.Box{Min: tl.At(1, 0, 1), Max: tl.At(2, 2, 2)})}}, nil); err == nil {
+		l = carved
+	}
+	for c := range l.Cells() {
 		_, _, _ = l.Areas()[l.CellArea(c)], l.Component(c), l.ArcsFrom(c)
 		for _, e := range l.Edges(c) {
 			s, target := graph.Spot{Pos: e.A, Cell: c}, l.NodePos((e.Node+3)%graph.NodeID(l.NumNodes()))
 			l.Locate(e.A.Lerp(target, 0.3), l.DefaultReach(), e.Across)
-			l.Ray(s, target, blocked)
+			l.Ray(s, target, graph.MasterKey)
 			l.AppendWeights(nil, s)
 			l.AppendNodesWithin(nil, e.A, 3)
 			l.Hit(e.A, target)

@@ -16,7 +16,9 @@ func TestVectorisedPointTestsEqualPlainOnes(t *testing.T) {
 			sin, cos := math.Sincos(turn + 2*math.Pi*(float64(i)+0.8*rng.Float64())/float64(len(edges)))
 			edges[i] = Edge{A: Vec{X: radius * cos, Z: radius * sin}, Node: NodeID(10*c + i)}
 		}
-		k.packOutline(&k.packed[c], edges)
+		if outline := k.packOutline(&k.packed[c], edges); outline != nil {
+			k.packed[c].edges[0].node, k.overflow = NodeID(len(k.overflow)), append(k.overflow, outline...)
+		}
 	}
 	type outcome struct {
 		result       testResult
@@ -30,11 +32,13 @@ func TestVectorisedPointTestsEqualPlainOnes(t *testing.T) {
 			x: int16(rng.IntN(2*spread) - spread), z: int16(rng.IntN(2*spread) - spread),
 			margin: []int16{6, 900, maxQuanta}[rng.IntN(3)], cell: CellID(rng.IntN(len(k.packed))), result: testPending,
 		}
+		tests[i].packed = &k.packed[tests[i].cell]
 	}
-	k.runTests(tests)
+	l := &Level{locator: k}
+	k.runTests(l, tests)
 	for _, got := range tests {
 		want := got
-		edges := k.outline(&k.packed[got.cell])
+		edges := l.packedOutline(got.cell)
 		if want.run(edges); got != want {
 			t.Fatalf("against %v: got %+v, want %+v", edges, got, want)
 		}

@@ -23,7 +23,7 @@ func checkArea(t *testing.T, l *graph.Level, want float64) {
 // checkWalk walks straight from one point to another, which must be on the ground that it reaches.
 func checkWalk(t *testing.T, l *graph.Level, from, to graph.Vec) {
 	t.Helper()
-	if end, clear := l.Ray(tl.Snap(t, l, from.X, from.Y, from.Z), to, nil); !clear || end.Pos.Dist(to) > 1e-6 {
+	if end, clear := l.Ray(tl.Snap(t, l, from.X, from.Y, from.Z), to, 0); !clear || end.Pos.Dist(to) > 1e-6 {
 		t.Errorf("the walk from %v to %v ends at %v", from, to, end.Pos)
 	}
 }

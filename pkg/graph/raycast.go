@@ -85,7 +85,7 @@ func (r *Raycast) Next() bool {
 	if exit := r.at.exit; exit != nil {
 		across := exit.Across
 		if across == NoCell {
-			if across = r.level.through(r.at.cell, exit, r.keys); across == NoCell {
+			if across = r.level.Through(r.at.cell, exit, r.keys); across == NoCell {
 				return false
 			}
 		}
@@ -209,7 +209,7 @@ func (l *Level) roundCorner(r *ray, at passage, entered float64, keys Keys) pass
 		edges := l.Edges(fan[next])
 		width := l.widthAt(r, edges)
 		for i, e := range edges {
-			if e.Across = l.through(fan[next], &edges[i], keys); e.Across == NoCell || slices.Contains(fan, e.Across) {
+			if e.Across = l.Through(fan[next], &edges[i], keys); e.Across == NoCell || slices.Contains(fan, e.Across) {
 				continue
 			}
 			if along, touches := r.touch(edges, i, width); !touches || along < entered-width-width {
@@ -224,8 +224,8 @@ func (l *Level) roundCorner(r *ray, at passage, entered float64, keys Keys) pass
 	return passage{cell: NoCell}
 }
 
-// through returns the cell across one of c's edges if it is open or the keys open it, and otherwise NoCell.
-func (l *Level) through(c CellID, e *Edge, keys Keys) CellID {
+// Through returns the cell across one of c's edges if it is open or the keys open it, and otherwise NoCell.
+func (l *Level) Through(c CellID, e *Edge, keys Keys) CellID {
 	if e.Across != NoCell || keys == 0 {
 		return e.Across
 	}

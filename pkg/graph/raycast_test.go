@@ -34,7 +34,7 @@ func TestRayCases(t *testing.T) {
 	} {
 		for _, spacing := range []float64{0.5, 1.3, 4, 100} {
 			l := tl.Build(t, spacing, c.floors...)
-			end, clear := l.Ray(tl.Snap(t, l, c.from.X, 0, c.from.Z), c.to, nil)
+			end, clear := l.Ray(tl.Snap(t, l, c.from.X, 0, c.from.Z), c.to, 0)
 			if end.Pos.Dist(c.end) > 1e-6 || clear != (c.to == c.end) {
 				t.Errorf("%s at spacing %g: ended at %v, clear %v; want %v", name, spacing, end.Pos, clear, c.end)
 			}
@@ -44,9 +44,9 @@ func TestRayCases(t *testing.T) {
 
 // slowRay returns the share of a segment that is covered, from its start, by the open cells of a
 // level with one storey. Unlike a ray it slips between cells that touch at a corner.
-func slowRay(l *graph.Level, from, to graph.Vec, b *graph.Blocked) float64 {
+func slowRay(l *graph.Level, from, to graph.Vec) float64 {
 	var spans [][2]float64
-	for c := range graph.CellID(l.NumCells()) {
+	for c := range l.Cells() {
 		enter, leave := 0.0, 1.0
 		edges := l.Edges(c)
 		for i, e := range edges {
@@ -61,7 +61,7 @@ func slowRay(l *graph.Level, from, to graph.Vec, b *graph.Blocked) float64 {
 				leave = min(leave, s0/(s0-s1))
 			}
 		}
-		if enter <= leave && !b.Has(c) {
+		if enter <= leave {
 			spans = append(spans, [2]float64{enter, leave})
 		}
 	}
@@ -85,7 +85,7 @@ func TestRaysEqualBruteForce(t *testing.T) {
 			mesh, gates = tl.Maze(seed, 3, 3), nil
 		}
 		l := tl.BuildMesh(t, []float64{1, 1.5, 2, 4}[seed/2], mesh)
-		blocked := l.Block(gates)
+		l = tl.WithBoxes(t, l, gates...)
 		pick := func() graph.Spot {
 			s := tl.RandomSpot(l, rng)
 			if e := l.Edges(s.Cell); maze {
@@ -95,28 +95,25 @@ func TestRaysEqualBruteForce(t *testing.T) {
 		}
 		for range 500 {
 			from, to := pick(), pick().Pos
-			if blocked.Has(from.Cell) {
-				continue
-			}
-			want := slowRay(l, from.Pos, to, blocked)
-			end, clear := l.Ray(from, to, blocked)
+			want := slowRay(l, from.Pos, to)
+			end, clear := l.Ray(from, to, 0)
 			if clear != (want == 1) || end.Pos.DistXZ(from.Pos.Lerp(to, want)) > 1e-3 {
 				t.Fatalf("seed %d: %v to %v ended at %v, clear %v; want share %g", seed, from, to, end, clear, want)
 			}
 			var cast graph.Raycast
 			if !clear {
-				for cast.StartHeading(l, from, to.Sub(from.Pos).Scale(1/from.Pos.DistXZ(to)), blocked); cast.Next(); {
+				for cast.StartHeading(l, from, to.Sub(from.Pos).Scale(1/from.Pos.DistXZ(to)), 0); cast.Next(); {
 				}
 				if stop, clear := cast.End(); clear || stop.Pos.DistXZ(end.Pos) > 1e-3 {
 					t.Fatalf("seed %d: the heading from %v to %v ended at %v, want %v", seed, from, to, stop, end)
 				}
 			}
-			cast.Start(l, from, to, blocked)
+			cast.Start(l, from, to, 0)
 			before := 0.0
 			for more := from.Pos.DistXZ(to) > 0; more; more = cast.Next() {
 				c, share := cast.Cell(), min(cast.Distance()/from.Pos.DistXZ(to), 1)
 				mid := from.Pos.Lerp(to, (before+share)/2)
-				if share < before || blocked.Has(c) || l.ClosestIn(c, mid).Pos.DistXZ(mid) > 1e-3 {
+				if share < before || l.Closed(c) != 0 || l.ClosestIn(c, mid).Pos.DistXZ(mid) > 1e-3 {
 					t.Fatalf("seed %d: %v to %v does not cross cell %d up to %g", seed, from, to, c, share)
 				}
 				before = share
@@ -134,31 +131,10 @@ func TestRaysOnARealisticMesh(t *testing.T) {
 		l := tl.BuildMesh(t, 3, mesh)
 		for range 300 {
 			from, to := tl.RandomSpot(l, rng), tl.RandomSpot(l, rng).Pos
-			want := slowRay(l, from.Pos, to, nil)
-			if end, clear := l.Ray(from, to, nil); clear != (want == 1) || end.Pos.DistXZ(from.Pos.Lerp(to, want)) > 1e-3 {
+			want := slowRay(l, from.Pos, to)
+			if end, clear := l.Ray(from, to, 0); clear != (want == 1) || end.Pos.DistXZ(from.Pos.Lerp(to, want)) > 1e-3 {
 				t.Fatalf("seed %d: %v to %v ended at %v, clear %v; want share %g", seed, from, to, end, clear, want)
 			}
-		}
-	}
-}
-
-func TestBlock(t *testing.T) {
-	l := tl.Build(t, 2, tl.Rect(0, 8, 0, 2, 0), tl.Rect(0, 8, 0, 2, 5))
-	for name, c := range map[string]struct {
-		box   graph.Box
-		cells int
-	}{
-		"inside a cell":       {graph.Box{Min: tl.At(2.5, 0, 0), Max: tl.At(3, 3, 2)}, 1},
-		"exactly a cell":      {graph.Box{Min: tl.At(2, 0, 0), Max: tl.At(4, 3, 2)}, 1},
-		"flat, on an edge":    {graph.Box{Min: tl.At(4, 0, 0), Max: tl.At(4, 3, 2)}, 2},
-		"just off the ground": {graph.Box{Min: tl.At(2, 0.2, 0), Max: tl.At(4, 3, 2)}, 1},
-		"between the floors":  {graph.Box{Min: tl.At(2, 2, 0), Max: tl.At(4, 4, 2)}, 0},
-		"both floors":         {graph.Box{Min: tl.At(2, -1, 0), Max: tl.At(4, 9, 2)}, 2},
-	} {
-		b := l.Block([]graph.Box{c.box})
-		_, clear := l.Ray(tl.Snap(t, l, 1, 0, 1), tl.At(7, 0, 1), b)
-		if len(b.Cells()) != c.cells || clear != (c.cells == 0) {
-			t.Errorf("%s: blocked %v, clear %v; want %d cells", name, b.Cells(), clear, c.cells)
 		}
 	}
 }

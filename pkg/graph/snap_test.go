@@ -202,7 +202,7 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 		l.Locate(tl.At(1.2, 0, 1.3), l.DefaultReach(), from.Cell)
 		l.LocateAll([]graph.Vec{to}, l.DefaultReach(), []graph.CellID{from.Cell}, nodes[:1])
 		l.Snap(tl.At(-1, 0, 1), l.DefaultReach())
-		l.Ray(from, to, nil)
+		l.Ray(from, to, 0)
 		l.AppendWeights(weights, from)
 		l.AppendNodesWithin(nodes, to, 5)
 		l.Sees(from.Pos, to)

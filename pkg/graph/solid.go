@@ -143,11 +143,9 @@ func (l *Level) AppendSolidsIn(dst []Solid, b Box) []Solid {
 	return dst
 }
 
-// HidesAny reports whether any solid that stops sight may be within radius of p in plan.
-func (l *Level) HidesAny(p Vec, radius float64) bool {
-	return !l.solids.Overlapping(column(p, radius), func(s *placed) bool {
-		return s.Blocks&BlocksSight == 0 || !near(&s.own.Bounds, p, radius)
-	})
+// AnySolidNear reports whether a solid may be within radius of p in plan.
+func (l *Level) AnySolidNear(p Vec, radius float64) bool {
+	return !l.solids.Overlapping(column(p, radius), func(s *placed) bool { return !near(&s.box, p, radius) })
 }
 
 // Inside reports whether feet at p are in the shape of a solid that stops walking, before it is grown.

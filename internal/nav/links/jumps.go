@@ -64,7 +64,7 @@ func (s *jumpFinder) appendJumps(jumps []jump, sample graph.Spot, outward graph.
 	if len(s.floors) == 0 {
 		return jumps
 	}
-	start, _ := s.level.Ray(sample, s.out(-inset*s.metre), nil)
+	start, _ := s.level.Ray(sample, s.out(-inset*s.metre), 0)
 	lip, isCliff := s.findLip(sample.Pos, outward)
 	if isCliff && (s.o.Drop > 0 || s.o.Climb > 0) {
 		if j, ok := s.ledge(start, lip, reach, deepest); ok {
@@ -220,7 +220,7 @@ func (s *jumpFinder) leap(start graph.Spot, lip float64) (jump, bool) {
 			break
 		}
 		farLip, _ := s.findLip(farEdge.Pos, s.outward.Scale(-1))
-		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), nil)
+		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), 0)
 		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.capsule.clearsLeap(start.Pos, landing.Pos)
 		return jump{from: start, to: landing, kind: graph.Leap, twoWay: true}, ok
 	}

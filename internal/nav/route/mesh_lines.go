@@ -183,7 +183,7 @@ func (t *Terrain) cutByRaycast(pieces []piece, from graph.Spot, to graph.Vec, ga
 		return pieces, false
 	}
 	var cast graph.Raycast
-	cast.Start(t.level, from, to, nil)
+	cast.Start(t.level, from, to, 0)
 	enter, length := from.Pos, from.Pos.DistXZ(to)
 	for more := true; more; {
 		c, end := cast.Cell(), cast.Distance()/length

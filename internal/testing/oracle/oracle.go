@@ -94,7 +94,7 @@ func (s *summer) add(agent *msg.Agent) error {
 		if !ok {
 			continue
 		}
-		s.buffer = s.propagator.AppendMap(s.buffer[:0], &e.Emission, anchor, s.shut)
+		s.buffer = s.propagator.AppendMap(s.buffer[:0], &e.Emission, anchor)
 		sums := s.sums[(e.Kind*len(cfg.Factions)+faction)*level.NumNodes():]
 		for node, weight := range influence.Map(s.buffer).All() {
 			sums[node] += int64(weight) * strength

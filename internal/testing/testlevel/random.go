@@ -2,6 +2,7 @@ package testlevel
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -75,9 +76,13 @@ func Random(seed uint64) *graph.Mesh {
 	return m
 }
 
-// RandomSpot returns a point inside a cell. Every cell is as likely, whatever its size.
+// RandomSpot returns a point inside an open cell. Every cell is as likely, whatever its size.
 func RandomSpot(l *graph.Level, rng *rand.Rand) graph.Spot {
 	c := graph.CellID(rng.IntN(l.NumCells()))
+	if l != l.Base() {
+		cells := slices.Collect(l.Cells())
+		c = cells[rng.IntN(len(cells))]
+	}
 	var sum graph.Vec
 	total := 0.0
 	for _, e := range l.Edges(c) {

@@ -68,3 +68,38 @@ func Snap(tb testing.TB, l *graph.Level, x, y, z float64) graph.Spot {
 	}
 	return s
 }
+
+// Solid returns a box that stops walking and sight.
+func Solid(b graph.Box) graph.Solid {
+	return graph.Solid{Shape: graph.Shape{Box: b}, Blocks: graph.BlocksAll}
+}
+
+// Apply returns a level after an edit, or fails the test.
+func Apply(tb testing.TB, l *graph.Level, edit graph.Edit) *graph.Level {
+	tb.Helper()
+	next, err := l.Apply(edit, nil)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return next
+}
+
+// WithBoxes returns a level with more solids.
+func WithBoxes(tb testing.TB, l *graph.Level, boxes ...graph.Box) *graph.Level {
+	tb.Helper()
+	var edit graph.Edit
+	for _, b := range boxes {
+		edit.Add = append(edit.Add, Solid(b))
+	}
+	return Apply(tb, l, edit)
+}
+
+// Patch returns the patch that replaces the ground in a box with some floors, or fails the test.
+func Patch(tb testing.TB, l *graph.Level, name string, bounds graph.Box, floors ...graph.Polygon) *graph.Patch {
+	tb.Helper()
+	p, err := l.NewPatch(name, graph.EncodePatch(&graph.Mesh{Polygons: floors}, graph.Shape{Box: bounds}))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return p
+}

@@ -145,7 +145,7 @@ func (w *walker) bounce(wall graph.Vec) {
 func (ws *Walkers) aim(w *walker) {
 	var cast graph.Raycast
 	level := ws.ground.level
-	cast.StartHeading(level, w.spot(), w.dir, nil)
+	cast.StartHeading(level, w.spot(), w.dir, 0)
 	w.left, w.next = cast.Distance(), w.cell
 	if exit := cast.Exit(); exit != nil {
 		w.next = exit.Across // fetch will read that cell

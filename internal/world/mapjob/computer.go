@@ -87,7 +87,7 @@ func (c *Computer) block(shut [][6]float64) error {
 func (c *Computer) AppendMap(dst []byte, i int) []byte {
 	emission, anchor := c.job.key(i)
 	start := len(dst)
-	dst = c.propagator.AppendMap(append(dst, 0, 0, 0, 0), &c.emissions[emission], anchor, c.blocked)
+	dst = c.propagator.AppendMap(append(dst, 0, 0, 0, 0), &c.emissions[emission], anchor)
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	return dst
 }
