@@ -1,6 +1,8 @@
 package influence
 
 import (
+	"math"
+
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -49,7 +51,20 @@ func (p *Propagator) origin(e *Emission, anchor Pose) (graph.Spot, bool) {
 	case e.Exact:
 		return p.level.Snap(anchor.Vec(), e.Reach)
 	}
-	return graph.Spot{Pos: p.level.NodePos(anchor.Node), Cell: p.level.NodeCells(anchor.Node)[0]}, true
+	return graph.Spot{Pos: p.level.NodePos(anchor.Node), Cell: startCell(p.level, anchor.Node)}, true
+}
+
+// startCell chooses between a node's cells by how they lie and not by their IDs, so that a map is
+// the same on any level that has the same ground round it.
+func startCell(l *graph.Level, n graph.NodeID) graph.CellID {
+	cells := l.NodeCells(n)
+	edges := l.Edges(cells[0])
+	for i := range edges {
+		if way := edges[after(edges, i)].A.Sub(edges[i].A); edges[i].Node == n && cells[1] != graph.NoCell && way.X+float64(way.Z*math.Pi) < 0 {
+			return cells[1]
+		}
+	}
+	return cells[0]
 }
 
 // spread returns the nodes in range and their distances.

@@ -229,3 +229,42 @@ func BenchmarkRays(b *testing.B) {
 		}
 	})
 }
+
+func crateAt(s graph.Spot, way graph.Vec) graph.Solid {
+	crate := tl.Solid(graph.Box{Min: s.Pos, Max: s.Pos.Add(tl.At(1, 1, 1))})
+	crate.Yaw = 90 * way.X
+	return crate
+}
+
+// BenchmarkApply adds a turned crate to a level that has none, or 65,535 more.
+func BenchmarkApply(b *testing.B) {
+	base := aurora(b)
+	spots, ways := crowd(base)
+	for _, standing := range []int{0, 65_535} {
+		b.Run(strconv.Itoa(standing), func(b *testing.B) {
+			var edit graph.Edit
+			for i := range standing {
+				edit.Add = append(edit.Add, crateAt(spots[i], ways[i]))
+			}
+			l := tl.Apply(b, base, edit)
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				k := standing + i%(len(spots)-standing)
+				tl.Apply(b, l, graph.Edit{Add: []graph.Solid{crateAt(spots[k], ways[k])}})
+			}
+			b.ReportMetric(float64(l.NumNodes()), "nodes")
+		})
+	}
+}
+
+func TestEditsOnRealLevels(t *testing.T) {
+	for seed, file := range []string{"detour/dungeon.mset", "detour/nav_test.mset", "detour/undulating.mset", "detour/offmeshcons.bin"} {
+		l, rng := tl.BuildMesh(t, 4, corpusMesh(t, file)), rand.New(rand.NewPCG(uint64(seed), 3))
+		for range 150 {
+			l = tl.Apply(t, l, tl.RandomEdit(t, l, rng))
+		}
+		checkTopology(t, file, l)
+		checkSameGround(t, file, l, tl.FromScratch(t, l))
+		checkSnapping(t, file, l, rng)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/paged"
@@ -289,11 +288,7 @@ func (e *editor) summarize(t *tile) {
 					h.add(uint64(edge.Node))
 				}
 			}
-			for _, arc := range v.more.arcs {
-				h.vec(arc.From.Pos)
-				h.vec(arc.To.Pos)
-				h.add(math.Float64bits(arc.Cost), uint64(arc.Kind), uint64(arc.Layers))
-			}
+			h.arcs(v.more.arcs)
 			return true
 		})
 	}

@@ -32,7 +32,7 @@ func (p *Patch) Name() string { return p.name }
 // Source returns the bytes that it was made of.
 func (p *Patch) Source() []byte { return p.source }
 
-// Bounds returns the shape in which it replaces the ground, to a step above and below.
+// Bounds returns the shape in which it replaces the ground, on its own storey.
 func (p *Patch) Bounds() Shape { return p.bounds }
 
 // Hash identifies its name and source.
@@ -137,7 +137,7 @@ func (l *Level) NewPatch(name string, source []byte) (*Patch, error) {
 	}
 	p := &Patch{name: name, source: source, bounds: bounds, hash: geom.Mix(xxhash.Sum64String(name)) + xxhash.Sum64(source)}
 	p.replaces = bounds.prism(0, 0, roundTolerance*l.metre)
-	p.replaces.Bounds = p.replaces.Bounds.Grown(0, l.climb+float64(weldTolerance*l.metre))
+	p.replaces.Bounds = p.replaces.Bounds.Grown(0, l.storeyGap())
 	p.box = p.replaces.Bounds
 	for i, link := range m.Links {
 		if err := checkLink(link); err != nil {
@@ -162,6 +162,11 @@ func (l *Level) NewPatch(name string, source []byte) (*Patch, error) {
 	cells := p.level.Bounds()
 	p.box.Merge(&cells)
 	return p, nil
+}
+
+// storeyGap returns how far above or below a patch ground is still on its storey, for want of headroom.
+func (l *Level) storeyGap() float64 {
+	return max(l.climb+float64(weldTolerance*l.metre), 0.75*cmp.Or(l.agentHeight, 2*l.metre))
 }
 
 // checkPatchFaces refuses faces that are too large, or would lie over ground that stays.

@@ -151,17 +151,17 @@ func (l *Level) stepOut(p Vec, from CellID, side float64, keys Keys) Spot {
 // ClosestIn returns the point of a cell that is nearest to p in plan, on the cell's ground.
 func (l *Level) ClosestIn(c CellID, p Vec) Spot {
 	edges := l.Edges(c)
-	best, bestDist := p, math.Inf(1)
-	a := edges[len(edges)-1].A
-	for i := range edges {
-		b := edges[i].A
-		if geom.Turn(a, b, p) < 0 {
-			q, _ := p.ClosestXZ(a, b)
-			if d := q.XZ().Sub(p.XZ()).LenSquared(); d < bestDist {
-				best, bestDist = q, d
+	best := p
+	if !contains(edges, p) {
+		// Every edge is tried: of several on one line, rounding may put p outside only a distant one.
+		least, a := math.Inf(1), edges[len(edges)-1].A
+		for i := range edges {
+			q, _ := p.ClosestXZ(a, edges[i].A)
+			if d := q.XZ().Sub(p.XZ()).LenSquared(); d < least {
+				best, least = q, d
 			}
+			a = edges[i].A
 		}
-		a = b
 	}
 	best.Y = l.Height(c, best.X, best.Z)
 	return Spot{best, c}

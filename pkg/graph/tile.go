@@ -107,7 +107,7 @@ type hasher uint64
 
 func (h *hasher) add(values ...uint64) {
 	for _, v := range values {
-		*h = hasher(geom.Mix(uint64(*h) + geom.Mix(v)))
+		*h = hasher(geom.Mix(uint64(*h) ^ v))
 	}
 }
 
