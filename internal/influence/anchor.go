@@ -1,7 +1,6 @@
 package influence
 
 import (
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -51,39 +50,3 @@ func (e *Emission) Extent(l *graph.Level, anchor Pose) (centre graph.Vec, radius
 
 // TakesLinks reports whether its influence can pass along links.
 func (e *Emission) TakesLinks() bool { return e.Links != 0 && e.Spread != Sight && e.Spread != Radial }
-
-// AffectedBy reports whether shutting gate might change the map at anchor. When it
-// is false, the map is the same with the gate open or shut.
-func (e *Emission) AffectedBy(l *graph.Level, anchor Pose, gate graph.Box) bool {
-	if e.Spread == Radial || int64(anchor.Node) >= int64(l.NumNodes()) {
-		return false
-	}
-	at, reach := l.NodePos(anchor.Node).XZ(), e.Range
-	if e.Exact {
-		reach += float64(1.5 * l.Spacing()) // the anchor is somewhere in a cell of its node
-	}
-	// A gate blocks whole cells, which stick out of it by up to their width.
-	margin := float64(1.25 * l.Spacing())
-	gap := geom.Vec2{
-		X: max(0, gate.Min.X-margin-at.X, at.X-gate.Max.X-margin),
-		Z: max(0, gate.Min.Z-margin-at.Z, at.Z-gate.Max.Z-margin),
-	}
-	if gap.Dot(gap) <= reach*reach {
-		return true
-	}
-	// A link that is taken lies wholly in reach, and so does a gate across it, unless it is a shortcut.
-	return e.Links != 0 && e.Spread != Sight && nearShortcut(l, e.Links, at, reach)
-}
-
-// nearShortcut reports whether a link that costs less than the ground it
-// covers starts within reach. Past one, influence may turn up anywhere.
-func nearShortcut(l *graph.Level, kinds graph.LinkKinds, at geom.Vec2, reach float64) bool {
-	arcs := l.Arcs()
-	for i := range arcs {
-		arc := &arcs[i]
-		if arc.From.Pos.XZ().Within(at, reach) && kinds.Has(arc.Kind) && arc.Cost < arc.From.Pos.DistXZ(arc.To.Pos) {
-			return true
-		}
-	}
-	return false
-}

@@ -3,6 +3,7 @@ package world
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 )
 
@@ -45,13 +46,13 @@ func (w *World) oldestGate() ordering.Arrival {
 // WaitsFor says, for people, what the maps that hold updates up are for.
 func (w *World) WaitsFor() string {
 	switch {
-	case w.change == nil:
-		return "agents on new ground"
-	case w.change.rebuilt == nil:
-		return "a change of gates"
+	case w.head.Kernel != influence.Version:
+		return "summing the layers again after an upgrade"
 	case w.Switching():
 		return "the last step of a reload"
+	case w.change != nil:
+		return "a change of gates, obstacles or patches"
 	default:
-		return "summing the layers again after an upgrade"
+		return "agents on new ground"
 	}
 }

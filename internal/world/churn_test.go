@@ -50,7 +50,7 @@ func TestMovesAmongOtherChangesEndAsTheyWereSent(t *testing.T) {
 			}
 			for slot := range s.last.Agents.Slots() {
 				if r := s.last.Agents.Record(slot); r.State.Live() {
-					if _, node := s.level.Locate(r.Vec(), s.last.Config.Reach, graph.NoCell); node != r.Node {
+					if _, node := s.last.Level.Locate(r.Vec(), s.last.Config.Reach, graph.NoCell); node != r.Node {
 						t.Fatalf("seed %d: agent %d is at node %d, want %d", seed, r.ID, r.Node, node)
 					}
 					if r.Node == graph.NoNode {

@@ -1,26 +1,42 @@
 package world
 
-import "github.com/kehai-mesh/kehai/internal/world/mapcache"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
+)
+
+// resolvers returns the one in use, and those of any rebuilds.
+func (w *World) resolvers() []*reducer.Resolver {
+	resolvers := []*reducer.Resolver{w.reducer.Resolver()}
+	if w.reload != nil {
+		resolvers = append(resolvers, w.reload.resolver)
+	}
+	if w.upgrade != nil {
+		resolvers = append(resolvers, w.upgrade.resolver)
+	}
+	return resolvers
+}
 
 // Uses implements mapcache.User.
 func (w *World) Uses(set *mapcache.Set) bool {
-	return w.reducer.Resolver().Uses(set) || w.reload != nil && w.reload.resolver.Uses(set)
+	return slices.ContainsFunc(w.resolvers(), func(r *reducer.Resolver) bool { return r.Uses(set) })
 }
 
-// Busy implements mapcache.User. A transition needs all of its maps at once.
-func (w *World) Busy() bool { return w.ticking || w.change != nil }
+// Busy implements mapcache.User. A switch needs all of its maps at once.
+func (w *World) Busy() bool { return w.ticking || w.Switching() || w.head.Kernel != influence.Version }
 
-// PinMaps pins the maps that are in the layers, and those that staged rows or a reload wait to add.
+// PinMaps pins the maps that are in the layers, and those that staged rows, a transition or a reload wait to add.
 func (w *World) PinMaps() {
-	if w.reload != nil && w.reload.pass != nil {
-		for i := range w.reload.pass.rebuilt {
-			w.reload.pass.resolver.Pin(&w.reload.pass.rebuilt[i])
+	if r := w.reload; r != nil {
+		for i := range r.records {
+			r.resolver.Pin(&r.records[i])
 		}
 	}
 	for record := range w.table.Applied {
 		w.reducer.Resolver().Pin(record)
 	}
-	for record := range w.table.Staged {
-		w.reducer.Resolver().Pin(record)
-	}
+	w.table.PinWaiting(w.reducer.Resolver())
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
-	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -20,13 +19,18 @@ const maxHoldMS = 1000
 // background, for the maps of the agents as they stand. Agents move meanwhile, so the next has
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
-	resolver *reducer.Resolver // of the new config
-	cause    ReloadCause
-	// pass is the latest, which began at that tick and time.
-	pass   *transition
+	rebuild
+	// The latest pass began at that tick and time.
 	tick   msg.Tick
 	timeMS int64
+	// untilMS is set if updates wait for that pass. It is the world time after which they stop.
+	untilMS int64
+	// late is set if they have stopped, and so the next pass cannot be the last.
+	late bool
 }
+
+// catchingUp reports whether changes of ground must wait, or the reload might never draw level with them.
+func (r *reload) catchingUp() bool { return r != nil && r.carved && r.carving != nil }
 
 // A ReloadCause says what it means that a new config gives a gate another box.
 type ReloadCause uint8
@@ -42,10 +46,13 @@ const (
 // Reload moves the world to a new config, and so perhaps a new level, at a coming tick. It
 // cancels any earlier reload, and refuses a config that drops a faction or profile in use.
 func (w *World) Reload(cfg *config.Config, cause ReloadCause) error {
+	if cfg.Level != w.Config().Level {
+		cfg = cfg.ReusingLevel(w.Config().Level)
+	}
 	var next *reload
 	err := w.checkReload(cfg)
 	if err == nil && !cfg.Same(w.Config()) {
-		next = &reload{resolver: reducer.NewResolver(w.cache, cfg, nil), cause: cause}
+		next = &reload{rebuild: w.newRebuild(cfg, cause)}
 	}
 	w.setReload(next)
 	return err
@@ -73,8 +80,8 @@ func (w *World) checkReload(cfg *config.Config) error {
 
 // setReload gives up any reload that is under way, and the maps that only it needed. next may be nil.
 func (w *World) setReload(next *reload) {
-	if w.reload != nil && w.change == w.reload.pass {
-		w.change = nil
+	if w.reload != nil && w.reload.resolver != w.reducer.Resolver() {
+		w.reload.resolver.Close()
 	}
 	w.reload = next
 	w.cache.Prune()
@@ -85,25 +92,51 @@ func (w *World) Coming() *config.Config {
 	if w.reload == nil {
 		return nil
 	}
-	return w.reload.resolver.Config
+	return w.reload.config
 }
 
 // Switching reports whether updates are waiting for the last step of a reload.
-func (w *World) Switching() bool { return w.change != nil && w.change.untilMS != 0 }
+func (w *World) Switching() bool { return w.reload != nil && w.reload.untilMS != 0 }
 
-// prepareReload begins a pass if the last is over. It returns the switch if that is due.
-func (w *World) prepareReload() *transition {
+// runReload takes a reload as far as it can, between two transitions. It reports whether updates may go on.
+func (w *World) runReload() bool {
 	r := w.reload
-	if r == nil || w.cache.Missing(mapcache.Background) > 0 {
-		return nil
+	if r == nil || r.untilMS == 0 && !w.prepareReload(r) {
+		return true
 	}
-	quick := r.pass != nil && r.pass.untilMS == 0 && (w.head.Tick <= r.tick+1 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
-	r.pass, r.tick, r.timeMS = w.planRebuild(r.resolver.Config, r.cause), w.head.Tick, w.head.TimeMS
-	if !quick && r.pass.resolver.Prefetch(r.pass.rebuilt) {
-		return nil
+	switch {
+	case w.switchTo(&r.rebuild):
+		w.setReload(nil) // it is done, and the old config's maps can go
+	case w.head.TimeMS > r.untilMS:
+		r.untilMS, r.late = 0, true
+		w.cache.Demote() // the rows that need some of those maps ask again
+	default:
+		return false
 	}
-	r.pass.untilMS = w.head.TimeMS + maxHoldMS
-	return r.pass
+	return true
+}
+
+// prepareReload begins a pass if the last is over. It reports whether that is the one to switch with.
+func (w *World) prepareReload(r *reload) bool {
+	if r.carving == nil && w.cache.Missing(mapcache.Background) > 0 {
+		return false
+	}
+	level, err := w.catchUp(&r.rebuild)
+	if err != nil {
+		w.refused = err
+		w.setReload(nil)
+	}
+	if !level {
+		return false
+	}
+	quick := r.records != nil && !r.late && (w.head.Tick <= r.tick+2 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
+	w.plan(&r.rebuild)
+	r.tick, r.timeMS, r.late = w.head.Tick, w.head.TimeMS, false
+	if !quick && r.resolver.Prefetch(r.records) {
+		return false
+	}
+	r.untilMS = w.head.TimeMS + maxHoldMS
+	return true
 }
 
 // refuseHugeReload gives up a reload whose maps would exhaust the memory.

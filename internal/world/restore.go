@@ -23,12 +23,15 @@ type SavedState struct {
 // Restore returns the tick that has a saved state under a config, computing its maps on that
 // many cores. The config counts as an Edit of the one that the state was saved under.
 func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
-	from, now := snapshot.New(cfg), time.UnixMilli(saved.TimeMS)
+	now := time.UnixMilli(saved.TimeMS)
 	table, err := redeclareGates(reorient(saved.Table, saved.Up, cfg.Level.Up()), cfg, Edit)
 	if err != nil {
 		return nil, err
 	}
-	from.SetGates(table, nil)
+	from, err := snapshot.Empty(cfg, table)
+	if err != nil {
+		return nil, err
+	}
 	head := saved.Head
 	head.Kernel = influence.Version
 	w := Resume(from, head, mapcache.New(mapcache.DefaultBytes), now, Options{Workers: cores})

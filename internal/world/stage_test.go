@@ -127,11 +127,7 @@ func (s *stage) supply(p mapcache.Priority) { s.feed(s.cache.Take(p, mapjob.MaxK
 
 func (s *stage) feed(job *mapcache.Shard) {
 	s.Helper()
-	level := s.level
-	if job.Job.Level != level.Hash() {
-		level = s.world.Config().Level
-	}
-	data, err := mapjob.NewComputer(level).AppendMaps(nil, &job.Job)
+	data, err := new(mapjob.Computer).AppendMaps(nil, &job.Job, job.Level)
 	if err == nil {
 		_, err = s.cache.Feed(job, 0, data)
 	}

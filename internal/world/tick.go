@@ -1,12 +1,15 @@
 package world
 
 import (
+	"cmp"
+	"math"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // A Tick is what Finish made.
@@ -24,7 +27,10 @@ type Tick struct {
 // Begin starts a tick. Afterwards the cache's queue has the maps that it lacks.
 func (w *World) Begin(now time.Time) {
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
-	w.ticking, w.admitted, w.applied = true, false, 0
+	w.ticking, w.admitted, w.applied, w.refused, w.rekeyable = true, false, 0, nil, maxAgentsInTick
+	if w.options.Aside == nil {
+		w.rekeyable = math.MaxInt
+	}
 	w.arrival++ // of the removals below
 	w.backlog.begin(w.arrival, w.head.TimeMS)
 	w.expireOwners(now)
@@ -36,14 +42,20 @@ func (w *World) Begin(now time.Time) {
 // Advance applies what it can with the maps now at hand. That may show that
 // more are missing.
 func (w *World) Advance() {
-	if !w.runTransitions() {
+	w.advanceTransition()
+	if w.admitted {
+		w.applied += w.table.ApplyStaged(w.reducer, false)
+		return
+	}
+	if w.change == nil && (!w.runUpgrade() || !w.runReload()) {
 		return // rows wait, so that the set of maps that the switch needs stays the same
 	}
-	w.applied += w.table.ApplyStaged(w.reducer, !w.admitted)
-	if !w.admitted {
-		w.applied += w.table.ApplyPending(w.reducer, w.options.Workers)
-		w.admitted = true
-	}
+	w.applied += w.table.ApplyStaged(w.reducer, true)
+	w.planTransition()
+	w.beginTransition()
+	w.applied += w.table.ApplyPending(w.reducer, w.options.Workers)
+	w.admitted = true
+	w.advanceTransition()
 }
 
 // Complete applies every change, with maps from a pool. It is for a world that has no propagators.
@@ -67,7 +79,7 @@ func (w *World) Finish(now time.Time) Tick {
 	s := &snapshot.Snapshot{
 		Head:   w.head,
 		Config: w.Config(),
-		Level:  w.Config().Level,
+		Level:  w.level(),
 		Layers: w.reducer.Reduce(w.options.Workers, w.head.TimeMS),
 		Agents: w.table.Publish(&prev.Agents, w.options.Workers),
 		Owners: w.sessions.publish(),
@@ -79,8 +91,11 @@ func (w *World) Finish(now time.Time) Tick {
 	w.composer.Compose(prev, s)
 	w.last, w.ticking = s, false
 	w.cache.Sweep()
-	return Tick{Snapshot: s, Replies: w.acknowledge(unapplied), Rows: w.applied, CacheHits: w.reducer.TakeHits(), Refused: w.refuseHugeReload()}
+	return Tick{Snapshot: s, Replies: w.acknowledge(unapplied), Rows: w.applied, CacheHits: w.reducer.TakeHits(), Refused: cmp.Or(w.refused, w.refuseHugeReload())}
 }
 
 // Config returns the config that the tick being made runs under.
 func (w *World) Config() *config.Config { return w.reducer.Resolver().Config }
+
+// level returns the ground that the layers are summed on.
+func (w *World) level() *graph.Level { return w.reducer.Resolver().Level() }

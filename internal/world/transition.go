@@ -1,118 +1,105 @@
 package world
 
 import (
-	"slices"
+	"math"
 
-	"github.com/kehai-mesh/kehai/internal/influence"
-	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A transition changes the gates, or the whole config. It re-keys every agent
-// that it affects in one tick: the first in which all their maps are at hand.
-// Until then rows wait, so that the set of maps that it needs stays the same.
+// What one tick does towards a transition, in a world that has Options.Aside. An edit whose shapes
+// cover more tiles is applied aside, and further agents are re-keyed by later ticks.
+const (
+	maxTilesInTick  = 32
+	maxAgentsInTick = 1 << 14
+)
+
+// A transition moves the world to another ground. The agents in reach of what differs are snapped
+// again and re-keyed in one tick: the first in which all their maps are at hand. Until then their
+// rows wait, so that the set of maps that it needs stays the same. Later changes wait for the next one.
 type transition struct {
-	resolver *reducer.Resolver
-	gates    snapshot.Table
-	since    ordering.Arrival // the earliest gate update that it stands for
-	// rebuilt is set if the layers are to be summed afresh. It is the live agents,
-	// in slot order, as they will be.
-	rebuilt []snapshot.Record
-	cause   ReloadCause
-	// untilMS is set for a reload. It is the world time after which rows stop waiting for it.
-	untilMS int64
+	gates snapshot.Table
+	since ordering.Arrival // the earliest change that it stands for
+	// survey carves the ground and finds the region. It is nil once the table has that.
+	survey *task[*reducer.Region]
 }
 
-// runTransitions starts and ends transitions, as far as it can. It reports
-// whether none is under way.
-func (w *World) runTransitions() bool {
-	if w.admitted {
-		return true
+// planTransition takes up the accepted changes to gates, obstacles and patches, if there are any.
+func (w *World) planTransition() {
+	if w.change != nil || w.gates.since == 0 || w.reload.catchingUp() {
+		return
 	}
-	// One change of gates a tick lets rows and reloads through, however many follow.
-	if w.change == nil {
-		w.change = w.planUpgrade()
-	}
-	if w.change == nil {
-		w.change = w.planGates()
-	}
-	if w.change != nil && !w.tryTransition() {
-		return false
-	}
-	w.change = w.prepareReload()
-	return w.change == nil || w.tryTransition()
+	level, edit, survey := w.level(), w.gates.next.Edit(w.gates.applied), w.reducer.Resolver().Survey()
+	w.change = &transition{gates: w.gates.next, since: w.gates.since}
+	w.gates.since = 0
+	w.change.survey = start(w, tilesOf(&edit, level) > maxTilesInTick, func() (*reducer.Region, error) {
+		next, err := links.Apply(level, edit)
+		if err != nil || next == level {
+			return nil, err
+		}
+		return survey(next), nil
+	})
 }
 
-// tryTransition reports whether the transition is over.
-func (w *World) tryTransition() bool {
+// tilesOf estimates the work of an edit, as the number of tiles that it carves.
+func tilesOf(edit *graph.Edit, level *graph.Level) (tiles float64) {
+	cover := func(b graph.Box) float64 {
+		return (1 + (b.Max.X-b.Min.X)/level.TileSize()) * (1 + (b.Max.Z-b.Min.Z)/level.TileSize())
+	}
+	for _, solids := range [...][]graph.Solid{edit.Add, edit.Remove} {
+		for _, s := range solids {
+			tiles += cover(s.Bounds())
+		}
+	}
+	if len(edit.AddPatches)+len(edit.RemovePatches) > 0 {
+		return math.Inf(1) // a patch may have any number of polygons in one tile
+	}
+	return tiles
+}
+
+// beginTransition gives the table a transition whose region has been found. ApplyPending must follow.
+func (w *World) beginTransition() {
 	change := w.change
-	switch {
-	case change.rebuilt == nil && w.reducer.Rekey(change.resolver, w.table.Applied):
-	case change.rebuilt != nil && w.rebuild(change):
-	case change.untilMS != 0 && w.head.TimeMS > change.untilMS:
-		w.change = nil
-		w.cache.Demote() // the rows that need some of those maps ask again
-		return true
+	if change == nil || change.survey == nil || !change.survey.done.Load() {
+		return
+	}
+	switch region, err := change.survey.result, change.survey.err; {
+	case err != nil:
+		w.refuseChanges(err)
+	case region == nil:
+		w.gates.applied, w.change = change.gates, nil
 	default:
-		return false
+		w.table.BeginTransition(region)
+		change.survey = nil
 	}
-	if !slices.Equal(snapshot.ShutBoxes(change.gates), snapshot.ShutBoxes(w.gates.applied)) {
-		w.head.GatesTick = w.head.Tick + 1
-	}
-	w.gates.applied, w.change = change.gates, nil
-	return true
 }
 
-// planUpgrade sums the layers afresh if they are another version's, whose maps can't be subtracted.
-func (w *World) planUpgrade() *transition {
-	if w.head.Kernel == influence.Version {
-		return nil
+// refuseChanges takes back every change that is not in the ground yet, which cannot hold them all.
+func (w *World) refuseChanges(cause error) {
+	why := msg.Errorf(msg.CodeLimit, "%v", cause)
+	for _, b := range w.waiting {
+		if b.arrival >= w.change.since {
+			for _, entry := range b.entries {
+				b.refuse(entry.row, why)
+			}
+		}
 	}
-	return w.planRebuild(w.Config(), Edit)
+	w.gates.moveTo(w.gates.applied)
+	w.gates.since, w.change = 0, nil
 }
 
-func (w *World) planGates() *transition {
-	if w.gates.since == 0 {
-		return nil
+// advanceTransition ends the transition that the table has, if it can.
+func (w *World) advanceTransition() {
+	if w.change == nil || w.change.survey != nil {
+		return
 	}
-	change := &transition{gates: w.gates.next, since: w.gates.since}
-	change.resolver, w.gates.since = reducer.NewResolver(w.cache, w.Config(), snapshot.ShutBoxes(change.gates)), 0
-	return change
-}
-
-func (w *World) planRebuild(cfg *config.Config, cause ReloadCause) *transition {
-	gates, _ := redeclare(w.gates.applied, w.Config().Level, cfg, cause)
-	change := &transition{
-		gates: gates, cause: cause,
-		rebuilt: make([]snapshot.Record, 0, w.last.Agents.Count),
+	w.rekeyable -= w.table.AdvanceTransition(w.Config().Reach, w.rekeyable)
+	if applied, ok := w.table.EndTransition(w.options.Workers, w.head.TimeMS); ok {
+		w.applied += applied
+		w.gates.applied, w.change, w.head.GatesTick = w.change.gates, nil, w.head.Tick+1
 	}
-	names := newRenumbering(w.Config(), cfg)
-	for record := range w.table.Applied {
-		moved := names.apply(*record)
-		_, moved.Node = cfg.Level.Locate(moved.Vec(), cfg.Reach, graph.NoCell)
-		change.rebuilt = append(change.rebuilt, moved)
-	}
-	change.resolver = reducer.NewResolver(w.cache, cfg, snapshot.ShutBoxes(change.gates))
-	return change
-}
-
-// rebuild sums the layers under a new config and moves the table to it, unless
-// a map is missing.
-func (w *World) rebuild(change *transition) bool {
-	fresh := reducer.Restart(change.resolver, w.last)
-	if !fresh.Fill(change.rebuilt) {
-		return false
-	}
-	from, to := w.Config(), change.resolver.Config
-	names := newRenumbering(from, to)
-	w.table.Replace(change.rebuilt, names.apply)
-	w.redeclareNext(from.Level, to, change.cause)
-	w.reducer, w.head.Kernel = fresh, influence.Version
-	if change.untilMS != 0 {
-		w.setReload(nil) // it is done, and the old config's maps can go
-	}
-	return true
 }

@@ -35,6 +35,9 @@ type Options struct {
 	MaxReloadBytes int64
 	// Workers is the number of cores that a tick uses.
 	Workers int
+	// Aside, if set, has work done while ticks go on, and a tick then takes up only so much of a large
+	// change of ground. The work is safe on another goroutine.
+	Aside func(work func())
 }
 
 // A World is not safe for concurrent use.
@@ -52,8 +55,9 @@ type World struct {
 	table    *agents.Table
 	sessions sessions
 	gates    gateTable
-	change   *transition // the change of gates or config that is under way, if any
+	change   *transition // the change of ground that is under way, if any
 	reload   *reload     // the config that is being prepared, if any
+	upgrade  *rebuild    // while the layers are another version's
 
 	arrival  ordering.Arrival // of the latest update
 	waiting  []*unacked
@@ -61,9 +65,11 @@ type World struct {
 	rowsHeld int        // in waiting
 	backlog  backlog
 
-	ticking  bool // between Begin and Finish
-	admitted bool // this tick has taken in the pending rows
-	applied  int  // rows, in this tick
+	ticking   bool  // between Begin and Finish
+	admitted  bool  // this tick has taken in the pending rows
+	applied   int   // rows, in this tick
+	rekeyable int   // how many more agents of a transition this tick may take up
+	refused   error // why this tick gave up a reload
 }
 
 // Resume returns a world that goes on from a snapshot; snapshot.New gives an
@@ -73,18 +79,24 @@ type World struct {
 func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, now time.Time, o Options) *World {
 	o.MaxAgents, o.Workers = cmp.Or(o.MaxAgents, DefaultMaxAgents), max(o.Workers, 1)
 	w := &World{options: o, cache: cache, last: from, head: head, arrival: 1}
-	w.reducer = reducer.Resume(reducer.NewResolver(cache, from.Config, snapshot.ShutBoxes(from.Table)), from.Layers)
+	w.reducer = reducer.Resume(reducer.NewResolver(cache, from.Config, from.Level), from.Layers)
 	cache.Join(w)
 	cache.Prune() // an earlier leader here may have asked for maps of a level that nobody has now
 	w.gates = resumeGates(from.Table)
 	w.sessions.resume(from.Owners, now)
-	w.table = agents.Resume(&from.Agents, o.MaxAgents)
+	w.table = agents.Resume(&from.Agents, from.Level, o.MaxAgents)
 	w.removeOrphans()
 	return w
 }
 
 // Close lets the cache drop the world's maps.
-func (w *World) Close() { w.cache.Leave(w) }
+func (w *World) Close() {
+	w.table.Close()
+	for _, r := range w.resolvers() {
+		r.Close()
+	}
+	w.cache.Leave(w)
+}
 
 // Tick returns the number of the last tick made.
 func (w *World) Tick() msg.Tick { return w.head.Tick }

@@ -198,7 +198,7 @@ func BenchmarkLocate(b *testing.B) {
 	}
 	run("together", func() {
 		copy(cells, hints)
-		l.LocateAll(points, reach, cells, nodes)
+		l.LocateAll(points, reach, cells, nodes, nil)
 	})
 	run("hinted", func() {
 		for i, p := range points {

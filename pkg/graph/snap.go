@@ -31,34 +31,53 @@ func (l *Level) SnapWith(p Vec, r Reach, keys Keys) (Spot, bool) {
 // or NoCell and NoNode if p is off the mesh. The hint never changes the answer, and may be any
 // value, but the call is several times quicker if p is in or near that cell.
 func (l *Level) Locate(p Vec, r Reach, hint CellID) (CellID, NodeID) {
+	c, n, _ := l.locate(p, r, hint)
+	return c, n
+}
+
+// locate is Locate that also reports whether p is sure to be right over open ground.
+func (l *Level) locate(p Vec, r Reach, hint CellID) (CellID, NodeID, bool) {
 	if c, n := l.locator.find(l, p, r, hint); c != NoCell {
 		if n == NoNode {
 			n = l.NearestNode(Spot{p, c})
 		}
-		return c, n
+		return c, n, true
 	}
 	s, ok := l.search(p, r, 0)
 	if !ok {
-		return NoCell, NoNode
+		return NoCell, NoNode, false
 	}
-	return s.Cell, l.NearestNode(s)
+	return s.Cell, l.NearestNode(s), false
 }
 
 // LocateAll is [Level.Locate] for many points. It takes each hint from cells and replaces it with the
 // answer; cells and nodes must be as long as points. On a large level it is a few times quicker than
 // separate calls, which spend most of their time waiting for memory one after another.
-func (l *Level) LocateAll(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
+//
+// Unless inside is nil, it is called with the index of each point that is [Level.Inside] a solid.
+func (l *Level) LocateAll(points []Vec, r Reach, cells []CellID, nodes []NodeID, inside func(int)) {
 	for first := 0; first < len(points); first += locateBatch {
 		end := min(first+locateBatch, len(points))
-		l.locateFew(points[first:end], r, cells[first:end], nodes[first:end])
+		l.locateFew(points[first:end], r, cells[first:end], nodes[first:end], func(i int) {
+			if inside != nil && l.Inside(points[first+i]) {
+				inside(first + i)
+			}
+		})
 	}
 }
 
 // locateBatch is the number of points whose packed cells are fetched together. They fit the fastest cache.
 const locateBatch = 256
 
-func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID) {
+// locateFew calls doubt for each point that may not be right over open ground.
+func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID, doubt func(int)) {
 	k := &l.locator
+	locate := func(i int, hint CellID) {
+		var sure bool
+		if cells[i], nodes[i], sure = l.locate(points[i], r, hint); !sure {
+			doubt(i)
+		}
+	}
 	var (
 		tests   [locateBatch]pointTest
 		indexes [locateBatch]uint16
@@ -72,7 +91,7 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 		if nodes[i] = tests[i].node; tests[i].result == testOutside {
 			moved = append(moved, uint16(i))
 		} else if tests[i].result != testInside || nodes[i] == NoNode {
-			cells[i], nodes[i] = l.Locate(points[i], r, cells[i])
+			locate(i, cells[i])
 		}
 	}
 	for j, i := range moved {
@@ -80,7 +99,7 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID)
 	}
 	k.prefetch(l, next[:len(moved)])
 	for j, i := range moved {
-		cells[i], nodes[i] = l.Locate(points[i], r, next[j])
+		locate(int(i), next[j])
 	}
 }
 

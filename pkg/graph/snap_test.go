@@ -119,7 +119,7 @@ func TestLocateAllEqualsLocate(t *testing.T) {
 			points[i], cells[i] = awkwardPoint(l, rng)
 		}
 		cells[0], cells[1] = graph.NoCell, graph.CellID(l.NumCells())
-		l.LocateAll(points, l.DefaultReach(), cells, nodes)
+		l.LocateAll(points, l.DefaultReach(), cells, nodes, nil)
 		for i, p := range points {
 			if c, n := l.Locate(p, l.DefaultReach(), graph.NoCell); c != cells[i] || n != nodes[i] {
 				t.Fatalf("seed %d: %v is at cell %d node %d, want %d and %d", seed, p, cells[i], nodes[i], c, n)
@@ -200,7 +200,7 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 	weights, nodes := make([]graph.Weight, 0, 16), make([]graph.NodeID, 0, 999)
 	if n := testing.AllocsPerRun(10, func() {
 		l.Locate(tl.At(1.2, 0, 1.3), l.DefaultReach(), from.Cell)
-		l.LocateAll([]graph.Vec{to}, l.DefaultReach(), []graph.CellID{from.Cell}, nodes[:1])
+		l.LocateAll([]graph.Vec{to}, l.DefaultReach(), []graph.CellID{from.Cell}, nodes[:1], nil)
 		l.Snap(tl.At(-1, 0, 1), l.DefaultReach())
 		l.Ray(from, to, 0)
 		l.AppendWeights(weights, from)

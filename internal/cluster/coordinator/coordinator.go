@@ -101,7 +101,10 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	}
 	l.core = core.New(core.Options{
 		ID: member.ID, Config: c.World, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
-		World: world.Options{MaxAgents: c.MaxAgents, OwnerTimeout: c.OwnerTimeout, Workers: runtime.GOMAXPROCS(0)},
+		World: world.Options{
+			MaxAgents: c.MaxAgents, OwnerTimeout: c.OwnerTimeout, Workers: runtime.GOMAXPROCS(0),
+			Aside: func(work func()) { go work() },
+		},
 	}, time.Now())
 	l.heartbeat.Store(new(l.core.Heartbeat()))
 	l.metrics, l.status = newMetrics(l), l.server.Status()

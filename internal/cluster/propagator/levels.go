@@ -10,6 +10,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -22,23 +23,23 @@ type levels struct {
 	wanted chan []string
 
 	mu     sync.Mutex
-	loaded []*graph.Level
+	loaded []*mapjob.Grounds
 }
 
 func newLevels(known *graph.Level) *levels {
 	l := &levels{wanted: make(chan []string, 1)}
 	if known != nil {
-		l.loaded = []*graph.Level{known}
+		l.loaded = []*mapjob.Grounds{mapjob.NewGrounds(known)}
 	}
 	return l
 }
 
-func (l *levels) get(hash string) *graph.Level {
+func (l *levels) get(hash string) *mapjob.Grounds {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, level := range l.loaded {
-		if level.Hash() == hash {
-			return level
+	for _, grounds := range l.loaded {
+		if grounds.Base().Hash() == hash {
+			return grounds
 		}
 	}
 	return nil
@@ -47,8 +48,8 @@ func (l *levels) get(hash string) *graph.Level {
 func (l *levels) hashes() (hashes []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, level := range l.loaded {
-		hashes = append(hashes, level.Hash())
+	for _, grounds := range l.loaded {
+		hashes = append(hashes, grounds.Base().Hash())
 	}
 	return hashes
 }
@@ -89,17 +90,18 @@ func (l *levels) fetch(ctx context.Context, member *service.Member, changed func
 }
 
 func (l *levels) load(ctx context.Context, member *service.Member, hashes []string) error {
-	var loaded []*graph.Level
+	var loaded []*mapjob.Grounds
 	for _, hash := range hashes {
-		level := l.get(hash)
-		if level == nil {
-			var err error
-			if level, err = member.Store.Level(ctx, hash); err != nil {
+		grounds := l.get(hash)
+		if grounds == nil {
+			level, err := member.Store.Level(ctx, hash)
+			if err != nil {
 				return err
 			}
 			member.Log.Info("loaded a level", zap.String("level_hash", hash), zap.Int("nodes", level.NumNodes()))
+			grounds = mapjob.NewGrounds(level)
 		}
-		loaded = append(loaded, level)
+		loaded = append(loaded, grounds)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

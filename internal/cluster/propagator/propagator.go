@@ -1,5 +1,5 @@
-// Package propagator is the service that computes agent maps. It holds the level
-// and nothing of the world's state, so workers can come and go at any time.
+// Package propagator is the service that computes agent maps. It holds the level, and the
+// changes to it that jobs have brought, so workers can come and go at any time.
 package propagator
 
 import (
@@ -51,19 +51,19 @@ type worker struct {
 	busy         prometheus.Counter
 }
 
+// A readyJob is a job and its ground.
+type readyJob struct {
+	*mapjob.Job
+	level *graph.Level
+}
+
 // Serve computes jobs until ctx ends, and then those that it has been sent.
 func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	w := &worker{member: member, levels: newLevels(c.Known)}
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
-	jobs := make(chan *mapjob.Job, queuePerCore*cores)
-	sub, err := service.Receive(member, membership.Subjects(member.World).Jobs(member.ID), func(job *mapjob.Job) {
-		select {
-		case jobs <- job:
-		default:
-			member.Health.Warn("a job was dropped", errors.New("too many are waiting"))
-		}
-	})
+	jobs := make(chan readyJob, queuePerCore*cores)
+	sub, err := service.Receive(member, membership.Subjects(member.World).Jobs(member.ID), func(job *mapjob.Job) { w.admit(job, jobs) })
 	if err != nil {
 		return err
 	}
@@ -95,14 +95,38 @@ func (w *worker) heartbeat() membership.Heartbeat {
 	}
 }
 
+// admit queues a job once it has its ground. Jobs come to it one at a time, since each edit builds on the last.
+func (w *worker) admit(job *mapjob.Job, jobs chan<- readyJob) {
+	if !msg.ValidName(job.Coordinator) {
+		return
+	}
+	grounds := w.levels.get(job.Level)
+	if grounds == nil {
+		w.fail(job, errors.New("it does not have the job's level"))
+		return
+	}
+	level, err := grounds.Take(job)
+	if err != nil {
+		w.fail(job, err)
+	}
+	if level == nil {
+		return
+	}
+	select {
+	case jobs <- readyJob{job, level}:
+	default:
+		w.member.Health.Warn("a job was dropped", errors.New("too many are waiting"))
+	}
+}
+
 // work computes jobs on one core, until drained is closed and none is left.
-func (w *worker) work(jobs <-chan *mapjob.Job, drained <-chan struct{}) {
+func (w *worker) work(jobs <-chan readyJob, drained <-chan struct{}) {
 	var (
-		computer *mapjob.Computer
+		computer mapjob.Computer
 		buffer   []byte
 	)
 	for {
-		var job *mapjob.Job
+		var job readyJob
 		select {
 		case job = <-jobs:
 		case <-drained:
@@ -112,25 +136,14 @@ func (w *worker) work(jobs <-chan *mapjob.Job, drained <-chan struct{}) {
 				return
 			}
 		}
-		if !msg.ValidName(job.Coordinator) {
-			continue
-		}
-		level := w.levels.get(job.Level)
-		if level == nil {
-			w.fail(job, errors.New("it does not have the job's level"))
-			continue
-		}
-		if computer == nil || computer.Level() != level {
-			computer = mapjob.NewComputer(level)
-		}
-		buffer = w.compute(computer, job, buffer)
+		buffer = w.compute(&computer, job, buffer)
 	}
 }
 
 // compute publishes a job's maps, in parts, and returns the buffer for reuse.
-func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte) []byte {
-	if err := computer.Open(job); err != nil {
-		w.fail(job, err)
+func (w *worker) compute(computer *mapjob.Computer, job readyJob, data []byte) []byte {
+	if err := computer.Open(job.Job, job.level); err != nil {
+		w.fail(job.Job, err)
 		return data
 	}
 	started := time.Now()
@@ -156,8 +169,11 @@ func (w *worker) compute(computer *mapjob.Computer, job *mapjob.Job, data []byte
 }
 
 func (w *worker) fail(job *mapjob.Job, err error) {
-	w.member.Health.Warn("a job was refused", err)
-	service.Publish(w.member, membership.Subjects(w.member.World).Maps(job.Coordinator), &mapjob.Result{V: msg.Version, Job: job.ID, Error: err.Error()})
+	result := mapjob.Failure(job, err)
+	if !result.NoGround { // the leader mends that by itself
+		w.member.Health.Warn("a job was refused", err)
+	}
+	service.Publish(w.member, membership.Subjects(w.member.World).Maps(job.Coordinator), result)
 }
 
 func (w *worker) registerMetrics() {

@@ -151,7 +151,7 @@ func (r *Replica) assemble(h *head, got Reading) (*snapshot.Snapshot, error) {
 // fill makes the snapshot that an index describes. It also returns the chunks
 // that differ from the base's, and those of them that have not been fetched.
 func (r *Replica) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
-	s = snapshot.Blank(cfg)
+	s = snapshot.Blank(cfg, cfg.Level)
 	was := columnsOf(r.base)
 	for name, col := range s.Columns() {
 		hashes, old := ix.Columns[name], was[name]

@@ -1,4 +1,4 @@
-// Package oracle sums a world's layers from nothing: one cold snap and one
+// Package oracle sums a world's layers from nothing: one carving, one cold snap and one
 // fresh map for each agent, added node by node. It shares the propagation with
 // a running world and none of its caching, ordering or subtraction, so it is
 // what those are checked against.
@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -19,21 +20,39 @@ import (
 )
 
 // Checksum returns the msg.Status.Checksum of a world that holds just these
-// agents, whose ids are distinct, and these gates.
-func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent) (string, error) {
-	level := cfg.Level
-	var boxes []graph.Box
+// agents, whose ids are distinct, and these gates and obstacles.
+func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent, obstacles ...msg.Obstacle) (string, error) {
+	var edit graph.Edit
+	add := func(low, high msg.Point, yaw float64, round bool, blocks msg.Blocks) {
+		up := cfg.Level.Up()
+		edit.Add = append(edit.Add, graph.Solid{
+			Shape:  graph.Shape{Box: graph.Box{Min: up.In(low), Max: up.In(high)}, Yaw: yaw, Round: round},
+			Blocks: map[msg.Blocks]graph.Blocks{msg.BlocksAll: graph.BlocksAll, msg.BlocksWalk: graph.BlocksWalk, msg.BlocksSight: graph.BlocksSight}[blocks],
+		})
+	}
 	for _, g := range gates {
 		if g.Shut {
-			boxes = append(boxes, graph.Box{Min: level.Up().In(g.Min), Max: level.Up().In(g.Max)})
+			add(g.Min, g.Max, g.Yaw, g.Round, g.Blocks)
+			edit.Add[len(edit.Add)-1].Keys = cfg.KeysFor(g.Name)
 		}
 	}
-	shut := level.Block(boxes)
+	for _, o := range obstacles {
+		add(o.Min, o.Max, o.Yaw, o.Round, o.Blocks)
+	}
+	return checksum(cfg, edit, agents)
+}
+
+// checksum carves the config's level with one edit, and sums on that.
+func checksum(cfg *config.Config, edit graph.Edit, agents []msg.Agent) (string, error) {
+	level, err := links.Apply(cfg.Level, edit)
+	if err != nil {
+		return "", err
+	}
 	const perWorker = 256 // fewer agents than this are not worth another set of layers
 	summers := make([]summer, min(runtime.GOMAXPROCS(0), 1+len(agents)/perWorker))
 	for i := range summers {
 		summers[i] = summer{
-			cfg: cfg, shut: shut, propagator: influence.NewPropagator(level),
+			cfg: cfg, level: level, propagator: influence.NewPropagator(level),
 			sums: make([]int64, len(cfg.Kinds)*len(cfg.Factions)*level.NumNodes()),
 		}
 	}
@@ -47,7 +66,7 @@ func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent) (string,
 			return "", s.err
 		}
 	}
-	return snapshot.Checksum(cfg, func(layer, node int) (sum int64) {
+	return snapshot.Checksum(cfg, level, func(layer, node int) (sum int64) {
 		for i := range summers {
 			sum += summers[i].sums[layer*level.NumNodes()+node]
 		}
@@ -56,14 +75,14 @@ func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent) (string,
 }
 
 // Of returns the checksum that a snapshot's layers should have, going by its own
-// agents and gates.
+// agents, gates, obstacles and patches.
 func Of(s *snapshot.Snapshot) (string, error) {
-	return Checksum(s.Config, s.PublicGates(), s.PublicAgents())
+	return checksum(s.Config, s.Table.Edit(snapshot.Table{}), s.PublicAgents())
 }
 
 type summer struct {
 	cfg        *config.Config
-	shut       *graph.Blocked
+	level      *graph.Level
 	propagator *influence.Propagator
 	buffer     []byte
 	sums       []int64 // layer after layer
@@ -71,7 +90,7 @@ type summer struct {
 }
 
 func (s *summer) add(agent *msg.Agent) error {
-	cfg, level := s.cfg, s.cfg.Level
+	cfg, level := s.cfg, s.level
 	faction, err := cfg.Faction(agent.Faction)
 	if err != nil {
 		return fmt.Errorf("agent %d: %w", agent.ID, err)

@@ -47,6 +47,7 @@ type request struct {
 func (s *sim) newCoordinator(d *disk) *coordinator {
 	c := &coordinator{process: s.newProcess("coordinator"), disk: d, wakeAt: never, requests: map[string]*request{}}
 	o := core.Options{ID: c.id, Config: s.config, CacheBytes: s.cacheBytes, World: s.limits}
+	o.World.Aside = func(work func()) { c.after(s.between(0, 300*ms), work) }
 	if d != nil {
 		o.Saved = d.summary
 	}

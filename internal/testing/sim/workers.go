@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -31,12 +33,13 @@ const workerQueue = 8
 // A propagator computes jobs with the real mapjob.Computer, on one core.
 type propagator struct {
 	*process
-	defect    defect
-	levels    []string
-	computers []*mapjob.Computer // of levels
-	loading   bool
-	queued    int
-	freeAt    time.Duration
+	defect   defect
+	levels   []string
+	grounds  []*mapjob.Grounds // of levels
+	computer mapjob.Computer
+	loading  bool
+	queued   int
+	freeAt   time.Duration
 }
 
 func (s *sim) newPropagator() *propagator {
@@ -68,17 +71,29 @@ func (p *propagator) load(hashes []string) {
 		if p.loading = false; err != nil || missing {
 			return
 		}
-		p.levels, p.computers = hashes, nil
+		var grounds []*mapjob.Grounds
 		for _, hash := range hashes {
-			p.computers = append(p.computers, mapjob.NewComputer(s.scene.level(hash)))
+			if i := slices.Index(p.levels, hash); i >= 0 {
+				grounds = append(grounds, p.grounds[i])
+			} else {
+				grounds = append(grounds, mapjob.NewGrounds(s.scene.level(hash)))
+			}
 		}
+		p.levels, p.grounds = hashes, grounds
 		p.sendHeartbeat()
 	})
 }
 
 func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 	s := p.sim
-	if p.defect == hung || p.queued == workerQueue {
+	if p.defect == hung {
+		return
+	}
+	level, err := p.ground(job)
+	if err != nil {
+		p.fail(job, err, from)
+	}
+	if level == nil || p.queued == workerQueue {
 		return
 	}
 	work := s.between(ms/10, 5*ms)
@@ -89,16 +104,32 @@ func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 	p.freeAt = max(p.freeAt, s.now) + work
 	p.after(p.freeAt-s.now, func() {
 		p.queued--
-		p.answer(job, from)
+		p.answer(job, level, from)
 	})
 }
 
+func (p *propagator) ground(job *mapjob.Job) (*graph.Level, error) {
+	i := slices.Index(p.levels, job.Level)
+	if i < 0 {
+		return nil, errors.New("it does not have the job's level")
+	}
+	seen := *job
+	if p.defect == otherVersion {
+		seen.Kernel-- // as this version sees a job of the one before
+	}
+	return p.grounds[i].Take(&seen)
+}
+
+func (p *propagator) fail(job *mapjob.Job, why error, to *coordinator) {
+	p.sim.nats.send(p.process, to.process, func() { to.step(core.MapsReceived{Result: mapjob.Failure(job, why)}) })
+}
+
 // answer sends a job's results in parts, cut between maps or anywhere.
-func (p *propagator) answer(job *mapjob.Job, to *coordinator) {
+func (p *propagator) answer(job *mapjob.Job, level *graph.Level, to *coordinator) {
 	s := p.sim
-	parts, problem := p.compute(job)
-	if problem != "" {
-		s.nats.send(p.process, to.process, func() { to.step(core.MapsReceived{Result: &mapjob.Result{Job: job.ID, Error: problem}}) })
+	parts, err := p.compute(job, level)
+	if err != nil {
+		p.fail(job, err, to)
 		return
 	}
 	if data := slices.Concat(parts...); s.chance(0.7) {
@@ -122,25 +153,17 @@ func (p *propagator) answer(job *mapjob.Job, to *coordinator) {
 }
 
 // compute returns each of a job's maps, or why it can't.
-func (p *propagator) compute(job *mapjob.Job) (maps [][]byte, problem string) {
-	i := slices.Index(p.levels, job.Level)
-	if i < 0 {
-		return nil, "it does not have the job's level"
-	}
-	seen := *job
-	if p.defect == otherVersion {
-		seen.Kernel-- // as this version sees a job of the one before
-	}
-	if err := p.computers[i].Open(&seen); err != nil {
-		return nil, err.Error()
+func (p *propagator) compute(job *mapjob.Job, level *graph.Level) (maps [][]byte, err error) {
+	if err := p.computer.Open(job, level); err != nil {
+		return nil, err
 	}
 	for key := range job.Len() {
-		maps = append(maps, p.computers[i].AppendMap(nil, key))
+		maps = append(maps, p.computer.AppendMap(nil, key))
 	}
 	if p.defect == garbling {
 		p.garble(maps)
 	}
-	return maps, ""
+	return maps, nil
 }
 
 // garble makes one map malformed. One that is well formed and wrong could not be told.

@@ -14,10 +14,18 @@ import (
 // ApplyPending snaps the pending rows on up to workers cores, and gives the reducer those that
 // change the layers. It stages those whose maps are missing, and returns how many it applied.
 func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
-	if t.pendingSince == 0 {
-		return 0
+	if t.pendingSince != 0 {
+		applied = t.applyPending(r, workers)
 	}
-	parallel.For(workers, len(t.chunks), func(_, n int) { t.chunks[n].snap(r.Resolver()) })
+	if t.transition.region != nil && t.transition.rekey == nil {
+		t.gather(r)
+	}
+	return applied
+}
+
+func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
+	closed := t.transition.closed()
+	parallel.For(workers, len(t.chunks), func(_, n int) { t.chunks[n].snap(r.Resolver(), closed) })
 	t.pendingSince = 0
 	for n, c := range t.chunks {
 		for _, move := range c.moves {
@@ -32,10 +40,10 @@ func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
 		for i := range int32(column.ChunkLen) {
 			switch {
 			case c.pending[i] == 0:
-			case c.staged[i] != 0:
+			case c.staged[i] != 0 || c.touches(i, &c.next[i], closed):
 				c.anyPending = true
 				t.pendingSince = ordering.Earlier(t.pendingSince, c.pending[i])
-			case t.apply(r, c, i, &c.next[i]):
+			case !c.touches(i, &c.next[i], t.transition.region) && t.apply(r, c, i, &c.next[i]):
 				c.pending[i] = 0
 				applied++
 			default:
@@ -64,9 +72,9 @@ func (t *Table) ApplyStaged(r *reducer.Reducer, pendingFollows bool) (applied in
 	return applied
 }
 
-// Replace moves the table to another config. applied takes the place of what Applied yields,
+// Replace moves the table to another config and its ground. applied takes the place of what Applied yields,
 // and convert is given every accepted record.
-func (t *Table) Replace(applied []snapshot.Record, convert func(snapshot.Record) snapshot.Record) {
+func (t *Table) Replace(applied []snapshot.Record, level *graph.Level, convert func(snapshot.Record) snapshot.Record) {
 	for _, row := range t.staged {
 		t.unstage(row)
 	}
@@ -75,11 +83,20 @@ func (t *Table) Replace(applied []snapshot.Record, convert func(snapshot.Record)
 		for i := range int32(column.ChunkLen) {
 			c.next[i], c.cells[i] = convert(c.next[i]), graph.NoCell
 			if c.applied.Traits[i].State.Live() {
-				t.set(c, i, &applied[0])
+				t.set(c, i, &applied[0], level)
 				applied = applied[1:]
 			}
 		}
 	}
+}
+
+// touches reports whether a slot's agent is in a region, or would be with another record.
+func (c *chunk) touches(i int32, record *snapshot.Record, region *reducer.Region) bool {
+	if region == nil {
+		return false
+	}
+	was := c.applied.Record(i)
+	return was.State.Live() && region.Has(&was.Pose) || record.State.Live() && region.Has(&record.Pose)
 }
 
 // apply replaces an applied record, unless a map is missing.
@@ -88,7 +105,7 @@ func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Re
 		return false
 	}
 	c.staged[i] = 0
-	t.set(c, i, record)
+	t.set(c, i, record, r.Resolver().Level())
 	return true
 }
 
@@ -101,7 +118,8 @@ func (t *Table) unstage(row stagedRow) {
 }
 
 // set replaces an applied record and keeps the counts.
-func (t *Table) set(c *chunk, i int32, record *snapshot.Record) {
+func (t *Table) set(c *chunk, i int32, record *snapshot.Record, level *graph.Level) {
+	c.markInside(i, record, level)
 	t.count(c.applied.Traits[i].State, c.applied.Node[i], -1)
 	t.count(record.State, record.Node, 1)
 	c.set(i, record)

@@ -12,7 +12,8 @@ const snapGroup = 256
 
 // snap finds the nodes of a chunk's pending rows, and applies those that need no lookup
 // of a map: most moves reach no other node, and most of the rest are between nodes whose maps are cached.
-func (c *chunk) snap(resolver *reducer.Resolver) {
+// It lets none into closed, which may be nil.
+func (c *chunk) snap(resolver *reducer.Resolver, closed *reducer.Region) {
 	if !c.anyPending {
 		return
 	}
@@ -33,21 +34,25 @@ func (c *chunk) snap(resolver *reducer.Resolver) {
 				c.anyPending = true
 			case !steady && !next.State.Live(), was.IsAt(i, &next.Pos) && (steady || was.Traits[i].State.Live()):
 				next.Node = was.Node[i]
-				c.applyIfCached(i, resolver)
+				c.applyIfCached(i, resolver, closed)
 			default:
 				movers[n], points[n], cells[n] = i, next.Vec(), c.cells[i]
 				n++
 			}
 		}
-		resolver.Config.Level.LocateAll(points[:n], resolver.Config.Reach, cells[:n], nodes[:n])
+		var inside marks // by index into movers
+		resolver.Level().LocateAll(points[:n], resolver.Config.Reach, cells[:n], nodes[:n], func(k int) { inside.set(int32(k), true) })
+		marking := inside != marks{} || c.anyInside()
 		for k, i := range movers[:n] {
 			c.cells[i], c.next[i].Node = cells[k], nodes[k]
-			c.applyIfCached(i, resolver)
+			if c.applyIfCached(i, resolver, closed); marking && c.pending[i] == 0 {
+				c.inside.set(i, inside.has(int32(k)))
+			}
 		}
 	}
 }
 
-func (c *chunk) applyIfCached(i int32, resolver *reducer.Resolver) {
+func (c *chunk) applyIfCached(i int32, resolver *reducer.Resolver, closed *reducer.Region) {
 	source, from, to := c.sources[i], c.applied.Node[i], c.next[i].Node
 	if !resolver.ByNode(source) || to == graph.NoNode {
 		c.applyIfSame(i, resolver)
@@ -55,7 +60,7 @@ func (c *chunk) applyIfCached(i int32, resolver *reducer.Resolver) {
 	}
 	if from != to {
 		move, ok := resolver.Move(source, from, to)
-		if !ok {
+		if !ok || closed.HasNode(to) {
 			c.anyPending = true
 			return
 		}

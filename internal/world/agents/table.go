@@ -20,6 +20,7 @@ import (
 type Table struct {
 	slots
 	staged       []stagedRow
+	transition   transition
 	pendingSince ordering.Arrival // the earliest of the chunks'
 	deadlines    deadlines
 
@@ -40,6 +41,8 @@ type chunk struct {
 	pending [column.ChunkLen]ordering.Arrival
 	staged  [column.ChunkLen]ordering.Arrival
 
+	inside marks // the applied agents that stand in a solid
+
 	anyPending    bool
 	moved, traits bool // what has changed in applied since it was packed
 	// snapped counts the rows that snap applied, and moves has those that the reducer must hear of.
@@ -52,8 +55,8 @@ type stagedRow struct {
 	record snapshot.Record
 }
 
-// Resume returns a table that goes on from a tick's. It takes new ids until it has limit, tombstones included.
-func Resume(from *snapshot.Agents, limit int) *Table {
+// Resume returns a table that goes on from a tick's, on that ground. It takes new ids until it has limit, tombstones included.
+func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 	t := &Table{slots: slots{byID: idmap.New(from.Count), limit: limit}, live: from.Count, offMesh: from.OffMesh}
 	for range column.Chunks(from.Slots()) {
 		t.chunks = append(t.chunks, new(chunk))
@@ -66,6 +69,7 @@ func Resume(from *snapshot.Agents, limit int) *Table {
 		}
 		c, i := t.at(slot)
 		c.applied.Set(i, &record)
+		c.markInside(i, &record, level)
 		c.next[i], c.sources[i] = record, reducer.SourceOf(&record.Traits)
 		t.byID.Set(record.ID, slot)
 	}
@@ -82,7 +86,7 @@ func (t *Table) Holds(slot int32, update ordering.Arrival) bool {
 // OldestWaiting returns the earliest change that has not been applied, or 0.
 func (t *Table) OldestWaiting() ordering.Arrival {
 	oldest := t.pendingSince
-	for _, row := range t.staged {
+	for row := range t.waiting {
 		c, i := t.at(row.slot)
 		oldest = ordering.Earlier(oldest, c.staged[i])
 	}
@@ -90,7 +94,12 @@ func (t *Table) OldestWaiting() ordering.Arrival {
 }
 
 // NumStaged returns how many rows wait for maps.
-func (t *Table) NumStaged() int { return len(t.staged) }
+func (t *Table) NumStaged() (n int) {
+	for range t.waiting {
+		n++
+	}
+	return n
+}
 
 // AnyOffMesh reports whether any agent is off the mesh.
 func (t *Table) AnyOffMesh() bool { return t.offMesh > 0 }
@@ -115,8 +124,8 @@ func (t *Table) Applied(yield func(*snapshot.Record) bool) {
 
 // Staged yields the records that wait for maps.
 func (t *Table) Staged(yield func(*snapshot.Record) bool) {
-	for i := range t.staged {
-		if !yield(&t.staged[i].record) {
+	for row := range t.waiting {
+		if !yield(&row.record) {
 			return
 		}
 	}

@@ -16,6 +16,11 @@ type Composer struct {
 	last   *snapshot.Snapshot
 	maxima [][]float64
 
+	// moved is set if the ground has changed since the tick before, and reshaped has the chunks in
+	// which a node may have opened or closed.
+	moved    bool
+	reshaped []bool
+
 	values [column.ChunkLen]float64
 	bits   [column.ChunkLen]int64
 }
@@ -35,6 +40,14 @@ func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
 	if prev == nil || prev != c.last {
 		c.maxima = make([][]float64, len(next.Maps))
 	}
+	c.reshaped = append(c.reshaped[:0], make([]bool, column.Chunks(next.Level.NumNodes()))...)
+	if c.moved = prev != nil && prev.Level != next.Level; c.moved {
+		for _, n := range snapshot.ChangedNodes(prev.Level, next.Level) {
+			if chunk := int(n >> column.ChunkShift); chunk < len(c.reshaped) {
+				c.reshaped[chunk] = true
+			}
+		}
+	}
 	for index := range next.Maps {
 		program := cfg.Maps[index/len(cfg.Factions)].Formula
 		c.reader.Bind(next, program, index%len(cfg.Factions), nil)
@@ -45,11 +58,12 @@ func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
 
 // column composes the map that the reader is bound to.
 func (c *Composer) column(prev *snapshot.Snapshot, index int) column.Column {
-	nodes := c.reader.snapshot.Config.Level.NumNodes()
+	level := c.reader.snapshot.Level
+	nodes := level.NumNodes()
 	var old column.Column
 	if prev != nil {
 		old = prev.Maps[index].Bits
-		if !c.anyChanged(prev, len(old)) {
+		if !c.moved && !c.anyChanged(prev, len(old)) {
 			return old
 		}
 	}
@@ -59,7 +73,7 @@ func (c *Composer) column(prev *snapshot.Snapshot, index int) column.Column {
 
 	col := old.Resized(column.Chunks(nodes))
 	for chunk := range col {
-		if !rescaled && !c.reader.Changed(prev, chunk) {
+		if !rescaled && !c.reshaped[chunk] && !c.reader.Changed(prev, chunk) {
 			continue
 		}
 		first := chunk << column.ChunkShift
@@ -67,6 +81,13 @@ func (c *Composer) column(prev *snapshot.Snapshot, index int) column.Column {
 		c.reader.Range(values, graph.NodeID(first))
 		for i, v := range values {
 			c.bits[i] = snapshot.MapBits(v)
+		}
+		if level.GroundHash() != 0 {
+			for i := range values {
+				if !level.NodeOpen(graph.NodeID(first + i)) {
+					c.bits[i] = 0
+				}
+			}
 		}
 		clear(c.bits[len(values):])
 		col[chunk] = column.Pack(&c.bits, col[chunk])

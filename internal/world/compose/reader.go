@@ -35,7 +35,9 @@ type Reader struct {
 
 	nodes      []graph.NodeID // the places being read, unless wholeLevel
 	wholeLevel bool           // place i is node i
-	span       []graph.NodeID
+	// standIn, unless it is NoNode, is read in place of each node of the whole level that is not open.
+	standIn graph.NodeID
+	span    []graph.NodeID
 }
 
 // An input lists what one term reads, by index into the snapshot's lists.
@@ -102,7 +104,7 @@ func (r *Reader) Values(dst []float64, nodes []graph.NodeID) {
 
 // Range is Values for the nodes first, first+1 and so on.
 func (r *Reader) Range(dst []float64, first graph.NodeID) {
-	r.wholeLevel = true
+	r.wholeLevel, r.standIn = true, graph.NoNode
 	r.eval.Eval(dst, r.program, r, int(first), r.maxima)
 }
 
@@ -112,12 +114,18 @@ func (r *Reader) Term(dst []float64, term int, nodes []graph.NodeID) {
 	r.Load(dst[:len(nodes)], term, 0)
 }
 
-// LevelMaxima makes the whole level the extent of normalize and invert, which
-// takes one pass over it for each of them. The result is for SetMaxima, and is
+// LevelMaxima makes the level's open nodes the extent of normalize and invert, which
+// takes one pass over them for each of them. The result is for SetMaxima, and is
 // valid until the next Bind.
 func (r *Reader) LevelMaxima() []float64 {
-	r.wholeLevel = true
-	r.maxima = r.eval.AppendMaxima(r.maxima[:0], r.program, r, r.snapshot.Config.Level.NumNodes())
+	level := r.snapshot.Level
+	r.wholeLevel, r.standIn = true, graph.NoNode
+	for n := graph.NodeID(0); level.GroundHash() != 0 && r.standIn == graph.NoNode && int(n) < level.NumNodes(); n++ {
+		if level.NodeOpen(n) {
+			r.standIn = n // to count an open node again changes no maximum
+		}
+	}
+	r.maxima = r.eval.AppendMaxima(r.maxima[:0], r.program, r, level.NumNodes())
 	return r.maxima
 }
 
@@ -156,6 +164,13 @@ func (r *Reader) places(first, count int) []graph.NodeID {
 	for i := range r.span {
 		r.span[i] = graph.NodeID(first + i)
 	}
+	if r.standIn != graph.NoNode {
+		for i, n := range r.span {
+			if !r.snapshot.Level.NodeOpen(n) {
+				r.span[i] = r.standIn
+			}
+		}
+	}
 	return r.span
 }
 
@@ -181,7 +196,7 @@ func addLayer(dst []float64, nodes []graph.NodeID, layer *snapshot.Layer, nowMS 
 // are the same, so are the formula's values there. prev may be nil.
 func (r *Reader) Changed(prev *snapshot.Snapshot, chunk int) bool {
 	next := r.snapshot
-	if prev == nil || prev.Config != next.Config {
+	if prev == nil || prev.Config != next.Config || chunk >= column.Chunks(min(prev.Level.NumNodes(), next.Level.NumNodes())) {
 		return true
 	}
 	differs := func(a, b column.Column) bool { return a[chunk].Hash() != b[chunk].Hash() }

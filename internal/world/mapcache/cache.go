@@ -25,6 +25,9 @@ type Cache struct {
 	users   []User
 	queues  [numPriorities]wantQueue
 	misses  int
+
+	stale      []staleMap // the oldest first
+	staleBytes int64
 }
 
 // New returns a cache that Sweep keeps to about limit bytes.
@@ -34,7 +37,7 @@ func New(limit int64) *Cache { return &Cache{limit: limit} }
 func (c *Cache) Bytes() int64 {
 	bytes := c.bytes
 	for _, s := range c.sets {
-		bytes += s.bytes
+		bytes += s.bytes + variantOverhead*int64(len(s.slots))
 	}
 	return bytes
 }
@@ -48,24 +51,22 @@ func (c *Cache) TakeMisses() (misses int) {
 	return misses
 }
 
-// Set returns the set of an emission on a level.
-func (c *Cache) Set(level *graph.Level, emission *influence.Emission) *Set {
+// set returns the set of an emission on a base level.
+func (c *Cache) set(base *graph.Level, emission *influence.Emission) *Set {
 	encoded, _ := emission.AppendBinary(nil) // appending cannot fail
 	for _, s := range c.sets {
-		if s.Level.Hash() == level.Hash() && slices.Equal(s.encoded, encoded) {
+		if s.Base.Hash() == base.Hash() && slices.Equal(s.encoded, encoded) {
 			return s
 		}
 	}
-	s := &Set{Emission: *emission, Level: level, encoded: encoded, entries: map[Key]*Entry{}}
+	s := &Set{Emission: *emission, Base: base, encoded: encoded, entries: map[Key]*Entry{}}
+	s.slots = map[variantKey]Slot{}
 	c.sets = append(c.sets, s)
 	return s
 }
 
-// Lookup returns nil if a key's map is in its set's arena, and otherwise its entry, making an empty one if need be.
+// Lookup returns the entry of a map that is not in the arena, making an empty one if need be.
 func (c *Cache) Lookup(s *Set, k Key) *Entry {
-	if s.plain(k) && s.Has(k.Anchor.Node) {
-		return nil
-	}
 	e := s.entries[k]
 	if e == nil {
 		e = &Entry{Key: k, set: s, index: int32(len(c.entries))}
@@ -79,12 +80,14 @@ func (c *Cache) Lookup(s *Set, k Key) *Entry {
 func (c *Cache) supply(e *Entry, m influence.Map) {
 	s := e.set
 	s.supplied, s.suppliedBytes = s.supplied+1, s.suppliedBytes+int64(len(m))
-	if s.plain(e.Key) {
-		s.put(e.Anchor.Node, m, s.Level.NumNodes())
+	if s.AtNode(e.Anchor) {
+		if slot, ok := s.find(e.Key); ok {
+			s.store(slot, m)
+		}
 		c.Evict(e)
 		return
 	}
-	e.Map = slices.Clone(m)
+	e.Map = append(influence.Map{}, m...)
 	c.bytes += int64(len(m))
 	c.unwant(e)
 }

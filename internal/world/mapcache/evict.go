@@ -29,12 +29,24 @@ func (c *Cache) Prune() {
 		return !slices.ContainsFunc(c.users, func(u User) bool { return u.Uses(s) })
 	})
 	c.evictIf(func(e *Entry) bool { return !slices.Contains(c.sets, e.set) })
+	c.stale = slices.DeleteFunc(c.stale, func(stale staleMap) bool {
+		gone := !slices.Contains(c.sets, stale.set)
+		if gone {
+			c.staleBytes -= stale.bytes
+		}
+		return gone
+	})
 }
 
-// Sweep makes room if the cache is past its limit and no user is busy. Of the maps that none
-// pins, it drops the entries, and then from the fullest arena those that came first.
+// Sweep makes room, unless a user is busy. It keeps the stale maps to a small share of the limit. If
+// the cache is past that limit, then of the maps that no user pins it drops the entries, and from the
+// fullest arena those that came first.
 func (c *Cache) Sweep() {
-	if c.Bytes() <= max(c.limit, c.floor+c.floor/4) || slices.ContainsFunc(c.users, User.Busy) {
+	if slices.ContainsFunc(c.users, User.Busy) {
+		return
+	}
+	c.dropStale(c.limit / 32)
+	if c.Bytes() <= max(c.limit, c.floor+c.floor/4) {
 		return
 	}
 	for _, u := range c.users {
@@ -53,6 +65,7 @@ func (c *Cache) Sweep() {
 			s.dropOldest()
 		}
 		clear(s.pinned)
+		s.forgetEmpty()
 	}
 	if c.floor = c.Bytes(); c.floor <= c.limit {
 		c.floor = 0

@@ -11,14 +11,14 @@ const poolKeys = 32
 // A Pool computes missing maps in this process, where a cluster has propagators.
 // It is not safe for concurrent use.
 type Pool struct {
-	computers []*mapjob.Computer // by core; made when first needed
-	results   [][]byte           // by shard
+	computers []mapjob.Computer // by core
+	results   [][]byte          // by shard
 }
 
 // NewPool returns a pool that uses that many cores.
 func NewPool(cores int) *Pool {
 	const shardsPerCore = 8
-	return &Pool{computers: make([]*mapjob.Computer, cores), results: make([][]byte, shardsPerCore*cores)}
+	return &Pool{computers: make([]mapjob.Computer, cores), results: make([][]byte, shardsPerCore*cores)}
 }
 
 // Supply computes some of a cache's queued maps: a few milliseconds' worth, if they are small.
@@ -35,11 +35,8 @@ func (p *Pool) Supply(c *Cache, priority Priority, aside func(work func())) {
 	aside(func() {
 		parallel.For(len(p.computers), len(shards), func(core, i int) {
 			s := shards[i]
-			if p.computers[core] == nil || p.computers[core].Level() != s.level {
-				p.computers[core] = mapjob.NewComputer(s.level)
-			}
 			var err error
-			p.results[i], err = p.computers[core].AppendMaps(p.results[i][:0], &s.Job)
+			p.results[i], err = p.computers[core].AppendMaps(p.results[i][:0], &s.Job, s.Level)
 			mustSucceed(err)
 		})
 	})

@@ -32,13 +32,13 @@ const (
 // A Shard is some missing maps that one propagator has been asked for.
 type Shard struct {
 	Job      mapjob.Job
+	Level    *graph.Level // the ground that the job names
 	Priority Priority
 	Bytes    int64 // what its maps are expected to come to
 
 	entries []*Entry // those still to come, in the order of the job's keys
-	level   *graph.Level
-	offset  int    // bytes fed so far
-	partial []byte // the start of a map that is not all here
+	offset  int      // bytes fed so far
+	partial []byte   // the start of a map that is not all here
 }
 
 // A wantQueue holds the missing maps of one priority that are in no Shard. It
@@ -50,7 +50,7 @@ type wantQueue struct {
 }
 
 // Want queues a missing map, or makes a queued one more urgent.
-func (c *Cache) Want(e *Entry, on *Ground, p Priority) {
+func (c *Cache) Want(e *Entry, on *graph.Level, p Priority) {
 	if e.wanted == nil {
 		c.misses++
 	} else if e.priority <= p {
@@ -68,7 +68,7 @@ func (c *Cache) Demote() {
 	}
 }
 
-func (c *Cache) enqueue(e *Entry, on *Ground, p Priority) {
+func (c *Cache) enqueue(e *Entry, on *graph.Level, p Priority) {
 	c.unwant(e)
 	q := &c.queues[p]
 	e.wanted, e.priority, q.entries = on, p, append(q.entries, e)
@@ -100,14 +100,27 @@ func (c *Cache) MissingBytes(p Priority) (bytes int64) {
 // Queued returns how many missing maps are in no Shard, at most.
 func (c *Cache) Queued(p Priority) int { return len(c.queues[p].entries) }
 
+// sortByGround puts entries in node order, with those of each ground together, since a shard has only one.
+func sortByGround(entries []*Entry) {
+	var grounds []*graph.Level
+	for _, e := range entries {
+		if e.rank = int32(slices.Index(grounds, e.wanted)); e.rank < 0 {
+			e.rank, grounds = int32(len(grounds)), append(grounds, e.wanted)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *Entry) int {
+		return cmp.Compare(uint64(a.rank)<<32|uint64(a.Anchor.Node), uint64(b.rank)<<32|uint64(b.Anchor.Node))
+	})
+}
+
 // Take returns a shard of up to n queued maps, the longest wanted first and
 // among those in node order, or nil if there are none.
 func (c *Cache) Take(p Priority, n int) *Shard {
 	q := &c.queues[p]
-	slices.SortStableFunc(q.entries[q.sorted:], func(a, b *Entry) int { return cmp.Compare(a.Anchor.Node, b.Anchor.Node) })
+	sortByGround(q.entries[q.sorted:])
 	var (
 		s    = Shard{Priority: p}
-		on   *Ground
+		on   *graph.Level
 		sets []*Set
 	)
 	for ; len(q.entries) > 0 && len(s.entries) < min(n, mapjob.MaxKeys) && s.Bytes < ShardBytes; q.entries = q.entries[1:] {
@@ -134,9 +147,8 @@ func (c *Cache) Take(p Priority, n int) *Shard {
 	if on == nil {
 		return nil
 	}
-	s.level = on.Level
-	s.Job.V, s.Job.Kernel, s.Job.Level = msg.Version, influence.Version, s.level.Hash()
-	s.Job.SetShut(on.Shut)
+	s.Level = on
+	s.Job.V, s.Job.Kernel, s.Job.Level, s.Job.Ground = msg.Version, influence.Version, on.Hash(), on.GroundHash()
 	return &s
 }
 
@@ -160,7 +172,7 @@ func (c *Cache) Feed(s *Shard, offset int, data []byte) (bool, error) {
 		data = append(s.partial, data...)
 	}
 	for len(s.entries) > 0 {
-		m, rest, err := mapjob.NextMap(data, s.level.NumNodes())
+		m, rest, err := mapjob.NextMap(data, s.Level.NumNodes())
 		if err != nil {
 			return false, err
 		}

@@ -5,11 +5,13 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Set is the maps of one emission on one level. Profiles, reloads and worlds that define the same emission share one.
+// A Set is the maps of one emission on every ground of one base level. Profiles, reloads and worlds
+// that define the same emission share one.
 type Set struct {
 	influence.Emission
-	Level *graph.Level
+	Base *graph.Level
 	arena
+	variants
 
 	encoded                 []byte
 	entries                 map[Key]*Entry
@@ -20,40 +22,45 @@ type Set struct {
 // A Key tells apart the maps of one Set.
 type Key struct {
 	Anchor influence.Pose
-	Gates  uint64 // a hash of the shut gates in its reach; 0 for none
+	Ground uint64 // a hash of the ground in its reach; 0 if that is as in the base
 }
 
-// An Entry is the place of a map that is not in the arena: it is missing, or not plain.
+// An Entry is the place of a map that is not in the arena: it is missing, or not anchored at a node.
 type Entry struct {
 	Key
-	Map influence.Map // nil until it is supplied
+	Map influence.Map // nil until it is supplied, and once it is evicted
 
 	set      *Set
-	index    int32    // in Cache.entries; -1 once evicted
-	pinned   bool     // during a Sweep
-	priority Priority // while it is asked for
-	wanted   *Ground  // set while it is asked for
-}
-
-// A Ground is what maps are computed on: a level, and the gates that are shut.
-type Ground struct {
-	Level *graph.Level
-	Shut  []graph.Box
+	index    int32        // in Cache.entries; -1 once evicted
+	rank     int32        // of its ground, while the queue is sorted
+	pinned   bool         // during a Sweep
+	priority Priority     // while it is asked for
+	wanted   *graph.Level // the ground to compute it on; set while it is asked for
 }
 
 // AtNode reports whether an anchor is just a node, so that other agents are likely to need its map.
 func (s *Set) AtNode(anchor influence.Pose) bool { return !s.Exact && anchor.Node != graph.NoNode }
 
-// plain reports whether a key's map belongs in the arena.
-func (s *Set) plain(k Key) bool { return k.Gates == 0 && s.AtNode(k.Anchor) }
-
-// Pin keeps a map through the Sweep that is under way. With a nil entry, it is the arena's map of the node.
-func (s *Set) Pin(e *Entry, node graph.NodeID) {
+// Pin keeps a map through the Sweep that is under way: an entry's, or if that is nil a slot's.
+func (s *Set) Pin(e *Entry, slot Slot) {
 	if e != nil {
 		e.pinned = true
-	} else {
-		s.pinned.set(node)
+	} else if s.Has(slot) {
+		s.pinned.set(slot)
 	}
+}
+
+// store copies a map into the arena, unless that has it.
+func (s *Set) store(slot Slot, m influence.Map) {
+	if s.Has(slot) {
+		return
+	}
+	room := len(m)
+	if s.isVariant(slot) {
+		room = sizeClass(room)
+	}
+	s.extend(s.Base.NumNodes() + len(s.list))
+	s.put(slot, m, room)
 }
 
 // mapBytes estimates the size of one map: from its range, until some have been seen.
@@ -62,6 +69,6 @@ func (s *Set) mapBytes() int64 {
 		return 1 + s.suppliedBytes/s.supplied
 	}
 	const nodesPerCell, bytesPerNode = 2, 3
-	across := 2 * s.Range / s.Level.Spacing()
-	return 1 + bytesPerNode*int64(min(nodesPerCell*across*across, float64(s.Level.NumNodes())))
+	across := 2 * s.Range / s.Base.Spacing()
+	return 1 + bytesPerNode*int64(min(nodesPerCell*across*across, float64(s.Base.NumNodes())))
 }

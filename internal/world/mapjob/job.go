@@ -8,6 +8,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // MaxKeys is the most maps that one Job asks for.
@@ -17,18 +18,20 @@ const MaxKeys = 256
 // and three int64 coordinates.
 const keyBytes = 31
 
-// A Job asks for agent maps. With the level it is all that is needed to compute
-// them, so any worker can take any job, any number of times.
+// A Job asks for agent maps. With its ground it is all that is needed to compute them, so any worker
+// can take any job, any number of times. One with no keys only carries a part of an edit.
 type Job struct {
 	V  int    `msgpack:"v"`
 	ID uint64 `msgpack:"id"`
 	// Coordinator is the member that waits for the results.
-	Coordinator string       `msgpack:"coordinator"`
-	Kernel      int          `msgpack:"kernel"` // influence.Version
-	Level       string       `msgpack:"level"`  // its hash
-	Shut        [][6]float64 `msgpack:"shut"`   // each shut gate's least and greatest corner
-	Emissions   [][]byte     `msgpack:"emissions"`
-	Keys        []byte       `msgpack:"keys"`
+	Coordinator string `msgpack:"coordinator"`
+	Kernel      int    `msgpack:"kernel"` // influence.Version
+	Level       string `msgpack:"level"`  // the hash of its base
+	Ground      uint64 `msgpack:"ground"` // its GroundHash
+	// Edit, if set, is the last part so far of what makes that ground of another.
+	Edit      *EditPart `msgpack:"edit,omitempty"`
+	Emissions [][]byte  `msgpack:"emissions"`
+	Keys      []byte    `msgpack:"keys"`
 }
 
 // A Result carries part of a job's maps. The parts, joined in order, hold each
@@ -40,14 +43,13 @@ type Result struct {
 	Data   []byte `msgpack:"data"`
 	// Error says why the worker gave the job up.
 	Error string `msgpack:"error,omitempty"`
+	// NoGround says that it did so for want of the job's ground, or of the one that its edit starts from.
+	NoGround bool `msgpack:"no_ground,omitempty"`
 }
 
-// SetShut lists the shut gates.
-func (j *Job) SetShut(boxes []graph.Box) {
-	j.Shut = nil
-	for _, b := range boxes {
-		j.Shut = append(j.Shut, [6]float64{b.Min.X, b.Min.Y, b.Min.Z, b.Max.X, b.Max.Y, b.Max.Z})
-	}
+// Failure returns the result that gives a job up.
+func Failure(job *Job, why error) *Result {
+	return &Result{V: msg.Version, Job: job.ID, Error: why.Error(), NoGround: errors.Is(why, errNoGround)}
 }
 
 // AddKey asks for the map of Emissions[emission] at an anchor.

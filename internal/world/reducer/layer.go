@@ -30,10 +30,10 @@ type scaledMap struct {
 	scale int32
 }
 
-// A queue has the terms whose maps are in one set's arena. Queueing one reads no
+// A queue has the terms whose maps are in one view's arena. Queueing one reads no
 // memory: the reads are made later, in node order.
 type queue struct {
-	set    *mapcache.Set
+	view   *mapcache.View
 	deltas []delta
 }
 
@@ -42,15 +42,34 @@ type delta struct {
 	scale int32
 }
 
-// queue returns the layer's queue for a set.
-func (l *layer) queue(set *mapcache.Set) *queue {
+// queue returns the layer's queue for a view.
+func (l *layer) queue(view *mapcache.View) *queue {
 	for i := range l.queues {
-		if l.queues[i].set == set {
+		if l.queues[i].view == view {
 			return &l.queues[i]
 		}
 	}
-	l.queues = append(l.queues, queue{set: set})
+	l.queues = append(l.queues, queue{view: view})
 	return &l.queues[len(l.queues)-1]
+}
+
+// resize gives the layer that many chunks. Any that it drops must be all zero.
+func (l *layer) resize(chunks int) {
+	if chunks == len(l.dirty) {
+		return
+	}
+	l.dirty = resized(l.dirty, chunks)
+	if l.sums != nil {
+		l.sums = resized(l.sums, chunks<<column.ChunkShift)
+	}
+	p := &l.published
+	if p.Sums = p.Sums.Resized(chunks); p.HalfLife > 0 {
+		p.Peaks, p.PeakTimes = p.Peaks.Resized(chunks), p.PeakTimes.Resized(chunks)
+	}
+}
+
+func resized[T any](values []T, n int) []T {
+	return append(values[:min(n, len(values))], make([]T, max(n-len(values), 0))...)
 }
 
 func (l *layer) hasWork() bool {
@@ -78,7 +97,7 @@ func (l *layer) add() {
 	for i := range l.queues {
 		if q := &l.queues[i]; len(q.deltas) > 0 {
 			l.sort(q)
-			l.addFrom(q.set, merge(q.deltas))
+			l.addFrom(q.view, merge(q.deltas))
 			q.deltas = q.deltas[:0]
 		}
 	}
@@ -90,13 +109,13 @@ func (l *layer) add() {
 // The maps don't fit that cache, and waiting for one after another would take
 // most of the time. So a group's addresses are read first, in a loop whose reads
 // don't depend on each other, and each map is prefetched a few turns ahead.
-func (l *layer) addFrom(s *mapcache.Set, deltas []delta) {
+func (l *layer) addFrom(v *mapcache.View, deltas []delta) {
 	const ahead = 6
 	sums := l.allSums()
 	var maps [addGroup + ahead]influence.Map
 	for rest := deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
 		for i, d := range rest[:min(len(rest), len(maps))] {
-			maps[i] = s.At(d.node)
+			maps[i] = v.At(v.Known(d.node))
 		}
 		for i, d := range rest[:min(len(rest), addGroup)] {
 			if i+ahead < len(rest) {

@@ -39,7 +39,7 @@ func (s Source) Live() bool { return s.live }
 func (r *Resolver) ByNode(s Source) bool { return s.live && !r.exact[s.profile] }
 
 // A Move is the commonest change: an agent goes from one node to another, whose
-// maps, like the first one's, are at hand and in reach of no shut gate.
+// maps, like the first one's, are at hand.
 type Move struct {
 	from, to graph.NodeID
 	Source
@@ -50,24 +50,20 @@ type Move struct {
 func (r *Resolver) Move(s Source, from, to graph.NodeID) (Move, bool) {
 	emits := r.profiles[s.profile]
 	for i := range emits {
-		e := &emits[i]
-		if !e.Has(from) || !e.Has(to) {
-			return Move{}, false
-		}
-		if len(r.ground.Shut) > 0 && (e.gatesAt == nil || e.gatesAt[from] != 1 || e.gatesAt[to] != 1) {
+		if e := &emits[i]; !e.Has(e.Known(from)) || !e.Has(e.Known(to)) {
 			return Move{}, false
 		}
 	}
 	return Move{from, to, s}, len(emits) > 0
 }
 
-// Apply makes a move that Resolver.Move returned during this tick, at the next Reduce.
+// Apply makes a move that Resolver.Move returned on the present ground, at the next Reduce.
 func (r *Reducer) Apply(move Move) {
 	emits := r.resolver.profiles[move.profile]
 	r.hits += 2 * len(emits)
 	for i := range emits {
 		e := &emits[i]
-		q := r.layers[e.firstLayer+int(move.faction)].queue(e.Set)
+		q := r.layers[e.firstLayer+int(move.faction)].queue(e.View)
 		q.deltas = append(q.deltas, delta{move.from, -move.strength}, delta{move.to, move.strength})
 	}
 }

@@ -41,13 +41,17 @@ func (l *layer) remember(c int, nowMS int64) {
 			peaks[i], times[i], changed = was, nowMS, true
 		}
 	}
-	if !changed {
-		return
+	if changed {
+		l.packPeaks(c, &peaks, &times, nowMS)
 	}
+}
+
+func (l *layer) packPeaks(c int, peaks, times *[column.ChunkLen]int64, nowMS int64) {
 	for i, peak := range peaks {
 		if peak == 0 {
 			times[i] = nowMS // unread, and near the others, which keeps the chunk narrow
 		}
 	}
-	p.Peaks[c], p.PeakTimes[c] = column.Pack(&peaks, p.Peaks[c]), column.Pack(&times, p.PeakTimes[c])
+	p := &l.published
+	p.Peaks[c], p.PeakTimes[c] = column.Pack(peaks, p.Peaks[c]), column.Pack(times, p.PeakTimes[c])
 }

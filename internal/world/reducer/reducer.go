@@ -4,7 +4,6 @@
 package reducer
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
@@ -40,29 +39,6 @@ func Resume(resolver *Resolver, layers []snapshot.Layer) *Reducer {
 	return r
 }
 
-// Restart returns a reducer with nothing in it, for a new config. If the level
-// is the same, fading layers keep what those of the same name in prev remember.
-func Restart(resolver *Resolver, prev *snapshot.Snapshot) *Reducer {
-	cfg := resolver.Config
-	r := Resume(resolver, snapshot.NewLayers(cfg))
-	if prev.Config.Level.Hash() != cfg.Level.Hash() {
-		return r
-	}
-	old := map[string]snapshot.Layer{}
-	for i, published := range prev.Layers {
-		old[snapshot.LayerName(prev.Config, i)] = published
-	}
-	for i := range r.layers {
-		l := &r.layers[i]
-		if was := old[snapshot.LayerName(cfg, i)]; was.HalfLife > 0 && l.published.HalfLife > 0 {
-			was.HalfLife = l.published.HalfLife
-			l.published = was
-			l.dirty = slices.Repeat([]bool{true}, len(l.dirty))
-		}
-	}
-	return r
-}
-
 // Resolver returns the one that the layers are summed under.
 func (r *Reducer) Resolver() *Resolver { return r.resolver }
 
@@ -75,29 +51,17 @@ func (r *Reducer) TakeHits() (hits int) {
 // Change replaces one record with another at the next Reduce. If a map that it
 // needs is missing, it asks for it, changes nothing and returns false.
 func (r *Reducer) Change(from, to *snapshot.Record) bool {
-	terms, ready := appendChange(r.terms[:0], r.resolver, from, r.resolver, to)
+	resolver := r.resolver
+	terms := resolver.appendTerms(r.terms[:0], from, -1, resolver.ground)
+	middle := len(terms)
+	terms = resolver.appendTerms(terms, to, 1, resolver.ground)
 	r.terms = terms
+	cancel(terms[:middle], terms[middle:])
+	ready := resolver.want(terms, resolver.ground, mapcache.Urgent)
 	if ready {
 		r.enqueue(terms)
 	}
 	return ready
-}
-
-// Rekey puts all the records, which are in the layers, under a resolver with other
-// gates shut. Like Change it does all of that or none.
-func (r *Reducer) Rekey(resolver *Resolver, records iter.Seq[*snapshot.Record]) bool {
-	var terms []term
-	allReady := true
-	for record := range records {
-		var ready bool
-		terms, ready = appendChange(terms, r.resolver, record, resolver, record)
-		allReady = allReady && ready
-	}
-	if allReady {
-		r.enqueue(terms)
-		r.resolver = resolver
-	}
-	return allReady
 }
 
 // Fill adds records to a reducer that has none. If it returns false, a map was
@@ -111,62 +75,48 @@ func (r *Reducer) Fill(records []snapshot.Record) bool {
 	return allReady
 }
 
-// appendChange appends the terms that take one record away and add another,
-// but for those that cancel, and asks for the maps that they lack.
-func appendChange(dst []term, before *Resolver, from *snapshot.Record, after *Resolver, to *snapshot.Record) ([]term, bool) {
-	start := len(dst)
-	dst = before.appendTerms(dst, from, -1)
-	middle := len(dst)
-	dst = after.appendTerms(dst, to, 1)
-	for i := start; i < middle; i++ {
-		for j := middle; j < len(dst); j++ {
-			if dst[i].placement == dst[j].placement {
-				dst[i].scale, dst[j].scale = 0, dst[i].scale+dst[j].scale
+// cancel merges into after each term of before that has the same map and layer, which may leave both with a scale of 0.
+func cancel(before, after []term) {
+	for i := range before {
+		for j := range after {
+			if before[i].placement == after[j].placement {
+				before[i].scale, after[j].scale = 0, before[i].scale+after[j].scale
 			}
 		}
 	}
-	ready, kept := true, start
-	for _, t := range dst[start:] {
-		if t.scale == 0 {
-			continue
-		}
-		if t.missing() {
-			resolver := after
-			if t.scale < 0 {
-				resolver = before
-			}
-			resolver.cache.Want(t.entry, &resolver.ground, mapcache.Urgent)
-			ready = false
-		}
-		dst[kept] = t
-		kept++
-	}
-	return dst[:kept], ready
 }
 
 func (r *Reducer) enqueue(terms []term) {
-	r.hits += len(terms)
 	for _, t := range terms {
+		if t.scale == 0 {
+			continue
+		}
+		r.hits++
 		l := &r.layers[t.layer]
 		if t.entry == nil {
-			q := l.queue(t.set)
+			q := l.queue(t.view)
 			q.deltas = append(q.deltas, delta{t.node, t.scale})
 			continue
 		}
 		l.others = append(l.others, scaledMap{t.entry.Map, t.scale})
-		if t.scale < 0 && !t.set.AtNode(t.entry.Anchor) {
+		if t.scale < 0 {
 			r.vacated = append(r.vacated, t.entry)
 		}
 	}
 }
 
+// workersFor returns how many of those cores what is queued is worth.
+func (r *Reducer) workersFor(workers int) int {
+	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.hasWork() }) {
+		return 1 // waking another core would cost more than the whole tick
+	}
+	return workers
+}
+
 // Reduce applies the changes since the last call, on up to workers cores, and
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
-	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.hasWork() }) {
-		workers = 1 // waking another core would cost more than the whole tick
-	}
-	parallel.For(workers, len(r.layers), func(_, i int) {
+	parallel.For(r.workersFor(workers), len(r.layers), func(_, i int) {
 		r.layers[i].add()
 		r.layers[i].publish(nowMS)
 	})

@@ -50,7 +50,7 @@ profiles:
 		t.Fatal(err)
 	}
 	cache := mapcache.New(cacheBytes)
-	r := &rig{Resume(NewResolver(cache, cfg, nil), snapshot.NewLayers(cfg)), t, cache, mapjob.NewComputer(cfg.Level), nil}
+	r := &rig{Resume(NewResolver(cache, cfg, cfg.Level), snapshot.NewLayers(cfg, cfg.Level)), t, cache, new(mapjob.Computer), nil}
 	cache.Join(r)
 	return r
 }
@@ -62,7 +62,7 @@ func (r *rig) at(node graph.NodeID, profile uint8) *snapshot.Record {
 }
 
 func (r *rig) results(s *mapcache.Shard) []byte {
-	data, err := r.computer.AppendMaps(nil, &s.Job)
+	data, err := r.computer.AppendMaps(nil, &s.Job, s.Level)
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -1,11 +1,7 @@
 package reducer
 
 import (
-	"encoding/binary"
-	"math"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -14,22 +10,21 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Resolver turns an agent into the keys of its maps, under one config and one set of shut gates.
+// A Resolver turns an agent into its maps, under one config and on one ground at a time.
 type Resolver struct {
 	Config *config.Config
 
 	cache    *mapcache.Cache
-	ground   mapcache.Ground
-	hashes   []uint64 // of each shut box
+	ground   *mapcache.Ground
+	views    []*mapcache.View // one for each distinct emission
 	profiles [][]emission
 	exact    []bool // by profile: some map depends on more than the agent's node
 }
 
 // An emission is one kind that a profile gives off.
 type emission struct {
-	*mapcache.Set
-	firstLayer int      // of its kind; the faction is added
-	gatesAt    []uint64 // by node: 1 + Key.Gates, or 0 if not worked out yet
+	*mapcache.View
+	firstLayer int // of its kind; the faction is added
 }
 
 // A term of a layer's sum is one agent map, times scale.
@@ -40,29 +35,36 @@ type term struct {
 
 // A placement is an agent map, and the layer that it goes into.
 type placement struct {
-	set   *mapcache.Set
-	entry *mapcache.Entry // nil if the map is in the set's arena, at node
+	view  *mapcache.View
+	entry *mapcache.Entry // nil if the map is anchored at node, and belongs in slot
+	slot  mapcache.Slot
 	node  graph.NodeID
 	layer int32
 }
 
-func (t *term) missing() bool { return t.entry != nil && t.entry.Map == nil }
-
-// NewResolver returns the resolver of a config with those gates shut.
-func NewResolver(cache *mapcache.Cache, cfg *config.Config, shut []graph.Box) *Resolver {
-	r := &Resolver{Config: cfg, cache: cache, ground: mapcache.Ground{Level: cfg.Level, Shut: shut}, exact: make([]bool, len(cfg.Profiles))}
-	for _, b := range shut {
-		var data []byte
-		for _, v := range [...]float64{b.Min.X, b.Min.Y, b.Min.Z, b.Max.X, b.Max.Y, b.Max.Z} {
-			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(v))
-		}
-		r.hashes = append(r.hashes, xxhash.Sum64(data))
+func (t *term) missing() bool {
+	if t.entry != nil {
+		return t.entry.Map == nil
 	}
+	return !t.view.Has(t.slot)
+}
+
+// NewResolver returns the resolver of a config on a ground of its level. Close it after use.
+func NewResolver(cache *mapcache.Cache, cfg *config.Config, level *graph.Level) *Resolver {
+	linkRange := 0.0
+	for _, profile := range cfg.Profiles {
+		for _, e := range profile.Emits {
+			if e.TakesLinks() {
+				linkRange = max(linkRange, e.Range)
+			}
+		}
+	}
+	r := &Resolver{Config: cfg, cache: cache, ground: mapcache.NewGround(level, linkRange), exact: make([]bool, len(cfg.Profiles))}
 	for p, profile := range cfg.Profiles {
 		var emits []emission
 		for i := range profile.Emits {
 			e := &profile.Emits[i]
-			emits = append(emits, emission{Set: cache.Set(cfg.Level, &e.Emission), firstLayer: e.Kind * len(cfg.Factions)})
+			emits = append(emits, emission{View: r.view(&e.Emission), firstLayer: e.Kind * len(cfg.Factions)})
 			r.exact[p] = r.exact[p] || e.Exact
 		}
 		r.profiles = append(r.profiles, emits)
@@ -70,18 +72,49 @@ func NewResolver(cache *mapcache.Cache, cfg *config.Config, shut []graph.Box) *R
 	return r
 }
 
+func (r *Resolver) view(e *influence.Emission) *mapcache.View {
+	view := r.cache.View(r.ground, e)
+	if i := slices.IndexFunc(r.views, func(v *mapcache.View) bool { return v.Set == view.Set }); i >= 0 {
+		return r.views[i]
+	}
+	r.views = append(r.views, view)
+	return view
+}
+
+// Close lets the cache drop the maps that are particular to the resolver's ground.
+func (r *Resolver) Close() {
+	for _, v := range r.views {
+		v.Close()
+	}
+}
+
+// Level returns its ground.
+func (r *Resolver) Level() *graph.Level { return r.ground.Level }
+
+// Enter moves it to the ground that a region was surveyed for. One that a Reducer has is moved by Rekey.
+func (r *Resolver) Enter(region *Region) {
+	r.ground = region.ground
+	for i, v := range r.views {
+		if !v.Exact {
+			v.Move(r.ground, region.stale[i].all)
+		}
+	}
+}
+
 // Uses reports whether any profile has a set's emission.
 func (r *Resolver) Uses(set *mapcache.Set) bool {
-	return slices.ContainsFunc(r.profiles, func(emits []emission) bool {
-		return slices.ContainsFunc(emits, func(e emission) bool { return e.Set == set })
-	})
+	return slices.ContainsFunc(r.views, func(v *mapcache.View) bool { return v.Set == set })
 }
 
 // Pin keeps a record's maps through a Sweep.
 func (r *Resolver) Pin(record *snapshot.Record) {
 	var few [8]term
-	for _, t := range r.appendTerms(few[:0], record, 1) {
-		t.set.Pin(t.entry, t.node)
+	pin(r.appendTerms(few[:0], record, 1, r.ground))
+}
+
+func pin(terms []term) {
+	for _, t := range terms {
+		t.view.Pin(t.entry, t.slot)
 	}
 }
 
@@ -89,19 +122,37 @@ func (r *Resolver) Pin(record *snapshot.Record) {
 func (r *Resolver) Prefetch(records []snapshot.Record) (missing bool) {
 	var terms []term
 	for i := range records {
-		terms = r.appendTerms(terms[:0], &records[i], 1)
-		for _, t := range terms {
-			if t.missing() {
-				r.cache.Want(t.entry, &r.ground, mapcache.Background)
-				missing = true
-			}
-		}
+		terms = r.appendTerms(terms[:0], &records[i], 1, r.ground)
+		missing = !r.want(terms, r.ground, mapcache.Background) || missing
 	}
 	return missing
 }
 
-// appendTerms appends what a record adds to the layers, times sign.
-func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32) []term {
+// want asks for the maps that terms lack on a ground, and reports whether they lack none.
+func (r *Resolver) want(terms []term, on *mapcache.Ground, p mapcache.Priority) (ready bool) {
+	ready = true
+	for i := range terms {
+		t := &terms[i]
+		switch {
+		case t.scale == 0 || !t.missing():
+			continue
+		case t.entry == nil:
+			r.cache.Want(r.cache.Lookup(t.view.Set, t.view.KeyOf(t.slot)), on.Level, p)
+		default:
+			// The entry may have been evicted since the term was made, and even supplied again.
+			if t.entry = r.cache.Lookup(t.view.Set, t.entry.Key); !t.missing() {
+				continue
+			}
+			r.cache.Want(t.entry, on.Level, p)
+		}
+		ready = false
+	}
+	return ready
+}
+
+// appendTerms appends what a record adds to the layers on a ground, times sign. If that is not
+// the resolver's own, the terms hold their slots.
+func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32, on *mapcache.Ground) []term {
 	if !record.State.Live() || record.Strength == 0 {
 		return dst
 	}
@@ -112,35 +163,16 @@ func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32) 
 		if !ok {
 			continue
 		}
-		k := mapcache.Key{Anchor: anchor}
-		if len(r.ground.Shut) > 0 {
-			k.Gates = r.gates(e, anchor)
+		from := placement{view: e.View, slot: mapcache.NoSlot, node: anchor.Node, layer: int32(e.firstLayer) + int32(record.Faction)}
+		switch {
+		case !e.AtNode(anchor):
+			from.entry = r.cache.Lookup(e.Set, on.Key(&e.Emission, anchor))
+		case on == r.ground:
+			from.slot = e.Find(anchor.Node)
+		default:
+			from.slot = e.Hold(on.Key(&e.Emission, anchor))
 		}
-		from := placement{e.Set, r.cache.Lookup(e.Set, k), anchor.Node, int32(e.firstLayer) + int32(record.Faction)}
 		dst = append(dst, term{from, sign * record.Strength})
 	}
 	return dst
-}
-
-// gates returns the hash of the shut gates in a map's reach.
-func (r *Resolver) gates(e *emission, anchor influence.Pose) uint64 {
-	if !e.AtNode(anchor) {
-		return r.hashInReach(e, anchor)
-	}
-	if e.gatesAt == nil {
-		e.gatesAt = make([]uint64, e.Level.NumNodes())
-	}
-	if e.gatesAt[anchor.Node] == 0 {
-		e.gatesAt[anchor.Node] = 1 + r.hashInReach(e, anchor)
-	}
-	return e.gatesAt[anchor.Node] - 1
-}
-
-func (r *Resolver) hashInReach(e *emission, anchor influence.Pose) (sum uint64) {
-	for i, box := range r.ground.Shut {
-		if e.AffectedBy(e.Level, anchor, box) {
-			sum += r.hashes[i]
-		}
-	}
-	return sum
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -37,26 +38,40 @@ type Snapshot struct {
 	Owners []Owner // in order of Writer
 }
 
-// Blank returns a snapshot that has a config's layers and maps, all zero, and nothing else.
-func Blank(cfg *config.Config) *Snapshot {
-	zeros := Map{column.New(cfg.Level.NumNodes())}
-	return &Snapshot{Config: cfg, Level: cfg.Level, Layers: NewLayers(cfg), Maps: slices.Repeat([]Map{zeros}, len(cfg.Maps)*len(cfg.Factions))}
+// Blank returns a snapshot that has a ground, and a config's layers and maps for it, all zero, and nothing else.
+func Blank(cfg *config.Config, level *graph.Level) *Snapshot {
+	zeros := Map{column.New(level.NumNodes())}
+	return &Snapshot{Config: cfg, Level: level, Layers: NewLayers(cfg, level), Maps: slices.Repeat([]Map{zeros}, len(cfg.Maps)*len(cfg.Factions))}
 }
 
 // New returns a world before its first tick: no agents, and the gates as declared.
 func New(cfg *config.Config) *Snapshot {
-	s := Blank(cfg)
-	s.Kernel = influence.Version
+	var table Table
 	for _, g := range cfg.Gates {
-		s.Table = s.Table.With(DeclaredGate(cfg, g))
+		table = table.With(DeclaredGate(cfg, g))
 	}
-	s.SetGates(s.Table, nil)
+	s, err := Empty(cfg, table)
+	if err != nil {
+		panic("kehai: the gates of a world file that was accepted cannot be applied: " + err.Error())
+	}
 	return s
 }
 
-// NewLayers returns a world's layers, all zero.
-func NewLayers(cfg *config.Config) []Layer {
-	zeros := column.New(cfg.Level.NumNodes())
+// Empty is New for any gates, obstacles and patches.
+func Empty(cfg *config.Config, table Table) (*Snapshot, error) {
+	level, err := links.Apply(cfg.Level, table.Edit(Table{}))
+	if err != nil {
+		return nil, err
+	}
+	s := Blank(cfg, level)
+	s.Kernel = influence.Version
+	s.SetGates(table, nil)
+	return s, nil
+}
+
+// NewLayers returns a world's layers on a ground, all zero.
+func NewLayers(cfg *config.Config, level *graph.Level) []Layer {
+	zeros := column.New(level.NumNodes())
 	var layers []Layer
 	for _, kind := range cfg.Kinds {
 		layer := Layer{Sums: zeros, HalfLife: kind.HalfLife}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/base/pmap"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -94,4 +95,20 @@ func (t Table) Diff(old Table) iter.Seq2[*Entry, *Entry] {
 			}
 		}
 	}
+}
+
+// Edit returns what makes the ground of old that of t.
+func (t Table) Edit(old Table) (edit graph.Edit) {
+	for was, is := range t.Diff(old) {
+		if was.Blocking() && is.Blocking() && was.Solid == is.Solid {
+			continue
+		}
+		if was.Blocking() {
+			edit.Remove = append(edit.Remove, was.Solid)
+		}
+		if is.Blocking() {
+			edit.Add = append(edit.Add, is.Solid)
+		}
+	}
+	return edit
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -42,6 +43,12 @@ type dispatcher struct {
 	cache   *mapcache.Cache
 	workers []*worker
 	jobs    []*job
+	edit    edit // the last that was sent, which the next worker is likely to need too
+}
+
+type edit struct {
+	from, to *graph.Level
+	parts    []mapjob.EditPart
 }
 
 type worker struct {
@@ -52,6 +59,11 @@ type worker struct {
 	lastJob uint64        // the id of the last it was given
 	latency time.Duration // a running mean of a job's time
 	ejected time.Time     // until
+
+	// grounds has, of each base, the last that it was sent, and so is taken to have.
+	// They are forgotten when it turns out not to, which restarts counts.
+	grounds  []*graph.Level
+	restarts int
 }
 
 type job struct {
@@ -60,6 +72,8 @@ type job struct {
 	sent, progress time.Time
 	stalled, freed bool // past stallAfter and freeAfter
 	failed         bool // no more of its results are taken
+	restarts       int  // its worker's, when it was sent
+	fromBase       bool // its worker needed no earlier job for its ground
 }
 
 // slots returns how many jobs of a priority the worker may have.
@@ -101,9 +115,37 @@ func (d *dispatcher) give(p mapcache.Priority, members []*membership.Heartbeat, 
 		*lastID++
 		s.Job.ID, w.lastJob = *lastID, *lastID
 		w.jobs[p]++
-		d.jobs = append(d.jobs, &job{Shard: s, worker: w, sent: now, progress: now})
-		given = append(given, SendJob{Worker: w.id, Job: &s.Job})
+		j := &job{Shard: s, worker: w, sent: now, progress: now, restarts: w.restarts}
+		d.jobs, given = append(d.jobs, j), d.appendSends(given, j)
 	}
+}
+
+// appendSends appends a job, with the edit that makes its ground of its worker's last. All but the
+// last part of that go ahead of it.
+func (d *dispatcher) appendSends(dst []SendJob, j *job) []SendJob {
+	w, to := j.worker, j.Level
+	from := to.Base()
+	if to == from {
+		return append(dst, SendJob{Worker: w.id, Job: &j.Job})
+	}
+	if i := slices.IndexFunc(w.grounds, func(l *graph.Level) bool { return l.Base() == from }); i >= 0 {
+		from = w.grounds[i]
+		w.grounds = slices.Delete(w.grounds, i, i+1)
+	}
+	w.grounds = append(w.grounds[max(0, len(w.grounds)-1):], to) // a leader has two bases at most
+	if j.fromBase = from == to.Base(); from.GroundHash() != to.GroundHash() {
+		if d.edit.from != from || d.edit.to != to {
+			d.edit = edit{from, to, mapjob.EditParts(from, to)}
+		}
+		last := len(d.edit.parts) - 1
+		for i := range d.edit.parts[:last] {
+			ahead := j.Job
+			ahead.Edit, ahead.Emissions, ahead.Keys = &d.edit.parts[i], nil, nil
+			dst = append(dst, SendJob{Worker: w.id, Job: &ahead})
+		}
+		j.Job.Edit = &d.edit.parts[last]
+	}
+	return append(dst, SendJob{Worker: w.id, Job: &j.Job})
 }
 
 // canCompute reports whether a member is a propagator of this version that has a level.
@@ -149,6 +191,17 @@ func (d *dispatcher) take(result *mapjob.Result, period time.Duration, now time.
 		return nil
 	}
 	j := d.jobs[i]
+	if w := j.worker; result.NoGround {
+		if j.restarts == w.restarts {
+			w.grounds, w.restarts = nil, w.restarts+1
+		}
+		if !j.fromBase { // a message was lost, or the worker is new: it is not at fault
+			d.requeue(j)
+			d.free(j)
+			d.jobs = slices.Delete(d.jobs, i, i+1)
+			return nil
+		}
+	}
 	fed, err := d.cache.Feed(j.Shard, result.Offset, result.Data)
 	if err == nil && result.Error != "" {
 		err = errors.New(result.Error[:min(len(result.Error), 200)])
@@ -189,7 +242,15 @@ func (d *dispatcher) learn(j *job, period time.Duration, now time.Time) {
 
 func (d *dispatcher) stall(j *job, now time.Time) {
 	if !j.stalled {
-		j.stalled, j.worker.ejected = true, now.Add(ejectFor)
+		j.worker.ejected = now.Add(ejectFor)
+		d.requeue(j)
+	}
+}
+
+// requeue asks others for a job's maps, once.
+func (d *dispatcher) requeue(j *job) {
+	if !j.stalled {
+		j.stalled = true
 		d.cache.Requeue(j.Shard)
 	}
 }
@@ -244,9 +305,7 @@ func (d *dispatcher) failing() bool {
 // abandon puts every job's maps back in the queue.
 func (d *dispatcher) abandon() {
 	for _, j := range d.jobs {
-		if !j.stalled {
-			d.cache.Requeue(j.Shard)
-		}
+		d.requeue(j)
 	}
 	d.jobs = nil
 }

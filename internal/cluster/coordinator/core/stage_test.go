@@ -194,7 +194,7 @@ func (s *stage) takeJobs(within time.Duration) []SendJob {
 
 func (s *stage) compute(j SendJob) *mapjob.Result {
 	s.Helper()
-	data, err := mapjob.NewComputer(s.core.Config.Level).AppendMaps(nil, j.Job)
+	data, err := new(mapjob.Computer).AppendMaps(nil, j.Job, s.core.Config.Level)
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -75,7 +75,7 @@ func (c *Core) computed(result *mapjob.Result, now time.Time) {
 func (c *Core) progress(now time.Time) {
 	l := c.leader
 	if l.making != nil && c.cache.Missing(mapcache.Urgent) == 0 {
-		l.world.Advance() // after a change of gates, that admits the rows, which may lack maps
+		l.world.Advance() // after the switch of a reload, that admits the rows, which may lack maps
 	}
 	c.dispatch(now)
 	if l.making != nil && (c.cache.Missing(mapcache.Urgent) == 0 || !l.dispatcher.busy() || !now.Before(l.making.deadline)) {

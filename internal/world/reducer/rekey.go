@@ -1,0 +1,69 @@
+package reducer
+
+import (
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+)
+
+// A Rekey moves a reducer to another ground. It gathers the change of every agent in the region, and
+// then makes them all at once.
+type Rekey struct {
+	reducer *Reducer
+	region  *Region
+	// before are to be subtracted on the present ground, and after added on the next.
+	before, after []term
+}
+
+// Rekey begins a move to the ground that a region was surveyed for. End it with Commit or Abandon.
+func (r *Reducer) Rekey(region *Region) *Rekey { return &Rekey{reducer: r, region: region} }
+
+// Change has a record that is in the layers replaced by one on the next ground, and asks for the maps that this lacks.
+func (k *Rekey) Change(from, to *snapshot.Record) {
+	r, old, fresh := k.reducer.resolver, len(k.before), len(k.after)
+	k.before = r.appendTerms(k.before, from, -1, r.ground)
+	k.after = r.appendTerms(k.after, to, 1, k.region.ground)
+	cancel(k.before[old:], k.after[fresh:])
+	r.want(k.before[old:], r.ground, mapcache.Urgent)
+	r.want(k.after[fresh:], k.region.ground, mapcache.Urgent)
+}
+
+// Commit makes the changes at the next Reduce, unless a map is missing.
+func (k *Rekey) Commit(workers int, nowMS int64) bool {
+	r, resolver := k.reducer, k.reducer.resolver
+	ready := resolver.want(k.before, resolver.ground, mapcache.Urgent)
+	if !resolver.want(k.after, k.region.ground, mapcache.Urgent) || !ready {
+		return false
+	}
+	// What is queued goes by node, so it must be added while the nodes mean what they did.
+	r.enqueue(k.before)
+	r.flush(workers)
+	old := resolver.Level()
+	resolver.Enter(k.region)
+	for _, t := range k.after {
+		if t.entry == nil {
+			t.view.Adopt(t.node, t.slot)
+		}
+	}
+	r.enqueue(k.after)
+	r.follow(old, nowMS)
+	return true
+}
+
+// Abandon leaves the reducer as it is.
+func (k *Rekey) Abandon() {
+	for _, t := range k.after {
+		t.view.Release(t.slot)
+	}
+}
+
+// Pin keeps the maps that it has so far through a Sweep.
+func (k *Rekey) Pin() {
+	pin(k.before)
+	pin(k.after)
+}
+
+// flush adds what is queued.
+func (r *Reducer) flush(workers int) {
+	parallel.For(r.workersFor(workers), len(r.layers), func(_, i int) { r.layers[i].add() })
+}
