@@ -18,9 +18,14 @@ func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ac
 
 // SetObstacles adds, replaces or removes obstacles. It returns once a committed tick holds the changes.
 func (c *Client) SetObstacles(ctx context.Context, changes []msg.ObstacleChange) (msg.Ack, error) {
+	return c.StartSetObstacles(ctx, changes)()
+}
+
+// StartSetObstacles is to SetObstacles what StartUpsert is to Upsert.
+func (c *Client) StartSetObstacles(ctx context.Context, changes []msg.ObstacleChange) (wait func() (msg.Ack, error)) {
 	return c.start(ctx, msg.OpObstacles, len(changes), func(p *pendingUpdate) {
 		p.update, p.rows = batch.PackObstacles(changes[p.first:], c.maxPayload())
-	})()
+	})
 }
 
 // SetPatches adds, replaces or removes patches. Each must fit one NATS message.

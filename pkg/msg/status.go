@@ -20,6 +20,10 @@ type Status struct {
 	Checksum   string `msgpack:"checksum" json:"checksum"`
 	LevelHash  string `msgpack:"level_hash" json:"level_hash"`
 	ConfigHash string `msgpack:"config_hash" json:"config_hash"`
+	// Up is the level's vertical axis, "y" or "z", Metre its units in a metre, and Areas its areas' names.
+	Up    string   `msgpack:"up" json:"up"`
+	Metre float64  `msgpack:"metre" json:"metre"`
+	Areas []string `msgpack:"areas" json:"areas"`
 	// Lineage changes when acknowledged changes may have been lost.
 	Lineage string `msgpack:"lineage" json:"lineage,omitempty"`
 	// Problems is empty while the world is healthy.

@@ -81,6 +81,7 @@ func (r *reader) convertAxes() {
 			points[i] = f.toMesh(p)
 		}
 	}
+	move(r.tileCorners)
 	for _, polygon := range m.Polygons {
 		move(polygon.Corners)
 		for i := range polygon.Detail {

@@ -3,6 +3,8 @@ package formats
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 const (
@@ -128,6 +130,9 @@ func (r *reader) addTiles(tiles []*tile) error {
 		if err := r.addTile(t); err != nil {
 			return fmt.Errorf("tile %d of %d: %w", i+1, len(tiles), err)
 		}
+		if low, high := t.bounds.Min, t.bounds.Max; checkPoints(low, high) == nil && low.X < high.X && low.Z < high.Z {
+			r.tileCorners = append(r.tileCorners, low, high)
+		}
 		disabled += t.disabled
 		segments += t.segmentLinks
 	}
@@ -180,7 +185,7 @@ func (r *reader) parseTile(data []byte, order binary.ByteOrder, corners int, uns
 	for _, t.size[secLinks] = range linkSizes {
 		if end, ok := t.layOut(); ok && (unsized || end == len(data)) {
 			r.setAgent(t.real(60), t.real(64), t.real(68))
-			t.linkHeight = r.mesh.Climb
+			t.bounds, t.linkHeight = graph.Box{Min: t.point(72), Max: t.point(84)}, r.mesh.Climb
 			if perUnit := t.real(96); t.count[secTree] > 0 && perUnit > 0 {
 				t.linkHeight += 2 / perUnit // the tree's search rounds outward, by up to two voxels
 			}

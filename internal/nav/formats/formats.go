@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -53,9 +54,21 @@ type Options struct {
 }
 
 // Read reads the navmesh at path: a file, gzipped or not, or a folder of .mmtile files.
-func Read(path string, o Options) (*graph.Mesh, error) {
+func Read(path string, o Options) (*graph.Mesh, error) { return newReader(path, o).readNavmesh() }
+
+// ReadPiece is Read that also returns the bounds that the file gives its Detour tiles, in mesh
+// axes. They are nil if it gives none.
+func ReadPiece(path string, o Options) (*graph.Mesh, *graph.Box, error) {
 	r := newReader(path, o)
-	if IsTileFolder(path) {
+	mesh, err := r.readNavmesh()
+	if err != nil || len(r.tileCorners) == 0 {
+		return mesh, nil, err
+	}
+	return mesh, new(geom.BoxOf(r.tileCorners...)), nil
+}
+
+func (r *reader) readNavmesh() (*graph.Mesh, error) {
+	if IsTileFolder(r.path) {
 		return r.read(r.tileFolder)
 	}
 	return r.readFile()

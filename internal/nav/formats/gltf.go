@@ -235,7 +235,7 @@ func (f *gltfFile) addPrimitive(p gltfPrimitive, place *transform) error {
 		}
 		count, vertexAt = indices.count, func(i int) float64 { return indices.at(i, 0) }
 	}
-	area := defaultArea
+	area := DefaultArea
 	if p.Material != nil && inRange(*p.Material, f.Materials) && f.Materials[*p.Material].Name != "" {
 		area = f.Materials[*p.Material].Name
 	}

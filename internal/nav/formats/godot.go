@@ -22,7 +22,7 @@ func (r *reader) godot(text string) error {
 		return err
 	}
 	if mesh := file.navigationMesh(); mesh != nil {
-		return r.addGodotMesh(mesh, &identity, defaultArea)
+		return r.addGodotMesh(mesh, &identity, DefaultArea)
 	}
 	root := &godotNode{}
 	if err := project.instantiate(file, root); err != nil {
@@ -136,7 +136,7 @@ func (p *godotProject) area(own graph.AreaDefaults) (string, error) {
 			words = append(words, "layer"+strconv.Itoa(number))
 		}
 	}
-	name := cmp.Or(strings.Join(words, "_"), defaultArea)
+	name := cmp.Or(strings.Join(words, "_"), DefaultArea)
 	id, err := p.areaID(name)
 	if err != nil {
 		return "", err

@@ -42,7 +42,7 @@ type objFace struct {
 }
 
 func (r *reader) obj(text string) error {
-	file := objFile{material: defaultArea}
+	file := objFile{material: DefaultArea}
 	if err := eachStatement(text, file.statement); err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (f *objFile) statement(line int, words []string) error {
 	case "usemtl":
 		f.material = strings.Join(words[1:], " ")
 		if f.material == "" || f.material == "(null)" {
-			f.material = defaultArea
+			f.material = DefaultArea
 		}
 	default:
 		if slices.Contains(objIgnored, keyword) {

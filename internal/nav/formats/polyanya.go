@@ -101,7 +101,7 @@ func (r *reader) polyanya(text string) error {
 			break
 		}
 		if walkable {
-			s.note(r.addFace(corners, defaultArea))
+			s.note(r.addFace(corners, DefaultArea))
 		}
 	}
 	if s.err == nil && strings.TrimSpace(s.rest) != "" {

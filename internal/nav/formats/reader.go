@@ -16,8 +16,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// defaultArea names ground that the file gives no material.
-const defaultArea = "default"
+// DefaultArea names ground that the file gives no material.
+const DefaultArea = "default"
 
 // A reader collects what one file holds, in the file's own coordinates, and keeps it within
 // the limits. Each format adds to it through addFace, addPolygon and addLink.
@@ -26,6 +26,7 @@ type reader struct {
 	options     Options
 	forGeometry bool // faces become collision triangles, not polygons
 	mesh        graph.Mesh
+	tileCorners []graph.Vec // two for each Detour tile
 
 	numbered  bool // areas are Detour's numbers
 	areas     map[string]graph.AreaID

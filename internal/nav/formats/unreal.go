@@ -38,6 +38,7 @@ func (r *reader) parseUnreal4Tile(t *tile) bool {
 		return false
 	}
 	r.setAgent(t.real(floats), t.real(floats+4), t.real(floats+8))
+	t.bounds = graph.Box{Min: t.point(floats + 12), Max: t.point(floats + 24)}
 	r.mesh.Metre = unitsPerMetre["cm"]
 	return true
 }

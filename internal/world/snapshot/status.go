@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
@@ -37,6 +38,7 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: len(s.Owners), Gates: s.PublicGates(),
 		Obstacles: s.Table.Count(Obstacle), Patches: s.Table.Count(Patch),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
+		Up: cfg.Level.Up().String(), Metre: cfg.Level.Metre(), Areas: slices.Clone(cfg.Level.Areas()),
 		Lineage: s.Lineage, Leader: s.Leader, Epoch: s.Epoch,
 	}
 	if s.LostLately() {
