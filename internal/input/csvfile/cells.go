@@ -64,3 +64,15 @@ func (t *table) point(x, y, z string) msg.Point {
 	}
 	return p
 }
+
+// truth reads a boolean, which is false if the cell is empty.
+func (t *table) truth(column string) bool {
+	switch text := t.cell(column); strings.ToLower(text) {
+	case "1", "1.0", "true", "t", "yes", "y":
+		return true
+	case "0", "0.0", "false", "f", "no", "n", "":
+	default:
+		t.fail(column, "%s is neither true nor false; write true or false, or 1 or 0", textfile.Quote(text))
+	}
+	return false
+}

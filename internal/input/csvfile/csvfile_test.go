@@ -136,6 +136,7 @@ func FuzzRows(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add("sx,sy,sz,ex,ey,ez,two_way,cost\n1,2,3,4,5,6,true,2\n")
+	f.Add(obstacleHeader + obstacleRows)
 	f.Fuzz(func(t *testing.T, text string) {
 		check := func(row *table, values ...float64) {
 			for _, v := range values {
@@ -148,6 +149,10 @@ func FuzzRows(f *testing.F) {
 			eachRowOf("a", []byte(text), agentSchema, nil, func(row *table) {
 				agent := row.agent()
 				check(row, append(agent.At[:], agent.Facing)...)
+			}),
+			eachRowOf("a", []byte(text), obstacleSchema, nil, func(row *table) {
+				o := row.obstacle(msg.ObstacleChange{})
+				check(row, append(append(o.Min[:], o.Max[:]...), o.Yaw)...)
 			}),
 			eachRowOf("a", []byte(text), linkSchema, nil, func(row *table) {
 				link := row.link(graph.UpY)

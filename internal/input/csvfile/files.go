@@ -15,6 +15,7 @@ var (
 	agentSchema = schema{required: []string{"id", "x", "y", "z", "faction", "profile"}, optional: []string{"strength", "facing"}}
 	querySchema = schema{required: []string{"sx", "sy", "sz", "ex", "ey", "ez"}}
 	linkSchema  = schema{required: querySchema.required, optional: []string{"two_way", "cost"}}
+	pointSchema = schema{required: []string{"x", "y", "z"}, optional: []string{"name"}, aliases: map[string][]string{"name": {"id"}}}
 )
 
 // Agents reads a file with the columns id, x, y, z, faction and profile, and optionally
@@ -74,6 +75,21 @@ func (t *table) query() Query {
 	return Query{From: t.point("sx", "sy", "sz"), To: t.point("ex", "ey", "ez"), Line: t.line}
 }
 
+// A Point is one row of a points file, in the level's own axes.
+type Point struct {
+	Name string // may be empty
+	At   msg.Point
+	Line int
+}
+
+// Points reads a file with the columns x, y and z, and optionally name or id.
+func Points(path string, warn func(string)) (points []Point, err error) {
+	err = eachRow(path, pointSchema, warn, func(t *table) {
+		points = append(points, Point{Name: t.cell("name"), At: t.point("x", "y", "z"), Line: t.line})
+	})
+	return points, err
+}
+
 // Links reads a file with the columns of a queries file and optionally two_way and cost, for a
 // level with the given axis up. The links are custom ones, in mesh axes; a cost of 0 stands
 // for the default. It also returns the line of each.
@@ -87,14 +103,7 @@ func Links(path string, up graph.Axis, warn func(string)) (links []graph.Link, l
 func (t *table) link(up graph.Axis) graph.Link {
 	const maxCost = 1e12
 	ends := t.query()
-	link := graph.Link{From: up.In(ends.From), To: up.In(ends.To), Kind: graph.Custom}
-	switch text := t.cell("two_way"); strings.ToLower(text) {
-	case "1", "1.0", "true", "t", "yes", "y":
-		link.TwoWay = true
-	case "0", "0.0", "false", "f", "no", "n", "":
-	default:
-		t.fail("two_way", "%s is neither true nor false; write true or false, or 1 or 0", textfile.Quote(text))
-	}
+	link := graph.Link{From: up.In(ends.From), To: up.In(ends.To), Kind: graph.Custom, TwoWay: t.truth("two_way")}
 	if t.cell("cost") != "" {
 		if link.Cost = t.number("cost"); link.Cost < 0 || link.Cost > maxCost {
 			t.fail("cost", "%g is out of range; give a cost up to %g, or leave it empty for the link's length", link.Cost, maxCost)

@@ -27,7 +27,7 @@ func open(path string, data []byte, s schema) (*table, error) {
 		for _, separator := range separators {
 			t := &table{path: path, line: above + 1, semicolons: separator == ';'}
 			cells, _ := newReader(line, separator).Read() // a line that does not parse is no header
-			t.setHeader(cells)
+			t.setHeader(cells, s)
 			found := len(s.required) - len(t.missing(s.required))
 			if found == len(s.required) {
 				start := func() (*table, error) { return t, t.start(after, separator, s) }
@@ -96,7 +96,7 @@ func columnName(cell string) string {
 	return joinWords.Replace(strings.ToLower(strings.Join(strings.Fields(cell), " ")))
 }
 
-func (t *table) setHeader(cells []string) {
+func (t *table) setHeader(cells []string, s schema) {
 	t.columns = map[string]int{}
 	t.written, t.filled = cells, make([]bool, len(cells))
 	for i, cell := range cells {
@@ -104,7 +104,31 @@ func (t *table) setHeader(cells []string) {
 			cell = name // as NumPy writes a header
 		}
 		t.header = append(t.header, columnName(cell))
-		t.columns[t.header[i]] = i
+	}
+	t.resolveAliases(s)
+	for i, name := range t.header {
+		t.columns[name] = i
+	}
+}
+
+var dropSeparators = strings.NewReplacer("_", "", ".", "")
+
+// resolveAliases gives each column that the header lacks the first of its aliases that it has.
+func (t *table) resolveAliases(s schema) {
+	if s.aliases == nil {
+		return
+	}
+	bare := make([]string, len(t.header))
+	for i, name := range t.header {
+		bare[i] = dropSeparators.Replace(name)
+	}
+	for _, column := range t.missing(s.columns()) {
+		at := slices.IndexFunc(s.aliases[column], func(alias string) bool { return slices.Contains(bare, alias) })
+		for i := range bare {
+			if at >= 0 && bare[i] == s.aliases[column][at] {
+				t.header[i], bare[i] = column, ""
+			}
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package csvfile reads the CSV files of agents, path queries and links, as spreadsheets save
-// them, and writes links. Each reader tells its warn, which may be nil, of the columns that it ignores.
+// Package csvfile reads the CSV files of agents, obstacles, points, path queries and links, as
+// spreadsheets save them, and writes links. Each reader tells its warn, which may be nil, of the columns that it ignores.
 package csvfile
 
 import (
@@ -28,6 +28,8 @@ const (
 // A schema names the columns that a file is read for.
 type schema struct {
 	required, optional []string
+	// aliases has other names of some columns, in order of preference and without separators.
+	aliases map[string][]string
 }
 
 func (s schema) columns() []string { return slices.Concat(s.required, s.optional) }
