@@ -99,6 +99,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 		saved = l.state.Summary()
 		member.Log.Info("keeping ownerless agents and gates on disk", zap.String("file", l.state.Path))
 	}
+	logWarnings(member.Log, c.World)
 	l.core = core.New(core.Options{
 		ID: member.ID, Config: c.World, Lease: c.Lease, Alone: c.Alone, Saved: saved, CacheBytes: c.CacheMB << 20,
 		World: world.Options{

@@ -79,6 +79,13 @@ func (w *watcher) reload() {
 		cfg = cfg.ReusingLevel(w.current.Level)
 		w.current = cfg
 		w.loop.member.Log.Info("read the world file again", zap.String("config_hash", cfg.Hash))
+		logWarnings(w.loop.member.Log, cfg)
 	}
 	w.loop.post(core.Reloaded{Config: cfg, Err: err})
+}
+
+func logWarnings(log *zap.Logger, cfg *config.Config) {
+	for _, warning := range cfg.Warnings() {
+		log.Warn("the world file may have a mistake", zap.String("kind", warning.Kind), zap.String("warning", warning.Message))
+	}
 }

@@ -140,8 +140,17 @@ gates:
 	for gate, want := range map[string]graph.Keys{"gaol": 1, "vault": 3, "valut": 2, "front": 0} {
 		testenv.Equal(t, w.KeysFor(gate), want)
 	}
-	testenv.Equal(t, w.UndeclaredPasses(), []string{
-		`routes.d.passes: the file declares no gate "valut", so that opens nothing until a client adds a gate of that name; did you mean "vault"?`,
+}
+
+func TestWarnings(t *testing.T) {
+	w := mustParse(t, `routes: {thief: {passes: [vault, valut]}}
+gates:
+  vault: {min: [0, 0, 0], max: [1, 1, 1]}
+  attic: {min: [0, 9, 0], max: [1, 12, 1]}
+`, sampleLevel(t, graph.UpY, 1))
+	testenv.Equal(t, w.Warnings(), []Warning{
+		{NoGround, "attic", "gates.attic: it touches no ground and no link; check its corners against the level's axes and unit"},
+		{UndeclaredGate, "valut", `routes.thief.passes: the file declares no gate "valut", so that opens nothing until a client adds one; did you mean "vault"?`},
 	})
 }
 

@@ -1,10 +1,8 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/input/yamlfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -22,31 +20,6 @@ var gateNaming = naming{"gate", msg.MaxGates, false}
 
 // KeysFor returns the keys that open the gate of that name, whether or not the file declares it.
 func (w *Config) KeysFor(gateName string) graph.Keys { return w.keys[gateName] }
-
-// UndeclaredPasses returns a warning for each name in a route's passes that is no gate of the file.
-func (w *Config) UndeclaredPasses() (warnings []string) {
-	declared := make([]string, len(w.Gates))
-	for i, gate := range w.Gates {
-		declared[i] = gate.Name
-	}
-	// Each suggestion compares a name with every gate's.
-	const maxSuggestions = 20
-	for _, r := range w.Routes {
-		for _, name := range r.Passes {
-			if _, found := slices.BinarySearch(declared, name); found {
-				continue
-			}
-			cure := "that opens nothing until a client adds a gate of that name"
-			if len(warnings) < maxSuggestions {
-				if near := suggest.Nearest(name, declared); suggest.IsTypo(name, near) {
-					cure += fmt.Sprintf("; did you mean %q?", near)
-				}
-			}
-			warnings = append(warnings, fmt.Sprintf("routes.%s.passes: the file declares no gate %q, so %s", r.Name, name, cure))
-		}
-	}
-	return warnings
-}
 
 func (w *Config) readGates(top yamlfile.Fields) {
 	for _, entry := range gateNaming.entries(top.Get("gates")) {
