@@ -31,8 +31,8 @@ type reading struct {
 	Agent   *msg.AgentID `json:"agent"`
 }
 
-// A header is the JSON part of a frame. World, Scene, Gates, Heat, ShownAgents and
-// Answers are left out when the page's copy is still good.
+// A header is the JSON part of a frame. Those of its fields from World on, but for
+// Selected and Sections, are left out when the page's copy is still good.
 type header struct {
 	Serial  int      `json:"serial"`
 	Waiting bool     `json:"waiting,omitempty"` // the world has no tick yet
@@ -46,6 +46,8 @@ type header struct {
 
 	World       *worldInfo  `json:"world,omitempty"`
 	Scene       *sceneInfo  `json:"scene,omitempty"`
+	GoneChunks  []int       `json:"goneChunks,omitempty"`
+	Chunks      []chunkInfo `json:"chunks,omitempty"`
 	Gates       []msg.Gate  `json:"gates,omitzero"`
 	Heat        *heatInfo   `json:"heat,omitempty"`
 	ShownAgents *agentsInfo `json:"shownAgents,omitempty"`
@@ -90,6 +92,8 @@ type frameMaker struct {
 	scene        *scene
 	gates        []msg.Gate
 
+	ground      groundStream
+	obstacles   obstacleStream
 	heat        heat
 	agents      agentStream
 	queryRunner queryRunner
@@ -118,11 +122,16 @@ func (m *frameMaker) make(ctx context.Context, s *snapshot.Snapshot, q *subscrip
 
 func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q *subscription) {
 	f.Tick, f.AgeMS, f.Agents, f.OffMesh = s.Tick, s.AgeMS(time.Now()), s.Agents.Count, s.Agents.OffMesh
-	if m.scene == nil || m.scene.Hash != s.Config.Level.Hash() {
-		m.scene = m.viewer.sceneOf(s.Config.Level)
-		m.scene.addTo(f)
-		m.heat, m.agents, m.queryRunner = heat{}, agentStream{}, queryRunner{}
+	if m.scene == nil || m.ground.ground.level != s.Level {
+		ground := m.viewer.groundOf(s.Level)
+		if ground.scene != m.scene {
+			m.scene = ground.scene
+			m.scene.addTo(f)
+			m.ground, m.obstacles, m.heat, m.agents, m.queryRunner = groundStream{}, obstacleStream{}, heat{}, agentStream{}, queryRunner{}
+		}
+		m.ground.addChanges(f, ground)
 	}
+	m.obstacles.addChanges(f, m.scene, s)
 	if f.Scene != nil || m.snapshot.Config.Hash != s.Config.Hash {
 		f.World = describeWorld(s.Config, m.viewer.options.Controls != nil)
 	}
@@ -140,7 +149,7 @@ func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q
 		if s != m.snapshot || !reflect.DeepEqual(q.reading, m.subscription.reading) {
 			f.Heat = m.heat.read(m.viewer.answerer, s, r)
 		}
-		m.heat.addChanges(f, m.scene, view)
+		m.heat.addChanges(f, &m.ground, view)
 		m.agents.addChanges(f, s, m.scene, view, q.Agents)
 	}
 	r.Formula = m.heat.formula

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -30,24 +31,26 @@ func TestHeatCodesKeepEveryScale(t *testing.T) {
 }
 
 func TestTypicalHeatIgnoresZerosAndPeaks(t *testing.T) {
-	field := slices.Concat(make([]float64, 5000), slices.Repeat([]float64{-2, 1}, 100), []float64{1024})
-	h := heat{codes: make([]uint16, len(field)), sizes: make([]int32, signBit)}
+	level := testlevel.Build(t, 1, testlevel.Rect(0, 50, 0, 50, 0))
+	field := slices.Concat(make([]float64, level.NumNodes()-201), slices.Repeat([]float64{-2, 1}, 100), []float64{1024})
 	var info heatInfo
-	if h.encode(field, &info); info != (heatInfo{Low: -2, High: 1024, Typical: 2}) {
+	if new(heat).encode(level, field, &info); info != (heatInfo{Low: -2, High: 1024, Typical: 2}) {
 		t.Errorf("got %+v", info)
 	}
 }
 
 func TestCornersAreWeldedOnlyWhereCellsAreJoined(t *testing.T) {
 	// Two storeys of 3 by 2 cells, which have 4 by 3 corners each.
-	if corners, _ := weldCorners(testlevel.Build(t, 2, testlevel.Rect(0, 6, 0, 4, 0), testlevel.Rect(0, 6, 0, 4, 3))); len(corners) != 24 {
+	storeys := testlevel.Build(t, 2, testlevel.Rect(0, 6, 0, 4, 0), testlevel.Rect(0, 6, 0, 4, 3))
+	if corners := weld(storeys, slices.Collect(storeys.Cells())).corners; len(corners) != 24 {
 		t.Errorf("got %d corners", len(corners))
 	}
 	for seed := range uint64(5) {
 		level := testlevel.BuildMesh(t, 3, testlevel.Random(seed))
-		corners, cornerOf := weldCorners(level)
+		w := weld(level, slices.Collect(level.Cells()))
+		corners, cornerOf := w.corners, w.cornerOf
 		ends := map[graph.NodeID][2]uint32{}
-		for c := range graph.CellID(level.NumCells()) {
+		for c := range level.Cells() {
 			edges := level.Edges(c)
 			for i, e := range edges {
 				start, end := cornerOf[i], cornerOf[(i+1)%len(edges)]
@@ -121,15 +124,25 @@ func BenchmarkFrame(b *testing.B) {
 		ticks[t] = y.latest.Get()
 		people.Step(5 / float64(config.DefaultTickRate))
 	}
-	for name, view := range map[string]*rect{"level": nil, "200m": {-100, -100, 100, 100}} {
+	// The last tick again, after five crates have been placed.
+	crates := make([]msg.ObstacleChange, 5)
+	for i := range crates {
+		at := people.Spot(i).Pos
+		crates[i] = msg.ObstacleChange{Name: fmt.Sprint(i), Min: &msg.Point{at.X, at.Y, at.Z}, Max: &msg.Point{at.X + 1, at.Y + 1, at.Z + 1}}
+	}
+	y.publish(y.world.SetObstacles(b.Context(), crates))
+	for name, c := range map[string]struct {
+		view  *rect
+		ticks [2]*snapshot.Snapshot
+	}{"level": {nil, ticks}, "200m": {&rect{-100, -100, 100, 100}, ticks}, "level, 5 crates": {nil, [2]*snapshot.Snapshot{ticks[0], y.latest.Get()}}} {
 		b.Run(name, func(b *testing.B) {
 			m := frameMaker{viewer: newViewer(b, Options{Latest: &y.latest})}
-			q := &subscription{reading: balance, View: view, Agents: true}
-			_, err := m.make(b.Context(), ticks[1], q)
+			q := &subscription{reading: balance, View: c.view, Agents: true}
+			_, err := m.make(b.Context(), c.ticks[1], q)
 			testenv.Check(b, err)
 			var data []byte
 			for i := 0; b.Loop(); i++ {
-				data, err = m.make(b.Context(), ticks[i%2], q)
+				data, err = m.make(b.Context(), c.ticks[i%2], q)
 				testenv.Check(b, err)
 			}
 			b.ReportMetric(float64(len(data))/1000, "kB/frame")

@@ -3,16 +3,11 @@ package viewer
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
-
-// patchNodes is how many nodes' heat is sent, or not sent, together. Nodes are
-// numbered along a curve, so those of a patch lie together.
-const patchNodes = 256
 
 // heatInfo describes the heat over the whole level.
 type heatInfo struct {
@@ -25,13 +20,12 @@ type heatInfo struct {
 	Typical float64 `json:"typical"`
 }
 
-// heat is a formula's value at each node, as codes, and what a page holds of it.
-// A page that has been sent nothing holds zeros.
+// heat is a formula's value at each node of one tick's ground, as codes.
 type heat struct {
-	formula      string
-	codes, sent  []uint16
-	sizes        []int32 // how many codes there are of each size
-	patches, out []byte  // reused
+	formula     string
+	codes       []uint16
+	sizes       []int32 // how many codes there are of each size
+	chunks, out []byte  // reused
 }
 
 // encodeHeat returns the upper half of v as a float32, rounded: it keeps any
@@ -51,10 +45,6 @@ func decodeHeat(code uint16) float64 { return float64(math.Float32frombits(uint3
 // read evaluates a formula, or if that is refused the last one that was not, so
 // that the picture stays while a formula is being typed.
 func (h *heat) read(a *query.Answerer, s *snapshot.Snapshot, r reading) *heatInfo {
-	if h.codes == nil {
-		nodes := s.Config.Level.NumNodes()
-		h.codes, h.sent, h.sizes = make([]uint16, nodes), make([]uint16, nodes), make([]int32, signBit)
-	}
 	info := new(heatInfo)
 	var field []float64
 	for _, formula := range []string{r.Formula, h.formula} {
@@ -71,31 +61,35 @@ func (h *heat) read(a *query.Answerer, s *snapshot.Snapshot, r reading) *heatInf
 		}
 	}
 	h.formula = info.Formula
-	h.encode(field, info)
+	h.encode(s.Level, field, info)
 	return info
 }
 
-// encode sets the codes and describes them. A nil field is all zeros.
-func (h *heat) encode(field []float64, info *heatInfo) {
-	clear(h.codes)
-	if field == nil {
-		return
-	}
-	clear(h.sizes)
-	low, high := field[0], field[0]
+// encode sets the codes and describes those of the open nodes. A nil field is all zeros.
+func (h *heat) encode(level *graph.Level, field []float64, info *heatInfo) {
+	h.codes = append(h.codes[:0], make([]uint16, level.NumNodes())...)
+	h.sizes = append(h.sizes[:0], make([]int32, signBit)...)
+	low, high, open := math.Inf(1), math.Inf(-1), int32(0)
 	for n, v := range field {
+		if !level.NodeOpen(graph.NodeID(n)) {
+			continue
+		}
 		code := encodeHeat(v)
 		h.codes[n] = code
 		h.sizes[code&^signBit]++
-		if v < low {
+		if open++; v < low {
 			low = v
-		} else if v > high {
+		}
+		if v > high {
 			high = v
 		}
 	}
+	if open == 0 {
+		return
+	}
 	info.Low, info.High = decodeHeat(encodeHeat(low)), decodeHeat(encodeHeat(high))
 	size := signBit - 1
-	for above := (int32(len(field)) - h.sizes[0]) / 50; size > 0; size-- {
+	for above := (open - h.sizes[0]) / 50; size > 0; size-- {
 		if above -= h.sizes[size]; above < 0 {
 			break
 		}
@@ -103,25 +97,30 @@ func (h *heat) encode(field []float64, info *heatInfo) {
 	info.Typical = decodeHeat(uint16(size))
 }
 
-// addChanges adds the patches in view that the page does not have: their first nodes
-// in "heatPatches", and their codes one after another in "heat".
-func (h *heat) addChanges(f *frame, scene *scene, view graph.Box) {
-	h.patches, h.out = h.patches[:0], h.out[:0]
-	for i, bounds := range scene.patches {
-		first := i * patchNodes
-		end := min(first+patchNodes, len(h.codes))
-		codes, sent := h.codes[first:end], h.sent[first:end]
-		if !bounds.Overlaps(view) || slices.Equal(codes, sent) {
+// addChanges adds the heat of the chunks in view for which the page has another: their ids
+// in "heatChunks", and their codes one after another in "heat".
+func (h *heat) addChanges(f *frame, ground *groundStream, view graph.Box) {
+	h.chunks, h.out = h.chunks[:0], h.out[:0]
+	view = view.Grown(0, math.Inf(1))
+	for _, c := range ground.held {
+		if !c.bounds.Overlaps(view) {
 			continue
 		}
-		copy(sent, codes)
-		h.patches = binary.LittleEndian.AppendUint32(h.patches, uint32(first))
-		for _, code := range codes {
+		changed := false
+		for i, n := range c.nodes {
+			changed = changed || c.heat[i] != h.codes[n]
+			c.heat[i] = h.codes[n]
+		}
+		if !changed {
+			continue
+		}
+		h.chunks = binary.LittleEndian.AppendUint32(h.chunks, uint32(c.id))
+		for _, code := range c.heat {
 			h.out = binary.LittleEndian.AppendUint16(h.out, code)
 		}
 	}
-	if len(h.patches) > 0 {
-		f.add("heatPatches", h.patches)
+	if len(h.chunks) > 0 {
+		f.add("heatChunks", h.chunks)
 		f.add("heat", h.out)
 	}
 }

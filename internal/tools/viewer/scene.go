@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 
@@ -14,14 +13,13 @@ import (
 // more is shown without any, and the page says so.
 const maxSolids = 1_000_000
 
-// A scene is a level as pages draw it. Scene coordinates are in mesh axes, in
+// A scene is what never changes in a level, as pages draw it. Scene coordinates are in mesh axes, in
 // metres, from the middle of the level: small enough for a GPU's float32 wherever
-// the level lies. A scene never changes.
+// the level lies.
 type scene struct {
 	sceneInfo
-	level    *graph.Level
-	sections map[string][]byte // the arrays of its frame
-	patches  []graph.Box       // round the nodes of each patch of heat, and their cells
+	level  *graph.Level // the base
+	solids []byte       // the collision triangles
 }
 
 type sceneInfo struct {
@@ -31,9 +29,10 @@ type sceneInfo struct {
 	Origin  [3]float64 `json:"origin"`  // in mesh axes and the level's unit
 	Half    [3]float64 `json:"half"`    // the mesh reaches this far each way
 	Spacing float64    `json:"spacing"` // in metres
-	Nodes   int        `json:"nodes"`
-	Solids  int        `json:"solids"` // the level's collision triangles, sent or not
+	Solids  int        `json:"solids"`  // the level's collision triangles, sent or not
 	Areas   []string   `json:"areas"`
+	// PlainArea is the commonest, which is left untinted.
+	PlainArea int `json:"plainArea"`
 	// Indoors says that collision geometry covers most of the ground, and would hide it.
 	Indoors bool `json:"indoors"`
 }
@@ -48,22 +47,22 @@ type rect struct {
 
 func newScene(level *graph.Level) *scene {
 	bounds, metre := level.Bounds(), level.Metre()
-	s := &scene{level: level, sections: map[string][]byte{}, sceneInfo: sceneInfo{
+	s := &scene{level: level, sceneInfo: sceneInfo{
 		Hash: level.Hash(), Up: level.Up().String(), Metre: metre, Spacing: level.Spacing() / metre,
 		Origin: graph.UpY.Out(bounds.Min.Lerp(bounds.Max, 0.5)), Half: graph.UpY.Out(bounds.Max.Sub(bounds.Min).Scale(0.5 / metre)),
-		Nodes: level.NumNodes(), Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
+		Solids: len(level.Geometry()), Areas: append([]string{}, level.Areas()...),
 		Indoors: isIndoors(level),
 	}}
-	s.addGround()
-	s.addLinks()
-	var solids []byte
+	counts := make([]int, len(s.Areas))
+	for c := range level.Cells() {
+		counts[level.CellArea(c)]++
+	}
+	s.PlainArea = slices.Index(counts, slices.Max(counts))
 	if s.Solids <= maxSolids {
 		for _, t := range level.Geometry() {
-			solids = s.appendPoints(solids, t[:]...)
+			s.solids = s.appendPoints(s.solids, t[:]...)
 		}
 	}
-	s.sections["solids"] = solids
-	s.boundPatches()
 	return s
 }
 
@@ -83,9 +82,7 @@ func isIndoors(level *graph.Level) bool {
 
 func (s *scene) addTo(f *frame) {
 	f.Scene = &s.sceneInfo
-	for _, name := range slices.Sorted(maps.Keys(s.sections)) {
-		f.add(name, s.sections[name])
-	}
+	f.add("solids", s.solids)
 }
 
 // in converts from mesh axes to scene coordinates, and out converts back.
@@ -114,49 +111,15 @@ func (s *scene) clip(view *rect) graph.Box {
 // appendPoints appends points in mesh axes as scene coordinates, 3 float32 each.
 func (s *scene) appendPoints(dst []byte, points ...graph.Vec) []byte {
 	for _, p := range points {
-		for _, x := range graph.UpY.Out(s.in(p)) {
-			dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))
-		}
+		v := s.in(p)
+		dst = appendFloats(dst, v.X, v.Y, v.Z)
 	}
 	return dst
 }
 
-// addGround adds the mesh. "vertices" has the nodes and then the corners. "rings" has
-// two vertex numbers for each edge of each cell: its starting corner and its node.
-// "ringEnds" counts the edges up to the end of each cell, and "areas" has a byte a cell.
-func (s *scene) addGround() {
-	level, u32 := s.level, binary.LittleEndian.AppendUint32
-	corners, cornerOf := weldCorners(level)
-	var vertices, rings, ringEnds, areas []byte
-	for n := range graph.NodeID(level.NumNodes()) {
-		vertices = s.appendPoints(vertices, level.NodePos(n))
+func appendFloats(dst []byte, values ...float64) []byte {
+	for _, x := range values {
+		dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))
 	}
-	vertices = s.appendPoints(vertices, corners...)
-	edges := uint32(0)
-	for c := range graph.CellID(level.NumCells()) {
-		for _, e := range level.Edges(c) {
-			rings = u32(u32(rings, uint32(level.NumNodes())+cornerOf[edges]), uint32(e.Node))
-			edges++
-		}
-		ringEnds, areas = u32(ringEnds, edges), append(areas, byte(level.CellArea(c)))
-	}
-	maps.Copy(s.sections, map[string][]byte{"vertices": vertices, "rings": rings, "ringEnds": ringEnds, "areas": areas})
-}
-
-// addLinks adds "links", two points each, and "linkKinds", a byte each.
-func (s *scene) addLinks() {
-	var ends, kinds []byte
-	for _, link := range s.level.Links() {
-		ends, kinds = s.appendPoints(ends, link.From, link.To), append(kinds, byte(link.Kind))
-	}
-	s.sections["links"], s.sections["linkKinds"] = ends, kinds
-}
-
-func (s *scene) boundPatches() {
-	// A node colours its own cells and, through their corners, the cells next to those.
-	margin := 2 * s.Spacing
-	s.patches = slices.Repeat([]graph.Box{geom.EmptyBox}, (s.Nodes+patchNodes-1)/patchNodes)
-	for n := range graph.NodeID(s.Nodes) {
-		s.patches[n/patchNodes].Merge(new(geom.BoxOf(s.in(s.level.NodePos(n))).Grown(margin, 0)))
-	}
+	return dst
 }

@@ -1,7 +1,10 @@
 package viewer
 
 import (
+	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -33,8 +36,8 @@ func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 	y, p := openYard(t, soldier(1, "red", -80, 0, 5), soldier(math.MaxUint64, "blue", 80, 0, 0))
 	f := p.ask(subscription{reading: balance, View: &west, Agents: true})
 	p.wantHeat(y, balance.Formula, west)
-	if slices.Max(p.heat) != 0 || f.Heat.High < 0.9 || f.Heat.Low > -0.9 {
-		t.Errorf("the east's heat must be in the legend (%+v) but not sent (%v)", f.Heat, slices.Max(p.heat))
+	if p.hottest() != 0 || f.Heat.High < 0.9 || f.Heat.Low > -0.9 {
+		t.Errorf("the east's heat must be in the legend (%+v) but not sent (%v)", f.Heat, p.hottest())
 	}
 	if ids := array[uint64](f, "ids"); !slices.Equal(ids, []uint64{1}) || f.Agents != 2 {
 		t.Errorf("got agents %v of %d", ids, f.Agents)
@@ -69,6 +72,39 @@ func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
 	y.publish(y.world.SetGates(t.Context(), []msg.GateChange{{Name: "door", Shut: true}}))
 	if f = p.next(); len(f.Gates) != 1 || !f.Gates[0].Shut {
 		t.Errorf("got gates %v", f.Gates)
+	}
+}
+
+func TestPageFollowsTheGround(t *testing.T) {
+	y, p := openYard(t, soldier(1, "blue", -30, 0, 0), soldier(2, "red", 0, 0, 5), soldier(3, "blue", 32, 0, -5))
+	all := len(p.ask(subscription{reading: balance}).Chunks)
+	rng, crates := rand.New(rand.NewPCG(1, 0)), map[string]float64{}
+	for step := range 30 {
+		name, x, z := fmt.Sprint("crate", rng.IntN(5)), float64(rng.IntN(80)-40), float64(rng.IntN(16)-8)
+		change := msg.ObstacleChange{Name: name, Min: &msg.Point{x - 2, 0, z - 1}, Max: &msg.Point{x + 2, 2, z + 1}, Yaw: 20}
+		if crates[name] = x; step%4 == 3 {
+			change = msg.ObstacleChange{Name: name, Remove: true}
+			delete(crates, name)
+		}
+		y.publish(y.world.SetObstacles(t.Context(), []msg.ObstacleChange{change}))
+		if f := p.next(); f.Scene != nil || len(f.Chunks) >= all {
+			t.Fatalf("step %d sent %d of the %d chunks", step, len(f.Chunks), all)
+		}
+		p.wantHeat(y, balance.Formula, whole)
+		var shown []float64
+		for _, box := range p.boxes {
+			shown = append(shown, float64(box[0]))
+		}
+		slices.Sort(shown)
+		testenv.Equal(t, shown, slices.Sorted(maps.Values(crates)))
+	}
+
+	// A pier that reaches into squares which had no ground.
+	pier := msg.PatchChange{Name: "pier", Vertices: []float64{0, 0, 20, 4, 0, 20, 4, 0, 150, 0, 0, 150}, Polygons: [][]uint32{{0, 1, 2, 3}}}
+	for _, change := range []msg.PatchChange{pier, {Name: "pier", Remove: true}} {
+		y.publish(y.world.SetPatches(t.Context(), []msg.PatchChange{change}))
+		p.next()
+		p.wantHeat(y, balance.Formula, whole)
 	}
 }
 
@@ -110,7 +146,7 @@ func TestBadFormulaKeepsTheLastGoodOne(t *testing.T) {
 		t.Errorf("got %+v", heat)
 	}
 	p.wantHeat(y, balance.Formula, whole)
-	if heat = p.ask(subscription{}).Heat; *heat != (heatInfo{}) || slices.Max(p.heat) != 0 {
+	if heat = p.ask(subscription{}).Heat; *heat != (heatInfo{}) || p.hottest() != 0 {
 		t.Errorf("no formula gave %+v", heat)
 	}
 }
@@ -160,7 +196,7 @@ func TestPageFollowsReloads(t *testing.T) {
 
 	y.load(strings.ReplaceAll(yardWorld, "threat", "menace"), y.latest.Get().Config.Level)
 	f := p.next()
-	if f.Scene != nil || !slices.Equal(f.World.Kinds, []string{"menace"}) || f.Heat.Error == "" || slices.Max(p.heat) != 0 || f.ShownAgents.Shown != 0 {
+	if f.Scene != nil || !slices.Equal(f.World.Kinds, []string{"menace"}) || f.Heat.Error == "" || p.hottest() != 0 || f.ShownAgents.Shown != 0 {
 		t.Errorf("after a new world file: %+v", f.header)
 	}
 
@@ -197,7 +233,11 @@ func TestZUpCentimetresFarFromTheOrigin(t *testing.T) {
 	if s := f.Scene; s.Up != "z" || s.Origin != [3]float64{far + 2000, 700, 2000} || s.Half != [3]float64{20, 0, 10} || s.Spacing != 2 {
 		t.Errorf("the scene is %+v", s)
 	}
-	if vertices := array[float32](f, "vertices"); slices.Min(vertices) != -20 || slices.Max(vertices) != 20 {
+	var vertices []float32
+	for _, c := range f.Chunks {
+		vertices = append(vertices, array[float32](f, fmt.Sprint(c.ID, ".vertices"))...)
+	}
+	if slices.Min(vertices) != -20 || slices.Max(vertices) != 20 {
 		t.Errorf("the vertices span %v to %v", slices.Min(vertices), slices.Max(vertices))
 	}
 	if f.ShownAgents.Shown != 1 || f.Selected.At != agent.At || f.Answers.Explain.Value < 0.7 {

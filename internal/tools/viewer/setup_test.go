@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http/httptest"
+	"slices"
 	"testing"
 	"time"
 
@@ -98,7 +100,15 @@ type page struct {
 	ctx    context.Context
 	conn   *websocket.Conn
 	serial int
-	heat   []float64 // by node
+	chunks map[int]*pageChunk
+	boxes  map[uint32][]float32 // by slot
+}
+
+// A pageChunk is what a page holds of a chunk.
+type pageChunk struct {
+	nodes []graph.Vec
+	heat  []float64
+	cells int
 }
 
 func openPage(tb testing.TB, url string) *page {
@@ -138,16 +148,43 @@ func (p *page) exchange(m message) *frame {
 		}
 	}
 
+	p.take(f)
+	return f
+}
+
+func (p *page) take(f *frame) {
 	if f.Scene != nil {
-		p.heat = make([]float64, f.Scene.Nodes)
+		p.chunks, p.boxes = map[int]*pageChunk{}, map[uint32][]float32{}
+	}
+	for _, id := range f.GoneChunks {
+		delete(p.chunks, id)
+	}
+	for _, info := range f.Chunks {
+		c := &pageChunk{heat: make([]float64, info.Nodes), cells: len(array[uint8](f, fmt.Sprint(info.ID, ".areas")))}
+		for v := range slices.Chunk(array[float32](f, fmt.Sprint(info.ID, ".vertices"))[:3*info.Nodes], 3) {
+			c.nodes = append(c.nodes, testlevel.At(float64(v[0]), float64(v[1]), float64(v[2])))
+		}
+		p.chunks[info.ID] = c
 	}
 	codes := array[uint16](f, "heat")
-	for _, first := range array[uint32](f, "heatPatches") {
-		for n := int(first); n < min(int(first)+patchNodes, len(p.heat)); n++ {
-			p.heat[n], codes = decodeHeat(codes[0]), codes[1:]
+	for _, id := range array[uint32](f, "heatChunks") {
+		for n := range p.chunks[int(id)].heat {
+			p.chunks[int(id)].heat[n], codes = decodeHeat(codes[0]), codes[1:]
 		}
 	}
-	return f
+	values := array[float32](f, "boxes")
+	for i, slot := range array[uint32](f, "boxes.slots") {
+		if p.boxes[slot] = values[8*i:][:8]; p.boxes[slot][7] == 0 {
+			delete(p.boxes, slot)
+		}
+	}
+}
+
+func (p *page) hottest() (most float64) {
+	for _, c := range p.chunks {
+		most = max(most, slices.Max(c.heat))
+	}
+	return most
 }
 
 func array[T uint8 | uint16 | uint32 | uint64 | float32](f *frame, name string) []T {
@@ -159,16 +196,29 @@ func array[T uint8 | uint16 | uint32 | uint64 | float32](f *frame, name string) 
 	return values
 }
 
-// wantHeat checks that the page holds a formula's values, as red reads them, at the nodes in view.
+// wantHeat checks that the page holds just the open cells and nodes, with a formula's values, as red
+// reads them, at the nodes in view.
 func (p *page) wantHeat(y *yard, formula string, view rect) {
 	p.tb.Helper()
 	s := y.latest.Get()
 	field, err := y.world.Answerer().Field(s, formula, msg.Asker{Faction: "red"})
 	testenv.Check(p.tb, err)
-	for n, want := range field {
-		at := s.Config.Level.NodePos(graph.NodeID(n))
-		if view.MinX <= at.X && at.X <= view.MaxX && view.MinZ <= at.Z && at.Z <= view.MaxZ && math.Abs(p.heat[n]-want) > 0.004*math.Abs(want) {
-			p.tb.Fatalf("%s at %v: the page has %v, want %v", formula, at, p.heat[n], want)
+	rounded := func(x float64) float64 { return float64(float32(x)) }
+	wants := map[graph.Vec]float64{}
+	for n := range s.Level.Nodes() {
+		at := s.Level.NodePos(n)
+		wants[testlevel.At(rounded(at.X), rounded(at.Y), rounded(at.Z))] = field[n]
+	}
+	cells, held := 0, map[graph.Vec]bool{}
+	for _, c := range p.chunks {
+		cells += c.cells
+		for n, at := range c.nodes {
+			want, open := wants[at]
+			inView := view.MinX <= at.X && at.X <= view.MaxX && view.MinZ <= at.Z && at.Z <= view.MaxZ
+			if held[at] = true; !open || inView && math.Abs(c.heat[n]-want) > 0.004*math.Abs(want) {
+				p.tb.Fatalf("%s at %v: the page has %v, want %v; open: %v", formula, at, c.heat[n], want, open)
+			}
 		}
 	}
+	testenv.Equal(p.tb, [2]int{cells, len(held)}, [2]int{len(slices.Collect(s.Level.Cells())), len(wants)})
 }

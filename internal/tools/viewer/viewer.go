@@ -61,8 +61,8 @@ type Viewer struct {
 	pages, working, controlling chan struct{}
 	closing                     sync.Once
 
-	mu    sync.Mutex
-	scene *scene // of the level last asked for
+	mu     sync.Mutex
+	ground *ground // of the level last asked for
 }
 
 // New returns a Viewer. It does next to nothing while no page is open.
@@ -137,12 +137,13 @@ func (v *Viewer) serveLive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// sceneOf returns a level as pages draw it.
-func (v *Viewer) sceneOf(level *graph.Level) *scene {
+// groundOf returns a level as pages draw it. Each ground is made from the last, so pages share the work.
+func (v *Viewer) groundOf(level *graph.Level) *ground {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.scene == nil || v.scene.level != level {
-		v.scene = newScene(level)
+	if v.ground == nil || v.ground.scene.level != level.Base() {
+		v.ground = newGround(newScene(level.Base()), level)
 	}
-	return v.scene
+	v.ground = v.ground.at(level)
+	return v.ground
 }

@@ -1,52 +1,57 @@
 package viewer
 
 import (
-	"math"
-
 	"github.com/kehai-mesh/kehai/internal/base/unionfind"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// weldCorners merges the corners at which cells meet, so that the ground is drawn
+// A welding is some cells' nodes and corners, each once.
+type welding struct {
+	nodes   []graph.NodeID
+	corners []graph.Vec
+	// For each edge of each cell in order, these index its node and its starting corner.
+	nodeOf, cornerOf []uint32
+}
+
+// weld merges the corners at which cells meet, so that the ground is drawn
 // with no cracks and heat has one value there. It goes by which edges are joined,
 // never by position, so heat cannot show through a thin wall or a floor.
-// cornerOf gives the starting corner of each edge of each cell, in order.
-func weldCorners(level *graph.Level) (corners []graph.Vec, cornerOf []uint32) {
-	const none = math.MaxUint32
+func weld(level *graph.Level, cells []graph.CellID) (w welding) {
 	var starts unionfind.Forest[uint32] // of the edges
 
 	// The two sides of a joined edge run opposite ways.
-	firstSide := make([][2]uint32, level.NumNodes())
-	for n := range firstSide {
-		firstSide[n][0] = none
-	}
-	for c := range graph.CellID(level.NumCells()) {
+	type side struct{ node, start, end uint32 }
+	firstSide := make(map[graph.NodeID]side, 3*len(cells))
+	for _, c := range cells {
 		edges, base := level.Edges(c), uint32(len(starts))
 		starts.Add(len(edges))
 		for i, e := range edges {
 			start, end := base+uint32(i), base+uint32((i+1)%len(edges))
-			if other := firstSide[e.Node]; other[0] == none {
-				firstSide[e.Node] = [2]uint32{start, end}
+			first, joined := firstSide[e.Node]
+			if joined {
+				starts.Join(start, first.end)
+				starts.Join(end, first.start)
 			} else {
-				starts.Join(start, other[1])
-				starts.Join(end, other[0])
+				first = side{uint32(len(w.nodes)), start, end}
+				firstSide[e.Node], w.nodes = first, append(w.nodes, e.Node)
 			}
+			w.nodeOf = append(w.nodeOf, first.node)
 		}
 	}
 
 	var counts []float64
-	for c := range graph.CellID(level.NumCells()) {
+	for _, c := range cells {
 		for _, e := range level.Edges(c) {
-			i, corner := uint32(len(cornerOf)), uint32(len(corners))
+			i, corner := uint32(len(w.cornerOf)), uint32(len(w.corners))
 			if first := starts.Root(i); first == i {
-				corners, counts = append(corners, e.A), append(counts, 0)
+				w.corners, counts = append(w.corners, e.A), append(counts, 0)
 			} else {
-				corner = cornerOf[first]
+				corner = w.cornerOf[first]
 			}
 			counts[corner]++
-			corners[corner] = corners[corner].Lerp(e.A, 1/counts[corner])
-			cornerOf = append(cornerOf, corner)
+			w.corners[corner] = w.corners[corner].Lerp(e.A, 1/counts[corner])
+			w.cornerOf = append(w.cornerOf, corner)
 		}
 	}
-	return corners, cornerOf
+	return w
 }

@@ -2,7 +2,6 @@
 // static/vendor/three.bundle.js of them, and tsc takes their types from here.
 export {
   Box3,
-  BoxGeometry,
   BufferAttribute,
   BufferGeometry,
   DoubleSide,

@@ -41,7 +41,7 @@ export class App {
   #heatError = "";
 
   constructor() {
-    for (const id of ["show-agents", "show-links", "show-gates", "show-solids", "mirror", "cut", "scale"]) {
+    for (const id of ["show-agents", "show-links", "show-gates", "show-obstacles", "show-solids", "mirror", "cut", "scale"]) {
       element(id).oninput = () => this.#changed();
     }
     this.#changed();
@@ -49,8 +49,9 @@ export class App {
 
   /** Follows anything that the user has done. */
   #changed() {
-    const { scenery } = this.#scene;
-    scenery.links.visible = input("show-links").checked;
+    const { scenery, ground, obstacles } = this.#scene;
+    if (ground) ground.links.visible = input("show-links").checked;
+    obstacles.group.visible = input("show-obstacles").checked;
     scenery.gates.visible = input("show-gates").checked;
     scenery.solids.visible = input("show-solids").checked;
     this.#scene.setMirrored(input("mirror").checked);
@@ -121,7 +122,7 @@ export class App {
       this.#queries.clear();
     }
     input("show-solids").disabled = this.#scene.scenery.solids.children.length === 0;
-    input("show-links").disabled = this.#scene.scenery.linkKinds.length === 0;
+    if (this.#scene.ground) this.#scene.ground.links.visible = input("show-links").checked;
   }
 
   /** @param {WorldInfo} world */
@@ -145,16 +146,17 @@ export class App {
     if (gates) scene.scenery.setGates((this.#gates = gates), space);
     if (answers) scene.scenery.setPaths((this.#queries.answers = answers), space);
     if (shownAgents) scene.agents.update(frame, shownAgents);
-    if (frame.has("heat")) scene.ground?.updateHeat(frame);
+    const [ground, obstacles] = [scene.ground?.update(frame), scene.obstacles.update(frame)];
     const rescaled = heat && this.#legend.update(heat);
-    return Boolean(gates || answers || shownAgents || rescaled || frame.has("heat"));
+    return Boolean(gates || answers || shownAgents || rescaled || ground || obstacles);
   }
 
   #showPanels() {
     this.#tools.show();
     element("faction").toggleAttribute("disabled", this.#queries.agent !== null); // an agent reads for its own
-    const [space, { agents, scenery }] = [this.#space, this.#scene];
-    if (!space || !this.#world) return;
+    const [space, { agents, scenery, ground }] = [this.#space, this.#scene];
+    if (!space || !ground || !this.#world) return;
+    input("show-links").disabled = ground.linkKinds.length === 0;
     const named = scenery.gates.visible && this.#gates.length <= maxGateLabels ? this.#gates : [];
     const gateLabels = named.map((gate) => {
       const box = gateBox(gate, space);
@@ -162,7 +164,7 @@ export class App {
       return gate.shut ? { at, text: `${gate.name}: shut`, color: colors.shut } : { at, text: gate.name, color: colors.open };
     });
     this.#scene.setLabels([...gateLabels, ...this.#queries.show(space)]);
-    showKey(this.#world, agents.profiles, scenery.links.visible ? scenery.linkKinds : []);
+    showKey(this.#world, agents.profiles, ground.links.visible ? ground.linkKinds : []);
     const sampled = agents.shown < agents.inView;
     const tooSolid = space.info.solids > 0 && scenery.solids.children.length === 0;
     fill(

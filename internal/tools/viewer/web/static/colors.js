@@ -13,6 +13,8 @@ export const colors = {
   careful: "#3dffa2",
   pin: "#ffffff",
   spot: "#3dffa2",
+  /** Those that stop walking, sight, and both. */
+  obstacles: ["#d9c26a", "#aab4cf", "#b98a5a"],
   /** By kind of link. */
   links: ["#ffa45c", "#8fe388", "#7fd8ff", "#e59bff"],
 };

@@ -108,6 +108,37 @@ export function solidMaterial(low, high) {
   });
 }
 
+/** Obstacles, each an instance of a shape from -1 to 1. One that only stops sight can be seen through. */
+export function obstacleMaterial() {
+  const [walk, sight, both] = colors.obstacles.map((color) => `vec3(${rgb(color).toArray().map((v) => v.toFixed(3))})`);
+  return new ShaderMaterial({
+    side: DoubleSide,
+    uniforms: shared,
+    vertexShader: /* glsl */ `
+      ${projection}
+      attribute vec4 middle, extent;
+      varying vec3 place;
+      flat varying float blocks;
+      void main() {
+        vec3 p = position * extent.xyz;
+        float c = cos(middle.w), s = sin(middle.w);
+        place = middle.xyz + vec3(c * p.x - s * p.z, p.y, s * p.x + c * p.z);
+        blocks = extent.w;
+        gl_Position = project(place, 0.0);
+      }`,
+    fragmentShader: /* glsl */ `
+      ${surface}
+      flat varying float blocks;
+      void main() {
+        vec3 n = faceNormal();
+        // A screen door needs no sorting, as blending would.
+        if (place.y > cut || blocks == 2.0 && mod(floor(gl_FragCoord.x) + floor(gl_FragCoord.y), 2.0) == 0.0) discard;
+        vec3 c = blocks == 1.0 ? ${walk} : blocks == 2.0 ? ${sight} : ${both};
+        gl_FragColor = vec4(c * (0.55 + 0.4 * n.y + 0.2 * abs(n.x) + 0.05 * abs(n.z)), 1.0);
+      }`,
+  });
+}
+
 /**
  * One colour, for thin lines and for gates.
  * @param {string} color

@@ -34,6 +34,8 @@
  * @property {boolean[]} [propagators]
  * @property {WorldInfo} [world]
  * @property {SceneInfo} [scene]
+ * @property {number[]} [goneChunks]
+ * @property {{id: number, nodes: number}[]} [chunks]
  * @property {Gate[]} [gates]
  * @property {HeatInfo} [heat]
  * @property {AgentsInfo} [shownAgents]
@@ -62,13 +64,13 @@
  * @property {Point} origin
  * @property {Point} half
  * @property {number} spacing
- * @property {number} nodes
  * @property {number} solids
  * @property {string[]} areas
+ * @property {number} plainArea
  * @property {boolean} indoors
  */
 
-/** @typedef {{name: string, min: Point, max: Point, shut: boolean}} Gate */
+/** @typedef {{name: string, min: Point, max: Point, shut: boolean, yaw?: number, round?: boolean}} Gate */
 /** @typedef {{formula: string, error?: string, low: number, high: number, typical: number}} HeatInfo */
 /** @typedef {{shown: number, inView: number, min: Point, size: Point}} AgentsInfo */
 /** @typedef {{id: string, at: Point, faction: string, profile: string, strength?: number, kinds: string[]}} Selected */
@@ -83,9 +85,6 @@
 /** @typedef {{total_ms: number, snap_ms: number, maps_ms: number, reduce_ms: number, commit_ms: number}} TickReport */
 /** @typedef {{id: string, role: string, shards?: number, shardRate: number, mapRate: number, queryRate: number}} Member */
 /** @typedef {{report?: TickReport, tickMS?: number[], workers?: Member[], error?: string}} Health */
-
-/** How many nodes a patch of heat has. */
-export const patchNodes = 256;
 
 /** The names of the kinds of link, by number. */
 export const linkKinds = ["drop", "climb", "leap", "custom"];

@@ -8,6 +8,7 @@ import { make } from "./dom.js";
 import { finished, inSoftware } from "./gpu.js";
 import { Ground } from "./ground.js";
 import { noCut, shared } from "./materials.js";
+import { Obstacles } from "./obstacles.js";
 import { Scenery } from "./scenery.js";
 import { discard } from "./shapes.js";
 /** @import { Frame, Rect } from "./protocol.js" */
@@ -21,6 +22,7 @@ const agentReach = 24;
 export class Scene {
   agents = new Agents();
   scenery = new Scenery();
+  obstacles = new Obstacles();
   /** @type {Ground | null} */
   ground = null;
   rig;
@@ -47,8 +49,8 @@ export class Scene {
     this.#labelLayer = labelLayer;
     this.#renderer = new WebGLRenderer({ canvas, antialias: !inSoftware });
     this.#renderer.setClearColor(colors.void);
-    const { solids, links, gates, paths } = this.scenery;
-    this.#graph.add(this.#root.add(solids, links, gates, paths, this.agents.group));
+    const { solids, gates, paths } = this.scenery;
+    this.#graph.add(this.#root.add(solids, gates, paths, this.obstacles.group, this.agents.group));
     const moved = () => {
       this.draw();
       onMove();
@@ -77,9 +79,10 @@ export class Scene {
    */
   setLevel(frame, space) {
     if (this.ground) discard(this.ground.group.removeFromParent());
-    this.ground = new Ground(frame, space.info);
+    this.ground = new Ground(space.info);
     this.#root.add(this.ground.group).updateMatrixWorld();
     this.scenery.setLevel(frame, space);
+    this.obstacles.clear();
     this.agents.clear();
   }
 

@@ -1,25 +1,17 @@
-// What stands on the ground: collision geometry, links, gates and paths.
+// What stands on the ground: collision geometry, gates and paths.
 
-import { Box3, BoxGeometry, EdgesGeometry, Group, InstancedBufferAttribute, LineSegments, Mesh, Vector3 } from "./vendor/three.bundle.js";
+import { Box3, EdgesGeometry, Group, InstancedBufferAttribute, LineSegments, Mesh, Vector3 } from "./vendor/three.bundle.js";
 import { colors } from "./colors.js";
 import { plainMaterial, solidMaterial, strokeMaterial } from "./materials.js";
-import { linkKinds } from "./protocol.js";
-import { discard, geometryOf, quad } from "./shapes.js";
+import { discard, geometryOf, prism, quad } from "./shapes.js";
 /** @import { Answers, Frame, Gate } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
-/** The segments in a link's arc. */
-const arcSteps = 6;
-
 export class Scenery {
   solids = new Group();
-  links = new Group();
   gates = new Group();
   paths = new Group();
-  /** The kinds of link that the level has. @type {number[]} */
-  linkKinds = [];
 
-  #linkMaterials = colors.links.map((color) => plainMaterial(color, 0.6));
   #gateMaterials = {
     open: { fill: plainMaterial(colors.open, 0.12), outline: plainMaterial(colors.open, 0.9) },
     shut: { fill: plainMaterial(colors.shut, 0.6), outline: plainMaterial(colors.shut, 1) },
@@ -31,20 +23,9 @@ export class Scenery {
    * @param {Space} space
    */
   setLevel(frame, space) {
-    for (const group of [this.solids, this.links, this.gates, this.paths]) discard(group);
+    for (const group of [this.solids, this.gates, this.paths]) discard(group);
     const solids = frame.array("solids", Float32Array);
     if (solids.length > 0) this.solids.add(new Mesh(geometryOf(solids), solidMaterial(space.bounds.min.y, space.bounds.max.y)));
-
-    const [ends, kinds] = [frame.array("links", Float32Array), frame.array("linkKinds", Uint8Array)];
-    this.linkKinds = [...linkKinds.keys()].filter((kind) => kinds.includes(kind));
-    for (const kind of this.linkKinds) {
-      /** @type {number[]} */
-      const points = [];
-      kinds.forEach((its, i) => {
-        if (its === kind) appendArc(points, new Vector3().fromArray(ends, 6 * i), new Vector3().fromArray(ends, 6 * i + 3));
-      });
-      this.links.add(new LineSegments(geometryOf(Float32Array.from(points)), this.#linkMaterials[kind]));
-    }
   }
 
   /**
@@ -55,9 +36,12 @@ export class Scenery {
     discard(this.gates);
     for (const gate of gates) {
       const box = gateBox(gate, space);
-      const geometry = new BoxGeometry(...box.getSize(new Vector3()).toArray()).translate(...box.getCenter(new Vector3()).toArray());
+      const half = box.getSize(new Vector3()).divideScalar(2);
+      if (gate.round) half.x = half.z = Math.min(half.x, half.z);
+      const geometry = prism(gate.round ?? false).scale(...half.toArray()).rotateY((-(gate.yaw ?? 0) * Math.PI) / 180);
+      geometry.translate(...box.getCenter(new Vector3()).toArray());
       const { fill, outline } = this.#gateMaterials[gate.shut ? "shut" : "open"];
-      this.gates.add(new Mesh(geometry, fill), new LineSegments(new EdgesGeometry(geometry), outline));
+      this.gates.add(new Mesh(geometry, fill), new LineSegments(new EdgesGeometry(geometry, 30), outline));
     }
   }
 
@@ -84,27 +68,10 @@ export class Scenery {
 }
 
 /**
- * Returns a gate's box in the scene.
+ * Returns a gate's box in the scene, before it is turned.
  * @param {Gate} gate
  * @param {Space} space
  */
 export function gateBox(gate, space) {
   return new Box3().setFromPoints([space.toScene(gate.min), space.toScene(gate.max)]);
-}
-
-/**
- * Appends the ends of the segments of a jump.
- * @param {number[]} points
- * @param {Vector3} from
- * @param {Vector3} to
- */
-function appendArc(points, from, to) {
-  const rise = 0.15 * from.distanceTo(to) + 0.25 * Math.abs(from.y - to.y);
-  const at = new Vector3();
-  for (let step = 0; step < arcSteps; step++) {
-    for (const t of [step / arcSteps, (step + 1) / arcSteps]) {
-      at.lerpVectors(from, to, t);
-      points.push(at.x, at.y + 4 * rise * t * (1 - t), at.z);
-    }
-  }
 }

@@ -16,6 +16,26 @@ export function quad() {
   return geometry;
 }
 
+/** The sides that stand for a cylinder. */
+const roundSides = 48;
+
+/**
+ * Returns an upright box or cylinder from -1 to 1.
+ * @param {boolean} round
+ */
+export function prism(round) {
+  const [sides, radius] = round ? [roundSides, 1] : [4, Math.SQRT2];
+  const [positions, indices] = /** @type {number[][]} */ ([[], []]);
+  for (let side = 0; side < sides; side++) {
+    const angle = (2 * Math.PI * (side + 0.5)) / sides;
+    for (const y of [-1, 1]) positions.push(radius * Math.cos(angle), y, radius * Math.sin(angle));
+    const [a, b] = [2 * side, 2 * ((side + 1) % sides)];
+    indices.push(a, a + 1, b, b, a + 1, b + 1);
+    if (side > 0 && side < sides - 1) indices.push(0, a, b, 1, b + 1, a + 1);
+  }
+  return geometryOf(Float32Array.from(positions)).setIndex(indices);
+}
+
 /**
  * Empties a group, and frees the geometries in it on the GPU.
  * @param {Group} group
