@@ -37,37 +37,6 @@ func (c *removeCmd) Run(ctx context.Context, out *output) error {
 	})
 }
 
-type gateCmd struct {
-	Names   []string     `arg:"" name:"name" help:"The gates to change."`
-	Shut    bool         `xor:"action" help:"Shut them."`
-	Open    bool         `xor:"action" help:"Open them."`
-	Remove  bool         `xor:"action" help:"Remove gates that were added at run time."`
-	Min     *msg.Point   `and:"box" placeholder:"X,Y,Z" help:"Add or move the gate: its lowest corner."`
-	Max     *msg.Point   `and:"box" placeholder:"X,Y,Z" help:"Its highest corner."`
-	Cluster clusterFlags `embed:""`
-}
-
-// Validate is called by kong.
-func (c *gateCmd) Validate() error {
-	switch {
-	case !c.Shut && !c.Open && !c.Remove:
-		return errors.New("give --shut, --open or --remove")
-	case c.Min != nil && (c.Remove || len(c.Names) > 1):
-		return errors.New("--min and --max go with one gate, and with --shut or --open")
-	}
-	return nil
-}
-
-func (c *gateCmd) Run(ctx context.Context, out *output) error {
-	changes := make([]msg.GateChange, len(c.Names))
-	for i, name := range c.Names {
-		changes[i] = msg.GateChange{Name: name, Shut: c.Shut, Remove: c.Remove, Min: c.Min, Max: c.Max}
-	}
-	return change(ctx, out, &c.Cluster, changes, (*client.Client).SetGates, func(e *rowReport) string {
-		return fmt.Sprintf("gate %.80q", c.Names[e.Row])
-	})
-}
-
 // change sends rows to a running world and prints what became of them.
 func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, rows []Row,
 	call func(*client.Client, context.Context, []Row) (msg.Ack, error), locate rowLocator) error {
@@ -76,6 +45,11 @@ func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, ro
 		return err
 	}
 	defer world.Close()
+	return send(ctx, out, world, rows, call, locate)
+}
+
+func send[Row any](ctx context.Context, out *output, world *client.Client, rows []Row,
+	call func(*client.Client, context.Context, []Row) (msg.Ack, error), locate rowLocator) error {
 	ack, err := call(world, ctx, rows)
 	if err != nil && ack.Accepted == 0 {
 		return blameMissingPropagators(ctx, world, err)
@@ -117,12 +91,13 @@ func blameMissingPropagators(ctx context.Context, world *client.Client, err erro
 
 // A changeResult is an Ack in the user's terms.
 type changeResult struct {
-	Tick     msg.Tick    `json:"tick"`
-	Accepted int         `json:"accepted"`
-	Refused  int         `json:"refused"`
-	Errors   []rowReport `json:"errors"`
-	Warnings []rowReport `json:"warnings"`
-	Error    *msg.Error  `json:"error,omitempty"` // set if any row was refused
+	Tick     msg.Tick      `json:"tick"`
+	Accepted int           `json:"accepted"`
+	Refused  int           `json:"refused"`
+	Errors   []rowReport   `json:"errors"`
+	Warnings []rowReport   `json:"warnings"`
+	Inside   []msg.AgentID `json:"inside,omitempty"` // the agents that its solids landed on
+	Error    *msg.Error    `json:"error,omitempty"`  // set if any row was refused
 }
 
 // A rowReport is a row's error or warning, with where the row came from.
@@ -130,6 +105,7 @@ type rowReport struct {
 	msg.RowError
 	Line int          `json:"line,omitempty"`
 	ID   *msg.AgentID `json:"id,omitempty"`
+	Name string       `json:"name,omitempty"`
 }
 
 // A rowLocator fills in where a row came from, and returns that in words.
@@ -142,6 +118,21 @@ func agentRows(path string, agents []msg.Agent, lines []int) rowLocator {
 	}
 }
 
+// namedRows locates gates, obstacles or patches that the command line names.
+func namedRows(what string, names []string) rowLocator {
+	return func(e *rowReport) string {
+		e.Name = names[e.Row]
+		return fmt.Sprintf("%s %.80q", what, e.Name)
+	}
+}
+
+func obstacleRows(path string, obstacles []msg.ObstacleChange, lines []int) rowLocator {
+	return func(e *rowReport) string {
+		e.Line, e.Name = lines[e.Row], obstacles[e.Row].Name
+		return fmt.Sprintf("%s:%d: obstacle %.80q", path, e.Line, e.Name)
+	}
+}
+
 func newChangeResult(ack msg.Ack, locate rowLocator) changeResult {
 	located := func(rows []msg.RowError) []rowReport {
 		reports := make([]rowReport, len(rows))
@@ -151,7 +142,7 @@ func newChangeResult(ack msg.Ack, locate rowLocator) changeResult {
 		}
 		return reports
 	}
-	r := changeResult{Tick: ack.Tick, Accepted: ack.Accepted, Refused: ack.Refused, Errors: located(ack.Errors), Warnings: located(ack.Warnings)}
+	r := changeResult{Tick: ack.Tick, Accepted: ack.Accepted, Refused: ack.Refused, Errors: located(ack.Errors), Warnings: located(ack.Warnings), Inside: ack.Inside}
 	if len(r.Errors) > 0 {
 		r.Error = &msg.Error{Code: r.Errors[0].Code, Message: r.Errors[0].Message}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -18,6 +19,11 @@ var valueMappers = []kong.Option{
 	mapper(func(text string) (*msg.AgentID, error) { // or kong would use its UnmarshalJSON
 		id, err := parseAgentID(text)
 		return &id, err
+	}),
+	mapper(csvfile.ParseBlocks),
+	mapper(func(text string) (timeToLive, error) {
+		ms, err := csvfile.ParseTTL(text)
+		return timeToLive(ms), err
 	}),
 	namedMapper(parsePoint), namedMapper(parseAgentID), namedMapper(textfile.Number),
 }

@@ -31,6 +31,25 @@ func (s *worldFlags) AfterApply(given flags.Given) error {
 	return checkInProcess(given, s.Files.given())
 }
 
+func (c *gateCmd) AfterApply(given flags.Given) error {
+	return given.RefuseIf(c.Solid.Min == nil, "without --min and --max", "yaw", "round", "blocks", "ttl")
+}
+
+func (c *obstacleCmd) AfterApply(given flags.Given) error {
+	return cmp.Or(
+		given.RefuseIf(c.List, "with --list", "file"),
+		given.RefuseIf(c.List || c.Remove, "with --remove or --list", "min", "max", "yaw", "round", "blocks", "ttl"),
+		given.RefuseIf(c.File != "", "with --file, whose rows give the shapes", "min", "max", "yaw", "round"),
+	)
+}
+
+func (c *patchCmd) AfterApply(given flags.Given) error {
+	return cmp.Or(
+		given.RefuseIf(c.List || c.Remove, "with --remove or --list", "at", "yaw", "min", "max", "ttl"),
+		given.RefuseIf(c.Navmesh == "", "without --navmesh", "coords", "area-names", "skip-unreadable"),
+	)
+}
+
 func (c *statusCmd) AfterApply(given flags.Given) error {
 	return given.RefuseIf(!c.Watch, "without --watch", "every")
 }

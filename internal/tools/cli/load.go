@@ -18,16 +18,20 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
+const defaultCrates = 200
+
 type loadCmd struct {
-	Config   string        `required:"" placeholder:"FILE" help:"The world file."`
-	Level    string        `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
-	Scenario string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), siege, spawn, teleport, cones, queries or still, or a scenario file."`
-	NPCs     *int          `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
-	QPS      *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
-	Duration time.Duration `default:"30s" help:"The time measured."`
-	Warmup   time.Duration `default:"10s" help:"The time before that, which starts once every agent is placed."`
-	Seed     *uint64       `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
-	FirstID  *uint64       `name:"first-id" placeholder:"ID" help:"The lowest agent id. The default is a random multiple of 2^32."`
+	Config       string        `required:"" placeholder:"FILE" help:"The world file."`
+	Level        string        `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	Scenario     string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), siege, spawn, teleport, cones, queries or still, or a scenario file."`
+	NPCs         *int          `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
+	QPS          *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
+	ObstacleRate float64       `placeholder:"N" help:"Add, move or remove this many crates a second."`
+	Crates       *int          `placeholder:"N" help:"How many crates stand on the level. The default is 200 with --obstacle-rate, and otherwise none."`
+	Duration     time.Duration `default:"30s" help:"The time measured."`
+	Warmup       time.Duration `default:"10s" help:"The time before that, which starts once every agent is placed."`
+	Seed         *uint64       `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
+	FirstID      *uint64       `name:"first-id" placeholder:"ID" help:"The lowest agent id. The default is a random multiple of 2^32."`
 
 	Verify     bool          `group:"Judging" help:"At the end, check that the world holds the last positions sent and that its layers equal a sum from scratch."`
 	VerifyWait time.Duration `group:"Judging" default:"1m" help:"How long --verify waits for other generators' agents to stand still."`
@@ -42,7 +46,7 @@ type loadCmd struct {
 }
 
 func (c *loadCmd) Help() string {
-	return "Without --nats, it starts every role in this process. However it ends, it takes its agents away."
+	return "Without --nats, it starts every role in this process. However it ends, it takes its agents and crates away."
 }
 
 func (c *loadCmd) Run(ctx context.Context, out *output) error {
@@ -92,6 +96,10 @@ func (c *loadCmd) options() (o loadtest.Options, err error) {
 	o.Warmup, o.Duration, o.Verify, o.StillWait = c.Warmup, c.Duration, c.Verify, c.VerifyWait
 	o.NPCs = given(c.NPCs, int(o.Scenario.NPCs))
 	o.QPS = given(c.QPS, o.Scenario.QPS)
+	if o.ObstacleRate = c.ObstacleRate; o.ObstacleRate > 0 {
+		o.Crates = defaultCrates
+	}
+	o.Crates = given(c.Crates, o.Crates)
 	o.Seed = given(c.Seed, rand.Uint64N(1e9))
 	// Below 2^53, so that the ids are exact in any language.
 	o.FirstID = msg.AgentID(given(c.FirstID, (1+rand.Uint64N(1<<21-2))<<32))

@@ -85,14 +85,17 @@ type commands struct {
 	Render  renderCmd  `cmd:"" help:"Draw a level from above as a PNG, with a formula as heat, and paths."`
 
 	// Running a world.
+	Check checkCmd `cmd:"" help:"Say what is wrong with a world's files, before a deploy."`
 	Demo  demoCmd  `cmd:"" help:"Run a battle of NPCs in a built-in town, with nothing to set up."`
 	Serve serveCmd `cmd:"" help:"Run every role of a world in one process."`
 	View  viewCmd  `cmd:"" help:"Show a running world, or one from files, in a browser."`
 
 	// Changing a world.
-	Put    putCmd    `cmd:"" help:"Put agents into a running world, to stay."`
-	Remove removeCmd `cmd:"" help:"Remove agents that were put into a running world."`
-	Gate   gateCmd   `cmd:"" help:"Shut, open, add or remove a running world's gates."`
+	Put      putCmd      `cmd:"" help:"Put agents into a running world, to stay."`
+	Remove   removeCmd   `cmd:"" help:"Remove agents that were put into a running world."`
+	Gate     gateCmd     `cmd:"" help:"Shut, open, add or remove a running world's gates."`
+	Obstacle obstacleCmd `cmd:"" help:"Add, move, remove or list a running world's obstacles."`
+	Patch    patchCmd    `cmd:"" help:"Replace part of a running world's ground with a piece of navmesh."`
 
 	// Asking a world.
 	Status  statusCmd  `cmd:"" help:"Describe a world's newest tick, and who runs it."`

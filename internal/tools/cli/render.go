@@ -37,7 +37,7 @@ type renderCmd struct {
 	Formula    string `xor:"colour" placeholder:"F" group:"Picture" help:"Colour the ground by a formula's value."`
 	Geometry   bool   `group:"Picture" help:"Draw the collision geometry."`
 	Links      bool   `default:"true" negatable:"" group:"Picture" help:"Draw the links, by kind."`
-	Markers    bool   `default:"true" negatable:"" group:"Picture" help:"Draw the agents, by faction, and the gates."`
+	Markers    bool   `default:"true" negatable:"" group:"Picture" help:"Draw the agents, by faction, the obstacles and the gates."`
 
 	From    *msg.Point `placeholder:"X,Y,Z" group:"Paths" help:"The start of a path, if not where the asker is."`
 	To      *msg.Point `xor:"goal" placeholder:"X,Y,Z" group:"Paths" help:"Draw the path to this goal."`
@@ -64,7 +64,7 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 		return errors.New("the level is named twice; give LEVEL or --level, not both")
 	}
 	files.Level = cmp.Or(files.Level, c.LevelFile)
-	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, c.Queries); err != nil {
+	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, files.Obstacles, c.Queries); err != nil {
 		return err
 	}
 	if extension := filepath.Ext(c.Output); extension != "" && !strings.EqualFold(extension, ".png") {
@@ -89,7 +89,7 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 	if c.Markers {
 		c.mark(s, &options)
 	}
-	if err := writePicture(s.Config.Level, options, &report); err != nil {
+	if err := writePicture(s.Level, options, &report); err != nil {
 		return err
 	}
 	return out.Result(report, report.write)
@@ -200,12 +200,13 @@ func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg
 	return nil
 }
 
-// mark adds the gates, the agents and the asker's named points.
+// mark adds the gates, the obstacles, the agents and the asker's named points.
 func (c *renderCmd) mark(s *snapshot.Snapshot, o *render.Options) {
-	for gate := range s.Table.All(snapshot.Gate) {
-		if gate.ForgetAt == 0 {
-			o.Gates = append(o.Gates, render.Gate{Box: gate.Box, Shut: gate.Shut, Label: gate.Name})
-		}
+	for _, gate := range s.Table.Sorted(snapshot.Gate, "") {
+		o.Gates = append(o.Gates, render.Gate{Shape: gate.Shape, Shut: gate.Shut, Label: gate.Name})
+	}
+	for _, obstacle := range s.Table.Sorted(snapshot.Obstacle, "") {
+		o.Obstacles = append(o.Obstacles, obstacle.Solid)
 	}
 	up := s.Config.Level.Up()
 	for _, agent := range s.PublicAgents() {

@@ -111,6 +111,9 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 		if len(s.Gates) > 0 {
 			fmt.Fprintf(w, "gates\t%s\n", formatGates(s.Gates))
 		}
+		if s.Obstacles+s.Patches > 0 {
+			fmt.Fprintf(w, "ground\tobstacles: %d; patches: %d\n", s.Obstacles, s.Patches)
+		}
 		fmt.Fprintf(w, "checksum\t%s\nlevel\t%.16s\nconfig\t%.16s\n", s.Checksum, s.LevelHash, s.ConfigHash)
 		for _, p := range s.Problems {
 			fmt.Fprintf(w, "PROBLEM\t%s\n", formatProblem(p))

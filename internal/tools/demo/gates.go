@@ -40,15 +40,18 @@ func (b *Battle) watchGates(ctx context.Context) error {
 	for _, gate := range status.Gates {
 		if gate.Shut && !g.shut[gate.Name] {
 			g.fresh.MinTick = status.Tick
-			b.turnBack(graph.Box{Min: b.level.Up().In(gate.Min), Max: b.level.Up().In(gate.Max)})
+			box := graph.Box{Min: b.level.Up().In(gate.Min), Max: b.level.Up().In(gate.Max)}
+			b.turnBack(graph.Shape{Box: box, Yaw: gate.Yaw, Round: gate.Round}.Bounds())
 		}
 		g.shut[gate.Name] = gate.Shut
 	}
 	return nil
 }
 
+// turnBack has those whose paths enter the box round a gate ask again.
 func (b *Battle) turnBack(gate graph.Box) {
-	gate.Min.Y -= b.level.Climb()
+	gate = gate.Grown(b.level.AgentRadius(), 0)
+	gate.Min.Y -= max(b.level.Climb(), b.level.AgentHeight())
 	for _, n := range b.npcs {
 		if b.headsThrough(n, gate) {
 			b.tally.Detours++

@@ -23,11 +23,11 @@ func stageTimes(t *msg.TickReport) [len(stageNames)]float64 {
 type recorder struct {
 	from, end time.Time
 
-	mu                   sync.Mutex
-	counts               Counts
-	tick, visible, query histogram
-	stages               [len(stageNames)]histogram
-	byType               map[msg.QueryType]histogram
+	mu                             sync.Mutex
+	counts                         Counts
+	tick, visible, query, obstacle histogram
+	stages                         [len(stageNames)]histogram
+	byType                         map[msg.QueryType]histogram
 
 	second                     Second
 	secondVisible, secondQuery histogram
@@ -37,7 +37,7 @@ func newRecorder(from, end time.Time) *recorder {
 	r := &recorder{
 		from: from, end: end,
 		counts: Counts{Errors: map[msg.Code]*ErrorCount{}, Paths: map[msg.PathStatus]int{}},
-		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(),
+		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(), obstacle: newHistogram(),
 		byType:        map[msg.QueryType]histogram{},
 		secondVisible: newHistogram(), secondQuery: newHistogram(),
 	}
@@ -104,7 +104,32 @@ func (r *recorder) updated(dues []time.Time, rows int, ack msg.Ack, err error) {
 	}
 	r.counts.Updates += int64(rows)
 	r.counts.UpdateErrors += int64(failed)
-	r.counts.OffMesh += int64(len(ack.Warnings))
+	for _, warning := range ack.Warnings {
+		if warning.Code == msg.CodeOffMesh { // walkers go through crates, so being inside one is expected
+			r.counts.OffMesh++
+		}
+	}
+	r.refused(rows, ack, err)
+}
+
+// changedObstacles records changes of crates that have just become visible, or failed.
+func (r *recorder) changedObstacles(due time.Time, rows int, ack msg.Ack, err error) {
+	ms, failed := millis(time.Since(due)), ack.Refused
+	if err != nil {
+		failed = rows
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.second.Errors += failed; r.covers(due) {
+		r.obstacle.add(ms, rows)
+		r.counts.ObstacleChanges += int64(rows)
+		r.counts.ObstacleErrors += int64(failed)
+		r.refused(rows, ack, err)
+	}
+}
+
+// refused counts, by code, the failure of a whole update or else of its rows.
+func (r *recorder) refused(rows int, ack msg.Ack, err error) {
 	if err != nil {
 		r.failed(err, rows)
 		return
@@ -196,6 +221,7 @@ func (r *recorder) fill(result *Result) {
 	defer r.mu.Unlock()
 	result.Counts = r.counts
 	result.TickMS, result.VisibleMS, result.QueryMS = r.tick.latency(), r.visible.latency(), r.query.latency()
+	result.ObstacleMS = r.obstacle.latency()
 	for i, name := range stageNames {
 		result.StageMS[name] = r.stages[i].latency()
 	}
@@ -206,6 +232,7 @@ func (r *recorder) fill(result *Result) {
 	result.LatePercent = percent(int64(result.LateTicks), int64(result.Ticks))
 	result.SkippedPercent = max(
 		percent(result.SkippedUpdates, result.SkippedUpdates+result.Updates),
+		percent(result.SkippedObstacles, result.SkippedObstacles+result.ObstacleChanges),
 		percent(result.SkippedQueries, result.SkippedQueries+result.Queries))
 }
 

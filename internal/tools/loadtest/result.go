@@ -16,6 +16,7 @@ type Result struct {
 	About    string `json:"about"`
 	Seed     uint64 `json:"seed"`
 	Agents   int    `json:"agents"`
+	Crates   int    `json:"crates"`
 	// Seconds is the time measured, and WarmupSeconds the time before it.
 	Seconds       float64 `json:"seconds"`
 	WarmupSeconds float64 `json:"warmup_seconds"`
@@ -27,7 +28,7 @@ type Result struct {
 	TickRate      float64 `json:"tick_rate"`
 	WorldTickRate float64 `json:"world_tick_rate"`
 	LatePercent   float64 `json:"late_percent"`
-	// SkippedPercent is of the updates or of the queries, whichever is higher.
+	// SkippedPercent is of the updates, the obstacle changes or the queries, whichever is highest.
 	SkippedPercent float64 `json:"skipped_percent"`
 
 	TickMS  Latency            `json:"tick_ms"`
@@ -35,6 +36,8 @@ type Result struct {
 	// VisibleMS runs from when a row was due until a query has been answered
 	// from a tick that holds it, or a newer position of the same agent.
 	VisibleMS Latency `json:"visible_ms"`
+	// ObstacleMS is the same for a change of a crate.
+	ObstacleMS Latency `json:"obstacle_ms"`
 	// QueryMS runs from when a query was due until its batch is answered.
 	QueryMS       Latency                   `json:"query_ms"`
 	QueryMSByType map[msg.QueryType]Latency `json:"query_ms_by_type"`
@@ -73,6 +76,10 @@ type Counts struct {
 	Queries        int64 `json:"queries"` // sent, the failed ones included
 	QueryErrors    int64 `json:"query_errors"`
 	SkippedQueries int64 `json:"skipped_queries"`
+
+	ObstacleChanges  int64 `json:"obstacle_changes"` // sent, the failed ones included
+	ObstacleErrors   int64 `json:"obstacle_errors"`
+	SkippedObstacles int64 `json:"skipped_obstacles"`
 
 	Paths  map[msg.PathStatus]int   `json:"paths"`
 	Errors map[msg.Code]*ErrorCount `json:"errors"`
@@ -117,7 +124,7 @@ type Second struct {
 
 func newResult(o *Options) *Result {
 	return &Result{
-		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs,
+		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs, Crates: o.Crates,
 		Seconds: o.Duration.Seconds(), WarmupSeconds: o.Warmup.Seconds(), WorldTickRate: o.World.TickRate,
 		StageMS: map[string]Latency{}, QueryMSByType: map[msg.QueryType]Latency{},
 		Members: []Member{}, Failures: []string{}, Notes: []string{},

@@ -34,6 +34,7 @@ const (
 type Cluster interface {
 	client.API
 	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
+	StartSetObstacles(context.Context, []msg.ObstacleChange) func() (msg.Ack, error)
 	WatchTicks(func(msg.TickReport)) (stop func(), err error)
 }
 
@@ -46,6 +47,9 @@ type Options struct {
 
 	NPCs int
 	QPS  float64
+	// Crates is how many obstacles stand, and ObstacleRate how many are added, moved or removed a second.
+	Crates       int
+	ObstacleRate float64
 	// Warmup starts once every agent is placed. Duration follows it, and is
 	// what the figures cover.
 	Warmup, Duration time.Duration
@@ -85,6 +89,7 @@ type run struct {
 	cluster    Cluster
 	population *Population
 	queries    *queryGenerator
+	crates     *crates
 	recorder   *recorder
 	visible    visibility
 
@@ -108,13 +113,17 @@ func (o *Options) Check() error {
 		return fmt.Errorf("scenario %s has no queries, so qps must be 0", o.Scenario.Name)
 	case !(o.QPS >= 0 && o.QPS <= MaxQPS):
 		return fmt.Errorf("qps is %v; give 0 to %d", o.QPS, MaxQPS)
+	case !(o.ObstacleRate >= 0 && o.ObstacleRate <= MaxObstacleRate):
+		return fmt.Errorf("the obstacle rate is %v; give 0 to %d changes a second", o.ObstacleRate, MaxObstacleRate)
+	case o.Crates < 0 || o.Crates > msg.MaxObstacles || o.ObstacleRate > 0 && o.Crates < 2:
+		return fmt.Errorf("crates is %d; give up to %d, and at least 2 if they are to change", o.Crates, msg.MaxObstacles)
 	}
 	return nil
 }
 
 // Run plays a scenario and returns its figures. A run that breaks a threshold or
 // doesn't verify still has a Result, whose Failures say so. However it ends,
-// its agents are taken away.
+// its agents and crates are taken away.
 func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if err := o.Check(); err != nil {
 		return nil, err
@@ -123,7 +132,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if r.population, err = NewPopulation(o.World, o.Scenario, o.NPCs, o.Seed, o.FirstID); err != nil {
 		return nil, err
 	}
-	r.queries = newQueryGenerator(r.population, o.Seed)
+	r.queries, r.crates = newQueryGenerator(r.population, o.Seed), newCrates(&o)
 	monitor, err := newProcessMonitor(o.Watch)
 	if err != nil {
 		return nil, err
@@ -143,6 +152,9 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, err
 	}
 	r.phase(Placing)
+	if err := r.placeCrates(ctx, true); err != nil {
+		return nil, fmt.Errorf("placing the crates: %w", err)
+	}
 	began := time.Now()
 	if err := r.place(ctx); err != nil {
 		return nil, fmt.Errorf("placing the agents: %w", err)

@@ -29,6 +29,7 @@ type stage struct {
 	client.API
 	// onUpsert may change a streamed batch. What it returns runs before the reply.
 	onUpsert func([]msg.Agent) func() error
+	onCrates func([]msg.ObstacleChange) error
 	onStatus func(*msg.Status)
 	onSample func() error
 	closed   atomic.Bool
@@ -42,6 +43,15 @@ func (s *stage) StartUpsert(ctx context.Context, agents []msg.Agent) func() (msg
 	}
 	ack, err := s.Upsert(ctx, agents)
 	return func() (msg.Ack, error) { return ack, errors.Join(err, reply()) }
+}
+
+func (s *stage) StartSetObstacles(ctx context.Context, changes []msg.ObstacleChange) func() (msg.Ack, error) {
+	var failure error
+	if changes = slices.Clone(changes); s.onCrates != nil {
+		failure = s.onCrates(changes)
+	}
+	ack, err := s.SetObstacles(ctx, changes)
+	return func() (msg.Ack, error) { return ack, errors.Join(err, failure) }
 }
 
 func (s *stage) Sample(ctx context.Context, qs []msg.SampleQuery) ([]msg.SampleAnswer, error) {
@@ -206,6 +216,37 @@ func TestAnUpdateIsNotVisibleUntilAQuerySeesIt(t *testing.T) {
 			t.Errorf("visible after %+v, with %d errors", r.VisibleMS, r.UpdateErrors)
 		}
 	})
+}
+
+func TestCratesChangeAtTheirRateAndAreVerified(t *testing.T) {
+	world := newWorld(t, testWorld)
+	for _, c := range []struct {
+		turn   float64 // added to what is sent
+		reply  error
+		errors int64
+		want   string
+	}{{}, {turn: 1, want: "was last sent at"}, {turn: 1, reply: msg.CodeOverloaded, errors: 100}} {
+		synctest.Test(t, func(t *testing.T) {
+			cluster, o := newStage(t, world, scenario(t, walkAndAsk))
+			o.Crates, o.ObstacleRate = 6, 50
+			removals := 0
+			cluster.onCrates = func(changes []msg.ObstacleChange) error {
+				for i := range changes {
+					if changes[i].Remove {
+						removals++
+					} else {
+						changes[i].Yaw += c.turn
+					}
+				}
+				return c.reply
+			}
+			r := mustRun(t, o)
+			testenv.Equal(t, [4]int64{r.ObstacleChanges, r.ObstacleMS.Count, r.ObstacleErrors, int64(removals)}, [4]int64{100, 100, c.errors, 50})
+			if r.Verified != (c.want == "") || !strings.Contains(strings.Join(r.Failures, ""), c.want) {
+				t.Errorf("want %q, got %v", c.want, r.Failures)
+			}
+		})
+	}
 }
 
 func TestVerifyCatchesFaults(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 const (
 	MaxNPCs          = 10_000_000
 	MaxQPS           = 1_000_000
+	MaxObstacleRate  = 10_000
 	maxScenarioBytes = 16 << 10
 )
 

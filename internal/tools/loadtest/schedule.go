@@ -58,14 +58,15 @@ func (r *run) play(ctx context.Context, start, end time.Time) {
 	s.waitFor(ctx, end)
 }
 
-// waitFor sends the queries that fall due before t, and returns at t.
+// waitFor sends the queries and changes of crates that fall due before t, and returns at t.
 func (s *schedule) waitFor(ctx context.Context, t time.Time) bool {
-	for s.QPS > 0 {
+	for s.QPS > 0 || s.ObstacleRate > 0 {
 		due := s.start.Add(time.Duration(s.queryFrame) * time.Second / queryFrameRate)
 		if !due.Before(t) || !sleep.Until(ctx, due) {
 			break
 		}
 		s.queryFrame++
+		s.changeCrates(ctx, due)
 		s.ask(ctx, due)
 	}
 	return sleep.Until(ctx, t)

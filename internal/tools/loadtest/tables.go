@@ -41,6 +41,9 @@ func (r *Result) summary() [][2]string {
 		{"maps", sprintf("%d from the cache of %.0f MB, %d computed", r.CacheHits, megabytes(r.CacheBytes), r.CacheMisses)},
 		{"traffic", sprintf("%.1f MB/s over NATS, %.1f MB/s into Redis", megabytes(r.NATSBytes)/r.Seconds, megabytes(r.RedisBytes)/r.Seconds)},
 	}
+	if r.Crates > 0 {
+		lines = append(lines, [2]string{"crates", sprintf("%d; %d changes sent, %d failed, %d skipped", r.Crates, r.ObstacleChanges, r.ObstacleErrors, r.SkippedObstacles)})
+	}
 	if r.Verified {
 		lines = append(lines, [2]string{"verified", "the world held the last positions sent, and its layers equalled a sum from scratch"})
 	}
@@ -89,6 +92,7 @@ func (r *Result) timesTable() table {
 		add("  "+stage, r.StageMS[stage])
 	}
 	add("update to visible", r.VisibleMS)
+	add("crate to visible", r.ObstacleMS)
 	add("query", r.QueryMS)
 	for _, kind := range slices.Sorted(maps.Keys(r.QueryMSByType)) {
 		add("  "+string(kind), r.QueryMSByType[kind])

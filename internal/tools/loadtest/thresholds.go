@@ -41,10 +41,11 @@ func figures(r *Result) map[string]float64 {
 		"late_ticks": float64(r.LateTicks), "late_percent": r.LatePercent,
 		"updates": float64(r.Updates), "update_errors": float64(r.UpdateErrors), "skipped_updates": float64(r.SkippedUpdates),
 		"queries": float64(r.Queries), "query_errors": float64(r.QueryErrors), "skipped_queries": float64(r.SkippedQueries),
+		"obstacle_changes": float64(r.ObstacleChanges), "obstacle_errors": float64(r.ObstacleErrors), "skipped_obstacles": float64(r.SkippedObstacles),
 		"skipped_percent": r.SkippedPercent, "place_ms": r.PlaceMS,
 		"redis_bytes": float64(r.RedisBytes), "nats_bytes": float64(r.NATSBytes),
 	}
-	times := map[string]Latency{"tick_ms": r.TickMS, "visible_ms": r.VisibleMS, "query_ms": r.QueryMS}
+	times := map[string]Latency{"tick_ms": r.TickMS, "visible_ms": r.VisibleMS, "query_ms": r.QueryMS, "obstacle_ms": r.ObstacleMS}
 	for _, stage := range stageNames {
 		times["stage_ms."+stage] = r.StageMS[stage]
 	}
@@ -88,6 +89,7 @@ func (r *Result) Shortfalls() []string {
 		{Figure: "ticks", Value: max(1, math.Floor(0.99*r.Seconds*r.WorldTickRate)-1), Least: true},
 		{Figure: "skipped_percent", Value: 1},
 		{Figure: "update_errors"},
+		{Figure: "obstacle_errors"},
 		{Figure: "query_errors"},
 	}
 	if r.VisibleMS.Count > 0 {

@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 
 var errMoving = errors.New("the world is changing")
 
-// verify checks that the world holds this run's agents just as they were last
+// verify checks that the world holds this run's agents and crates just as they were last
 // sent, and that its layers equal a sum from scratch over all its agents. Only
 // what failed is sent again first: an acknowledged update must be there.
 func (r *run) verify(ctx context.Context) error {
@@ -28,13 +29,20 @@ func (r *run) verify(ctx context.Context) error {
 			return fmt.Errorf("sending the failed removals again: %w", err)
 		}
 	}
-	status, held, err := r.stillWorld(ctx)
+	if err := r.placeCrates(ctx, false); err != nil {
+		return fmt.Errorf("sending the failed changes of crates again: %w", err)
+	}
+	held, err := r.stillWorld(ctx)
 	if err != nil {
 		return err
 	}
-	all, err := r.compare(held)
-	if err != nil {
+	status := held.status
+	all, err := r.compare(held.agents)
+	if err := cmp.Or(err, r.crates.compare(held.obstacles)); err != nil {
 		return err
+	}
+	if status.Patches > 0 {
+		return errors.New("the world has patches, whose meshes a client cannot read, so its layers cannot be summed from scratch; remove them to verify")
 	}
 	want, err := oracle.Checksum(r.World, status.Gates, all)
 	if err != nil {
@@ -47,34 +55,40 @@ func (r *run) verify(ctx context.Context) error {
 	return nil
 }
 
-// stillWorld returns a status and the agents that go with it. That takes a
-// moment in which nothing moves, which it waits for.
-func (r *run) stillWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
+// A heldWorld is what a world holds at one time.
+type heldWorld struct {
+	status    msg.Status
+	agents    []msg.Agent
+	obstacles []msg.Obstacle
+}
+
+// stillWorld reads the world. That takes a moment in which nothing moves, which it waits for.
+func (r *run) stillWorld(ctx context.Context) (heldWorld, error) {
 	deadline := time.Now().Add(r.StillWait)
 	for {
-		status, agents, err := r.readWorld(ctx)
+		held, err := r.readWorld(ctx)
 		if !errors.Is(err, errMoving) {
-			return status, agents, err
+			return held, err
 		}
 		if time.Now().After(deadline) || !sleep.For(ctx, retryPause) {
-			return status, nil, fmt.Errorf("the world's other agents did not stand still within %v; "+
+			return held, fmt.Errorf("the world's other agents and obstacles did not stand still within %v; "+
 				"let the generators end together, or wait longer", r.StillWait)
 		}
 	}
 }
 
-// readWorld reads the agents between two statuses of different ticks. It
+// readWorld reads the agents and obstacles between two statuses of different ticks. It
 // returns errMoving if those differ.
-func (r *run) readWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
+func (r *run) readWorld(ctx context.Context) (held heldWorld, err error) {
 	ctx, cancel := context.WithTimeout(ctx, placeTimeout)
 	defer cancel()
-	first, err := r.cluster.Status(ctx)
-	if err != nil {
-		return first, nil, err
+	if held.status, err = r.cluster.Status(ctx); err != nil {
+		return held, err
 	}
+	first := &held.status
 	unchanged := func() error {
 		now, err := r.cluster.Status(ctx)
-		if err == nil && (now.Checksum != first.Checksum || now.Agents != first.Agents) {
+		if err == nil && (now.Checksum != first.Checksum || now.Agents != first.Agents || now.Obstacles != first.Obstacles) {
 			return errMoving
 		}
 		return err
@@ -82,13 +96,15 @@ func (r *run) readWorld(ctx context.Context) (msg.Status, []msg.Agent, error) {
 	// Reading every agent is dear, so first see whether it is worth it.
 	sleep.For(ctx, time.Duration(2*float64(time.Second)/r.World.TickRate))
 	if err := errors.Join(unchanged(), r.visible.await(ctx, first.Tick)); err != nil {
-		return first, nil, err
+		return held, err
 	}
-	agents, err := r.cluster.Agents(ctx)
-	if err != nil {
-		return first, nil, err
+	if held.agents, err = r.cluster.Agents(ctx); err != nil {
+		return held, err
 	}
-	return first, agents, unchanged()
+	if held.obstacles, err = r.cluster.Obstacles(ctx, ""); err != nil {
+		return held, err
+	}
+	return held, unchanged()
 }
 
 // compare checks the world's agents against the population. It returns the population as it

@@ -30,7 +30,8 @@ func (v *visibility) await(ctx context.Context, tick msg.Tick) error {
 	query := []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: tick}, Formula: "0", At: &v.at}}
 	for {
 		answers, err := v.world.Sample(ctx, query)
-		if err == nil && answers[0].Error != nil {
+		// An obstacle may cover the point, and that answer too is from a tick.
+		if err == nil && answers[0].Error != nil && answers[0].Error.Code != msg.CodeOffMesh {
 			err = answers[0].Error
 		}
 		if err == nil {

@@ -21,6 +21,17 @@ var (
 	openGate   = rgb(0x1b8a4b)
 	shutGate   = rgb(0xc4161c)
 
+	obstacleLooks = []struct {
+		blocks graph.Blocks
+		name   string
+		color  color.RGBA
+		cover  float64
+	}{
+		{graph.BlocksSight, "obstacle to sight", rgb(0x7a86a8), 0.4},
+		{graph.BlocksWalk, "obstacle to walking", rgb(0xd9b44a), 0.9},
+		{graph.BlocksAll, "obstacle", rgb(0xa8703a), 0.9},
+	}
+
 	linkColors = [...]color.RGBA{graph.Drop: rgb(0xe0590b), graph.Climb: rgb(0x0f8a3c), graph.Leap: rgb(0x1f5fe0), graph.Custom: rgb(0xa72bc4)}
 	palette    = [...]color.RGBA{
 		rgb(0x1f5fe0), rgb(0xd62839), rgb(0x0f8a3c), rgb(0xa72bc4), rgb(0xe08a00),

@@ -25,14 +25,13 @@ func (p *picture) drawGround() {
 		p.drawHeat()
 		return
 	}
-	plain := p.commonestArea()
 	var outline []point
 	for _, c := range p.cells {
 		outline = outline[:0]
 		for _, e := range p.level.Edges(c) {
 			outline = append(outline, p.project(e.A))
 		}
-		p.fill(c, outline, func(at graph.Vec) color.RGBA { return p.groundColor(c, at.Y, plain) })
+		p.fill(c, outline, func(at graph.Vec) color.RGBA { return p.groundColor(c, at.Y) })
 	}
 }
 
@@ -48,22 +47,22 @@ func (p *picture) fill(c graph.CellID, outline []point, colorAt func(graph.Vec) 
 	})
 }
 
-func (p *picture) groundColor(c graph.CellID, height float64, plain graph.AreaID) color.RGBA {
+func (p *picture) groundColor(c graph.CellID, height float64) color.RGBA {
 	shade := mix(lowGround, highGround, shareOf(height, p.view.Min.Y, p.view.Max.Y))
 	if p.Components {
 		return mix(shade, Palette(int(p.level.Component(c))), 0.35)
 	}
-	if area := p.level.CellArea(c); area != plain {
+	if area := p.level.CellArea(c); area != p.plain {
 		return mix(shade, areaTint(p.level.Areas()[area], area), 0.4)
 	}
 	return shade
 }
 
-// commonestArea returns the area that most of the level's cells have, which is left untinted.
-func (p *picture) commonestArea() graph.AreaID {
-	counts := make([]int, len(p.level.Areas()))
-	for c := range graph.CellID(p.level.NumCells()) {
-		counts[p.level.CellArea(c)]++
+// commonestArea returns the area that most of a level's cells have.
+func commonestArea(l *graph.Level) graph.AreaID {
+	counts := make([]int, len(l.Areas()))
+	for c := range l.Cells() {
+		counts[l.CellArea(c)]++
 	}
 	return graph.AreaID(slices.Index(counts, slices.Max(counts)))
 }
@@ -96,19 +95,20 @@ func (p *picture) drawGeometry() {
 // drawOutlines draws the mesh's boundary, and the cells and nodes if they are wanted.
 func (p *picture) drawOutlines() {
 	// Fine detail fades as it gets too small to make out.
-	cellSize := p.scale * math.Sqrt(p.level.GroundArea()/float64(p.level.NumCells()))
+	cellSize := p.scale * math.Sqrt(p.level.Base().GroundArea()/float64(p.level.Base().NumCells()))
 	faint := max(0.25, min(cellSize/12, 1))
 	for _, c := range p.cells {
 		edges := p.level.Edges(c)
 		for i, e := range edges {
 			end := edges[(i+1)%len(edges)].A
+			first := e.Across == graph.NoCell || p.level.CompareCells(c, e.Across) < 0 // of the sides that share the edge
 			switch {
 			case e.Across == graph.NoCell:
 				p.groundLine(e.A, end, 1, 0.3+0.4*faint)
-			case p.Cells && e.Across > c:
+			case p.Cells && first:
 				p.groundLine(e.A, end, 1, 0.22*faint)
 			}
-			if at := p.level.NodePos(e.Node); p.Nodes && e.Across > c {
+			if at := p.level.NodePos(e.Node); p.Nodes && first {
 				p.groundLine(at, at, max(1, min(cellSize/7, 4)), 0.8*faint)
 			}
 		}

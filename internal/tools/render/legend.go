@@ -76,8 +76,13 @@ func (p *picture) keys() []key {
 	}
 	for kind, c := range linkColors {
 		isKind := func(link graph.Link) bool { return shownKind(link) == graph.LinkKind(kind) }
-		if p.Links && slices.ContainsFunc(p.level.Links(), isKind) {
+		if slices.ContainsFunc(p.links, isKind) {
 			keys = append(keys, plainKey(graph.LinkKind(kind).String(), 20, 3, c))
+		}
+	}
+	for _, look := range obstacleLooks {
+		if slices.ContainsFunc(p.Obstacles, func(s graph.Solid) bool { return s.Blocks == look.blocks }) {
+			keys = append(keys, plainKey(look.name, 14, 12, mix(paper, look.color, look.cover)))
 		}
 	}
 	const mostPaths = 24
@@ -94,7 +99,7 @@ func (p *picture) areaKeys() []key {
 	for _, c := range p.cells {
 		shown[p.level.CellArea(c)] = true
 	}
-	shown[p.commonestArea()] = false
+	shown[p.plain] = false
 	var keys []key
 	for id, name := range p.level.Areas() {
 		if shown[id] {

@@ -10,10 +10,9 @@ import (
 
 // drawOverlays draws what lies on top of the ground, and the labels last.
 func (p *picture) drawOverlays(face *typeface) {
-	if p.Links {
-		p.drawLinks()
-	}
-	gates := slices.DeleteFunc(slices.Clone(p.Gates), func(g Gate) bool { return !p.Band.touches(g.Box.Min.Y, g.Box.Max.Y) })
+	p.drawObstacles()
+	p.drawLinks()
+	gates := slices.DeleteFunc(slices.Clone(p.Gates), func(g Gate) bool { return !p.shows(g.Shape) })
 	markers := slices.DeleteFunc(slices.Clone(p.Markers), func(m Marker) bool { return !p.Band.has(m.At) })
 	for _, g := range gates {
 		p.drawGate(g)
@@ -29,7 +28,8 @@ func (p *picture) drawOverlays(face *typeface) {
 		p.plan.dot(p.project(m.At), radius, cmp.Or(m.Color, ink))
 	}
 	for _, g := range gates {
-		face.label(p.plan, p.project(graph.Vec{X: g.Box.Max.X, Z: (g.Box.Min.Z + g.Box.Max.Z) / 2}), g.Label)
+		box := g.Shape.Bounds()
+		face.label(p.plan, p.project(graph.Vec{X: box.Max.X, Z: box.Centre().Z}), g.Label)
 	}
 	for _, m := range markers {
 		face.label(p.plan, p.project(m.At), m.Label)
@@ -44,9 +44,30 @@ func shownKind(link graph.Link) graph.LinkKind {
 	return link.Kind
 }
 
+// openLinks returns the links that can be crossed, the one-way drops last.
+func openLinks(l *graph.Level) (links []graph.Link) {
+	twoWay := map[[2]graph.Vec]bool{}
+	for _, arc := range l.Arcs() {
+		if arc.Back {
+			twoWay[[2]graph.Vec{arc.To.Pos, arc.From.Pos}] = true
+		}
+	}
+	var drops []graph.Link
+	for _, arc := range l.Arcs() {
+		switch link := (graph.Link{From: arc.From.Pos, To: arc.To.Pos, Kind: arc.Kind, TwoWay: twoWay[[2]graph.Vec{arc.From.Pos, arc.To.Pos}]}); {
+		case arc.Back:
+		case shownKind(link) == graph.Drop:
+			drops = append(drops, link)
+		default:
+			links = append(links, link)
+		}
+	}
+	return append(links, drops...)
+}
+
 func (p *picture) drawLinks() {
 	// Backward, so that the many one-way drops lie under the other links.
-	for _, link := range slices.Backward(p.level.Links()) {
+	for _, link := range slices.Backward(p.links) {
 		if !p.Band.has(link.From) && !p.Band.has(link.To) {
 			continue
 		}
@@ -65,15 +86,42 @@ func (p *picture) drawLinks() {
 	}
 }
 
-func (p *picture) drawGate(g Gate) {
-	lo, hi := p.project(g.Box.Min), p.project(g.Box.Max)
-	corners, c := []point{lo, {X: hi.X, Z: lo.Z}, hi, {X: lo.X, Z: hi.Z}}, openGate
-	if g.Shut {
-		c = shutGate
-		p.plan.scan(corners, func(x, y int) { p.plan.blend(x, y, c, 0.7) })
+// shows reports whether a shape is in the band.
+func (p *picture) shows(s graph.Shape) bool { return p.Band.touches(s.Box.Min.Y, s.Box.Max.Y) }
+
+func (p *picture) drawObstacles() {
+	for _, look := range obstacleLooks {
+		for _, s := range p.Obstacles {
+			if s.Blocks == look.blocks && p.shows(s.Shape) {
+				p.drawShape(s.Shape, look.color, look.cover, 1)
+			}
+		}
 	}
-	for i, a := range corners {
-		p.plan.line(a, corners[(i+1)%4], 1.6, c)
+}
+
+func (p *picture) drawGate(g Gate) {
+	if g.Shut {
+		p.drawShape(g.Shape, shutGate, 0.7, 1.6)
+	} else {
+		p.drawShape(g.Shape, openGate, 0, 1.6)
+	}
+}
+
+// drawShape fills a shape at its own size, and outlines it. It is faint where it is under a higher floor.
+func (p *picture) drawShape(s graph.Shape, c color.RGBA, cover, width float64) {
+	var outline []point
+	for _, v := range p.level.Outline(s, 0) {
+		outline = append(outline, p.project(v))
+	}
+	blend := func(x, y int, cover float64) {
+		if float64(p.surface[p.pixel(x, y)]) > s.Box.Max.Y+p.level.Climb() {
+			cover *= 0.25
+		}
+		p.plan.blend(x, y, c, cover)
+	}
+	p.plan.scan(outline, func(x, y int) { blend(x, y, cover) })
+	for i, a := range outline {
+		p.plan.trace(a, outline[(i+1)%len(outline)], width, func(x, y int, cover, _ float64) { blend(x, y, min(cover, 1)) })
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package render draws a level from above, with x to the right and z down the picture, and with
-// whatever plain data it is given on top: heat, paths, markers and gates. Everything is in mesh axes.
+// whatever plain data it is given on top: heat, paths, markers, obstacles and gates. Everything is in mesh axes.
 package render
 
 import (
@@ -30,13 +30,14 @@ type Options struct {
 	Links      bool
 	Geometry   bool // draw the collision geometry behind the mesh
 
-	// Heat is a value for every node, by NodeID. It is blended smoothly between nodes.
+	// Heat is a value for every node of the level that is drawn, by NodeID. It is blended smoothly between nodes.
 	Heat      []float64
 	HeatLabel string
 
-	Paths   []Path
-	Markers []Marker
-	Gates   []Gate
+	Paths     []Path
+	Markers   []Marker
+	Gates     []Gate
+	Obstacles []graph.Solid
 }
 
 // A Band is a range of heights. Either end may be infinite.
@@ -62,7 +63,7 @@ type Marker struct {
 
 // A Gate is drawn as an outline, and filled if it is shut.
 type Gate struct {
-	Box   graph.Box
+	Shape graph.Shape
 	Shut  bool
 	Label string
 }
@@ -98,6 +99,10 @@ func Draw(l *graph.Level, o Options) (*image.RGBA, error) {
 	}
 
 	p := &picture{level: l, Options: o, view: view, cells: cells}
+	p.plain = commonestArea(l.Base())
+	if o.Links {
+		p.links = openLinks(l)
+	}
 	p.heat = newHeatScale(l, o.Heat, cells)
 	face, err := newTypeface()
 	if err != nil {
@@ -117,6 +122,8 @@ type picture struct {
 	level *graph.Level
 	view  graph.Box
 	cells []graph.CellID // those in view
+	plain graph.AreaID   // left untinted
+	links []graph.Link
 	heat  heatScale
 
 	page    canvas // the whole image

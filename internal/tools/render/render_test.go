@@ -4,9 +4,11 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -59,7 +61,7 @@ func TestEachLayerShowsOnlyWhenAsked(t *testing.T) {
 		"links":      {Options{Links: true}, 14, 5},
 		"paths":      {Options{Paths: []Path{{}, {Points: []graph.Vec{tl.At(-1e9, 0, 15), tl.At(1e9, 0, 15)}}}}, 21, 15},
 		"markers":    {Options{Markers: []Marker{{At: tl.At(21, 0, 15), Label: "here"}, {At: tl.At(math.NaN(), 0, 0)}}}, 21, 15},
-		"gates":      {Options{Gates: []Gate{{Box: graph.Box{Min: tl.At(20, 0, 14), Max: tl.At(22, 3, 16)}, Shut: true}}}, 21, 15},
+		"gates":      {Options{Gates: []Gate{{Shape: graph.Shape{Box: graph.Box{Min: tl.At(20, 0, 14), Max: tl.At(22, 3, 16)}}, Shut: true}}}, 21, 15},
 	} {
 		if at := drawn(t, l, c.o); at(c.x, c.z) == plain(c.x, c.z) || at(38, 5) != void {
 			t.Errorf("%s did not show in the right place", name)
@@ -83,6 +85,33 @@ func TestHeatIsSmooth(t *testing.T) {
 	heat[0], heat[1] = math.NaN(), math.Inf(1)
 	if got := drawn(t, l, Options{Heat: heat})(21, 15); got != warm[0] {
 		t.Errorf("no heat shows as %v", got)
+	}
+}
+
+func TestChangedGroundIsDrawnWithItsHeatAndShapes(t *testing.T) {
+	beam := graph.Solid{Blocks: graph.BlocksAll, Shape: graph.Shape{Box: graph.Box{Min: tl.At(16, 0, 13.5), Max: tl.At(24, 2, 14.5)}, Yaw: 45}}
+	drum := graph.Solid{Blocks: graph.BlocksWalk, Shape: graph.Shape{Box: graph.Box{Min: tl.At(13, 0, 2), Max: tl.At(19, 2, 8)}, Round: true}}
+	l, err := links.Apply(scene(t), graph.Edit{Add: []graph.Solid{beam, drum}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	heat := slices.Repeat([]float64{1e9}, l.NumNodes()) // shows if a hole is read
+	for n := range l.Nodes() {
+		heat[n] = l.NodePos(n).X
+	}
+	bare := drawn(t, l, Options{Heat: heat, Links: true})
+	if bare(22, 16) != void || bare(16.5, 5) != void {
+		t.Errorf("there is ground inside the solids: %v and %v", bare(22, 16), bare(16.5, 5))
+	}
+	at := drawn(t, l, Options{Heat: heat, Obstacles: []graph.Solid{beam, drum}})
+	if at(22, 16) == void || at(16.5, 5) == void {
+		t.Error("the obstacles are not drawn")
+	}
+	// Across the beam's turn, and in the corner of the drum's box.
+	for _, p := range [][2]float64{{22.05, 12.05}, {18.85, 7.85}} {
+		if got, want := at(p[0], p[1]), (heatScale{0, 40}).color(p[0]); math.Abs(float64(got.G)-float64(want.G)) > 4 {
+			t.Errorf("at %v the colour is %v, want %v", p, got, want)
+		}
 	}
 }
 

@@ -21,10 +21,10 @@ type Ground struct {
 	inside []bool    // by CellID; nil when the Ground is the whole level
 }
 
-// Everywhere returns the whole of a level.
+// Everywhere returns all the open ground of a level.
 func Everywhere(level *graph.Level) *Ground {
 	g := &Ground{level: level}
-	for c := range graph.CellID(level.NumCells()) {
+	for c := range level.Cells() {
 		g.add(c)
 	}
 	return g

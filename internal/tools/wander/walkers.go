@@ -12,8 +12,8 @@ import (
 const maxIdleLegs = 8
 
 // Walkers go straight and bounce off walls like billiard balls,
-// which keeps them evenly spread however long they walk. They take no links and
-// ignore gates and each other. They are for one goroutine.
+// which keeps them evenly spread however long they walk. They take no links, ignore each
+// other, and know of no solids but those in their ground's level. They are for one goroutine.
 type Walkers struct {
 	ground  *Ground
 	rng     *rand.Rand
