@@ -46,7 +46,7 @@ func (p *Propagator) origin(e *Emission, anchor Pose) (graph.Spot, bool) {
 	switch {
 	case e.Spread == Radial && (e.Exact || anchor.Node == graph.NoNode):
 		return graph.Spot{Pos: anchor.Vec(), Cell: graph.NoCell}, true
-	case int64(anchor.Node) >= int64(p.level.NumNodes()) || !p.level.NodeOpen(anchor.Node):
+	case !p.level.NodeOpen(anchor.Node):
 		return graph.Spot{}, false
 	case e.Exact:
 		return p.level.Snap(anchor.Vec(), e.Reach)

@@ -68,24 +68,27 @@ func newEditor(old *Level) *editor {
 	l := new(*old)
 	if l.base == nil {
 		l.base = old
-		l.cells, l.nodes = blank[liveCell](len(l.cellPoly)), blank[liveNode](len(l.nodePos))
+		l.cells, l.nodes = blank(len(l.cellPoly), deadCells), blank(len(l.nodePos), deadNodes)
 		l.solids, l.patches = geom.NewBoxMap[*placed](l.TileSize()), geom.NewBoxMap[*Patch](l.TileSize())
 		l.extraLinks = geom.NewBoxMap[*liveLink](l.TileSize())
 	}
 	l.usedCells, l.usedBlocks = l.usedCells.clone(), l.usedBlocks.clone()
-	e := &editor{
+	return &editor{
 		Level: l, old: old, cellPages: paged.Array[*liveCell](l.cells).Edit(), nodePages: paged.Array[*liveNode](l.nodes).Edit(),
 		fresh: map[CellID]bool{}, owned: map[CellID]bool{}, dirty: map[Tile]*tile{}, sides: map[source][]side{},
 	}
-	return e
 }
 
-func blank[T any](n int) overrides[T] {
-	return slices.Repeat(overrides[T]{new([paged.Len]*T)}, (n+paged.Len-1)/paged.Len)
+// blank returns overrides that say nothing of the base's n IDs, and that those after them are dead.
+func blank[T any](n int, dead *[paged.Len]*T) overrides[T] {
+	last := new(*dead)
+	clear(last[:n%paged.Len])
+	return append(slices.Repeat(overrides[T]{new([paged.Len]*T)}, n/paged.Len), last)
 }
 
 func (e *editor) setCell(c CellID, v *liveCell) {
 	if e.owned[c] = v != nil && v != deadCell; e.cells.at(uint32(c)) != v {
+		e.cellPages.Grow(int(c)+1, deadCells)
 		*e.cellPages.Write(uint32(c)) = v
 		e.cells = overrides[liveCell](e.cellPages.Array)
 	}

@@ -75,7 +75,6 @@ func (e *editor) number(given Numbering) error {
 			e.usedBlocks.free(int(block) - e.firstBlock())
 		}
 	}
-	end := e.NumNodes()
 	for i, at := range tiles {
 		t := e.dirty[at]
 		for _, block := range t.blocks[kept[i]:] {
@@ -90,9 +89,8 @@ func (e *editor) number(given Numbering) error {
 	if e.NumNodes() > MaxNodes {
 		return fmt.Errorf("the ground would have over %d nodes; remove some obstacles or patches", MaxNodes)
 	}
-	for n := NodeID(end); int(n) < e.NumNodes(); n++ {
-		e.setNode(n, deadNode)
-	}
+	e.nodePages.Grow(e.NumNodes(), deadNodes)
+	e.nodes = overrides[liveNode](e.nodePages.Array)
 	for _, at := range tiles {
 		t, next := e.dirty[at], 0
 		e.eachOwnEdge(t, func(c CellID, edge int) {

@@ -40,19 +40,25 @@ const shortestPortal = 2 * weldTolerance
 // unnumbered marks an edge whose node is not one of the base's, until it has an ID.
 const unnumbered = NoNode
 
+// keptSides is the most sources whose sides are remembered, which bounds the memory of a large edit.
+const keptSides = 1024
+
 // stitch gives the pieces of some sources their edges, and the base's nodes on them their cells.
 func (e *editor) stitch(sources []source) {
 	var changed []source
 	for _, s := range sources {
-		any := false
+		if len(e.sides) > keptSides {
+			clear(e.sides)
+		}
+		differs := false
 		for sides := e.sidesOf(s); len(sides) > 0; {
 			n := 1
 			for n < len(sides) && sides[n].id == sides[0].id {
 				n++
 			}
-			any, sides = e.stitchCell(sides[:n]) || any, sides[n:]
+			differs, sides = e.stitchCell(sides[:n]) || differs, sides[n:]
 		}
-		if any && s.patch == nil {
+		if differs && s.patch == nil {
 			changed = append(changed, s)
 		}
 	}
@@ -73,9 +79,14 @@ func (e *editor) sidesOf(s source) []side {
 	}
 	edges := s.of(e.Level).Edges(s.cell)
 	var room [16]build.Vertex
+	count := 0
+	e.eachPiece(s, func(c CellID) bool {
+		count += len(e.appendVertices(room[:0], c))
+		return true
+	})
+	sides = make([]side, 0, count)
 	e.eachPiece(s, func(c CellID) bool {
 		corners := e.appendVertices(room[:0], c)
-		sides = slices.Grow(sides, len(corners))
 		for i, corner := range corners {
 			a, b, line := corner.Pos, corners[(i+1)%len(corners)].Pos, corner.Line
 			entire := line >= 0 && a.XZ() == edges[line].A.XZ() && b.XZ() == edgeEnd(edges, int(line)).XZ()

@@ -99,9 +99,12 @@ func (l *Level) CellBounds(c CellID) Box {
 
 // AppendCellsIn appends the open cells whose bounds overlap b. The base's are in ascending order,
 // and no part of the order depends on the level's history.
-func (l *Level) AppendCellsIn(dst []CellID, b Box) []CellID {
+func (l *Level) AppendCellsIn(dst []CellID, b Box) []CellID { return l.AppendCellsWith(dst, b, 0) }
+
+// AppendCellsWith is [Level.AppendCellsIn] with the closed cells that some keys open.
+func (l *Level) AppendCellsWith(dst []CellID, b Box, keys Keys) []CellID {
 	l.eachCell(b, func(c CellID) bool {
-		if l.Closed(c) == 0 {
+		if keys.open(l.Closed(c)) {
 			dst = append(dst, c)
 		}
 		return true

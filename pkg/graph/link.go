@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/base/csr"
+	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A LinkID indexes [Level.Links].
@@ -111,6 +112,20 @@ func (l *Level) KeyedArcsFrom(c CellID) []Arc {
 		return v.more.keyed
 	}
 	return nil
+}
+
+// AppendArcsOver appends the arcs, open or keyed, for which the box round their ends overlaps b.
+// Their order does not depend on the level's history.
+func (l *Level) AppendArcsOver(dst []Arc, b Box) []Arc {
+	first, reach := len(dst), l.DefaultReach()
+	l.eachLink(b.Grown(2*reach.Side, 2*reach.Vertical), func(link *liveLink) bool {
+		if arcs := l.arcsOf(link); len(arcs) > 0 && geom.BoxOf(arcs[0].From.Pos, arcs[0].To.Pos).Overlaps(b) {
+			dst = append(dst, arcs...)
+		}
+		return true
+	})
+	slices.SortFunc(dst[first:], compareArcs)
+	return dst
 }
 
 // WithLinks returns a level that has the given links in place of l's, and no attachments, since

@@ -110,6 +110,9 @@ var (
 	noExtras = new(cellExtras)
 	deadCell = &liveCell{surface: new(geom.Surface), more: noExtras}
 	deadNode = &liveNode{cells: [2]CellID{NoCell, NoCell}}
+
+	deadCells = (*[paged.Len]*liveCell)(slices.Repeat([]*liveCell{deadCell}, paged.Len))
+	deadNodes = (*[paged.Len]*liveNode)(slices.Repeat([]*liveNode{deadNode}, paged.Len))
 )
 
 // Base returns the level as it was built or loaded, without solids and patches.
@@ -142,9 +145,12 @@ func (l *Level) Beyond(c CellID, e *Edge) CellID {
 }
 
 // NodeOpen reports whether a node is on the edge of an open cell. The others hold no influence.
+// It takes any value.
 func (l *Level) NodeOpen(n NodeID) bool {
-	v := l.nodes.at(uint32(n))
-	return v == nil || v.cells[0]&closedBit == 0
+	if v := l.nodes.at(uint32(n)); v != nil {
+		return v.cells[0]&closedBit == 0
+	}
+	return !l.isNew(n)
 }
 
 // An Origin says where a cell came from.
@@ -255,4 +261,13 @@ func (l *Level) Nodes() iter.Seq[NodeID] {
 // Patches yields the patches in order of name.
 func (l *Level) Patches() iter.Seq[*Patch] {
 	return slices.Values(slices.SortedFunc(l.patches.All(), comparePatches))
+}
+
+// AppendPatchesIn appends the patches that replace or add ground in a box.
+func (l *Level) AppendPatchesIn(dst []*Patch, b Box) []*Patch {
+	l.patches.Overlapping(b, func(p *Patch) bool {
+		dst = append(dst, p)
+		return true
+	})
+	return dst
 }

@@ -19,11 +19,11 @@ func (t Tile) Compare(other Tile) int {
 	return cmp.Or(cmp.Compare(t.Z, other.Z), cmp.Compare(t.X, other.X))
 }
 
-// tileSquares is a tile's side, in squares of the grid that the polygons were cut on.
-const tileSquares = 4
-
-// TileSize returns the side of a tile.
-func (l *Level) TileSize() float64 { return tileSquares * l.spacing }
+// TileSize returns the side of a tile: one to four squares of the grid that the polygons were cut on,
+// as near to 16 m as may be. Any change renumbers a tile's new nodes, so tiles are small.
+func (l *Level) TileSize() float64 {
+	return geom.Clamp(math.Floor(float64(16*l.metre/l.spacing)+0.5), 1, 4) * l.spacing
+}
 
 // TileAt returns the tile that a point is in.
 func (l *Level) TileAt(p Vec) Tile {

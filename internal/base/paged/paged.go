@@ -48,3 +48,15 @@ func (e *Editor[T]) Write(i uint32) *T {
 	}
 	return e.At(i)
 }
+
+// Grow makes the array hold at least n values. New pages share fill, until they are written to.
+func (e *Editor[T]) Grow(n int, fill *[Len]T) {
+	if len(e.Array)*Len >= n {
+		return
+	}
+	// Between the old pages and the shared ones there may be some that Write has made.
+	e.from = append(slices.Clip(e.from), make(Array[T], len(e.Array)-len(e.from))...)
+	for len(e.Array)*Len < n {
+		e.Array, e.from = append(e.Array, fill), append(e.from, fill)
+	}
+}

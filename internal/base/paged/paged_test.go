@@ -24,6 +24,11 @@ func TestAnEditCopiesOnlyWhatItWrites(t *testing.T) {
 			t.Fatalf("the new version has %d at %d, not %d", got, i, want)
 		}
 	}
+	fill := new([Len]int{7})
+	e.Grow(7*Len, fill)
+	if *e.Write(5 * Len), *e.Write(4*Len + 1) = 8, 9; *e.At(6 * Len) != 7 || *e.At(5 * Len) != 8 || *e.At(4 * Len) != -3 {
+		t.Error("growing lost a value, or a write reached the shared page")
+	}
 	if e.Array[0] != old[0] || e.Array[2] != old[2] {
 		t.Error("a page that was not written to was copied")
 	}
