@@ -71,7 +71,7 @@ func (b *Background) run(ctx context.Context) {
 func reweight(r *routeWeights, s *snapshot.Snapshot) time.Duration {
 	if !r.warmed.Swap(true) {
 		// This spares the first path the work of setting the level up.
-		r.router.Terrain(s.Shut, s.Config.Plain)
+		r.router.Terrain(s.Level, s.Config.Plain)
 	}
 	began := time.Now()
 	for _, e := range r.inUse(s.Config) {

@@ -7,5 +7,5 @@ import (
 
 // Terrain lets tests see what two Answerers share.
 func (a *Answerer) Terrain(s *snapshot.Snapshot) *route.Terrain {
-	return a.on(s.Config.Level).router.Terrain(s.Shut, s.Config.Plain)
+	return a.on(s.Config.Level).router.Terrain(s.Level, s.Config.Plain)
 }

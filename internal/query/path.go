@@ -22,7 +22,10 @@ func (a *Answerer) Path(ctx context.Context, s *snapshot.Snapshot, now time.Time
 		if err := pf.choosePricing(q); err != nil {
 			return err
 		}
-		if pf.precomputed && !pf.borrowWeights(q, now, &out.Stamp) {
+		if pf.precomputed {
+			if w.pathByOlderWeights(q, now, out) {
+				return nil
+			}
 			pf.awaitWeights()
 		}
 		if q.Along != nil {
@@ -100,7 +103,7 @@ func (pf *pathFinder) find(q *msg.PathQuery, out *msg.PathAnswer) *msg.Error {
 	out.Goal = pf.indexes[path.Goal]
 	pf.write(path, out)
 	if q.Costs {
-		_, out.Costs = pf.searcher.Reprice(nil, pf.terrain, field, locate(pf.level, path.Points), path.Links)
+		_, out.Costs = pf.searcher.Reprice(nil, pf.terrain, field, pf.locate(path.Points), path.Links)
 	}
 	return nil
 }
@@ -121,7 +124,7 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 		if err != nil {
 			return ask, false, err
 		}
-		if spot, err := snap(pf.asker.snapshot, name, goal, stamp); err == nil {
+		if spot, ok := pf.snap(goal, &stamp.Snapped); ok {
 			pf.goals, pf.indexes = append(pf.goals, spot), append(pf.indexes, i)
 		}
 	}
@@ -130,26 +133,40 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 	if q.Budget > 0 {
 		ask.Budget = min(q.Budget, msg.MaxPathBudget)
 	}
-	var moved msg.Stamp
-	start, offMesh := snap(pf.asker.snapshot, "from", from, &moved)
+	moved := false
+	start, onMesh := pf.snap(from, &moved)
 	if q.OnLink != nil {
 		if ask.Jump, err = pf.links.onLink(q.OnLink, from); err != nil {
 			return ask, false, err
 		}
-	} else if offMesh != nil || start.Pos.DistXZ(from) > pf.links.airborne() {
+	} else if !onMesh || start.Pos.DistXZ(from) > pf.links.airborne() {
 		ask.Jump = pf.links.jumpAt(from, pf.goals)
 	}
 	if ask.From = start; ask.Jump != nil {
-		ask.From, offMesh = graph.Spot{Pos: from, Cell: graph.NoCell}, nil
+		ask.From, onMesh = graph.Spot{Pos: from, Cell: graph.NoCell}, true
 	} else {
-		stamp.Snapped = stamp.Snapped || moved.Snapped
+		stamp.Snapped = stamp.Snapped || moved
 	}
 	if !pf.asker.isAgent {
-		if pf.asker.setMe(from); offMesh == nil {
+		if pf.asker.setMe(from); onMesh {
 			pf.asker.setMe(ask.From.Pos)
 		}
 	}
-	return ask, offMesh == nil && len(pf.goals) > 0, nil
+	return ask, onMesh && len(pf.goals) > 0, nil
+}
+
+// snap puts an end of a path on the ground, and notes if that moved it by more than a centimetre.
+// One that is in a solid's own shape, or too deep in its margin to snap out, stays on the closed ground.
+func (pf *pathFinder) snap(p graph.Vec, moved *bool) (graph.Spot, bool) {
+	l, reach := pf.level, pf.asker.snapshot.Config.Reach
+	spot, ok := l.SnapWith(p, reach, graph.MasterKey)
+	if ok && l.Closed(spot.Cell) != 0 && !l.Inside(spot.Pos) {
+		if out, near := l.SnapWith(p, reach, pf.keys); near {
+			spot = out
+		}
+	}
+	*moved = *moved || ok && spot.Pos.Dist(p) > 0.01*l.Metre()
+	return spot, ok
 }
 
 var pathStatuses = [...]msg.PathStatus{

@@ -46,7 +46,7 @@ func (pf *pathFinder) reprice(q *msg.PathQuery, out *msg.PathAnswer) *msg.Error 
 	if err != nil {
 		return err
 	}
-	path, costs := pf.searcher.Reprice(nil, pf.terrain, field, locate(pf.level, points), links)
+	path, costs := pf.searcher.Reprice(nil, pf.terrain, field, pf.locate(points), links)
 	out.Costs = costs
 	if pf.write(path, out); len(points) < len(given.Points) {
 		out.Status = msg.PathPartial
@@ -54,14 +54,22 @@ func (pf *pathFinder) reprice(q *msg.PathQuery, out *msg.PathAnswer) *msg.Error 
 	return nil
 }
 
+// onEdge is how far, in metres, rounding can put a waypoint inside a solid that it touches.
+const onEdge = 1e-5
+
 // locate finds the cells of waypoints, and leaves the points where they are. One that is not on
 // the mesh, such as a start in mid-jump, gets NoCell.
-func locate(l *graph.Level, points []graph.Vec) []graph.Spot {
+func (pf *pathFinder) locate(points []graph.Vec) []graph.Spot {
+	l := pf.level
 	reach := graph.Reach{Side: samePlace * l.Metre(), Vertical: math.Max(l.Climb(), samePlace*l.Metre())}
 	spots := make([]graph.Spot, len(points))
 	for i, p := range points {
 		spots[i] = graph.Spot{Pos: p, Cell: graph.NoCell}
-		if s, ok := l.Snap(p, reach); ok {
+		s, ok := l.SnapWith(p, reach, pf.keys)
+		if !ok || l != l.Base() && s.Pos.DistXZ(p) > onEdge*l.Metre() {
+			s, ok = l.SnapWith(p, reach, graph.MasterKey)
+		}
+		if ok {
 			spots[i].Cell = s.Cell
 		}
 	}

@@ -3,7 +3,6 @@ package query
 import (
 	"math"
 	"strings"
-	"time"
 
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
@@ -17,6 +16,7 @@ import (
 type pricing struct {
 	route   *config.Route // nil unless the query names one
 	avoid   *compiled     // the route's formula, if it has one
+	keys    graph.Keys
 	terrain *route.Terrain
 	// precomputed says that the route's own weights answer the query, with no search.
 	precomputed bool
@@ -52,7 +52,8 @@ func (pf *pathFinder) choosePricing(q *msg.PathQuery) *msg.Error {
 		pf.precomputed = rules.Links&kinds == rules.Links && q.Along == nil
 	}
 	rules.Links &= kinds
-	pf.wait(func() { pf.terrain = pf.routes.router.Terrain(pf.asker.snapshot.Shut, rules) })
+	pf.keys = rules.Keys
+	pf.wait(func() { pf.terrain = pf.routes.router.Terrain(pf.asker.snapshot.Level, rules) })
 	return nil
 }
 
@@ -129,29 +130,4 @@ func (pf *pathFinder) routeEntry() *routeEntry {
 // awaitWeights gets the route's weights for the asker's tick, making them if need be.
 func (pf *pathFinder) awaitWeights() {
 	pf.wait(func() { pf.weights = pf.routes.update(pf.routeEntry(), pf.asker.snapshot).weights })
-}
-
-// borrowWeights moves the whole query to the tick of the weights that the background last made,
-// if that tick will do, and reports whether it did.
-func (pf *pathFinder) borrowWeights(q *msg.PathQuery, now time.Time, stamp *msg.Stamp) bool {
-	if !pf.routes.background {
-		return false
-	}
-	s, ready := pf.asker.snapshot, pf.routeEntry().current.Load()
-	if ready == nil {
-		return false
-	}
-	if other := ready.snapshot; other != s {
-		if other.Lineage != s.Lineage || s.TimeMS-other.TimeMS > maxLagMS || !route.SameGates(other.Shut, s.Shut) {
-			return false
-		}
-		otherStamp, asker := other.Stamp(now, q.Fresh), *pf.asker
-		if otherStamp.Error != nil || pf.asker.resolve(other, &q.Asker) != nil || pf.asker.faction != asker.faction {
-			*pf.asker = asker
-			return false
-		}
-		*stamp = otherStamp
-	}
-	pf.weights = ready.weights
-	return true
 }

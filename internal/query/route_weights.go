@@ -59,6 +59,7 @@ type tickWeights struct {
 	weights  *route.Weights
 	snapshot *snapshot.Snapshot
 	maxima   []float64 // of the formula's normalize and invert
+	carried  atomic.Pointer[carriedWeights]
 }
 
 // entry returns a route's entry, and notes that it is in use.
@@ -100,7 +101,7 @@ func (r *routeWeights) update(e *routeEntry, s *snapshot.Snapshot) *tickWeights 
 		return prev
 	}
 
-	avoid, terrain := e.key.route.Avoid, r.router.Terrain(s.Shut, e.key.route.Rules)
+	avoid, terrain := e.key.route.Avoid, r.router.Terrain(s.Level, e.key.route.Rules)
 	var reader compose.Reader
 	reader.Bind(s, avoid, e.key.faction, nil)
 	field := &formulaField{&reader, compose.Lowest(s.Config, avoid)}
@@ -110,7 +111,7 @@ func (r *routeWeights) update(e *routeEntry, s *snapshot.Snapshot) *tickWeights 
 	}
 	if prev == nil || !slices.Equal(prev.maxima, next.maxima) {
 		next.weights = terrain.Weigh(field, nil, nil)
-	} else if changed := changedSpans(&reader, prev.snapshot); len(changed) > 0 || prev.weights.Terrain() != terrain {
+	} else if changed := changedSpans(&reader, prev.snapshot, s); len(changed) > 0 || prev.weights.Terrain() != terrain {
 		next.weights = terrain.Weigh(field, prev.weights, changed)
 	} else {
 		next.weights = prev.weights
@@ -127,12 +128,12 @@ func (r *routeWeights) update(e *routeEntry, s *snapshot.Snapshot) *tickWeights 
 	return next
 }
 
-// changedSpans returns the nodes at which the reader's formula may differ from what it was in prev.
-func changedSpans(reader *compose.Reader, prev *snapshot.Snapshot) []route.Span {
+// changedSpans returns the nodes at which the formula of a reader that is bound to s may differ from what it was in prev.
+func changedSpans(reader *compose.Reader, prev, s *snapshot.Snapshot) []route.Span {
 	const chunkNodes = 1 << influence.ChunkShift
 	var spans []route.Span
-	for first, nodes := 0, prev.Config.Level.NumNodes(); first < nodes; first += chunkNodes {
-		if reader.Changed(prev, first/chunkNodes) {
+	for first, nodes := 0, s.Level.NumNodes(); first < nodes; first += chunkNodes {
+		if first >= prev.Level.NumNodes() || reader.Changed(prev, first/chunkNodes) {
 			spans = append(spans, route.Span{First: graph.NodeID(first), End: graph.NodeID(min(first+chunkNodes, nodes))})
 		}
 	}

@@ -23,7 +23,7 @@ func corpusTerrain(t *testing.T, name string, spacing float64) (*graph.Level, *r
 	if err != nil {
 		t.Fatal(err)
 	}
-	return l, route.New(l).Terrain(nil, route.Rules{Links: graph.AllLinks})
+	return l, route.New(l).Terrain(l, route.Rules{Links: graph.AllLinks})
 }
 
 // corpusRows returns a table's rows after the first. A field that is not a number is 0.

@@ -7,12 +7,12 @@ import (
 )
 
 // A Corridor is what a search finds: the portals and links between a start and a goal. It holds
-// for the gates that were shut when it was found, and shares no memory with its Searcher.
+// for the ground that it was found on, and shares no memory with its Searcher.
 type Corridor struct {
 	Status Status
 	Goal   int // the goal that it leads to, or towards
 
-	mesh      *coarseMesh
+	mesh      *mesh
 	legs      []leg
 	crossings []crossing
 	pieces    []piece
@@ -33,14 +33,15 @@ type legKind uint8
 
 const (
 	overOpenGround   legKind = iota // through crossings, of which the first and last are the leg's ends
-	overClosedGround                // straight over pieces of blocked or excluded cells
+	overClosedGround                // straight over pieces of cells that are closed, excluded or too near a wall
 	overLink
 )
 
-// A crossing is where the search went through a portal into a face. At a leg's end the portal is none.
+// A crossing is where the search went through a portal into a face. At a leg's end the portal is nil.
 type crossing struct {
-	at           geom.Vec2
-	portal, face int32
+	at     geom.Vec2
+	portal *side
+	face   int32
 }
 
 // A cursor is a place in a corridor, and the leg and the crossing of that leg that are next.
@@ -105,11 +106,11 @@ func (c *Corridor) rewind() {
 		all := c.crossings[l.first:l.end]
 		l.end = l.first
 		for _, x := range all {
-			if x.portal != none && l.end-l.first > 1 && c.crossings[l.end-2].face == x.face {
+			if x.portal != nil && l.end-l.first > 1 && c.crossings[l.end-2].face == x.face {
 				l.end--
 				continue
 			}
-			if c.crossings[l.end], c.openings[l.end] = x, (opening{x.at, x.at}); x.portal != none {
+			if c.crossings[l.end], c.openings[l.end] = x, (opening{x.at, x.at}); x.portal != nil {
 				c.openings[l.end] = c.mesh.opening(x.portal)
 			}
 			l.end++
@@ -117,7 +118,7 @@ func (c *Corridor) rewind() {
 	}
 }
 
-func (c *Corridor) reset(m *coarseMesh, from graph.Vec, goal int) {
+func (c *Corridor) reset(m *mesh, from graph.Vec, goal int) {
 	*c = Corridor{Goal: goal, mesh: m, legs: c.legs[:0], crossings: c.crossings[:0], pieces: c.pieces[:0], openings: c.openings, at: cursor{pos: from}}
 }
 
@@ -125,31 +126,31 @@ func (c *Corridor) addLink(link *graph.Arc, share float64) {
 	c.legs = append(c.legs, leg{kind: overLink, to: link.To.Pos, link: *link, share: share})
 }
 
-func (c *Corridor) addClosed(to graph.Vec, pieces ...piece) {
+// addClosed adds a straight leg that need not be on the mesh.
+func (c *Corridor) addClosed(from graph.Spot, to graph.Vec) {
+	if from.Pos == to {
+		return
+	}
 	first := len(c.pieces)
-	c.pieces = append(c.pieces, pieces...)
+	c.pieces, _ = c.mesh.cutByRaycast(c.pieces, from, to, graph.MasterKey)
 	c.legs = append(c.legs, leg{kind: overClosedGround, to: to, first: int32(first), end: int32(len(c.pieces))})
 }
 
 // addOpen adds the leg over open ground that takes some steps over the graph, from the vertex v.
-func (c *Corridor) addOpen(g *portalGraph, from, to graph.Spot, v int32, steps []cch.Step) {
-	first, face := len(c.crossings), g.faceOf[from.Cell]
-	c.crossings = append(c.crossings, crossing{from.Pos.XZ(), none, face})
+func (c *Corridor) addOpen(g *portalGraph, from, to place, v int32, steps []cch.Step) {
+	first, face := len(c.crossings), from.face
+	c.crossings = append(c.crossings, crossing{from.Pos.XZ(), nil, face})
 	enter := func(next int32) {
 		if next != face {
-			on := &g.vertices[v]
-			portal := on.portals[0]
-			if on.faces[0] == next {
-				portal = on.portals[1]
-			}
-			c.crossings, face = append(c.crossings, crossing{on.pos.XZ(), portal, next}), next
+			at := g.vertex(v).pos.XZ()
+			c.crossings, face = append(c.crossings, crossing{at, g.portalNear(face, next, at), next}), next
 		}
 	}
 	for _, step := range steps {
-		enter(g.owner[step.Arc])
+		enter(step.Element)
 		v = step.To
 	}
-	enter(g.faceOf[to.Cell])
-	c.crossings = append(c.crossings, crossing{to.Pos.XZ(), none, face})
+	enter(to.face)
+	c.crossings = append(c.crossings, crossing{to.Pos.XZ(), nil, face})
 	c.legs = append(c.legs, leg{kind: overOpenGround, to: to.Pos, first: int32(first), end: int32(len(c.crossings))})
 }

@@ -17,7 +17,7 @@ func TestACorridorGivesItsCornersInTurn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := New(l).Terrain(nil, Rules{Links: graph.AllLinks}).Plain()
+	w := New(l).Terrain(l, Rules{Links: graph.AllLinks}).Plain()
 	from, to := testlevel.Snap(t, l, 1, 0, 1), testlevel.Snap(t, l, -7, 0, 9)
 
 	var s Searcher

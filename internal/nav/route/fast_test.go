@@ -23,9 +23,10 @@ func fastScene(seed uint64, l *graph.Level, threats int, threatRange, vertexGap 
 	}
 	r := New(l)
 	if vertexGap > 0 {
-		r.base().mesh.vertexGap = vertexGap
+		m, faces := newMesh(l)
+		r.graph = func() *portalGraph { return newPortalGraph(m, faces, vertexGap) }
 	}
-	sc.terrain = r.Terrain(nil, Rules{AreaCosts: sc.AreaCosts})
+	sc.terrain = r.Terrain(l, Rules{AreaCosts: sc.AreaCosts})
 	return sc
 }
 

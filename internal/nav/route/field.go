@@ -2,14 +2,17 @@ package route
 
 import (
 	"math"
+	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/paged"
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // A Field gives what is to be avoided at each node.
 type Field interface {
-	// Read stores the value at each of some nodes, which ascend, in dst.
+	// Read stores the value at each of some nodes, which ascend, in dst. An ID that has no node may get any.
 	Read(dst []float64, nodes []graph.NodeID)
 	// Lowest returns a number that no value is below. The closer it is, the less is searched.
 	Lowest() float64
@@ -39,12 +42,15 @@ const runShift = 5
 // A lazyTable is a table that one query fills in, a run at a time, as it needs it.
 type lazyTable struct {
 	values []float32
-	filled []uint32 // by run: the query that filled it
+	pages  paged.Array[float32] // over values
+	filled []uint32             // by run: the query that filled it
 }
 
 func (t *lazyTable) fit(n int) {
 	if len(t.values) < n {
-		t.values, t.filled = make([]float32, n), make([]uint32, n>>runShift+1)
+		n = (n + n/16 + paged.Len) &^ (paged.Len - 1) // with room for the ground to change
+		t.values, t.filled = make([]float32, n), make([]uint32, n>>runShift)
+		t.pages = paged.Over(t.values)
 	}
 }
 
@@ -52,13 +58,12 @@ func (t *lazyTable) fit(n int) {
 // field from a route's weights, which hold all of it, or from a Field, where the query goes.
 type costModel struct {
 	terrain *Terrain
-	weights *Weights // nil when searching
-	field   Field    // nil unless it is read as the query goes
-	lowest  float64  // of the field
+	metric  *cch.Metric // nil when searching by A*
+	field   Field       // nil unless it is read as the query goes
+	lowest  float64     // of the field
 	query   uint32
-	// avoid is by node and rates by probe. Both are nil when there is no field.
-	avoid, rates []float32
-	planes       []plane // the weights', by cell
+	avoid   paged.Array[float32] // by node; nil when there is no field
+	planes  paged.Array[plane]   // the weights', by cell; if nil, planes are fitted as they are needed
 
 	atNodes, atProbes lazyTable
 	nodes             [1 << runShift]graph.NodeID
@@ -76,58 +81,62 @@ func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
 	if m.query++; m.query == math.MaxUint32 {
 		*m = costModel{query: 1}
 	}
-	m.terrain, m.field, m.weights = t, field, w
-	m.avoid, m.rates, m.planes, m.lowest = nil, nil, nil, 0
+	m.terrain, m.field = t, field
+	m.metric, m.avoid, m.planes, m.lowest = nil, nil, nil, 0
 	if w != nil {
-		m.avoid, m.planes, m.lowest = w.avoid, w.planes, w.lowest
+		m.metric, m.avoid, m.planes, m.lowest = w.metric, w.avoid, w.planes, w.lowest
 	} else if field != nil {
 		m.atNodes.fit(t.level.NumNodes())
-		m.atProbes.fit(len(t.probes))
-		m.avoid, m.rates, m.lowest = m.atNodes.values, m.atProbes.values, field.Lowest()
+		m.avoid, m.lowest = m.atNodes.pages, field.Lowest()
 	}
 }
 
 // uniform reports whether all open ground costs the same, so that the shortest way is the cheapest.
 func (m *costModel) uniform() bool { return m.avoid == nil && m.terrain.uniform }
 
-// needProbe makes m.rates[probe] valid. There must be a Field.
-func (m *costModel) needProbe(probe int32) {
+// rateAt returns the rate at a probe. There must be a field, and m.atProbes must fit the terrain.
+func (m *costModel) rateAt(probe int32) float32 {
 	if m.atProbes.filled[probe>>runShift] != m.query {
-		m.readProbes(int(probe >> runShift))
+		m.readProbes(probe)
+	}
+	return m.atProbes.values[probe]
+}
+
+// readProbes reads the run that a probe is in.
+func (m *costModel) readProbes(probe int32) {
+	t, first := m.terrain, probe>>runShift<<runShift
+	m.atProbes.filled[probe>>runShift] = m.query
+	var nodes []graph.NodeID
+	if int(first) >= len(t.probes) {
+		nodes = m.runOfNodes(t.node(first))
+	} else if nodes = t.probes[first:][:1<<runShift]; nodes[len(nodes)-1] == graph.NoNode {
+		nodes = nodes[:slices.Index(nodes, graph.NoNode)]
+	}
+	rates := m.atProbes.values[first:][:len(nodes)]
+	if m.field == nil {
+		for i, n := range nodes {
+			rates[i] = float32(rate(float64(*m.avoid.At(uint32(n)))))
+		}
+		return
+	}
+	m.field.Read(m.values[:len(nodes)], nodes)
+	for i := range rates {
+		rates[i] = float32(rate(float64(capped(m.values[i]))))
 	}
 }
 
-func (m *costModel) readProbes(run int) {
-	m.atProbes.filled[run] = m.query
-	first := run << runShift
-	nodes := m.terrain.probes[first:min(first+1<<runShift, len(m.terrain.probes))]
-	split := m.terrain.deadEndProbes - first
-	if split <= 0 || split >= len(nodes) {
-		m.field.Read(m.values[:len(nodes)], nodes)
-	} else {
-		m.field.Read(m.values[:split], nodes[:split])
-		m.field.Read(m.values[split:len(nodes)], nodes[split:])
-	}
-	for i, v := range m.values[:len(nodes)] {
-		m.rates[first+i] = float32(rate(float64(capped(v))))
-	}
-}
-
-// readInto stores the field's values at the nodes from first on in dst, using nodes and values as scratch.
-func readInto(dst []float32, field Field, first graph.NodeID, nodes []graph.NodeID, values []float64) {
-	for i := range dst {
+func (m *costModel) runOfNodes(first graph.NodeID) []graph.NodeID {
+	nodes := m.nodes[:min(len(m.nodes), m.terrain.level.NumNodes()-int(first))]
+	for i := range nodes {
 		nodes[i] = first + graph.NodeID(i)
 	}
-	field.Read(values[:len(dst)], nodes[:len(dst)])
-	for i, v := range values[:len(dst)] {
-		dst[i] = capped(v)
-	}
+	return nodes
 }
 
 // planeOf returns a cell's plane, which is valid until the next call. There must be a field.
 func (m *costModel) planeOf(c graph.CellID) *plane {
-	if m.field == nil {
-		return &m.planes[c]
+	if m.planes != nil {
+		return m.planes.At(uint32(c))
 	}
 	return m.fitLazily(c)
 }
@@ -137,10 +146,12 @@ func (m *costModel) fitLazily(c graph.CellID) *plane {
 	if known.cell != c || known.query != m.query {
 		edges := m.terrain.level.Edges(c)
 		for i := range edges {
-			if run := edges[i].Node >> runShift; m.atNodes.filled[run] != m.query {
-				first := run << runShift
-				end := min(int(first)+1<<runShift, m.terrain.level.NumNodes())
-				readInto(m.avoid[first:end], m.field, first, m.nodes[:], m.values[:])
+			if run := edges[i].Node >> runShift; m.field != nil && m.atNodes.filled[run] != m.query {
+				nodes := m.runOfNodes(run << runShift)
+				m.field.Read(m.values[:len(nodes)], nodes)
+				for k, n := range nodes {
+					m.atNodes.values[n] = capped(m.values[k])
+				}
 				m.atNodes.filled[run] = m.query
 			}
 		}
@@ -158,17 +169,20 @@ type plane struct {
 	lowRate, highRate int32
 }
 
+const planeBytes = 28
+
 // maxGradient keeps a plane finite, however thin its cell.
 const maxGradient = 1e24
 
 // fitPlane finds the gradient by Green's theorem, which is exact for a linear field.
-func fitPlane(edges []graph.Edge, avoid []float32, origin geom.Vec2) plane {
+func fitPlane(edges []graph.Edge, avoid paged.Array[float32], origin geom.Vec2) plane {
 	first := edges[0].A.XZ()
-	low, high := avoid[edges[0].Node], avoid[edges[0].Node]
+	low := *avoid.At(uint32(edges[0].Node))
+	high := low
 	var corners, flux, b geom.Vec2
 	var sum, doubleArea float64
 	for i := len(edges) - 1; i >= 0; i-- {
-		a, v := edges[i].A.XZ().Sub(first), avoid[edges[i].Node]
+		a, v := edges[i].A.XZ().Sub(first), *avoid.At(uint32(edges[i].Node))
 		corners, flux = corners.Add(a), flux.Add(a.Sub(b).Left().Scale(float64(v)))
 		sum, doubleArea = sum+float64(v), doubleArea+a.Cross(b)
 		low, high = min(low, v), max(high, v)

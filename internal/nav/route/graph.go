@@ -2,56 +2,100 @@ package route
 
 import (
 	"math"
-	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/csr"
+	"github.com/kehai-mesh/kehai/internal/base/paged"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A portalGraph is what searches run on, for one set of shut gates. Its vertices
-// are a few points on each portal of a coarse mesh, and the ends of links. Straight arcs join the
-// vertices of each face. Vertices are numbered by their rank in the hierarchy, lowest first.
+// A portalGraph is what searches run on. Its vertices are a few points on each portal of a mesh, and
+// the ends of links. Straight arcs join the vertices of each face. Like its mesh, it is immutable and
+// persistent, and no result may depend on the IDs of its vertices.
 type portalGraph struct {
-	*coarseMesh
-	vertices []vertex
-	ofFace   csr.Lists[int32] // each face's vertices, ascending
-	arcs     csr.Lists[arc]   // by the vertex that they leave
-	// owner is, by arc, the face that it crosses or, for a link, the complement of its index in
-	// the level's Arcs.
-	owner []int32
-	// A vertex's arcs into dead ends come last, from its entry in deadEndArcs on.
-	deadEndArcs []int32
-	deadEndExit []int32 // by face; see findDeadEnds
-	// probes are the nodes at which arcs read the field. Arcs and vertices refer to them by their
-	// places in this list. It ascends up to deadEndProbes, and again through those that only dead ends read.
-	probes        []graph.NodeID
-	deadEndProbes int
-	inner         []int32 // the probes between the ends of arcs
+	*mesh
+	vertexGap float64 // the distance between the vertices on a portal
 
-	hierarchy func() *cch.Hierarchy
+	vertices  paged.Array[vertex]
+	vertexIDs idPool
+	ofFace    paged.Array[[]int32] // each face's vertices, in order of place
+	deadEnds
+	shortLinks []shortLink // the cheapest for its length first
+
+	// A probe is a node at which arcs read the field. The graph of the level as it was loaded lists its
+	// own, so that they can be read without the nodes between them: first the others, and then those that
+	// only dead ends read, each padded with NoNode. Past the list, probe len(probes)+n is node n.
+	probes []graph.NodeID
+
+	// tree has an element for each face. Past maxWork, it is too dense to be a hierarchy.
+	tree    *cch.Tree
+	maxWork float64
 }
 
 type vertex struct {
 	pos graph.Vec
-	// faces are the faces on either side, and portals the sides by which they are left here.
-	// The end of a link has one face and no portal.
-	faces, portals [2]int32
-	probe          int32
+	// arcs has those across the first face up to split, and then those across the second.
+	// The end of a link has only one face, and its links come second.
+	arcs  arcs
+	faces [2]int32
+	split int32
+	probe int32
 }
 
-type arc struct {
-	to     int32
-	length float32 // of a link, its cost
-	inner  int32   // the first of its inner probes
-	count  uint8   // of inner probes
-	area   graph.AreaID
-	// link holds the kind of a link, and is empty for a walk. A link is also listed at the
-	// vertex where it lands, as incoming.
-	link     graph.LinkKinds
-	incoming bool
+func (g *portalGraph) vertex(v int32) *vertex { return g.vertices.At(uint32(v)) }
+
+func (g *portalGraph) verticesOf(f int32) []int32 { return *g.ofFace.At(uint32(f)) }
+
+// arcsIn returns the vertex's arcs across one of its faces or, for none, its links.
+func (v *vertex) arcsIn(f int32) arcs {
+	if f == v.faces[0] {
+		return v.arcs[:v.split]
+	}
+	return v.arcs[v.split:]
 }
+
+// arcs are packed one after another, so that a search reads them in one stream. Each is the vertex that
+// it leads to, the bits of its length, a word of flags, and then its inner probes. A link has its cost
+// for a length, and its layers and the area at its other end for probes. Its methods read the first.
+type arcs []int32
+
+const (
+	arcHead     = 3
+	areaShift   = 8 // below it is the number of probes
+	kindShift   = 16
+	incomingBit = 1 << 24 // a link is also listed at the vertex where it lands
+)
+
+func (a arcs) with(to int32, length float64, flags int32) arcs {
+	return append(a, to, int32(math.Float32bits(float32(min(length, maxArcCost)))), flags)
+}
+
+func (a arcs) to() int32               { return a[0] }
+func (a arcs) length() float32         { return math.Float32frombits(uint32(a[1])) }
+func (a arcs) area() graph.AreaID      { return graph.AreaID(a[2] >> areaShift) }
+func (a arcs) kind() graph.LinkKinds   { return graph.LinkKinds(a[2] >> kindShift) } // empty for a walk
+func (a arcs) incoming() bool          { return a[2]&incomingBit != 0 }
+func (a arcs) inner() []int32          { return a[arcHead : arcHead+int(uint8(a[2]))] }
+func (a arcs) layers() graph.Layers    { return graph.Layers(a[arcHead]) }
+func (a arcs) otherArea() graph.AreaID { return graph.AreaID(a[arcHead+1]) }
+func (a arcs) rest() arcs              { return a[arcHead+int(uint8(a[2])):] }
+
+// node returns the node that a probe reads.
+func (g *portalGraph) node(probe int32) graph.NodeID {
+	if int(probe) < len(g.probes) {
+		return g.probes[probe]
+	}
+	return graph.NodeID(int(probe) - len(g.probes))
+}
+
+// A shortLink is one that costs less than shortLinkRate for each unit of its length, and so may beat
+// any walk. Generated links do not.
+type shortLink struct {
+	rate float64
+	*link
+}
+
+const shortLinkRate = 1.9
 
 const (
 	maxPortalVertices = 4
@@ -69,12 +113,12 @@ func portalVertices(width, gap float64) int {
 
 // finestVertexGap returns the least distance between a portal's vertices that keeps the graph
 // within arcBudget. More vertices choose better between ways round, and a small level can afford them.
-func (m *coarseMesh) finestVertexGap() float64 {
+func (m *mesh) finestVertexGap() float64 {
 	spacing := m.level.Spacing()
 	gap := min(spacing/2, m.level.Metre())
 	for ; gap < 4*spacing; gap *= 1.25 {
 		arcs := 0
-		for f := int32(0); int(f) < len(m.faces) && arcs <= arcBudget; f++ {
+		for f := int32(0); f < m.faceIDs.next && arcs <= arcBudget; f++ {
 			all := 0
 			for _, s := range m.outline(f) {
 				if s.across != none {
@@ -88,52 +132,4 @@ func (m *coarseMesh) finestVertexGap() float64 {
 		}
 	}
 	return gap
-}
-
-// Much of a navmesh is dead ends: trees of faces that hang off the rest by one portal. No way
-// leads through one, so a search enters only those that lead to its start or its goal.
-
-// findDeadEnds returns, for each face in a dead end, the neighbour that leads out of it, and none for
-// any other face. It peels off faces with one portal until there are none.
-func findDeadEnds(m *coarseMesh) []int32 {
-	const kept = 1 << 20 // more portals than peeling can take away
-	out, portals := slices.Repeat([]int32{none}, len(m.faces)), make([]int32, len(m.faces))
-	for _, a := range m.level.Arcs() {
-		for _, f := range [2]int32{m.faceOf[a.From.Cell], m.faceOf[a.To.Cell]} {
-			if f != none {
-				portals[f] = kept
-			}
-		}
-	}
-	for f := range int32(len(m.faces)) {
-		for _, s := range m.outline(f) {
-			// Along a border between areas, a step aside can pay.
-			if s.across != none && m.faces[s.across].area != m.faces[f].area {
-				portals[f] = kept
-			} else if s.across != none {
-				portals[f]++
-			}
-		}
-	}
-	for seed := range int32(len(m.faces)) {
-		for f := seed; portals[f] == 1; f = out[f] {
-			for _, s := range m.outline(f) {
-				if s.across != none && out[s.across] == none {
-					out[f] = s.across
-				}
-			}
-			portals[f] = 0
-			if out[f] == none {
-				break
-			}
-			portals[out[f]]--
-		}
-	}
-	return out
-}
-
-// inDeadEnd reports whether a vertex is in a dead end or at its mouth.
-func (g *portalGraph) inDeadEnd(v int32) bool {
-	f := g.vertices[v].faces
-	return g.deadEndExit[f[0]] != none || f[1] != none && g.deadEndExit[f[1]] != none
 }

@@ -3,267 +3,334 @@ package route
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
-	"sync"
 
-	"github.com/kehai-mesh/kehai/internal/base/csr"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-func newPortalGraph(m *coarseMesh, o order) *portalGraph {
-	g := &portalGraph{coarseMesh: m, deadEndExit: findDeadEnds(m)}
-	b := graphBuilder{portalGraph: g, order: o}
-	b.addPortalVertices()
-	b.addLinkVertices()
-	b.rank()
-	g.ofFace = csr.Group(len(m.faces), func(add func(int32, int32)) {
-		for v := range g.vertices {
-			for _, f := range g.vertices[v].faces {
-				if f != none {
-					add(f, int32(v))
-				}
-			}
-		}
-	})
-	b.addArcs()
-	b.numberProbes()
-	g.hierarchy = sync.OnceValue(func() *cch.Hierarchy { return cch.Contract(len(g.vertices), g.appendNeighbours) })
+// affordableWork is the most [cch.Tree.Work] that a change may cost the hierarchy, unless the level
+// itself is so open that it needs more. It is some tens of milliseconds.
+const affordableWork = 3e8
+
+// newPortalGraph returns the graph of a mesh of a level as it was loaded, given all its faces.
+func newPortalGraph(m *mesh, faces []int32, vertexGap float64) *portalGraph {
+	g := (&portalGraph{vertexGap: vertexGap, maxWork: affordableWork}).follow(m, faces)
+	g.listProbes()
+	if !hasManyLongLinks(m.level) {
+		g.maxWork = min(g.maxWork+2*g.tree.Work(), cch.MaxWork)
+	}
 	return g
 }
 
-// appendNeighbours appends the vertices that the hierarchy must join to v. Joining all of a face's
-// vertices puts them on one line of ancestors, so a query can start from them together.
-func (g *portalGraph) appendNeighbours(dst []int32, v int32) []int32 {
-	for _, a := range g.arcs.Of(v) {
-		dst = append(dst, a.to)
-	}
-	for _, f := range g.vertices[v].faces {
-		if f != none {
-			dst = append(dst, g.ofFace.Of(f)...)
-		}
-	}
-	return dst
-}
-
+// A graphBuilder makes the next version of a graph.
 type graphBuilder struct {
 	*portalGraph
-	order order
-	ranks []rank // by vertex, until they are sorted
-	links []linkArc
+	old         *portalGraph
+	newVertices draft[vertex]
+	newOfFace   draft[[]int32]
+	// The touched faces get new vertices. The rebuilt ones, which add their neighbours, get new arcs.
+	touched, rebuilt idSet
+	changes          []cch.Element
+
+	arcs     arena[int32]
+	lists    arena[int32]
+	mentions arena[cch.Vertex]
+	stream   arcs
+	listed   []cch.Vertex
 }
 
-// A rank names the set of regions whose halves a vertex separates: those whose codes agree with
-// last in the first depth bits.
-type rank struct {
-	last    uint64
-	depth   int32
-	vertex  int32
-	deadEnd bool
+// follow returns the graph of a mesh that differs from g's in the touched faces.
+func (g *portalGraph) follow(m *mesh, touched []int32) *portalGraph {
+	b := &graphBuilder{portalGraph: new(*g), old: g}
+	b.mesh, b.newVertices, b.newOfFace = m, newDraft(&b.vertices), newDraft(&b.ofFace)
+	if g.mesh == nil {
+		b.arcs.chunk, b.lists.chunk, b.mentions.chunk = 8*wholeLevelChunk, wholeLevelChunk, wholeLevelChunk
+	}
+	b.touched.addAll(touched)
+	b.listRebuilt()
+	b.removeVertices()
+	for _, f := range b.rebuilt.list {
+		b.addPortalVertices(f)
+		b.addLinkVertices(f)
+	}
+	var vertices idSet
+	for _, f := range b.rebuilt.list {
+		list := b.newOfFace.write(f)
+		slices.SortFunc(*list, func(v, w int32) int { return b.compareVertices(f, v, w) })
+		*list = b.lists.keep(*list)
+		vertices.addAll(*list)
+	}
+	for _, v := range vertices.list {
+		b.setArcs(v)
+	}
+	b.changes = slices.Grow(b.changes, len(b.rebuilt.list))
+	for _, f := range b.rebuilt.list {
+		b.changes = append(b.changes, b.element(f))
+	}
+	b.tree = b.tree.With(b.changes)
+	b.findDeadEnds()
+	b.listShortLinks()
+	return b.portalGraph
 }
 
-// A linkArc is one of the level's Arcs, with both ends on open ground.
-type linkArc struct{ from, to, index int32 }
-
-func (b *graphBuilder) rankBetween(f, g, v int32) rank {
-	code := b.order[b.faces[f].region]
-	depth := bits.LeadingZeros64(code ^ b.order[b.faces[g].region])
-	return rank{code | math.MaxUint64>>depth, int32(depth), v, b.inDeadEnd(v)}
+func (b *graphBuilder) had(f int32) bool {
+	return b.old.mesh != nil && f < b.old.faceIDs.next && b.old.exists(f)
 }
 
-func (b *graphBuilder) addVertex(at graph.Spot, faces, portals [2]int32) int32 {
-	v := int32(len(b.vertices))
-	b.vertices = append(b.vertices, vertex{at.Pos, faces, portals, int32(b.level.NearestNode(at))})
-	// A portal's second face is its higher one, and the end of a link has none.
-	b.ranks = append(b.ranks, b.rankBetween(faces[0], max(faces[0], faces[1]), v))
-	return v
-}
-
-func (b *graphBuilder) addPortalVertices() {
-	b.vertices = make([]vertex, 0, 2*len(b.faces))
-	b.ranks = make([]rank, 0, 2*len(b.faces))
-	for f := range int32(len(b.faces)) {
-		for i := b.faces[f].first; i < b.faces[f].end; i++ {
-			s := &b.sides[i]
-			if s.across < f {
-				continue
+func (b *graphBuilder) listRebuilt() {
+	for _, f := range b.touched.list {
+		if b.exists(f) {
+			b.rebuilt.add(f)
+		}
+	}
+	for _, f := range b.rebuilt.list {
+		for _, s := range b.outline(f) {
+			if s.across != none {
+				b.rebuilt.add(s.across)
 			}
-			count := portalVertices(s.a.Dist(s.b), b.vertexGap)
-			for k := range count {
-				p := s.a.Lerp(s.b, (float64(k)+0.5)/float64(count))
-				if back := b.portal(s.across, f, p); back != none {
-					b.addVertex(b.spot(f, p), [2]int32{f, s.across}, [2]int32{i, back})
-				}
-			}
+		}
+		for _, k := range b.detail(f).links {
+			b.rebuilt.add(k.ends[0].face)
+			b.rebuilt.add(k.ends[1].face)
 		}
 	}
 }
 
-func (b *graphBuilder) addLinkVertices() {
-	known := map[graph.Spot]int32{}
-	end := func(at graph.Spot) int32 {
-		v, ok := known[at]
-		if !ok {
-			v = b.addVertex(at, [2]int32{b.faceOf[at.Cell], none}, [2]int32{none, none})
-			known[at] = v
+// removeVertices takes away those of the touched faces, and gives each rebuilt face its own list of the rest.
+func (b *graphBuilder) removeVertices() {
+	var gone idSet
+	for _, f := range b.touched.list {
+		if *b.newOfFace.write(f) = nil; b.had(f) {
+			gone.addAll(b.old.verticesOf(f))
+			b.changes = append(b.changes, cch.Removal(b.old.detail(f).key))
 		}
-		return v
 	}
-	for i, a := range b.level.Arcs() {
-		f, g := b.faceOf[a.From.Cell], b.faceOf[a.To.Cell]
-		if f == none || g == none || a.From == a.To || b.shut.BlocksLink(a.From.Pos, a.To.Pos) {
+	for _, v := range slices.Backward(gone.list) {
+		*b.newVertices.write(v) = vertex{}
+		b.vertexIDs.give(v)
+	}
+	for _, f := range b.rebuilt.list {
+		list := b.newOfFace.write(f)
+		*list = slices.DeleteFunc(append(make([]int32, 0, len(*list)+len(b.outline(f))), *list...), gone.has)
+	}
+}
+
+func (b *graphBuilder) probeAt(s graph.Spot) int32 {
+	return int32(len(b.probes)) + int32(b.level.NearestNode(s))
+}
+
+func (b *graphBuilder) addVertex(at graph.Spot, faces [2]int32) {
+	v := b.vertexIDs.take()
+	*b.newVertices.write(v) = vertex{pos: at.Pos, faces: faces, probe: b.probeAt(at)}
+	for _, f := range faces {
+		if f != none {
+			list := b.newOfFace.write(f)
+			*list = append(*list, v)
+		}
+	}
+}
+
+// precedes reports whether one face's key is below another's. What two faces share belongs to the first.
+func (m *mesh) precedes(f, g int32) bool { return m.detail(f).key.Compare(&m.detail(g).key) < 0 }
+
+func (b *graphBuilder) addPortalVertices(f int32) {
+	for _, s := range b.outline(f) {
+		if s.across == none || !b.touched.has(f) && !b.touched.has(s.across) || !b.precedes(f, s.across) {
 			continue
 		}
-		l := linkArc{end(a.From), end(a.To), int32(i)}
-		b.links = append(b.links, l)
-		// One end is enough to separate the link's two regions.
-		v := min(l.from, l.to)
-		if r := b.rankBetween(f, g, v); r.depth < b.ranks[v].depth {
-			b.ranks[v] = r
+		count := portalVertices(s.a.Dist(s.b), b.vertexGap)
+		for k := range count {
+			if p := s.a.Lerp(s.b, (float64(k)+0.5)/float64(count)); b.portal(s.across, f, p) != none {
+				b.addVertex(b.spot(f, p), [2]int32{f, s.across})
+			}
 		}
 	}
 }
 
-// rank renumbers the vertices so that each separator follows the two halves that it separates.
-// Those in dead ends come first of all, which keeps the ones that searches visit together in memory.
-func (b *graphBuilder) rank() {
-	slices.SortFunc(b.ranks, func(x, y rank) int {
-		if x.deadEnd != y.deadEnd {
-			if x.deadEnd {
-				return -1
+func (b *graphBuilder) addLinkVertices(f int32) {
+	for _, k := range b.detail(f).links {
+		for _, end := range k.ends {
+			if end.face == f && b.vertexAt(end) == none {
+				b.addVertex(end.Spot, [2]int32{f, none})
 			}
-			return 1
 		}
-		if x.last != y.last {
-			return cmp.Compare(x.last, y.last)
-		}
-		if x.depth != y.depth {
-			return int(y.depth - x.depth)
-		}
-		return int(x.vertex - y.vertex)
-	})
-	number := make([]int32, len(b.ranks))
-	sorted := make([]vertex, len(b.ranks))
-	for v, r := range b.ranks {
-		number[r.vertex], sorted[v] = int32(v), b.vertices[r.vertex]
-	}
-	b.vertices = sorted
-	for i, l := range b.links {
-		b.links[i].from, b.links[i].to = number[l.from], number[l.to]
 	}
 }
 
-func (b *graphBuilder) addArcs() {
-	links := csr.Group(len(b.vertices), func(add func(int32, linkArc)) {
-		for _, l := range b.links {
-			add(l.from, l)
-			add(l.to, l)
+// vertexAt returns the vertex at an end of a link, or none.
+func (g *portalGraph) vertexAt(end place) int32 {
+	for _, v := range g.verticesOf(end.face) {
+		if g.vertex(v).isAt(end) {
+			return v
 		}
-	})
-	most := len(links.Items)
-	for f := range int32(len(b.faces)) {
-		k := len(b.ofFace.Of(f))
-		most += k * (k - 1)
 	}
-	b.arcs = csr.Make[arc](len(b.vertices), most)
-	b.owner = make([]int32, 0, most)
-	b.deadEndArcs = make([]int32, len(b.vertices))
-	deadEnd := make([]bool, len(b.vertices))
-	for v := range deadEnd {
-		deadEnd[v] = b.inDeadEnd(int32(v))
+	return none
+}
+
+func (v *vertex) isAt(end place) bool { return v.faces == [2]int32{end.face, none} && v.pos == end.Pos }
+
+// compareVertices orders two vertices of a face by place, and then by their other faces.
+func (g *portalGraph) compareVertices(f, v, w int32) int {
+	p, q := g.vertex(v), g.vertex(w)
+	if order := comparePoints(p.pos, q.pos); order != 0 {
+		return order
 	}
-	addWalks := func(v int32, intoDeadEnds bool) {
-		for _, f := range b.vertices[v].faces {
-			if f == none {
-				continue
+	first, second := p.faces[0]^p.faces[1]^f, q.faces[0]^q.faces[1]^f
+	if first == none || second == none {
+		return cmp.Compare(first, second)
+	}
+	return g.detail(first).key.Compare(&g.detail(second).key)
+}
+
+// setArcs gives a vertex its arcs across the rebuilt faces, and keeps any others.
+func (b *graphBuilder) setArcs(v int32) {
+	at := b.newVertices.write(v)
+	b.stream = b.stream[:0]
+	split := 0
+	for _, f := range at.faces {
+		switch split = len(b.stream); {
+		case f == none:
+			b.addLinks(at)
+		case b.rebuilt.has(f):
+			b.addWalks(v, f)
+		default:
+			b.stream = append(b.stream, at.arcsIn(f)...)
+		}
+	}
+	at.arcs, at.split = b.arcs.keep(b.stream), int32(split)
+}
+
+// addWalks adds the arcs from v across a face, with a probe every spacing or two. Each has the same
+// probes, in the same order, as the arc that comes back.
+func (b *graphBuilder) addWalks(v, f int32) {
+	here, area, passed := b.vertex(v), b.face(f).area, false
+	gap := geom.Clamp(b.vertexGap/3, b.level.Spacing(), 1.5*b.level.Spacing())
+	// Walking along a portal can only pay if the ground on one side is cheaper.
+	alongPortal := here.faces[1] == none || b.face(here.faces[0]).area != b.face(here.faces[1]).area
+	for _, w := range b.verticesOf(f) {
+		there := b.vertex(w)
+		if passed = passed || w == v; w == v || there.faces == here.faces && !alongPortal {
+			continue
+		}
+		from, to := there.pos, here.pos
+		if passed {
+			from, to = to, from
+		}
+		steps := min(max(int32(from.DistXZ(to)/gap+0.5), 1), math.MaxUint8)
+		b.stream = b.stream.with(w, from.Dist(to), (steps-1)|int32(area)<<areaShift)
+		for i := int32(1); i < steps; i++ {
+			p := from.Lerp(to, float64(i)/float64(steps))
+			b.stream = append(b.stream, b.probeAt(graph.Spot{Pos: p, Cell: b.cellAt(f, p.XZ())}))
+		}
+	}
+}
+
+func (b *graphBuilder) addLinks(at *vertex) {
+	f := at.faces[0]
+	for _, k := range b.detail(f).links {
+		for i, end := range k.ends {
+			if other := k.ends[1-i]; at.isAt(end) && !at.isAt(other) {
+				flags := 2 | int32(b.face(f).area)<<areaShift | 1<<k.Kind<<kindShift | int32(i)*incomingBit
+				b.stream = append(b.stream.with(b.vertexAt(other), k.cost(), flags), int32(k.Layers), int32(b.face(other.face).area))
 			}
-			for _, w := range b.ofFace.Of(f) {
-				if deadEnd[w] == intoDeadEnds && b.worthWalking(v, w) {
-					b.arcs.Items, b.owner = append(b.arcs.Items, b.walk(v, w, f)), append(b.owner, f)
+		}
+	}
+}
+
+// element returns a face as the hierarchy knows it. A link belongs to the first of its two faces.
+func (b *graphBuilder) element(f int32) cch.Element {
+	detail := b.detail(f)
+	e := cch.Element{Key: detail.key, ID: f, Own: int32(len(b.verticesOf(f))), Bounds: detail.bounds}
+	b.listed = b.listed[:0]
+	for _, v := range b.verticesOf(f) {
+		b.listed = append(b.listed, b.mention(v))
+	}
+	for _, k := range detail.links {
+		far := k.ends[0]
+		if far.face == f {
+			far = k.ends[1]
+		}
+		if b.precedes(far.face, f) {
+			continue
+		}
+		e.HasLinks = true
+		if v := b.mention(b.vertexAt(far)); !slices.Contains(b.listed, v) {
+			b.listed = append(b.listed, v)
+		}
+	}
+	e.Vertices = b.mentions.keep(b.listed)
+	return e
+}
+
+// mention returns a vertex with its depth, which the faces that list it decide.
+func (g *portalGraph) mention(v int32) cch.Vertex {
+	at := g.vertex(v)
+	own := &g.detail(at.faces[0]).key
+	if at.faces[1] != none {
+		return cch.Vertex{ID: v, Depth: own.Shared(&g.detail(at.faces[1]).key)}
+	}
+	depth := own.Shared(own)
+	for _, k := range g.detail(at.faces[0]).links {
+		for i, end := range k.ends {
+			if other := k.ends[1-i].face; at.isAt(end) && g.precedes(other, end.face) {
+				depth = min(depth, own.Shared(&g.detail(other).key))
+			}
+		}
+	}
+	return cch.Vertex{ID: v, Depth: depth}
+}
+
+func (b *graphBuilder) listShortLinks() {
+	var added []shortLink
+	for _, f := range b.touched.list {
+		for _, k := range b.detail(f).links {
+			if rate := k.cost() / k.ends[0].Pos.Dist(k.ends[1].Pos); k.ends[0].face == f && rate < shortLinkRate {
+				added = append(added, shortLink{rate, k})
+			}
+		}
+	}
+	stale := func(k shortLink) bool { return b.touched.has(k.ends[0].face) }
+	if len(added) > 0 || slices.ContainsFunc(b.shortLinks, stale) {
+		b.shortLinks = append(slices.DeleteFunc(slices.Clone(b.shortLinks), stale), added...)
+		slices.SortFunc(b.shortLinks, func(x, y shortLink) int { return cmp.Compare(x.rate, y.rate) })
+	}
+}
+
+// listProbes lists the nodes that a new graph reads, and renumbers its probes in place.
+func (g *portalGraph) listProbes() {
+	each := func(visit func(probe *int32, dead bool)) {
+		for v := range g.vertexIDs.next {
+			at, dead := g.vertex(v), g.inDeadEnd(v)
+			visit(&at.probe, dead)
+			for a := at.arcs; len(a) > 0 && a.kind() == 0; a = a.rest() {
+				for i := range a.inner() {
+					visit(&a.inner()[i], dead || g.inDeadEnd(a.to()))
 				}
 			}
 		}
 	}
-	for v := range int32(len(b.vertices)) {
-		addWalks(v, false)
-		for _, l := range links.Of(v) {
-			link := b.level.Arcs()[l.index]
-			a := arc{to: l.to, length: float32(min(link.Cost, maxArcCost)), link: 1 << link.Kind}
-			if l.to == v {
-				a.to, a.incoming = l.from, true
-			}
-			b.arcs.Items, b.owner = append(b.arcs.Items, a), append(b.owner, ^l.index)
-		}
-		b.deadEndArcs[v] = int32(len(b.arcs.Items))
-		addWalks(v, true)
-		b.arcs.EndList()
-	}
-}
-
-// worthWalking reports whether two vertices of a face get an arc. Walking along a portal can
-// only pay if the ground on one side is cheaper.
-func (b *graphBuilder) worthWalking(v, w int32) bool {
-	from, to := &b.vertices[v], &b.vertices[w]
-	alongPortal := from.portals[0] != none && from.portals == to.portals
-	return v != w && (!alongPortal || b.faces[from.faces[0]].area != b.faces[from.faces[1]].area)
-}
-
-// walk returns the arc from v to w across face f, with a probe every spacing or two.
-func (b *graphBuilder) walk(v, w, f int32) arc {
-	if w < v {
-		for i := b.arcs.Start[w]; i < b.arcs.Start[w+1]; i++ {
-			if back := b.arcs.Items[i]; back.to == v && b.owner[i] == f {
-				back.to = w
-				return back
-			}
-		}
-	}
-	from, to := b.vertices[v].pos, b.vertices[w].pos
-	gap := geom.Clamp(b.vertexGap/3, b.level.Spacing(), 1.5*b.level.Spacing())
-	steps := min(max(int(from.DistXZ(to)/gap+0.5), 1), math.MaxUint8)
-	a := arc{to: w, length: float32(from.Dist(to)), inner: int32(len(b.inner)), count: uint8(steps - 1), area: b.faces[f].area}
-	for i := 1; i < steps; i++ {
-		p := from.Lerp(to, float64(i)/float64(steps))
-		b.inner = append(b.inner, int32(b.level.NearestNode(graph.Spot{Pos: p, Cell: b.cellAt(f, p.XZ())})))
-	}
-	return a
-}
-
-// numberProbes replaces the nodes that vertices and arcs have named so far by places in probes.
-func (b *graphBuilder) numberProbes() {
 	const inDeadEnd, outside = 1, 2
-	kinds := make([]uint8, b.level.NumNodes())
-	for v := range int32(len(b.vertices)) {
-		kind := uint8(outside)
-		if b.inDeadEnd(v) {
-			kind = inDeadEnd
+	kinds := make([]uint8, g.level.NumNodes())
+	each(func(node *int32, dead bool) {
+		if !dead {
+			kinds[*node] = outside
 		}
-		kinds[b.vertices[v].probe] = max(kinds[b.vertices[v].probe], kind)
-		for i := b.arcs.Start[v]; i < b.arcs.Start[v+1]; i++ {
-			if i == b.deadEndArcs[v] {
-				kind = inDeadEnd
-			}
-			for _, node := range b.inner[b.arcs.Items[i].inner:][:b.arcs.Items[i].count] {
-				kinds[node] = max(kinds[node], kind)
-			}
-		}
-	}
+		kinds[*node] = max(kinds[*node], inDeadEnd)
+	})
 	place := make([]int32, len(kinds))
 	for _, wanted := range [...]uint8{outside, inDeadEnd} {
-		b.deadEndProbes = len(b.probes)
 		for node, kind := range kinds {
 			if kind == wanted {
-				place[node] = int32(len(b.probes))
-				b.probes = append(b.probes, graph.NodeID(node))
+				place[node] = int32(len(g.probes))
+				g.probes = append(g.probes, graph.NodeID(node))
 			}
 		}
+		// Each part is whole runs, for a run's nodes must ascend.
+		for len(g.probes)%(1<<runShift) != 0 {
+			g.probes = append(g.probes, graph.NoNode)
+		}
 	}
-	for v := range b.vertices {
-		b.vertices[v].probe = place[b.vertices[v].probe]
-	}
-	for i, node := range b.inner {
-		b.inner[i] = place[node]
-	}
+	each(func(node *int32, _ bool) { *node = place[*node] })
 }

@@ -2,152 +2,100 @@ package route
 
 import (
 	"math"
-	"slices"
-	"sync"
 
-	"github.com/kehai-mesh/kehai/internal/base/csr"
-	"github.com/kehai-mesh/kehai/internal/base/unionfind"
-	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// islands divide the open ground into the parts that walking joins. With the few links between
-// them, they tell what can be reached without a search.
-type islands struct {
-	islandOf    []int32 // by face; none in an excluded area
-	islandCount int
-	islandLinks csr.Lists[int32]            // for each island, the others that the terrain's links lead to
-	cellGroups  func() csr.Lists[cellGroup] // by island
+// Islands are the parts of the open ground that walking joins. With the few links between them, they
+// tell what can be reached without a search.
+
+// findIslands gives a terrain its islands. prev may be nil, or be those of the same rules on another ground.
+func (t *Terrain) findIslands(prev *cch.Islands) {
+	t.islands = cch.FindIslands(t.tree, prev, func(e *cch.Element) bool { return t.allows(e.ID) }, t.appendLinks)
 }
 
-// A cellGroup is a run of one island's cells, which lie close together, and the box round them.
-type cellGroup struct {
-	bounds graph.Box
-	cells  []graph.CellID
-}
-
-const cellsPerGroup = 64
-
-func (t *Terrain) findIslands() {
-	allowed := func(f int32) bool { return f != none && !math.IsInf(t.areaCosts[t.faces[f].area], 1) }
-	joined := make(unionfind.Forest[uint32], 0, len(t.faces))
-	joined.Add(len(t.faces))
-	for v := range t.vertices {
-		if f := t.vertices[v].faces; allowed(f[0]) && allowed(f[1]) {
-			joined.Join(uint32(f[0]), uint32(f[1]))
-		}
+// listBridges returns, for each island, the others that the terrain's links lead to.
+func (t *Terrain) listBridges() map[cch.Island][]cch.Island {
+	next := map[cch.Island][]cch.Island{}
+	for _, b := range t.islands.Bridges() {
+		next[b.From] = append(next[b.From], b.To)
 	}
-	t.islandOf = slices.Repeat([]int32{none}, len(t.faces))
-	for f := range int32(len(t.faces)) {
-		if first := int32(joined.Root(uint32(f))); first != f {
-			t.islandOf[f] = t.islandOf[first]
-		} else if allowed(f) {
-			t.islandOf[f] = int32(t.islandCount)
-			t.islandCount++
-		}
-	}
-	t.cellGroups = sync.OnceValue(t.groupCells)
+	return next
 }
 
-func (t *Terrain) groupCells() csr.Lists[cellGroup] {
-	cells := csr.Group(t.islandCount, func(add func(int32, graph.CellID)) {
-		for c := range graph.CellID(len(t.faceOf)) {
-			if t.open(c) {
-				add(t.islandOf[t.faceOf[c]], c)
-			}
-		}
-	})
-	groups := csr.Make[cellGroup](t.islandCount, 0)
-	for island := range int32(t.islandCount) {
-		for run := range slices.Chunk(cells.Of(island), cellsPerGroup) {
-			all := geom.EmptyBox
-			for _, c := range run {
-				bounds := t.level.CellBounds(c)
-				all.Merge(&bounds)
-			}
-			groups.Items = append(groups.Items, cellGroup{all, run})
-		}
-		groups.EndList()
-	}
-	return groups
-}
+func (t *Terrain) island(f int32) cch.Island { return t.islands.Of(&t.detail(f).key, f) }
 
-func (t *Terrain) linkIslands() {
-	t.islandLinks = csr.Group(t.islandCount, func(add func(int32, int32)) {
-		seen := map[[2]int32]bool{}
-		for _, a := range t.links {
-			if pair := [2]int32{t.island(a.From), t.island(a.To)}; pair[0] != pair[1] && !seen[pair] {
-				seen[pair] = true
-				add(pair[0], pair[1])
-			}
-		}
-	})
-}
-
-// island returns the island of a spot on open ground.
-func (t *Terrain) island(s graph.Spot) int32 { return t.islandOf[t.faceOf[s.Cell]] }
-
-// A reachable holds the set of islands that can be reached from one of them.
+// A reachable holds the set of islands that can be reached from a face. It finds them when it has to.
 type reachable struct {
-	list []int32
-	has  []bool
+	start   int32
+	list    []cch.Island
+	listed  map[cch.Island]bool // empty until the links have been followed
+	nearest cch.Nearest
 }
 
-func (r *reachable) from(t *Terrain, start int32) {
-	for _, island := range r.list {
-		r.has[island] = false
+func (r *reachable) reset(start int32) {
+	clear(r.list)
+	clear(r.listed)
+	r.start, r.list = start, r.list[:0]
+}
+
+func (r *reachable) has(t *Terrain, f int32) bool {
+	if f == r.start {
+		return true
 	}
-	if len(r.has) < t.islandCount {
-		r.has = make([]bool, t.islandCount)
+	island := t.island(f)
+	if island == r.first(t) {
+		return true
 	}
-	r.list, r.has[start] = append(r.list[:0], start), true
-	for i := 0; i < len(r.list); i++ {
-		for _, next := range t.islandLinks.Of(r.list[i]) {
-			if !r.has[next] {
-				r.list, r.has[next] = append(r.list, next), true
+	r.followLinks(t)
+	return r.listed[island]
+}
+
+func (r *reachable) first(t *Terrain) cch.Island {
+	if len(r.list) == 0 {
+		r.list = append(r.list, t.island(r.start))
+	}
+	return r.list[0]
+}
+
+func (r *reachable) followLinks(t *Terrain) {
+	if len(r.listed) > 0 {
+		return
+	}
+	if r.listed == nil {
+		r.listed = map[cch.Island]bool{}
+	}
+	r.listed[r.first(t)] = true
+	for i, bridges := 0, t.bridges(); i < len(r.list); i++ {
+		for _, next := range bridges[r.list[i]] {
+			if !r.listed[next] {
+				r.list, r.listed[next] = append(r.list, next), true
 			}
 		}
 	}
 }
 
 // closest returns the point of those islands that is closest to p in a straight line.
-func (r *reachable) closest(t *Terrain, p graph.Vec) graph.Spot {
-	groups := t.cellGroups()
-	best, least := graph.Spot{}, math.Inf(1)
-	look := func(group *cellGroup) {
-		for _, c := range group.cells {
-			if squaredGap(t.level.CellBounds(c), p) >= least {
-				continue
-			}
-			s := t.level.ClosestIn(c, p)
-			if d := s.Pos.Sub(p); d.Dot(d) < least {
-				best, least = s, d.Dot(d)
-			}
+func (r *reachable) closest(t *Terrain, p graph.Vec) (best place) {
+	r.followLinks(t)
+	least := math.Inf(1)
+	offer := func(s graph.Spot, f int32) {
+		if d := s.Pos.Sub(p); d.Dot(d) < least {
+			best, least = place{s, f}, d.Dot(d)
 		}
 	}
-	// The closest group gives a bound that rules out nearly all the others.
-	var first *cellGroup
-	gap := math.Inf(1)
-	for _, island := range r.list {
-		for i := groups.Start[island]; i < groups.Start[island+1]; i++ {
-			if g := squaredGap(groups.Items[i].bounds, p); g < gap {
-				first, gap = &groups.Items[i], g
+	r.nearest.Search(r.list, p, func(f int32) float64 {
+		if t.radius > 0 {
+			offer(t.spot(f, t.closestIn(f, p.XZ())), f)
+			return least
+		}
+		for _, c := range t.detail(f).cells {
+			if bounds := t.level.CellBounds(c); cch.SquaredGap(&bounds, p) < least {
+				offer(t.level.ClosestIn(c, p), f)
 			}
 		}
-	}
-	look(first)
-	for _, island := range r.list {
-		for i := groups.Start[island]; i < groups.Start[island+1]; i++ {
-			if group := &groups.Items[i]; group != first && squaredGap(group.bounds, p) < least {
-				look(group)
-			}
-		}
-	}
+		return least
+	})
 	return best
-}
-
-// squaredGap returns the square of the distance from a box to p.
-func squaredGap(b graph.Box, p graph.Vec) float64 {
-	x, y, z := p.X-geom.Clamp(p.X, b.Min.X, b.Max.X), p.Y-geom.Clamp(p.Y, b.Min.Y, b.Max.Y), p.Z-geom.Clamp(p.Z, b.Min.Z, b.Max.Z)
-	return float64(x*x) + float64(y*y) + float64(z*z)
 }

@@ -1,54 +1,58 @@
 package route
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/csr"
+	"github.com/kehai-mesh/kehai/internal/base/paged"
+	"github.com/kehai-mesh/kehai/internal/base/pmap"
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// none stands for no face, side, vertex or arc.
+// none stands for no face or vertex.
 const none = -1
 
-// A coarseMesh is the open ground as convex faces. A face is a region or, where a shut gate
-// blocks part of a region, one of that region's open cells. Blocked cells are in no face, so
-// nothing that walks the mesh has to know about gates.
-type coarseMesh struct {
+// A mesh is the ground that is open to some keys and a radius, as convex faces. Closed cells are in
+// no face, so nothing that walks the mesh has to know about solids. It is immutable, and shares what
+// has not changed with the mesh that it followed from.
+//
+// The IDs of faces depend on that history and have holes. Their keys do not, and break all ties.
+type mesh struct {
 	level *graph.Level
-	grid  grid
-	shut  *graph.Blocked
-	// seam is how far apart the two sides of a joined edge can be, and inset is how far
-	// paths keep from corners while they are worked on.
-	seam, inset float64
-	epsilon     float64 // a distance that only rounding makes
-	vertexGap   float64 // the distance between the graph's vertices on a portal
+	*regions
+	keys graph.Keys
 
-	faces  []face
-	sides  []side
-	tables []graph.CellID
-	faceOf []int32 // by cell; none if it is blocked
-	cells  csr.Lists[graph.CellID]
+	faces   paged.Array[face]
+	details paged.Array[faceDetail]
+	faceIDs idPool
+	ofArea  [math.MaxUint8 + 1]int32 // the number of faces
+
+	faceOfCell paged.Array[int32]            // one more than the face
+	groups     pmap.Map[groupKey, *[]int32]  // the faces of each group that is not one whole region
+	keyed      pmap.Map[keyedCell, struct{}] // the closed cells that keys open
+
+	erosion // for a radius; the three fields above are then empty
 }
 
-// A face is a convex piece of ground of one area.
+// A face is a convex piece of ground of one area. A hole in the IDs has no sides.
 type face struct {
-	first, end int32 // its outline in coarseMesh.sides, with the face on the left
-	region     int32
-	span
-	area graph.AreaID
+	sides []side // with the face on the left
+	// table has the face's cell in each square from low on, row by row, and up to low plus last.
+	table        []graph.CellID
+	low          square
+	lastX, lastZ uint8
+	area         graph.AreaID
 }
 
-// A span is the squares from low to high. A face's cell in square (x, z) is at base+z*width+x in coarseMesh.tables.
-type span struct {
-	low, high   square
-	base, width int32
+// A faceDetail is what queries seldom need of a face.
+type faceDetail struct {
+	key    cch.Key
+	bounds graph.Box
+	cells  []graph.CellID
+	links  []*link   // that start or end in it, in an order that depends only on them
+	group  *groupKey // nil for a whole region
 }
-
-// table returns where the span's cells begin in coarseMesh.tables.
-func (s *span) table() int32 { return s.base + s.low.z*s.width + s.low.x }
 
 // A side is a stretch of a face's outline that is a wall, or a portal to one other face.
 // To someone who leaves through a portal, a is on the right.
@@ -60,198 +64,88 @@ type side struct {
 	wallAtA, wallAtB bool
 }
 
-// newCoarseMesh returns the mesh with some gates shut. A vertexGap of 0 asks for the finest that it can afford.
-func newCoarseMesh(l *graph.Level, r *regions, shut *graph.Blocked, vertexGap float64) *coarseMesh {
-	m := &coarseMesh{level: l, grid: r.grid, shut: shut, seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), epsilon: 1e-7 * l.Metre()}
-	m.assignFaces(r)
-	m.sides = make([]side, 0, 5*len(m.faces))
-	var border []borderEdge
-	for f := range int32(len(m.faces)) {
-		border = m.appendBorder(border[:0], f)
-		m.addOutline(f, border)
-		m.addTable(f, r)
-	}
-	for f := range int32(len(m.faces)) {
-		outline := m.outline(f)
-		for i := range outline {
-			walled := m.wallMeets(f, &outline[i])
-			outline[i].wallAtA = walled
-			outline[(i+len(outline)-1)%len(outline)].wallAtB = walled
-		}
-	}
-	if m.vertexGap = vertexGap; vertexGap == 0 {
-		m.vertexGap = m.finestVertexGap()
-	}
-	return m
+// A place is a spot and the face that it is in, or none.
+type place struct {
+	graph.Spot
+	face int32
 }
 
-func (m *coarseMesh) outline(f int32) []side { return m.sides[m.faces[f].first:m.faces[f].end] }
+func (m *mesh) face(f int32) *face { return m.faces.At(uint32(f)) }
 
-func (m *coarseMesh) assignFaces(r *regions) {
-	broken := make([]bool, r.cells.Len())
-	for _, c := range m.shut.Cells() {
-		broken[r.of[c]] = true
+func (m *mesh) detail(f int32) *faceDetail { return m.details.At(uint32(f)) }
+
+func (m *mesh) outline(f int32) []side { return m.face(f).sides }
+
+func (m *mesh) exists(f int32) bool { return m.detail(f).cells != nil }
+
+// faceOf returns the face that a cell is in, or none. The mesh must have no radius.
+func (m *mesh) faceOf(c graph.CellID) int32 {
+	if int(c>>paged.Shift) >= len(m.faceOfCell) {
+		return none
 	}
-	m.faceOf = make([]int32, len(r.of))
-	m.faces = make([]face, 0, len(broken))
-	m.cells = csr.Make[graph.CellID](len(broken), len(r.of))
-	add := func(region int32, cells ...graph.CellID) {
-		for _, c := range cells {
-			m.faceOf[c] = int32(len(m.faces))
-		}
-		m.faces = append(m.faces, face{region: region, area: m.level.CellArea(cells[0])})
-		m.cells.Items = append(m.cells.Items, cells...)
-		m.cells.EndList()
-	}
-	for region := range int32(len(broken)) {
-		if !broken[region] {
-			add(region, r.cells.Of(region)...)
-			continue
-		}
-		for _, c := range r.cells.Of(region) {
-			if m.shut.Has(c) {
-				m.faceOf[c] = none
-			} else {
-				add(region, c)
-			}
-		}
-	}
+	return *m.faceOfCell.At(uint32(c)) - 1
 }
 
-// A borderEdge is a cell's edge on the outline of its face.
-type borderEdge struct {
-	side
-	angle float64
-}
-
-// appendBorder appends a face's outer edges, in order round it.
-func (m *coarseMesh) appendBorder(border []borderEdge, f int32) []borderEdge {
-	cells := m.cells.Of(f)
-	var middle geom.Vec2
-	for _, c := range cells {
-		edges := m.level.Edges(c)
-		for i := range edges {
-			across := int32(none)
-			if edges[i].Across != graph.NoCell {
-				across = m.faceOf[edges[i].Across]
-			}
-			if across != f {
-				border = append(border, borderEdge{side: side{a: edges[i].A.XZ(), b: edges[(i+1)%len(edges)].A.XZ(), across: across}})
-				middle = middle.Add(edges[i].A.XZ())
-			}
-		}
-	}
-	if len(cells) > 1 {
-		middle = middle.Scale(1 / float64(len(border)))
-		for i := range border {
-			border[i].angle = pseudoAngle(border[i].a.Lerp(border[i].b, 0.5).Sub(middle))
-		}
-		slices.SortFunc(border, func(a, b borderEdge) int { return cmp.Compare(a.angle, b.angle) })
-	}
-	return border
-}
-
-// pseudoAngle grows with a direction's angle, from 0 to 4, and needs no trigonometry.
-func pseudoAngle(d geom.Vec2) float64 {
-	share := d.X / (math.Abs(d.X) + math.Abs(d.Z))
-	if d.Z < 0 {
-		return 3 + share
-	}
-	return 1 - share
-}
-
-// addOutline merges each run of the border that is straight and has one neighbour into a side.
-func (m *coarseMesh) addOutline(f int32, border []borderEdge) {
-	continues := func(s, next *side) bool {
-		return s.across == next.across && s.b.Within(next.a, m.inset) && s.b.Within(s.b.Closest(s.a, next.b), m.inset)
-	}
-	first := len(m.sides)
-	for i := range border {
-		if last := len(m.sides) - 1; last >= first && continues(&m.sides[last], &border[i].side) {
-			m.sides[last].b = border[i].b
-		} else {
-			m.sides = append(m.sides, border[i].side)
-		}
-	}
-	if last := len(m.sides) - 1; last-first >= 3 && continues(&m.sides[last], &m.sides[first]) {
-		m.sides[first].a = m.sides[last].a
-		m.sides = m.sides[:last]
-	}
-	m.faces[f].first, m.faces[f].end = int32(first), int32(len(m.sides))
-}
-
-// addTable notes the face's cell in each square of its span. A square that it misses gets the
-// closest cell, for points that rounding has put just outside.
-func (m *coarseMesh) addTable(f int32, r *regions) {
-	cells := m.cells.Of(f)
-	low, size := r.span(cells)
-	fc := &m.faces[f]
-	fc.span = span{low, square{low.x + size.x - 1, low.z + size.z - 1}, int32(len(m.tables)) - low.z*size.x - low.x, size.x}
-	for z := low.z; z < low.z+size.z; z++ {
-		for x := low.x; x < low.x+size.x; x++ {
-			closest, least := cells[0], int32(math.MaxInt32)
-			for _, c := range cells {
-				s := r.squares[c]
-				if d := (s.x-x)*(s.x-x) + (s.z-z)*(s.z-z); d < least {
-					closest, least = c, d
-				}
-			}
-			m.tables = append(m.tables, closest)
-		}
-	}
-}
-
-// wallMeets reports whether a wall meets the corner at which a side of face f starts,
-// by going round the corner from face to face.
-func (m *coarseMesh) wallMeets(f int32, s *side) bool {
-	const maxFaces = 64
-	corner, from := s.a, f
-	for range maxFaces {
-		if s.across == none {
-			return true
-		}
-		if s.across == f {
-			return false
-		}
-		outline := m.outline(s.across)
-		back := m.portal(s.across, from, corner) - m.faces[s.across].first
-		if back < 0 {
-			return true
-		}
-		from, s = s.across, &outline[(int(back)+1)%len(outline)]
-	}
-	return true
-}
-
-// portal returns the side of face from that leads to face to and passes p, or none.
-func (m *coarseMesh) portal(from, to int32, p geom.Vec2) int32 {
-	for i := m.faces[from].first; i < m.faces[from].end; i++ {
-		if s := &m.sides[i]; s.across == to && p.Within(p.Closest(s.a, s.b), m.seam) {
+// portal returns the index of the side of face from that leads to face to and passes p, or none.
+func (m *mesh) portal(from, to int32, p geom.Vec2) int {
+	outline := m.outline(from)
+	for i := range outline {
+		if s := &outline[i]; s.across == to && p.Within(p.Closest(s.a, s.b), m.seam) {
 			return i
 		}
 	}
 	return none
 }
 
-// cellAt returns the cell of a face that p is in.
-func (m *coarseMesh) cellAt(f int32, p geom.Vec2) graph.CellID {
-	return m.cellIn(&m.faces[f], m.grid.square(p))
+// portalNear returns the side by which one face leads to its neighbour, or the closest to p of several.
+func (m *mesh) portalNear(from, to int32, p geom.Vec2) (found *side) {
+	outline := m.outline(from)
+	for i := range outline {
+		if s := &outline[i]; s.across == to && (found == nil || s.squaredGap(p) < found.squaredGap(p)) {
+			found = s
+		}
+	}
+	return found
 }
 
-// cellIn returns a face's cell in a square, or in the closest square of its span.
-func (m *coarseMesh) cellIn(fc *face, s square) graph.CellID {
-	return m.tables[fc.base+min(max(s.z, fc.low.z), fc.high.z)*fc.width+min(max(s.x, fc.low.x), fc.high.x)]
+func (s *side) squaredGap(p geom.Vec2) float64 { return p.Closest(s.a, s.b).Sub(p).LenSquared() }
+
+// cellAt returns the cell of a face that p is in.
+func (m *mesh) cellAt(f int32, p geom.Vec2) graph.CellID { return m.face(f).cellIn(m.grid.square(p)) }
+
+// cellIn returns a face's cell in a square, or in the closest square of its table.
+func (fc *face) cellIn(s square) graph.CellID {
+	return fc.table[min(max(s.z-fc.low.z, 0), int32(fc.lastZ))*(int32(fc.lastX)+1)+min(max(s.x-fc.low.x, 0), int32(fc.lastX))]
 }
 
 // spot puts a point of a face on the ground.
-func (m *coarseMesh) spot(f int32, p geom.Vec2) graph.Spot {
+func (m *mesh) spot(f int32, p geom.Vec2) graph.Spot {
 	c := m.cellAt(f, p)
 	return graph.Spot{Pos: p.At(m.level.Height(c, p.X, p.Z)), Cell: c}
 }
 
 // opening returns the part of a portal that a polyline may cross.
-func (m *coarseMesh) opening(portal int32) opening {
-	s := &m.sides[portal]
+func (m *mesh) opening(s *side) opening {
 	share := geom.Clamp(m.inset/s.a.Dist(s.b), 0, 0.5)
 	return opening{s.a.Lerp(s.b, share), s.b.Lerp(s.a, share)}
+}
+
+// flood sets near to some faces and all that they lead to through portals that come within a distance of a box, in plan.
+func (m *mesh) flood(near *idSet, box graph.Box, distance float64, faces ...int32) {
+	box = box.Grown(distance, 0)
+	near.reset()
+	near.addAll(faces)
+	for i := 0; i < len(near.list); i++ {
+		for _, s := range m.outline(near.list[i]) {
+			if s.across != none && !near.has(s.across) && s.mayMeet(&box) {
+				near.add(s.across)
+			}
+		}
+	}
+}
+
+// mayMeet reports whether a side's bounds meet a box in plan.
+func (s *side) mayMeet(b *graph.Box) bool {
+	return (s.a.X >= b.Min.X || s.b.X >= b.Min.X) && (s.a.X <= b.Max.X || s.b.X <= b.Max.X) &&
+		(s.a.Z >= b.Min.Z || s.b.Z >= b.Min.Z) && (s.a.Z <= b.Max.Z || s.b.Z <= b.Max.Z)
 }

@@ -25,25 +25,34 @@ func (g *grid) scaled(p geom.Vec2) geom.Vec2 { return p.Sub(g.origin).Scale(g.pe
 
 func (g *grid) square(p geom.Vec2) square {
 	p = g.scaled(p)
-	return square{int32(p.X), int32(p.Z)}
+	return square{floor(p.X), floor(p.Z)}
 }
 
-// regions divide a level's cells into the convex pieces that routing works on: its polygons,
-// with only the large ones cut.
+// floor rounds down, for a patch may reach past the grid's origin.
+func floor(x float64) int32 { return int32(math.Floor(x)) }
+
+// regions divide the cells of a level, as it was loaded, into the convex pieces that routing works on:
+// its polygons, with only the large ones cut. All of the level's meshes share them.
 type regions struct {
-	grid    grid
-	squares []square // by cell
-	of      []int32  // by cell
-	cells   csr.Lists[graph.CellID]
+	grid grid
+	// seam is how far apart the two sides of a joined edge can be, and inset is how far
+	// paths keep from corners while they are worked on.
+	seam, inset float64
+	epsilon     float64 // a distance that only rounding makes
+
+	regionOf []int32 // by cell
+	cellsOf  csr.Lists[graph.CellID]
+	order    order
 }
 
 func newRegions(l *graph.Level) *regions {
 	spacing, corner := l.Spacing(), l.Bounds().Min
 	origin := geom.Vec2{X: math.Floor(corner.X/spacing) - 1, Z: math.Floor(corner.Z/spacing) - 1}.Scale(spacing)
-	r := &regions{grid: grid{origin, 1 / spacing}, squares: make([]square, l.NumCells()), of: make([]int32, l.NumCells())}
-	for c := range r.squares {
-		r.squares[c] = r.grid.square(centre(l.Edges(graph.CellID(c))))
+	r := &regions{
+		grid: grid{origin, 1 / spacing}, seam: 0.03 * l.Metre(), inset: 1e-5 * l.Metre(), epsilon: 1e-7 * l.Metre(),
+		regionOf: make([]int32, l.NumCells()),
 	}
+	var placed []placedCell
 	polygons := csr.Group(l.NumPolygons(), func(add func(int32, graph.CellID)) {
 		for c := range graph.CellID(l.NumCells()) {
 			add(int32(l.CellPolygon(c)), c)
@@ -57,43 +66,56 @@ func newRegions(l *graph.Level) *regions {
 		if len(cells) == 0 {
 			continue
 		}
-		low, size := r.span(cells)
+		placed = r.appendPlaced(placed[:0], l, cells)
+		low, size := span(placed)
 		across := (size.x + regionSquares - 1) / regionSquares
 		down := (size.z + regionSquares - 1) / regionSquares
 		firsts := map[int64]int32{}
-		for _, c := range cells {
-			x := int64(r.squares[c].x-low.x) * int64(across) / int64(size.x)
-			z := int64(r.squares[c].z-low.z) * int64(down) / int64(size.z)
+		for _, c := range placed {
+			x := int64(c.x-low.x) * int64(across) / int64(size.x)
+			z := int64(c.z-low.z) * int64(down) / int64(size.z)
 			part := z*int64(across) + x
 			if _, ok := firsts[part]; !ok {
-				firsts[part] = int32(c)
+				firsts[part] = int32(c.id)
 			}
-			r.of[c] = firsts[part]
+			r.regionOf[c.id] = firsts[part]
 		}
 	}
 
 	// Numbering regions by their first cells keeps neighbours close in memory.
 	count := int32(0)
-	for c, first := range r.of {
-		if r.of[c] = r.of[first]; int(first) == c {
-			r.of[c] = count
+	for c, first := range r.regionOf {
+		if r.regionOf[c] = r.regionOf[first]; int(first) == c {
+			r.regionOf[c] = count
 			count++
 		}
 	}
-	r.cells = csr.Group(int(count), func(add func(int32, graph.CellID)) {
-		for c, region := range r.of {
+	r.cellsOf = csr.Group(int(count), func(add func(int32, graph.CellID)) {
+		for c, region := range r.regionOf {
 			add(region, graph.CellID(c))
 		}
 	})
 	return r
 }
 
+// A placedCell is a cell and the square that it is in.
+type placedCell struct {
+	id graph.CellID
+	square
+}
+
+func (r *regions) appendPlaced(dst []placedCell, l *graph.Level, cells []graph.CellID) []placedCell {
+	for _, c := range cells {
+		dst = append(dst, placedCell{c, r.grid.square(centre(l.Edges(c)))})
+	}
+	return dst
+}
+
 // span returns the rectangle of squares that holds the cells.
-func (r *regions) span(cells []graph.CellID) (low, size square) {
-	low = r.squares[cells[0]]
+func span(cells []placedCell) (low, size square) {
+	low = cells[0].square
 	high := low
-	for _, c := range cells[1:] {
-		s := r.squares[c]
+	for _, s := range cells[1:] {
 		low = square{min(low.x, s.x), min(low.z, s.z)}
 		high = square{max(high.x, s.x), max(high.z, s.z)}
 	}

@@ -9,7 +9,7 @@ import (
 // A Polyline is one walk between links, as smoothing leaves it. Every segment of it is on open ground.
 type Polyline struct {
 	waypoints []waypoint
-	portals   []int32 // that the segments cross, among those of segments that were only tried
+	portals   []*side // that the segments cross, among those of segments that were only tried
 	// fast says that the walk is a long one on a large level, where time counts for more than
 	// the last percent of cost.
 	fast bool
@@ -17,10 +17,10 @@ type Polyline struct {
 
 // A waypoint is a point of a polyline, with the segment that leaves it.
 type waypoint struct {
-	at   geom.Vec2
-	face int32 // that the segment starts in
-	// portal is the one that the waypoint is on, or none. The segment before it ends by crossing that.
-	portal int32
+	at geom.Vec2
+	// portal is the one that the waypoint is on, or nil. The segment before it ends by crossing that.
+	portal *side
+	face   int32 // that the segment starts in
 	// corner is -1 or 1 if the waypoint is held by the portal's right or left end, and otherwise 0.
 	corner int8
 	// converged says that no change here has paid, and that neither segment has changed since.
@@ -39,8 +39,8 @@ type segment struct {
 }
 
 // atWall reports whether a waypoint is held by the corner of a wall.
-func (m *coarseMesh) atWall(w *waypoint) bool {
-	return w.corner < 0 && m.sides[w.portal].wallAtA || w.corner > 0 && m.sides[w.portal].wallAtB
+func (w *waypoint) atWall() bool {
+	return w.corner < 0 && w.portal.wallAtA || w.corner > 0 && w.portal.wallAtB
 }
 
 func costOf(waypoints []waypoint) (cost float64) {
@@ -54,7 +54,7 @@ func costOf(waypoints []waypoint) (cost float64) {
 type estimator struct{ pieces []piece }
 
 // estimate fills in the segment from a waypoint through some portals to b.
-func (e *estimator) estimate(m *costModel, from *waypoint, b geom.Vec2, portals []int32, fast bool) {
+func (e *estimator) estimate(m *costModel, from *waypoint, b geom.Vec2, portals []*side, fast bool) {
 	t, a, seg := m.terrain, from.at, &from.segment
 	*seg = segment{first: seg.first, end: seg.end, length: a.Dist(b), constant: true}
 	switch {
@@ -102,7 +102,7 @@ func (e *estimator) sumField(m *costModel, seg *segment, start, way geom.Vec2) {
 
 // sumAreas sums the cost of a segment over e.pieces, where there is no field.
 func (e *estimator) sumAreas(t *Terrain, seg *segment) {
-	costs, begin := &t.areaCosts, 0.0
+	costs, begin := t.areaCosts, 0.0
 	first := costs[e.pieces[0].area]
 	for _, p := range e.pieces {
 		seg.mean, begin = seg.mean+float64(costs[p.area]*(p.end-begin)), p.end

@@ -9,13 +9,14 @@ package route
 func (f *finder) prefetch() {
 	t, sum := f.terrain, int32(0)
 	for _, next := range f.path.Steps {
-		sum += t.vertices[next.To].portals[0] + t.faces[max(t.owner[next.Arc], 0)].first
+		sum += t.vertex(next.To).probe + t.face(max(next.Element, 0)).low.x
 	}
 	for _, next := range f.path.Steps {
-		fc := &t.faces[max(t.owner[next.Arc], 0)]
-		outline := t.sides[fc.first:fc.end]
-		n := len(outline)
-		sum += outline[0].across + outline[n/3].across + outline[2*n/3].across + outline[n-1].across + int32(t.tables[fc.table()])
+		if next.Element != none {
+			fc := t.face(next.Element)
+			outline, n := fc.sides, len(fc.sides)
+			sum += outline[0].across + outline[n/3].across + outline[2*n/3].across + outline[n-1].across + int32(fc.table[0])
+		}
 	}
 	f.prefetched += sum
 }
@@ -26,7 +27,7 @@ func (s *slider) prefetchPlanes(m *costModel) {
 	for i := range s.points {
 		candidates := &s.points[i].candidates
 		if planes := m.planes; planes != nil {
-			sum += planes[candidates[0].halfway.cell].lowRate + planes[candidates[1].here.cell].lowRate + planes[candidates[2].here.cell].lowRate
+			sum += planes.At(uint32(candidates[0].halfway.cell)).lowRate + planes.At(uint32(candidates[1].here.cell)).lowRate + planes.At(uint32(candidates[2].here.cell)).lowRate
 			continue
 		}
 		for k := range candidates {
@@ -46,7 +47,7 @@ func (s *pricer) prefetchCells(line *Polyline) {
 		begin := 0.0
 		for _, p := range s.pieces[firsts[i]:firsts[i+1]] {
 			length := (p.end - begin) * line.waypoints[i].length
-			if begin = p.end; s.planes == nil || s.needsInterpolation(&s.planes[p.cell], length) {
+			if begin = p.end; s.planes == nil || s.needsInterpolation(s.planes.At(uint32(p.cell)), length) {
 				cells = append(cells, p.cell)
 			}
 		}
@@ -56,7 +57,7 @@ func (s *pricer) prefetchCells(line *Polyline) {
 		sum += int32(edges[0].Node + edges[len(edges)/2].Node + edges[len(edges)-1].Node)
 	}
 	for _, c := range cells {
-		sum += int32(s.avoid[l.Edges(c)[0].Node])
+		sum += int32(*s.avoid.At(uint32(l.Edges(c)[0].Node)))
 	}
 	s.cells, s.prefetched = cells, s.prefetched+sum
 }
@@ -65,7 +66,7 @@ func (s *pricer) prefetchCells(line *Polyline) {
 func (s *pricer) prefetchHeights(line *Polyline) {
 	t, sum := s.terrain, int32(0)
 	for i := range line.waypoints {
-		sum += int32(t.level.CellArea(t.tables[t.faces[line.waypoints[i].face].table()]))
+		sum += int32(t.level.CellArea(t.face(line.waypoints[i].face).table[0]))
 	}
 	s.prefetched += sum
 }

@@ -73,9 +73,9 @@ func (s *pricer) addPolyline(line *Polyline, end graph.Vec) {
 		if i < len(line.waypoints)-1 {
 			at := to.at
 			if to.corner < 0 {
-				at = t.sides[to.portal].a
+				at = to.portal.a
 			} else if to.corner > 0 {
-				at = t.sides[to.portal].b
+				at = to.portal.b
 			}
 			if at.Within(s.last().XZ(), 4*t.inset) {
 				continue
@@ -87,6 +87,14 @@ func (s *pricer) addPolyline(line *Polyline, end graph.Vec) {
 		s.addWalk(p, s.pieces[s.firsts[i-1]:s.firsts[i]])
 	}
 	s.fast = false
+}
+
+// addClosed is addWalk over cells that may be closed, whose planes weights do not keep up.
+func (s *pricer) addClosed(to graph.Vec, pieces []piece) {
+	planes := s.planes
+	s.planes = nil
+	s.addWalk(to, pieces)
+	s.planes = planes
 }
 
 // addWalk goes on to a point, over the given pieces.
@@ -229,7 +237,7 @@ func (s *pricer) means(c graph.CellID, start, way geom.Vec2, points float64) (av
 		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
 		value := 0.0
 		for _, w := range s.shares {
-			value += float64(w.Share * float64(s.avoid[w.Node]))
+			value += float64(w.Share * float64(*s.avoid.At(uint32(w.Node))))
 		}
 		avoid, price = avoid+float64(point.weight*value), price+float64(point.weight*rate(value))
 	}

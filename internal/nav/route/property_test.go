@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -14,10 +13,11 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A scene is a random level with links, shut gates, rules and a field.
+// A scene is a random level with links, solids, patches, rules and a field.
 type scene struct {
 	routetest.World
 	rng     *rand.Rand
+	router  *Router
 	terrain *Terrain
 	// eitherSide lets a segment that runs along the border of two areas be priced on either.
 	eitherSide bool
@@ -38,13 +38,6 @@ func newScene(t *testing.T, seed uint64) *scene {
 	if seed%3 != 0 {
 		s.AreaCosts = [][]float64{nil, {1, 3}, {2, 0.5}, {1, math.Inf(1)}}[rng.IntN(4)]
 	}
-	var boxes []graph.Box
-	for range rng.IntN(3) * 2 {
-		at := testlevel.RandomSpot(l, rng).Pos
-		boxes = append(boxes, graph.Box{Min: at.Sub(testlevel.At(0.1, 1, 0.1)), Max: at.Add(testlevel.At(3*rng.Float64(), 1, 3*rng.Float64()))})
-	}
-	// The links keep clear of the gates, of which the reference search knows only the cells.
-	gated := l.Block(boxes)
 	links := slices.Clone(l.Links())
 	for range rng.IntN(8) {
 		links = append(links, graph.Link{
@@ -52,15 +45,18 @@ func newScene(t *testing.T, seed uint64) *scene {
 			Kind: graph.Leap + graph.LinkKind(rng.IntN(2)), TwoWay: rng.IntN(3) == 0, Cost: 0.5 + 60*rng.Float64(),
 		})
 	}
-	l, err := l.WithLinks(slices.DeleteFunc(links, func(k graph.Link) bool { return gated.BlocksLink(k.From, k.To) }))
+	l, err := l.WithLinks(links)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Level, s.Shut = l, l.Block(boxes)
+	for range rng.IntN(3) * 2 {
+		l = testlevel.Apply(t, l, testlevel.RandomEdit(t, l, rng))
+	}
+	s.Level, s.router = l, New(l)
 	if rng.IntN(4) != 0 {
 		s.Avoid = s.randomField()
 	}
-	s.terrain = New(l).Terrain(s.Shut, Rules{AreaCosts: s.AreaCosts, Links: s.Links})
+	s.terrain = s.router.Terrain(l, Rules{AreaCosts: s.AreaCosts, Links: s.Links})
 	return s
 }
 
@@ -69,8 +65,8 @@ func (s *scene) randomField() routetest.Values {
 	field := make(routetest.Values, s.Level.NumNodes())
 	for range 4 {
 		centre, height := testlevel.RandomSpot(s.Level, s.rng).Pos, 8*s.rng.Float64()-1
-		for n := range field {
-			field[n] += height * max(0, 1-s.Level.NodePos(graph.NodeID(n)).Dist(centre)/12)
+		for n := range s.Level.Nodes() {
+			field[n] += height * max(0, 1-s.Level.NodePos(n).Dist(centre)/12)
 		}
 	}
 	return field
@@ -100,6 +96,21 @@ func eachScene(t *testing.T, count uint64, test func(*testing.T, *scene)) {
 	}
 }
 
+// eachArc offers the arcs that a path may take from a vertex, with their faces and costs.
+func (w *Weights) eachArc(v int32, offer func(to, face int32, cost float64)) {
+	t := w.terrain
+	at := t.vertex(v)
+	for _, f := range at.faces {
+		for a := at.arcsIn(f); len(a) > 0; a = a.rest() {
+			if f != none {
+				offer(a.to(), f, float64(t.walkCost(a, w.meanRate(at, a))))
+			} else if !a.incoming() && t.allowsLink(a) {
+				offer(a.to(), none, float64(a.length()))
+			}
+		}
+	}
+}
+
 func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 	eachScene(t, 40, func(t *testing.T, sc *scene) {
 		terrain, w := sc.terrain, sc.terrain.Weigh(sc.field(), nil, nil)
@@ -110,26 +121,27 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 			path   cch.Path
 		)
 		for range 12 {
-			from, to := sc.rng.IntN(len(terrain.vertices)), sc.rng.IntN(len(terrain.vertices))
-			dijkstra := func(allowed func(v, arc int32) bool) float64 {
-				return routetest.Cheapest(len(terrain.vertices), from, to, func(v int, offer func(int, float64)) {
-					for i := terrain.arcs.Start[v]; i < terrain.arcs.Start[v+1]; i++ {
-						if a := &terrain.arcs.Items[i]; !a.incoming && allowed(int32(v), i) {
-							offer(int(a.to), float64(terrain.arcCost(int32(v), i, a, w.rates)))
-						}
-					}
-				})
-			}
-			want := dijkstra(func(_, _ int32) bool { return true })
 			var ends [2]terminal
-			for i, v := range [2]int{from, to} {
-				// Of a vertex's two faces, the one deeper in a dead end leads out through the other.
-				f := terrain.vertices[v].faces
-				ends[i] = terminal{terrain.vertices[v].pos, f[0], []cch.Endpoint{{Vertex: int32(v)}}}
-				if f[1] != none && terrain.deadEndExit[f[1]] == f[0] {
-					ends[i].face = f[1]
+			for i := range ends {
+				for ends[i].endpoints == nil {
+					f := terrain.faceOf(sc.openSpot().Cell)
+					if vertices := terrain.verticesOf(f); len(vertices) > 0 {
+						v := vertices[sc.rng.IntN(len(vertices))]
+						ends[i] = terminal{terrain.vertex(v).pos, f, []cch.Endpoint{{Vertex: v}}}
+					}
 				}
 			}
+			from, to := ends[0].endpoints[0].Vertex, ends[1].endpoints[0].Vertex
+			dijkstra := func(allowed func(to int32) bool) float64 {
+				return routetest.Cheapest(int(terrain.vertexIDs.next), int(from), int(to), func(v int, offer func(int, float64)) {
+					w.eachArc(int32(v), func(next, _ int32, cost float64) {
+						if allowed(next) {
+							offer(int(next), cost)
+						}
+					})
+				})
+			}
+			want := dijkstra(func(int32) bool { return true })
 			check := func(method string, got, tolerance float64) {
 				if got != want && !(math.Abs(got/want-1) < tolerance) {
 					t.Fatalf("%s from %d to %d costs %g, want %g", method, from, to, got, want)
@@ -138,48 +150,32 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 					return
 				}
 				at, sum := path.First, 0.0
-				for _, next := range path.Steps {
-					a := terrain.arcs.Items[next.Arc]
-					if a.to != at && a.to != next.To {
-						t.Fatalf("%s takes an arc to %d between %d and %d", method, a.to, at, next.To)
-					}
-					a.to = next.To
-					at, sum = next.To, sum+float64(terrain.arcCost(at, next.Arc, &a, w.rates))
+				for _, step := range path.Steps {
+					least := math.Inf(1)
+					w.eachArc(at, func(next, face int32, cost float64) {
+						if next == step.To && face == step.Element {
+							least = min(least, cost)
+						}
+					})
+					at, sum = step.To, sum+least
 				}
-				if int(path.First) != from || int(at) != to || math.Abs(sum-got) > 1e-5*got {
+				if path.First != from || at != to || math.Abs(sum-got) > 1e-5*got {
 					t.Fatalf("%s's steps lead from %d to %d for %g, want %d to %d for %g", method, path.First, at, sum, from, to, got)
 				}
 			}
-			check("the hierarchy", query.Cheapest(&path, w.metric, ends[0].endpoints, ends[1].endpoints, math.Inf(1)), 1e-5)
+			end := func(i int) cch.Terminal {
+				return cch.Terminal{Key: &terrain.detail(ends[i].face).key, Endpoints: ends[i].endpoints}
+			}
+			check("the hierarchy", query.Cheapest(&path, w.metric, end(0), end(1), math.Inf(1)), 1e-5)
 			model.begin(terrain, sc.field(), nil)
 			search.begin(&model, ends, math.Inf(1))
 			budget := math.MaxInt
 			cost, _ := search.run(&path, &budget)
 			if sc.Avoid != nil && !math.IsInf(want, 1) {
 				// Only a field can make it pay to touch the mouth of a dead end, which A* never does.
-				want = dijkstra(func(v, arc int32) bool {
-					there := search.labels[terrain.arcs.Items[arc].to]
-					return arc < terrain.deadEndArcs[v] || there.entersDeadEnds && there.mark == search.mark
-				})
+				want = dijkstra(func(v int32) bool { return !terrain.inDeadEnd(v) || search.labelOf[v] >= search.first })
 			}
 			check("A*", cost, 1e-3)
-		}
-	})
-}
-
-func TestReweighingForgetsItsHistory(t *testing.T) {
-	eachScene(t, 24, func(t *testing.T, sc *scene) {
-		field := sc.randomField()
-		w := sc.terrain.Weigh(field, nil, nil)
-		for range 6 {
-			first := sc.rng.IntN(len(field))
-			end := min(first+sc.rng.IntN(80), len(field))
-			copy(field[first:end], sc.randomField()[first:])
-			w = sc.terrain.Weigh(field, w, []Span{{graph.NodeID(first), graph.NodeID(end)}})
-			fresh := sc.terrain.Weigh(field, nil, nil)
-			if !reflect.DeepEqual(w.metric, fresh.metric) || !slices.Equal(w.planes, fresh.planes) {
-				t.Fatalf("weights differ from fresh ones after nodes %d to %d changed", first, end)
-			}
 		}
 	})
 }

@@ -14,9 +14,9 @@ import (
 type finder struct {
 	*costModel
 	query   Query
-	budget  int          // of vertices that are left to expand
-	start   graph.Spot   // on open ground
-	wayOut  []graph.Spot // from where the asker stands or lands to start, if that is closed ground
+	budget  int // of vertices that are left to expand
+	start   place
+	wayOut  []graph.Spot // from where the asker stands or lands to start
 	targets []target
 	reach   reachable
 
@@ -31,66 +31,60 @@ type finder struct {
 
 // A target is where the search for one goal ends.
 type target struct {
-	kind   targetKind
-	goal   int
-	spot   graph.Spot   // on open ground
-	wayOut []graph.Spot // from the goal to spot, if a gate blocks the goal's cell
-	gap    float64      // from the path's end to the goal
-	bound  float64      // no path to it costs less
+	goal  int
+	place         // whose face is none if the asker cannot move, or no further than a landing
+	steps bool    // the path steps on from there to the goal, which is too near a wall
+	gap   float64 // from the path's end to the goal
+	bound float64 // no path to it costs less
 }
-
-type targetKind uint8
-
-const (
-	bySearch   targetKind = iota
-	insideGate            // it is in a straight line over blocked cells alone
-	nowhere               // the asker cannot move, or no further than a landing
-)
 
 // begin lists a query's targets. There is always one.
 func (f *finder) begin(q Query) {
-	t := f.terrain
-	f.query, f.budget = q, cmp.Or(q.Budget, math.MaxInt)
-	f.start, f.wayOut, f.targets = q.From, nil, f.targets[:0]
+	t, from := f.terrain, q.From
+	f.query, f.budget, f.targets = q, cmp.Or(q.Budget, math.MaxInt), f.targets[:0]
 	if q.Jump != nil {
-		f.start = q.Jump.To
+		from = q.Jump.To
 	}
-	switch {
-	case q.Jump != nil && t.barsJump(q.From.Pos, q.Jump):
+	if q.Jump != nil && t.barsJump(q.From.Pos, q.Jump) {
 		f.query.Jump = nil
-	case t.open(f.start.Cell):
+	} else if f.stepOut(from) {
 		f.findTargets()
-	case f.findTargetsInsideGate():
-	default:
-		if f.wayOut = t.wayOut(f.start); f.wayOut != nil {
-			f.start = f.wayOut[len(f.wayOut)-1]
-			f.findTargets()
-		}
 	}
 	if len(f.targets) == 0 {
-		f.targets = append(f.targets, target{kind: nowhere})
+		f.targets = append(f.targets, target{place: place{face: none}})
 	}
+}
+
+// stepOut sets f.start and f.wayOut for someone at a spot, and reports whether they can get onto the mesh.
+func (f *finder) stepOut(from graph.Spot) bool {
+	t := f.terrain
+	if f.wayOut = append(f.wayOut[:0], from); !t.open(from.Cell) {
+		if f.wayOut = t.appendWayOut(f.wayOut[:0], from); len(f.wayOut) == 0 {
+			return false
+		}
+	}
+	f.start = t.enter(f.wayOut[len(f.wayOut)-1], startStep, t.allowsArea)
+	f.wayOut = append(f.wayOut, f.start.Spot)
+	return f.start.face != none
 }
 
 // findTargets lists the goals that can be reached, the most promising first. If there are none,
 // it lists the reachable point that is closest to any of them.
 func (f *finder) findTargets() {
 	t, q, start := f.terrain, &f.query, f.start
-	f.reach.from(t, t.island(start))
+	f.reach.reset(start.face)
 	fallback := target{gap: math.Inf(1)}
 	for i, goal := range q.Goals {
-		to := target{goal: i, spot: goal}
-		if t.besideGate(goal) {
-			if way := t.wayOut(goal); way != nil {
-				to.spot, to.wayOut = way[len(way)-1], way
-			}
+		to := target{goal: i, place: place{face: none}, steps: true}
+		if t.open(goal.Cell) {
+			to.place = t.enter(goal, endStep, t.allowsArea)
 		}
-		if !t.open(to.spot.Cell) || !f.reach.has[t.island(to.spot)] {
+		if to.face == none || !f.reach.has(t, to.face) {
 			if q.Within == 0 && len(f.targets) > 0 {
 				continue
 			}
-			to.spot, to.wayOut = f.reach.closest(t, goal.Pos), nil
-			if to.gap = max(to.spot.Pos.Dist(goal.Pos), math.SmallestNonzeroFloat64); to.gap > q.Within {
+			to.place, to.steps = f.reach.closest(t, goal.Pos), false
+			if to.gap = max(to.Pos.Dist(goal.Pos), math.SmallestNonzeroFloat64); to.gap > q.Within {
 				if to.gap < fallback.gap {
 					fallback = to
 				}
@@ -113,27 +107,22 @@ func (f *finder) findTargets() {
 // If one is needed, it makes do with a corridor that falls short.
 func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool {
 	t, q := f.terrain, &f.query
-	c.reset(t.coarseMesh, q.From.Pos, to.goal)
+	c.reset(t.mesh, q.From.Pos, to.goal)
 	if q.Jump != nil {
 		c.addLink(q.Jump, shareLeft(q.Jump, q.From.Pos))
 	}
-	switch to.kind {
-	case insideGate:
-		f.cutInsideGate(to.spot)
-		c.addClosed(to.spot.Pos, f.pieces...)
-		return true
-	case nowhere:
+	if to.face == none {
 		f.stayPut(c)
 		return true
 	}
 
-	found, overBudget := f.search(to.spot, limit)
-	end, wayIn := to.spot, to.wayOut
+	found, overBudget := f.search(to.place, limit)
+	end := to.place
 	switch {
 	case !needed && (overBudget || !found):
 		return false
 	case overBudget:
-		c.Status, end, wayIn = OverBudget, f.pathEnd(), nil
+		c.Status, end = OverBudget, f.pathEnd()
 	case !found:
 		// The islands promised a way, so it must cost more than a number can hold.
 		f.stayPut(c)
@@ -141,13 +130,11 @@ func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool 
 	case to.gap > q.Within:
 		c.Status = Partial
 	}
-	inCell := func(cell graph.CellID) piece { return piece{cell, t.level.CellArea(cell), 1} }
 	for i := 1; i < len(f.wayOut); i++ {
-		c.addClosed(f.wayOut[i].Pos, inCell(f.wayOut[i-1].Cell))
+		c.addClosed(f.wayOut[i-1], f.wayOut[i].Pos)
 	}
-	f.addPath(c, end)
-	for i := len(wayIn) - 2; i >= 0; i-- {
-		c.addClosed(wayIn[i].Pos, inCell(wayIn[i].Cell))
+	if f.addPath(c, end); to.steps && !overBudget {
+		c.addClosed(end.Spot, q.Goals[to.goal].Pos)
 	}
 	return true
 }
@@ -171,9 +158,9 @@ func (f *finder) stayPut(c *Corridor) {
 
 // search sets f.path to the cheapest path over the graph to end, if one costs less than limit.
 // A path with no vertex stands for the straight line.
-func (f *finder) search(end graph.Spot, limit float64) (found, overBudget bool) {
+func (f *finder) search(end place, limit float64) (found, overBudget bool) {
 	t, start := f.terrain, f.start
-	from, to := t.faceOf[start.Cell], t.faceOf[end.Cell]
+	from, to := start.face, end.face
 	f.path = cch.Path{First: none, Steps: f.path.Steps[:0]}
 	if from == to {
 		h := t.heuristic(forward, end.Pos, f.lowest)
@@ -185,8 +172,9 @@ func (f *finder) search(end graph.Spot, limit float64) (found, overBudget bool) 
 	}
 	f.starts, f.ends = f.appendEndpoints(f.starts[:0], from, start.Pos), f.appendEndpoints(f.ends[:0], to, end.Pos)
 	var cost float64
-	if f.weights != nil {
-		cost = f.hierarchy.Cheapest(&f.path, f.weights.metric, f.starts, f.ends, limit)
+	if f.metric != nil {
+		first, last := cch.Terminal{Key: &t.detail(from).key, Endpoints: f.starts}, cch.Terminal{Key: &t.detail(to).key, Endpoints: f.ends}
+		cost = f.hierarchy.Cheapest(&f.path, f.metric, first, last, limit)
 	} else {
 		f.astar.begin(f.costModel, [2]terminal{{start.Pos, from, f.starts}, {end.Pos, to, f.ends}}, limit)
 		cost, overBudget = f.astar.run(&f.path, &f.budget)
@@ -199,8 +187,8 @@ func (f *finder) search(end graph.Spot, limit float64) (found, overBudget bool) 
 
 // appendEndpoints appends a face's vertices, with their costs from a point of it.
 func (f *finder) appendEndpoints(dst []cch.Endpoint, face int32, p graph.Vec) []cch.Endpoint {
-	for _, v := range f.terrain.ofFace.Of(face) {
-		dst = append(dst, cch.Endpoint{Vertex: v, Cost: f.costIn(face, p, f.terrain.vertices[v].pos)})
+	for _, v := range f.terrain.verticesOf(face) {
+		dst = append(dst, cch.Endpoint{Vertex: v, Cost: f.costIn(face, p, f.terrain.vertex(v).pos)})
 	}
 	return dst
 }
@@ -212,34 +200,48 @@ func (f *finder) costIn(face int32, a, b graph.Vec) float64 {
 	return min(from.mean*a.Dist(b), maxArcCost)
 }
 
-// pathEnd returns the spot at which an unfinished path over the graph stops.
-func (f *finder) pathEnd() graph.Spot {
-	t := f.terrain
+// pathEnd returns the place at which an unfinished path over the graph stops.
+func (f *finder) pathEnd() place {
+	t, steps := f.terrain, f.path.Steps
 	if f.path.First == none {
 		return f.start
 	}
-	if len(f.path.Steps) == 0 {
-		return t.spot(t.faceOf[f.start.Cell], t.vertices[f.path.First].pos.XZ())
+	last := cch.Step{Element: f.start.face, To: f.path.First}
+	if len(steps) > 0 {
+		last = steps[len(steps)-1]
 	}
-	last := f.path.Steps[len(f.path.Steps)-1]
-	if t.owner[last.Arc] < 0 {
-		return t.level.Arcs()[^t.owner[last.Arc]].To
+	at := t.vertex(last.To)
+	if last.Element == none {
+		return place{graph.Spot{Pos: at.pos, Cell: t.cellAt(at.faces[0], at.pos.XZ())}, at.faces[0]}
 	}
-	return t.spot(t.owner[last.Arc], t.vertices[last.To].pos.XZ())
+	return place{t.spot(last.Element, at.pos.XZ()), last.Element}
 }
 
 // addPath adds f.path to a corridor: its links, and the walks between them.
-func (f *finder) addPath(c *Corridor, end graph.Spot) {
+func (f *finder) addPath(c *Corridor, end place) {
 	t, steps := f.terrain, f.path.Steps
 	f.prefetch()
-	from, v, first := f.start, f.path.First, 0
+	from, v, before, first := f.start, f.path.First, f.path.First, 0
 	for i, step := range steps {
-		if owner := t.owner[step.Arc]; owner < 0 {
-			link := &t.level.Arcs()[^owner]
-			c.addOpen(t.portalGraph, from, link.From, v, steps[first:i])
-			c.addLink(link, 1)
-			from, v, first = link.To, step.To, i+1
+		if step.Element == none {
+			k := t.linkBetween(t.vertex(before), t.vertex(step.To))
+			c.addOpen(t.portalGraph, from, k.ends[0], v, steps[first:i])
+			c.addClosed(k.ends[0].Spot, k.From.Pos)
+			c.addLink(&k.Arc, 1)
+			c.addClosed(k.To, k.ends[1].Pos)
+			from, v, first = k.ends[1], step.To, i+1
 		}
+		before = step.To
 	}
 	c.addOpen(t.portalGraph, from, end, v, steps[first:])
+}
+
+// linkBetween returns the cheapest link that the rules allow from one vertex to another.
+func (t *Terrain) linkBetween(from, to *vertex) (best *link) {
+	for _, k := range t.detail(from.faces[0]).links {
+		if from.isAt(k.ends[0]) && to.isAt(k.ends[1]) && t.rules.allows(&k.Arc) && (best == nil || k.cost() < best.cost()) {
+			best = k
+		}
+	}
+	return best
 }

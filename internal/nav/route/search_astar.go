@@ -16,18 +16,18 @@ const (
 	backward
 )
 
-// A label is what a search knows about a vertex. Its arrays are by direction.
+// A label is what a search knows about a vertex. Its arrays are by direction. Labels are numbered in the
+// order in which they are made, which breaks ties whatever the IDs of the vertices.
 type label struct {
 	cost [2]float64
-	by   [2]int32 // the arc that gave the cost, or none for an endpoint
-	from [2]int32
 	// potential is half of how much further it seems from the goal than from the start. Adding it going
 	// forward, and taking it away going backward, steers both halves alike.
 	potential float64
-	mark      uint32 // the search that set the label
+	from      [2]int32 // the label that gave the cost, or none for an endpoint
+	through   [2]int32 // the face that was crossed from there, or none for a link
+	vertex    int32
+	rate      float32
 	expanded  [2]bool
-	// entersDeadEnds says that it is on the way out of the dead end that the start or the goal is in.
-	entersDeadEnds bool
 }
 
 // A heuristic never overstates the cost between any place and one end of a path.
@@ -42,22 +42,33 @@ type heuristic struct {
 // heuristic returns the heuristic for the cost to a goal, for forward, or from a start, for backward.
 func (t *Terrain) heuristic(direction int, end graph.Vec, lowest float64) heuristic {
 	h := heuristic{end, t.cheapest * rate(min(lowest, maxAvoid)), math.Inf(1)}
-	for i := range t.links {
+	if t.rules.Links != 0 && t.tree.HasLinks() {
+		h.rate = min(h.rate, shortLinkRate)
+	}
+	for _, k := range t.shortLinks {
 		// A link that costs its length is no short cut, though rounding may make it seem one.
-		a := &t.links[i]
-		if linkRate(a) >= h.rate*(1-1e-3) {
+		if k.rate >= h.rate*(1-1e-3) {
 			break
 		}
-		near := a.To.Pos
-		if direction == backward {
-			near = a.From.Pos
+		if t.rules.allows(&k.Arc) {
+			h.ceiling = min(h.ceiling, k.Cost+float64(h.rate*k.ends[1-direction].Pos.Dist(end)))
 		}
-		h.ceiling = min(h.ceiling, a.Cost+float64(h.rate*near.Dist(end)))
 	}
 	return h
 }
 
 func (h *heuristic) at(p graph.Vec) float64 { return geom.Clamp(h.rate*p.Dist(h.end), 0, h.ceiling) }
+
+// MayPass reports whether a path from a start to any of some goals could pass through a box, in plan,
+// for no more than a cost. No value of its field is below lowest.
+func (t *Terrain) MayPass(b graph.Box, start graph.Vec, goals []graph.Spot, lowest, cost float64) bool {
+	least := func(direction int, end graph.Vec) float64 {
+		h := t.heuristic(direction, end, lowest)
+		return h.at(graph.Vec{X: geom.Clamp(end.X, b.Min.X, b.Max.X), Y: end.Y, Z: geom.Clamp(end.Z, b.Min.Z, b.Max.Z)})
+	}
+	cost = cost*(1+1e-6) - least(backward, start)
+	return slices.ContainsFunc(goals, func(goal graph.Spot) bool { return least(forward, goal.Pos) <= cost })
+}
 
 // A terminal is the start or the goal of a search, with the vertices of its face.
 type terminal struct {
@@ -69,9 +80,11 @@ type terminal struct {
 // An astar is a bidirectional A* over a terrain's graph.
 type astar struct {
 	*costModel
-	visited    []int32 // the vertices that were expanded going forward
-	labels     []label
-	mark       uint32
+	labels []label
+	// labelOf is, by vertex, first plus its label. Those of earlier searches are below first.
+	labelOf    []uint32
+	first      uint32
+	chains     [2][]int32
 	open       [2]heap
 	heuristics [2]heuristic
 	// The cheapest way found so far passes meeting, and costs limit.
@@ -103,121 +116,154 @@ func (s *astar) run(p *cch.Path, budget *int) (cost float64, overBudget bool) {
 		s.expand(direction, v)
 	}
 
-	p.Steps, p.First = p.Steps[:0], s.meeting
+	at := s.meeting
 	if overBudget {
-		p.First = s.closestExpanded(s.heuristics[forward].end)
+		at = s.closestExpanded(s.heuristics[forward].end)
 	}
-	for ; p.First != none && s.labels[p.First].by[forward] != none; p.First = s.labels[p.First].from[forward] {
-		p.Steps = append(p.Steps, cch.Step{Arc: s.labels[p.First].by[forward], To: p.First})
+	for p.Steps, p.First = p.Steps[:0], none; at != none; at = s.labels[at].from[forward] {
+		l := &s.labels[at]
+		if p.First = l.vertex; l.from[forward] != none {
+			p.Steps = append(p.Steps, cch.Step{Element: l.through[forward], To: l.vertex})
+		}
 	}
 	slices.Reverse(p.Steps)
-	for v := s.meeting; v != none && s.labels[v].by[backward] != none; v = s.labels[v].from[backward] {
-		p.Steps = append(p.Steps, cch.Step{Arc: s.labels[v].by[backward], To: s.labels[v].from[backward]})
+	for at = s.meeting; at != none && s.labels[at].from[backward] != none; at = s.labels[at].from[backward] {
+		l := &s.labels[at]
+		p.Steps = append(p.Steps, cch.Step{Element: l.through[backward], To: s.labels[l.from[backward]].vertex})
 	}
 	return s.limit, overBudget
 }
 
 func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 	t, start, goal := m.terrain, ends[forward].pos, ends[backward].pos
-	if len(s.labels) < len(t.vertices) || s.mark == math.MaxUint32 {
-		s.labels, s.mark = make([]label, len(t.vertices)), 0
+	if n := int(t.vertexIDs.next); len(s.labelOf) < n || s.first > math.MaxInt32 || s.first == 0 {
+		s.labelOf, s.first = make([]uint32, n+n/16), 1
 	}
-	s.mark++
-	s.costModel, s.meeting, s.limit, s.visited = m, none, limit, s.visited[:0]
+	if m.avoid != nil {
+		m.atProbes.fit(len(t.probes) + t.level.NumNodes())
+	}
+	s.first, s.labels = s.first+uint32(len(s.labels)), s.labels[:0]
+	s.costModel, s.meeting, s.limit = m, none, limit
 	s.heuristics = [2]heuristic{t.heuristic(forward, goal, s.lowest), t.heuristic(backward, start, s.lowest)}
-	for _, end := range ends {
-		for f := end.face; f != none; f = t.deadEndExit[f] {
-			for _, v := range t.ofFace.Of(f) {
-				if s.labels[v].mark != s.mark {
-					s.discover(v)
-					s.labels[v].entersDeadEnds = true
-				}
-			}
-		}
-	}
+	s.openDeadEnds(ends[forward].face, ends[backward].face)
 	for direction, end := range ends {
 		s.open[direction] = s.open[direction][:0]
 		for _, e := range end.endpoints {
-			s.offer(direction, e.Vertex, e.Cost, none, none)
+			s.offer(direction, int32(s.labelOf[e.Vertex]-s.first), e.Cost, none, none)
+		}
+	}
+}
+
+// openDeadEnds discovers the vertices of two faces, and of those that lead from them out of their
+// dead ends or, if that is sooner, to each other. No other vertex in a dead end is ever discovered.
+func (s *astar) openDeadEnds(start, goal int32) {
+	t := s.terrain
+	for i, f := range [2]int32{start, goal} {
+		for s.chains[i] = s.chains[i][:0]; f != none; f = t.exit(f) {
+			s.chains[i] = append(s.chains[i], f)
+		}
+	}
+	a, b, meeting := s.chains[0], s.chains[1], []int32(nil)
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b, meeting = a[:len(a)-1], b[:len(b)-1], a[len(a)-1:]
+	}
+	slices.Reverse(b)
+	for _, faces := range [...][]int32{a, meeting, b} {
+		for _, f := range faces {
+			for _, v := range t.verticesOf(f) {
+				if s.labelOf[v] < s.first {
+					s.discover(v)
+				}
+			}
 		}
 	}
 }
 
 // discover gives a vertex its label, and reads the field there.
 func (s *astar) discover(v int32) {
-	t := s.terrain
-	at := &t.vertices[v]
-	s.labels[v] = label{
-		cost: [2]float64{math.Inf(1), math.Inf(1)}, mark: s.mark,
+	at := s.terrain.vertex(v)
+	rate := float32(1)
+	if s.avoid != nil {
+		rate = s.rateAt(at.probe)
+	}
+	s.labelOf[v] = s.first + uint32(len(s.labels))
+	s.labels = append(s.labels, label{
+		cost: [2]float64{math.Inf(1), math.Inf(1)}, vertex: v, rate: rate,
 		potential: (s.heuristics[forward].at(at.pos) - s.heuristics[backward].at(at.pos)) / 2,
-	}
-	if s.field != nil {
-		s.needProbe(at.probe)
-	}
+	})
 	// Its arcs will be in the cache by the time that it is expanded.
-	if first := t.arcs.Start[v]; int(first) < len(t.arcs.Items) {
-		s.prefetched += t.arcs.Items[first].to
+	if n := len(at.arcs); n > 0 {
+		s.prefetched += at.arcs[0] + at.arcs[n-1]
 	}
 }
 
-// offer records a cheaper way to v, by an arc of the vertex from.
-func (s *astar) offer(direction int, v int32, cost float64, by, from int32) {
-	l := &s.labels[v]
-	l.cost[direction], l.by[direction], l.from[direction] = cost, by, from
-	s.open[direction].push(cost+float64(l.potential*float64(1-2*direction)), v)
-	if through := l.cost[forward] + l.cost[backward]; through < s.limit {
-		s.meeting, s.limit = v, through
+// offer records a cheaper way to a label, from another and through a face.
+func (s *astar) offer(direction int, to int32, cost float64, from, through int32) {
+	l := &s.labels[to]
+	l.cost[direction], l.from[direction], l.through[direction] = cost, from, through
+	s.open[direction].push(cost+float64(l.potential*float64(1-2*direction)), to)
+	if whole := l.cost[forward] + l.cost[backward]; whole < s.limit {
+		s.meeting, s.limit = to, whole
 	}
 }
 
-func (s *astar) expand(direction int, v int32) {
-	t, m, here := s.terrain, s.costModel, &s.labels[v]
+func (s *astar) expand(direction int, from int32) {
+	t, here := s.terrain, &s.labels[from]
 	here.expanded[direction] = true
-	if direction == forward {
-		s.visited = append(s.visited, v)
-	}
-	end := t.deadEndArcs[v]
-	if here.entersDeadEnds {
-		end = t.arcs.Start[v+1]
-	}
-	for i := t.arcs.Start[v]; i < end; i++ {
-		a := &t.arcs.Items[i]
-		there := &s.labels[a.to]
-		if a.link != 0 && a.incoming != (direction == backward) {
+	at, reached, rate := t.vertex(here.vertex), here.cost[direction], here.rate
+	second := len(at.arcs) - int(at.split)
+	for a := at.arcs; len(a) > 0; a = a.rest() {
+		isLink := a.kind() != 0
+		if isLink && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
 			continue
 		}
-		if there.mark != s.mark {
-			if i >= t.deadEndArcs[v] {
+		if s.labelOf[a.to()] < s.first {
+			if t.inDeadEnd(a.to()) {
 				continue
 			}
-			s.discover(a.to)
-		} else if there.expanded[direction] {
+			s.discover(a.to())
+		}
+		to := int32(s.labelOf[a.to()] - s.first)
+		there := &s.labels[to]
+		if there.expanded[direction] {
 			continue
 		}
-		if m.field != nil {
-			for _, probe := range t.inner[a.inner:][:a.count] {
-				m.needProbe(probe)
+		cost, mean := a.length(), float32(1)
+		if !isLink {
+			if s.avoid != nil {
+				mean = (rate + there.rate) / 2
+				for _, probe := range a.inner() {
+					mean += s.rateAt(probe)
+				}
+				mean /= float32(len(a.inner()) + 1)
 			}
+			cost = t.walkCost(a, mean)
 		}
-		if cost := here.cost[direction] + float64(t.arcCost(v, i, a, m.rates)); cost < there.cost[direction] {
-			s.offer(direction, a.to, cost, i, v)
+		if total := reached + float64(cost); total < there.cost[direction] {
+			through := at.faces[0]
+			if len(a) <= second {
+				through = at.faces[1]
+			}
+			s.offer(direction, to, total, from, through)
 		}
 	}
 }
 
-// closestExpanded returns the vertex closest to p that was expanded going forward, or none.
+// closestExpanded returns the label closest to p that was expanded going forward, or none.
 func (s *astar) closestExpanded(p graph.Vec) int32 {
 	closest, least := int32(none), math.Inf(1)
-	for _, v := range s.visited {
-		if d := s.terrain.vertices[v].pos.Dist(p); d < least {
-			closest, least = v, d
+	for i := range s.labels {
+		if l := &s.labels[i]; l.expanded[forward] {
+			if d := s.terrain.vertex(l.vertex).pos.Dist(p); d < least {
+				closest, least = int32(i), d
+			}
 		}
 	}
 	return closest
 }
 
-// A heap orders vertices by cost and then by number. An entry is the bits of a float32, which
-// sort as the number does when it is not negative, above the vertex.
+// A heap orders labels by cost and then by number. An entry is the bits of a float32, which
+// sort as the number does when it is not negative, above the label.
 type heap []uint64
 
 func (h *heap) push(cost float64, v int32) {

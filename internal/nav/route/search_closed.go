@@ -7,27 +7,19 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A gate blocks whole cells, so someone who stands by a shut door is often in a blocked cell.
-// This file gets paths out of such cells and into them without going through the door itself,
-// and out of an excluded area that they start in.
-
 // maxWayOutCells bounds the search for a way out. Past it there is taken to be none.
 const maxWayOutCells = 1 << 14
 
-// besideGate reports whether a spot is in a blocked cell, but not in a gate or an excluded area.
-func (t *Terrain) besideGate(s graph.Spot) bool {
-	return t.faceOf[s.Cell] == none && !t.excluded(s.Cell) && !t.shut.BlocksWalk(s.Cell, s.Pos, s.Pos)
-}
-
-// wayOut returns a short way from a spot on closed ground to open ground, or nil if there is
-// none. Each spot of it is in the cell of the segment that leaves it, and the last is open.
-func (t *Terrain) wayOut(start graph.Spot) []graph.Spot {
+// appendWayOut appends a short way to open ground from a spot in a solid or an excluded area, or nothing
+// if there is none. Each spot of it is in the cell of the segment that leaves it, and the last is open.
+// It leaves only what the spot is in, and so is no way through a door or a river.
+func (t *Terrain) appendWayOut(way []graph.Spot, start graph.Spot) []graph.Spot {
 	type visit struct {
 		spot   graph.Spot
 		from   int32
 		length float64
 	}
-	gates, inExcluded := t.shut.Leaving(start.Pos), t.excluded(start.Cell)
+	inSolid, inExcluded := !t.admits(start.Cell), t.excluded(start.Cell)
 	visits := []visit{{start, none, 0}}
 	left := map[graph.CellID]bool{}
 	var open heap
@@ -35,27 +27,28 @@ func (t *Terrain) wayOut(start graph.Spot) []graph.Spot {
 		i := open.pop()
 		here := visits[i]
 		if t.open(here.spot.Cell) {
-			var way []graph.Spot
+			first := len(way)
 			for ; i != none; i = visits[i].from {
 				way = append(way, visits[i].spot)
 			}
-			slices.Reverse(way)
-			return way
+			slices.Reverse(way[first:])
+			return append(way[:first], t.straightened(way[first:])...)
 		}
 		if left[here.spot.Cell] {
 			continue
 		}
 		left[here.spot.Cell] = true
 		edges := t.level.Edges(here.spot.Cell)
-		for k, e := range edges {
-			if e.Across == graph.NoCell || left[e.Across] || !inExcluded && t.excluded(e.Across) {
+		for k := range edges {
+			across := t.level.Beyond(here.spot.Cell, &edges[k])
+			if across == graph.NoCell || left[across] || !inExcluded && t.excluded(across) || !t.admits(across) && t.admits(here.spot.Cell) {
 				continue
 			}
-			end := edges[(k+1)%len(edges)].A
-			closest := geom.Clamp(here.spot.Pos.XZ().Project(e.A.XZ(), end.XZ()), 0.01, 0.99)
+			a, b := edges[k].A, edges[(k+1)%len(edges)].A
+			closest := geom.Clamp(here.spot.Pos.XZ().Project(a.XZ(), b.XZ()), 0.01, 0.99)
 			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
-				if p := e.A.Lerp(end, share); !gates.BlocksWalk(here.spot.Cell, here.spot.Pos, p) {
-					next := visit{graph.Spot{Pos: p, Cell: e.Across}, i, here.length + here.spot.Pos.Dist(p)}
+				if p := a.Lerp(b, share); !inSolid || !t.meetsOtherSolid(start.Pos, here.spot.Pos, p) {
+					next := visit{graph.Spot{Pos: p, Cell: across}, i, here.length + here.spot.Pos.Dist(p)}
 					open.push(next.length, int32(len(visits)))
 					visits = append(visits, next)
 					break
@@ -63,23 +56,37 @@ func (t *Terrain) wayOut(start graph.Spot) []graph.Spot {
 			}
 		}
 	}
-	return nil
+	return way
 }
 
-// findTargetsInsideGate lists the goals that can be reached from a start in a blocked cell in a
-// straight line over blocked cells alone, clear of the gates themselves. It reports whether any can.
-func (f *finder) findTargetsInsideGate() bool {
-	for i, goal := range f.query.Goals {
-		if f.terrain.besideGate(goal) && f.cutInsideGate(goal) {
-			f.targets = append(f.targets, target{kind: insideGate, goal: i, spot: goal})
-		}
+// straightened returns a way out as one straight step to the closest point of its last cell, if that is as good.
+func (t *Terrain) straightened(way []graph.Spot) []graph.Spot {
+	start, end := way[0], t.level.ClosestIn(way[len(way)-1].Cell, way[0].Pos)
+	pieces, clear := t.cutByRaycast(nil, start, end.Pos, graph.MasterKey)
+	strays := func(p piece) bool {
+		return p.cell != end.Cell && (t.admits(p.cell) != t.admits(start.Cell) || t.excluded(p.cell) != t.excluded(start.Cell))
 	}
-	return len(f.targets) > 0
+	if !clear || slices.ContainsFunc(pieces, strays) || t.meetsOtherSolid(start.Pos, start.Pos, end.Pos) {
+		return way
+	}
+	return append(way[:1], end)
 }
 
-// cutInsideGate sets f.pieces to those of the line to a goal, and reports whether it is such a line.
-func (f *finder) cutInsideGate(goal graph.Spot) (ok bool) {
-	t := f.terrain
-	f.pieces, ok = t.cutByRaycast(f.pieces[:0], f.start, goal.Pos, t.shut.Leaving(f.start.Pos))
-	return ok && !slices.ContainsFunc(f.pieces, func(p piece) bool { return t.faceOf[p.cell] != none || t.excluded(p.cell) })
+// meetsOtherSolid reports whether a step from p to q goes through the shape of a solid that start is not in.
+func (t *Terrain) meetsOtherSolid(start, p, q graph.Vec) bool {
+	l := t.level
+	return slices.ContainsFunc(l.AppendSolidsIn(nil, geom.BoxOf(p, q)), func(s graph.Solid) bool {
+		if s.Blocks&graph.BlocksWalk == 0 || (s.Keys|graph.MasterKey)&t.rules.Keys != 0 || s.Box.Max.Y < min(p.Y, q.Y)+t.seam {
+			return false
+		}
+		corners := l.Outline(s.Shape, 0)
+		shape := geom.Prism{Bounds: geom.BoxOf(start, p, q)}
+		for i, a := range corners {
+			if along := corners[(i+1)%len(corners)].Sub(a).XZ(); along.Len() > t.inset {
+				out := along.Left().Scale(-1 / along.Len())
+				shape.Sides = append(shape.Sides, geom.HalfPlane{Normal: out, Offset: out.Dot(a.XZ())})
+			}
+		}
+		return shape.Meets(p, q, t.inset) && !shape.Meets(start, start, 0)
+	})
 }

@@ -2,17 +2,17 @@ package route
 
 import (
 	"math"
-	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // A Query asks for the cheapest way from a spot to any of some others.
 type Query struct {
+	// From and Goals may be in closed cells. A path steps out of a solid, and ends beside a goal that is in one.
 	From  graph.Spot
 	Goals []graph.Spot // at least one
 	// Jump, if not nil, is the link that the asker is crossing. From.Pos is then a point in the
-	// air, and the path goes on from the landing, unless a shut gate bars the rest of the jump.
+	// air, and the path goes on from the landing, unless a solid bars the rest of the jump.
 	Jump *graph.Arc
 	// Within ends the path where it first comes this close to its goal, in a straight line.
 	Within float64
@@ -68,13 +68,15 @@ func (s *Searcher) Search(t *Terrain, field Field, q Query) *Path {
 	return s.findPath(q)
 }
 
-// LookUp answers a query from the hierarchy. The path is valid until the Searcher's next call.
+// LookUp answers a query from the hierarchy, if the terrain has one, and minds no budget.
+// The path is valid until the Searcher's next call.
 func (s *Searcher) LookUp(w *Weights, q Query) *Path {
 	s.begin(w.terrain, nil, w)
+	q.Budget = 0
 	return s.findPath(q)
 }
 
-// FindCorridor runs the search alone, on the hierarchy, and sets c to the corridor to one goal.
+// FindCorridor runs the search alone, as LookUp would, and sets c to the corridor to one goal.
 // The caller owns c, whose memory is reused.
 func (s *Searcher) FindCorridor(c *Corridor, w *Weights, from, to graph.Spot) {
 	s.begin(w.terrain, nil, w)
@@ -95,6 +97,7 @@ func (s *Searcher) begin(t *Terrain, field Field, w *Weights) {
 func (s *Searcher) release() {
 	s.model.begin(nil, nil, nil)
 	s.corridor.mesh, s.finder.query, s.pricer.query = nil, Query{}, Query{}
+	s.finder.reach.reset(none)
 }
 
 // findPath takes each target that may beat the best path so far through all the stages.
@@ -134,7 +137,7 @@ func (s *Searcher) follow(c *Corridor, q Query) *Path {
 		case overOpenGround:
 			p.addPolyline(s.smoother.smooth(c.crossings[l.first:l.end]), l.to)
 		case overClosedGround:
-			p.addWalk(l.to, c.pieces[l.first:l.end])
+			p.addClosed(l.to, c.pieces[l.first:l.end])
 		case overLink:
 			p.addLink(&l.link, l.share)
 		}
@@ -144,6 +147,3 @@ func (s *Searcher) follow(c *Corridor, q Query) *Path {
 	}
 	return &p.path
 }
-
-// resized returns s with n elements, reusing its memory. Their values are unspecified.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

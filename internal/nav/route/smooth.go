@@ -39,7 +39,7 @@ func (s *smoother) smooth(crossings []crossing) *Polyline {
 	s.waypoints, s.portals, s.length = resized(s.waypoints, len(crossings)), s.portals[:0], 0
 	for i, c := range crossings {
 		s.waypoints[i] = waypoint{at: c.at, face: c.face, portal: c.portal}
-		if c.portal != none {
+		if c.portal != nil {
 			s.waypoints[i-1].first, s.waypoints[i-1].end = int32(i-1), int32(i)
 			s.portals = append(s.portals, c.portal)
 		}
@@ -160,7 +160,7 @@ func (s *smoother) connect(from, to *waypoint) bool {
 // detour tries the way from one waypoint by p to another. It returns the first with its new segment,
 // and a waypoint at p.
 func (s *smoother) detour(from, to *waypoint, p geom.Vec2) (start, middle waypoint, ok bool) {
-	start, middle = *from, waypoint{at: p, portal: none}
+	start, middle = *from, waypoint{at: p}
 	first := len(s.portals)
 	s.portals, middle.face = s.terrain.raycast(s.portals, from.face, from.at, p)
 	start.first, start.end = int32(first), int32(len(s.portals))

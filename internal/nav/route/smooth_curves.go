@@ -45,7 +45,7 @@ func (s *smoother) optimizeCurves() (found bool) {
 	var j int
 	for i := 0; i < last; i = j {
 		length, curved := 0.0, false
-		for j = i; j < last && (j == i || !t.atWall(&waypoints[j])); j++ {
+		for j = i; j < last && (j == i || !waypoints[j].atWall()); j++ {
 			length += waypoints[j].length
 			curved = curved || !waypoints[j].constant || j > i && waypoints[j].corner == 0
 		}
@@ -145,7 +145,7 @@ func (s *smoother) tryCurve(share float64) bool {
 	s.trial = append(s.trial[:0], s.curve[0])
 	for i := 1; i < last; i++ {
 		from, m := &s.trial[i-1], &s.moves[i]
-		next := waypoint{at: s.curve[i].at.Add(m.normal.Scale(m.move * share)), portal: none}
+		next := waypoint{at: s.curve[i].at.Add(m.normal.Scale(m.move * share))}
 		from.first = int32(len(s.portals))
 		if s.portals, next.face = s.terrain.raycast(s.portals, from.face, from.at, next.at); next.face == none {
 			// A wall holds this waypoint, which need not hold back the others.

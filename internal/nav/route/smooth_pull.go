@@ -77,7 +77,7 @@ func (s *smoother) funnel(run []waypoint) {
 		next := portals + int32(from)
 		last.end = next
 		portal := s.portals[next-1]
-		s.trial = append(s.trial, waypoint{at: apex, face: t.sides[portal].across, portal: portal, corner: corner, segment: segment{first: next}})
+		s.trial = append(s.trial, waypoint{at: apex, face: portal.across, portal: portal, corner: corner, segment: segment{first: next}})
 	}
 }
 
@@ -89,7 +89,7 @@ func (s *smoother) appendPortals(run []waypoint) int32 {
 	for i := range len(run) - 1 {
 		for k := run[i].first; k < run[i].end; k++ {
 			portal := s.portals[k]
-			if next := s.terrain.sides[portal].across; len(faces) > 1 && faces[len(faces)-2] == next {
+			if next := portal.across; len(faces) > 1 && faces[len(faces)-2] == next {
 				faces, s.portals = faces[:len(faces)-1], s.portals[:len(s.portals)-1]
 			} else {
 				faces, s.portals = append(faces, next), append(s.portals, portal)

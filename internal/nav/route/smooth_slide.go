@@ -48,7 +48,7 @@ func (s *slider) slide(m *costModel, waypoints []waypoint, rounds int) {
 	for i := range waypoints {
 		p, at := &s.points[i], waypoints[i].at
 		p.opening, p.searched, p.share, p.step, p.face = opening{at, at}, at, 0, 0, waypoints[max(i-1, 0)].face
-		if portal := waypoints[i].portal; portal != none {
+		if portal := waypoints[i].portal; portal != nil {
 			p.opening = t.opening(portal)
 			p.share = at.Project(p.right, p.left)
 			p.step = 0.5 / float64(portalVertices(p.right.Dist(p.left), t.vertexGap))
@@ -78,15 +78,15 @@ func (s *slider) sampleCandidates(m *costModel) {
 		p := &points[i]
 		p.candidates[0].share, p.candidates[1].share, p.candidates[2].share = p.share, geom.Clamp(p.share-p.step, 0, 1), geom.Clamp(p.share+p.step, 0, 1)
 		p.step /= 2
-		right, span, fc := p.right.Sub(t.grid.origin), p.left.Sub(p.right), &t.faces[p.face]
+		right, span, fc := p.right.Sub(t.grid.origin), p.left.Sub(p.right), t.face(p.face)
 		for k := range p.candidates {
 			try := &p.candidates[k]
 			at := right.Add(span.Scale(try.share))
 			try.at = at
 			x, z := float32(at.X), float32(at.Z)
-			try.here = sample{x, z, t.cellIn(fc, square{int32(x * perUnit), int32(z * perUnit)}), 1}
+			try.here = sample{x, z, fc.cellIn(square{floor(float64(x * perUnit)), floor(float64(z * perUnit))}), 1}
 			x, z = (x+before.candidates[k].here.x)/2, (z+before.candidates[k].here.z)/2
-			try.halfway = sample{x, z, t.cellIn(fc, square{int32(x * perUnit), int32(z * perUnit)}), 1}
+			try.halfway = sample{x, z, fc.cellIn(square{floor(float64(x * perUnit)), floor(float64(z * perUnit))}), 1}
 		}
 		before = p
 	}
@@ -110,7 +110,7 @@ func (s *slider) chooseChain(t *Terrain) {
 	var costs [3]float64
 	for i := 1; i < len(points); i++ {
 		to, from := &points[i].candidates, &points[i-1].candidates
-		area, reached := t.areaCosts[t.faces[points[i].face].area], costs
+		area, reached := t.areaCosts[t.face(points[i].face).area], costs
 		leaving := func(j int) float64 { return float64(area * float64(from[j].here.rate+2*to[j].halfway.rate)) }
 		first, second, third := leaving(0), leaving(1), leaving(2)
 		for k := range to {
@@ -127,6 +127,6 @@ func (s *slider) chooseChain(t *Terrain) {
 		p := &points[i]
 		try, j := &p.candidates[k], p.candidates[k].from
 		rates := points[i-1].candidates[j].here.rate + 2*(p.candidates[j].halfway.rate+try.halfway.rate) + try.here.rate
-		p.guess, p.share, k = t.areaCosts[t.faces[p.face].area]*float64(rates)/6, try.share, j
+		p.guess, p.share, k = t.areaCosts[t.face(p.face).area]*float64(rates)/6, try.share, j
 	}
 }

@@ -67,7 +67,7 @@ func derivatives(prev *waypoint, fan []waypoint, next *waypoint) (gradient geom.
 // drop joins prev straight to next, if that costs hardly more than the way by the fan.
 func (s *smoother) drop(prev *waypoint, fan []waypoint, next *waypoint) bool {
 	on := &fan[len(fan)-1]
-	if s.fast && s.terrain.atWall(on) && on.at.Sub(prev.at).Cross(next.at.Sub(on.at))*float64(on.corner) > 0 {
+	if s.fast && on.atWall() && on.at.Sub(prev.at).Cross(next.at.Sub(on.at))*float64(on.corner) > 0 {
 		return false // it turns round a wall, and only a small one could be passed on the other side
 	}
 	slack := float64((float64(s.slack(&prev.segment)) + float64(s.slack(&on.segment))) / 2)
@@ -94,9 +94,9 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 	}
 	in, out := fan[0].at.Sub(prev.at).Scale(1/prev.length), next.at.Sub(on.at).Scale(1/on.length)
 	way := in.Add(out).Left()
-	border := on.portal != none && t.areaCosts[t.faces[on.face].area] != t.areaCosts[t.faces[s.faceBefore(prev, fan)].area]
+	border := on.portal != nil && t.areaCosts[t.face(on.face).area] != t.areaCosts[t.face(s.faceBefore(prev, fan)).area]
 	if border && on.corner == 0 {
-		way = t.sides[on.portal].b.Sub(t.sides[on.portal].a)
+		way = on.portal.b.Sub(on.portal.a)
 	}
 	way = way.Scale(1 / way.Len())
 	gradient, _ := derivatives(prev, fan, next)
@@ -104,7 +104,7 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 	if force < 0 {
 		way, force = way.Scale(-1), -force
 	}
-	if t.atWall(on) && way.Cross(in)*float64(on.corner) < 0 {
+	if on.atWall() && way.Cross(in)*float64(on.corner) < 0 {
 		return waypoint{}, false
 	}
 	across := func(u geom.Vec2) float64 { return max(u.Cross(way)*u.Cross(way), 0.01) }
@@ -137,7 +137,7 @@ func (s *smoother) faceBefore(prev *waypoint, fan []waypoint) int32 {
 	if prev.end-prev.first < 2 {
 		return prev.face
 	}
-	return s.terrain.sides[s.portals[prev.end-2]].across
+	return s.portals[prev.end-2].across
 }
 
 // lineSearch looks along a line from p for a waypoint that takes the cost between two others below old.

@@ -1,12 +1,13 @@
 package route
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -37,76 +38,100 @@ func (r *Rules) allows(link *graph.Arc) bool {
 	return r.Links.Has(link.Kind) && r.Layers.Meets(link.Layers)
 }
 
-// A Terrain is a level with certain gates shut, under certain rules. It is immutable.
+// A Terrain is one version of a level's ground, under certain rules. It is immutable.
 type Terrain struct {
 	*portalGraph
-	islands
 	rules     Rules
-	areaCosts [math.MaxUint8 + 1]float64
+	areaCosts *[math.MaxUint8 + 1]float64
 	// cheapest is the lowest cost of an area, and uniform says that no open area costs more.
 	cheapest float64
 	uniform  bool
-	// links are the level's Arcs that a path may take, the cheapest for its length first.
-	links []graph.Arc
+
+	islands *cch.Islands
+	bridges func() map[cch.Island][]cch.Island
 
 	plain func() *Weights
+	// plainMetric is that of plain or, until it is asked for, of an earlier ground, or nil.
+	plainMetric atomic.Pointer[cch.Metric]
+	basePlain   func() *Weights // of the level as it was loaded; nil on that level
 }
 
 func newTerrain(g *portalGraph, rules Rules) *Terrain {
-	t := &Terrain{portalGraph: g, rules: rules}
+	t := &Terrain{portalGraph: g, rules: rules, areaCosts: new([math.MaxUint8 + 1]float64)}
 	for area := copy(t.areaCosts[:], t.rules.AreaCosts); area < len(t.areaCosts); area++ {
 		t.areaCosts[area] = 1
 	}
-	t.findIslands()
+	t.survey(nil)
+	return t
+}
 
+// follow returns the terrain of the same rules on another version of the graph.
+func (t *Terrain) follow(g *portalGraph) *Terrain {
+	next := &Terrain{portalGraph: g, rules: t.rules, areaCosts: t.areaCosts, basePlain: t.basePlain}
+	if t.basePlain == nil {
+		next.basePlain = t.plain
+	}
+	next.plainMetric.Store(t.plainMetric.Load())
+	next.survey(t.islands)
+	return next
+}
+
+func (t *Terrain) survey(islands *cch.Islands) {
+	t.findIslands(islands)
 	t.cheapest = math.Inf(1)
 	highest := 0.0
-	for f := range t.faces {
-		if cost := t.areaCosts[t.faces[f].area]; t.islandOf[f] != none {
+	for area, faces := range t.ofArea {
+		if cost := t.areaCosts[area]; faces > 0 && !math.IsInf(cost, 1) {
 			t.cheapest, highest = min(t.cheapest, cost), max(highest, cost)
 		}
 	}
 	t.uniform = t.cheapest >= highest
-
-	for i, a := range t.arcs.Items {
-		if a.link != 0 && !a.incoming {
-			if link := t.level.Arcs()[^t.owner[i]]; t.rules.allows(&link) && t.open(link.From.Cell) && t.open(link.To.Cell) {
-				t.links = append(t.links, link)
-			}
-		}
-	}
-	slices.SortStableFunc(t.links, func(a, b graph.Arc) int { return cmp.Compare(linkRate(&a), linkRate(&b)) })
-	t.linkIslands()
-	t.plain = sync.OnceValue(func() *Weights { return t.Weigh(nil, nil, nil) })
-	return t
+	t.bridges, t.plain = sync.OnceValue(t.listBridges), sync.OnceValue(t.weighPlain)
 }
 
-// linkRate returns what a link costs for each unit of its length.
-func linkRate(a *graph.Arc) float64 {
-	return a.Cost / max(a.From.Pos.Dist(a.To.Pos), math.SmallestNonzeroFloat64)
+func (t *Terrain) weighPlain() *Weights {
+	w, prev := &Weights{terrain: t}, t.plainMetric.Load()
+	if prev == nil && t.basePlain != nil && t.hasHierarchy() {
+		prev = t.basePlain().metric
+	}
+	if w.customize(prev, nil); w.metric != nil {
+		t.plainMetric.Store(w.metric)
+	}
+	return w
 }
 
 // Plain returns the terrain's weights for when there is nothing to avoid.
 func (t *Terrain) Plain() *Weights { return t.plain() }
 
-// open reports whether a path may cross a cell.
+// hasHierarchy reports whether the graph is sparse enough for one. If not, all searches are by A*.
+func (g *portalGraph) hasHierarchy() bool { return g.tree.Work() <= g.maxWork }
+
+func (t *Terrain) allowsArea(area graph.AreaID) bool { return t.areaCosts[area] <= math.MaxFloat64 }
+
+// allows reports whether a path may cross a face.
+func (t *Terrain) allows(f int32) bool { return f != none && t.allowsArea(t.face(f).area) }
+
+func (t *Terrain) allowsLink(a arcs) bool {
+	return t.rules.Links&a.kind() != 0 && t.rules.Layers.Meets(a.layers()) && t.allowsArea(a.area()) && t.allowsArea(a.otherArea())
+}
+
+// open reports whether a path may cross a cell, if it fits.
 func (t *Terrain) open(c graph.CellID) bool {
-	f := t.faceOf[c]
-	return f != none && t.islandOf[f] != none
+	ground := t.ground()
+	f := ground.faceOf(c)
+	return f != none && t.allowsArea(ground.face(f).area)
 }
 
 // excluded reports whether the rules forbid a cell's area.
-func (t *Terrain) excluded(c graph.CellID) bool {
-	return math.IsInf(t.areaCosts[t.level.CellArea(c)], 1)
-}
+func (t *Terrain) excluded(c graph.CellID) bool { return !t.allowsArea(t.level.CellArea(c)) }
 
-// barsJump reports whether a gate is across what is left of a link, for someone at p.
+// barsJump reports whether a solid is across what is left of a link, for someone at p.
 func (t *Terrain) barsJump(p graph.Vec, link *graph.Arc) bool {
-	// A jump rises above its link's line, and gates are judged on the line.
+	// A jump rises above its link's line, and solids are judged on the line.
 	from, to := link.From.Pos, link.To.Pos
 	share := p.XZ().Project(from.XZ(), to.XZ())
 	if way := to.Sub(from); way.XZ().Within(geom.Vec2{}, t.seam) && way.Y != 0 {
 		share = geom.Clamp((p.Y-from.Y)/way.Y, 0, 1)
 	}
-	return t.shut.BlocksLink(from.Lerp(to, share), to)
+	return t.level.Bars(from.Lerp(to, share), to, t.rules.Keys)
 }

@@ -4,61 +4,48 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/paged"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// Weights price a terrain's hierarchy under one field. They are immutable, and depend on nothing
-// but the terrain and the field's values.
+// Weights price a terrain under one field. They are immutable, and depend on nothing but the terrain
+// and the field's values.
 type Weights struct {
 	terrain *Terrain
-	metric  *cch.Metric
-	avoid   []float32 // by node; nil if there is no field
-	rates   []float32 // by probe
-	planes  []plane   // by cell
-	lowest  float64   // no value of avoid is lower
+	metric  *cch.Metric          // nil if the terrain has no hierarchy
+	avoid   paged.Array[float32] // by node; nil if there is no field
+	planes  paged.Array[plane]   // by cell
+	lowest  float64              // no value of avoid is lower
 }
 
 // A Span is the nodes from First up to End.
 type Span struct{ First, End graph.NodeID }
 
-// Weigh prices the terrain under a field, which may be nil. If prev is not nil, its field must
-// differ from this one only within changed, and only what those nodes bear on is redone.
+// Weigh prices the terrain under a field, which may be nil. prev may be nil, or be weights on any
+// version of the level. Its field must then differ from this one only within changed and where the
+// ground differs, and only what those nodes bear on is redone.
 func (t *Terrain) Weigh(field Field, prev *Weights, changed []Span) *Weights {
-	w := &Weights{terrain: t}
-	if field != nil {
-		if prev == nil || prev.avoid == nil {
-			prev, changed = nil, []Span{{0, graph.NodeID(t.level.NumNodes())}}
-		}
-		w.readField(field, prev, changed)
+	if field == nil {
+		return t.Plain()
 	}
-	if prev == nil || prev.terrain != t || field == nil {
-		w.metric = t.hierarchy().Customize(nil, nil, w.appendArcs)
-	} else if stale := w.staleVertices(prev); slices.Contains(stale, true) {
-		w.metric = t.hierarchy().Customize(prev.metric, stale, w.appendArcs)
+	w := &weigher{Weights: &Weights{terrain: t, lowest: field.Lowest()}, field: field}
+	if prev == nil || prev.avoid == nil || prev.terrain.level.Base() != t.level.Base() || !t.rules.equal(&prev.terrain.rules) {
+		w.readAll()
+		w.customize(nil, nil)
+	} else if w.readChanges(prev, changed); len(w.cells.list) == 0 {
+		w.customize(prev.metric, nil)
 	} else {
-		w.metric = prev.metric
+		w.customize(prev.metric, w.staleFaces().has)
 	}
-	return w
+	return w.Weights
 }
 
-// appendArcs appends v's arcs to higher vertices, with their costs.
-func (w *Weights) appendArcs(dst []cch.Arc, v int32) []cch.Arc {
-	t := w.terrain
-	for i := t.arcs.Start[v]; i < t.arcs.Start[v+1]; i++ {
-		if a := &t.arcs.Items[i]; a.to > v {
-			cost := t.arcCost(v, i, a, w.rates)
-			up, down := cost, cost
-			if a.incoming {
-				up = float32(math.Inf(1))
-			} else if a.link != 0 {
-				down = float32(math.Inf(1))
-			}
-			dst = append(dst, cch.Arc{ID: i, To: a.to, Up: up, Down: down})
-		}
+func (w *Weights) customize(prev *cch.Metric, stale func(int32) bool) {
+	if t := w.terrain; t.hasHierarchy() {
+		w.metric = cch.Customize(t.tree, prev, stale, w.appendArcs)
 	}
-	return dst
 }
 
 // Terrain returns what the weights are for.
@@ -66,97 +53,204 @@ func (w *Weights) Terrain() *Terrain { return w.terrain }
 
 // Bytes returns the memory that the weights take.
 func (w *Weights) Bytes() int {
-	return 4*(len(w.avoid)+len(w.rates)) + 28*len(w.planes) + w.metric.Bytes()
+	return paged.Len*(4*len(w.avoid)+planeBytes*len(w.planes)) + w.metric.Bytes()
 }
 
-func (w *Weights) readField(field Field, prev *Weights, changed []Span) {
-	t := w.terrain
-	if prev == nil {
-		w.avoid = make([]float32, t.level.NumNodes())
-	} else {
-		w.avoid = slices.Clone(prev.avoid)
+// A weigher reads a field into new weights.
+type weigher struct {
+	*Weights
+	field  Field
+	nodes  [paged.Len]graph.NodeID
+	values [paged.Len]float64
+	// moved are the nodes whose values differ from the last weights', and cells those whose planes may.
+	moved, cells idSet
+}
+
+// read returns the nodes from first up to end, which are at most a page, and their values.
+func (w *weigher) read(first, end graph.NodeID) ([]graph.NodeID, []float64) {
+	nodes, values := w.nodes[:end-first], w.values[:end-first]
+	for i := range nodes {
+		nodes[i] = first + graph.NodeID(i)
 	}
-	const batch = 512
-	nodes, values := make([]graph.NodeID, batch), make([]float64, batch)
-	for _, span := range changed {
-		for first := span.First; first < span.End; first += batch {
-			readInto(w.avoid[first:min(first+batch, span.End)], field, first, nodes, values)
+	w.field.Read(values, nodes)
+	return nodes, values
+}
+
+// readAll gives each page its own memory, so that later weights keep alive only those that they share.
+func (w *weigher) readAll() {
+	l := w.terrain.level
+	for first, end := graph.NodeID(0), graph.NodeID(l.NumNodes()); first < end; first += paged.Len {
+		page := new([paged.Len]float32)
+		_, values := w.read(first, min(first+paged.Len, end))
+		for i, v := range values {
+			page[i] = capped(v)
+		}
+		w.avoid = append(w.avoid, page)
+	}
+	for c := range graph.CellID(l.NumCells()) {
+		if c%paged.Len == 0 {
+			w.planes = append(w.planes, new([paged.Len]plane))
+		}
+		if edges := l.Edges(c); len(edges) > 0 {
+			*w.planes.At(uint32(c)) = fitPlane(edges, w.avoid, w.terrain.grid.origin)
 		}
 	}
-	w.fitPlanes(prev, changed)
-	w.lowest = field.Lowest()
-	w.rates = make([]float32, len(t.probes))
-	for i, node := range t.probes {
-		w.rates[i] = float32(rate(float64(w.avoid[node])))
-	}
 }
 
-func (w *Weights) fitPlanes(prev *Weights, changed []Span) {
-	l := w.terrain.level
-	stale := make([]bool, l.NumCells())
-	if prev == nil {
-		w.planes = make([]plane, len(stale))
-	} else {
-		w.planes = slices.Clone(prev.planes)
-		for _, span := range changed {
-			for node := span.First; node < span.End; node++ {
-				if w.avoid[node] == prev.avoid[node] {
-					continue
-				}
-				for _, c := range l.NodeCells(node) {
-					if c != graph.NoCell {
-						stale[c] = true
-					}
-				}
+func (w *weigher) readChanges(prev *Weights, changed []Span) {
+	t, l := w.terrain, w.terrain.level
+	avoid, planes := prev.avoid.Edit(), prev.planes.Edit()
+	if last := uint32(l.NumNodes() - 1); int(last>>paged.Shift) >= len(avoid.Array) {
+		avoid.Write(last)
+	}
+	store := func(nodes []graph.NodeID, values []float64) {
+		for i, n := range nodes {
+			if v := capped(values[i]); v != *avoid.At(uint32(n)) {
+				*avoid.Write(uint32(n)) = v
+				w.moved.add(int32(n))
 			}
 		}
 	}
-	for c := range graph.CellID(len(stale)) {
-		if prev == nil || stale[c] {
-			w.planes[c] = fitPlane(l.Edges(c), w.avoid, w.terrain.grid.origin)
+	for _, span := range changed {
+		for first, end := span.First, min(span.End, graph.NodeID(l.NumNodes())); first < end; first += paged.Len {
+			store(w.read(first, min(first+paged.Len, end)))
+		}
+	}
+	for nodes := range slices.Chunk(w.addChangedGround(prev.terrain.level), paged.Len) {
+		w.field.Read(w.values[:len(nodes)], nodes)
+		store(nodes, w.values[:])
+	}
+	w.addCellsOfMoved()
+	w.avoid = avoid.Array
+	for _, c := range w.cells.list {
+		*planes.Write(uint32(c)) = fitPlane(l.Edges(graph.CellID(c)), w.avoid, t.grid.origin)
+	}
+	w.planes = planes.Array
+}
+
+// addChangedGround adds the cells that differ from an old level's, and returns their nodes in order.
+func (w *weigher) addChangedGround(old *graph.Level) (nodes []graph.NodeID) {
+	t := w.terrain
+	for _, c := range t.level.AppendChangedCells(nil, old) {
+		if t.admits(c) {
+			w.cells.add(int32(c))
+		}
+		if int(c) < t.level.NumCells() {
+			for _, e := range t.level.Edges(c) {
+				nodes = append(nodes, e.Node)
+			}
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+func (w *weigher) addCellsOfMoved() {
+	l := w.terrain.level
+	for _, n := range w.moved.list {
+		for _, c := range l.NodeCells(graph.NodeID(n)) {
+			if c != graph.NoCell {
+				w.cells.add(int32(c))
+			}
+		}
+	}
+	// A node does not name its closed cells.
+	for c := range w.terrain.ground().keyed.All() {
+		if slices.ContainsFunc(l.Edges(graph.CellID(c)), func(e graph.Edge) bool { return w.moved.has(int32(e.Node)) }) {
+			w.cells.add(int32(c))
 		}
 	}
 }
 
-// staleVertices marks the vertices with an arc whose cost may differ from prev's.
-func (w *Weights) staleVertices(prev *Weights) []bool {
-	t := w.terrain
-	stale := make([]bool, len(t.vertices))
-	moved := func(probe int32) bool { return w.rates[probe] != prev.rates[probe] }
-	for v := range int32(len(stale)) {
-		own := moved(t.vertices[v].probe)
-		for _, a := range t.arcs.Of(v) {
-			if own || a.to > v && slices.ContainsFunc(t.inner[a.inner:][:a.count], moved) {
-				stale[min(v, a.to)] = true
+// staleFaces returns the faces whose arcs may read the cells that have changed. A vertex reads one on either side of it.
+func (w *weigher) staleFaces() *idSet {
+	t, ground, stale := w.terrain, w.terrain.ground(), new(idSet)
+	for _, c := range w.cells.list {
+		stale.add(ground.faceOf(graph.CellID(c)))
+	}
+	if t.radius > 0 {
+		whole := stale.list
+		stale = new(idSet)
+		for _, f := range whole {
+			stale.addAll(t.partsOf(f).faces)
+		}
+	}
+	for _, f := range stale.list {
+		for _, s := range t.outline(f) {
+			if s.across != none {
+				stale.add(s.across)
 			}
 		}
 	}
 	return stale
 }
 
+// appendArcs appends a face's arcs, with their costs.
+func (w *Weights) appendArcs(dst []cch.Arc, e *cch.Element) []cch.Arc {
+	t := w.terrain
+	if !t.allows(e.ID) {
+		return dst
+	}
+	for i, v := range e.Vertices[:e.Own] {
+		at, j := t.vertex(v.ID), 0
+		for a := at.arcsIn(e.ID); len(a) > 0; a = a.rest() {
+			for e.Vertices[j].ID != a.to() {
+				j++
+			}
+			if j > i {
+				dst = append(dst, cch.Arc{From: int32(i), To: int32(j), Cost: t.walkCost(a, w.meanRate(at, a))})
+			}
+		}
+	}
+	if e.HasLinks {
+		return t.appendLinks(dst, e)
+	}
+	return dst
+}
+
+// meanRate returns the mean rate along a vertex's arc, by the trapezoid rule.
+func (w *Weights) meanRate(from *vertex, a arcs) float32 {
+	if w.avoid == nil {
+		return 1
+	}
+	t := w.terrain
+	at := func(probe int32) float32 { return float32(rate(float64(*w.avoid.At(uint32(t.node(probe)))))) }
+	sum := (at(from.probe) + at(t.vertex(a.to()).probe)) / 2
+	for _, probe := range a.inner() {
+		sum += at(probe)
+	}
+	return sum / float32(len(a.inner())+1)
+}
+
+// appendLinks appends the links of a face that a path may take.
+func (t *Terrain) appendLinks(dst []cch.Arc, e *cch.Element) []cch.Arc {
+	for i, v := range e.Vertices[:e.Own] {
+		at := t.vertex(v.ID)
+		if at.faces[1] != none {
+			continue
+		}
+		for a := at.arcsIn(none); len(a) > 0; a = a.rest() {
+			j := int32(slices.IndexFunc(e.Vertices, func(w cch.Vertex) bool { return w.ID == a.to() }))
+			switch {
+			case j == none || !t.allowsLink(a):
+			case !a.incoming():
+				dst = append(dst, cch.Arc{From: int32(i), To: j, Cost: a.length(), Link: true})
+			case j >= e.Own:
+				dst = append(dst, cch.Arc{From: j, To: int32(i), Cost: a.length(), Link: true})
+			}
+		}
+	}
+	return dst
+}
+
 // maxArcCost keeps any sum of arcs within a float32.
 const maxArcCost = 1e30
 
-// arcCost prices a, which is arc i and one of v's, by the trapezoid rule, given the rates at its probes.
-// Nil rates are all 1.
-func (t *Terrain) arcCost(v, i int32, a *arc, rates []float32) float32 {
-	if a.link != 0 {
-		if !t.rules.allows(&t.level.Arcs()[^t.owner[i]]) {
-			return float32(math.Inf(1))
-		}
-		return a.length
-	}
-	area := t.areaCosts[a.area]
+// walkCost prices an arc across a face, given its mean rate.
+func (t *Terrain) walkCost(a arcs, mean float32) float32 {
+	area := t.areaCosts[a.area()]
 	if area > math.MaxFloat64 {
 		return float32(area)
 	}
-	mean := float32(1)
-	if rates != nil {
-		mean = (rates[t.vertices[v].probe] + rates[t.vertices[a.to].probe]) / 2
-		for _, probe := range t.inner[a.inner:][:a.count] {
-			mean += rates[probe]
-		}
-		mean /= float32(a.count) + 1
-	}
-	return float32(geom.Clamp(area*float64(a.length*mean), 0, maxArcCost))
+	return float32(geom.Clamp(area*float64(a.length()*mean), 0, maxArcCost))
 }

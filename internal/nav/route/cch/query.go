@@ -1,14 +1,17 @@
 package cch
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // An Endpoint is a vertex at which a path may start or end, and the cost of doing so.
 type Endpoint struct {
 	Vertex int32
 	Cost   float64
+}
+
+// A Terminal is one end of a query: some vertices of the element that has a key.
+type Terminal struct {
+	Key       *Key
+	Endpoints []Endpoint
 }
 
 // A Path goes from the vertex First, which is -1 if there is no path, by its Steps.
@@ -17,109 +20,212 @@ type Path struct {
 	Steps []Step
 }
 
-// A Step takes an arc to a vertex.
-type Step struct{ Arc, To int32 }
+// A Step takes an arc of an element to a vertex. Element is -1 for a link.
+type Step struct{ Element, To int32 }
 
 // A Query reuses its memory between searches. The zero value is ready.
 type Query struct {
 	searches     [2]upwardSearch
-	way, nextWay []shortcut
+	way, nextWay []edge
+	prefetched   shortcut
 }
 
-// An upwardSearch is one half of a query: the costs from the start, or to the goal,
-// of that end's ancestors.
+// An edge leads between two slots of a block.
+type edge struct {
+	block    *Metric
+	from, to int32
+}
+
+// An upwardSearch is one half of a query: the costs from the start, or to the goal, of the fronts above that end.
 type upwardSearch struct {
-	cost []float64 // by vertex; +Inf between queries
-	by   []int32   // by vertex: the edge that gave the cost, or none for an endpoint
+	blocks []*Metric // from the root down
+	first  []int32   // by block: where its front begins in costs and by
+	costs  []float32
+	by     []shortcut // the slot that gave the cost, or fromBelow
 }
 
-// start begins a search, and returns the lowest vertex.
-func (u *upwardSearch) start(vertices int, endpoints []Endpoint) int32 {
-	if len(u.cost) < vertices {
-		u.cost, u.by = slices.Repeat([]float64{math.Inf(1)}, vertices), make([]int32, vertices)
+const fromBelow = ^shortcut(0)
+
+// start begins a search in a terminal's leaf. It measures costs from the least of the endpoints', which it returns.
+func (u *upwardSearch) start(m *Metric, end Terminal) (least float64) {
+	u.blocks, u.first = u.blocks[:0], u.first[:0]
+	size := int32(0)
+	for {
+		u.blocks, u.first, size = append(u.blocks, m), append(u.first, size), size+m.stride
+		if m.children[0] == nil {
+			break
+		}
+		m = m.children[end.Key.bit(m.depth)]
 	}
-	lowest := int32(noParent)
-	for _, s := range endpoints {
-		u.cost[s.Vertex], u.by[s.Vertex] = s.Cost, none
-		lowest = min(lowest, s.Vertex)
+	u.costs, u.by = resized(u.costs, int(size)), resized(u.by, int(size))
+	fill(u.costs, infinity)
+	fill(u.by, fromBelow)
+
+	least = end.Endpoints[0].Cost
+	for _, e := range end.Endpoints {
+		least = min(least, e.Cost)
 	}
-	return lowest
+	costs := u.front(len(u.blocks) - 1)
+	for _, e := range end.Endpoints {
+		costs[slices.IndexFunc(m.tree.front, func(v Vertex) bool { return v.ID == e.Vertex })] = float32(e.Cost - least)
+	}
+	return least
 }
 
-// relax passes v's cost up its edges, unless it is limit or more, and clears it.
-func (u *upwardSearch) relax(h *Hierarchy, weights []float32, v int32, limit float64) {
-	cost := u.cost
-	here := cost[v]
-	cost[v] = math.Inf(1)
-	if here >= limit {
-		return
+func (u *upwardSearch) front(level int) []float32 {
+	return u.costs[u.first[level]:][:u.blocks[level].stride]
+}
+
+// half returns which of its parent's children the block below a level is.
+func (u *upwardSearch) half(level int) int32 {
+	if u.blocks[level].children[0] == u.blocks[level+1] {
+		return 0
 	}
-	first := h.up.Start[v]
-	above := h.up.Items[first:h.up.Start[v+1]]
-	weights = weights[first:][:len(above)]
-	for i, w := range above {
-		if there := here + float64(weights[i]); there < cost[w] {
-			cost[w], u.by[w] = there, first+int32(i)
+	return 1
+}
+
+// climb passes costs up the edges of one block, except those of limit or more.
+func (u *upwardSearch) climb(level, direction int, limit float32) {
+	m, costs := u.blocks[level], u.front(level)
+	rows, by := m.rows[direction], u.by[u.first[level]:]
+	for k := range int(m.eliminated) {
+		first := rowStart(k)
+		if length := len(costs) - first; costs[k] < limit && length > 0 {
+			relax(costs[first:], by[first:], 0, costs[k:k+1], rows[:length], shortcut(k))
+		}
+		rows = rows[len(costs)-first:]
+	}
+}
+
+// lift hands the costs of a block's boundary to its parent, and reports whether any is below limit.
+func (u *upwardSearch) lift(level int, limit float32) (alive bool) {
+	boundary, above := u.front(level)[u.blocks[level].eliminated:], u.front(level-1)
+	for i, slot := range u.blocks[level-1].tree.slots[u.half(level-1)] {
+		above[slot], alive = boundary[i], alive || boundary[i] < limit
+	}
+	return alive
+}
+
+// appendWay appends the edges by which the search came to a slot, from there down, each from its
+// lower end. It also returns the endpoint.
+func (u *upwardSearch) appendWay(way []edge, level int, slot int32) ([]edge, int32) {
+	for {
+		m := u.blocks[level]
+		switch by := u.by[u.first[level]+slot]; {
+		case by != fromBelow:
+			way, slot = append(way, edge{m, int32(by), slot}), int32(by)
+		case level == len(u.blocks)-1:
+			return way, m.tree.front[slot].ID
+		default:
+			slot, level = u.blocks[level+1].eliminated+int32(m.inChild(u.half(level))[slot]), level+1
 		}
 	}
 }
 
-// Cheapest sets p to the cheapest path from the starts to the ends that costs less than limit, and
-// returns its cost, which is limit if there is none. The starts must all be neighbours, and so must the ends.
-func (q *Query) Cheapest(p *Path, m *Metric, starts, ends []Endpoint, limit float64) float64 {
-	h := m.hierarchy
-	rise, fall := &q.searches[upward], &q.searches[downward]
-	a, b := rise.start(h.up.Len(), starts), fall.start(h.up.Len(), ends)
-	top := int32(none)
-	for v := min(a, b); v != noParent; v = min(a, b) {
-		if through := rise.cost[v] + fall.cost[v]; through < limit {
-			top, limit = v, through
-		}
-		if v == a {
-			rise.relax(h, m.costs[upward], v, limit)
-			a = h.parent(v)
-		}
-		if v == b {
-			fall.relax(h, m.costs[downward], v, limit)
-			b = h.parent(v)
-		}
-	}
-	p.First, p.Steps = top, p.Steps[:0]
-	if top == none {
+// Cheapest sets p to the cheapest path between two terminals that costs less than limit, and returns
+// its cost, which is limit if there is none.
+func (q *Query) Cheapest(p *Path, m *Metric, start, end Terminal, limit float64) float64 {
+	p.First, p.Steps = none, p.Steps[:0]
+	if len(start.Endpoints) == 0 || len(end.Endpoints) == 0 {
 		return limit
 	}
-
-	way := q.way[:0]
-	for ; rise.by[p.First] != none; p.First = h.low[rise.by[p.First]] {
-		way = append(way, m.shortcuts[upward][rise.by[p.First]])
+	rise, fall := &q.searches[upward], &q.searches[downward]
+	offset := rise.start(m, start) + fall.start(m, end)
+	if level, slot, cost := q.meet(float32(limit - offset)); slot != none && offset+float64(cost) < limit {
+		q.way, p.First = rise.appendWay(q.way[:0], level, slot)
+		slices.Reverse(q.way)
+		risen := len(q.way)
+		q.way, _ = fall.appendWay(q.way, level, slot)
+		for i := risen; i < len(q.way); i++ {
+			q.way[i].from, q.way[i].to = q.way[i].to, q.way[i].from
+		}
+		q.unpack(p)
+		limit = offset + float64(cost)
 	}
-	slices.Reverse(way)
-	for v := top; fall.by[v] != none; v = h.low[fall.by[v]] {
-		way = append(way, m.shortcuts[downward][fall.by[v]])
-	}
-	q.unpack(p, m, way)
+	// An idle Query must not keep a metric alive.
+	clear(rise.blocks)
+	clear(fall.blocks)
+	clear(q.way)
 	return limit
 }
 
-// unpack sets p.Steps to the arcs that a way of edges stands for. It opens the whole way one level
-// at a time, so that the processor can wait for many reads of memory at once.
-func (q *Query) unpack(p *Path, m *Metric, way []shortcut) {
-	ups, downs, next := m.shortcuts[upward], m.shortcuts[downward], q.nextWay
-	for {
-		next = next[:0]
-		for _, v := range way {
-			if v.up < 0 {
-				next = append(next, v)
-			} else {
-				next = append(next, downs[v.down], ups[v.up])
+// meet runs both searches, and returns the top of the cheapest way that costs less than limit.
+func (q *Query) meet(limit float32) (level int, slot int32, cost float32) {
+	rise, fall := &q.searches[upward], &q.searches[downward]
+	common := 0
+	for common+1 < min(len(rise.blocks), len(fall.blocks)) && rise.blocks[common+1] == fall.blocks[common+1] {
+		common++
+	}
+	for direction := range q.searches {
+		u := &q.searches[direction]
+		for at := len(u.blocks) - 1; at > common; at-- {
+			if u.climb(at, direction, limit); !u.lift(at, limit) {
+				return 0, none, limit
 			}
 		}
-		if way, next = next, way; len(way) == len(next) {
-			break
+	}
+	slot = none
+	for at := common; ; at-- {
+		rise.climb(at, upward, limit)
+		fall.climb(at, downward, limit)
+		up, down := rise.front(at), fall.front(at)
+		for k := range rise.blocks[at].size {
+			if through := up[k] + down[k]; through < limit {
+				level, slot, limit = at, k, through
+			}
+		}
+		if at == 0 || !rise.lift(at, limit) || !fall.lift(at, limit) {
+			return level, slot, limit
 		}
 	}
-	for _, v := range way {
-		p.Steps = append(p.Steps, Step{v.down, ^v.up})
+}
+
+// unpack sets p.Steps to the arcs that q.way stands for. It takes the whole way down one level of
+// blocks at a time, so that the processor can wait for many reads of memory at once.
+func (q *Query) unpack(p *Path) {
+	for above := true; above; {
+		for _, e := range q.way {
+			q.prefetched += e.block.shortcuts[e.from*e.block.stride+e.to] + e.block.shortcuts[e.block.size*e.block.stride]
+		}
+		above, q.nextWay = false, q.nextWay[:0]
+		for _, e := range q.way {
+			if e.block.children[0] == nil {
+				q.nextWay = append(q.nextWay, e)
+			} else {
+				above = true
+				q.openAbove(e.block, e.from, e.to)
+			}
+		}
+		clear(q.way)
+		q.way, q.nextWay = q.nextWay, q.way
 	}
-	q.way, q.nextWay = way, next
+	for _, e := range q.way {
+		q.prefetched += shortcut(e.block.tree.front[e.to].Depth)
+	}
+	for _, e := range q.way {
+		p.Steps = e.block.appendSteps(p.Steps, e.from, e.to)
+	}
+}
+
+// openAbove appends to q.nextWay the edges of a block's children that one of its own stands for.
+func (q *Query) openAbove(m *Metric, from, to int32) {
+	s := m.shortcuts[from*m.stride+to]
+	for ; s.kind() == throughSlot; s = m.shortcuts[from*m.stride+to] {
+		q.openAbove(m, from, s.number())
+		from = s.number()
+	}
+	child, places := m.children[s.number()], m.inChild(s.number())
+	q.nextWay = append(q.nextWay, edge{child, child.eliminated + int32(places[from]), child.eliminated + int32(places[to])})
+}
+
+// appendSteps appends the arcs that an edge of a leaf stands for.
+func (m *Metric) appendSteps(steps []Step, from, to int32) []Step {
+	s := m.shortcuts[from*m.stride+to]
+	for ; s.kind() == throughSlot; s = m.shortcuts[from*m.stride+to] {
+		steps, from = m.appendSteps(steps, from, s.number()), s.number()
+	}
+	if s.kind() == linkIn {
+		return append(steps, Step{none, m.tree.front[to].ID})
+	}
+	return append(steps, Step{m.tree.ids[s.number()], m.tree.front[to].ID})
 }

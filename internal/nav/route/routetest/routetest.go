@@ -29,12 +29,12 @@ type World struct {
 	Avoid     Values // nil: nothing
 	AreaCosts []float64
 	Links     graph.LinkKinds
-	Shut      *graph.Blocked
+	Keys      graph.Keys
 }
 
-// AreaCost returns what a cell's ground costs, which is +Inf if it is excluded or blocked.
+// AreaCost returns what a cell's ground costs, which is +Inf if it is excluded or closed.
 func (w *World) AreaCost(c graph.CellID) float64 {
-	if w.Shut.Has(c) {
+	if closed := w.Level.Closed(c); closed != 0 && closed&w.Keys == 0 {
 		return math.Inf(1)
 	}
 	if area := int(w.Level.CellArea(c)); area < len(w.AreaCosts) {
@@ -54,7 +54,7 @@ func (w *World) At(s graph.Spot) (value float64) {
 }
 
 // Walk integrates along the straight line from a to b in many small steps. It reports whether
-// the line stays on the mesh, to within a hair. Blocked and excluded ground costs +Inf.
+// the line stays on the mesh, to within a hair. Closed and excluded ground costs +Inf.
 func (w *World) Walk(a, b graph.Vec) (cost, exposure float64, onMesh bool) {
 	l := w.Level
 	length := a.Dist(b)
@@ -67,13 +67,13 @@ func (w *World) Walk(a, b graph.Vec) (cost, exposure float64, onMesh bool) {
 	for i := 0.5; i < steps; i++ {
 		p := a.Lerp(b, i/steps)
 		p.Y = y + l.Climb()
-		s, ok := l.Snap(p.Add(aside), reach)
-		other, otherOK := l.Snap(p.Sub(aside), reach)
+		s, ok := l.SnapWith(p.Add(aside), reach, w.Keys)
+		other, otherOK := l.SnapWith(p.Sub(aside), reach, w.Keys)
 		if !ok || otherOK && w.AreaCost(other.Cell) < w.AreaCost(s.Cell) {
 			s, ok = other, otherOK
 		}
 		if !ok {
-			s, ok = l.Snap(p, seam)
+			s, ok = l.SnapWith(p, seam, w.Keys)
 		}
 		if !ok {
 			return cost, exposure, false
