@@ -44,7 +44,7 @@ func (r *run) verify(ctx context.Context) error {
 	if status.Patches > 0 {
 		return errors.New("the world has patches, whose meshes a client cannot read, so its layers cannot be summed from scratch; remove them to verify")
 	}
-	want, err := oracle.Checksum(r.World, status.Gates, all)
+	want, err := oracle.Checksum(r.World, status.Gates, all, held.obstacles...)
 	if err != nil {
 		return err
 	}
