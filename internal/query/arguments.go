@@ -26,6 +26,9 @@ func snap(s *snapshot.Snapshot, field string, p graph.Vec, stamp *msg.Stamp) (gr
 	l, reach := s.Level, s.Config.Reach
 	spot, ok := l.Snap(p, reach)
 	if !ok {
+		if _, covered := l.SnapWith(p, reach, graph.MasterKey); covered {
+			return spot, msg.Errorf(msg.CodeOffMesh, "%s is %v, which is more than %g inside an obstacle or a shut gate", field, l.Up().Out(p), reach.Side)
+		}
 		return spot, msg.Errorf(msg.CodeOffMesh, "%s is %v, which is not within %g sideways and %g up or down of the mesh",
 			field, l.Up().Out(p), reach.Side, reach.Vertical)
 	}

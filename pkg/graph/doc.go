@@ -11,7 +11,8 @@
 //
 // To find the code: build.go runs the stages of internal/nav/build; encode.go and decode.go hold the
 // level file; snap.go puts points on the mesh, and locator*.go make that quick; raycast.go walks over
-// the mesh and collision.go tests lines of sight; blocked.go says what shut gates block.
+// the mesh and collision.go tests lines of sight; edit*.go carve solids and patches into a new
+// version, as docs/how-the-ground-changes.md describes, and live.go reads one.
 //
 // Snapping and rays give the same bits on every architecture: each product that feeds a sum is
 // converted explicitly, which keeps the compiler from fusing the two.
