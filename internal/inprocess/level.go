@@ -47,7 +47,9 @@ func (l *Level) NewWorld(cfg *config.Config, now func() time.Time) *World {
 	empty := snapshot.New(cfg)
 	w.lock()
 	defer w.unlock()
-	w.world = world.Resume(empty, empty.Head, l.cache, now(), world.Options{Workers: runtime.GOMAXPROCS(0)})
+	w.world = world.Resume(empty, empty.Head, l.cache, now(), world.Options{
+		Workers: runtime.GOMAXPROCS(0), Prompt: true, Aside: func(work func()) { w.aside = append(w.aside, work) },
+	})
 	w.session = w.world.Submit(&msg.Update{V: msg.Version, Op: msg.OpHello, Owner: owner}, "", now()).Session
 	w.tick()
 	return w

@@ -23,13 +23,19 @@ func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error
 	}
 	w.reloads++
 	mine, pool := w.reloads, mapcache.NewPool(runtime.GOMAXPROCS(0))
-	w.refused = w.world.Reload(cfg.ReusingLevel(w.world.Config().Level), world.Edit)
+	w.refused = w.world.Reload(cfg, world.Edit)
+	unlocked := func(work func()) {
+		w.unlock()
+		defer w.lock()
+		work()
+	}
 	for w.tick(); w.world.Coming() != nil; w.tick() {
-		pool.Supply(w.level.cache, mapcache.Background, func(work func()) {
-			w.unlock()
-			defer w.lock()
-			work()
-		})
+		pool.Supply(w.level.cache, mapcache.Background, unlocked)
+		for len(w.aside) > 0 {
+			work := w.aside[0]
+			w.aside = w.aside[1:]
+			unlocked(work)
+		}
 		if w.reloads != mine {
 			return 0, errOvertaken
 		}

@@ -29,8 +29,9 @@ type World struct {
 
 	mu           sync.Mutex // held while writing, and taken before the level's
 	world        *world.World
-	refused      error // why a tick gave up the latest reload
-	reloads      int   // begun so far
+	refused      error    // why a tick gave up the latest reload
+	reloads      int      // begun so far
+	aside        []func() // what a reload has to do with the locks let go
 	packer       batch.Packer
 	session, seq uint64
 }

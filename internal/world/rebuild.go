@@ -20,6 +20,8 @@ type rebuild struct {
 	carved       bool
 	basis, gates snapshot.Table
 	carving      *task[carving]
+	// toOld is set if the level is another. It has the nodes that were found to be the same on both.
+	toOld []graph.NodeID
 	// records are the live agents, in slot order, as they would be after a switch at the latest pass.
 	records []snapshot.Record
 }
@@ -62,7 +64,7 @@ func (w *World) startCarving(r *rebuild) *task[carving] {
 	if to.Level == base && w.head.Kernel == influence.Version {
 		level, gates = w.level(), basis // which keeps the numbering, and so the maps
 	}
-	long := basis != snapshot.Table{} || len(to.Gates) > 0
+	long := (basis != snapshot.Table{} || len(to.Gates) > 0) && !(r.carved && w.options.Prompt)
 	return start(w, long, func() (made carving, err error) {
 		made.basis = basis
 		if made.gates, err = redeclare(basis, base, to, cause); err != nil {
@@ -103,7 +105,7 @@ func (w *World) switchTo(r *rebuild) bool {
 	if !fresh.Fill(r.records) {
 		return false
 	}
-	fresh.Inherit(w.reducer, func(n graph.NodeID) graph.NodeID { return n }, w.head.TimeMS)
+	fresh.Inherit(w.reducer, r.toOld, w.head.TimeMS)
 	from := w.Config()
 	names := newRenumbering(from, r.config)
 	w.table.Replace(r.records, level, names.apply)

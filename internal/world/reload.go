@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -20,6 +21,7 @@ const maxHoldMS = 1000
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
 	rebuild
+	carrying *task[reducer.Carried] // the maps that a new level leaves as they are
 	// The latest pass began at that tick and time.
 	tick   msg.Tick
 	timeMS int64
@@ -118,7 +120,7 @@ func (w *World) runReload() bool {
 
 // prepareReload begins a pass if the last is over. It reports whether that is the one to switch with.
 func (w *World) prepareReload(r *reload) bool {
-	if r.carving == nil && w.cache.Missing(mapcache.Background) > 0 {
+	if r.carving == nil && w.cache.Missing(mapcache.Background) > 0 || r.carrying != nil && !r.carrying.done.Load() {
 		return false
 	}
 	level, err := w.catchUp(&r.rebuild)
@@ -126,7 +128,7 @@ func (w *World) prepareReload(r *reload) bool {
 		w.refused = err
 		w.setReload(nil)
 	}
-	if !level {
+	if !level || !w.carry(r) {
 		return false
 	}
 	quick := r.records != nil && !r.late && (w.head.Tick <= r.tick+2 || w.head.TimeMS <= r.timeMS+maxHoldMS/2)
@@ -136,6 +138,23 @@ func (w *World) prepareReload(r *reload) bool {
 		return false
 	}
 	r.untilMS = w.head.TimeMS + maxHoldMS
+	return true
+}
+
+// carry has the maps on ground that a new level leaves alone renumbered, once, and reports whether that is done.
+func (w *World) carry(r *reload) bool {
+	if r.config.Level == w.Config().Level || r.toOld != nil {
+		return true
+	}
+	if r.carrying == nil {
+		carry := r.resolver.CarryFrom(w.reducer.Resolver())
+		r.carrying = start(w, true, func() (reducer.Carried, error) { return carry(), nil })
+	}
+	if !r.carrying.done.Load() {
+		return false
+	}
+	r.carrying.result.Finish()
+	r.toOld, r.carrying = r.carrying.result.ToOld, nil
 	return true
 }
 

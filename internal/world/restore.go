@@ -34,7 +34,7 @@ func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapsh
 	}
 	head := saved.Head
 	head.Kernel = influence.Version
-	w := Resume(from, head, mapcache.New(mapcache.DefaultBytes), now, Options{Workers: cores})
+	w := Resume(from, head, mapcache.New(mapcache.DefaultBytes), now, Options{Workers: cores, Prompt: true})
 	names := renumber(saved.Factions, saved.Profiles, saved.Up, cfg)
 	for _, record := range saved.Agents {
 		if err := names.check(&record.Traits); err != nil {

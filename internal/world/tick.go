@@ -28,7 +28,7 @@ type Tick struct {
 func (w *World) Begin(now time.Time) {
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
 	w.ticking, w.admitted, w.applied, w.refused, w.rekeyable = true, false, 0, nil, maxAgentsInTick
-	if w.options.Aside == nil {
+	if w.options.Prompt {
 		w.rekeyable = math.MaxInt
 	}
 	w.arrival++ // of the removals below
@@ -58,7 +58,7 @@ func (w *World) Advance() {
 	w.advanceTransition()
 }
 
-// Complete applies every change, with maps from a pool. It is for a world that has no propagators.
+// Complete applies every change, with maps from a pool. It is for a Prompt world that has no propagators.
 func (w *World) Complete(pool *mapcache.Pool) {
 	for w.cache.Missing(mapcache.Urgent) > 0 {
 		for w.cache.Missing(mapcache.Urgent) > 0 {

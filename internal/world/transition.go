@@ -11,7 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// What one tick does towards a transition, in a world that has Options.Aside. An edit whose shapes
+// What one tick does towards a transition, unless the world is Prompt. An edit whose shapes
 // cover more tiles is applied aside, and further agents are re-keyed by later ticks.
 const (
 	maxTilesInTick  = 32
@@ -36,7 +36,7 @@ func (w *World) planTransition() {
 	level, edit, survey := w.level(), w.gates.next.Edit(w.gates.applied), w.reducer.Resolver().Survey()
 	w.change = &transition{gates: w.gates.next, since: w.gates.since}
 	w.gates.since = 0
-	w.change.survey = start(w, tilesOf(&edit, level) > maxTilesInTick, func() (*reducer.Region, error) {
+	w.change.survey = start(w, !w.options.Prompt && tilesOf(&edit, level) > maxTilesInTick, func() (*reducer.Region, error) {
 		next, err := links.Apply(level, edit)
 		if err != nil || next == level {
 			return nil, err

@@ -35,9 +35,11 @@ type Options struct {
 	MaxReloadBytes int64
 	// Workers is the number of cores that a tick uses.
 	Workers int
-	// Aside, if set, has work done while ticks go on, and a tick then takes up only so much of a large
-	// change of ground. The work is safe on another goroutine.
+	// Aside, if set, has long work done while ticks go on. The work is safe on another goroutine.
 	Aside func(work func())
+	// Prompt has a tick take up every change of ground, however long that takes, so that only
+	// reloads are prepared aside.
+	Prompt bool
 }
 
 // A World is not safe for concurrent use.

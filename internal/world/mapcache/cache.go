@@ -4,6 +4,7 @@ package mapcache
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -28,6 +29,8 @@ type Cache struct {
 
 	stale      []staleMap // the oldest first
 	staleBytes int64
+
+	carrying atomic.Int32 // how many Carries may be reading the arenas
 }
 
 // New returns a cache that Sweep keeps to about limit bytes.

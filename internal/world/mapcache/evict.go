@@ -42,7 +42,7 @@ func (c *Cache) Prune() {
 // the cache is past that limit, then of the maps that no user pins it drops the entries, and from the
 // fullest arena those that came first.
 func (c *Cache) Sweep() {
-	if slices.ContainsFunc(c.users, User.Busy) {
+	if c.carrying.Load() > 0 || slices.ContainsFunc(c.users, User.Busy) {
 		return
 	}
 	c.dropStale(c.limit / 32)

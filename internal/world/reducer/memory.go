@@ -82,8 +82,9 @@ func (l *layer) inherit(old *snapshot.Layer, heirs []heir, nowMS int64) {
 }
 
 // Inherit has the fading layers of a reducer that has yet to Reduce keep what those of the same name
-// remember in prev, which is on any level. same gives the node there that is likely to be the same as one here.
-func (r *Reducer) Inherit(prev *Reducer, same func(graph.NodeID) graph.NodeID, nowMS int64) {
+// remember in prev, which is on any level. If that has another base, toOld gives, by node, the one there that is
+// likely to be in the same place.
+func (r *Reducer) Inherit(prev *Reducer, toOld []graph.NodeID, nowMS int64) {
 	cfg, level := r.resolver.Config, r.resolver.Level()
 	old := map[string]*snapshot.Layer{}
 	for i := range prev.layers {
@@ -96,13 +97,13 @@ func (r *Reducer) Inherit(prev *Reducer, same func(graph.NodeID) graph.NodeID, n
 			continue
 		}
 		if heirs == nil {
-			heirs = allHeirs(prev.resolver.Level(), level, same)
+			heirs = allHeirs(prev.resolver.Level(), level, toOld)
 		}
 		l.inherit(was, heirs, nowMS)
 	}
 }
 
-func allHeirs(old, level *graph.Level, same func(graph.NodeID) graph.NodeID) []heir {
+func allHeirs(old, level *graph.Level, toOld []graph.NodeID) []heir {
 	heirs := make([]heir, 0, level.NumNodes())
 	for n := range graph.NodeID(level.NumNodes()) {
 		h := heir{node: n, nearest: graph.NoNode, own: graph.NoNode}
@@ -111,7 +112,10 @@ func allHeirs(old, level *graph.Level, same func(graph.NodeID) graph.NodeID) []h
 		}
 		if isOpen(level, n) {
 			p := old.Up().In(level.Up().Out(level.NodePos(n)))
-			if h.nearest = same(n); !isOpen(old, h.nearest) || old.NodePos(h.nearest) != p {
+			if h.nearest = n; int(n) < len(toOld) {
+				h.nearest = toOld[n]
+			}
+			if !isOpen(old, h.nearest) || old.NodePos(h.nearest) != p {
 				h.nearest = nearestNode(old, p)
 			}
 		}
