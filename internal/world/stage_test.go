@@ -29,26 +29,33 @@ gates:
 
 const ownerTimeout = 10 * time.Second
 
-// A stage drives a world on a corridor 100 m long, and checks each tick's sums.
+// A stage drives a world, as a rule on a corridor 100 m long, and checks each tick's sums.
 type stage struct {
 	*testing.T
 	world    *world.World
 	cache    *mapcache.Cache
+	computer mapjob.Computer
 	level    *graph.Level
 	now      time.Time
 	last     *snapshot.Snapshot
 	sessions map[string]uint64
 	computed int   // maps, in the last tick
-	refused  error // why that gave up a reload
+	supplied int   // maps, in all
+	refused  error // why the last tick gave up a reload
+
+	options    world.Options
+	cacheBytes int64 // of a new leader
+	unchecked  bool  // ticks are not summed from scratch
 }
 
 func newStage(t *testing.T, o world.Options) *stage {
-	s := &stage{
-		T: t, cache: mapcache.New(1 << 20), now: time.Unix(1_800_000_000, 0), sessions: map[string]uint64{},
-		level: testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 4, 0)),
-	}
+	return newStageOn(t, testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 4, 0)), worldFile, o)
+}
+
+func newStageOn(t *testing.T, level *graph.Level, file string, o world.Options) *stage {
 	o.OwnerTimeout = ownerTimeout
-	s.last = snapshot.New(s.parse(worldFile))
+	s := &stage{T: t, now: time.Unix(1_800_000_000, 0), sessions: map[string]uint64{}, level: level, options: o, cacheBytes: 1 << 20}
+	s.cache, s.last = mapcache.New(s.cacheBytes), snapshot.New(s.parse(file))
 	s.world = world.Resume(s.last, s.last.Head, s.cache, s.now, o)
 	s.hello("a")
 	s.hello("b")
@@ -69,8 +76,8 @@ func (s *stage) parse(file string) *config.Config {
 func (s *stage) takeOver() {
 	head := s.last.Head
 	head.Epoch++
-	s.cache = mapcache.New(1 << 20)
-	s.world = world.Resume(s.last, head, s.cache, s.now, world.Options{OwnerTimeout: ownerTimeout})
+	s.cache = mapcache.New(s.cacheBytes)
+	s.world = world.Resume(s.last, head, s.cache, s.now, s.options)
 }
 
 func (s *stage) hello(owner string) {
@@ -111,7 +118,9 @@ func (s *stage) hurry() []world.Reply {
 	s.Helper()
 	s.world.Begin(s.now)
 	for s.computed = 0; s.cache.Missing(mapcache.Urgent) > 0; s.world.Advance() {
-		s.supply(mapcache.Urgent)
+		for s.cache.Missing(mapcache.Urgent) > 0 {
+			s.supply(mapcache.Urgent)
+		}
 	}
 	return s.finish()
 }
@@ -127,20 +136,23 @@ func (s *stage) supply(p mapcache.Priority) { s.feed(s.cache.Take(p, mapjob.MaxK
 
 func (s *stage) feed(job *mapcache.Shard) {
 	s.Helper()
-	data, err := new(mapjob.Computer).AppendMaps(nil, &job.Job, job.Level)
+	data, err := s.computer.AppendMaps(nil, &job.Job, job.Level)
 	if err == nil {
 		_, err = s.cache.Feed(job, 0, data)
 	}
 	if err != nil {
 		s.Fatal(err)
 	}
-	s.computed += job.Job.Len()
+	s.computed, s.supplied = s.computed+job.Job.Len(), s.supplied+job.Job.Len()
 }
 
 func (s *stage) finish() []world.Reply {
 	s.Helper()
 	made := s.world.Finish(s.now)
 	s.last, s.refused = made.Snapshot, made.Refused
+	if s.unchecked {
+		return made.Replies
+	}
 	if want, err := oracle.Of(s.last); err != nil || want != s.last.Checksum() {
 		s.Fatalf("tick %d differs from the sum from scratch (%v)", s.last.Tick, err)
 	}
