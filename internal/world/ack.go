@@ -3,11 +3,12 @@ package world
 import (
 	"encoding/binary"
 	"slices"
+	"sync"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -17,6 +18,11 @@ const (
 	maxWaitingUpdates = 1 << 16
 	maxWaitingRows    = 1 << 24
 	maxIdleUpdates    = 256
+)
+
+var (
+	warnInside  = msg.Errorf(msg.CodeInside, "the agent stands in an obstacle or a shut gate, so it counts as at the nearest open ground, if any is in reach; move it out")
+	warnOffMesh = msg.Errorf(msg.CodeOffMesh, "the agent is off the mesh, so only its radial influence counts; check its position, axes and units")
 )
 
 // A Reply is the answer to an update, and the address that Submit was given for it.
@@ -74,12 +80,17 @@ func addRow(groups []msg.RowGroup, row int, why *msg.Error) []msg.RowGroup {
 // acknowledge returns the replies to the updates that the last tick holds in full.
 func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 	var replies []Reply
+	occupants := sync.OnceValue(w.occupants)
 	w.waiting = slices.DeleteFunc(w.waiting, func(b *unacked) bool {
 		if !w.holds(b, unapplied) {
 			return false
 		}
 		reply := Reply{To: b.to, UpdateReply: w.reply()}
-		reply.Refused, reply.Warnings = b.refused, w.warnings(b)
+		if reply.Refused = b.refused; batch.ChangesGround(b.op) {
+			reply.Warnings, reply.Inside = w.entryWarnings(b, occupants)
+		} else if b.op != msg.OpBye {
+			reply.Warnings = w.agentWarnings(b)
+		}
 		replies = append(replies, reply)
 		w.rowsHeld -= b.rows()
 		if len(w.idle) < maxIdleUpdates {
@@ -113,32 +124,21 @@ func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
 	return true
 }
 
-// warnings lists an update's agents or gates that are off the mesh.
-func (w *World) warnings(b *unacked) []msg.RowGroup {
-	if b.ground {
-		for _, r := range b.entries {
-			if e := w.last.Table.Get(r.key); e.Live() && !w.Config().Level.Block([]graph.Box{e.Box}).Any() {
-				b.warnings = addRow(b.warnings, r.row, msg.Errorf(msg.CodeOffMesh, "the %s touches no ground and no link; check its corners, axes and units", e.Kind))
-			}
-		}
-		return b.warnings
-	}
-	if !w.table.AnyOffMesh() || b.op == msg.OpBye {
+// agentWarnings lists an update's agents that stand in a solid or are off the mesh.
+func (w *World) agentWarnings(b *unacked) (groups []msg.RowGroup) {
+	if !w.table.AnyOffMesh() && !w.table.AnyInside() {
 		return nil
 	}
-	var rows []byte
 	for row, slot := range b.slots {
-		if slot != agents.NoSlot && w.table.OffMesh(slot) {
-			rows = binary.LittleEndian.AppendUint32(rows, uint32(row))
+		switch {
+		case slot == agents.NoSlot:
+		case w.table.Inside(slot):
+			groups = addRow(groups, row, warnInside)
+		case w.table.OffMesh(slot):
+			groups = addRow(groups, row, warnOffMesh)
 		}
 	}
-	if rows == nil {
-		return nil
-	}
-	return []msg.RowGroup{{
-		Code: msg.CodeOffMesh, Rows: rows,
-		Message: "the agent is off the mesh, so only its radial influence counts; check its position, axes and units",
-	}}
+	return groups
 }
 
 func (w *World) reply() msg.UpdateReply {

@@ -80,6 +80,9 @@ func (w *World) tombstone(e *snapshot.Entry) *snapshot.Entry {
 // expireEntries removes the entries whose time is up, and forgets old tombstones.
 func (w *World) expireEntries() {
 	g := &w.gates
+	if w.Coming() == nil {
+		w.rebuilt.forget()
+	}
 	for key, at := range g.expiries.earliest {
 		e := g.next.Get(key)
 		if at > w.head.TimeMS || !g.applied.Get(key).Live() { // even the briefest is in one tick

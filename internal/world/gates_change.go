@@ -181,9 +181,11 @@ func (w *World) checkRoom(was, is *snapshot.Entry) *msg.Error {
 	if limit := maxEntries[is.Kind]; is.Live() && !was.Live() && w.gates.next.Count(is.Kind) >= limit {
 		return msg.Errorf(msg.CodeLimit, "there is no room for the %s: the world has %d already; remove some", is.Kind, limit)
 	}
+	bytes, cells := w.gates.next.PatchSize()
+	wasBytes, wasCells := was.Size()
+	isBytes, isCells := is.Size()
+	if isBytes > wasBytes && bytes+isBytes-wasBytes > msg.MaxTotalPatchBytes || isCells > wasCells && cells+isCells-wasCells > msg.MaxTotalPatchCells {
+		return msg.Errorf(msg.CodeLimit, "the world's patches would have over %d MiB or %d cells; remove some, or load a new level file", msg.MaxTotalPatchBytes>>20, msg.MaxTotalPatchCells)
+	}
 	return nil
-}
-
-func (w *World) readPatch(*snapshot.Entry, *msg.PatchChange) *msg.Error {
-	return msg.Errorf(msg.CodeInvalid, "this server takes no patches")
 }

@@ -12,14 +12,29 @@ import (
 )
 
 // redeclare returns a table, which is of the level from, as it is under a new config, or why it can't be.
-func redeclare(t snapshot.Table, from *graph.Level, to *config.Config, cause ReloadCause) (snapshot.Table, error) {
+// It may be called on any goroutine.
+func (w *World) redeclare(t snapshot.Table, from *graph.Level, to *config.Config, cause ReloadCause) (_ snapshot.Table, err error) {
+	if from != to.Level {
+		if t, err = w.rebuilt.move(t, from.Up(), to.Level); err != nil {
+			return t, err
+		}
+	}
 	return redeclareGates(reorient(t, from.Up(), to.Level.Up()), to, cause)
 }
 
 // redeclareNext moves the accepted changes to a config that checkReload has passed.
 func (w *World) redeclareNext(from *graph.Level, to *config.Config, cause ReloadCause) {
-	next, _ := redeclare(w.gates.next, from, to, cause)
+	next, _ := w.redeclare(w.gates.next, from, to, cause)
 	w.gates.moveTo(next)
+}
+
+// restoreTable returns a saved table as it is under a config.
+func restoreTable(saved *SavedState, cfg *config.Config) (snapshot.Table, error) {
+	t, err := new(rebuiltPatches).move(saved.Table, saved.Up, cfg.Level)
+	if err != nil {
+		return t, err
+	}
+	return redeclareGates(reorient(t, saved.Up, cfg.Level.Up()), cfg, Edit)
 }
 
 // reorient keeps gates and obstacles where they are in the level's own axes, when another of those is up.

@@ -67,7 +67,7 @@ func (w *World) startCarving(r *rebuild) *task[carving] {
 	long := (basis != snapshot.Table{} || len(to.Gates) > 0) && !(r.carved && w.options.Prompt)
 	return start(w, long, func() (made carving, err error) {
 		made.basis = basis
-		if made.gates, err = redeclare(basis, base, to, cause); err != nil {
+		if made.gates, err = w.redeclare(basis, base, to, cause); err != nil {
 			return made, err
 		}
 		next, err := links.Apply(level, made.gates.Edit(gates))

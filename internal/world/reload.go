@@ -76,7 +76,7 @@ func (w *World) checkReload(cfg *config.Config) error {
 			}
 		}
 	}
-	_, err := redeclare(w.gates.next, now.Level, cfg, Edit)
+	_, err := w.redeclare(w.gates.next, now.Level, cfg, Edit)
 	return err
 }
 

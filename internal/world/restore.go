@@ -10,7 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A SavedState is what no client could send again: the agents that have no owner, and the gates.
+// A SavedState is what no client could send again: all that has no owner.
 type SavedState struct {
 	snapshot.Head
 	Up graph.Axis // of the level that the positions are on
@@ -24,7 +24,7 @@ type SavedState struct {
 // many cores. The config counts as an Edit of the one that the state was saved under.
 func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
 	now := time.UnixMilli(saved.TimeMS)
-	table, err := redeclareGates(reorient(saved.Table, saved.Up, cfg.Level.Up()), cfg, Edit)
+	table, err := restoreTable(saved, cfg)
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,7 @@ type World struct {
 	table    *agents.Table
 	sessions sessions
 	gates    gateTable
+	rebuilt  rebuiltPatches
 	change   *transition // the change of ground that is under way, if any
 	reload   *reload     // the config that is being prepared, if any
 	upgrade  *rebuild    // while the layers are another version's

@@ -38,6 +38,14 @@ func (p *Patch) Bounds() Shape { return p.bounds }
 // Hash identifies its name and source.
 func (p *Patch) Hash() uint64 { return p.hash }
 
+// NumCells returns the number of its own cells, before anything cuts them.
+func (p *Patch) NumCells() int {
+	if p.level == nil {
+		return 0
+	}
+	return p.level.NumCells()
+}
+
 // Box returns a box round all that it replaces or adds, links aside. It must not be written to.
 func (p *Patch) Box() *Box { return &p.box }
 

@@ -150,10 +150,23 @@ func (l *Level) AnySolidNear(p Vec, radius float64) bool {
 
 // Inside reports whether feet at p are in the shape of a solid that stops walking, before it is grown.
 func (l *Level) Inside(p Vec) bool {
-	return !l.solids.Overlapping(Box{Min: p, Max: p}, func(s *placed) bool {
-		footprint := geom.Prism{Sides: s.own.Sides, Bounds: s.feet.Bounds}
-		return s.Blocks&BlocksWalk == 0 || !footprint.Meets(p, p, skin*l.metre)
+	return !l.solids.Overlapping(Box{Min: p, Max: p}, func(s *placed) bool { return !l.standsIn(p, s) })
+}
+
+// AppendSolidsAround appends the solids that p is [Level.Inside].
+func (l *Level) AppendSolidsAround(dst []Solid, p Vec) []Solid {
+	l.solids.Overlapping(Box{Min: p, Max: p}, func(s *placed) bool {
+		if l.standsIn(p, s) {
+			dst = append(dst, s.Solid)
+		}
+		return true
 	})
+	return dst
+}
+
+func (l *Level) standsIn(p Vec, s *placed) bool {
+	footprint := geom.Prism{Sides: s.own.Sides, Bounds: s.feet.Bounds}
+	return s.Blocks&BlocksWalk != 0 && footprint.Meets(p, p, skin*l.metre)
 }
 
 // Bars reports whether a solid that the keys do not open stops feet that go straight from p to q.

@@ -17,6 +17,7 @@ const (
 	MaxPatchRows       = 256       // and in one Update
 	MaxPatchPoints     = 1 << 16   // corners of polygons and detail triangles, and ends of links, in one patch
 	MaxTotalPatchBytes = 128 << 20 // the Bytes of a world's patches
+	MaxTotalPatchCells = 1 << 22   // the cells that they are cut into
 	MaxInside          = 1 << 14   // agents that one reply lists as inside its solids
 )
 

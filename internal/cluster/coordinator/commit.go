@@ -36,7 +36,7 @@ func (l *loop) write(c *store.Commit) (bytes int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if writes.Rewrite && c.Base != nil {
+	if writes.Rewrite && !writes.Upgrade && c.Base != nil {
 		l.metrics.rewrites.Inc()
 		l.member.Log.Warn("Redis had lost ticks, so the whole world was written again", zap.Int("bytes", writes.Bytes()))
 	}

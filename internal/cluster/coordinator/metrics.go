@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -56,6 +57,15 @@ func newMetrics(l *loop) *metrics {
 	}
 	ofLeader("kehai_agents", "Agents in the world.", func(r *msg.TickReport) int64 { return int64(r.Agents) })
 	ofLeader("kehai_agents_off_mesh", "Agents that don't snap to the mesh.", func(*msg.TickReport) int64 { return int64(l.server.Latest.Get().Agents.OffMesh) })
+	for kind, plural := range [snapshot.NumKinds]string{"gates", "obstacles", "patches"} {
+		ofLeader("kehai_"+plural, "The number of "+plural+" in the world.", func(*msg.TickReport) int64 {
+			return int64(l.server.Latest.Get().Table.Count(snapshot.Kind(kind)))
+		})
+	}
+	ofLeader("kehai_patch_bytes", "The size of the world's patches.", func(*msg.TickReport) int64 {
+		bytes, _ := l.server.Latest.Get().Table.PatchSize()
+		return int64(bytes)
+	})
 	ofLeader("kehai_rows_waiting", "Changes held over for maps.", func(r *msg.TickReport) int64 { return int64(r.Waiting) })
 	ofLeader("kehai_map_cache_bytes", "The size of the cache of agent maps.", func(r *msg.TickReport) int64 { return r.CacheBytes })
 	ofLeader("kehai_propagators", "Propagators heard lately.", func(*msg.TickReport) int64 { return int64(members().Propagators) })

@@ -40,7 +40,7 @@ func (l *loop) report(due bool) {
 			zap.String("config_hash", known.Config.Hash), zap.String("level_hash", known.Config.Level.Hash()))
 	}
 	if known != nil && known.LostLately() && (was == nil || was.LostMS != known.LostMS) {
-		l.member.Log.Error("acknowledged changes may have been lost, since the world went on without its newest copy; put ownerless agents and set gates again",
+		l.member.Log.Error("acknowledged changes may have been lost, since the world went on without its newest copy; put ownerless agents, obstacles and patches, and set gates, again",
 			zap.String("problem", string(msg.ProblemStateLost)), zap.Time("at", time.UnixMilli(known.LostMS)))
 	}
 }

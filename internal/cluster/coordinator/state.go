@@ -13,7 +13,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// save puts a committed tick's ownerless agents and gates in the state file, if there is one.
+// save puts what has no owner in a committed tick in the state file, if there is one.
 func (l *loop) save(s *snapshot.Snapshot) error {
 	if l.state == nil {
 		return nil

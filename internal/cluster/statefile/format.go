@@ -19,21 +19,23 @@ const recordBytes = 72
 
 var errFormat = errors.New("it has a format that this version does not know")
 
-// A header is all of a state file but its agents.
+// A header is all of a state file but its agents and its table.
 type header struct {
 	Format int `json:"format"`
 	Summary
-	ZUp      bool             `json:"z_up"`
-	Factions []string         `json:"factions"`
-	Profiles []string         `json:"profiles"`
-	Gates    []snapshot.Entry `json:"entries"`
-	Agents   uint64           `json:"agents,string"` // the sum of the hashes of their chunks
+	ZUp      bool     `json:"z_up"`
+	Factions []string `json:"factions"`
+	Profiles []string `json:"profiles"`
+	Agents   uint64   `json:"agents,string"` // the sum of the hashes of their chunks
+	Table    uint64   `json:"table,string"`  // the sum of the hashes of its entries
+	// Gates is all that format 1 has of the table.
+	Gates []snapshot.Format1Gate `json:"gates,omitempty"`
 }
 
-func newHeader(s *snapshot.Snapshot, self string, hashes map[int]uint64) *header {
+func newHeader(s *snapshot.Snapshot, self string, hashes map[int]uint64, tableSum uint64) *header {
 	h := &header{
 		Format: Format, Summary: Summary{Head: s.Head, ByLeader: s.Leader == self}, ZUp: s.Config.Level.Up() == graph.UpZ,
-		Factions: s.Config.Names().Factions, Profiles: s.Config.ProfileNames(), Gates: s.Table.Entries(),
+		Factions: s.Config.Names().Factions, Profiles: s.Config.ProfileNames(), Table: tableSum,
 	}
 	for _, hash := range hashes {
 		h.Agents += hash
@@ -60,7 +62,7 @@ func decodeHeader(data []byte) (*header, error) {
 	}
 	h := new(header)
 	err := json.Unmarshal(data[:end], h) // it skips a field of another type, so another format's number still shows
-	if h.Format != Format {
+	if h.Format < 1 || h.Format > Format {
 		return nil, fmt.Errorf("%w: %d, not %d; run a version that knows it", errFormat, h.Format, Format)
 	}
 	return h, err

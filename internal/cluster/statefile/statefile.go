@@ -1,5 +1,5 @@
 // Package statefile keeps on disk what no client could send again: a world's ownerless
-// agents and its gates. docs/state-file.md describes the format.
+// agents, gates, obstacles and patches. docs/state-file.md describes the format.
 package statefile
 
 import (
@@ -25,7 +25,7 @@ import (
 )
 
 // Format is the version of what is stored.
-const Format = 1
+const Format = 2
 
 // RefreshTicks is how far a world's ticks may run ahead of its state file's, while nothing in that changes.
 const RefreshTicks = 300
@@ -35,7 +35,10 @@ const lockPatience = 2 * time.Second
 
 var (
 	headerBucket, agentsBucket = []byte("header"), []byte("agents")
+	tableBucket, patchesBucket = []byte("table"), []byte("patches")
 	headerKey                  = []byte("header")
+
+	errPartMissing = errors.New("a part is missing")
 )
 
 // A Summary says which tick a state file has.
@@ -68,8 +71,9 @@ type File struct {
 	summary *Summary // nil while the file is empty
 	// saved is the last tick that was found to be in the file, and hashes are
 	// those of its chunks of agents there. Both are nil until this process has written.
-	saved  *snapshot.Snapshot
-	hashes map[int]uint64
+	saved    *snapshot.Snapshot
+	hashes   map[int]uint64
+	tableSum uint64 // as in the header, while saved is set
 }
 
 // Open opens a world's state file in dir, making both if need be, and checks all of it.
@@ -142,13 +146,16 @@ func (f *File) read() (state *world.SavedState, summary *Summary, err error) {
 			return nil
 		}
 		if headers == nil || agents == nil {
-			return errors.New("a part is missing")
+			return errPartMissing
 		}
 		h, err := decodeHeader(headers.Get(headerKey))
 		if err != nil {
 			return err
 		}
-		state = &world.SavedState{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles, Table: snapshot.TableOf(h.Gates)}
+		state = &world.SavedState{Head: h.Head, Up: h.axis(), Factions: h.Factions, Profiles: h.Profiles}
+		if state.Table, err = h.readTable(tx); err != nil {
+			return err
+		}
 		summary = &h.Summary
 		var sum uint64
 		err = agents.ForEach(func(_, chunk []byte) (err error) {
@@ -174,7 +181,8 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 		return nil
 	}
 	changed, hashes := f.changedChunks(s)
-	if f.saved != nil && len(changed) == 0 && s.Config == f.saved.Config && s.Table == f.saved.Table && was.StandsFor(&s.Head) {
+	entries, tableSum := f.changedEntries(s)
+	if f.saved != nil && len(changed)+len(entries) == 0 && s.Config == f.saved.Config && was.StandsFor(&s.Head) {
 		f.saved = s
 		return nil
 	}
@@ -183,12 +191,12 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 			return err
 		}
 	}
-	h := newHeader(s, self, hashes)
-	if err := f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed) }); err != nil {
+	h := newHeader(s, self, hashes, tableSum)
+	if err := f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed, entries) }); err != nil {
 		f.saved, f.hashes = nil, nil // it is not known what the disk has
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	f.summary, f.saved, f.hashes = &h.Summary, s, hashes
+	f.summary, f.saved, f.hashes, f.tableSum = &h.Summary, s, hashes, tableSum
 	return nil
 }
 
@@ -216,35 +224,30 @@ func (f *File) changedChunks(s *snapshot.Snapshot) (changed map[int][]byte, hash
 	return changed, hashes
 }
 
-func (f *File) write(tx *bbolt.Tx, h *header, changed map[int][]byte) error {
-	if f.saved == nil && tx.Bucket(agentsBucket) != nil {
-		if err := tx.DeleteBucket(agentsBucket); err != nil {
+func (f *File) write(tx *bbolt.Tx, h *header, chunks map[int][]byte, entries []entryWrite) error {
+	for _, name := range [][]byte{headerBucket, agentsBucket, tableBucket, patchesBucket} {
+		if f.saved == nil && tx.Bucket(name) != nil {
+			if err := tx.DeleteBucket(name); err != nil {
+				return err
+			}
+		}
+		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
 	}
-	headers, err := tx.CreateBucketIfNotExists(headerBucket)
-	if err != nil {
-		return err
-	}
-	agents, err := tx.CreateBucketIfNotExists(agentsBucket)
-	if err != nil {
-		return err
-	}
-	for _, c := range slices.Sorted(maps.Keys(changed)) {
-		if key := binary.BigEndian.AppendUint32(nil, uint32(c)); changed[c] == nil {
-			err = agents.Delete(key)
-		} else {
-			err = agents.Put(key, changed[c])
-		}
-		if err != nil {
+	for _, c := range slices.Sorted(maps.Keys(chunks)) {
+		if err := put(tx.Bucket(agentsBucket), binary.BigEndian.AppendUint32(nil, uint32(c)), chunks[c]); err != nil {
 			return err
 		}
+	}
+	if err := writeEntries(tx.Bucket(tableBucket), tx.Bucket(patchesBucket), entries); err != nil {
+		return err
 	}
 	data, err := h.encode()
 	if err != nil {
 		return err
 	}
-	return headers.Put(headerKey, data)
+	return tx.Bucket(headerBucket).Put(headerKey, data)
 }
 
 // Close lets go of the file.

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"encoding/binary"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -9,7 +9,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -28,6 +27,8 @@ type Commit struct {
 	Base, Next *snapshot.Snapshot
 	// Levels are stored besides Next's, for propagators to prepare a change of level.
 	Levels []*graph.Level
+	// Cache, if set, is what the leader's earlier commits have used.
+	Cache *Cache
 }
 
 // Found is what a commit reads under WATCH before it decides.
@@ -50,7 +51,9 @@ type Writes struct {
 	Head  []byte
 	Index []byte // nil if unchanged
 	// Rewrite deletes all chunks first.
-	Rewrite               bool
+	Rewrite bool
+	// Upgrade says that the cause is a tick of another version, and not a loss.
+	Upgrade               bool
 	Chunks, Blobs         []Field
 	DropChunks, DropBlobs []string
 }
@@ -103,67 +106,34 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 	if from != nil && (!found.HasIndex || found.Chunks != stored.Chunks) {
 		from = nil // someone has deleted keys
 	}
-	w := &Writes{Rewrite: from == nil}
+	// What another version wrote is not as this one holds it.
+	upgrade := from != nil && stored.foreign() && from.Epoch != c.Next.Epoch
+	if upgrade {
+		from = nil
+	}
+	w := &Writes{Rewrite: from == nil, Upgrade: upgrade}
 	c.planBlobs(w, found.Blobs)
 	next := head{
 		Layout: Layout, Head: c.Next.Head, Config: c.Next.Config.Hash,
-		Level: c.Next.Config.Level.Hash(), Nodes: c.Next.Config.Level.NumNodes(),
+		Level: c.Next.Config.Level.Hash(), Nodes: c.Next.Level.NumNodes(), Ground: c.Next.Level.GroundHash(),
 	}
 	if from != nil && sameContent(from, c.Next) {
 		next.Index, next.Chunks = stored.Index, stored.Chunks
 	} else {
-		if w.Index, err = json.Marshal(indexOf(c.Next)); err != nil {
+		cache := cmp.Or(c.Cache, new(Cache))
+		was, is := contentOf(from, cache), contentOf(c.Next, cache)
+		if w.Index, err = json.Marshal(is.index(c.Next)); err != nil {
 			return nil, err
 		}
-		next.Index, next.Chunks = xxhash.Sum64(w.Index), c.planChunks(w, from)
+		next.Index, next.Chunks = xxhash.Sum64(w.Index), is.planChunks(w, was)+is.planBuckets(w, was)+is.planPatches(w, was)
 	}
 	w.Head, err = json.Marshal(next)
 	return w, err
 }
 
 func sameContent(a, b *snapshot.Snapshot) bool {
-	return a.Table == b.Table && slices.Equal(a.Owners, b.Owners) &&
+	return a.Table == b.Table && a.Level == b.Level && slices.Equal(a.Owners, b.Owners) &&
 		maps.EqualFunc(columnsOf(a), columnsOf(b), slices.Equal)
-}
-
-func indexOf(s *snapshot.Snapshot) index {
-	ix := index{Columns: map[string][]byte{}, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Gates: s.Table.Entries(), Owners: s.Owners}
-	for name, col := range s.Columns() {
-		hashes := make([]byte, 0, 8*len(*col))
-		for _, chunk := range *col {
-			hashes = binary.LittleEndian.AppendUint64(hashes, chunk.Hash())
-		}
-		ix.Columns[name] = hashes
-	}
-	return ix
-}
-
-// planChunks adds the chunks that differ from those of from, which may be nil,
-// and returns how many there will be.
-func (c *Commit) planChunks(w *Writes, from *snapshot.Snapshot) (count int) {
-	was := columnsOf(from)
-	for name, col := range c.Next.Columns() {
-		old := was[name]
-		for i, chunk := range *col {
-			if chunk == column.Zeros {
-				continue
-			}
-			count++
-			if chunk.Hash() != chunkAt(old, i).Hash() {
-				w.Chunks = append(w.Chunks, Field{chunkField(name, i), chunk.Bytes()})
-			}
-		}
-	}
-	now := columnsOf(c.Next)
-	for _, name := range slices.Sorted(maps.Keys(was)) {
-		col := now[name]
-		for i, chunk := range was[name] {
-			if chunk != column.Zeros && chunkAt(col, i) == column.Zeros {
-				w.DropChunks = append(w.DropChunks, chunkField(name, i))
-			}
-		}
-	}
-	return count
 }
 
 // planBlobs adds the blobs that are needed and not there, and drops the rest.

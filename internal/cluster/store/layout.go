@@ -11,13 +11,15 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // Layout is the version of what is stored.
-const Layout = 1
+const Layout = 2
 
 // Why a stored world can't be read.
 var (
@@ -32,18 +34,23 @@ type head struct {
 	Level  string `json:"level"`  // the hash in the names of its level and nodes blobs
 	Config string `json:"config"` // the hash in the name of its config blob
 	Nodes  int    `json:"nodes"`
-	Index  uint64 `json:"index,string"` // the hash of the index key's value
-	Chunks int    `json:"chunks"`       // the number of fields in the chunks key
+	Ground uint64 `json:"ground,string"` // the level's GroundHash
+	Index  uint64 `json:"index,string"`  // the hash of the index key's value
+	Chunks int    `json:"chunks"`        // the number of fields in the chunks key
 }
 
 // An index is the value of the index key. It changes only if the world did.
 type index struct {
 	// Columns has the hash of each of a column's chunks, as little-endian uint64s.
 	Columns map[string][]byte `json:"columns"`
+	// Buckets has the same for the table and the tiles, unless all their buckets are empty.
+	Buckets map[string][]byte `json:"buckets,omitempty"`
+	Floor   msg.Tick          `json:"floor,omitempty"`
 	Agents  int               `json:"agents"`
 	OffMesh int               `json:"off_mesh"`
-	Gates   []snapshot.Entry  `json:"entries"`
 	Owners  []snapshot.Owner  `json:"owners"`
+	// Gates is all that layout 1 has of the table.
+	Gates []snapshot.Format1Gate `json:"gates,omitempty"`
 }
 
 // parseHead returns nil for a head that is missing.
@@ -54,7 +61,7 @@ func parseHead(data []byte) (*head, error) {
 	// A field of another type is skipped, so another layout's number still shows.
 	h := new(head)
 	err := json.Unmarshal(data, h)
-	if h.Layout != Layout && h.Layout != 0 {
+	if h.Layout < 0 || h.Layout > Layout {
 		return nil, fmt.Errorf("%w: %d, not %d; run a version that knows it", ErrLayout, h.Layout, Layout)
 	}
 	if err != nil || h.Layout == 0 {
@@ -63,6 +70,12 @@ func parseHead(data []byte) (*head, error) {
 	return h, nil
 }
 
+// foreign reports whether another version has numbered the tick's nodes past the base's.
+func (h *head) foreign() bool { return h.Layout != Layout || h.Kernel != influence.Version }
+
+func patchField(name string) string { return "patch:" + name }
+
+// chunkField returns the field of a column's chunk, or of a bucket.
 func chunkField(col string, chunk int) string { return col + ":" + strconv.Itoa(chunk) }
 
 // LevelBlob returns the name of the blob that holds the level with that hash.

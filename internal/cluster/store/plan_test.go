@@ -179,7 +179,7 @@ func TestTheFence(t *testing.T) {
 	refuses("another's lease", commit, Found{Head: m.head, Lease: "you"}, ErrDeposed)
 	refuses("another's lease on an empty Redis", commit, Found{Lease: "you"}, ErrDeposed)
 	refuses("a new world over an old one", Commit{Next: commit.Next}, m.found(), ErrDeposed)
-	refuses("another layout", commit, Found{Head: []byte(`{"layout": 2, "tick": "x"}`), Lease: "me"}, ErrLayout)
+	refuses("another layout", commit, Found{Head: []byte(`{"layout": 3, "tick": "x"}`), Lease: "me"}, ErrLayout)
 
 	successor := following(first, 9)
 	successor.Epoch++
@@ -247,6 +247,6 @@ func TestDamageIsReportedAndNeverServed(t *testing.T) {
 	fails("the index", ErrDamaged)
 	m.head = m.head[:20]
 	fails("the head", ErrDamaged)
-	m.head = []byte(`{"layout": 2, "epoch": []}`)
+	m.head = []byte(`{"layout": 3, "epoch": []}`)
 	fails("another layout", ErrLayout)
 }

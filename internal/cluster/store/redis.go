@@ -19,7 +19,7 @@ import (
 const (
 	patience    = 2 * time.Second
 	slowestRate = 10 << 20
-	// blobPatience is for reading a level, whose size is not known beforehand.
+	// blobPatience is for reading a level, patches or a whole table.
 	blobPatience = time.Minute
 )
 
@@ -176,7 +176,7 @@ func (r *World) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
 // Read reads the head, the lease and what is wanted, in one transaction.
 func (r *World) Read(ctx context.Context, want Want) (Reading, error) {
 	timeout := patience + time.Duration(len(want.Chunks))*8*column.ChunkLen*time.Second/slowestRate
-	if len(want.Blobs) > 0 {
+	if len(want.Blobs) > 0 || want.Large {
 		timeout = blobPatience
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -20,10 +18,15 @@ import (
 // between every two reads to use them up.
 const maxRounds = 12
 
+// fewBuckets can be read as quickly as chunks.
+const fewBuckets = 32
+
 // A Want is what one round reads, in one transaction with the head and the lease.
 type Want struct {
 	Index         bool
 	Chunks, Blobs []string
+	// Large says that the chunks include patches or many buckets, which may take long.
+	Large bool
 }
 
 // A Reading answers a Want. What is missing is nil.
@@ -58,8 +61,10 @@ type Replica struct {
 	rounds  int
 	want    Want
 	asked   map[string]bool
-	fetched map[uint64]*column.Chunk // by hash, in this catching up
-	level   *graph.Level             // the last that was fetched
+	fetched map[uint64][]byte // by hash, in this catching up
+	draft   *draft            // a tick that lacks only the sources of patches
+	cache   Cache
+	level   *graph.Level // the last that was fetched
 	config  *config.Config
 }
 
@@ -69,7 +74,7 @@ func (r *Replica) Start(base *snapshot.Snapshot, news bool) Want {
 	if base != r.base {
 		r.base, r.baseIndex, r.guess = base, 0, nil
 	}
-	r.rounds, r.want, r.asked, r.fetched = 0, Want{}, nil, nil
+	r.rounds, r.want, r.asked, r.fetched, r.draft = 0, Want{}, nil, nil, nil
 	if news && len(r.guess) > 0 {
 		r.want = Want{Index: true, Chunks: r.guess}
 	}
@@ -88,14 +93,14 @@ func (r *Replica) Absorb(got Reading) (*View, Want, error) {
 		return &View{Snapshot: base, Behind: h == nil || base.After(h.TickID), Lease: got.Lease}, Want{}, nil
 	}
 	var next *snapshot.Snapshot
-	if base != nil && h.Index == r.baseIndex && h.Config == base.Config.Hash && h.Level == base.Config.Level.Hash() {
+	if base != nil && h.Index == r.baseIndex && h.Kernel == base.Kernel && h.Config == base.Config.Hash && h.Level == base.Config.Level.Hash() {
 		same := *base
 		same.Head, next, r.guess = h.Head, &same, nil
 	} else if next, err = r.assemble(h, got); err != nil {
 		return nil, Want{}, err
 	}
 	if next != nil {
-		r.base, r.baseIndex, r.asked, r.fetched = next, h.Index, nil, nil
+		r.base, r.asked, r.fetched, r.draft = next, nil, nil, nil
 		return &View{Snapshot: next, Lease: got.Lease}, Want{}, nil
 	}
 	if r.rounds++; r.rounds == maxRounds {
@@ -104,14 +109,24 @@ func (r *Replica) Absorb(got Reading) (*View, Want, error) {
 	return nil, r.want, nil
 }
 
-// assemble returns h's snapshot, or nil after setting what to read next.
+// assemble returns a whole snapshot, or nil after setting what to read next.
 func (r *Replica) assemble(h *head, got Reading) (*snapshot.Snapshot, error) {
 	asked := r.want
+	if r.fetched == nil {
+		r.fetched, r.asked = make(map[uint64][]byte, len(got.Chunks)), map[string]bool{}
+	}
+	for _, data := range got.Chunks {
+		r.fetched[max(xxhash.Sum64(data), 1)] = data
+	}
+	// The tick before is finished first, or a world that gains a patch in every tick could never be read.
+	if d := r.draft; d != nil && len(d.missingSources(r.fetched)) == 0 {
+		return r.finish(d)
+	}
 	cfg, blobs, err := r.configOf(h, got)
 	if err != nil {
 		return nil, err
 	}
-	r.want = Want{Index: true, Blobs: blobs}
+	r.want, r.draft = Want{Index: true, Blobs: blobs}, nil
 	if cfg == nil || !asked.Index {
 		return nil, nil
 	}
@@ -119,28 +134,22 @@ func (r *Replica) assemble(h *head, got Reading) (*snapshot.Snapshot, error) {
 	if xxhash.Sum64(got.Index) != h.Index || json.Unmarshal(got.Index, &ix) != nil {
 		return nil, fmt.Errorf("%w: the index does not match the head", ErrDamaged)
 	}
-	if r.fetched == nil {
-		r.fetched, r.asked = make(map[uint64]*column.Chunk, len(got.Chunks)), map[string]bool{}
-	}
-	for _, data := range got.Chunks {
-		if chunk, err := column.ParseChunk(data); err == nil {
-			r.fetched[chunk.Hash()] = chunk
-		}
-	}
-	next, changed, missing, err := r.fill(cfg, &ix)
+	d, err := r.newDraft(h, cfg, &ix)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
+	missing := d.missing
 	if len(missing) == 0 {
-		next.Head, r.guess = h.Head, changed
-		return next, nil
+		if missing, r.draft = d.missingSources(r.fetched), d; len(missing) == 0 {
+			return r.finish(d)
+		}
 	}
 	if slices.Contains(asked.Chunks, missing[0]) {
 		return nil, fmt.Errorf("%w: chunk %s does not match the index", ErrDamaged, missing[0])
 	}
-	r.want.Chunks = missing
-	if r.rounds > 0 {
-		for _, field := range changed {
+	r.want.Chunks, r.want.Large = missing, r.draft != nil || d.changedBuckets > fewBuckets
+	if r.rounds > 0 && r.draft == nil {
+		for _, field := range d.changed {
 			r.asked[field] = true
 		}
 		r.want.Chunks = slices.Sorted(maps.Keys(r.asked))
@@ -148,46 +157,13 @@ func (r *Replica) assemble(h *head, got Reading) (*snapshot.Snapshot, error) {
 	return nil, nil
 }
 
-// fill makes the snapshot that an index describes. It also returns the chunks
-// that differ from the base's, and those of them that have not been fetched.
-func (r *Replica) fill(cfg *config.Config, ix *index) (s *snapshot.Snapshot, changed, missing []string, err error) {
-	s = snapshot.Blank(cfg, cfg.Level)
-	was := columnsOf(r.base)
-	for name, col := range s.Columns() {
-		hashes, old := ix.Columns[name], was[name]
-		if len(*col) == 0 { // of the agent table, which has any length
-			*col = col.Resized(len(ix.Columns["agent:id"]) / 8)
-		} else {
-			*col = slices.Clone(*col)
-		}
-		if len(hashes) != 8*len(*col) {
-			return nil, nil, nil, fmt.Errorf("%w: column %s has the wrong length", ErrDamaged, name)
-		}
-		for i := range *col {
-			switch hash := binary.LittleEndian.Uint64(hashes[8*i:]); hash {
-			case 0:
-			case chunkAt(old, i).Hash():
-				(*col)[i] = old[i]
-			default:
-				field := chunkField(name, i)
-				changed = append(changed, field)
-				if (*col)[i] = r.fetched[hash]; (*col)[i] == nil {
-					missing = append(missing, field)
-				}
-			}
-		}
+func (r *Replica) finish(d *draft) (*snapshot.Snapshot, error) {
+	s, err := d.finish(r.fetched, r.base)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if len(missing) > 0 {
-		return nil, changed, missing, nil
-	}
-	s.Owners, s.Agents.Count, s.Agents.OffMesh = ix.Owners, ix.Agents, ix.OffMesh
-	s.SetGates(snapshot.TableOf(ix.Gates), r.base)
-	before := new(snapshot.Agents)
-	if r.base != nil {
-		before = &r.base.Agents
-	}
-	s.Agents.Seal(before)
-	return s, changed, nil, nil
+	r.baseIndex, r.guess = d.head.Index, d.changed[:len(d.changed)-d.changedBuckets]
+	return s, nil
 }
 
 // configOf returns h's config, or else the blobs that must be read to make it.

@@ -25,7 +25,7 @@ func readColumn(t *testing.T, r *redis.Client, world, column string) (values []i
 		Level         string
 	}
 	parse := func(text string) {
-		if err := json.Unmarshal([]byte(text), &head); err != nil || head.Layout != 1 {
+		if err := json.Unmarshal([]byte(text), &head); err != nil || head.Layout != 2 {
 			t.Fatalf("head %s: %v", text, err)
 		}
 	}

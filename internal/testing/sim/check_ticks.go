@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func hashesOf(s *snapshot.Snapshot) (hashes []uint64) {
 
 // holds reports whether a snapshot, whose chunks have those hashes, has this tick's content.
 func (t *committed) holds(s *snapshot.Snapshot, hashes []uint64) bool {
-	return slices.Equal(t.columns, hashes) && slices.Equal(t.Table.Entries(), s.Table.Entries()) && slices.Equal(t.Owners, s.Owners) &&
+	return slices.Equal(t.columns, hashes) && bytes.Equal(stored(t.Table, false), stored(s.Table, false)) && slices.Equal(t.Owners, s.Owners) &&
 		t.Config.Same(s.Config) &&
 		t.Agents.Count == s.Agents.Count && t.Agents.OffMesh == s.Agents.OffMesh
 }

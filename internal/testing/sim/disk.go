@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
@@ -22,7 +23,7 @@ func (d *disk) save(t *committed, self string) {
 		return
 	}
 	if was := d.summary; was != nil {
-		unchanged := t.Config == d.tick.Config && slices.Equal(t.Table.Entries(), d.tick.Table.Entries()) && slices.Equal(ownerless(t), ownerless(d.tick))
+		unchanged := t.Config == d.tick.Config && bytes.Equal(stored(t.Table, true), stored(d.tick.Table, true)) && slices.Equal(ownerless(t), ownerless(d.tick))
 		if !t.After(was.TickID) || unchanged && was.StandsFor(&t.Head) {
 			return
 		}
@@ -77,4 +78,14 @@ func (s *sim) checkNoSilentLoss() {
 			}
 		}
 	}
+}
+
+// stored returns a table's entries as bytes: all, or only those that a state file keeps.
+func stored(t snapshot.Table, onDisk bool) (data []byte) {
+	for _, e := range t.Diff(snapshot.Table{}) {
+		if !onDisk || statefile.Keeps(e) {
+			data = e.AppendBinary(data)
+		}
+	}
+	return data
 }

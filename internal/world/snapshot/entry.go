@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -42,6 +44,9 @@ type Entry struct {
 	// Solid is in mesh axes. Of a patch, its Shape is the bounds.
 	graph.Solid
 	Shut bool // a live obstacle is always shut, and a patch never
+	// A live patch has a Source, and the Patch that the level makes of it. That is nil while it is being read.
+	Source *Source
+	Patch  *graph.Patch
 
 	// Owned says that it leaves with the session of Placed.Writer. A tombstone keeps the mark.
 	Owned     bool
@@ -57,6 +62,21 @@ type Entry struct {
 	// Version is of the last change, and Placed of the last that added, moved or removed it.
 	Version
 	Placed Version
+}
+
+// A Source is what graph.EncodePatch returned.
+type Source struct {
+	Bytes []byte // nil until they are read
+	Len   int
+	Hash  uint64
+}
+
+// NewSource returns the Source of those bytes, which it keeps.
+func NewSource(data []byte) *Source { return &Source{data, len(data), xxhash.Sum64(data)} }
+
+// Same reports whether two sources, either of which may be nil, have the same bytes.
+func (s *Source) Same(other *Source) bool {
+	return s == other || s != nil && other != nil && s.Hash == other.Hash && s.Len == other.Len
 }
 
 // DeclaredGate returns a gate of a config as it is when the world starts.
@@ -75,3 +95,19 @@ func (e *Entry) Removed() bool { return e != nil && e.ForgetAt != 0 && e.ForgetA
 
 // Blocking reports whether its Solid is part of the ground.
 func (e *Entry) Blocking() bool { return e.Live() && e.Shut }
+
+// LiveSource returns the Source of a live patch, and otherwise nil.
+func (e *Entry) LiveSource() *Source {
+	if !e.Live() {
+		return nil
+	}
+	return e.Source
+}
+
+// Size returns what it counts towards the limits on all patches.
+func (e *Entry) Size() (bytes, cells int) {
+	if !e.Live() || e.Patch == nil {
+		return 0, 0
+	}
+	return e.Source.Len, e.Patch.NumCells()
+}

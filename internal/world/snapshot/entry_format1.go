@@ -32,19 +32,3 @@ func (g *Format1Gate) Entry() *Entry {
 	}
 	return e
 }
-
-// Entries returns all of a table.
-func (t Table) Entries() (entries []Entry) {
-	for _, e := range t.Diff(Table{}) {
-		entries = append(entries, *e)
-	}
-	return entries
-}
-
-// TableOf is the inverse of Entries.
-func TableOf(entries []Entry) (t Table) {
-	for _, e := range entries {
-		t = t.With(&e)
-	}
-	return t
-}

@@ -17,12 +17,16 @@ type Table struct {
 	// tombstones have been forgotten early.
 	Floor msg.Tick
 
-	entries [NumKinds]pmap.Map[pmap.String, *Entry]
-	live    [NumKinds]int
+	entries                [NumKinds]pmap.Map[pmap.String, *Entry]
+	live                   [NumKinds]int
+	patchBytes, patchCells int
 }
 
 // Count returns the number of live entries of a kind.
 func (t Table) Count(kind Kind) int { return t.live[kind] }
+
+// PatchSize returns the sum of each Entry.Size.
+func (t Table) PatchSize() (bytes, cells int) { return t.patchBytes, t.patchCells }
 
 // Get returns an entry, or nil.
 func (t Table) Get(key Key) *Entry {
@@ -49,7 +53,10 @@ func (t Table) Without(key Key) Table {
 
 func (t *Table) count(e *Entry, sign int) {
 	if e.Live() {
+		bytes, cells := e.Size()
 		t.live[e.Kind] += sign
+		t.patchBytes += sign * bytes
+		t.patchCells += sign * cells
 	}
 }
 
@@ -97,7 +104,7 @@ func (t Table) Diff(old Table) iter.Seq2[*Entry, *Entry] {
 	}
 }
 
-// Edit returns what makes the ground of old that of t.
+// Edit returns what turns the ground of old into that of t. Both must be of one base level.
 func (t Table) Edit(old Table) (edit graph.Edit) {
 	for was, is := range t.Diff(old) {
 		if was.Blocking() && is.Blocking() && was.Solid == is.Solid {
@@ -108,6 +115,13 @@ func (t Table) Edit(old Table) (edit graph.Edit) {
 		}
 		if is.Blocking() {
 			edit.Add = append(edit.Add, is.Solid)
+		}
+		switch source := is.LiveSource(); {
+		case source.Same(was.LiveSource()):
+		case source == nil:
+			edit.RemovePatches = append(edit.RemovePatches, was.Name)
+		default:
+			edit.AddPatches = append(edit.AddPatches, is.Patch)
 		}
 	}
 	return edit

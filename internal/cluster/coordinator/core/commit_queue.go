@@ -46,7 +46,7 @@ func (c *Core) commit(now time.Time) {
 	if next.sent.IsZero() {
 		next.sent = now
 	}
-	next.Base, next.Levels, c.committing = c.known, l.levels(), next
+	next.Base, next.Levels, next.Cache, c.committing = c.known, l.levels(), &l.stored, next
 	c.emit(next)
 }
 

@@ -3,6 +3,7 @@ package core
 import (
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -24,7 +25,8 @@ type leader struct {
 	made   []*Commit // finished; the first is being committed
 	// closing is how long ticks have lately taken from their last map to being committed.
 	closing time.Duration
-	retryAt time.Time // of a commit that failed
+	retryAt time.Time   // of a commit that failed
+	stored  store.Cache // only the commit that is on its way uses it
 }
 
 // takeOver starts an epoch from the newest tick known.
