@@ -19,6 +19,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/tools/demo"
 	"github.com/kehai-mesh/kehai/pkg/client"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A browser is a tab of headless Chromium. Anything that it reports as an error fails the test.
@@ -216,4 +217,37 @@ func TestDemoInChromium(t *testing.T) {
 	})
 	current.Swap(newViewer(t, options)).Close()
 	b.await("labels", `blue_gate: shut`)
+}
+
+func TestChangingGroundInChromium(t *testing.T) {
+	b, y := newBrowser(t), newYard(t)
+	y.put(soldier(1, "blue", 5, 0, 0))
+	url := serve(t, Options{Latest: &y.latest})
+	defer b.do(chromedp.Navigate("about:blank"))
+	b.do(chromedp.Navigate(url))
+	b.await("legend-range", "over the level")
+	b.press("#camera-top")
+	b.press("#camera-fit")
+	// The page names the ground under the pointer, which is put over the middle of the yard.
+	wantGround := func(pattern string) {
+		t.Helper()
+		testenv.Eventually(t, func() error {
+			text := evaluate[string](b, `new Promise(done => setTimeout(() => {
+				const scene = document.getElementById("scene"), box = scene.getBoundingClientRect();
+				scene.dispatchEvent(new PointerEvent("pointermove", {clientX: box.x + box.width / 2, clientY: box.y + box.height / 2}));
+				done(document.getElementById("pointer").textContent);
+			}, 100))`)
+			if !regexp.MustCompile(pattern).MatchString(text) {
+				return fmt.Errorf("the pointer is over %q, want %s", text, pattern)
+			}
+			return nil
+		})
+	}
+	wantGround(`,0,`)
+	for _, round := range []bool{false, true} {
+		y.publish(y.world.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "it", Min: &msg.Point{-4, 0, -4}, Max: &msg.Point{4, 2, 4}, Round: round}}))
+		wantGround(`^$`)
+		y.publish(y.world.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "it", Remove: true}}))
+		wantGround(`,0,`)
+	}
 }
