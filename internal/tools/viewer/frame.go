@@ -145,7 +145,7 @@ func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q
 		r.Agent = nil
 	}
 	if s != m.snapshot || q != m.subscription {
-		view := m.scene.clip(q.View)
+		view := m.scene.clip(s.Level, q.View)
 		if s != m.snapshot || !reflect.DeepEqual(q.reading, m.subscription.reading) {
 			f.Heat = m.heat.read(m.viewer.answerer, s, r)
 		}

@@ -86,7 +86,7 @@ func TestLargeCrowdIsSampledEvenly(t *testing.T) {
 	y.put(agents...)
 	s := y.latest.Get()
 	var c agentColumns
-	c.gather(s, newScene(s.Config.Level), newScene(s.Config.Level).clip(&whole), 300)
+	c.gather(s, newScene(s.Config.Level), newScene(s.Config.Level).clip(s.Level, &whole), 300)
 	reds := 0
 	for look := range slices.Chunk(c.looks, 2) {
 		reds += int(look[0])

@@ -101,7 +101,6 @@ func (h *heat) encode(level *graph.Level, field []float64, info *heatInfo) {
 // in "heatChunks", and their codes one after another in "heat".
 func (h *heat) addChanges(f *frame, ground *groundStream, view graph.Box) {
 	h.chunks, h.out = h.chunks[:0], h.out[:0]
-	view = view.Grown(0, math.Inf(1))
 	for _, c := range ground.held {
 		if !c.bounds.Overlaps(view) {
 			continue

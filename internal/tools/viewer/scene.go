@@ -89,23 +89,18 @@ func (s *scene) addTo(f *frame) {
 func (s *scene) in(v graph.Vec) graph.Vec  { return v.Sub(graph.UpY.In(s.Origin)).Scale(1 / s.Metre) }
 func (s *scene) out(v graph.Vec) graph.Vec { return v.Scale(s.Metre).Add(graph.UpY.In(s.Origin)) }
 
-// surroundings is how far from the middle agents are shown, each way. It leaves
-// room for those that fly or stand off the mesh.
-func (s *scene) surroundings() graph.Vec {
-	margin := 50 + max(s.Half[0], s.Half[2])/4
-	return graph.Vec{X: s.Half[0] + margin, Y: s.Half[1] + margin, Z: s.Half[2] + margin}
-}
-
-// clip returns the part of a view that is within the surroundings.
-func (s *scene) clip(view *rect) graph.Box {
-	far := s.surroundings()
+// clip returns the part of a view that is within a ground's surroundings. Those leave room for
+// agents that fly or stand off the mesh.
+func (s *scene) clip(level *graph.Level, view *rect) graph.Box {
+	bounds, margin := level.Bounds(), 50+max(s.Half[0], s.Half[2])/4
+	all := graph.Box{Min: s.in(bounds.Min), Max: s.in(bounds.Max)}.Grown(margin, margin)
 	if view == nil {
-		return graph.Box{Min: far.Scale(-1), Max: far}
+		return all
 	}
 	within := func(x, y, z float64) graph.Vec {
-		return graph.Vec{X: geom.Clamp(x, -far.X, far.X), Y: y, Z: geom.Clamp(z, -far.Z, far.Z)}
+		return graph.Vec{X: geom.Clamp(x, all.Min.X, all.Max.X), Y: y, Z: geom.Clamp(z, all.Min.Z, all.Max.Z)}
 	}
-	return graph.Box{Min: within(view.MinX, -far.Y, view.MinZ), Max: within(view.MaxX, far.Y, view.MaxZ)}
+	return graph.Box{Min: within(view.MinX, all.Min.Y, view.MinZ), Max: within(view.MaxX, all.Max.Y, view.MaxZ)}
 }
 
 // appendPoints appends points in mesh axes as scene coordinates, 3 float32 each.

@@ -101,10 +101,11 @@ func TestPageFollowsTheGround(t *testing.T) {
 
 	// A pier that reaches into squares which had no ground.
 	pier := msg.PatchChange{Name: "pier", Vertices: []float64{0, 0, 20, 4, 0, 20, 4, 0, 150, 0, 0, 150}, Polygons: [][]uint32{{0, 1, 2, 3}}}
+	y.put(soldier(4, "blue", 2, 0, 145))
 	for _, change := range []msg.PatchChange{pier, {Name: "pier", Remove: true}} {
 		y.publish(y.world.SetPatches(t.Context(), []msg.PatchChange{change}))
 		p.next()
-		p.wantHeat(y, balance.Formula, whole)
+		p.wantHeat(y, balance.Formula, rect{-100, -20, 100, 150})
 	}
 }
 
