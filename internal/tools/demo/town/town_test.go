@@ -57,13 +57,13 @@ func TestGatesSealTheCourtyard(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var doors []graph.Box
+	var doors []graph.Solid
 	for _, g := range w.Gates {
 		if strings.HasPrefix(g.Name, "courtyard_") {
-			doors = append(doors, g.Shape.Box)
+			doors = append(doors, graph.Solid{Shape: g.Shape, Blocks: g.Blocks})
 		}
 	}
-	shut := l.Block(doors)
+	l = testlevel.Apply(t, l, graph.Edit{Add: doors})
 	queue := []graph.CellID{testlevel.Snap(t, l, 190, 0, 40).Cell}
 	seen := map[graph.CellID]bool{graph.NoCell: true}
 	for ; len(queue) > 0; queue = queue[1:] {
@@ -71,7 +71,7 @@ func TestGatesSealTheCourtyard(t *testing.T) {
 			t.Fatalf("got out to %v", b)
 		}
 		for _, e := range l.Edges(queue[0]) {
-			if !seen[e.Across] && !shut.Has(e.Across) {
+			if !seen[e.Across] {
 				seen[e.Across] = true
 				queue = append(queue, e.Across)
 			}
