@@ -53,8 +53,7 @@ type Walker struct {
 	restricted bool // it has keys, or excluded areas
 	limit      float64
 	straight   bool // no turning: only what the start sees
-	target     graph.Spot
-	toTarget   float64 // the distance to target
+	targets    targetSet
 
 	found    distanceSet
 	reached  Reached               // what found held last
@@ -113,27 +112,11 @@ func (w *Walker) drain() {
 	}
 }
 
-// Distance returns the walking distance between two spots, or +Inf if that is
-// over the limit.
-func (w *Walker) Distance(from, to graph.Spot, limit float64, filter Filter) float64 {
-	if from == to {
-		return 0
-	}
-	w.begin(filter, limit)
-	w.target = to
-	w.run(from)
-	w.found.drain(&w.reached)
-	if w.toTarget > limit {
-		return math.Inf(1)
-	}
-	return w.toTarget
-}
-
 // begin prepares a walk of at most limit over the ground that filter allows.
 func (w *Walker) begin(filter Filter, limit float64) {
 	w.filter, w.excluded, w.limit = filter, areaSetOf(filter.Exclude), limit
 	w.restricted = filter.Keys != 0 || len(filter.Exclude) > 0
-	w.straight, w.target.Cell, w.toTarget = false, graph.NoCell, math.Inf(1)
+	w.straight, w.targets.list = false, w.targets.list[:0]
 }
 
 // across returns the cell that the walk enters by one of c's edges, or NoCell if it may not.
@@ -189,13 +172,10 @@ func (w *Walker) start(from graph.Spot) {
 	}
 }
 
-// visit handles what the part of a cell in a beam holds besides nodes: the target, and
+// visit handles what the part of a cell in a beam holds besides nodes: targets, and
 // the starts of links.
 func (w *Walker) visit(cell graph.CellID, rays sector) {
-	origin := w.root.Pos.XZ()
-	if cell == w.target.Cell && rays.contains(w.target.Pos.XZ().Sub(origin), w.tolerance) {
-		w.toTarget = min(w.toTarget, w.root.distance+w.root.Pos.Dist(w.target.Pos))
-	}
+	w.reachTargets(cell, rays)
 	if w.filter.Links == 0 || w.straight {
 		return
 	}
@@ -256,31 +236,4 @@ func (w *Walker) pop() root {
 	w.roots[i] = last
 	w.roots = heap
 	return top
-}
-
-// HasClearance reports whether a node is off the edge of the ground, and no wall, solid
-// or excluded area is nearer to it in plan than the clearance.
-func (w *Walker) HasClearance(n graph.NodeID, clearance float64, filter Filter) bool {
-	filter.Keys = 0 // nobody is to wait in a doorway
-	w.begin(filter, clearance)
-	cells, at := w.level.NodeCells(n), w.level.NodePos(n).XZ()
-	if cells[1] == graph.NoCell || !w.allowed(cells[0]) || !w.allowed(cells[1]) {
-		return false
-	}
-	// The queue of beams serves to visit each cell once.
-	w.beams, w.head = w.beams[:0], 0
-	w.queueBeam(cells[0], fullCircle)
-	for ; w.head < len(w.beams) && clearance > 0; w.head++ {
-		edges := w.level.Edges(w.beams[w.head].cell)
-		for i, e := range edges {
-			if !within(e.A.XZ().Sub(at), edges[after(edges, i)].A.XZ().Sub(at), clearance*(1-1e-9)) {
-				continue
-			}
-			if e.Across == graph.NoCell || !w.allowed(e.Across) {
-				return false
-			}
-			w.queueBeam(e.Across, fullCircle)
-		}
-	}
-	return true
 }

@@ -96,9 +96,12 @@ func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, al
 		for n := range graph.NodeID(l.NumNodes()) {
 			check(l.NodePos(n), reached.to(n), exact.toNode(n, limit+1))
 		}
-		for range 10 {
-			to := testlevel.RandomSpot(l, rng)
-			check(to.Pos, p.Distance(from, to, limit, ground), exact.to(to, limit+1))
+		spots := make([]graph.Spot, 10)
+		for i := range spots {
+			spots[i] = testlevel.RandomSpot(l, rng)
+		}
+		for i, got := range p.AppendDistances(nil, from, spots, limit, ground) {
+			check(spots[i].Pos, got, exact.to(spots[i], limit+1))
 		}
 	}
 }
@@ -171,7 +174,7 @@ func TestHasClearance(t *testing.T) {
 		}
 		room := min(v.X, east-v.X, v.Z, 10-v.Z)
 		for _, clearance := range []float64{0, 0.5, 1.3} {
-			if got, want := p.HasClearance(n, clearance, Filter{}), room > 0 && room >= clearance; got != want {
+			if got, want := p.HasClearance(graph.Spot{Pos: v, Cell: l.NodeCells(n)[0]}, clearance, Filter{}), room > 0 && room >= clearance; got != want {
 				t.Fatalf("HasClearance(%v, %v) = %v", v, clearance, got)
 			}
 		}

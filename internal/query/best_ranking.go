@@ -20,6 +20,11 @@ type spotFinder struct {
 	scores    []float64
 	here      float64 // the score of the asker's own place
 
+	// places are the candidates that are not nodes, with their scores and walking distances.
+	places       []graph.Spot
+	placeScores  []float64
+	placeLengths []float64
+
 	extent []graph.NodeID
 	heap   []candidate // the best first
 	near   []candidate // those near the best, for a random pick
@@ -27,12 +32,15 @@ type spotFinder struct {
 	chosen []graph.Vec
 }
 
-// A candidate is a node, or with NoNode the asker's own place.
+// A candidate is a node. With NoNode it is one of the places, or else where the asker stands.
 type candidate struct {
 	merit    float64 // the score, negated if the lowest is wanted
 	distance float32
 	node     graph.NodeID
+	place    int32 // 1 + its index in places, or 0
 }
+
+func (c *candidate) isHere() bool { return c.node == graph.NoNode && c.place == 0 }
 
 // beats orders candidates by merit, then by nearness, then by node, with the
 // asker's own place first.
@@ -43,8 +51,11 @@ func (sf *spotFinder) beats(c, other *candidate) bool {
 	if c.distance != other.distance {
 		return c.distance < other.distance
 	}
-	if c.node == graph.NoNode || other.node == graph.NoNode {
-		return c.node == graph.NoNode
+	switch {
+	case c.isHere() || other.isHere():
+		return c.isHere()
+	case c.place != other.place:
+		return c.place < other.place
 	}
 	return sf.level.CompareNodes(c.node, other.node) < 0
 }
@@ -69,6 +80,7 @@ func (sf *spotFinder) score(q *msg.BestQuery, f *compiled, me graph.Spot) {
 	sf.scores = resized(sf.scores, len(sf.nodes))
 	sf.eval.reader.Values(sf.scores, sf.nodes)
 	sf.here = sf.eval.valueAt(me, wholeFormula)
+	sf.scorePlaces(q, me)
 }
 
 // choose picks the spots from the scores.
@@ -79,7 +91,7 @@ func (sf *spotFinder) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (ms
 	if q.Lowest {
 		sign = -1
 	}
-	if !q.Lowest && !q.Random && sf.here == 0 && !slices.ContainsFunc(sf.scores, func(s float64) bool { return s != 0 }) {
+	if !q.Lowest && !q.Random && sf.here == 0 && len(sf.places) == 0 && !slices.ContainsFunc(sf.scores, func(s float64) bool { return s != 0 }) {
 		count, status = 1, msg.BestNone
 	}
 	canStay := !sf.claimed(me)
@@ -97,10 +109,10 @@ func (sf *spotFinder) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (ms
 		if q.Random {
 			c = sf.pickNear(q, me, c, &random)
 		}
-		if c.node == graph.NoNode && len(spots) == 0 && status == msg.BestFound {
+		if c.isHere() && len(spots) == 0 && status == msg.BestFound {
 			status = msg.BestStay
 		}
-		at := sf.placeOf(c, me)
+		at := sf.spotOf(c, me).Pos
 		sf.chosen = append(sf.chosen, at)
 		spots = append(spots, msg.Spot{At: sf.level.Up().Out(at), Score: positiveZero(sign * c.merit), Distance: float64(c.distance)})
 	}
@@ -115,19 +127,26 @@ func (sf *spotFinder) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (ms
 func (sf *spotFinder) rank(sign, margin float64, canStay, mustBeat bool) {
 	here := float64(sign * sf.here)
 	sf.heap = append(sf.heap[:0], candidate{merit: here, node: graph.NoNode})
+	worthwhile := func(merit float64) bool {
+		return !(mustBeat && merit <= here || canStay && margin > 0 && merit-here < margin)
+	}
 	for i, score := range sf.scores {
-		merit := float64(sign * score)
-		if mustBeat && merit <= here || canStay && margin > 0 && merit-here < margin {
-			continue
+		if merit := float64(sign * score); worthwhile(merit) {
+			sf.heap = append(sf.heap, candidate{merit, sf.distances[i], sf.nodes[i], 0})
 		}
-		sf.heap = append(sf.heap, candidate{merit, sf.distances[i], sf.nodes[i]})
+	}
+	for i, score := range sf.placeScores {
+		if merit := float64(sign * score); worthwhile(merit) {
+			sf.heap = append(sf.heap, candidate{merit, float32(sf.placeLengths[i]), graph.NoNode, int32(i + 1)})
+		}
 	}
 	sf.heapify()
 }
 
 // usable reports whether a candidate can be stood on.
 func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
-	at := sf.placeOf(c, me)
+	spot := sf.spotOf(c, me)
+	at := spot.Pos
 	for _, other := range sf.chosen {
 		if distance := at.Dist(other); distance < q.Apart || distance == 0 {
 			return false
@@ -136,7 +155,7 @@ func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
 	if sf.claimed(at) {
 		return false
 	}
-	return c.node == graph.NoNode || sf.eval.influence.propagator().Walker.HasClearance(c.node, max(clearanceOf(sf.level, q), sf.asker.radius), sf.asker.filter)
+	return c.isHere() || sf.eval.influence.propagator().Walker.HasClearance(spot, max(clearanceOf(sf.level, q), sf.asker.radius), sf.asker.filter)
 }
 
 // pickNear returns, with equal chances, one of the usable candidates whose merit
@@ -171,11 +190,14 @@ func (sf *spotFinder) pickNear(q *msg.BestQuery, me graph.Vec, best candidate, r
 	}
 }
 
-func (sf *spotFinder) placeOf(c candidate, me graph.Vec) graph.Vec {
-	if c.node == graph.NoNode {
-		return me
+func (sf *spotFinder) spotOf(c candidate, me graph.Vec) graph.Spot {
+	switch {
+	case c.isHere():
+		return graph.Spot{Pos: me, Cell: graph.NoCell}
+	case c.place != 0:
+		return sf.places[c.place-1]
 	}
-	return sf.level.NodePos(c.node)
+	return graph.Spot{Pos: sf.level.NodePos(c.node), Cell: sf.level.NodeCells(c.node)[0]}
 }
 
 // gatherClaims keeps the claims that can rule out a candidate, each with the
@@ -188,6 +210,9 @@ func (sf *spotFinder) gatherClaims(q *msg.BestQuery, me graph.Vec, claims []clai
 	farthest := 0.0 // links can make this more than the radius
 	for _, n := range sf.nodes {
 		farthest = max(farthest, me.Dist(sf.level.NodePos(n)))
+	}
+	for _, place := range sf.places {
+		farthest = max(farthest, me.Dist(place.Pos))
 	}
 	for _, c := range claims {
 		if c.radius = max(c.radius, q.Claim); me.Dist(c.at) <= farthest+c.radius {

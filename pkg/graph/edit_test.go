@@ -86,18 +86,6 @@ func checkTopology(t *testing.T, what string, l *graph.Level) {
 	}
 }
 
-// gap returns how far a point is from a shape in plan; it is negative inside.
-func gap(s graph.Shape, p graph.Vec) float64 {
-	sin, cos := math.Sincos(s.Yaw * math.Pi / 180)
-	d, half := p.Sub(s.Box.Centre()), s.Box.Max.Sub(s.Box.Min).Scale(0.5)
-	half.X, half.Z = max(half.X, 0.01), max(half.Z, 0.01)
-	if s.Round {
-		return math.Hypot(d.X, d.Z) - min(half.X, half.Z)
-	}
-	x, z := math.Abs(d.X*cos+d.Z*sin)-half.X, math.Abs(d.Z*cos-d.X*sin)-half.Z
-	return math.Hypot(max(x, 0), max(z, 0)) + min(max(x, z), 0)
-}
-
 // checkShapes compares the ground with its definition at random points of the base.
 func checkShapes(t *testing.T, what string, l *graph.Level, rng *rand.Rand) {
 	t.Helper()
@@ -107,12 +95,12 @@ func checkShapes(t *testing.T, what string, l *graph.Level, rng *rand.Rand) {
 		surelyOpen, surelyShut := true, false
 		for s := range l.Solids() {
 			if s.Blocks&graph.BlocksWalk != 0 {
-				side, above := gap(s.Shape, p)-l.AgentRadius(), max(p.Y-s.Box.Max.Y, s.Box.Min.Y-max(l.Climb(), l.AgentHeight())-p.Y)
+				side, above := tl.Gap(s.Shape, p)-l.AgentRadius(), max(p.Y-s.Box.Max.Y, s.Box.Min.Y-max(l.Climb(), l.AgentHeight())-p.Y)
 				surelyOpen, surelyShut = surelyOpen && (side > 0.052 || above > vague), surelyShut || side < -0.002 && above < -vague
 			}
 		}
 		for patch := range l.Patches() {
-			if gap(patch.Bounds(), p) < 0.01 {
+			if tl.Gap(patch.Bounds(), p) < 0.01 {
 				surelyOpen, surelyShut = false, false
 			}
 		}
@@ -162,9 +150,9 @@ func checkLines(t *testing.T, what string, l *graph.Level, rng *rand.Rand) {
 			p, q := eye.Lerp(target, share), from.Pos.Lerp(end.Pos, share)
 			for _, s := range solids {
 				if s.Blocks&graph.BlocksSight != 0 {
-					deepest = min(deepest, max(gap(s.Shape, p), s.Box.Min.Y-p.Y, p.Y-s.Box.Max.Y))
+					deepest = min(deepest, max(tl.Gap(s.Shape, p), s.Box.Min.Y-p.Y, p.Y-s.Box.Max.Y))
 				}
-				if flat := l.Bounds().Max.Y == l.Bounds().Min.Y; flat && s.Blocks&graph.BlocksWalk != 0 && gap(s.Shape, q) < l.AgentRadius()-0.012 {
+				if flat := l.Bounds().Max.Y == l.Bounds().Min.Y; flat && s.Blocks&graph.BlocksWalk != 0 && tl.Gap(s.Shape, q) < l.AgentRadius()-0.012 {
 					t.Fatalf("%s: the ray from %v to %v passes %v, in %v", what, from, end, q, s)
 				}
 			}
@@ -241,7 +229,7 @@ func checkDiff(t *testing.T, what string, l, old *graph.Level, rng *rand.Rand) {
 	for range 30 {
 		p, radius := tl.RandomSpot(old.Base(), rng).Pos, 6*rng.Float64()
 		same := l.HashNear(p, radius) == old.HashNear(p, radius)
-		if !same && !slices.ContainsFunc(boxes, func(b graph.Box) bool { return gap(graph.Shape{Box: b}, p) <= radius }) {
+		if !same && !slices.ContainsFunc(boxes, func(b graph.Box) bool { return tl.Gap(graph.Shape{Box: b}, p) <= radius }) {
 			t.Fatalf("%s: the hash within %g of %v has changed outside %v", what, radius, p, boxes)
 		}
 		nodes := l.AppendNodesWithin(nil, p, radius)

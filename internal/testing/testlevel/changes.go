@@ -100,3 +100,15 @@ func FromScratch(tb testing.TB, l *graph.Level) *graph.Level {
 	tb.Helper()
 	return Apply(tb, l.Base(), graph.Edit{Add: slices.Collect(l.Solids()), AddPatches: slices.Collect(l.Patches())})
 }
+
+// Gap returns how far a point is from a shape in plan; it is negative inside.
+func Gap(s graph.Shape, p graph.Vec) float64 {
+	sin, cos := math.Sincos(s.Yaw * math.Pi / 180)
+	d, half := p.Sub(s.Box.Centre()), s.Box.Max.Sub(s.Box.Min).Scale(0.5)
+	half.X, half.Z = max(half.X, 0.01), max(half.Z, 0.01)
+	if s.Round {
+		return math.Hypot(d.X, d.Z) - min(half.X, half.Z)
+	}
+	x, z := math.Abs(d.X*cos+d.Z*sin)-half.X, math.Abs(d.Z*cos-d.X*sin)-half.Z
+	return math.Hypot(max(x, 0), max(z, 0)) + min(max(x, z), 0)
+}
