@@ -58,7 +58,7 @@ func (b *Box) Merge(c *Box) {
 
 // Grown returns b with room added in plan and in height.
 func (b Box) Grown(side, vertical float64) Box {
-	room := Vec{side, vertical, side}
+	room := Vec{float64(side), float64(vertical), float64(side)} // they are often products, which must not be fused with the sums
 	return Box{b.Min.Sub(room), b.Max.Add(room)}
 }
 

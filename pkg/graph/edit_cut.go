@@ -51,7 +51,7 @@ func (e *editor) recut() []source {
 			}
 		}
 		// How a patch joins at one end of an edge can depend on what lies at the other.
-		if round := s.bounds(e.Level).Grown(1.25*e.spacing, 1.25*e.spacing+2*e.climb); e.patchIn(round) || e.old.patchIn(round) {
+		if round := s.bounds(e.Level).Grown(1.25*e.spacing, float64(1.25*e.spacing)+float64(2*e.climb)); e.patchIn(round) || e.old.patchIn(round) {
 			e.eachSource(round, touch)
 		}
 	}
