@@ -27,7 +27,7 @@ var sideNames = [...]string{byDetour: "Detour", named: "named route", adHoc: "ad
 type side []msg.PathAnswer
 
 // compare has the sides take turns at all the rows, so that none finds its own last path in the cache.
-func compare(s *scene, detour *peer, r rows, rounds int) (sides [len(sideNames)]side) {
+func compare(s *scene, detour *detourPeer, r rows, rounds int) (sides [len(sideNames)]side) {
 	for range rounds {
 		for i := range sides {
 			var answers side

@@ -41,8 +41,8 @@ func main() {
 	stem := filepath.Join(*corpus, "detour", *level)
 	s := loadScene(stem+".mset.gz", filepath.Join(*corpus, "..", "scenes"), *spacing)
 	defer s.world.Close()
-	detour := must(startPeer(stem+".mset.gz", &s.reference))
-	defer detour.close()
+	detour := startPeer(stem+".mset.gz", &s.reference)
+	defer detour.Close()
 
 	fmt.Printf("%s at spacing %g: %d nodes, %d sources\n", *level, *spacing, s.reference.Level.NumNodes(), len(s.agents))
 	var savings []saving

@@ -12,8 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/kehai-mesh/kehai/bench/internal/cpu"
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
@@ -69,9 +68,9 @@ func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
 		} else {
 			q.Avoid = s.avoid
 		}
-		began := cpuMicros()
+		began := cpu.Micros()
 		answers[i] = must(s.world.Path(context.Background(), []msg.PathQuery{q}))[0]
-		answers[i].Micros = cpuMicros() - began
+		answers[i].Micros = cpu.Micros() - began
 		if answers[i].Error != nil {
 			log.Fatalf("query %d (by route: %t): %v", i+1, byRoute, answers[i].Error)
 		}
@@ -82,12 +81,6 @@ func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
 // weigh brings the route's weights up to date, and returns the CPU microseconds that it took.
 func (s *scene) weigh() float64 {
 	return s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, true)[0].Micros
-}
-
-func cpuMicros() float64 {
-	var now unix.Timespec
-	check(unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now))
-	return float64(now.Nano()) / 1000
 }
 
 // rows are the queries of one file, and which of them can be reached.
