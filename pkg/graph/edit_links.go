@@ -130,12 +130,23 @@ func (e *editor) relink(linker Linker) {
 	}
 }
 
-// tilesNearChanges returns the tiles that have or had ground within margin of a changed solid or patch.
+// fewTiles is the most tiles that are quicker to take than to search for ground.
+const fewTiles = 1024
+
+// tilesNearChanges returns the tiles that may have or have had ground within margin of a changed solid or patch.
 func (e *editor) tilesNearChanges(margin float64) []Tile {
 	tiles := map[Tile]bool{}
 	add := func(changed Box) {
 		near := changed.Grown(margin, math.Inf(1))
 		low, high := e.TileAt(near.Min), e.TileAt(near.Max)
+		if (float64(high.X)-float64(low.X)+1)*(float64(high.Z)-float64(low.Z)+1) <= fewTiles {
+			for z := low.Z; z <= high.Z; z++ {
+				for x := low.X; x <= high.X; x++ {
+					tiles[Tile{x, z}] = true
+				}
+			}
+			return
+		}
 		whole := e.TileBounds(low)
 		whole.Max = e.TileBounds(high).Max
 		note := func(s source) bool {

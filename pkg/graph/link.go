@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/base/csr"
-	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // A LinkID indexes [Level.Links].
@@ -114,13 +113,19 @@ func (l *Level) KeyedArcsFrom(c CellID) []Arc {
 	return nil
 }
 
-// AppendArcsOver appends the arcs, open or keyed, for which the box round their ends overlaps b.
-// Their order does not depend on the level's history.
-func (l *Level) AppendArcsOver(dst []Arc, b Box) []Arc {
+// AppendArcsOver appends the arcs that are open, or that the keys open, and whose straight lines
+// meet a box. Their order does not depend on the level's history.
+func (l *Level) AppendArcsOver(dst []Arc, b Box, keys Keys) []Arc {
 	first, reach := len(dst), l.DefaultReach()
-	l.eachLink(b.Grown(2*reach.Side, 2*reach.Vertical), func(link *liveLink) bool {
-		if arcs := l.arcsOf(link); len(arcs) > 0 && geom.BoxOf(arcs[0].From.Pos, arcs[0].To.Pos).Overlaps(b) {
-			dst = append(dst, arcs...)
+	given := b.Grown(2*reach.Side, 2*reach.Vertical) // an arc's ends are not where its link's were given
+	l.eachLink(given, func(link *liveLink) bool {
+		if !given.Meets(link.From, link.To) {
+			return true
+		}
+		for _, arc := range l.arcsOf(link) {
+			if keys.open(arc.Closed) && b.Meets(arc.From.Pos, arc.To.Pos) {
+				dst = append(dst, arc)
+			}
 		}
 		return true
 	})

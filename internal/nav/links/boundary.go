@@ -2,13 +2,14 @@ package links
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A wall is a cell edge with nothing across it.
+// A wall is a cell edge with nothing across it, not even ground that a solid has closed.
 type wall struct {
 	a, b graph.Vec
 	cell graph.CellID
@@ -28,13 +29,13 @@ type segment struct {
 	length float64
 }
 
-// boundary returns the level's segments, the longest first.
-func boundary(l *graph.Level) []segment {
+// boundary returns the segments of some cells' walls, the longest first.
+func boundary(l *graph.Level, cells iter.Seq[graph.CellID]) []segment {
 	var walls []wall
-	for c := range graph.CellID(l.NumCells()) {
+	for c := range cells {
 		edges := l.Edges(c)
 		for i, e := range edges {
-			if w := (wall{e.A, edges[(i+1)%len(edges)].A, c}); e.Across == graph.NoCell && w.length() > 0 {
+			if w := (wall{e.A, edges[(i+1)%len(edges)].A, c}); l.Beyond(c, &edges[i]) == graph.NoCell && w.length() > 0 {
 				walls = append(walls, w)
 			}
 		}
@@ -69,13 +70,33 @@ func chain(l *graph.Level, walls []wall) (next []int, follows []bool) {
 	next, follows = slices.Repeat([]int{-1}, len(walls)), make([]bool, len(walls))
 	for i, w := range walls {
 		for _, j := range starting[key(w.b)] {
-			if j != i && !follows[j] && math.Abs(walls[j].a.Y-w.b.Y) <= l.Climb() && w.outward().Dot(walls[j].outward()) > 0.99999 {
-				next[i], follows[j] = j, true
-				break
+			carriesOn := j != i && !follows[j] && math.Abs(walls[j].a.Y-w.b.Y) <= l.Climb() && w.outward().Dot(walls[j].outward()) > 0.99999
+			if carriesOn && (next[i] < 0 || walls[j].a.DistXZ(w.b) < walls[next[i]].a.DistXZ(w.b)) {
+				next[i] = j
 			}
+		}
+		if next[i] >= 0 {
+			follows[next[i]] = true
 		}
 	}
 	return next, follows
+}
+
+// samples yields the spots at which the segment is tried, and the way out from the mesh at each.
+func (s *segment) samples(l *graph.Level, o *Options) iter.Seq2[graph.Spot, graph.Vec] {
+	return func(yield func(graph.Spot, graph.Vec) bool) {
+		n := s.numSamples(o)
+		for i := 0; i < n && yield(s.sample(l, (float64(i)+0.5)/float64(n))); i++ {
+		}
+	}
+}
+
+func (s *segment) numSamples(o *Options) int {
+	if o.Divisions > 0 {
+		return o.Divisions
+	}
+	// The excess keeps rounding from deciding a length that is halfway between two counts.
+	return max(1, int(math.Round(s.length/o.Spacing+1e-9)))
 }
 
 // sample returns the spot a share of the way along the segment, and the way out from the mesh there.

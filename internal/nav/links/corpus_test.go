@@ -1,6 +1,7 @@
 package links
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
@@ -130,5 +131,40 @@ func BenchmarkGenerate(b *testing.B) {
 			b.Fatal(err)
 		}
 		b.ReportMetric(float64(len(linked.Links())), "links")
+	}
+}
+
+// BenchmarkCrate adds one crate, at another place each time, with and without generating links again.
+func BenchmarkCrate(b *testing.B) {
+	for _, c := range []struct {
+		name, navmesh, geometry string
+		spacing                 float64
+	}{
+		{"aurora", "detour/aurora.mset.gz", "levels/aurora.obj.gz", 4},
+		{"aurora at spacing 8", "detour/aurora_t128.mset.gz", "levels/aurora.obj.gz", 8},
+		{"nav_test", "detour/nav_test.mset", "levels/nav_test.obj", 4},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			bare := corpusLevel(b, c.navmesh, c.geometry, c.spacing)
+			linked := testenv.Must(Generate(bare, Defaults(bare)))(b)
+			for _, how := range []string{"ground alone", "first visit", "with links"} {
+				b.Run(how, func(b *testing.B) {
+					rng := rand.New(rand.NewPCG(1, 2))
+					for b.Loop() {
+						at := tl.RandomSpot(linked, rng).Pos
+						edit := graph.Edit{Add: []graph.Solid{tl.Solid(box(at.X-0.5, at.X+0.5, at.Y, at.Y+1, at.Z-0.5, at.Z+0.5))}}
+						switch how {
+						case "ground alone":
+							tl.Apply(b, linked, edit)
+						case "first visit":
+							fileLinksOf(linked).sampled.Clear()
+							fallthrough
+						default:
+							apply(b, linked, edit)
+						}
+					}
+				})
+			}
+		})
 	}
 }

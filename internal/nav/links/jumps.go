@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -22,19 +23,34 @@ const (
 const maxLandings = 100
 
 // A jumpFinder looks outward from samples of the boundary for a floor to drop, climb or leap to.
+// It sees patches, and does not see solids: closed ground is ground to it.
 type jumpFinder struct {
 	level   *graph.Level
 	o       *Options
 	capsule *capsule
 	metre   float64
 	slope   float64 // the most that a fall may go outward for each unit down
+	deepest float64 // the greatest depth of a ledge
+	reach   float64 // how far out a landing may be
 
 	sample  graph.Spot // the point of the boundary that is being tried
 	outward graph.Vec
 	floors  []floor // in order of near
+	voids   []void
 
-	cells     []graph.CellID // scratch
-	distances []float64      // scratch
+	// Scratch.
+	baseFloors []floor
+	cells      []graph.CellID
+	triangles  []int
+	distances  []float64
+}
+
+func newJumpFinder(l *graph.Level, o *Options) *jumpFinder {
+	s := &jumpFinder{level: l, o: o, capsule: newCapsule(l, o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
+	s.deepest = max(o.Drop, o.Climb) + float64(rounding*s.metre)
+	widestMargin := l.AgentRadius() + float64(lipSearch*s.metre)
+	s.reach = float64(2*widestMargin) + max(o.Leap, o.AgentRadius+float64(s.deepest*s.slope))
+	return s
 }
 
 // A floor is where the line out from a sample passes over or under a cell.
@@ -51,23 +67,15 @@ func (s *jumpFinder) out(distance float64) graph.Vec {
 // appendJumps appends the ledge link and the leap that start at a spot on the boundary, if any.
 func (s *jumpFinder) appendJumps(jumps []jump, sample graph.Spot, outward graph.Vec) []jump {
 	s.sample, s.outward = sample, outward
-	deepest := max(s.o.Drop, s.o.Climb) + float64(rounding*s.metre)
-	widestMargin := s.level.AgentRadius() + float64(lipSearch*s.metre)
-	reach := float64(2*widestMargin) + max(s.o.Leap, s.o.AgentRadius+float64(deepest*s.slope))
-
-	// Nothing beyond a wall can be reached.
-	waist := s.o.AgentHeight / 2
-	if t, hit := s.level.Hit(lifted(s.out(-inset*s.metre), waist), lifted(s.out(reach), waist)); hit {
-		reach *= t
-	}
-	s.findFloors(reach, deepest)
-	if len(s.floors) == 0 {
+	s.findVoids()
+	reach := s.firstWall() // nothing beyond it can be reached
+	if s.floors = s.appendFloors(s.floors[:0], s.level, reach); len(s.floors) == 0 {
 		return jumps
 	}
-	start, _ := s.level.Ray(sample, s.out(-inset*s.metre), 0)
-	lip, isCliff := s.findLip(sample.Pos, outward)
+	start, _ := s.level.Ray(sample, s.out(-inset*s.metre), graph.MasterKey)
+	lip, isCliff := s.findLip(sample, outward)
 	if isCliff && (s.o.Drop > 0 || s.o.Climb > 0) {
-		if j, ok := s.ledge(start, lip, reach, deepest); ok {
+		if j, ok := s.ledge(start, lip, reach); ok {
 			jumps = append(jumps, j)
 		}
 	}
@@ -77,15 +85,31 @@ func (s *jumpFinder) appendJumps(jumps []jump, sample graph.Spot, outward graph.
 	return jumps
 }
 
-// findFloors lists the cells along the line outward, from deepest below the sample to head height.
-func (s *jumpFinder) findFloors(reach, deepest float64) {
-	below := max(deepest, s.level.Climb())
-	bounds := geom.BoxOf(lifted(s.sample.Pos, -below), lifted(s.out(reach), s.o.AgentHeight))
-	s.cells = s.level.AppendCellsIn(s.cells[:0], bounds)
-	s.floors = s.floors[:0]
+// firstWall returns the distance out to the first geometry at waist height, or else the reach.
+func (s *jumpFinder) firstWall() float64 {
+	waist := s.o.AgentHeight / 2
+	for from := 0.0; from < s.reach; {
+		t, hit := s.level.Hit(lifted(s.out(from-float64(inset*s.metre)), waist), lifted(s.out(s.reach), waist))
+		if !hit {
+			break
+		}
+		distance := from + float64((s.reach-from)*t)
+		v := s.voidAt(lifted(s.out(distance), waist))
+		if v == nil {
+			return distance
+		}
+		from = v.far + float64(2*inset*s.metre)
+	}
+	return s.reach
+}
+
+// appendFloors appends a level's cells along the line outward, from the deepest ledge to head height.
+func (s *jumpFinder) appendFloors(floors []floor, l *graph.Level, reach float64) []floor {
+	bounds := geom.BoxOf(lifted(s.sample.Pos, -max(s.deepest, l.Climb())), lifted(s.out(reach), s.o.AgentHeight))
+	s.cells = l.AppendCellsWith(s.cells[:0], bounds, graph.MasterKey)
 	for _, c := range s.cells {
 		f := floor{c, 0, reach}
-		edges := s.level.Edges(c)
+		edges := l.Edges(c)
 		for i, e := range edges {
 			along := edges[(i+1)%len(edges)].A.Sub(e.A)
 			// The slack keeps a line that runs between two cells from missing both.
@@ -100,22 +124,27 @@ func (s *jumpFinder) findFloors(reach, deepest float64) {
 			}
 		}
 		if f.far-f.near > rounding*s.metre {
-			s.floors = append(s.floors, f)
+			floors = append(floors, f)
 		}
 	}
-	slices.SortStableFunc(s.floors, func(a, b floor) int { return cmp.Compare(a.near, b.near) })
+	slices.SortFunc(floors, func(a, b floor) int { return cmp.Or(cmp.Compare(a.near, b.near), l.CompareCells(a.cell, b.cell)) })
+	return floors
 }
 
 // findLip returns how far the ground goes on beyond a point on the boundary: the margin that the
 // navmesh was eroded by there. If the ground does not end, the level's own margin is returned.
-func (s *jumpFinder) findLip(edge, outward graph.Vec) (lip float64, isCliff bool) {
+func (s *jumpFinder) findLip(edge graph.Spot, outward graph.Vec) (lip float64, isCliff bool) {
 	margin := s.level.AgentRadius()
 	if !s.level.HasGeometry() {
 		return margin, true
 	}
 	hasGround := func(distance float64) bool {
-		p := edge.Add(outward.Scale(distance))
-		return !s.level.Sees(lifted(p, s.o.AgentHeight/2), lifted(p, -s.level.Climb()))
+		p := edge.Pos.Add(outward.Scale(distance))
+		_, hit := s.level.Hit(lifted(p, s.o.AgentHeight/2), lifted(p, -s.level.Climb()))
+		return hit && s.voidAt(p) == nil
+	}
+	if s.level.Origin(edge.Cell).Patch != nil && !hasGround(-inset*s.metre) {
+		return margin, true // the geometry does not have this ground
 	}
 	step := max(lipStep*s.metre, margin/maxLandings)
 	for ; hasGround(lip + step); lip += step {
@@ -146,7 +175,7 @@ func (s *jumpFinder) highestFloor(distance float64) (best graph.Spot, found bool
 
 // ledge finds the steepest fall that lands on the mesh. The agent walks out until its capsule is past
 // the lip, and falls from there.
-func (s *jumpFinder) ledge(start graph.Spot, lip, reach, deepest float64) (jump, bool) {
+func (s *jumpFinder) ledge(start graph.Spot, lip, reach float64) (jump, bool) {
 	takeOff := lip + max(s.o.AgentRadius, inset*s.metre)
 	if s.floorInTheWay(takeOff) {
 		return jump{}, false
@@ -158,14 +187,14 @@ func (s *jumpFinder) ledge(start graph.Spot, lip, reach, deepest float64) (jump,
 		out := distance - takeOff
 		landing, found := s.highestFloor(distance)
 		depth := s.sample.Pos.Y - landing.Pos.Y
-		if !found || depth > deepest {
+		if !found || depth > s.deepest {
 			continue
 		}
 		if depth <= s.level.Climb() {
 			break
 		}
 		if out <= float64(depth*s.slope)+drift && depth/out <= steepest &&
-			s.capsule.clearsFall(start.Pos, s.out(takeOff), landing.Pos) {
+			s.clears(fallLegs(start.Pos, s.out(takeOff), landing.Pos)) {
 			return s.ledgeJump(start, landing, depth-float64(rounding*s.metre)), true
 		}
 		steepest = min(steepest, depth/out)
@@ -219,10 +248,23 @@ func (s *jumpFinder) leap(start graph.Spot, lip float64) (jump, bool) {
 		if rise > s.level.Climb() {
 			break
 		}
-		farLip, _ := s.findLip(farEdge.Pos, s.outward.Scale(-1))
-		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), 0)
-		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.capsule.clearsLeap(start.Pos, landing.Pos)
+		farLip, _ := s.findLip(farEdge, s.outward.Scale(-1))
+		landing, _ := s.level.Ray(farEdge, s.out(f.near+float64(inset*s.metre)), graph.MasterKey)
+		ok := f.near-lip-farLip <= s.o.Leap+float64(2*rounding*s.metre) && s.clears(leapLegs(start.Pos, landing.Pos))
 		return jump{from: start, to: landing, kind: graph.Leap, twoWay: true}, ok
 	}
 	return jump{}, false
+}
+
+// clears reports whether the capsule touches no collision geometry, but for what is in a void.
+func (s *jumpFinder) clears(legs [3]leg) bool {
+	for _, g := range legs {
+		s.triangles = s.level.AppendTrianglesIn(s.triangles[:0], s.capsule.bounds(g))
+		for _, i := range s.triangles {
+			if s.meetsOutside(g, s.level.Geometry()[i][:], s.voids) {
+				return false
+			}
+		}
+	}
+	return true
 }

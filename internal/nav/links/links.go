@@ -1,15 +1,16 @@
 // Package links places drop, climb and leap links on a level. It samples the navmesh's boundary,
 // looks outward from each sample for a floor to land on, keeps the jumps that an agent's capsule
 // clears, and prunes those that add nothing.
+//
+// [Generate] does that for a whole level, at import. [Apply] does it again round each change to the
+// ground: the file's links stay while they hold, and new ones are placed beside them.
 package links
 
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -75,22 +76,20 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 	if err != nil {
 		return nil, err
 	}
-	segments := boundary(bare)
+	segments := boundary(bare, bare.Cells())
 	total := 0
 	for _, s := range segments {
-		total += o.samples(s)
+		total += s.numSamples(&o)
 	}
 	if total > MaxSamples {
 		return nil, fmt.Errorf("links would be tried at %d places and the limit is %d; use a wider link spacing or fewer divisions", total, MaxSamples)
 	}
 
-	finder := jumpFinder{level: bare, o: &o, capsule: newCapsule(bare, &o), metre: l.Metre(), slope: detmath.Tan(o.Slant)}
+	finder := newJumpFinder(bare, &o)
 	var jumps []jump
 	done := 0
 	for _, s := range segments {
-		n := o.samples(s)
-		for i := range n {
-			spot, outward := s.sample(bare, (float64(i)+0.5)/float64(n))
+		for spot, outward := range s.samples(bare, &o) {
 			jumps = finder.appendJumps(jumps, spot, outward)
 			if done++; o.Progress != nil && (done%1024 == 0 || done == total) {
 				o.Progress("placing links", done, total)
@@ -105,18 +104,24 @@ func Generate(l *graph.Level, o Options) (*graph.Level, error) {
 	return withSettings(linked, &o)
 }
 
-func (o *Options) samples(s segment) int {
-	if o.Divisions > 0 {
-		return o.Divisions
-	}
-	return max(1, int(math.Round(s.length/o.Spacing)))
-}
-
 // A jump is one direction of a link, or both.
 type jump struct {
 	from, to graph.Spot
 	kind     graph.LinkKind
 	twoWay   bool
+	keys     graph.Keys // those that open the gates in its way; 0 if there are none
+}
+
+func (j *jump) link() graph.Link {
+	return graph.Link{From: j.from.Pos, To: j.to.Pos, Kind: j.kind, TwoWay: j.twoWay, Generated: true}
+}
+
+// ends returns the end that a generated jump was found from, and the other.
+func (j *jump) ends() (start, landing graph.Spot) {
+	if j.kind == graph.Climb {
+		return j.to, j.from
+	}
+	return j.from, j.to
 }
 
 // lifted returns p moved up.

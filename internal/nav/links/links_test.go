@@ -11,7 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-func block(x0, x1, y0, y1, z0, z1 float64) [][3]graph.Vec {
+func slab(x0, x1, y0, y1, z0, z1 float64) [][3]graph.Vec {
 	return tl.Block(graph.Box{Min: tl.At(x0, y0, z0), Max: tl.At(x1, y1, z1)})
 }
 
@@ -36,7 +36,7 @@ func (s style) twoFloors(t *testing.T, height, gap, length float64, obstacles ..
 		m.AgentRadius = s.margin
 	}
 	if s.geometry {
-		m.Geometry = slices.Concat(block(0, 10, -9, height, 0, length), block(10+gap, 25, -9, 0, 0, length), obstacles)
+		m.Geometry = slices.Concat(slab(0, 10, -9, height, 0, length), slab(10+gap, 25, -9, 0, 0, length), obstacles)
 	}
 	return tl.BuildMesh(t, 3, m)
 }
@@ -79,16 +79,16 @@ func TestKindsOfLink(t *testing.T) {
 		"ledge, no slant":      {height: 3, change: func(o *Options) { o.Slant = 0 }, want: "drop"},
 		"ledge over a moat":    {height: 4, gap: 3, want: "drop"},
 		"moat, little slant":   {height: 4, gap: 3, change: func(o *Options) { o.Slant = 10 }},
-		"ledge with a rail":    {height: 3, obstacles: block(9.9, 10, 3.8, 3.9, -1, 9)},
-		"ledge over a canopy":  {height: 4, obstacles: block(10, 25, 2.5, 2.6, -1, 9)},
+		"ledge with a rail":    {height: 3, obstacles: slab(9.9, 10, 3.8, 3.9, -1, 9)},
+		"ledge over a canopy":  {height: 4, obstacles: slab(10, 25, 2.5, 2.6, -1, 9)},
 		"2 m gap":              {gap: 2, want: "leap"},
 		"3 m gap":              {gap: 3, want: "leap"},
 		"3.2 m gap":            {gap: 3.2},
 		"gap, no leaps":        {gap: 2, change: func(o *Options) { o.Leap = 0 }},
-		"gap with a wall":      {gap: 2, obstacles: block(10.95, 11.05, 0, 3, 0, 8)},
-		"gap with a ceiling":   {gap: 2, obstacles: block(10, 12, 1.8, 2, 0, 8)},
-		"gap, short agent":     {gap: 2, obstacles: block(10, 12, 1.8, 2, 0, 8), change: func(o *Options) { o.AgentHeight = 1 }, want: "leap"},
-		"gap with a slit":      {gap: 2, obstacles: append(block(11, 11.1, 0, 3, -1, 2.6), block(11, 11.1, 0, 3, 3.4, 9)...)},
+		"gap with a wall":      {gap: 2, obstacles: slab(10.95, 11.05, 0, 3, 0, 8)},
+		"gap with a ceiling":   {gap: 2, obstacles: slab(10, 12, 1.8, 2, 0, 8)},
+		"gap, short agent":     {gap: 2, obstacles: slab(10, 12, 1.8, 2, 0, 8), change: func(o *Options) { o.AgentHeight = 1 }, want: "leap"},
+		"gap with a slit":      {gap: 2, obstacles: append(slab(11, 11.1, 0, 3, -1, 2.6), slab(11, 11.1, 0, 3, 3.4, 9)...)},
 	} {
 		for styleName, s := range styles {
 			if c.obstacles != nil && !s.geometry {
@@ -177,7 +177,7 @@ func TestCentimetresGiveTheSameLinks(t *testing.T) {
 	l := generate(t, tl.BuildMesh(t, 300, &graph.Mesh{
 		Metre:    100,
 		Polygons: []graph.Polygon{tl.Rect(0, 1000, 0, 800, 300), tl.Rect(1000, 2500, 0, 800, 0)},
-		Geometry: append(block(0, 1000, -900, 300, 0, 800), block(1000, 2500, -900, 0, 0, 800)...),
+		Geometry: append(slab(0, 1000, -900, 300, 0, 800), slab(1000, 2500, -900, 0, 0, 800)...),
 	}), nil)
 	want := generate(t, styles["hand-made"].twoFloors(t, 3, 0, 8), nil).Links()
 	if !slices.EqualFunc(l.Links(), want, func(a, b graph.Link) bool { return a.To.Dist(b.To.Scale(100)) < 0.01 }) {

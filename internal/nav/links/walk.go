@@ -11,12 +11,9 @@ import (
 // maxWalkSteps bounds one search for a short walk. Past it there is taken to be none.
 const maxWalkSteps = 2000
 
-// canWalk reports whether it finds a walk no longer than limit. It crosses each edge at the point
-// that best suits the goal, so coarse cells do not make a short walk look long.
-func canWalk(l *graph.Level, from, goal graph.Spot, limit float64) bool {
-	if l.Component(from.Cell) != l.Component(goal.Cell) {
-		return false
-	}
+// canWalk reports whether it finds a walk no longer than limit, for the holder of any of some keys. It
+// crosses each edge at the point that best suits the goal, so coarse cells do not make a short walk look long.
+func canWalk(l *graph.Level, from, goal graph.Spot, limit float64, keys graph.Keys) bool {
 	type step struct {
 		graph.Spot
 		walked, estimate float64
@@ -31,11 +28,12 @@ func canWalk(l *graph.Level, from, goal graph.Spot, limit float64) bool {
 		}
 		edges := l.Edges(at.Cell)
 		for i, e := range edges {
-			if e.Across == graph.NoCell || crossed[e.Node] {
+			across := l.Through(at.Cell, &edges[i], keys)
+			if across == graph.NoCell || crossed[e.Node] {
 				continue
 			}
 			p := bestCrossing(e.A, edges[(i+1)%len(edges)].A, at.Pos, goal.Pos)
-			next := step{Spot: graph.Spot{Pos: p, Cell: e.Across}, walked: at.walked + at.Pos.Dist(p)}
+			next := step{Spot: graph.Spot{Pos: p, Cell: across}, walked: at.walked + at.Pos.Dist(p)}
 			if next.estimate = next.walked + p.Dist(goal.Pos); next.estimate > limit {
 				continue
 			}
