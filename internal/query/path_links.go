@@ -1,26 +1,33 @@
 package query
 
 import (
+	"math"
+	"slices"
 	"strings"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A linkMatcher translates between a level's arcs and the links that queries and answers name.
-type linkMatcher struct{ level *graph.Level }
+// A linkMatcher translates between the arcs that a path may take and the links that queries and answers name.
+type linkMatcher struct {
+	level *graph.Level
+	keys  graph.Keys
+}
 
-// isBack reports whether an arc runs from its link's end to its start.
-func (m linkMatcher) isBack(a *graph.Arc) bool {
-	link := &m.level.Links()[a.Link]
-	return link.TwoWay && a.From.Pos.Dist(link.To)+a.To.Pos.Dist(link.From) < a.From.Pos.Dist(link.From)+a.To.Pos.Dist(link.To)
+func linkID(a *graph.Arc) int {
+	if a.Link == graph.NoLink {
+		return msg.NoLinkID
+	}
+	return int(a.Link)
 }
 
 // markLink returns a crossing as an answer gives it.
 func (m linkMatcher) markLink(c *route.Crossing) msg.PathLink {
 	a, up := &c.Arc, m.level.Up()
-	return msg.PathLink{Segment: c.Segment, Kind: a.Kind.String(), ID: int(a.Link), Back: m.isBack(a), From: up.Out(a.From.Pos), To: up.Out(a.To.Pos)}
+	return msg.PathLink{Segment: c.Segment, Kind: a.Kind.String(), ID: linkID(a), Back: a.Back, From: up.Out(a.From.Pos), To: up.Out(a.To.Pos)}
 }
 
 // samePlace is how far, in metres, a point of an earlier answer may be from where it was given.
@@ -34,36 +41,64 @@ func isOfKind(a *graph.Arc, given *msg.PathLink) bool {
 	return given.Kind == "" || strings.EqualFold(given.Kind, a.Kind.String())
 }
 
-// findArc returns the first arc that fits, or nil. It looks first at those that start at a place.
-func (m linkMatcher) findArc(start graph.Vec, fits func(*graph.Arc) bool) *graph.Arc {
-	var likely []graph.Arc
-	if spot, ok := m.level.Snap(start, m.level.DefaultReach()); ok {
-		likely = m.level.ArcsFrom(spot.Cell)
-	}
-	for _, arcs := range [...][]graph.Arc{likely, m.level.Arcs()} {
-		for i := range arcs {
-			if fits(&arcs[i]) {
-				return &arcs[i]
+// arcsNear returns the arcs that start in the cells within a distance of a place, for someone at p.
+func (m linkMatcher) arcsNear(start graph.Vec, side, vertical float64, p graph.Vec) (arcs []graph.Arc) {
+	near := geom.BoxOf(start).Grown(side, vertical)
+	for _, c := range m.level.AppendCellsWith(nil, near, m.keys) {
+		arcs = append(arcs, m.level.ArcsFrom(c)...)
+		for _, a := range m.level.KeyedArcsFrom(c) {
+			if a.Closed&m.keys != 0 {
+				arcs = append(arcs, a)
 			}
 		}
 	}
-	return nil
+	if base := m.level.Base(); base != m.level {
+		for _, c := range base.AppendCellsIn(nil, near) {
+			arcs = m.appendBarred(arcs, base.ArcsFrom(c), p)
+		}
+	}
+	return arcs
 }
 
-// arcBetween returns the arc of the given kind that has these ends, or nil. Ids change with the
+// appendBarred appends those arcs of the level file that a solid is across, and that someone at p has
+// set out on. A gate that shuts behind an agent in mid-jump does not stop it.
+func (m linkMatcher) appendBarred(dst, ofFile []graph.Arc, p graph.Vec) []graph.Arc {
+	l := m.level
+	reach := graph.Reach{Side: samePlace * l.Metre(), Vertical: samePlace * l.Metre()}
+	for _, a := range ofFile {
+		if m.coincide(p, a.From.Pos) || !l.Bars(a.From.Pos, a.To.Pos, m.keys) {
+			continue
+		}
+		from, startIsOn := l.SnapWith(a.From.Pos, reach, graph.MasterKey)
+		to, endIsOn := l.SnapWith(a.To.Pos, reach, graph.MasterKey)
+		if closed := l.Closed(to.Cell); startIsOn && endIsOn && (closed == 0 || closed&m.keys != 0 || l.Bars(p, to.Pos, m.keys)) {
+			a.From, a.To = from, to
+			dst = append(dst, a)
+		}
+	}
+	return dst
+}
+
+// arcBetween returns the arc of the given kind that has these ends, for someone at p, or nil. Ids change with the
 // level, so the id only chooses among links that are otherwise alike.
-func (m linkMatcher) arcBetween(given *msg.PathLink, from, to graph.Vec) *graph.Arc {
-	fits := func(a *graph.Arc) bool {
-		return m.coincide(a.From.Pos, from) && m.coincide(a.To.Pos, to) && isOfKind(a, given)
+func (m linkMatcher) arcBetween(given *msg.PathLink, from, to, p graph.Vec) *graph.Arc {
+	var found *graph.Arc
+	arcs := m.arcsNear(from, samePlace*m.level.Metre(), samePlace*m.level.Metre(), p)
+	for i := range arcs {
+		a := &arcs[i]
+		if m.coincide(a.From.Pos, from) && m.coincide(a.To.Pos, to) && isOfKind(a, given) && (found == nil || hasID(a, given) && !hasID(found, given)) {
+			found = a
+		}
 	}
-	if a := m.arcWithID(given); a != nil && fits(a) {
-		return a
-	}
-	return m.findArc(from, fits)
+	return found
 }
 
-// arcWithID returns the arc that has the given id and direction on the present level, or nil.
-func (m linkMatcher) arcWithID(given *msg.PathLink) *graph.Arc {
+func hasID(a *graph.Arc, given *msg.PathLink) bool {
+	return linkID(a) == given.ID && a.Back == given.Back
+}
+
+// arcWithID returns the arc of the level file that has the given id and direction, or nil if it is gone.
+func (m linkMatcher) arcWithID(given *msg.PathLink, p graph.Vec) *graph.Arc {
 	links := m.level.Links()
 	if given.ID < 0 || given.ID >= len(links) {
 		return nil
@@ -72,16 +107,21 @@ func (m linkMatcher) arcWithID(given *msg.PathLink) *graph.Arc {
 	if given.Back {
 		start = links[given.ID].To
 	}
-	return m.findArc(start, func(a *graph.Arc) bool { return int(a.Link) == given.ID && m.isBack(a) == given.Back })
+	reach := m.level.DefaultReach()
+	arcs := m.arcsNear(start, 2*reach.Side, 2*reach.Vertical, p) // it is put on the mesh, and may then follow a patch
+	if i := slices.IndexFunc(arcs, func(a graph.Arc) bool { return hasID(&a, given) }); i >= 0 {
+		return &arcs[i]
+	}
+	return nil
 }
 
 // arcUnder returns the arc that someone at p is crossing, or nil if the level does not have it.
 // An id without ends may be from another level, so it is believed only if p is on that link.
 func (m linkMatcher) arcUnder(given *msg.PathLink, p graph.Vec) *graph.Arc {
 	if up := m.level.Up(); hasEnds(given) {
-		return m.arcBetween(given, up.In(given.From), up.In(given.To))
+		return m.arcBetween(given, up.In(given.From), up.In(given.To), p)
 	}
-	a := m.arcWithID(given)
+	a := m.arcWithID(given, p)
 	if a == nil || !isOfKind(a, given) {
 		return nil
 	}
@@ -99,7 +139,7 @@ func (m linkMatcher) onLink(given *msg.PathLink, p graph.Vec) (*graph.Arc, *msg.
 		return a, nil
 	}
 	if hasEnds(given) {
-		return nil, msg.Errorf(msg.CodeInvalid, "on_link: the level has no such link from %v to %v; it may have been replaced, so ask without on_link", given.From, given.To)
+		return nil, msg.Errorf(msg.CodeInvalid, "on_link: the level has no such link from %v to %v; the ground may have changed, so ask without on_link", given.From, given.To)
 	}
 	return nil, msg.Errorf(msg.CodeInvalid, "on_link: the start is not on a link %d of that kind and direction; pass on a link of an earlier answer whole, with its from and to, or ask without on_link", given.ID)
 }
@@ -113,7 +153,7 @@ func (m linkMatcher) arcAlong(given *msg.PathLink, points []graph.Vec) *graph.Ar
 			return a
 		}
 	}
-	return m.arcBetween(given, from, to)
+	return m.arcBetween(given, from, to, from)
 }
 
 // airborne returns how far beside the mesh a start must be before it may be in mid-jump.
@@ -126,9 +166,14 @@ func (m linkMatcher) jumpAt(p graph.Vec, goals []graph.Spot) *graph.Arc {
 	if len(goals) == 0 {
 		return nil
 	}
-	metre, arcs := m.level.Metre(), m.level.Arcs()
+	metre := m.level.Metre()
 	var found *graph.Arc
 	least := 0.25 * metre // beside the link's line
+	column := geom.BoxOf(p).Grown(least, math.Inf(1))
+	arcs := m.level.AppendArcsOver(nil, column, m.keys)
+	if base := m.level.Base(); base != m.level {
+		arcs = m.appendBarred(arcs, base.AppendArcsOver(nil, column, 0), p)
+	}
 	for i := range arcs {
 		a := &arcs[i]
 		from, to := a.From.Pos, a.To.Pos
@@ -138,7 +183,7 @@ func (m linkMatcher) jumpAt(p graph.Vec, goals []graph.Spot) *graph.Arc {
 			continue
 		}
 		aside := p.DistXZ(from.Lerp(to, share))
-		if found != nil && found.Link == a.Link {
+		if found != nil && found.From.Pos == to && found.To.Pos == from {
 			if to.Dist(goals[0].Pos) < found.To.Pos.Dist(goals[0].Pos) {
 				found = a
 			}

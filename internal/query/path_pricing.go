@@ -54,6 +54,7 @@ func (pf *pathFinder) choosePricing(q *msg.PathQuery) *msg.Error {
 	rules.Links &= kinds
 	pf.keys = rules.Keys
 	pf.wait(func() { pf.terrain = pf.routes.router.Terrain(pf.asker.snapshot.Level, rules) })
+	pf.links.keys = rules.Keys
 	return nil
 }
 

@@ -65,7 +65,7 @@ const (
 type PathLink struct {
 	Segment int    `msgpack:"segment" json:"segment"`
 	Kind    string `msgpack:"kind" json:"kind"`
-	// ID is the link's place in the present level's list.
+	// ID is the link's place in the level file's list, or NoLinkID.
 	ID int `msgpack:"id" json:"id"`
 	// Back says that a two-way link is crossed from its end to its start.
 	Back bool `msgpack:"back,omitempty" json:"back,omitempty"`
