@@ -56,6 +56,7 @@ type Options struct {
 type Answerer struct {
 	options  Options
 	formulas formulaCache
+	links    linkLists
 
 	mu     sync.Mutex // held while routes is replaced
 	routes atomic.Pointer[routeWeights]

@@ -52,9 +52,8 @@ func (pf *pathFinder) choosePricing(q *msg.PathQuery) *msg.Error {
 		pf.precomputed = rules.Links&kinds == rules.Links && q.Along == nil
 	}
 	rules.Links &= kinds
-	pf.keys = rules.Keys
+	pf.keys, pf.links.keys = rules.Keys, rules.Keys
 	pf.wait(func() { pf.terrain = pf.routes.router.Terrain(pf.asker.snapshot.Level, rules) })
-	pf.links.keys = rules.Keys
 	return nil
 }
 

@@ -41,6 +41,8 @@ type API interface {
 	Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error)
 	// Explain returns a formula's terms at a point, for each query in order.
 	Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error)
+	// Links returns a page of the links that differ from the level file's, for each query in order.
+	Links(ctx context.Context, queries []msg.LinksQuery) ([]msg.LinksAnswer, error)
 
 	// Status describes the newest tick.
 	Status(ctx context.Context) (msg.Status, error)

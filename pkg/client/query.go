@@ -32,7 +32,8 @@ func newQueryLatencies() map[msg.QueryType]*latencyAverage {
 	queryLatency := map[msg.QueryType]*latencyAverage{}
 	for t, guess := range map[msg.QueryType]time.Duration{
 		msg.QuerySample: 100 * time.Microsecond, msg.QueryBest: time.Millisecond, msg.QueryExplain: 5 * time.Millisecond,
-		msg.QueryPath: 5 * time.Millisecond, msg.QueryAgents: 10 * time.Millisecond, msg.QueryStatus: 200 * time.Millisecond,
+		msg.QueryLinks: 5 * time.Millisecond,
+		msg.QueryPath:  5 * time.Millisecond, msg.QueryAgents: 10 * time.Millisecond, msg.QueryStatus: 200 * time.Millisecond,
 		msg.QueryObstacles: 10 * time.Millisecond, msg.QueryPatches: 10 * time.Millisecond,
 	} {
 		queryLatency[t] = &latencyAverage{}

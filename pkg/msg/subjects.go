@@ -13,6 +13,7 @@ const (
 	QueryPath      QueryType = "path"
 	QueryBest      QueryType = "best"
 	QueryExplain   QueryType = "explain"
+	QueryLinks     QueryType = "links"
 	QueryAgents    QueryType = "agents"
 	QueryObstacles QueryType = "obstacles"
 	QueryPatches   QueryType = "patches"

@@ -70,6 +70,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 		subjects.Query(msg.QueryPath):      queryserver.Handler(server, msg.QueryPath, answerer.Path),
 		subjects.Query(msg.QueryBest):      queryserver.Handler(server, msg.QueryBest, answerer.Best),
 		subjects.Query(msg.QueryExplain):   queryserver.Handler(server, msg.QueryExplain, answerer.Explain),
+		subjects.Query(msg.QueryLinks):     queryserver.Handler(server, msg.QueryLinks, answerer.Links),
 		subjects.Query(msg.QueryAgents):    queryserver.Handler(server, msg.QueryAgents, queryserver.First((*snapshot.Snapshot).Page)),
 		subjects.Query(msg.QueryObstacles): queryserver.Handler(server, msg.QueryObstacles, queryserver.First((*snapshot.Snapshot).ObstaclePage)),
 		subjects.Query(msg.QueryPatches):   queryserver.Handler(server, msg.QueryPatches, queryserver.First((*snapshot.Snapshot).PatchPage)),

@@ -103,6 +103,7 @@ type commands struct {
 	Explain explainCmd `cmd:"" help:"Give a formula's terms at a point, and the agents behind them."`
 	Best    bestCmd    `cmd:"" help:"Find where to stand."`
 	Path    pathCmd    `cmd:"" help:"Find the cheapest way between two points."`
+	Links   linksCmd   `cmd:"" help:"List the links that have come and gone as the ground has changed."`
 
 	// Measuring a world.
 	Load loadCmd `cmd:"" help:"Put a world under load and report how it copes."`
