@@ -8,8 +8,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -64,7 +66,15 @@ func ReadPiece(path string, o Options) (*graph.Mesh, *graph.Box, error) {
 	if err != nil || len(r.tileCorners) == 0 {
 		return mesh, nil, err
 	}
-	return mesh, new(geom.BoxOf(r.tileCorners...)), nil
+	area := func(a, b graph.Vec) float64 { return math.Abs((b.X - a.X) * (b.Z - a.Z)) }
+	bounds, covered := geom.BoxOf(r.tileCorners...), 0.0
+	for tile := range slices.Chunk(r.tileCorners, 2) {
+		covered += area(tile[0], tile[1])
+	}
+	if covered < 0.999*area(bounds.Min, bounds.Max) {
+		r.warn("its tiles do not fill the box round them, so the ground between them is replaced too; to keep that, send each tile by itself")
+	}
+	return mesh, &bounds, nil
 }
 
 func (r *reader) readNavmesh() (*graph.Mesh, error) {
