@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 func byWorker(jobs []SendJob) map[string]int {
@@ -147,4 +148,36 @@ func TestAWorkerThatFailsIsReportedAndNotFlooded(t *testing.T) {
 			s.expectAck(1)
 		})
 	}
+}
+
+func TestAWorkerIsSentOnlyWhatItsGroundLacks(t *testing.T) {
+	s := leading(t, 0)
+	s.addWorker("a", 1)
+	s.upsert(1)
+	s.answer(s.takeJobs(period)[0])
+	s.expectAck(1)
+	move := func(x float64) *mapjob.Job {
+		s.seq++
+		crate := msg.ObstacleChange{Name: "crate", Min: &msg.Point{x, 0, -1}, Max: &msg.Point{x + 0.1, 2, 0.5}}
+		u := msg.Update{Op: msg.OpObstacles, Owner: "game", Seq: s.seq, Tick: s.core.Known().Tick, Obstacles: []msg.ObstacleChange{crate}}
+		s.step(UpdateReceived{Update: &u, ReplyTo: "ack"})
+		j := s.takeJobs(period)[0]
+		s.answer(j)
+		return j.Job
+	}
+	first := move(1.5)
+	s.expectAck(1)
+	if second := move(1.6); first.Edit.From != 0 || second.Edit.From != first.Ground {
+		t.Fatalf("the edits are from %x to %x, and from %x to %x", first.Edit.From, first.Ground, second.Edit.From, second.Ground)
+	}
+	s.expectAck(1)
+
+	delete(s.grounds, "a")
+	refused := move(1.7)
+	again := s.takeJobs(0)[0]
+	if again.Job.Ground != refused.Ground || again.Job.Edit.From != 0 {
+		t.Fatalf("a worker that has lost its ground is sent an edit from %x", again.Job.Edit.From)
+	}
+	s.answer(again)
+	s.expectAck(1)
 }

@@ -39,6 +39,7 @@ type stage struct {
 
 	commits []*Commit
 	jobs    []SendJob
+	grounds map[string]*mapjob.Grounds // by worker
 	acks    []msg.UpdateReply
 	reports []msg.TickReport
 	warns   int
@@ -51,7 +52,7 @@ func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &stage{T: t, now: time.Unix(1_800_000_000, 0), view: store.View{Behind: true}}
+	s := &stage{T: t, now: time.Unix(1_800_000_000, 0), view: store.View{Behind: true}, grounds: map[string]*mapjob.Grounds{}}
 	o := Options{ID: "me", Config: cfg}
 	o.World.OwnerTimeout = ownerTimeout
 	s.core, s.heartbeatAt = New(o, s.now), s.now
@@ -194,7 +195,14 @@ func (s *stage) takeJobs(within time.Duration) []SendJob {
 
 func (s *stage) compute(j SendJob) *mapjob.Result {
 	s.Helper()
-	data, err := new(mapjob.Computer).AppendMaps(nil, j.Job, s.core.Config.Level)
+	if s.grounds[j.Worker] == nil {
+		s.grounds[j.Worker] = mapjob.NewGrounds(s.core.Config.Level)
+	}
+	level, err := s.grounds[j.Worker].Take(j.Job)
+	if err != nil {
+		return mapjob.Failure(j.Job, err)
+	}
+	data, err := new(mapjob.Computer).AppendMaps(nil, j.Job, level)
 	if err != nil {
 		s.Fatal(err)
 	}
