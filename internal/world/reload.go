@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -21,6 +22,7 @@ const maxHoldMS = 1000
 // some more to ask for. Once a pass is quick, updates wait for one more, and the world switches.
 type reload struct {
 	rebuild
+	after    ordering.Arrival       // the last update before it, which may have removed what it has no room for
 	carrying *task[reducer.Carried] // the maps that a new level leaves as they are
 	// The latest pass began at that tick and time.
 	tick   msg.Tick
@@ -54,7 +56,7 @@ func (w *World) Reload(cfg *config.Config, cause ReloadCause) error {
 	var next *reload
 	err := w.checkReload(cfg)
 	if err == nil && !cfg.Same(w.Config()) {
-		next = &reload{rebuild: w.newRebuild(cfg, cause)}
+		next = &reload{rebuild: w.newRebuild(cfg, cause), after: w.arrival}
 	}
 	w.setReload(next)
 	return err
@@ -120,6 +122,9 @@ func (w *World) runReload() bool {
 
 // prepareReload begins a pass if the last is over. It reports whether that is the one to switch with.
 func (w *World) prepareReload(r *reload) bool {
+	if w.gates.since != 0 && w.gates.since <= r.after {
+		return false
+	}
 	if r.carving == nil && w.cache.Missing(mapcache.Background) > 0 || r.carrying != nil && !r.carrying.done.Load() {
 		return false
 	}

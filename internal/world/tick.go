@@ -82,9 +82,9 @@ func (w *World) Finish(now time.Time) Tick {
 		Level:  w.level(),
 		Layers: w.reducer.Reduce(w.options.Workers, w.head.TimeMS),
 		Agents: w.table.Publish(&prev.Agents, w.options.Workers),
+		Table:  w.gates.applied,
 		Owners: w.sessions.publish(),
 	}
-	s.SetGates(w.gates.applied, prev)
 	if prev.Config != s.Config || prev.Tick == 0 {
 		prev = nil
 	}

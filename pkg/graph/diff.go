@@ -11,10 +11,16 @@ import (
 // GroundHash identifies the level's solids, patches and numbering. It is 0 for a base.
 func (l *Level) GroundHash() uint64 { return l.groundHash }
 
-// HashNear identifies what differs from the base within radius of p in plan: the ground, the IDs of
-// its nodes, the arcs that start on it and the solids that stop sight. It is 0 if nothing does.
-func (l *Level) HashNear(p Vec, radius float64) (hash uint64) {
+// HashGroundNear identifies what differs from the base within radius of p in plan: the ground, the IDs
+// of its nodes and the arcs that start on it. It is 0 if nothing does.
+func (l *Level) HashGroundNear(p Vec, radius float64) (hash uint64) {
 	l.eachTile(p, radius, func(t *tile) { hash += t.hash })
+	return hash
+}
+
+// HashNear is [Level.HashGroundNear] that also covers the solids that stop sight.
+func (l *Level) HashNear(p Vec, radius float64) uint64 {
+	hash := l.HashGroundNear(p, radius)
 	l.solids.Overlapping(column(p, radius), func(s *placed) bool {
 		if s.Blocks&BlocksSight != 0 && near(&s.own.Bounds, p, radius) {
 			hash += s.hash

@@ -206,7 +206,7 @@ func (s *sim) checkReplica(p *process, was, now *snapshot.Snapshot) {
 	switch {
 	case t == nil || t.Head != now.Head || !t.holds(now, hashesOf(now)):
 		s.fail(WholeTicks, "%s holds a tick that was never committed", p.id)
-	case (now.Shut == nil) != (t.Shut == nil) || now.Shut != nil && !slices.Equal(now.Shut.Cells(), t.Shut.Cells()):
+	case now.Level.GroundHash() != t.Level.GroundHash():
 		s.fail(WholeTicks, "%s blocks other cells in tick %d than its gates do", p.id, now.Tick)
 	case was != nil && now.Tick <= was.Tick && !s.history.mayLose:
 		s.fail(WholeTicks, "%s goes from tick %d to tick %d", p.id, was.Tick, now.Tick)

@@ -73,10 +73,14 @@ func (g *Ground) Key(e *influence.Emission, anchor influence.Pose) Key {
 		return k
 	}
 	at, reach := e.Extent(g.Level, anchor)
-	k.Ground = g.Level.HashNear(at, reach)
+	if e.Spread == influence.Walk || e.Spread == influence.Radial {
+		k.Ground = g.Level.HashGroundNear(at, reach)
+	} else {
+		k.Ground = g.Level.HashNear(at, reach)
+	}
 	if len(g.shortcuts) > 0 {
 		for exit, left := range g.Exits(e, at, reach) {
-			k.Ground += g.Level.HashNear(exit, left)
+			k.Ground += g.Level.HashGroundNear(exit, left)
 		}
 	}
 	return k

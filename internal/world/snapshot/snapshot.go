@@ -31,10 +31,7 @@ type Snapshot struct {
 	Layers []Layer
 	Maps   []Map
 	Agents Agents
-	Table  Table // the gates, obstacles and patches
-	// Shut is what the shut gates block. It keeps its address while they and
-	// the level stay the same.
-	Shut   *graph.Blocked
+	Table  Table   // the gates, obstacles and patches
 	Owners []Owner // in order of Writer
 }
 
@@ -64,8 +61,7 @@ func Empty(cfg *config.Config, table Table) (*Snapshot, error) {
 		return nil, err
 	}
 	s := Blank(cfg, level)
-	s.Kernel = influence.Version
-	s.SetGates(table, nil)
+	s.Kernel, s.Table = influence.Version, table
 	return s, nil
 }
 
