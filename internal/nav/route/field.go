@@ -177,17 +177,18 @@ const maxGradient = 1e24
 // fitPlane finds the gradient by Green's theorem, which is exact for a linear field.
 func fitPlane(edges []graph.Edge, avoid paged.Array[float32], origin geom.Vec2) plane {
 	first := edges[0].A.XZ()
-	low := *avoid.At(uint32(edges[0].Node))
-	high := low
+	least, most := int32(math.MaxInt32), int32(math.MinInt32)
 	var corners, flux, b geom.Vec2
 	var sum, doubleArea float64
 	for i := len(edges) - 1; i >= 0; i-- {
 		a, v := edges[i].A.XZ().Sub(first), *avoid.At(uint32(edges[i].Node))
 		corners, flux = corners.Add(a), flux.Add(a.Sub(b).Left().Scale(float64(v)))
 		sum, doubleArea = sum+float64(v), doubleArea+a.Cross(b)
-		low, high = min(low, v), max(high, v)
+		rank := ordered(int32(math.Float32bits(v)))
+		least, most = min(least, rank), max(most, rank)
 		b = a
 	}
+	low, high := math.Float32frombits(uint32(ordered(least))), math.Float32frombits(uint32(ordered(most)))
 	share := 1 / float64(len(edges))
 	bits := func(avoid float32) int32 { return int32(math.Float32bits(float32(rate(float64(avoid))))) }
 	fit := plane{low: low, high: high, lowRate: bits(low), highRate: bits(high)}
@@ -199,6 +200,9 @@ func fitPlane(edges []graph.Edge, avoid paged.Array[float32], origin geom.Vec2) 
 	fit.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}))
 	return fit
 }
+
+// ordered turns a float's bits into an integer that orders as the float does, and back. Comparing those is quicker.
+func ordered(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 }
 
 // at returns the field at p, which is measured from the grid's origin.
 func (s *plane) at(p geom.Vec2) float64 {

@@ -16,11 +16,11 @@ type portalGraph struct {
 	*mesh
 	vertexGap float64 // the distance between the vertices on a portal
 
-	vertices  paged.Array[vertex]
-	vertexIDs idPool
-	ofFace    paged.Array[[]int32] // each face's vertices, in order of place
-	deadEnds
-	shortLinks []shortLink // the cheapest for its length first
+	vertices   paged.Array[vertex]
+	vertexIDs  idPool
+	ofFace     paged.Array[[]int32] // each face's vertices, in order of place
+	exits      paged.Array[int32]   // by face: one more than its way out of a dead end
+	shortLinks []shortLink          // the cheapest for its length first
 
 	// A probe is a node at which arcs read the field. The graph of the level as it was loaded lists its
 	// own, so that they can be read without the nodes between them: first the others, and then those that
@@ -64,6 +64,7 @@ const (
 	areaShift   = 8 // below it is the number of probes
 	kindShift   = 16
 	incomingBit = 1 << 24 // a link is also listed at the vertex where it lands
+	deadEndBit  = 1 << 25
 )
 
 func (a arcs) with(to int32, length float64, flags int32) arcs {
@@ -75,6 +76,7 @@ func (a arcs) length() float32         { return math.Float32frombits(uint32(a[1]
 func (a arcs) area() graph.AreaID      { return graph.AreaID(a[2] >> areaShift) }
 func (a arcs) kind() graph.LinkKinds   { return graph.LinkKinds(a[2] >> kindShift) } // empty for a walk
 func (a arcs) incoming() bool          { return a[2]&incomingBit != 0 }
+func (a arcs) intoDeadEnd() bool       { return a[2]&deadEndBit != 0 }
 func (a arcs) inner() []int32          { return a[arcHead : arcHead+int(uint8(a[2]))] }
 func (a arcs) layers() graph.Layers    { return graph.Layers(a[arcHead]) }
 func (a arcs) otherArea() graph.AreaID { return graph.AreaID(a[arcHead+1]) }

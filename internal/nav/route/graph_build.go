@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/arena"
+
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -16,8 +18,11 @@ const affordableWork = 3e8
 
 // newPortalGraph returns the graph of a mesh of a level as it was loaded, given all its faces.
 func newPortalGraph(m *mesh, faces []int32, vertexGap float64) *portalGraph {
+	// What is close in the hierarchy will then be close in memory.
+	slices.SortFunc(faces, func(f, g int32) int { return m.detail(f).key.Compare(&m.detail(g).key) })
 	g := (&portalGraph{vertexGap: vertexGap, maxWork: affordableWork}).follow(m, faces)
 	g.listProbes()
+	g.vertices, g.ofFace = inOnePiece(g.vertices), inOnePiece(g.ofFace)
 	if !hasManyLongLinks(m.level) {
 		g.maxWork = min(g.maxWork+2*g.tree.Work(), cch.MaxWork)
 	}
@@ -34,9 +39,9 @@ type graphBuilder struct {
 	touched, rebuilt idSet
 	changes          []cch.Element
 
-	arcs     arena[int32]
-	lists    arena[int32]
-	mentions arena[cch.Vertex]
+	arcs     arena.Arena[int32]
+	lists    arena.Arena[int32]
+	mentions arena.Arena[cch.Vertex]
 	stream   arcs
 	listed   []cch.Vertex
 }
@@ -46,7 +51,7 @@ func (g *portalGraph) follow(m *mesh, touched []int32) *portalGraph {
 	b := &graphBuilder{portalGraph: new(*g), old: g}
 	b.mesh, b.newVertices, b.newOfFace = m, newDraft(&b.vertices), newDraft(&b.ofFace)
 	if g.mesh == nil {
-		b.arcs.chunk, b.lists.chunk, b.mentions.chunk = 8*wholeLevelChunk, wholeLevelChunk, wholeLevelChunk
+		b.arcs.Chunk, b.lists.Chunk, b.mentions.Chunk = 8*wholeLevelChunk, wholeLevelChunk, wholeLevelChunk
 	}
 	b.touched.addAll(touched)
 	b.listRebuilt()
@@ -55,15 +60,10 @@ func (g *portalGraph) follow(m *mesh, touched []int32) *portalGraph {
 		b.addPortalVertices(f)
 		b.addLinkVertices(f)
 	}
-	var vertices idSet
 	for _, f := range b.rebuilt.list {
 		list := b.newOfFace.write(f)
 		slices.SortFunc(*list, func(v, w int32) int { return b.compareVertices(f, v, w) })
-		*list = b.lists.keep(*list)
-		vertices.addAll(*list)
-	}
-	for _, v := range vertices.list {
-		b.setArcs(v)
+		*list = b.lists.Clone(*list)
 	}
 	b.changes = slices.Grow(b.changes, len(b.rebuilt.list))
 	for _, f := range b.rebuilt.list {
@@ -71,6 +71,13 @@ func (g *portalGraph) follow(m *mesh, touched []int32) *portalGraph {
 	}
 	b.tree = b.tree.With(b.changes)
 	b.findDeadEnds()
+	var vertices idSet
+	for _, f := range b.rebuilt.list {
+		vertices.addAll(b.verticesOf(f))
+	}
+	for _, v := range vertices.list {
+		b.setArcs(v)
+	}
 	b.listShortLinks()
 	return b.portalGraph
 }
@@ -86,11 +93,7 @@ func (b *graphBuilder) listRebuilt() {
 		}
 	}
 	for _, f := range b.rebuilt.list {
-		for _, s := range b.outline(f) {
-			if s.across != none {
-				b.rebuilt.add(s.across)
-			}
-		}
+		b.addNeighbours(&b.rebuilt, f)
 		for _, k := range b.detail(f).links {
 			b.rebuilt.add(k.ends[0].face)
 			b.rebuilt.add(k.ends[1].face)
@@ -199,7 +202,7 @@ func (b *graphBuilder) setArcs(v int32) {
 			b.stream = append(b.stream, at.arcsIn(f)...)
 		}
 	}
-	at.arcs, at.split = b.arcs.keep(b.stream), int32(split)
+	at.arcs, at.split = b.arcs.Clone(b.stream), int32(split)
 }
 
 // addWalks adds the arcs from v across a face, with a probe every spacing or two. Each has the same
@@ -219,7 +222,11 @@ func (b *graphBuilder) addWalks(v, f int32) {
 			from, to = to, from
 		}
 		steps := min(max(int32(from.DistXZ(to)/gap+0.5), 1), math.MaxUint8)
-		b.stream = b.stream.with(w, from.Dist(to), (steps-1)|int32(area)<<areaShift)
+		flags := (steps - 1) | int32(area)<<areaShift
+		if b.inDeadEnd(there) {
+			flags |= deadEndBit
+		}
+		b.stream = b.stream.with(w, from.Dist(to), flags)
 		for i := int32(1); i < steps; i++ {
 			p := from.Lerp(to, float64(i)/float64(steps))
 			b.stream = append(b.stream, b.probeAt(graph.Spot{Pos: p, Cell: b.cellAt(f, p.XZ())}))
@@ -260,7 +267,7 @@ func (b *graphBuilder) element(f int32) cch.Element {
 			b.listed = append(b.listed, v)
 		}
 	}
-	e.Vertices = b.mentions.keep(b.listed)
+	e.Vertices = b.mentions.Clone(b.listed)
 	return e
 }
 
@@ -302,11 +309,12 @@ func (b *graphBuilder) listShortLinks() {
 func (g *portalGraph) listProbes() {
 	each := func(visit func(probe *int32, dead bool)) {
 		for v := range g.vertexIDs.next {
-			at, dead := g.vertex(v), g.inDeadEnd(v)
+			at := g.vertex(v)
+			dead := g.inDeadEnd(at)
 			visit(&at.probe, dead)
 			for a := at.arcs; len(a) > 0 && a.kind() == 0; a = a.rest() {
 				for i := range a.inner() {
-					visit(&a.inner()[i], dead || g.inDeadEnd(a.to()))
+					visit(&a.inner()[i], dead || a.intoDeadEnd())
 				}
 			}
 		}

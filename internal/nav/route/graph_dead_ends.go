@@ -1,30 +1,28 @@
 package route
 
-import "github.com/kehai-mesh/kehai/internal/base/paged"
-
 // Much of a navmesh is dead ends: trees of faces that hang off the rest by one portal. No way
 // leads through one, so a search enters only those that lead to its start or its goal.
 //
 // Where a whole island is such a tree, which of its faces is the root depends on history.
-type deadEnds struct {
-	exits paged.Array[int32] // by face; one more than exit
-	dead  paged.Array[bool]  // by vertex: it is in a dead end or at its mouth
-}
 
 // exit returns the neighbour that leads out of a face in a dead end, and none for any other face or for none.
-func (d *deadEnds) exit(f int32) int32 {
+func (g *portalGraph) exit(f int32) int32 {
 	if f == none {
 		return none
 	}
-	return *d.exits.At(uint32(f)) - 1
+	return *g.exits.At(uint32(f)) - 1
 }
 
-func (d *deadEnds) inDeadEnd(v int32) bool { return *d.dead.At(uint32(v)) }
+// inDeadEnd reports whether a vertex is in a dead end or at its mouth.
+func (g *portalGraph) inDeadEnd(v *vertex) bool {
+	return g.exit(v.faces[0]) != none || g.exit(v.faces[1]) != none
+}
 
 // findDeadEnds puts back the rebuilt faces and all that they hang from, and then peels off faces with
-// one neighbour until there are none.
+// one neighbour until there are none. Faces that have come or gone are then rebuilt too, as are their
+// neighbours, for an arc says whether it leads into a dead end.
 func (b *graphBuilder) findDeadEnds() {
-	exits, dead := newDraft(&b.exits), newDraft(&b.dead)
+	exits := newDraft(&b.exits)
 	var moved idSet
 	for _, f := range b.rebuilt.list {
 		for f != none && b.exists(f) && moved.add(f) {
@@ -39,9 +37,9 @@ func (b *graphBuilder) findDeadEnds() {
 		}
 	}
 	for _, f := range moved.list {
-		for _, v := range b.verticesOf(f) {
-			faces := b.vertex(v).faces
-			*dead.write(v) = b.exit(faces[0]) != none || b.exit(faces[1]) != none
+		if b.had(f) && (b.old.exit(f) == none) != (b.exit(f) == none) {
+			b.rebuilt.add(f)
+			b.addNeighbours(&b.rebuilt, f)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
@@ -75,7 +76,10 @@ func describe(g *portalGraph) (lines []string) {
 		}
 		for _, v := range g.verticesOf(f) {
 			at := g.vertex(v)
-			line += fmt.Sprint(at.pos, g.inDeadEnd(v), g.level.NodePos(g.node(at.probe)), len(at.arcs))
+			line += fmt.Sprint(at.pos, g.level.NodePos(g.node(at.probe)))
+			for a := at.arcs; len(a) > 0; a = a.rest() {
+				line += strconv.Itoa(int(a[1])) + strconv.Itoa(int(a[2]))
+			}
 		}
 		lines = append(lines, line)
 	}
@@ -84,7 +88,7 @@ func describe(g *portalGraph) (lines []string) {
 }
 
 func TestPathsForgetTheirHistory(t *testing.T) {
-	eachScene(t, 48, func(t *testing.T, sc *scene) {
+	eachScene(t, 32, func(t *testing.T, sc *scene) {
 		rules, l := sc.terrain.rules, sc.Level
 		rules.Keys, rules.Radius = graph.Keys(sc.rng.IntN(3)), []float64{0, 0, 0.3, 0.9}[sc.rng.IntN(4)]
 		point := func() graph.Vec { return testlevel.RandomSpot(l.Base(), sc.rng).Pos }

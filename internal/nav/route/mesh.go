@@ -130,6 +130,15 @@ func (m *mesh) opening(s *side) opening {
 	return opening{s.a.Lerp(s.b, share), s.b.Lerp(s.a, share)}
 }
 
+// addNeighbours adds the faces across a face's portals to a set.
+func (m *mesh) addNeighbours(set *idSet, f int32) {
+	for _, s := range m.outline(f) {
+		if s.across != none {
+			set.add(s.across)
+		}
+	}
+}
+
 // flood sets near to some faces and all that they lead to through portals that come within a distance of a box, in plan.
 func (m *mesh) flood(near *idSet, box graph.Box, distance float64, faces ...int32) {
 	box = box.Grown(distance, 0)

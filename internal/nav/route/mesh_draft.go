@@ -3,6 +3,8 @@ package route
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/arena"
+
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -16,14 +18,14 @@ type meshDraft struct {
 	touched idSet
 	linked  idSet // those whose lists of links are no longer the old mesh's
 	first   bool  // there is no old ground
-	sides   arena[side]
+	sides   arena.Arena[side]
 }
 
 func newMeshDraft(old *mesh, l *graph.Level) *meshDraft {
 	d := &meshDraft{mesh: new(*old), old: old, first: old.level == nil}
 	d.level, d.newFaces, d.newDetails = l, newDraft(&d.faces), newDraft(&d.details)
 	if d.first {
-		d.sides.chunk = wholeLevelChunk
+		d.sides.Chunk = wholeLevelChunk
 	}
 	return d
 }
@@ -48,9 +50,17 @@ func (d *meshDraft) add(f int32, fc face, detail faceDetail) {
 // setOutline gives a face a copy of some sides, unless it has those already.
 func (d *meshDraft) setOutline(f int32, sides []side) {
 	if !slices.EqualFunc(sides, d.outline(f), func(s, t side) bool { return s.a == t.a && s.b == t.b && s.across == t.across }) {
-		d.newFaces.write(f).sides = d.sides.keep(sides)
+		d.newFaces.write(f).sides = d.sides.Clone(sides)
 		d.touched.add(f)
 	}
+}
+
+// done returns the mesh and the faces that were touched.
+func (d *meshDraft) done() (*mesh, []int32) {
+	if d.first {
+		d.faces = inOnePiece(d.faces)
+	}
+	return d.mesh, d.touched.list
 }
 
 // markWalls notes where walls meet the portals of the touched faces, and of those that share a corner with them.

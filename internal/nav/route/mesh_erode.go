@@ -79,7 +79,7 @@ func (m *mesh) followEroded(whole *mesh, touched []int32) (*mesh, []int32) {
 	}
 	b.markWalls()
 	b.refit(slices.Concat(b.replaced.list, b.around(b.replaced.list, b.stepReach(endStep))))
-	return b.mesh, b.touched.list
+	return b.done()
 }
 
 func (b *erosionBuilder) wallReach() float64 { return b.radius + b.eroder.Excess + b.seam }
@@ -156,11 +156,7 @@ func (b *erosionBuilder) replace(whole int32, outlines []erode.Polygon) {
 	*parts = faceParts{outlines, make([]int32, len(outlines))}
 	fc, of := *b.whole.face(whole), b.whole.detail(whole)
 	b.outlined.add(whole)
-	for _, s := range fc.sides {
-		if s.across != none {
-			b.outlined.add(s.across)
-		}
-	}
+	b.whole.addNeighbours(&b.outlined, whole)
 	fc.sides = nil
 	for i, outline := range outlines {
 		detail := faceDetail{cells: of.cells, bounds: geom.EmptyBox}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/arena"
+
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -17,7 +19,7 @@ type meshBuilder struct {
 	// outlined are the faces whose outlines may have changed, and starts the cells whose links may have.
 	outlined, starts idSet
 
-	tables  arena[graph.CellID]
+	tables  arena.Arena[graph.CellID]
 	placed  []placedCell
 	table   []graph.CellID
 	border  []borderEdge
@@ -27,7 +29,7 @@ type meshBuilder struct {
 
 func newMeshBuilder(old *mesh, l *graph.Level) *meshBuilder {
 	b := &meshBuilder{meshDraft: newMeshDraft(old, l)}
-	b.newFaceOf, b.tables.chunk = newDraft(&b.faceOfCell), b.sides.chunk
+	b.newFaceOf, b.tables.Chunk = newDraft(&b.faceOfCell), b.sides.Chunk
 	return b
 }
 
@@ -46,7 +48,7 @@ func newMesh(l *graph.Level) (*mesh, []int32) {
 	for f := range count {
 		b.detail(f).key = r.order.keyOfRegion(f)
 	}
-	return b.mesh, b.touched.list
+	return b.done()
 }
 
 // follow returns the mesh of another version of the level, and the faces that it touched. Only their
@@ -59,15 +61,11 @@ func (m *mesh) follow(l *graph.Level, keys graph.Keys) (*mesh, []int32) {
 	b.keys = keys
 	b.regroup(l.AppendChangedCells(nil, m.level))
 	b.finish()
-	return b.mesh, b.touched.list
+	return b.done()
 }
 
 func (b *meshBuilder) removeFace(f int32) {
-	for _, s := range b.outline(f) {
-		if s.across != none {
-			b.outlined.add(s.across)
-		}
-	}
+	b.addNeighbours(&b.outlined, f)
 	for _, c := range b.detail(f).cells {
 		*b.newFaceOf.write(int32(c)) = 0
 	}
@@ -118,23 +116,28 @@ func (b *meshBuilder) keyOfPiece(group *groupKey, c graph.CellID) cch.Key {
 }
 
 // faceWithTable returns a face with its cell in each square of its span. A square that it misses gets the
-// closest cell, for points that rounding has put just outside.
+// closest cell, for points that rounding has put just outside. Where a bent cut has left a sliver of the
+// next square's in it, the cell nearer the middle counts.
 func (b *meshBuilder) faceWithTable(cells []graph.CellID) face {
 	b.placed = b.appendPlaced(b.placed[:0], b.level, cells)
 	low, size := span(b.placed)
 	b.table = b.table[:0]
 	for z := low.z; z < low.z+size.z; z++ {
 		for x := low.x; x < low.x+size.x; x++ {
-			closest, least := cells[0], int32(math.MaxInt32)
+			middle, closest, least := geom.Vec2{X: float64(x) + 0.5, Z: float64(z) + 0.5}, cells[0], math.Inf(1)
 			for _, c := range b.placed {
-				if d := (c.x-x)*(c.x-x) + (c.z-z)*(c.z-z); d < least {
+				d := c.middle.Sub(middle).LenSquared()
+				if c.square != (square{x, z}) {
+					d++
+				}
+				if d < least {
 					closest, least = c.id, d
 				}
 			}
 			b.table = append(b.table, closest)
 		}
 	}
-	return face{table: b.tables.keep(b.table), low: low, lastX: uint8(size.x - 1), lastZ: uint8(size.z - 1), area: b.level.CellArea(cells[0])}
+	return face{table: b.tables.Clone(b.table), low: low, lastX: uint8(size.x - 1), lastZ: uint8(size.z - 1), area: b.level.CellArea(cells[0])}
 }
 
 // finish gives the faces their outlines and links.
@@ -145,11 +148,8 @@ func (b *meshBuilder) finish() {
 			continue
 		}
 		added := b.outline(f) == nil
-		b.setOutline(f, b.trace(f))
-		for _, s := range b.outline(f) {
-			if added && s.across != none {
-				b.outlined.add(s.across)
-			}
+		if b.setOutline(f, b.trace(f)); added {
+			b.addNeighbours(&b.outlined, f)
 		}
 	}
 	b.markWalls()

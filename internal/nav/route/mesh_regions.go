@@ -102,11 +102,13 @@ func newRegions(l *graph.Level) *regions {
 type placedCell struct {
 	id graph.CellID
 	square
+	middle geom.Vec2 // in squares
 }
 
 func (r *regions) appendPlaced(dst []placedCell, l *graph.Level, cells []graph.CellID) []placedCell {
 	for _, c := range cells {
-		dst = append(dst, placedCell{c, r.grid.square(centre(l.Edges(c)))})
+		middle := centre(l.Edges(c))
+		dst = append(dst, placedCell{c, r.grid.square(middle), r.grid.scaled(middle)})
 	}
 	return dst
 }

@@ -1,48 +1,74 @@
 package route
 
-// A far path touches a few thousand scattered cache lines, and waiting for them one by one would
-// take longer than all its arithmetic. The loops here read what is about to be needed, with no
-// read depending on the one before, so that the processor waits for many at once. They leave
-// their sums in a field called prefetched only so that the compiler keeps the reads.
+import "github.com/kehai-mesh/kehai/internal/base/prefetch"
 
-// prefetch reads the vertices, faces and outlines along the path over the graph.
-func (f *finder) prefetch() {
-	t, sum := f.terrain, int32(0)
-	for _, next := range f.path.Steps {
-		sum += t.vertex(next.To).probe + t.face(max(next.Element, 0)).low.x
+// A far path touches a few thousand scattered cache lines, and waiting for them one by one would
+// take longer than all its arithmetic. The loops here ask for what is about to be needed, with no
+// address depending on the one before, so that the processor waits for many at once.
+
+// prefetchEnds asks for the keys, tables and vertices of the faces that a search starts and ends in.
+func (t *Terrain) prefetchEnds(from, to int32) {
+	for _, f := range [2]int32{from, to} {
+		prefetch.Line(t.detail(f))
+		prefetch.Slice(t.face(f).table)
+		prefetch.Slice(t.outline(f))
 	}
-	for _, next := range f.path.Steps {
-		if next.Element != none {
-			fc := t.face(next.Element)
-			outline, n := fc.sides, len(fc.sides)
-			sum += outline[0].across + outline[n/3].across + outline[2*n/3].across + outline[n-1].across + int32(fc.table[0])
+	for _, vertices := range [2][]int32{t.verticesOf(from), t.verticesOf(to)} {
+		for _, v := range vertices {
+			prefetch.Line(t.vertex(v))
 		}
 	}
-	f.prefetched += sum
 }
 
-// prefetchPlanes reads the planes that sliding is about to sample, or the outlines that they will be fitted to.
+// prefetch asks for the vertices, faces and outlines along the path over the graph.
+func (f *finder) prefetch() {
+	t := f.terrain
+	for _, next := range f.path.Steps {
+		prefetch.Line(t.face(max(next.Element, 0)))
+	}
+	for _, next := range f.path.Steps {
+		fc := t.face(max(next.Element, 0))
+		prefetch.Slice(fc.sides)
+		if prefetch.Line(t.vertex(next.To)); f.avoid != nil {
+			prefetch.Slice(fc.table)
+		}
+	}
+}
+
+// prefetchNeighbours asks for the vertices that expanding a label may discover.
+func (s *astar) prefetchNeighbours(label int32) {
+	t := s.terrain
+	for a := t.vertex(s.labels[label].vertex).arcs; len(a) > 0; a = a.rest() {
+		if !a.intoDeadEnd() && s.labelOf[a.to()] < s.first {
+			prefetch.Line(t.vertex(a.to()))
+		}
+	}
+}
+
+// prefetchPlanes asks for the planes that sliding is about to sample, or the outlines that they will be fitted to.
 func (s *slider) prefetchPlanes(m *costModel) {
-	sum := int32(0)
 	for i := range s.points {
 		candidates := &s.points[i].candidates
 		if planes := m.planes; planes != nil {
-			sum += planes.At(uint32(candidates[0].halfway.cell)).lowRate + planes.At(uint32(candidates[1].here.cell)).lowRate + planes.At(uint32(candidates[2].here.cell)).lowRate
+			prefetch.Line(planes.At(uint32(candidates[0].halfway.cell)))
+			prefetch.Line(planes.At(uint32(candidates[1].here.cell)))
+			prefetch.Line(planes.At(uint32(candidates[2].here.cell)))
 			continue
 		}
 		for k := range candidates {
-			here, halfway := m.terrain.level.Edges(candidates[k].here.cell), m.terrain.level.Edges(candidates[k].halfway.cell)
-			sum += int32(here[0].Node + here[len(here)-1].Node + halfway[0].Node + halfway[len(halfway)-1].Node)
+			prefetch.Slice(m.terrain.level.Edges(candidates[k].here.cell))
+			prefetch.Slice(m.terrain.level.Edges(candidates[k].halfway.cell))
 		}
 	}
-	s.prefetched += sum
 }
 
-// prefetchCells reads the outlines of the cells in which the polyline's integrals will interpolate the
+// prefetchCells asks for the outlines of the cells in which the polyline's integrals will interpolate the
 // field, and the field at their nodes.
 func (s *pricer) prefetchCells(line *Polyline) {
-	l, firsts, sum := s.terrain.level, s.firsts, int32(0)
-	cells := s.cells[:0]
+	l, firsts, cells := s.terrain.level, s.firsts, s.cells[:0]
+	for i := 0; i < len(s.pieces) && s.planes != nil; i++ {
+		prefetch.Line(s.planes.At(uint32(s.pieces[i].cell)))
+	}
 	for i := range len(firsts) - 1 {
 		begin := 0.0
 		for _, p := range s.pieces[firsts[i]:firsts[i+1]] {
@@ -53,16 +79,15 @@ func (s *pricer) prefetchCells(line *Polyline) {
 		}
 	}
 	for _, c := range cells {
-		edges := l.Edges(c)
-		sum += int32(edges[0].Node + edges[len(edges)/2].Node + edges[len(edges)-1].Node)
+		prefetch.Slice(l.Edges(c))
 	}
 	for _, c := range cells {
-		sum += int32(*s.avoid.At(uint32(l.Edges(c)[0].Node)))
+		prefetch.Line(s.avoid.At(uint32(l.Edges(c)[0].Node)))
 	}
-	s.cells, s.prefetched = cells, s.prefetched+sum
+	s.cells = cells
 }
 
-// prefetchHeights reads the ground under the polyline's waypoints.
+// prefetchHeights reads the ground under the polyline's waypoints. It keeps a sum only so that the compiler keeps the reads.
 func (s *pricer) prefetchHeights(line *Polyline) {
 	t, sum := s.terrain, int32(0)
 	for i := range line.waypoints {

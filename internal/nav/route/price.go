@@ -61,7 +61,11 @@ func (s *pricer) addPolyline(line *Polyline, end graph.Vec) {
 	s.pieces, s.firsts = s.pieces[:0], append(s.firsts[:0], 0)
 	for i := 1; i < len(line.waypoints); i++ {
 		from := &line.waypoints[i-1]
-		s.pieces = t.cut(s.pieces, from.face, from.at, line.waypoints[i].at, line.portals[from.first:from.end], byCell)
+		portals := line.portals[from.first:from.end]
+		if t.uniform && !byCell {
+			portals = nil // all faces cost what the first does
+		}
+		s.pieces = t.cut(s.pieces, from.face, from.at, line.waypoints[i].at, portals, byCell)
 		s.firsts = append(s.firsts, int32(len(s.pieces)))
 	}
 	s.prefetchHeights(line)

@@ -103,7 +103,7 @@ func (w *Weights) eachArc(v int32, offer func(to, face int32, cost float64)) {
 	for _, f := range at.faces {
 		for a := at.arcsIn(f); len(a) > 0; a = a.rest() {
 			if f != none {
-				offer(a.to(), f, float64(t.walkCost(a, w.meanRate(at, a))))
+				offer(a.to(), f, float64(t.walkCost(a, w.meanRate(a, w.rateAt(at.probe), w.rateAt(t.vertex(a.to()).probe)))))
 			} else if !a.incoming() && t.allowsLink(a) {
 				offer(a.to(), none, float64(a.length()))
 			}
@@ -173,7 +173,7 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 			cost, _ := search.run(&path, &budget)
 			if sc.Avoid != nil && !math.IsInf(want, 1) {
 				// Only a field can make it pay to touch the mouth of a dead end, which A* never does.
-				want = dijkstra(func(v int32) bool { return !terrain.inDeadEnd(v) || search.labelOf[v] >= search.first })
+				want = dijkstra(func(v int32) bool { return !terrain.inDeadEnd(terrain.vertex(v)) || search.labelOf[v] >= search.first })
 			}
 			check("A*", cost, 1e-3)
 		}

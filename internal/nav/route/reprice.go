@@ -71,7 +71,9 @@ func (s *pricer) retrace(come, snapped graph.Spot, to graph.Vec, stepOut *float6
 			return ok && t.admits(s.pieces[len(s.pieces)-1].cell) && (t.admits(from.Cell) || s.pieces[0].end*from.Pos.DistXZ(to) <= t.seam)
 		}
 		s.pieces, ok = t.cutByRaycast(s.pieces[:0], from, to, graph.MasterKey)
-		return ok && s.stepsOut(from.Pos.DistXZ(to), stepOut)
+		length := from.Pos.DistXZ(to)
+		out := from.Pos.Lerp(to, geom.Clamp(*stepOut/length, 0, 1))
+		return ok && !t.meetsOtherSolid(from.Pos, from.Pos, out) && s.stepsOut(length, stepOut)
 	}
 	if cut(come) || snapped != come && cut(snapped) {
 		return true

@@ -19,6 +19,7 @@ type finder struct {
 	wayOut  []graph.Spot // from where the asker stands or lands to start
 	targets []target
 	reach   reachable
+	hopeful bool // the one goal is taken to be reachable, if it is on open ground
 
 	starts, ends []cch.Endpoint
 	path         cch.Path // over the graph, from one of starts to one of ends
@@ -26,7 +27,6 @@ type finder struct {
 	hierarchy    cch.Query
 	estimator    estimator
 	pieces       []piece
-	prefetched   int32
 }
 
 // A target is where the search for one goal ends.
@@ -48,6 +48,8 @@ func (f *finder) begin(q Query) {
 	if q.Jump != nil && t.barsJump(q.From.Pos, q.Jump) {
 		f.query.Jump = nil
 	} else if f.stepOut(from) {
+		// The hierarchy tells whether there is a way sooner than the islands do.
+		f.hopeful = f.metric != nil && len(q.Goals) == 1
 		f.findTargets()
 	}
 	if len(f.targets) == 0 {
@@ -79,7 +81,7 @@ func (f *finder) findTargets() {
 		if t.open(goal.Cell) {
 			to.place = t.enter(goal, endStep, t.allowsArea)
 		}
-		if to.face == none || !f.reach.has(t, to.face) {
+		if to.face == none || !f.hopeful && !f.reach.has(t, to.face) {
 			if q.Within == 0 && len(f.targets) > 0 {
 				continue
 			}
@@ -117,6 +119,11 @@ func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool 
 	}
 
 	found, overBudget := f.search(to.place, limit)
+	if !found && f.hopeful {
+		f.hopeful, f.targets = false, f.targets[:0]
+		f.findTargets()
+		return f.find(c, &f.targets[0], limit, needed)
+	}
 	end := to.place
 	switch {
 	case !needed && (overBudget || !found):
@@ -162,6 +169,7 @@ func (f *finder) search(end place, limit float64) (found, overBudget bool) {
 	t, start := f.terrain, f.start
 	from, to := start.face, end.face
 	f.path = cch.Path{First: none, Steps: f.path.Steps[:0]}
+	t.prefetchEnds(from, to)
 	if from == to {
 		h := t.heuristic(forward, end.Pos, f.lowest)
 		direct := f.costIn(from, start.Pos, end.Pos)

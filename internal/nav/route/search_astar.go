@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
+
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -85,12 +87,12 @@ type astar struct {
 	labelOf    []uint32
 	first      uint32
 	chains     [2][]int32
+	opened     int32 // the labels before it are on the ways out of the ends' dead ends
 	open       [2]heap
 	heuristics [2]heuristic
 	// The cheapest way found so far passes meeting, and costs limit.
-	meeting    int32
-	limit      float64
-	prefetched int32
+	meeting int32
+	limit   float64
 }
 
 // run sets p to the cheapest path that costs less than the limit, and returns its cost, which is the
@@ -112,6 +114,9 @@ func (s *astar) run(p *cch.Path, budget *int) (cost float64, overBudget bool) {
 		if *budget--; *budget < 0 {
 			overBudget = s.meeting == none
 			break
+		}
+		if open := s.open[direction]; len(open) > 0 {
+			s.prefetchNeighbours(int32(uint32(open[0]))) // it is likely to be next
 		}
 		s.expand(direction, v)
 	}
@@ -177,6 +182,7 @@ func (s *astar) openDeadEnds(start, goal int32) {
 			}
 		}
 	}
+	s.opened = int32(len(s.labels))
 }
 
 // discover gives a vertex its label, and reads the field there.
@@ -191,10 +197,7 @@ func (s *astar) discover(v int32) {
 		cost: [2]float64{math.Inf(1), math.Inf(1)}, vertex: v, rate: rate,
 		potential: (s.heuristics[forward].at(at.pos) - s.heuristics[backward].at(at.pos)) / 2,
 	})
-	// Its arcs will be in the cache by the time that it is expanded.
-	if n := len(at.arcs); n > 0 {
-		s.prefetched += at.arcs[0] + at.arcs[n-1]
-	}
+	prefetch.Slice(at.arcs) // they will be in the cache by the time that it is expanded
 }
 
 // offer records a cheaper way to a label, from another and through a face.
@@ -217,10 +220,10 @@ func (s *astar) expand(direction int, from int32) {
 		if isLink && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
 			continue
 		}
+		if a.intoDeadEnd() && (from >= s.opened || s.labelOf[a.to()] < s.first) {
+			continue
+		}
 		if s.labelOf[a.to()] < s.first {
-			if t.inDeadEnd(a.to()) {
-				continue
-			}
 			s.discover(a.to())
 		}
 		to := int32(s.labelOf[a.to()] - s.first)

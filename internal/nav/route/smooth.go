@@ -50,6 +50,11 @@ func (s *smoother) smooth(crossings []crossing) *Polyline {
 	spacing := s.terrain.level.Spacing()
 	s.fast = s.length > longWalk*spacing && s.terrain.vertexGap > max(3*spacing, 8*s.terrain.level.Metre())
 	switch {
+	case s.uniform() && len(s.waypoints) > 2:
+		// String pulling comes first, and needs to know no more of a segment than this.
+		for i := range len(s.waypoints) - 1 {
+			s.waypoints[i].mean, s.waypoints[i].constant = s.terrain.cheapest, true
+		}
 	case s.uniform():
 		s.estimateAll(s.waypoints)
 	case s.fast:

@@ -9,8 +9,7 @@ import (
 
 // A slider finds where a polyline should cross each of its portals.
 type slider struct {
-	points     []slidingPoint
-	prefetched int32
+	points []slidingPoint
 }
 
 // A slidingPoint is a waypoint that slides along its portal.

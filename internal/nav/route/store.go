@@ -1,6 +1,7 @@
 package route
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/paged"
@@ -28,10 +29,30 @@ func (p *idPool) take() (id int32) {
 
 func (p *idPool) give(id int32) { p.free = &freeID{id, p.free} }
 
+// A bitSet holds IDs up to a limit.
+type bitSet []uint64
+
+func newBitSet(limit int) bitSet { return make(bitSet, limit>>6+1) }
+
+func (s bitSet) add(id int32) { s[id>>6] |= 1 << (id & 63) }
+
+func (s bitSet) has(id int32) bool { return int(id>>6) < len(s) && s[id>>6]>>(id&63)&1 != 0 }
+
+// all yields the IDs in ascending order.
+func (s bitSet) all(yield func(int32) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(int32(i<<6 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
+
 // An idSet lists IDs in the order in which they were added. The zero value is empty.
 type idSet struct {
 	list []int32
-	bits []uint64
+	bits bitSet
 }
 
 // add reports whether an ID is new to the set.
@@ -42,7 +63,7 @@ func (s *idSet) add(id int32) bool {
 	if short := int(id>>6) + 1 - len(s.bits); short > 0 {
 		s.bits = append(s.bits, make([]uint64, short)...)
 	}
-	s.bits[id>>6] |= 1 << (id & 63)
+	s.bits.add(id)
 	s.list = append(s.list, id)
 	return true
 }
@@ -53,7 +74,7 @@ func (s *idSet) addAll(ids []int32) {
 	}
 }
 
-func (s *idSet) has(id int32) bool { return int(id>>6) < len(s.bits) && s.bits[id>>6]>>(id&63)&1 != 0 }
+func (s *idSet) has(id int32) bool { return s.bits.has(id) }
 
 func (s *idSet) reset() {
 	for _, id := range s.list {
@@ -62,23 +83,16 @@ func (s *idSet) reset() {
 	s.list = s.list[:0]
 }
 
-// An arena keeps copies of short lists side by side, chunk values at a time. The zero value gives each
-// its own memory, which suits lists that may not live as long as each other.
-type arena[T any] struct {
-	chunk int
-	room  []T
-}
-
-// wholeLevelChunk is the chunk for the lists of a level as it was loaded.
+// wholeLevelChunk is the chunk of an arena for the lists of a level as it was loaded.
 const wholeLevelChunk = 2048
 
-func (a *arena[T]) keep(list []T) []T {
-	if len(list) > len(a.room) {
-		a.room = make([]T, max(a.chunk, len(list)))
+// inOnePiece returns a copy of an array whose pages lie side by side, and begin on cache lines.
+func inOnePiece[T any](a paged.Array[T]) paged.Array[T] {
+	all := make([]T, 0, len(a)*paged.Len)
+	for _, page := range a {
+		all = append(all, page[:]...)
 	}
-	kept := a.room[:len(list):len(list)]
-	a.room = a.room[copy(kept, list):]
-	return kept
+	return paged.Over(all)
 }
 
 // A draft makes the next version of an array in place, so that the value that holds the array can be

@@ -33,12 +33,13 @@ func (t *Terrain) Weigh(field Field, prev *Weights, changed []Span) *Weights {
 	w := &weigher{Weights: &Weights{terrain: t, lowest: field.Lowest()}, field: field}
 	if prev == nil || prev.avoid == nil || prev.terrain.level.Base() != t.level.Base() || !t.rules.equal(&prev.terrain.rules) {
 		w.readAll()
-		w.customize(nil, nil)
-	} else if w.readChanges(prev, changed); len(w.cells.list) == 0 {
-		w.customize(prev.metric, nil)
-	} else {
-		w.customize(prev.metric, w.staleFaces().has)
+	} else if moved := w.readChanges(prev, changed); moved < t.level.NumNodes()/4 {
+		w.refit(prev)
+		return w.Weights
 	}
+	// So much is new that it is quicker not to ask what.
+	w.fitAll()
+	w.customize(nil, nil)
 	return w.Weights
 }
 
@@ -63,7 +64,7 @@ type weigher struct {
 	nodes  [paged.Len]graph.NodeID
 	values [paged.Len]float64
 	// moved are the nodes whose values differ from the last weights', and cells those whose planes may.
-	moved, cells idSet
+	moved, cells bitSet
 }
 
 // read returns the nodes from first up to end, which are at most a page, and their values.
@@ -76,37 +77,44 @@ func (w *weigher) read(first, end graph.NodeID) ([]graph.NodeID, []float64) {
 	return nodes, values
 }
 
-// readAll gives each page its own memory, so that later weights keep alive only those that they share.
 func (w *weigher) readAll() {
-	l := w.terrain.level
-	for first, end := graph.NodeID(0), graph.NodeID(l.NumNodes()); first < end; first += paged.Len {
-		page := new([paged.Len]float32)
-		_, values := w.read(first, min(first+paged.Len, end))
+	avoid := make([]float32, w.terrain.level.NumNodes())
+	for first := 0; first < len(avoid); first += paged.Len {
+		_, values := w.read(graph.NodeID(first), graph.NodeID(min(first+paged.Len, len(avoid))))
 		for i, v := range values {
-			page[i] = capped(v)
-		}
-		w.avoid = append(w.avoid, page)
-	}
-	for c := range graph.CellID(l.NumCells()) {
-		if c%paged.Len == 0 {
-			w.planes = append(w.planes, new([paged.Len]plane))
-		}
-		if edges := l.Edges(c); len(edges) > 0 {
-			*w.planes.At(uint32(c)) = fitPlane(edges, w.avoid, w.terrain.grid.origin)
+			avoid[first+i] = capped(v)
 		}
 	}
+	w.avoid = paged.Over(avoid)
 }
 
-func (w *weigher) readChanges(prev *Weights, changed []Span) {
-	t, l := w.terrain, w.terrain.level
-	avoid, planes := prev.avoid.Edit(), prev.planes.Edit()
+func (w *weigher) fitAll() {
+	l := w.terrain.level
+	planes := make([]plane, l.NumCells())
+	for c := range planes {
+		if edges := l.Edges(graph.CellID(c)); len(edges) > 0 {
+			planes[c] = fitPlane(edges, w.avoid, w.terrain.grid.origin)
+		}
+	}
+	w.planes = paged.Over(planes)
+}
+
+// readChanges returns the number of nodes that have moved.
+func (w *weigher) readChanges(prev *Weights, changed []Span) (moved int) {
+	l, avoid := w.terrain.level, prev.avoid.Edit()
+	w.moved, w.cells = newBitSet(l.NumNodes()), newBitSet(l.NumCells())
 	if last := uint32(l.NumNodes() - 1); int(last>>paged.Shift) >= len(avoid.Array) {
 		avoid.Write(last)
 	}
 	store := func(nodes []graph.NodeID, values []float64) {
+		var page *[paged.Len]float32 // that was last written to
 		for i, n := range nodes {
 			if v := capped(values[i]); v != *avoid.At(uint32(n)) {
-				*avoid.Write(uint32(n)) = v
+				if page != avoid.Array[n>>paged.Shift] {
+					avoid.Write(uint32(n))
+					page = avoid.Array[n>>paged.Shift]
+				}
+				page[n%paged.Len], moved = v, moved+1
 				w.moved.add(int32(n))
 			}
 		}
@@ -120,12 +128,22 @@ func (w *weigher) readChanges(prev *Weights, changed []Span) {
 		w.field.Read(w.values[:len(nodes)], nodes)
 		store(nodes, w.values[:])
 	}
-	w.addCellsOfMoved()
 	w.avoid = avoid.Array
-	for _, c := range w.cells.list {
-		*planes.Write(uint32(c)) = fitPlane(l.Edges(graph.CellID(c)), w.avoid, t.grid.origin)
+	return moved
+}
+
+// refit makes the planes and the metric from the last ones.
+func (w *weigher) refit(prev *Weights) {
+	t, planes := w.terrain, prev.planes.Edit()
+	var stale func(int32) bool
+	if w.addCellsOfMoved(); slices.ContainsFunc(w.cells, func(word uint64) bool { return word != 0 }) {
+		stale = w.staleFaces().has
+	}
+	for c := range w.cells.all {
+		*planes.Write(uint32(c)) = fitPlane(t.level.Edges(graph.CellID(c)), w.avoid, t.grid.origin)
 	}
 	w.planes = planes.Array
+	w.customize(prev.metric, stale)
 }
 
 // addChangedGround adds the cells that differ from an old level's, and returns their nodes in order.
@@ -147,7 +165,7 @@ func (w *weigher) addChangedGround(old *graph.Level) (nodes []graph.NodeID) {
 
 func (w *weigher) addCellsOfMoved() {
 	l := w.terrain.level
-	for _, n := range w.moved.list {
+	for n := range w.moved.all {
 		for _, c := range l.NodeCells(graph.NodeID(n)) {
 			if c != graph.NoCell {
 				w.cells.add(int32(c))
@@ -163,22 +181,23 @@ func (w *weigher) addCellsOfMoved() {
 }
 
 // staleFaces returns the faces whose arcs may read the cells that have changed. A vertex reads one on either side of it.
-func (w *weigher) staleFaces() *idSet {
-	t, ground, stale := w.terrain, w.terrain.ground(), new(idSet)
-	for _, c := range w.cells.list {
-		stale.add(ground.faceOf(graph.CellID(c)))
+func (w *weigher) staleFaces() bitSet {
+	t, ground := w.terrain, w.terrain.ground()
+	whole, stale := newBitSet(int(ground.faceIDs.next)), newBitSet(int(t.faceIDs.next))
+	for c := range w.cells.all {
+		whole.add(ground.faceOf(graph.CellID(c)))
 	}
-	if t.radius > 0 {
-		whole := stale.list
-		stale = new(idSet)
-		for _, f := range whole {
-			stale.addAll(t.partsOf(f).faces)
+	for f := range whole.all {
+		parts := []int32{f}
+		if t.radius > 0 {
+			parts = t.partsOf(f).faces
 		}
-	}
-	for _, f := range stale.list {
-		for _, s := range t.outline(f) {
-			if s.across != none {
-				stale.add(s.across)
+		for _, part := range parts {
+			stale.add(part)
+			for _, s := range t.outline(part) {
+				if s.across != none {
+					stale.add(s.across)
+				}
 			}
 		}
 	}
@@ -191,14 +210,20 @@ func (w *Weights) appendArcs(dst []cch.Arc, e *cch.Element) []cch.Arc {
 	if !t.allows(e.ID) {
 		return dst
 	}
-	for i, v := range e.Vertices[:e.Own] {
-		at, j := t.vertex(v.ID), 0
-		for a := at.arcsIn(e.ID); len(a) > 0; a = a.rest() {
-			for e.Vertices[j].ID != a.to() {
+	var room [32]float32
+	own, rates := e.Vertices[:e.Own], room[:0]
+	for _, v := range own {
+		rates = append(rates, w.rateAt(t.vertex(v.ID).probe))
+	}
+	// The last vertex has only arcs that the others have given.
+	for i := range len(own) - 1 {
+		j := 0
+		for a := t.vertex(own[i].ID).arcsIn(e.ID); len(a) > 0; a = a.rest() {
+			for own[j].ID != a.to() {
 				j++
 			}
 			if j > i {
-				dst = append(dst, cch.Arc{From: int32(i), To: int32(j), Cost: t.walkCost(a, w.meanRate(at, a))})
+				dst = append(dst, cch.Arc{From: int32(i), To: int32(j), Cost: t.walkCost(a, w.meanRate(a, rates[i], rates[j]))})
 			}
 		}
 	}
@@ -208,16 +233,18 @@ func (w *Weights) appendArcs(dst []cch.Arc, e *cch.Element) []cch.Arc {
 	return dst
 }
 
-// meanRate returns the mean rate along a vertex's arc, by the trapezoid rule.
-func (w *Weights) meanRate(from *vertex, a arcs) float32 {
+func (w *Weights) rateAt(probe int32) float32 {
 	if w.avoid == nil {
 		return 1
 	}
-	t := w.terrain
-	at := func(probe int32) float32 { return float32(rate(float64(*w.avoid.At(uint32(t.node(probe)))))) }
-	sum := (at(from.probe) + at(t.vertex(a.to()).probe)) / 2
+	return float32(rate(float64(*w.avoid.At(uint32(w.terrain.node(probe))))))
+}
+
+// meanRate returns the mean rate along an arc by the trapezoid rule, given those at its ends.
+func (w *Weights) meanRate(a arcs, first, last float32) float32 {
+	sum := (first + last) / 2
 	for _, probe := range a.inner() {
-		sum += at(probe)
+		sum += w.rateAt(probe)
 	}
 	return sum / float32(len(a.inner())+1)
 }

@@ -3,6 +3,8 @@ package cch
 import (
 	"math"
 	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/base/arena"
 )
 
 // The directions in which an edge can be taken.
@@ -18,20 +20,24 @@ var infinity = float32(math.Inf(1))
 
 // A Metric is the costs of one block and, through its children, of all those below. It is immutable.
 type Metric struct {
+	// Unpacking reads only the first cache line of a block that is not a leaf.
 	children [2]*Metric
-	depth    uint8
+	// shortcuts is the matrix of what each edge stands for. Before it, in place of two rows, come the slots
+	// that each vertex has in either child, or absent.
+	shortcuts []shortcut
 	// The front has size vertices, and a row of the matrix has stride places.
 	size, stride, eliminated int32
-	// shortcuts is the matrix of what each edge stands for. After it come two more rows, with each
-	// vertex's slot in either child.
-	shortcuts []shortcut
+	depth                    uint8
+	tree                     *Tree
+
 	// rows are, by direction, the costs between each eliminated vertex and those after it. Row k
 	// starts at rowStart(k), and is infinite up to k.
 	rows [2][]float32
+	ids  []int32 // the tree's
 	// across is the matrix of costs between the boundary's vertices, by ways within the block.
 	across []float32
-	tree   *Tree
 	bytes  int
+	_      [24]byte
 }
 
 // A shortcut says what an edge of a block stands for: its low bits are a kind, and the rest a number.
@@ -43,6 +49,7 @@ const (
 	walkIn                      // an arc of a leaf's element
 	linkIn
 	kindBits = 2
+	absent   = ^shortcut(0)
 )
 
 func (s shortcut) kind() shortcut { return s & (1<<kindBits - 1) }
@@ -66,6 +73,10 @@ func Customize(t *Tree, prev *Metric, stale func(id int32) bool, appendArcs func
 		return nil
 	}
 	c := customizer{stale: stale, appendArcs: appendArcs}
+	if prev == nil {
+		// Later metrics keep these chunks alive, but add no others.
+		c.blocks.Chunk, c.shortcuts.Chunk, c.costs.Chunk = min(t.weight/32, 512), min(16*t.weight, 1<<16), min(16*t.weight, 1<<16)
+	}
 	return c.customize(t, prev)
 }
 
@@ -82,6 +93,10 @@ type customizer struct {
 	appendArcs func([]Arc, *Element) []Arc
 	arcs       []Arc
 	matrix     []float32
+
+	blocks    arena.Arena[Metric]
+	shortcuts arena.Arena[shortcut]
+	costs     arena.Arena[float32]
 }
 
 func (c *customizer) customize(t *Tree, prev *Metric) *Metric {
@@ -131,7 +146,8 @@ func (m *Metric) holdsFor(t *Tree, children [2]*Metric) bool {
 		return false
 	}
 	for h, child := range children {
-		if was := m.children[h]; was != child && !slices.Equal(was.across, child.across) || !slices.Equal(m.tree.slots[h], t.slots[h]) {
+		if was := m.children[h]; was != child && (was.eliminated != child.eliminated || !slices.Equal(was.across, child.across)) ||
+			!slices.Equal(m.tree.slots[h], t.slots[h]) {
 			return false
 		}
 	}
@@ -144,10 +160,12 @@ func (c *customizer) begin(t *Tree) *Metric {
 	stride := (n + lanes - 1) &^ (lanes - 1)
 	c.matrix = resized(c.matrix, n*stride)
 	fill(c.matrix, infinity)
-	return &Metric{
-		tree: t, depth: t.depth, size: int32(n), stride: int32(stride), eliminated: int32(t.eliminated),
-		shortcuts: make([]shortcut, (n+2)*stride),
+	m := &c.blocks.Make(1)[0]
+	*m = Metric{
+		tree: t, ids: t.ids, depth: t.depth, size: int32(n), stride: int32(stride), eliminated: int32(t.eliminated),
+		shortcuts: c.shortcuts.Make((n + 2) * stride),
 	}
+	return m
 }
 
 func fill[T any](s []T, value T) {
@@ -164,7 +182,7 @@ func (c *customizer) addArcs(m *Metric) {
 	slots := m.tree.slots[0]
 	offer := func(from, to int32, cost float32, s shortcut) {
 		if at := from*m.stride + to; cost < c.matrix[at] {
-			c.matrix[at], m.shortcuts[at] = cost, s
+			c.matrix[at], m.shortcuts[m.edge(from, to)] = cost, s
 		}
 	}
 	for i := range m.tree.elements {
@@ -182,15 +200,19 @@ func (c *customizer) addArcs(m *Metric) {
 	}
 }
 
-// inChild returns, for each of the front's vertices that is on a child's boundary, its place there.
-func (m *Metric) inChild(h int32) []shortcut { return m.shortcuts[(m.size+h)*m.stride:][:m.size] }
+// edge returns the place in m.shortcuts of the edge between two slots.
+func (m *Metric) edge(from, to int32) int32 { return (from+2)*m.stride + to }
+
+// inChild returns the slot that each vertex has in a child.
+func (m *Metric) inChild(h int32) []shortcut { return m.shortcuts[h*m.stride:][:m.size] }
 
 func (c *customizer) addChild(m *Metric, h int32, child *Metric) {
 	slots, tag := m.tree.slots[h], shortcut(h<<kindBits)|inChild
+	fill(m.inChild(h), absent)
 	for i, from := range slots {
-		m.inChild(h)[from] = shortcut(i)
+		m.inChild(h)[from] = shortcut(int(child.eliminated) + i)
 		costs := c.matrix[from*m.stride:][:m.stride]
-		shortcuts, across := m.shortcuts[from*m.stride:][:len(costs)], child.across[i*len(slots):][:len(slots)]
+		shortcuts, across := m.shortcuts[m.edge(from, 0):][:len(costs)], child.across[i*len(slots):][:len(slots)]
 		for j, to := range slots {
 			if across[j] < costs[to] {
 				costs[to], shortcuts[to] = across[j], tag
@@ -211,7 +233,7 @@ func (c *customizer) eliminate(m *Metric) *Metric {
 	if m.tree.hasLinks {
 		all *= 2
 	}
-	memory := make([]float32, all+left*left)
+	memory := c.costs.Make(all + left*left)
 	m.rows, m.across = [2][]float32{memory[:length], memory[all-length : all]}, memory[all:]
 	at := 0
 	for k := range own {
@@ -229,13 +251,13 @@ func (c *customizer) eliminate(m *Metric) *Metric {
 			}
 		}
 		if next := (k+1)*stride + first; k+1 < n {
-			relax(c.matrix[next:], m.shortcuts[next:], stride, down[k+1-first:n-first], up, shortcut(k<<kindBits)|throughSlot)
+			relax(c.matrix[next:], m.shortcuts[next+2*stride:], stride, down[k+1-first:n-first], up, shortcut(k<<kindBits)|throughSlot)
 		}
 	}
 	for i := range left {
 		copy(m.across[i*left:][:left], c.matrix[(own+i)*stride+own:])
 		m.across[i*left+i] = 0
 	}
-	m.bytes = 160 + 4*len(memory) + 2*len(m.shortcuts)
+	m.bytes = 192 + 4*len(memory) + 2*len(m.shortcuts)
 	return m
 }

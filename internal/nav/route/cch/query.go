@@ -1,6 +1,10 @@
 package cch
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
+)
 
 // An Endpoint is a vertex at which a path may start or end, and the cost of doing so.
 type Endpoint struct {
@@ -25,15 +29,17 @@ type Step struct{ Element, To int32 }
 
 // A Query reuses its memory between searches. The zero value is ready.
 type Query struct {
-	searches     [2]upwardSearch
-	way, nextWay []edge
-	prefetched   shortcut
+	searches [2]upwardSearch
+	way      []edge
+	open     []int32 // the edges of way that are not yet known to be arcs
 }
 
 // An edge leads between two slots of a block.
 type edge struct {
 	block    *Metric
-	from, to int32
+	from, to shortcut
+	is       shortcut // what it stands for, once that has been read
+	next     int32    // the edge that follows it in the way
 }
 
 // An upwardSearch is one half of a query: the costs from the start, or to the goal, of the fronts above that end.
@@ -46,18 +52,37 @@ type upwardSearch struct {
 
 const fromBelow = ^shortcut(0)
 
-// start begins a search in a terminal's leaf. It measures costs from the least of the endpoints', which it returns.
-func (u *upwardSearch) start(m *Metric, end Terminal) (least float64) {
-	u.blocks, u.first = u.blocks[:0], u.first[:0]
-	size := int32(0)
-	for {
-		u.blocks, u.first, size = append(u.blocks, m), append(u.first, size), size+m.stride
-		if m.children[0] == nil {
-			break
-		}
-		m = m.children[end.Key.bit(m.depth)]
+// descend finds the blocks above the elements that have two keys, both at once.
+func (q *Query) descend(root *Metric, keys [2]*Key) {
+	at := [2]*Metric{root, root}
+	for i := range q.searches {
+		u := &q.searches[i]
+		u.blocks, u.first = u.blocks[:0], append(u.first[:0], 0)
 	}
-	u.costs, u.by = resized(u.costs, int(size)), resized(u.by, int(size))
+	for at[0] != nil || at[1] != nil {
+		for i, m := range at {
+			if u := &q.searches[i]; m != nil {
+				u.blocks, u.first = append(u.blocks, m), append(u.first, u.first[len(u.first)-1]+m.stride)
+				prefetch.Line(&m.rows)
+				at[i] = m.children[keys[i].bit(min(m.depth, 64*uint8(len(keys[i]))-1))]
+			}
+		}
+	}
+}
+
+// prefetch asks for what a search is about to need from a level down.
+func (u *upwardSearch) prefetch(level, direction int) {
+	for _, m := range slices.Backward(u.blocks[level:]) {
+		prefetch.Slice(m.ids)
+		prefetch.Slice(m.rows[direction])
+		prefetch.Slice(m.shortcuts[:2*m.stride])
+	}
+}
+
+// start begins a search in its leaf. It measures costs from the least of the endpoints', which it returns.
+func (u *upwardSearch) start(end Terminal) (least float64) {
+	size, leaf := int(u.first[len(u.blocks)]), u.blocks[len(u.blocks)-1]
+	u.costs, u.by = resized(u.costs, size), resized(u.by, size)
 	fill(u.costs, infinity)
 	fill(u.by, fromBelow)
 
@@ -67,7 +92,7 @@ func (u *upwardSearch) start(m *Metric, end Terminal) (least float64) {
 	}
 	costs := u.front(len(u.blocks) - 1)
 	for _, e := range end.Endpoints {
-		costs[slices.IndexFunc(m.tree.front, func(v Vertex) bool { return v.ID == e.Vertex })] = float32(e.Cost - least)
+		costs[slices.Index(leaf.ids, e.Vertex)] = float32(e.Cost - least)
 	}
 	return least
 }
@@ -99,9 +124,11 @@ func (u *upwardSearch) climb(level, direction int, limit float32) {
 
 // lift hands the costs of a block's boundary to its parent, and reports whether any is below limit.
 func (u *upwardSearch) lift(level int, limit float32) (alive bool) {
-	boundary, above := u.front(level)[u.blocks[level].eliminated:], u.front(level-1)
-	for i, slot := range u.blocks[level-1].tree.slots[u.half(level-1)] {
-		above[slot], alive = boundary[i], alive || boundary[i] < limit
+	below, above := u.front(level), u.front(level-1)
+	for i, slot := range u.blocks[level-1].inChild(u.half(level - 1)) {
+		if slot != absent {
+			above[i], alive = below[slot], alive || below[slot] < limit
+		}
 	}
 	return alive
 }
@@ -113,11 +140,11 @@ func (u *upwardSearch) appendWay(way []edge, level int, slot int32) ([]edge, int
 		m := u.blocks[level]
 		switch by := u.by[u.first[level]+slot]; {
 		case by != fromBelow:
-			way, slot = append(way, edge{m, int32(by), slot}), int32(by)
+			way, slot = append(way, edge{block: m, from: by, to: shortcut(slot)}), int32(by)
 		case level == len(u.blocks)-1:
-			return way, m.tree.front[slot].ID
+			return way, m.ids[slot]
 		default:
-			slot, level = u.blocks[level+1].eliminated+int32(m.inChild(u.half(level))[slot]), level+1
+			slot, level = int32(m.inChild(u.half(level))[slot]), level+1
 		}
 	}
 }
@@ -130,8 +157,15 @@ func (q *Query) Cheapest(p *Path, m *Metric, start, end Terminal, limit float64)
 		return limit
 	}
 	rise, fall := &q.searches[upward], &q.searches[downward]
-	offset := rise.start(m, start) + fall.start(m, end)
-	if level, slot, cost := q.meet(float32(limit - offset)); slot != none && offset+float64(cost) < limit {
+	q.descend(m, [2]*Key{start.Key, end.Key})
+	common := 0
+	for common+1 < min(len(rise.blocks), len(fall.blocks)) && rise.blocks[common+1] == fall.blocks[common+1] {
+		common++
+	}
+	rise.prefetch(max(common-1, 0), upward)
+	fall.prefetch(common, downward)
+	offset := rise.start(start) + fall.start(end)
+	if level, slot, cost := q.meet(common, float32(limit-offset)); slot != none && offset+float64(cost) < limit {
 		q.way, p.First = rise.appendWay(q.way[:0], level, slot)
 		slices.Reverse(q.way)
 		risen := len(q.way)
@@ -149,13 +183,10 @@ func (q *Query) Cheapest(p *Path, m *Metric, start, end Terminal, limit float64)
 	return limit
 }
 
-// meet runs both searches, and returns the top of the cheapest way that costs less than limit.
-func (q *Query) meet(limit float32) (level int, slot int32, cost float32) {
+// meet runs both searches, whose blocks are the same down to a level, and returns the top of the
+// cheapest way that costs less than limit.
+func (q *Query) meet(common int, limit float32) (level int, slot int32, cost float32) {
 	rise, fall := &q.searches[upward], &q.searches[downward]
-	common := 0
-	for common+1 < min(len(rise.blocks), len(fall.blocks)) && rise.blocks[common+1] == fall.blocks[common+1] {
-		common++
-	}
 	for direction := range q.searches {
 		u := &q.searches[direction]
 		for at := len(u.blocks) - 1; at > common; at-- {
@@ -180,52 +211,51 @@ func (q *Query) meet(limit float32) (level int, slot int32, cost float32) {
 	}
 }
 
-// unpack sets p.Steps to the arcs that q.way stands for. It takes the whole way down one level of
-// blocks at a time, so that the processor can wait for many reads of memory at once.
+// unpack sets p.Steps to the arcs that q.way stands for. It opens all the edges of the way once in each
+// round, so that the processor can wait for many reads of memory at once.
 func (q *Query) unpack(p *Path) {
-	for above := true; above; {
-		for _, e := range q.way {
-			q.prefetched += e.block.shortcuts[e.from*e.block.stride+e.to] + e.block.shortcuts[e.block.size*e.block.stride]
+	way, open := q.way, q.open[:0]
+	for i := range int32(len(way)) {
+		way[i].next, open = i+1, append(open, i)
+	}
+	for len(open) > 0 {
+		round := len(open)
+		for _, i := range open {
+			e := &way[i]
+			e.is = e.block.shortcuts[e.block.edge(int32(e.from), int32(e.to))]
 		}
-		above, q.nextWay = false, q.nextWay[:0]
-		for _, e := range q.way {
-			if e.block.children[0] == nil {
-				q.nextWay = append(q.nextWay, e)
-			} else {
-				above = true
-				q.openAbove(e.block, e.from, e.to)
+		for _, i := range open {
+			switch e := &way[i]; e.is.kind() {
+			case throughSlot:
+				second := edge{block: e.block, from: e.is >> kindBits, to: e.to, next: e.next}
+				e.to, e.next = second.from, int32(len(way))
+				way, open = append(way, second), append(open, i, int32(len(way)))
+			case inChild:
+				slots := e.block.inChild(e.is.number())
+				e.block, e.from, e.to = e.block.children[e.is.number()], slots[e.from], slots[e.to]
+				e.block.prefetch()
+				open = append(open, i)
 			}
 		}
-		clear(q.way)
-		q.way, q.nextWay = q.nextWay, q.way
+		open = open[:copy(open, open[round:])]
 	}
-	for _, e := range q.way {
-		q.prefetched += shortcut(e.block.tree.front[e.to].Depth)
+	p.Steps = resized(p.Steps, len(way))
+	for i, at := 0, int32(0); i < len(way); i++ {
+		e := &way[at]
+		if p.Steps[i], at = (Step{e.block.ids[e.block.size+e.is.number()], e.block.ids[e.to]}), e.next; e.is.kind() == linkIn {
+			p.Steps[i].Element = none
+		}
 	}
-	for _, e := range q.way {
-		p.Steps = e.block.appendSteps(p.Steps, e.from, e.to)
-	}
+	q.way, q.open = way, open
 }
 
-// openAbove appends to q.nextWay the edges of a block's children that one of its own stands for.
-func (q *Query) openAbove(m *Metric, from, to int32) {
-	s := m.shortcuts[from*m.stride+to]
-	for ; s.kind() == throughSlot; s = m.shortcuts[from*m.stride+to] {
-		q.openAbove(m, from, s.number())
-		from = s.number()
+// prefetch asks for what unpacking a block's edge needs besides its matrix.
+func (m *Metric) prefetch() {
+	if m.children[0] == nil {
+		prefetch.Slice(m.ids)
+		return
 	}
-	child, places := m.children[s.number()], m.inChild(s.number())
-	q.nextWay = append(q.nextWay, edge{child, child.eliminated + int32(places[from]), child.eliminated + int32(places[to])})
-}
-
-// appendSteps appends the arcs that an edge of a leaf stands for.
-func (m *Metric) appendSteps(steps []Step, from, to int32) []Step {
-	s := m.shortcuts[from*m.stride+to]
-	for ; s.kind() == throughSlot; s = m.shortcuts[from*m.stride+to] {
-		steps, from = m.appendSteps(steps, from, s.number()), s.number()
-	}
-	if s.kind() == linkIn {
-		return append(steps, Step{none, m.tree.front[to].ID})
-	}
-	return append(steps, Step{m.tree.ids[s.number()], m.tree.front[to].ID})
+	prefetch.Slice(m.shortcuts[:2*m.stride])
+	prefetch.Line(m.children[0])
+	prefetch.Line(m.children[1])
 }

@@ -58,7 +58,7 @@ type Element struct {
 func Removal(k Key) Element { return Element{Key: k, ID: none} }
 
 // leafWeight is the most elements and mentions of vertices in a leaf that could be split.
-const leafWeight = 96
+const leafWeight = 112
 
 // A Tree is a block: the elements whose keys share their first depth bits. Nil is the empty tree.
 type Tree struct {
@@ -77,7 +77,7 @@ type Tree struct {
 	// slots are the places in front of each child's boundary. A leaf has those of its elements'
 	// vertices, one element after another, in the first.
 	slots    [2][]int32
-	ids      []int32   // of elements, for queries to read without them
+	ids      []int32   // of a leaf's vertices and then its elements, for queries to read without them
 	elements []Element // of a leaf, by key
 }
 
@@ -189,10 +189,10 @@ func (b *treeBuilder) build(sorted []*Element) *Tree {
 }
 
 func (b *treeBuilder) leaf(elements []Element) *Tree {
-	t := &Tree{key: elements[0].Key, elements: elements, ids: make([]int32, len(elements)), bounds: geom.EmptyBox}
+	t := &Tree{key: elements[0].Key, elements: elements, bounds: geom.EmptyBox}
 	t.depth = t.key.Shared(&elements[len(elements)-1].Key)
 	for i := range elements {
-		t.ids[i], t.weight = elements[i].ID, t.weight+1+len(elements[i].Vertices)
+		t.weight += 1 + len(elements[i].Vertices)
 		t.hasLinks = t.hasLinks || elements[i].HasLinks
 		t.bounds.Merge(&elements[i].Bounds)
 	}
@@ -201,6 +201,13 @@ func (b *treeBuilder) leaf(elements []Element) *Tree {
 		b.add(elements[i].Vertices)
 	}
 	t.slots[0] = b.finish(t)
+	t.ids = make([]int32, 0, len(t.front)+len(elements))
+	for _, v := range t.front {
+		t.ids = append(t.ids, v.ID)
+	}
+	for i := range elements {
+		t.ids = append(t.ids, elements[i].ID)
+	}
 	return t
 }
 

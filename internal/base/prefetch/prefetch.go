@@ -1,0 +1,15 @@
+// Package prefetch asks the processor for memory that will soon be read. Unlike a read, that does not
+// hold up the instructions after it.
+package prefetch
+
+import "unsafe"
+
+// Line starts to fetch the cache line that a value begins in.
+func Line[T any](p *T) { fetch(unsafe.Pointer(p), 1) }
+
+// Slice starts to fetch all of a slice.
+func Slice[T any](s []T) {
+	if len(s) > 0 {
+		fetch(unsafe.Pointer(&s[0]), uintptr(len(s))*unsafe.Sizeof(s[0]))
+	}
+}
