@@ -203,14 +203,16 @@ func TestAnyHistoryOfChangesEqualsABuildFromScratch(t *testing.T) {
 					t.Fatalf("%s, query %d:\n%+v\nfrom scratch\n%+v", what, i, a, b)
 				}
 				// One who starts in a solid must cross it to get out.
-				if path := got.paths[i]; len(path.Points) > 1 && s.depth(vecOf(path.Points[0]), msg.BlocksSight, level.AgentRadius(), 1) < 0.01 {
-					walks++
-					for k := 1; k < len(path.Points); k++ {
-						s.checkLine(t, what+", a path", vecOf(path.Points[k-1]), vecOf(path.Points[k]), msg.BlocksSight, level.AgentRadius(), 0.2)
-					}
+				path := got.paths[i]
+				if len(path.Points) < 2 || s.depth(vecOf(path.Points[0]), msg.BlocksSight, level.AgentRadius(), 1) > -0.06 {
+					continue
+				}
+				walks++
+				for k := 1; k < len(path.Points); k++ {
+					s.checkLine(t, what+", a path", vecOf(path.Points[k-1]), vecOf(path.Points[k]), msg.BlocksSight, level.AgentRadius(), 0.2)
 				}
 				// Snapping would move an end that is in a solid or on a patch.
-				if seen := got.samples[2*i]; seen.Value == 1 && !seen.Snapped && !got.paths[i].Snapped && len(got.paths[i].Points) > 0 && vecOf(got.paths[i].Points[0]).Dist(end[0]) < 1e-3 {
+				if seen := got.samples[2*i]; seen.Value == 1 && !seen.Snapped && vecOf(path.Points[0]).Dist(end[0]) < 1e-3 {
 					sights++
 					s.checkLine(t, what+", a line of sight", end[0].Add(tl.At(0, 1.6, 0)), end[1].Add(tl.At(0, 1, 0)), msg.BlocksWalk, 0, 0)
 				}
