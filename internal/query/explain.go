@@ -86,7 +86,8 @@ func contributions(e *evaluator, t *boundTerm, spot graph.Spot) []msg.Contributi
 	}
 	cfg := s.Config
 	factions := compose.AppendFactions(nil, cfg, t.Term, e.asker.faction)
-	for agent := range s.Agents.Within(sourceBounds(cfg, t.Kind, spot)) {
+	for place := range s.Places().Within(sourceBounds(cfg, t.Kind, spot)) {
+		agent, _ := s.Agents.Find(place.ID)
 		leftOut := t.weights != nil && agent.ID == t.agent
 		if !leftOut && slices.Contains(factions, int(agent.Faction)) && mayReach(s, &agent, t.Kind, spot) {
 			add(agent.ID, e.influence.agentMap(s, &agent, t.Kind), scaleOf(&agent))

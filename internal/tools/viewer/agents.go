@@ -71,14 +71,14 @@ func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view graph.Box
 	keep := uint64(math.MaxUint64)
 	if s.Agents.Count > limit {
 		inView := 0
-		for range s.Agents.Within(box) {
+		for range s.Places().Within(box) {
 			inView++
 		}
 		for ; inView > limit; inView /= 2 {
 			keep /= 2
 		}
 	}
-	for agent := range s.Agents.Within(box) {
+	for agent := range s.Places().Within(box) {
 		const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
 		if c.InView++; uint64(agent.ID)*scatter > keep || c.Shown == limit {
 			continue

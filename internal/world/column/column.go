@@ -72,8 +72,17 @@ func (c *Chunk) At(i int) int64 {
 
 // Unpack writes out all the values.
 func (c *Chunk) Unpack(dst *[ChunkLen]int64) {
+	data, base, mask, width, shift := c.data[chunkHeader:], c.base, c.mask, int(c.width), c.shift&63
+	if width == 0 {
+		for i := range dst {
+			dst[i] = base
+		}
+		return
+	}
+	at := 0
 	for i := range dst {
-		dst[i] = c.At(i)
+		dst[i] = base + int64(binary.LittleEndian.Uint64(data[at:at+8:at+8])&mask<<shift)
+		at += width
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -44,6 +43,7 @@ type Agents struct {
 	OffMesh int // of those, the ones that don't snap
 	columns [numColumns]column.Column
 	byID    *idIndex
+	places  *Places
 }
 
 // An idIndex is built by the first lookup, and shared by all the ticks that
@@ -139,25 +139,6 @@ func (a *Agents) Changed(other *Agents, chunk int) (states, anything bool) {
 	return differs(colState), anything
 }
 
-// Within yields the live agents that are inside a box on the ground plane. It
-// looks at every slot, but unpacks only those.
-func (a *Agents) Within(box graph.Box) iter.Seq[Record] {
-	low, high := geom.Fix(box.Min), geom.Fix(box.Max)
-	return func(yield func(Record) bool) {
-		for slot := range a.Slots() {
-			if x := a.columns[colX].At(slot); x < low[0] || x > high[0] {
-				continue
-			}
-			if z := a.columns[colZ].At(slot); z < low[2] || z > high[2] {
-				continue
-			}
-			if a.state(slot).Live() && !yield(a.Record(slot)) {
-				return
-			}
-		}
-	}
-}
-
 // Resized returns a copy of the table with that many chunks, for the next tick.
 // Its owner calls Pack on the chunks that changed and then Seal.
 func (a *Agents) Resized(chunks int) Agents {
@@ -174,5 +155,12 @@ func (a *Agents) Seal(prev *Agents) {
 	if a.byID == nil || !slices.Equal(a.columns[colID], prev.columns[colID]) ||
 		!slices.Equal(a.columns[colState], prev.columns[colState]) {
 		a.byID = new(idIndex)
+	}
+	a.places = prev.places
+	for _, col := range [...]int{colX, colY, colZ, colNode, colFacing, colID, colStrength, colFaction, colProfile, colState} {
+		if a.places == nil || !slices.Equal(a.columns[col], prev.columns[col]) {
+			a.places = new(Places)
+			break
+		}
 	}
 }

@@ -39,3 +39,6 @@ type Traits struct {
 	Profile  uint8
 	State    State
 }
+
+// Place returns the part of the record that the index by place keeps.
+func (r *Record) Place() Place { return Place{r.Pose, r.ID, r.Strength, r.Faction, r.Profile} }
