@@ -47,8 +47,12 @@ func openWorld(level *graph.Level, scenes string) *world {
 		check(batch.FirstError(w.Put(context.Background(), agents)))
 		w.query, w.agents = msg.PathQuery{Asker: msg.Asker{Faction: "red"}, Route: "careful"}, len(agents)
 	}
+	// One crate stays, so that removing another does not just give back the level as it was loaded.
+	start := msg.Point(graph.UpY.Out(level.NodePos(0)))
+	stays := msg.ObstacleChange{Name: "stays", Min: &start, Max: &msg.Point{start[0] + 1, start[1] + 1, start[2] + 1}}
+	check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{stays})))
 	// The first path of all sets the router up.
-	start := graph.UpY.Out(level.NodePos(0))
+	start = graph.UpY.Out(level.NodePos(graph.NodeID(level.NumNodes() / 2)))
 	w.find(start, start)
 	return w
 }
