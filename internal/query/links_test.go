@@ -50,7 +50,7 @@ func TestLinksThatCameAndWent(t *testing.T) {
 	for cause, q := range map[string]msg.LinksQuery{
 		"only one of min and max": {Min: spot(0, 0)},
 		"no greater than max":     {Min: spot(1, 0), Max: spot(0, 0)},
-		"gaurd":                   {Route: "gaurd"},
+		"sentry":                  {Route: "sentry"},
 	} {
 		testenv.ErrorHas(t, w.links(q).Error, cause)
 	}

@@ -228,7 +228,7 @@ func TestAddedLinksStay(t *testing.T) {
 	testenv.Equal(t, kindsOf(withPatch(t, l, box(15, 17.5, 0, 0, 3, 9))), "custom leap")
 }
 
-// The file was written by the first release: kehai import ledge.obj --links, of two floors 3 apart in height.
+// The file was written by a release that stored no settings: kehai import ledge.obj --links, of two floors 3 apart in height.
 func TestALevelWithoutSettingsOnlyLosesLinks(t *testing.T) {
 	l := testenv.Must(graph.Load("testdata/no-settings.kehai"))(t)
 	testenv.ErrorHas(t, Check(l), "not the settings", "--links")

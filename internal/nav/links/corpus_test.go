@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
@@ -166,5 +167,36 @@ func BenchmarkCrate(b *testing.B) {
 				})
 			}
 		})
+	}
+}
+
+// An engine's own update of a tile has much the same ground as before, and the same walls and ledges.
+// These patches lack the detail triangles, so a ledge on the limit of a climb may change its kind.
+func TestAPatchOfMuchTheSameGroundKeepsLinksAndWalls(t *testing.T) {
+	for _, name := range []string{"nav_test", "dungeon"} {
+		l := generate(t, corpusLevel(t, "detour/"+name+".mset", "levels/"+name+".obj", 4), func(o *Options) { o.Leap = 5 })
+		tiles := map[graph.Tile][]graph.Polygon{}
+		for c := range l.Cells() {
+			at := l.TileAt(l.CellBounds(c).Centre())
+			b := l.TileBounds(at)
+			var face graph.Polygon
+			for _, e := range l.Edges(c) {
+				face.Corners = append(face.Corners, tl.At(geom.Clamp(e.A.X, b.Min.X, b.Max.X), e.A.Y, geom.Clamp(e.A.Z, b.Min.Z, b.Max.Z)))
+			}
+			tiles[at] = append(tiles[at], face)
+		}
+		for at, faces := range tiles {
+			b := l.TileBounds(at)
+			b.Min.Y, b.Max.Y = l.Bounds().Min.Y, l.Bounds().Max.Y
+			patched := withPatch(t, l, b, faces...)
+			var came []graph.Link
+			for _, a := range newArcs(patched) {
+				came = append(came, graph.Link{From: a.From.Pos, To: a.To.Pos, Kind: a.Kind})
+			}
+			checkClear(t, testenv.Must(l.WithLinks(came))(t))
+			if went := len(l.Arcs()) - (len(arcsOf(patched, 0)) - len(came)); went > 2 {
+				t.Errorf("%s, tile %v: %d of the file's arcs went", name, at, went)
+			}
+		}
 	}
 }
