@@ -6,8 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -138,4 +143,14 @@ func TestAPatchIsReadInTheLevelsAxes(t *testing.T) {
 	y.write("plank.obj", "v 0 -100 0\nv 600 -100 0\nv 600 100 0\nv 0 100 0\nf 1 2 3 4\n")
 	fresh := y.changed("patch bridge --navmesh @plank.obj --yaw 90 --at=500,400,50", y.serve())
 	y.expect(0, "path --from=500,100,50 --to=500,1300,50"+fresh, map[string]string{"status": "complete", "length": "1200"})
+}
+
+func TestACoordinatorLogsAGateThatTouchesNoGround(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.write("attic.yaml", "level: yard.kehai\ngates: {attic: {min: [0, 9, 0], max: [1, 12, 1]}}")
+	cfg := testenv.Must(config.Load(filepath.Join(y.dir, "attic.yaml"), ""))(t)
+	core, logged := observer.New(zap.WarnLevel)
+	defer testenv.Must(standalone.Start(t.Context(), standalone.Options{World: cfg, Log: zap.New(core)}))(t).Close()
+	testenv.Equal(t, logged.FilterField(zap.String("kind", config.NoGround)).Len(), 1)
 }
