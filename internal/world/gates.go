@@ -91,6 +91,9 @@ func (w *World) expireEntries() {
 		g.put(w.tombstone(e), w.arrival)
 	}
 	for key, at := range g.tombstones.earliest {
+		if !g.applied.Get(key).Removed() { // a tombstone too is in one tick
+			break
+		}
 		if forgetAt := msg.Tick(at); forgetAt >= w.head.Tick {
 			removedIn := forgetAt - ordering.Horizon
 			if g.tombstones.Len() <= maxTombstones || removedIn+minTombstoneTicks > w.head.Tick {

@@ -139,7 +139,9 @@ func (w *World) changeEntry(was *snapshot.Entry, c *entryChange, by ordering.Aut
 		if err := w.placeEntry(is, c); err != nil {
 			return nil, err
 		}
-		is.Placed = by.After(is.Placed, w.head.Tick+1)
+		if is.Placed = by.After(is.Placed, w.head.Tick+1); was != nil && was.Owned && !is.Owned {
+			is.Placed.Since = w.head.Tick + 1 // letting go starts a generation
+		}
 	case state != ordering.Superseded && !was.Live():
 		return nil, w.unknownGate(is.Name)
 	}

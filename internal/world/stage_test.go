@@ -171,7 +171,7 @@ func (s *stage) send(u *msg.Update, want ...msg.Code) msg.Ack {
 		reply = &replies[len(replies)-1].UpdateReply
 	}
 	var ack msg.Ack
-	got := make([]msg.Code, max(u.Len(), len(u.Gates), 1))
+	got := make([]msg.Code, max(u.Len(), batch.GroundLen(u), 1))
 	batch.Merge(&ack, reply, 0, len(got))
 	for _, e := range ack.Errors {
 		got[e.Row] = e.Code

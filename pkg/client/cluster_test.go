@@ -207,3 +207,34 @@ func TestTheShippedNATSConfigConfinesClients(t *testing.T) {
 		forbidden(subject, err)
 	}
 }
+
+func TestOwnedGroundComesBackWhenTheWorldIsLost(t *testing.T) {
+	t.Parallel()
+	s, ctx := newStage(t, 32<<10), t.Context()
+	start := func() *standalone.Cluster {
+		return must(standalone.Start(ctx, standalone.Options{World: field("field"), NATS: bus.Options{URL: s.url}}))
+	}
+	first, restores := start(), make(chan client.Restore, 8)
+	c := join(t, client.Options{URL: s.url, World: "field", OnRestore: func(r client.Restore) { restores <- r }})
+	owned, low, high := msg.Lease{Owned: true}, &msg.Point{5, 0, 5}, &msg.Point{7, 2, 7}
+	accepted(t)(c.SetObstacles(ctx, []msg.ObstacleChange{
+		{Name: "mine", Min: low, Max: high, Yaw: 20, Lease: owned}, {Name: "gone", Min: low, Max: high, Lease: owned}, {Name: "nobodys", Min: low, Max: high},
+	}))
+	testenv.Equal(t, must(c.SetObstacles(ctx, []msg.ObstacleChange{{Name: "gone", Remove: true}, {Name: "mine", Min: high, Max: low, Lease: owned}})).Refused, 1)
+	accepted(t)(c.SetGates(ctx, []msg.GateChange{{Name: "door", Min: low, Max: high, Lease: owned}, {Name: "door", Shut: true}}))
+	ack := must(c.SetPatches(ctx, []msg.PatchChange{{Name: "huge", Vertices: make([]float64, 30_000), Lease: owned}, {Name: "hole", Min: low, Max: high, Lease: owned}}))
+	if ack.Accepted != 1 || ack.Errors[0].Code != msg.CodeLimit {
+		t.Errorf("a patch larger than a message, and another, get %+v", ack)
+	}
+	first.Close()
+	t.Cleanup(start().Close)
+	if r := <-restores; r.RestoredGround != 3 || r.DroppedGround != nil {
+		t.Errorf("the restore is %+v", r)
+	}
+	testenv.Equal(t, must(c.Obstacles(ctx, "")), []msg.Obstacle{{Name: "mine", Min: *low, Max: *high, Yaw: 20, Lease: owned}})
+	testenv.Equal(t, must(c.Status(ctx)).Gates, []msg.Gate{{Name: "door", Min: *low, Max: *high, Shut: true, Lease: owned}})
+
+	testenv.Check(t, c.Close())
+	status := must(join(t, client.Options{URL: s.url, World: "field"}).Status(ctx))
+	testenv.Equal(t, len(status.Gates)+status.Obstacles+status.Patches, 0)
+}

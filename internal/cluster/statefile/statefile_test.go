@@ -166,3 +166,28 @@ func TestAFileInUseIsRefusedEvenForAFreshStart(t *testing.T) {
 	_, err := statefile.Open(dir, "yard", true)
 	testenv.ErrorHas(t, err, "is in use")
 }
+
+func TestAFileKeepsTheObstaclesAndPatchesThatHaveNoOwner(t *testing.T) {
+	dir, rng, cfg := t.TempDir(), rand.New(rand.NewPCG(3, 4)), parse(t, worldFile)
+	p, f := newPlayer(cfg), open(t, dir)
+	for range 30 {
+		name, x, lease, remove := "abc"[rng.IntN(3):], 30*rng.Float64(), msg.Lease{Owned: rng.IntN(3) == 0}, rng.IntN(4) == 0
+		for _, u := range []msg.Update{
+			{Op: msg.OpObstacles, Obstacles: []msg.ObstacleChange{{Name: name, Min: &msg.Point{x, 0, 1}, Max: &msg.Point{x + 1, 1, 2}, Lease: lease, Remove: remove}}},
+			{Op: msg.OpPatches, Patches: []msg.PatchChange{{Name: name, Min: &msg.Point{x + 5, 0, 1}, Max: &msg.Point{x + 6, 1, 2}, Lease: lease, Remove: remove}}},
+		} {
+			p.seq++
+			u.Owner, u.Session, u.Seq, u.Tick = "game", p.session, p.seq, p.world.Tick()
+			p.world.Submit(&u, "", time.Now())
+		}
+		s := p.tick(msg.OpPut)
+		testenv.Check(t, f.Save(s, ""))
+		if rng.IntN(5) == 0 {
+			testenv.Check(t, f.Close())
+			f = open(t, dir)
+		}
+		got := testenv.Must(world.Restore(testenv.Must(f.Load())(t), cfg, 1))(t)
+		testenv.Equal(t, got.PublicObstacles(""), slices.DeleteFunc(s.PublicObstacles(""), func(o msg.Obstacle) bool { return o.Owned }))
+		testenv.Equal(t, got.PublicPatches(""), slices.DeleteFunc(s.PublicPatches(""), func(o msg.Patch) bool { return o.Owned }))
+	}
+}

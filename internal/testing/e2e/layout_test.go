@@ -42,7 +42,7 @@ func readColumn(t *testing.T, r *redis.Client, world, column string) (values []i
 
 	values, nodes = make([]int64, head.Nodes), make([]msg.Point, head.Nodes)
 	for n := range head.Nodes {
-		for axis := range 3 {
+		for axis := 0; axis < 3 && 24*n < len(positions); axis++ {
 			nodes[n][axis] = math.Float64frombits(binary.LittleEndian.Uint64(positions[24*n+8*axis:]))
 		}
 		chunk, ok := chunks.Val()[n/1024].(string)

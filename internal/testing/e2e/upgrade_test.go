@@ -16,10 +16,16 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The file has the keys that the first release left after furnish: by field, or under "" for a string.
-func TestAWorldThatTheFirstReleaseLeftInRedisOpensWhole(t *testing.T) {
+func TestAWorldThatAReleaseLeftInRedisOpensWhole(t *testing.T) {
 	t.Parallel()
-	packed := testenv.Must(os.Open("testdata/redis_layout1.json.gz"))(t)
+	for _, name := range []string{"redis_layout1", "redis_layout1_second_release"} {
+		t.Run(name, func(t *testing.T) { openStored(t, "testdata/"+name+".json.gz") })
+	}
+}
+
+// openStored takes a file with the keys that a release left after furnish: by field, or under "" for a string.
+func openStored(t *testing.T, path string) {
+	packed := testenv.Must(os.Open(path))(t)
 	defer packed.Close()
 	var keys map[string]map[string][]byte
 	testenv.Check(t, json.NewDecoder(testenv.Must(gzip.NewReader(packed))(t)).Decode(&keys))

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -79,17 +78,14 @@ func (s *sim) checkVersions(t *committed) {
 			s.advance(t, k, c, r.State.Live())
 		}
 	}
-	for g := range t.Table.All(snapshot.Gate) {
-		k := gateKey(g.Name)
-		if present[k] = g.Writer != 0; !present[k] {
+	for _, e := range t.Table.Diff(snapshot.Table{}) {
+		k := groundKey(e.Name)
+		if present[k] = e.Writer != 0; !present[k] {
 			continue
 		}
-		if c, row := s.callOf(g.Writer, g.Seq, k); c != nil {
-			change := c.gates[row]
-			if g.Shut != (change.Shut && !change.Remove) || change.Remove != (g.ForgetAt != 0) || !change.Remove && change.Min != nil && g.Box.Min.X != change.Min[0] {
-				s.fail(SameLayers, "gate %+v is not as %v says", g, c)
-			}
-			s.advance(t, k, c, g.ForgetAt == 0)
+		if c, _ := s.callOf(e.Writer, e.Seq, k); c != nil {
+			s.checkEntry(t, e, c)
+			s.advance(t, k, c, e.Live())
 		}
 	}
 	for k, v := range t.versions {
@@ -156,7 +152,7 @@ func (s *sim) checkAck(r *request, known *snapshot.Snapshot, reply *msg.UpdateRe
 	for i, code := range refusalsOf(reply, len(r.rows)) {
 		row := r.rows[i]
 		k := c.keys[row]
-		invalid := c.op != msg.OpGates && c.op != msg.OpRemove && math.IsNaN(c.agents[row].At[0])
+		invalid := c.invalid(row)
 		if code != "" {
 			s.count("row refused: " + string(code))
 		}

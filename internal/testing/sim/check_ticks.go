@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
@@ -71,7 +72,7 @@ func hashesOf(s *snapshot.Snapshot) (hashes []uint64) {
 // holds reports whether a snapshot, whose chunks have those hashes, has this tick's content.
 func (t *committed) holds(s *snapshot.Snapshot, hashes []uint64) bool {
 	return slices.Equal(t.columns, hashes) && bytes.Equal(stored(t.Table, false), stored(s.Table, false)) && slices.Equal(t.Owners, s.Owners) &&
-		t.Config.Same(s.Config) &&
+		t.Config.Same(s.Config) && t.Level.GroundHash() == s.Level.GroundHash() &&
 		t.Agents.Count == s.Agents.Count && t.Agents.OffMesh == s.Agents.OffMesh
 }
 
@@ -91,7 +92,16 @@ func (s *sim) checkCommit(c *store.Commit) {
 	h, next := &s.history, c.Next
 	hashes := hashesOf(next)
 	stored := len(slices.DeleteFunc(slices.Clone(hashes), func(hash uint64) bool { return hash == 0 }))
-	if len(s.redis.chunks) != stored || len(s.redis.blobs) > maxBlobs {
+	fields := map[string]int{} // by their first word
+	for name := range s.redis.chunks {
+		first, _, _ := strings.Cut(name, ":")
+		fields[first]++
+	}
+	carved := fields["tiles"] + fields["node"]
+	if fields["patch"] != next.Table.Count(snapshot.Patch) || fields["table"] > len(groundNames) || carved > 0 && next.Level == next.Config.Level {
+		s.fail(Bounded, "Redis has the fields %v for tick %d", fields, next.Tick)
+	}
+	if len(s.redis.chunks)-carved-fields["patch"]-fields["table"] != stored || len(s.redis.blobs) > maxBlobs {
 		s.fail(Bounded, "Redis has %d chunks and %d blobs for a tick of %d chunks", len(s.redis.chunks), len(s.redis.blobs), stored)
 	}
 	if again := h.find(next); again != nil {
@@ -117,6 +127,9 @@ func (s *sim) checkCommit(c *store.Commit) {
 	if t.parent != nil && t.parent.holds(next, hashes) {
 		t.versions = t.parent.versions
 		return
+	}
+	if t.parent == nil || t.parent.Level != next.Level {
+		s.checkGround(next.Leader, next)
 	}
 	s.checkSums(next)
 	s.checkVersions(t)
@@ -206,11 +219,11 @@ func (s *sim) checkReplica(p *process, was, now *snapshot.Snapshot) {
 	switch {
 	case t == nil || t.Head != now.Head || !t.holds(now, hashesOf(now)):
 		s.fail(WholeTicks, "%s holds a tick that was never committed", p.id)
-	case now.Level.GroundHash() != t.Level.GroundHash():
-		s.fail(WholeTicks, "%s blocks other cells in tick %d than its gates do", p.id, now.Tick)
 	case was != nil && now.Tick <= was.Tick && !s.history.mayLose:
 		s.fail(WholeTicks, "%s goes from tick %d to tick %d", p.id, was.Tick, now.Tick)
 	default:
-		t.seen = true
+		if t.seen = true; was == nil || was.Level != now.Level {
+			s.checkGround(p.id, now)
+		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A client speaks the update protocol as pkg/client does, except that it never
-// gives a call up.
+// gives a call up, and restores only its agents.
 type client struct {
 	*process
 	writer  uint64
@@ -43,8 +43,8 @@ type call struct {
 	op     msg.Op
 	seq    uint64
 	agents []msg.Agent // only the ids, for a removal
-	gates  []msg.GateChange
-	keys   []key // by row
+	ground *msg.Update // in place of agents; it has one row
+	keys   []key       // by row
 
 	tick           msg.Tick
 	first, session *session // at its making, and now
@@ -56,7 +56,9 @@ type call struct {
 	done               func()
 }
 
-func (k *call) owned() bool { return k.op == msg.OpUpsert || k.op == msg.OpClaim }
+func (k *call) owned() bool {
+	return k.op == msg.OpUpsert || k.op == msg.OpClaim || k.ground != nil && batch.NeedsSession(k.ground)
+}
 
 func (s *sim) newClient() *client {
 	c := &client{process: s.newProcess("client")}
@@ -235,8 +237,8 @@ func (c *client) launch(k *call) {
 			c.mirror[agent.ID] = k
 		}
 	}
-	for _, gate := range k.gates {
-		k.keys = append(k.keys, gateKey(gate.Name))
+	if k.ground != nil {
+		k.keys = []key{groundKey(batch.Ground(k.ground, 0).Name)}
 	}
 	k.refusals = make([]msg.Code, len(k.keys))
 	rows := make([]int, len(k.keys))
@@ -292,11 +294,11 @@ func (c *client) whenRestored(resume func()) {
 	}
 }
 
-// stillWanted leaves out the rows whose agents a later call has removed.
+// stillWanted leaves out the rows whose keys a later call has removed.
 func (c *client) stillWanted(k *call, rows []int) []int {
 	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
 		return slices.ContainsFunc(c.calls[k.seq:], func(later *call) bool {
-			return later.op == msg.OpRemove && slices.Contains(later.keys, k.keys[row])
+			return later.removes() && slices.Contains(later.keys, k.keys[row])
 		})
 	})
 }
@@ -306,7 +308,7 @@ func (c *client) settle(k *call) {
 	k.answered = c.sim.now
 	c.sim.note("%v is answered: %q", k, k.refusals)
 	for row, code := range k.refusals {
-		if id := k.keys[row]; code != "" && k.owned() && c.mirror[id] != nil && c.mirror[id].seq <= k.seq {
+		if id := k.keys[row]; code != "" && k.owned() && k.ground == nil && c.mirror[id] != nil && c.mirror[id].seq <= k.seq {
 			c.mirror[id] = nil
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A disk models a state file, which a coordinator leaves to the one that replaces it.
@@ -66,7 +65,7 @@ func (s *sim) checkNoSilentLoss() {
 			continue
 		}
 		for k, was := range t.versions {
-			if was == nil || !was.live || was.call.op != msg.OpPut && was.call.op != msg.OpGates {
+			if was == nil || !was.live || was.call.owned() {
 				continue
 			}
 			v := latest.versions[k]

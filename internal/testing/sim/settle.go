@@ -88,6 +88,11 @@ func (s *sim) unsettled() (Promise, string) {
 			return NoGhosts, fmt.Sprintf("agent %d has outlived its time", r.ID)
 		}
 	}
+	for _, e := range t.Table.Diff(snapshot.Table{}) {
+		if e.ExpiresMS != 0 && e.ExpiresMS <= t.TimeMS {
+			return NoGhosts, e.Name + " has outlived its time"
+		}
+	}
 	for _, c := range s.clients {
 		if promise, problem := s.clientUnsettled(c, t); problem != "" {
 			return promise, c.id + problem
@@ -102,7 +107,7 @@ func (s *sim) clientUnsettled(c *client, t *committed) (Promise, string) {
 			return v != nil && v.live && v.call.client == c && v.call.owned()
 		})
 		if owns || slices.ContainsFunc(t.Owners, func(o snapshot.Owner) bool { return o.Writer == c.writer }) {
-			return NoGhosts, " has ended, and still has agents or a session"
+			return NoGhosts, " has ended, and still owns something or has a session"
 		}
 		return "", ""
 	}

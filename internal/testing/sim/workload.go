@@ -10,20 +10,20 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// The clients share a few agents and gates, so that they often collide.
+// The clients share a few agents, gates, obstacles and patches, so that they often collide.
 const (
 	numAgents = 8
 	probeID   = numAgents - 1 // kept for the probe of a recovery
-	numKeys   = numAgents + len(gateNames)
+	numKeys   = numAgents + len(groundNames)
 )
 
-// gateNames are the world file's gate and one that clients add.
-var gateNames = [...]string{"door", "wall"}
+// groundNames are the world file's gate, and a gate, two obstacles and a patch that clients add.
+var groundNames = [...]string{"door", "wall", "crate", "rock", "deck"}
 
-// A key is an agent's id or, after those, a gate.
+// A key is an agent's id or, after those, one of groundNames.
 type key int
 
-func gateKey(name string) key { return key(numAgents + slices.Index(gateNames[:], name)) }
+func groundKey(name string) key { return key(numAgents + slices.Index(groundNames[:], name)) }
 
 func (k *call) String() string {
 	if k == nil {
@@ -36,16 +36,15 @@ func (k *call) String() string {
 func (k *call) update(rows []int) (u msg.Update) {
 	var agents []msg.Agent
 	var ids []msg.AgentID
-	for _, row := range rows {
-		if k.op == msg.OpGates {
-			u.Gates = append(u.Gates, k.gates[row])
-		} else {
+	if k.ground == nil {
+		for _, row := range rows {
 			agents, ids = append(agents, k.agents[row]), append(ids, k.agents[row].ID)
 		}
 	}
-	switch k.op {
-	case msg.OpGates:
-	case msg.OpRemove:
+	switch {
+	case k.ground != nil:
+		u = batch.Select(k.ground, rows)
+	case k.op == msg.OpRemove:
 		u, _ = batch.PackIDs(ids, 0)
 	default:
 		u, _ = batch.Pack(agents, 0)
@@ -71,16 +70,11 @@ func (c *client) play() {
 
 func (c *client) drawCall() *call {
 	s := c.sim
-	k := &call{op: pick(s, msg.OpUpsert, msg.OpUpsert, msg.OpUpsert, msg.OpClaim, msg.OpPut, msg.OpRemove, msg.OpRemove, msg.OpGates)}
-	if k.op == msg.OpGates {
-		change := msg.GateChange{Name: pick(s, gateNames[:]...), Shut: s.chance(0.6)}
-		if change.Name == "wall" {
-			x := pick(s, 1.0, 5, 17)
-			change.Min, change.Max, change.Remove = &msg.Point{x, 0, 0}, &msg.Point{x + 2, 3, 7}, s.chance(0.3)
-		}
-		k.gates = []msg.GateChange{change}
-		return k
+	if s.chance(0.25) {
+		u := s.drawGround()
+		return &call{op: u.Op, ground: u}
 	}
+	k := &call{op: pick(s, msg.OpUpsert, msg.OpUpsert, msg.OpUpsert, msg.OpClaim, msg.OpPut, msg.OpRemove, msg.OpRemove)}
 	for _, id := range s.rng.Perm(probeID)[:1+s.rng.IntN(3)] {
 		k.agents = append(k.agents, s.drawAgent(msg.AgentID(id)))
 	}
