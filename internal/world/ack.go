@@ -41,13 +41,14 @@ type unacked struct {
 	refused  []msg.RowGroup
 	warnings []msg.RowGroup
 	ground   bool       // it waits for changes to gates, obstacles or patches
-	entries  []entryRow // the rows that set one of those
+	entries  []entryRow // the accepted rows about those
 }
 
 // An entryRow is a row of an update, and the entry that it is about.
 type entryRow struct {
-	row int
-	key snapshot.Key
+	row    int
+	key    snapshot.Key
+	remove bool
 }
 
 func (b *unacked) rows() int { return len(b.slots) + len(b.entries) }

@@ -36,10 +36,8 @@ func (w *World) changeEntries(u *msg.Update, by ordering.Author, b *unacked, now
 			continue
 		}
 		w.gates.put(is, b.arrival)
-		switch {
-		case !change.Remove:
-			b.entries = append(b.entries, entryRow{row, is.Key})
-		case was == nil && is.Kind != snapshot.Gate:
+		b.entries = append(b.entries, entryRow{row, is.Key, change.Remove})
+		if change.Remove && was == nil && is.Kind != snapshot.Gate {
 			b.warnings = addRow(b.warnings, row, msg.Errorf(msg.CodeUnknownName, "there was no %s of that name to remove", is.Kind))
 		}
 	}

@@ -41,7 +41,7 @@ func (w *World) entryWarnings(b *unacked, occupants func() map[graph.Solid][]msg
 	for _, r := range b.entries {
 		var why *msg.Error
 		switch e := w.last.Table.Get(r.key); {
-		case !e.Live():
+		case r.remove || !e.Live():
 		case e.Kind == snapshot.Patch:
 			why = checkPatch(level, e.Patch)
 		case e.Shut && occupants()[e.Solid] != nil:

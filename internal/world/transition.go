@@ -90,6 +90,7 @@ func (w *World) refuseChanges(cause error) {
 	}
 	w.gates.moveTo(w.gates.applied)
 	w.gates.since, w.change = 0, nil
+	w.removeOrphanedEntries() // their removal has been taken back too
 }
 
 // advanceTransition ends the transition that the table has, if it can.

@@ -24,7 +24,7 @@ func patch(t *testing.T, l *graph.Level, name string, x float64) *snapshot.Entry
 }
 
 // under returns the next tick, with another table.
-func under(t *testing.T, base *snapshot.Snapshot, table snapshot.Table) *snapshot.Snapshot {
+func under(t testing.TB, base *snapshot.Snapshot, table snapshot.Table) *snapshot.Snapshot {
 	next := following(base)
 	next.Table, next.Level = table, testlevel.Apply(t, base.Level, table.Edit(base.Table))
 	next.Layers[0].Sums = next.Layers[0].Sums.Resized(column.Chunks(next.Level.NumNodes()))
@@ -99,4 +99,34 @@ func TestATickOfAnotherKernelIsReadOnThisOnesGround(t *testing.T) {
 	successor.Epoch, successor.Kernel = held.Epoch+1, first.Kernel
 	testenv.Equal(t, m.commit(held, successor).Upgrade, true)
 	m.reads(new(Replica), nil, successor)
+}
+
+// One obstacle moves among others that are off the mesh, from the commit's plan to a replica's snapshot.
+func BenchmarkStoreOneChange(b *testing.B) {
+	for _, others := range []int{0, 1 << 16} {
+		b.Run(fmt.Sprint("among ", others), func(b *testing.B) {
+			m, last := newMemory(b)
+			table := last.Table
+			for i := range others {
+				table = table.With(obstacle(fmt.Sprint(i), float64(100+3*i), 0))
+			}
+			var r Replica
+			var held *snapshot.Snapshot
+			step := func() int {
+				next := under(b, last, table.With(obstacle("crate", 9.1+float64(last.Tick%2), 0)))
+				w := m.commit(last, next)
+				view, _, err := m.catchUp(&r, held, nil)
+				testenv.Check(b, err)
+				last, held = next, view.Snapshot
+				return w.Bytes()
+			}
+			step()
+			step()
+			written := 0
+			for b.Loop() {
+				written = step()
+			}
+			b.ReportMetric(float64(written), "B-written/op")
+		})
+	}
 }

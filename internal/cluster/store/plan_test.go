@@ -15,13 +15,14 @@ import (
 
 // A memory is a world's keys, with the lease held by "me".
 type memory struct {
-	*testing.T
+	testing.TB
+	cache         Cache
 	head, index   []byte
 	chunks, blobs map[string][]byte
 }
 
 // newMemory returns keys that hold a first tick, whose one layer has three chunks or more.
-func newMemory(t *testing.T) (*memory, *snapshot.Snapshot) {
+func newMemory(t testing.TB) (*memory, *snapshot.Snapshot) {
 	level := testlevel.Build(t, 1, testlevel.Rect(0, 34, 0, 34, 0))
 	cfg, err := config.Parse("world.yaml", []byte("world: w\nfactions: {red: {}}\nprofiles: {p: {threat: {range: 5}}}\n"), level)
 	if err != nil {
@@ -30,7 +31,7 @@ func newMemory(t *testing.T) (*memory, *snapshot.Snapshot) {
 	first := snapshot.New(cfg)
 	first.Epoch, first.Leader, first.Lineage = 5, "me", "one"
 	first = following(first, 1, 2, 3)
-	m := &memory{T: t, chunks: map[string][]byte{}, blobs: map[string][]byte{}}
+	m := &memory{TB: t, chunks: map[string][]byte{}, blobs: map[string][]byte{}}
 	m.commit(nil, first)
 	return m, first
 }
@@ -53,7 +54,7 @@ func (m *memory) found() Found {
 
 func (m *memory) commit(base, next *snapshot.Snapshot) *Writes {
 	m.Helper()
-	w, err := (&Commit{Base: base, Next: next}).Plan(m.found())
+	w, err := (&Commit{Base: base, Next: next, Cache: &m.cache}).Plan(m.found())
 	if err != nil {
 		m.Fatal(err)
 	}
@@ -143,7 +144,7 @@ func TestOnlyWhatChangedIsWrittenAndRead(t *testing.T) {
 
 func TestWhatRedisLostIsWrittenAgain(t *testing.T) {
 	for name, lose := range map[string]func(m, old *memory){
-		"everything": func(m, _ *memory) { *m = memory{T: m.T, chunks: map[string][]byte{}, blobs: map[string][]byte{}} },
+		"everything": func(m, _ *memory) { *m = memory{TB: m.TB, chunks: map[string][]byte{}, blobs: map[string][]byte{}} },
 		"a tick":     func(m, old *memory) { *m = *old },
 		"the head":   func(m, _ *memory) { m.head = []byte("{") },
 		"the index":  func(m, _ *memory) { m.index = nil },
