@@ -106,7 +106,7 @@ func BenchmarkChanges(b *testing.B) {
 				w.world.Submit(&u, "", time.Now())
 				testenv.Must(w.Upsert(b.Context(), crowd))(b)
 			}
-			for range 100 { // until the crowd has covered the level
+			for range 60 { // until the crowd has covered most of the level
 				crowdAt(cfg, walkers, crowd)
 				tick()
 			}
