@@ -15,7 +15,7 @@ import (
 // cover more tiles is applied aside, and further agents are re-keyed by later ticks.
 const (
 	maxTilesInTick  = 32
-	maxAgentsInTick = 1 << 14
+	maxAgentsInTick = 1 << 13
 )
 
 // A transition moves the world to another ground. The agents in reach of what differs are snapped

@@ -152,7 +152,7 @@ func (g *ground) setNodes(old *graph.Level) {
 	for n := min(l.NumNodes(), old.NumNodes()); n < max(l.NumNodes(), old.NumNodes()); n += column.ChunkLen - n%column.ChunkLen {
 		stale[n>>column.ChunkShift] = true
 	}
-	for _, n := range snapshot.ChangedNodes(old, l) {
+	for n := range snapshot.ChangedNodes(old, l) {
 		stale[n>>column.ChunkShift] = true
 	}
 	for i := range g.nodes {

@@ -83,7 +83,7 @@ func (t *Table) Replace(applied []snapshot.Record, level *graph.Level, convert f
 		for i := range int32(column.ChunkLen) {
 			c.next[i], c.cells[i] = convert(c.next[i]), graph.NoCell
 			if c.applied.Traits[i].State.Live() {
-				t.set(c, i, &applied[0], level)
+				t.set(c, i, &applied[0], standsInside(&applied[0], level))
 				applied = applied[1:]
 			}
 		}
@@ -105,7 +105,7 @@ func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Re
 		return false
 	}
 	c.staged[i] = 0
-	t.set(c, i, record, r.Resolver().Level())
+	t.set(c, i, record, standsInside(record, r.Resolver().Level()))
 	return true
 }
 
@@ -118,8 +118,8 @@ func (t *Table) unstage(row stagedRow) {
 }
 
 // set replaces an applied record and keeps the counts.
-func (t *Table) set(c *chunk, i int32, record *snapshot.Record, level *graph.Level) {
-	c.markInside(i, record, level)
+func (t *Table) set(c *chunk, i int32, record *snapshot.Record, inside bool) {
+	c.inside.set(i, inside)
 	t.count(c.applied.Traits[i].State, c.applied.Node[i], -1)
 	t.count(record.State, record.Node, 1)
 	c.set(i, record)

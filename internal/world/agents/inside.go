@@ -19,9 +19,8 @@ func (m *marks) set(i int32, on bool) {
 	}
 }
 
-// markInside notes whether the record that a slot has applied stands in a solid.
-func (c *chunk) markInside(i int32, record *snapshot.Record, level *graph.Level) {
-	c.inside.set(i, level.GroundHash() != 0 && record.State.Live() && level.Inside(record.Vec()))
+func standsInside(record *snapshot.Record, level *graph.Level) bool {
+	return level.GroundHash() != 0 && record.State.Live() && level.Inside(record.Vec())
 }
 
 func (c *chunk) anyInside() bool { return c.inside != marks{} }

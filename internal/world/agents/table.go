@@ -69,7 +69,7 @@ func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 		}
 		c, i := t.at(slot)
 		c.applied.Set(i, &record)
-		c.markInside(i, &record, level)
+		c.inside.set(i, standsInside(&record, level))
 		c.next[i], c.sources[i] = record, reducer.SourceOf(&record.Traits)
 		t.byID.Set(record.ID, slot)
 	}

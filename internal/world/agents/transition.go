@@ -20,7 +20,13 @@ type transition struct {
 	region *reducer.Region
 	rekey  *reducer.Rekey // nil until the rows are gathered
 	rows   []stagedRow
-	cells  []graph.CellID // on the new ground, of the leading rows that have been given to rekey
+	places []place // of the leading rows, which have been given to rekey
+}
+
+// A place is where an agent stands on the new ground.
+type place struct {
+	cell   graph.CellID
+	inside bool // in a solid
 }
 
 // BeginTransition starts a move to another ground, which the next ApplyPending gathers the agents for. From
@@ -64,7 +70,7 @@ func (t *Table) gather(r *reducer.Reducer) {
 // their maps. It returns how many that was.
 func (t *Table) AdvanceTransition(reach graph.Reach, limit int) int {
 	tr := &t.transition
-	rows := tr.rows[len(tr.cells):]
+	rows := tr.rows[len(tr.places):]
 	rows = rows[:min(len(rows), limit)]
 	for k := range rows {
 		row := &rows[k]
@@ -75,7 +81,7 @@ func (t *Table) AdvanceTransition(reach graph.Reach, limit int) int {
 		}
 		was := c.applied.Record(i)
 		tr.rekey.Change(&was, &row.record)
-		tr.cells = append(tr.cells, cell)
+		tr.places = append(tr.places, place{cell, standsInside(&row.record, tr.region.Level())})
 	}
 	return len(rows)
 }
@@ -84,7 +90,7 @@ func (t *Table) AdvanceTransition(reach graph.Reach, limit int) int {
 // snapped or a map is missing. It returns how many rows that applied.
 func (t *Table) EndTransition(workers int, nowMS int64) (applied int, ok bool) {
 	tr := &t.transition
-	if tr.rekey == nil || len(tr.cells) < len(tr.rows) || !tr.rekey.Commit(workers, nowMS) {
+	if tr.rekey == nil || len(tr.places) < len(tr.rows) || !tr.rekey.Commit(workers, nowMS) {
 		return 0, false
 	}
 	for k := range tr.rows {
@@ -93,8 +99,8 @@ func (t *Table) EndTransition(workers int, nowMS int64) (applied int, ok bool) {
 		if c.staged[i] != unchanged {
 			applied++
 		}
-		c.staged[i], c.cells[i] = 0, tr.cells[k]
-		t.set(c, i, &row.record, tr.region.Level())
+		c.staged[i], c.cells[i] = 0, tr.places[k].cell
+		t.set(c, i, &row.record, tr.places[k].inside)
 	}
 	t.transition = transition{}
 	return applied, true

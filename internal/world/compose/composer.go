@@ -42,7 +42,7 @@ func (c *Composer) Compose(prev, next *snapshot.Snapshot) {
 	}
 	c.reshaped = append(c.reshaped[:0], make([]bool, column.Chunks(next.Level.NumNodes()))...)
 	if c.moved = prev != nil && prev.Level != next.Level; c.moved {
-		for _, n := range snapshot.ChangedNodes(prev.Level, next.Level) {
+		for n := range snapshot.ChangedNodes(prev.Level, next.Level) {
 			if chunk := int(n >> column.ChunkShift); chunk < len(c.reshaped) {
 				c.reshaped[chunk] = true
 			}

@@ -23,31 +23,33 @@ func nearestNode(level *graph.Level, p graph.Vec) graph.NodeID {
 	return node
 }
 
-// follow fits the layers to the resolver's ground, which has just replaced old.
-func (r *Reducer) follow(old *graph.Level, nowMS int64) {
-	level := r.resolver.Level()
-	var heirs []heir
-	if slices.ContainsFunc(r.layers, func(l layer) bool { return l.published.HalfLife > 0 }) {
-		for _, n := range snapshot.ChangedNodes(old, level) {
-			h := heir{node: n, nearest: graph.NoNode, own: graph.NoNode}
-			if int(n) < level.Base().NumNodes() {
-				h.own = n // nothing else takes its id, so it remembers while a solid covers it
-			}
-			switch open := isOpen(level, n); {
-			case open && isOpen(old, n) && old.NodePos(n) == level.NodePos(n):
-				continue
-			case open:
-				h.nearest = nearestNode(old, level.NodePos(n))
-			}
-			heirs = append(heirs, h)
+// changedHeirs returns an heir for each node that has come, gone or moved between two Levels of one base.
+func changedHeirs(old, level *graph.Level) (heirs []heir) {
+	for _, n := range slices.Compact(slices.Sorted(snapshot.ChangedNodes(old, level))) {
+		h := heir{node: n, nearest: graph.NoNode, own: graph.NoNode}
+		if int(n) < level.Base().NumNodes() {
+			h.own = n // nothing else takes its id, so it remembers while a solid covers it
 		}
+		switch open := isOpen(level, n); {
+		case open && isOpen(old, n) && old.NodePos(n) == level.NodePos(n):
+			continue
+		case open:
+			h.nearest = nearestNode(old, level.NodePos(n))
+		}
+		heirs = append(heirs, h)
 	}
+	return heirs
+}
+
+// follow fits the layers to the ground of a region that the resolver has just entered.
+func (r *Reducer) follow(region *Region, nowMS int64) {
+	level := region.Level()
 	for i := range r.layers {
 		l := &r.layers[i]
 		was := l.published
 		l.resize(column.Chunks(level.NumNodes()))
 		if was.HalfLife > 0 {
-			l.inherit(&was, heirs, nowMS)
+			l.inherit(&was, region.heirs, nowMS)
 		}
 	}
 }

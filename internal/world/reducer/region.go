@@ -3,9 +3,11 @@ package reducer
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -18,6 +20,7 @@ type Region struct {
 	reach  float64   // the most that any map, or snapping, looks from a point
 	nodes  nodeSet   // of the agents that are affected
 	stale  []nodeSet // by view: the nodes whose maps are
+	heirs  []heir    // if any layer fades
 }
 
 // Survey returns a function that finds the region of a change to another Level of the same base. It
@@ -28,7 +31,14 @@ func (r *Resolver) Survey() func(next *graph.Level) *Region {
 	for _, v := range r.views {
 		emissions = append(emissions, &v.Emission)
 	}
-	return func(next *graph.Level) *Region { return survey(ground, next, emissions, side) }
+	fades := slices.ContainsFunc(r.Config.Kinds, func(k config.Kind) bool { return k.HalfLife > 0 })
+	return func(next *graph.Level) *Region {
+		region := survey(ground, next, emissions, side)
+		if fades {
+			region.heirs = changedHeirs(ground.Level, next)
+		}
+		return region
+	}
 }
 
 func survey(ground *mapcache.Ground, next *graph.Level, emissions []*influence.Emission, side float64) *Region {

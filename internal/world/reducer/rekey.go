@@ -38,7 +38,6 @@ func (k *Rekey) Commit(workers int, nowMS int64) bool {
 	// What is queued goes by node, so it must be added while the nodes mean what they did.
 	r.enqueue(k.before)
 	r.flush(workers)
-	old := resolver.Level()
 	resolver.Enter(k.region)
 	for _, t := range k.after {
 		if t.entry == nil {
@@ -46,7 +45,7 @@ func (k *Rekey) Commit(workers int, nowMS int64) bool {
 		}
 	}
 	r.enqueue(k.after)
-	r.follow(old, nowMS)
+	r.follow(k.region, nowMS)
 	return true
 }
 

@@ -1,23 +1,26 @@
 package snapshot
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// ChangedNodes returns, in ascending order, ids that include all those whose place or openness differs
-// between two Levels of one base.
-func ChangedNodes(old, level *graph.Level) (nodes []graph.NodeID) {
-	for _, c := range level.AppendChangedCells(nil, old) {
-		for _, l := range [...]*graph.Level{old, level} {
-			if int(c) < l.NumCells() {
+// ChangedNodes yields, in any order and perhaps more than once, ids that include all those whose
+// place or openness differs between two Levels of one base.
+func ChangedNodes(old, level *graph.Level) iter.Seq[graph.NodeID] {
+	return func(yield func(graph.NodeID) bool) {
+		for _, c := range level.AppendChangedCells(nil, old) {
+			for _, l := range [...]*graph.Level{old, level} {
+				if int(c) >= l.NumCells() {
+					continue
+				}
 				for _, edge := range l.Edges(c) {
-					nodes = append(nodes, edge.Node)
+					if !yield(edge.Node) {
+						return
+					}
 				}
 			}
 		}
 	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
 }
