@@ -36,10 +36,8 @@ func (w *World) changeEntries(u *msg.Update, by ordering.Author, b *unacked, now
 			continue
 		}
 		w.gates.put(is, b.arrival)
-		switch {
-		case !change.Remove:
-			b.entries = append(b.entries, entryRow{row, is.Key})
-		case was == nil && is.Kind != snapshot.Gate:
+		b.entries = append(b.entries, entryRow{row, is.Key, change.Remove})
+		if change.Remove && was == nil && is.Kind != snapshot.Gate {
 			b.warnings = addRow(b.warnings, row, msg.Errorf(msg.CodeUnknownName, "there was no %s of that name to remove", is.Kind))
 		}
 	}
@@ -139,7 +137,9 @@ func (w *World) changeEntry(was *snapshot.Entry, c *entryChange, by ordering.Aut
 		if err := w.placeEntry(is, c); err != nil {
 			return nil, err
 		}
-		is.Placed = by.After(is.Placed, w.head.Tick+1)
+		if is.Placed = by.After(is.Placed, w.head.Tick+1); was != nil && was.Owned && !is.Owned {
+			is.Placed.Since = w.head.Tick + 1 // letting go starts a generation
+		}
 	case state != ordering.Superseded && !was.Live():
 		return nil, w.unknownGate(is.Name)
 	}
