@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -130,6 +131,9 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 	}
 
 	ask = route.Query{Goals: pf.goals, Within: q.Within, Ground: q.Ground, Budget: msg.MaxPathBudget}
+	if q.Sight {
+		ask.Sight = sightOn{pf.level}
+	}
 	if q.Budget > 0 {
 		ask.Budget = min(q.Budget, msg.MaxPathBudget)
 	}
@@ -153,6 +157,13 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 		}
 	}
 	return ask, onMesh && len(pf.goals) > 0, nil
+}
+
+// sightOn judges sight of a goal as visible() does.
+type sightOn struct{ level *graph.Level }
+
+func (s sightOn) Sees(goal graph.Spot, from graph.Vec) bool {
+	return influence.Sees(s.level, goal, influence.DefaultEye*s.level.Metre(), from)
 }
 
 // snap puts an end of a path on the ground, and notes if that moved it by more than a centimetre.

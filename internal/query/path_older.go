@@ -74,7 +74,8 @@ func (t *tickWeights) carriedTo(key routeKey, s *snapshot.Snapshot, terrain *rou
 // stillHolds reports whether an answer from an older ground is right on the present one: it is complete,
 // it can still be walked, and no change has opened a better way. pf.weights and pf.goals must be the answer's.
 func (pf *pathFinder) stillHolds(q *msg.PathQuery, answer *msg.PathAnswer, carried *carriedWeights) bool {
-	if answer.Status != msg.PathComplete {
+	// Smoke changes what is seen and leaves the ground as it was.
+	if answer.Status != msg.PathComplete || q.Sight {
 		return false
 	}
 	up, reach := pf.level.Up(), pf.asker.snapshot.Config.Reach

@@ -63,6 +63,8 @@ func checkPath(q *msg.PathQuery) *msg.Error {
 		return msg.Errorf(msg.CodeInvalid, "the query has both avoid and route; give one or the other")
 	case !(q.Within >= 0) || math.IsInf(q.Within, 1):
 		return msg.Errorf(msg.CodeInvalid, "within is %v; give a distance, or 0 to go all the way", q.Within)
+	case q.Sight && q.Within == 0:
+		return msg.Errorf(msg.CodeInvalid, "sight needs within; give the distance from which the goal is to be seen")
 	case len(q.Or) >= msg.MaxGoals:
 		return msg.Errorf(msg.CodeLimit, "the query has %d goals; the limit is %d", len(q.Or)+1, msg.MaxGoals)
 	case q.Budget < 0:

@@ -85,8 +85,9 @@ func (p *followedPath) arrived(o *FollowOptions) bool {
 	return p.done() && (p.atTarget(o) || !p.stale && !p.outdated(o))
 }
 
+// atTarget reports whether the NPC is near enough to stop. Only an answer can tell whether it sees its target.
 func (p *followedPath) atTarget(o *FollowOptions) bool {
-	return distance(p.at, p.target) <= p.query.Within+p.arrive(o)
+	return !p.query.Sight && distance(p.at, p.target) <= p.query.Within+p.arrive(o)
 }
 
 // outdated reports whether the target has moved, or the NPC strayed, too far for the path.
@@ -118,8 +119,9 @@ func (p *followedPath) due(now time.Time, o *FollowOptions) bool {
 
 // needsPath reports whether to ask for a new path, rather than check this one.
 func (p *followedPath) needsPath(now time.Time, o *FollowOptions) bool {
-	fellShort := p.path.Status != msg.PathComplete && now.Sub(p.planned) >= orDefault(o.Recheck, defaultRetry)
-	return p.stale || fellShort || p.outdated(o)
+	// Sight may be lost though neither has moved.
+	doubtful := p.path.Status != msg.PathComplete || p.query.Sight && p.done()
+	return p.stale || doubtful && now.Sub(p.planned) >= orDefault(o.Recheck, defaultRetry) || p.outdated(o)
 }
 
 // ask returns the path's next query: for a new path, or for what the rest of this one costs.

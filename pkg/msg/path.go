@@ -26,6 +26,9 @@ type PathQuery struct {
 	Or []Point `msgpack:"or,omitempty" json:"or,omitempty"`
 	// Within ends the path where it first comes this close to its goal, in a straight line.
 	Within float64 `msgpack:"within,omitempty" json:"within,omitempty"`
+	// Sight makes a path with Within go on until it also sees the goal, as visible() judges.
+	// If it finds no such point, it is partial.
+	Sight bool `msgpack:"sight,omitempty" json:"sight,omitempty"`
 	// Ground adds waypoints so that the path follows the ground's height.
 	Ground bool `msgpack:"ground,omitempty" json:"ground,omitempty"`
 	// Links limits the path to these kinds of link, or to "none". Empty means

@@ -38,9 +38,7 @@ const (
 	groundSlack = 0.1
 )
 
-func (s *pricer) closeEnough(p graph.Vec) bool {
-	return s.query.Within > 0 && p.Dist(s.query.Goals[s.path.Goal].Pos) <= s.query.Within
-}
+func (s *pricer) closeEnough(p graph.Vec) bool { return s.query.accepts(s.path.Goal, p) }
 
 func (s *pricer) last() graph.Vec { return s.path.Points[len(s.path.Points)-1] }
 
@@ -162,6 +160,9 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		return
 	}
 	stop := s.arrival(from, to)
+	if s.query.Sight != nil && stop < 1 {
+		stop = s.firstSight(from, to, pieces, begin, stop)
+	}
 	// The errors of many cells cancel, so a path that is already long needs fewer points in each.
 	inPlan, density := from.DistXZ(to), 4*t.grid.perUnit
 	if s.fast || s.path.Length*t.grid.perUnit > longWalk {
@@ -227,7 +228,7 @@ func (s *pricer) arrival(from, to graph.Vec) float64 {
 	radius := s.query.Within * (1 - 1e-9)
 	d, off := to.Sub(from), from.Sub(s.query.Goals[s.path.Goal].Pos)
 	a, b, c := d.Dot(d), d.Dot(off), off.Dot(off)-float64(radius*radius)
-	if room := float64(b*b) - float64(a*c); room >= 0 && b < 0 {
+	if room := float64(b*b) - float64(a*c); room >= 0 && (b < 0 || c < 0 && s.query.Sight != nil) {
 		return geom.Clamp((-b-math.Sqrt(room))/a, 1e-12, 1)
 	}
 	return 1

@@ -86,6 +86,11 @@ func (f *finder) findTargets() {
 				continue
 			}
 			to.place, to.steps = f.reach.closest(t, goal.Pos), false
+			if q.Sight != nil && to.Pos.Dist(goal.Pos) <= q.Within && !q.accepts(i, to.Pos) {
+				if seeing, ok := f.reach.vantage(t, q, i); ok {
+					to.place = seeing
+				}
+			}
 			if to.gap = max(to.Pos.Dist(goal.Pos), math.SmallestNonzeroFloat64); to.gap > q.Within {
 				if to.gap < fallback.gap {
 					fallback = to

@@ -16,6 +16,8 @@ type Query struct {
 	Jump *graph.Arc
 	// Within ends the path where it first comes this close to its goal, in a straight line.
 	Within float64
+	// Sight, if not nil, makes it go on until it also sees the goal. If it never does, it is Partial.
+	Sight Sight
 	// Ground adds the waypoints that are needed to follow the ground's height.
 	Ground bool
 	// Budget is the most vertices that [Searcher.Search] may expand. Zero means no limit.
@@ -41,6 +43,14 @@ type Path struct {
 	// Length is in 3D, links included. Cost and Exposure are integrals along the waypoints,
 	// and a link adds its own cost and no exposure.
 	Length, Cost, Exposure float64
+}
+
+// beats reports whether p is the better answer to a query.
+func (p *Path) beats(other *Path) bool {
+	if (p.Status == Partial) != (other.Status == Partial) {
+		return other.Status == Partial
+	}
+	return p.Cost < other.Cost
 }
 
 // A Crossing says that the segment from Points[Segment] to the next point is a link.
@@ -106,8 +116,8 @@ func (s *Searcher) findPath(q Query) *Path {
 	s.finder.begin(q)
 	for i := range s.finder.targets {
 		to, first := &s.finder.targets[i], len(s.best.Points) == 0
-		if to.bound < s.best.Cost && s.finder.budget >= 0 && s.finder.find(&s.corridor, to, s.searchLimit(&q), first) {
-			if path := s.follow(&s.corridor, q); first || path.Cost < s.best.Cost {
+		if (to.bound < s.best.Cost || s.best.Status == Partial) && s.finder.budget >= 0 && s.finder.find(&s.corridor, to, s.searchLimit(&q), first) {
+			if path := s.follow(&s.corridor, q); first || path.beats(&s.best) {
 				s.best, *path = *path, s.best
 			}
 		}
@@ -143,7 +153,9 @@ func (s *Searcher) follow(c *Corridor, q Query) *Path {
 		}
 	}
 	if !p.arrived {
-		p.path.Status = c.Status
+		if p.path.Status = c.Status; c.Status == Complete && q.Sight != nil && !p.closeEnough(p.last()) {
+			p.path.Status = Partial
+		}
 	}
 	return &p.path
 }

@@ -28,6 +28,7 @@ type pathCmd struct {
 	Budget  int         `placeholder:"NODES" help:"The most nodes that a search may expand."`
 	Or      []msg.Point `sep:"none" placeholder:"X,Y,Z" help:"Another goal; the path leads to the cheapest. May be repeated."`
 	Within  float64     `placeholder:"D" help:"Stop this close to the goal."`
+	Sight   bool        `help:"With --within, go on until the goal is also in sight."`
 	Ground  bool        `help:"Add waypoints that follow the ground's height."`
 	Links   []string    `placeholder:"KIND" help:"Use only these kinds of link: drop, climb, leap, custom, or none."`
 	OnLink  *int        `placeholder:"ID" help:"The asker is in mid-jump on this link."`
@@ -57,7 +58,7 @@ func (c *pathCmd) Validate() error {
 func (c *pathCmd) Run(ctx context.Context, out *output) error {
 	query := msg.PathQuery{
 		Fresh: c.Fresh.fresh(), Asker: c.Asker.asker(), From: cmp.Or(c.From, c.Asker.At), Or: c.Or,
-		Avoid: c.Avoid, Route: c.Route, Budget: c.Budget, Within: c.Within, Ground: c.Ground, Links: c.Links, Costs: c.Costs,
+		Avoid: c.Avoid, Route: c.Route, Budget: c.Budget, Within: c.Within, Sight: c.Sight, Ground: c.Ground, Links: c.Links, Costs: c.Costs,
 	}
 	if c.OnLink != nil {
 		query.OnLink = &msg.PathLink{ID: *c.OnLink, Back: c.Back}
