@@ -13,14 +13,19 @@ var (
 // Bounds returns limits that hold whatever the agents do. ofMap gives those of
 // a named map; if it is nil, a named map may have any value.
 func (p *Program) Bounds(ofMap func(name string) Bounds) Bounds {
-	var stack []Bounds
+	return p.BoundsOver(func(term int) Bounds { return p.terms[term].Bounds(ofMap) })
+}
+
+// BoundsOver returns limits that hold while each term is within its own.
+func (p *Program) BoundsOver(ofTerm func(term int) Bounds) Bounds {
+	stack := make([]Bounds, 0, 16)
 	for _, s := range p.steps {
 		top := len(stack) - 1
 		switch {
 		case s.op == opNumber:
 			stack = append(stack, Bounds{s.number, s.number})
 		case s.op == opTerm:
-			stack = append(stack, p.terms[s.index].bounds(ofMap))
+			stack = append(stack, ofTerm(s.index))
 		case s.op.isBinary():
 			stack[top-1] = binaryBounds(s.op, stack[top-1], stack[top])
 			stack = stack[:top]
@@ -31,9 +36,10 @@ func (p *Program) Bounds(ofMap func(name string) Bounds) Bounds {
 	return stack[0]
 }
 
-func (t *Term) bounds(ofMap func(name string) Bounds) Bounds {
+// Bounds is Program.Bounds for one term.
+func (t *Term) Bounds(ofMap func(name string) Bounds) Bounds {
 	switch {
-	case t.Reads == Layer:
+	case t.Reads == Layer || t.Reads == Distance:
 		return Bounds{0, MaxValue}
 	case t.Reads != NamedMap:
 		return zeroToOne

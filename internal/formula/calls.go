@@ -19,6 +19,8 @@ var usage = map[string]string{
 	"ring":      "ring(point, near, far)",
 	"cone":      "cone(point, degrees)",
 	"visible":   "visible(point)",
+	"distance":  "distance(point)",
+	"area":      "area(name)",
 }
 
 // takes reports whether a function's usage allows so many arguments.
@@ -34,7 +36,7 @@ func (c *compiler) call(n *ast.CallNode) error {
 		return errorAt(columnOf(n), "only a kind or a function can be called")
 	}
 	name, args, column := callee.Value, n.Arguments, columnOf(callee)
-	if !slices.Contains(functions, name) {
+	if usage[name] == "" || slices.Contains(c.names.Kinds, name) {
 		return c.layer(name, args, column)
 	}
 	if !takes(name, len(args)) {
@@ -55,6 +57,8 @@ func (c *compiler) call(n *ast.CallNode) error {
 		return c.apply(opInvert, args[0])
 	case "interest":
 		return c.interest(args[0], column)
+	case "area":
+		return c.area(args[0], column)
 	}
 	return c.shape(name, args, column)
 }
@@ -78,7 +82,7 @@ func (c *compiler) layer(name string, args []ast.Node, column int) error {
 		return errorAt(column, "%s is a named map; write it without brackets", name)
 	}
 	if kind < 0 {
-		return errorAt(column, "unknown kind or function %q%s", name, hint(name, slices.Concat(c.names.Kinds, functions)))
+		return errorAt(column, "unknown kind or function %q%s", name, hint(name, slices.Concat(c.names.Kinds, functions, unreserved)))
 	}
 	var who *ast.IdentifierNode
 	if len(args) == 1 {
@@ -111,7 +115,7 @@ func (c *compiler) interest(arg ast.Node, column int) error {
 	return nil
 }
 
-// shape compiles ring, cone and visible.
+// shape compiles ring, cone, visible and distance.
 func (c *compiler) shape(name string, args []ast.Node, column int) error {
 	centre, ok := args[0].(*ast.IdentifierNode)
 	if !ok || centre.Value != "me" && Reserved(centre.Value) {
@@ -129,6 +133,8 @@ func (c *compiler) shape(name string, args []ast.Node, column int) error {
 		t.Who, t.Name = Named, centre.Value
 	}
 	switch name {
+	case "distance":
+		t.Reads = Distance
 	case "ring":
 		t.Reads, t.Near, t.Far = Ring, numbers[0], numbers[1]
 		if t.Near < 0 || t.Near > t.Far {

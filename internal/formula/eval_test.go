@@ -10,7 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/detmath"
 )
 
-var names = &Names{Kinds: []string{"threat", "count"}, Factions: []string{"blue", "red"}, Maps: []string{"tension"}}
+var names = &Names{Kinds: []string{"threat", "count"}, Factions: []string{"blue", "red"}, Maps: []string{"tension"}, Areas: []string{"0", "water", "deep (é) water", "in"}}
 
 // A table gives each term a column of values.
 type table struct {
@@ -200,6 +200,7 @@ func FuzzParse(f *testing.F) {
 	for _, src := range slices.Concat(leaves, []string{
 		"invert(normalize(threat(enemies))) * interest(2 * 10)", "0 < tension <= 1 ^ -2", "cone(me, 90) / visible(p)",
 		"clamp(min(1, 2, count(me)), abs(-1), max(1e3, 0x10))", "a.b", "let x = 1", "é(",
+		"area(water) + area(0)", `area("deep (é) water") * area('in')`, `area("\"")`, "clamp(distance(p), 1, 9) * (3 < distance(me))",
 	}) {
 		f.Add(src)
 	}
@@ -218,6 +219,11 @@ func FuzzParse(f *testing.F) {
 		}
 		if b := p.Bounds(nil); !(b.Low <= b.High) {
 			t.Fatalf("%q has bounds %v", src, b)
+		}
+		for _, term := range p.Terms() {
+			if again, err := Parse(term.Text, names); term.Reads == Area && (err != nil || again.Terms()[0].Area != term.Area) {
+				t.Fatalf("%q has the term %s, which does not read back: %v", src, term.Text, err)
+			}
 		}
 	})
 }

@@ -28,6 +28,9 @@ func Parse(src string, n *Names) (*Program, error) {
 	if err := c.expression(tree.Node); err != nil {
 		return nil, err
 	}
+	if err := c.program.limitDistances(); err != nil {
+		return nil, err
+	}
 	return c.program, nil
 }
 
@@ -51,10 +54,11 @@ func checkText(src string) error {
 		return errorAt(1, "the formula is empty")
 	}
 	var open []int // the columns of unclosed brackets
-	column := 0
+	column, quoted := 0, quotedArea.FindAllStringSubmatchIndex(src, -1)
 	for at, r := range src {
 		column++
 		switch {
+		case slices.ContainsFunc(quoted, func(match []int) bool { return match[2] <= at && at < match[3] }):
 		case r == '(':
 			if open = append(open, column); len(open) > MaxDepth {
 				return limitAt(column, "brackets are nested more than %d deep", MaxDepth)
@@ -230,7 +234,7 @@ func (c *compiler) namedMap(n *ast.IdentifierNode) error {
 		return nil
 	case slices.Contains(c.names.Kinds, name):
 		return errorAt(columnOf(n), "%s is a kind; say whose, as in %s(enemies)", name, name)
-	case slices.Contains(functions, name):
+	case usage[name] != "":
 		return errorAt(columnOf(n), "%s is a function; write %s", name, usage[name])
 	case isSubject || slices.Contains(c.names.Factions, name):
 		return errorAt(columnOf(n), "%s has no value by itself; read a kind of it, as in KIND(%s)", name, name)

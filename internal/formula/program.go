@@ -19,16 +19,18 @@ const (
 	MaxLength = 2048 // bytes of text
 	MaxDepth  = 32   // levels of nested brackets
 	MaxSteps  = 256  // terms, numbers, operators and calls
+	// MaxDistances bounds the different distance terms, each of which takes a walk.
+	MaxDistances = 4
 )
 
 // MaxValue bounds the magnitude of every value, final or intermediate. Larger
 // results saturate, so all of them are finite, as a float32 too.
 const MaxValue = 1e30
 
-// Names lists what a world lets its formulas mention. A Term refers to kinds
-// and factions by their index here.
+// Names lists what a world lets its formulas mention. A Term refers to kinds,
+// factions and areas by their index here.
 type Names struct {
-	Kinds, Factions, Maps []string
+	Kinds, Factions, Maps, Areas []string
 }
 
 // A Reading says what a Term reads.
@@ -42,10 +44,12 @@ const (
 	Ring                    // ring(p, near, far)
 	Cone                    // cone(p, degrees)
 	Visible                 // visible(p)
+	Distance                // distance(p)
+	Area                    // area(name)
 )
 
-// Who says whose influence a Layer term reads, or where a Ring, Cone or
-// Visible term is centred (Me or Named).
+// Who says whose influence a Layer term reads, or where a Ring, Cone, Visible or
+// Distance term is centred (Me or Named).
 type Who uint8
 
 // The subjects of a term.
@@ -66,9 +70,11 @@ type Term struct {
 	// Kind and Faction index Names. Kind is set for a Layer, and Faction when
 	// its Who is Faction.
 	Kind, Faction int
+	Area          int // indexes Names, for an Area
 	// Name is that of the NamedMap, or of the Named point or agent.
 	Name string
 	// Near and Far are a Ring's distances; Far is also an Interest's radius.
+	// For a Distance, the formula has one value for all distances over Far.
 	Near, Far float64
 	Degrees   float64 // a Cone's full angle
 	Text      string  // the term in canonical spelling, which identifies it
@@ -165,6 +171,8 @@ func errorAt(column int, format string, args ...any) error {
 var (
 	subjects  = map[string]Who{"me": Me, "all": All, "allies": Allies, "enemies": Enemies}
 	functions = []string{"min", "max", "clamp", "abs", "normalize", "invert", "interest", "ring", "cone", "visible"}
+	// unreserved are the functions whose names a world may use for its own things. A kind hides its namesake.
+	unreserved = []string{"distance", "area"}
 	// parserWords are read by the parser as operators or literals.
 	parserWords = []string{
 		"true", "false", "nil", "not", "in", "or", "and", "let", "if", "else",

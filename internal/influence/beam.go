@@ -24,7 +24,7 @@ func (w *Walker) expandRoot() {
 	for w.head < len(w.beams) {
 		b := &w.beams[w.head]
 		w.head++
-		if w.filter.Links != 0 || len(w.targets.list) > 0 {
+		if w.filter.Links != 0 || len(w.targets.list) > 0 || w.survey != nil {
 			w.visit(b.cell, b.sector)
 		}
 		if b.width == fullCircle.width {

@@ -54,6 +54,7 @@ type Walker struct {
 	limit      float64
 	straight   bool // no turning: only what the start sees
 	targets    targetSet
+	survey     *Survey // that keeps its beams, or nil
 
 	found    distanceSet
 	reached  Reached               // what found held last
@@ -176,6 +177,9 @@ func (w *Walker) start(from graph.Spot) {
 // the starts of links.
 func (w *Walker) visit(cell graph.CellID, rays sector) {
 	w.reachTargets(cell, rays)
+	if s := w.survey; s != nil {
+		s.legs = append(s.legs, leg{root: w.root.Pos, distance: w.root.distance, rays: rays, cell: cell})
+	}
 	if w.filter.Links == 0 || w.straight {
 		return
 	}

@@ -59,9 +59,14 @@ func (a *asker) place(field string, p *msg.Point, stamp *msg.Stamp) (graph.Spot,
 	return snap(a.snapshot, field, at, stamp)
 }
 
+// maxRadius returns the length of the longest walk that a query may take.
+func maxRadius(l *graph.Level) float64 {
+	return min(msg.MaxRadiusMetres*l.Metre(), math.Floor(influence.MaxRange(l)))
+}
+
 // checkRadius refuses a search that would be too large.
 func checkRadius(l *graph.Level, field string, radius float64) *msg.Error {
-	if limit := min(msg.MaxRadiusMetres*l.Metre(), math.Floor(influence.MaxRange(l))); radius > limit {
+	if limit := maxRadius(l); radius > limit {
 		return msg.Errorf(msg.CodeLimit, "%s is %g; on this level the limit is %g", field, radius, limit)
 	}
 	return nil

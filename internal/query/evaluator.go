@@ -4,6 +4,7 @@ import (
 	"slices"
 	"weak"
 
+	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -20,7 +21,10 @@ type evaluator struct {
 	reader compose.Reader
 	terms  []boundTerm // of the bound formula
 	walked walk
-	around interpolator
+	// walks serve the distance terms, of which measured are bound.
+	walks    [formula.MaxDistances]walk
+	measured int
+	around   interpolator
 	// While sampling, terms that are shapes are read at the point itself, and
 	// not at the nodes round it.
 	sampling bool

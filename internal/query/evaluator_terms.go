@@ -1,8 +1,6 @@
 package query
 
 import (
-	"slices"
-
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -20,12 +18,15 @@ type boundTerm struct {
 
 	centre graph.Spot // of a shape; its Cell is NoCell where that does not matter
 	cone   influence.Cone
+	walk   *walk // from the centre of a distance
+	// assumed makes a visible term read as seen says, with no ray cast.
+	assumed, seen bool
 }
 
 // bindTerms finds what each of a formula's terms refers to in this row.
 func (e *evaluator) bindTerms(p *formula.Program) *msg.Error {
 	terms := p.Terms()
-	e.terms = resized(e.terms, len(terms))
+	e.terms, e.measured = resized(e.terms, len(terms)), 0
 	for i := range terms {
 		t := &e.terms[i]
 		*t = boundTerm{Term: &terms[i]}
@@ -57,14 +58,16 @@ func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 		t.weights, t.scale, t.agent = e.influence.agentMap(e.asker.snapshot, &s.agent, t.Kind), scaleOf(&s.agent), s.agent.ID
 	case formula.Cone:
 		t.cone = influence.NewCone(s.at, s.facing, t.Degrees)
-	case formula.Interest, formula.Visible:
-		if err := checkRadius(e.level, "the radius of interest", t.Far); err != nil {
+	case formula.Interest, formula.Visible, formula.Distance:
+		if t.Reads == formula.Distance {
+			t.walk = e.newWalk(t)
+		} else if err := checkRadius(e.level, "the radius of interest", t.Far); err != nil {
 			return err
 		}
 		spot, err := snap(e.asker.snapshot, "the centre of the term", s.at, new(msg.Stamp))
 		if err == nil {
 			t.centre = spot
-		} else if t.Reads == formula.Interest || !e.level.HasGeometry() {
+		} else if t.Reads != formula.Visible || !e.level.HasGeometry() {
 			return msg.Errorf(err.Code, "formula: column %d: %s: %s", t.Column, t.Text, err.Message)
 		}
 	}
@@ -86,6 +89,9 @@ func (e *evaluator) Amend(dst []float64, term int, nodes []graph.NodeID) {
 		}
 	case t.Reads == formula.Interest:
 		e.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)
+	case t.Reads == formula.Distance:
+		e.distances(dst, t, nodes)
+	case t.Reads == formula.Area: // the reader has it
 	default:
 		for i, n := range nodes {
 			dst[i] = e.shapeAt(t, graph.Spot{Pos: e.level.NodePos(n), Cell: graph.NoCell})
@@ -93,64 +99,30 @@ func (e *evaluator) Amend(dst []float64, term int, nodes []graph.NodeID) {
 	}
 }
 
-// shapeAt returns the value of a term that is not a map. Only interest needs
-// the spot's cell.
+// shapeAt returns the value of a term that is not a map. Rings, cones and sight
+// do not need the spot's cell.
 func (e *evaluator) shapeAt(t *boundTerm, at graph.Spot) float64 {
 	var inside bool
 	switch t.Reads {
 	case formula.Interest:
-		return max(0, 1-e.influence.propagator().Walker.Distance(t.centre, at, t.Far, e.asker.filter)/t.Far)
+		if at == t.centre {
+			return 1
+		}
+		return max(0, 1-e.walkFrom(t.centre, t.Far).Distance(at)/t.Far)
+	case formula.Distance:
+		return e.distanceAt(t, at)
+	case formula.Area:
+		inside = e.level.CellArea(at.Cell) == graph.AreaID(t.Area)
 	case formula.Ring:
 		distance := t.centre.Pos.Dist(at.Pos)
 		inside = t.Near <= distance && distance <= t.Far
 	case formula.Cone:
 		inside = t.cone.Contains(at.Pos)
 	case formula.Visible:
-		inside = influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos)
+		inside = t.assumed && t.seen || !t.assumed && influence.Sees(e.level, t.centre, influence.DefaultEye*e.level.Metre(), at.Pos)
 	}
 	if inside {
 		return 1
 	}
 	return 0
-}
-
-// A walk is the row's search outward from the asker.
-type walk struct {
-	influence.Reached
-	limit float64 // 0 until there has been one
-}
-
-// walkFrom returns a search from the asker of at least that radius. It goes as
-// far as any interest of the bound formula needs, so a row searches once.
-func (e *evaluator) walkFrom(me graph.Spot, radius float64) *walk {
-	out := &e.walked
-	if out.limit >= radius {
-		return out
-	}
-	for i := range e.terms {
-		if e.terms[i].Reads == formula.Interest {
-			radius = max(radius, e.terms[i].Far)
-		}
-	}
-	reached := e.influence.propagator().Walker.Walk(me, radius, e.asker.filter)
-	out.Nodes, out.Distances = append(out.Nodes[:0], reached.Nodes...), append(out.Distances[:0], reached.Distances...)
-	out.limit = radius
-	return out
-}
-
-// interest sets dst, which is zeros, to the value of interest(radius) at the nodes.
-func (k *walk) interest(dst []float64, nodes []graph.NodeID, radius float64) {
-	at := 0
-	for i, n := range nodes {
-		if at >= len(k.Nodes) || k.Nodes[at] != n {
-			var found bool
-			if at, found = slices.BinarySearch(k.Nodes, n); !found {
-				continue
-			}
-		}
-		if distance := float64(k.Distances[at]); distance < radius {
-			dst[i] = 1 - distance/radius
-		}
-		at++
-	}
 }

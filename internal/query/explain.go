@@ -36,6 +36,7 @@ func explain(w *scratch, q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error
 	if err != nil {
 		return err
 	}
+	w.eval.measureInFull()
 	out.Value, out.Terms = w.eval.valueAt(spot, wholeFormula), []msg.Term{}
 
 	var named []string // the maps to open up, in order of first mention

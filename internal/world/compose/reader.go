@@ -151,6 +151,9 @@ func (r *Reader) Load(dst []float64, term, first int) {
 	for _, index := range in.layers {
 		addLayer(dst, nodes, &r.snapshot.Layers[index], r.snapshot.TimeMS)
 	}
+	if t := &r.program.Terms()[term]; t.Reads == formula.Area {
+		markArea(dst, nodes, r.snapshot.Level, graph.AreaID(t.Area))
+	}
 	if r.asker != nil {
 		r.asker.Amend(dst, term, nodes)
 	}
@@ -172,6 +175,17 @@ func (r *Reader) places(first, count int) []graph.NodeID {
 		}
 	}
 	return r.span
+}
+
+// markArea sets dst to 1 at the nodes of an area. One on a border is of the areas on both sides.
+func markArea(dst []float64, nodes []graph.NodeID, l *graph.Level, area graph.AreaID) {
+	for i, n := range nodes {
+		for _, c := range l.NodeCells(n) {
+			if c != graph.NoCell && l.CellArea(c) == area {
+				dst[i] = 1
+			}
+		}
+	}
 }
 
 // addLayer adds a layer's values to dst. Sums are integers and Unit is a power

@@ -132,6 +132,7 @@ func newConfig(src []byte, level *graph.Level) *Config {
 	return &Config{
 		Name: DefaultName, TickRate: DefaultTickRate, Level: level, Reach: level.DefaultReach(),
 		Text: src, Hash: hex.EncodeToString(hash[:]), Plain: route.LevelRules(level, graph.DefaultLayers),
+		names: formula.Names{Areas: level.Areas()},
 	}
 }
 
