@@ -133,6 +133,7 @@ linters:
             - github.com/kehai-mesh/kehai/internal/world
             - github.com/kehai-mesh/kehai/internal/query
             - github.com/kehai-mesh/kehai/internal/protocol/batch
+            - github.com/kehai-mesh/kehai/internal/protocol/watching
             - github.com/kehai-mesh/kehai/internal/inprocess
         cluster:
           files: ["**/internal/cluster/**", "!$test"]

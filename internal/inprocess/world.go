@@ -24,7 +24,8 @@ type World struct {
 	level    *Level
 	now      func() time.Time
 	answerer *query.Answerer
-	latest   atomic.Pointer[snapshot.Snapshot]
+	latest   snapshot.Latest
+	watches  watches
 	closed   atomic.Bool
 
 	mu           sync.Mutex // held while writing, and taken before the level's
@@ -49,7 +50,7 @@ func (w *World) Snapshot() *snapshot.Snapshot {
 			w.tick()
 		}
 	}
-	return w.latest.Load()
+	return w.latest.Get()
 }
 
 func (w *World) lock() {
@@ -63,7 +64,7 @@ func (w *World) unlock() {
 }
 
 func (w *World) due() bool {
-	s := w.latest.Load()
+	s := w.latest.Get()
 	return s.AgeMS(w.now())*s.Config.TickRate >= 1000
 }
 
@@ -73,7 +74,7 @@ func (w *World) tick() []world.Reply {
 	w.world.Complete(w.level.pool)
 	made := w.world.Finish(w.now())
 	w.refused = cmp.Or(made.Refused, w.refused)
-	w.latest.Store(made.Snapshot)
+	w.latest.Set(made.Snapshot)
 	return made.Replies
 }
 

@@ -44,6 +44,15 @@ type API interface {
 	// Links returns a page of the links that differ from the level file's, for each query in order.
 	Links(ctx context.Context, queries []msg.LinksQuery) ([]msg.LinksAnswer, error)
 
+	// Watch adds or replaces watches. Polls from then on have their events.
+	Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error)
+	// Unwatch removes watches, and all who are in them leave. An unknown id is accepted.
+	Unwatch(ctx context.Context, ids []msg.WatchID) error
+	// PollEvents returns what has happened to the watches since the last poll, without waiting for more.
+	PollEvents(ctx context.Context) (msg.Events, error)
+	// WaitEvents is PollEvents that waits until there are events, or the watches go stale or catch up.
+	WaitEvents(ctx context.Context) (msg.Events, error)
+
 	// Status describes the newest tick.
 	Status(ctx context.Context) (msg.Status, error)
 	// Agents lists every agent in the world.

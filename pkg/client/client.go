@@ -71,6 +71,8 @@ type Client struct {
 	ackLatency   latencyAverage
 	queryLatency map[msg.QueryType]*latencyAverage
 
+	watches watches
+
 	mu       sync.Mutex
 	tick     msg.Tick // the newest heard of
 	lineage  string   // that tick belongs to

@@ -34,6 +34,7 @@ func newQueryLatencies() map[msg.QueryType]*latencyAverage {
 		msg.QuerySample: 100 * time.Microsecond, msg.QueryBest: time.Millisecond, msg.QueryExplain: 5 * time.Millisecond,
 		msg.QueryLinks: 5 * time.Millisecond,
 		msg.QueryPath:  5 * time.Millisecond, msg.QueryAgents: 10 * time.Millisecond, msg.QueryStatus: 200 * time.Millisecond,
+		msg.QueryWatch:     100 * time.Microsecond,
 		msg.QueryObstacles: 10 * time.Millisecond, msg.QueryPatches: 10 * time.Millisecond,
 	} {
 		queryLatency[t] = &latencyAverage{}

@@ -17,6 +17,8 @@ const (
 	QueryAgents    QueryType = "agents"
 	QueryObstacles QueryType = "obstacles"
 	QueryPatches   QueryType = "patches"
+	QueryWatch     QueryType = "watch"
+	QueryEvents    QueryType = "events"
 	QueryStatus    QueryType = "status"
 )
 
@@ -31,6 +33,9 @@ func (s Subjects) Status() string { return s.of("status") }
 
 // Query takes a Request, which one pathfinder answers with a Response.
 func (s Subjects) Query(t QueryType) string { return s.of("query." + string(t)) }
+
+// Events takes an EventsRequest, which the pathfinder of that Host answers. Any answers on Query(QueryEvents).
+func (s Subjects) Events(host string) string { return s.Query(QueryEvents) + "-" + host }
 
 // Ticks carries a TickReport for every committed tick.
 func (s Subjects) Ticks() string { return s.of("ticks") }

@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/watchserver"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -64,6 +65,8 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	if !awaitWorld(ctx, member, &server.Latest) {
 		return nil
 	}
+	watches := watchserver.New(member, answerer, &server.Latest)
+	go watches.Sweep(ctx)
 	subjects := msg.Subjects(member.World)
 	handlers := map[string]nats.MsgHandler{
 		subjects.Query(msg.QuerySample):    queryserver.Handler(server, msg.QuerySample, answerer.Sample),
@@ -74,6 +77,9 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 		subjects.Query(msg.QueryAgents):    queryserver.Handler(server, msg.QueryAgents, queryserver.First((*snapshot.Snapshot).Page)),
 		subjects.Query(msg.QueryObstacles): queryserver.Handler(server, msg.QueryObstacles, queryserver.First((*snapshot.Snapshot).ObstaclePage)),
 		subjects.Query(msg.QueryPatches):   queryserver.Handler(server, msg.QueryPatches, queryserver.First((*snapshot.Snapshot).PatchPage)),
+		subjects.Query(msg.QueryWatch):     queryserver.Handler(server, msg.QueryWatch, answerer.CheckWatch),
+		subjects.Query(msg.QueryEvents):    watches.Handle,
+		subjects.Events(watches.Host):      watches.Handle,
 		subjects.Query(msg.QueryStatus):    server.Status(),
 	}
 	var subs []*service.Subscription
@@ -94,6 +100,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	<-ctx.Done()
 	member.Drain(drainTimeout, subs...)
 	server.Wait(drainTimeout)
+	watches.Wait()
 	member.Heartbeats.Stop()
 	return nil
 }
