@@ -50,6 +50,15 @@ func (e *Evaluator) AppendMaxima(dst []float64, p *Program, src Source, count in
 	return dst
 }
 
+// Argument is Eval for the argument of the first normalize or invert whose maximum is not yet in maxima.
+func (e *Evaluator) Argument(dst []float64, p *Program, src Source, first int, maxima []float64) {
+	end := slices.IndexFunc(p.steps, func(s step) bool { return s.op.normalizes() && s.index == len(maxima) })
+	for done := 0; done < len(dst); done += vectorLen {
+		part := dst[done:min(done+vectorLen, len(dst))]
+		copy(part, e.run(p.steps[p.steps[end].start:end], src, first+done, len(part), maxima))
+	}
+}
+
 // run evaluates steps at n places. The result is valid until the next call.
 func (e *Evaluator) run(steps []step, src Source, first, n int, maxima []float64) []float64 {
 	top := -1

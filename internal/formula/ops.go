@@ -48,7 +48,7 @@ type step struct {
 }
 
 // unary applies op to a in place. maximum is the highest value of the argument
-// over the extent.
+// found over the extent. A place that has more is its own highest.
 func unary(op opcode, a []float64, maximum float64) {
 	switch op {
 	case opNegate:
@@ -61,15 +61,15 @@ func unary(op opcode, a []float64, maximum float64) {
 		}
 	case opNormalize:
 		for i, x := range a {
-			if maximum > 0 {
-				a[i] = saturate(x / maximum)
+			if highest := max(maximum, x); highest > 0 {
+				a[i] = saturate(x / highest)
 			} else {
 				a[i] = min(x, 0) // dividing would flatten the map, or turn it upside down
 			}
 		}
 	case opInvert:
 		for i, x := range a {
-			a[i] = saturate(maximum - x)
+			a[i] = saturate(max(maximum, x) - x)
 		}
 	}
 }

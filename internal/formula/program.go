@@ -119,6 +119,9 @@ func (p *Program) Maps() []string {
 // value at one place depends on the whole extent.
 func (p *Program) Normalizes() bool { return p.maxima > 0 }
 
+// NumMaxima returns how many times it uses them.
+func (p *Program) NumMaxima() int { return p.maxima }
+
 // CheckShared explains why the formula cannot serve a whole faction, as a
 // named map or a route does. It returns nil if it can.
 func (p *Program) CheckShared() error {

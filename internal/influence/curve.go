@@ -90,3 +90,20 @@ func (c *Curve) between(x float64) float64 {
 	}
 	return previous[1]
 }
+
+// peak returns an x at which the curve is highest, clear of any step.
+func (c *Curve) peak() float64 {
+	if c.Shape != Points {
+		return 0
+	}
+	const aside = 1e-6
+	best := 0.0
+	for _, p := range c.Points {
+		for _, x := range [...]float64{max(p[0]-aside, 0), min(p[0]+aside, 1-aside)} {
+			if c.between(x) > c.between(best) {
+				best = x
+			}
+		}
+	}
+	return best
+}

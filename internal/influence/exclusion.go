@@ -57,13 +57,13 @@ func (x *exclusionBorder) find(excluded *areaSet, at graph.Vec, reach float64) {
 	}
 }
 
-// blocks reports whether a node is inside the excluded areas, or the line to it
-// passes into them within a person's height of their ground.
+// blocks reports whether a node is inside the excluded areas, or the line to it crosses them.
 func (x *exclusionBorder) blocks(from graph.Vec, n graph.NodeID) bool {
-	if x.excluded.covers(x.level, n) {
-		return true
-	}
-	to := x.level.NodePos(n)
+	return x.excluded.covers(x.level, n) || x.crosses(from, x.level.NodePos(n))
+}
+
+// crosses reports whether a line passes into the excluded areas within a person's height of their ground.
+func (x *exclusionBorder) crosses(from, to graph.Vec) bool {
 	line := to.XZ().Sub(from.XZ())
 	for _, e := range x.edges {
 		a, b := e.a.XZ().Sub(from.XZ()), e.b.XZ().Sub(from.XZ())

@@ -6,7 +6,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Propagator computes agent maps on one level. It reuses its memory, and once
+// A Propagator computes agent maps, and agents' weights at a spot, on one level.
+// It reuses its memory, and once
 // warm allocates nothing. Keep one per goroutine; they can share a Level.
 type Propagator struct {
 	// Walker finds its walking distances, and is free for other use between maps.
@@ -16,6 +17,9 @@ type Propagator struct {
 	border exclusionBorder
 	nodes  []graph.NodeID
 	seen   Reached
+
+	point    pointScratch
+	approach approach
 }
 
 // NewPropagator returns a Propagator for a level.

@@ -54,7 +54,8 @@ type Walker struct {
 	limit      float64
 	straight   bool // no turning: only what the start sees
 	targets    targetSet
-	survey     *Survey // that keeps its beams, or nil
+	survey     *Survey     // that keeps its beams, or nil
+	only       []graph.Arc // unless nil, the arcs to take in place of the level's, by starting cell
 
 	found    distanceSet
 	reached  Reached               // what found held last
@@ -181,6 +182,10 @@ func (w *Walker) visit(cell graph.CellID, rays sector) {
 		s.legs = append(s.legs, leg{root: w.root.Pos, distance: w.root.distance, rays: rays, cell: cell})
 	}
 	if w.filter.Links == 0 || w.straight {
+		return
+	}
+	if w.only != nil {
+		w.takeArcs(arcsFrom(w.only, cell), rays)
 		return
 	}
 	w.takeArcs(w.level.ArcsFrom(cell), rays)

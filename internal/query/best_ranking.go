@@ -75,7 +75,7 @@ func (sf *spotFinder) score(q *msg.BestQuery, f *compiled, me graph.Spot) {
 		// a radius smaller than the cell may leave out.
 		sf.eval.around.surround(sf.level, me)
 		sf.extent = append(append(sf.extent[:0], sf.nodes...), sf.eval.around.nodes...)
-		sf.eval.reader.MaximaOver(sf.extent)
+		sf.eval.normalizeOver(sf.extent)
 	}
 	sf.scores = resized(sf.scores, len(sf.nodes))
 	sf.eval.reader.Values(sf.scores, sf.nodes)

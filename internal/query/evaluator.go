@@ -1,11 +1,9 @@
 package query
 
 import (
-	"slices"
-	"weak"
-
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -18,17 +16,30 @@ type evaluator struct {
 	formulas  *formulaCache
 	influence recomputer
 
-	reader compose.Reader
-	terms  []boundTerm // of the bound formula
-	walked walk
+	binding // the query's formula
+	walked  walk
 	// walks serve the distance terms, of which measured are bound.
 	walks    [formula.MaxDistances]walk
 	measured int
-	around   interpolator
-	// While sampling, terms that are shapes are read at the point itself, and
-	// not at the nodes round it.
-	sampling bool
-	sampled  graph.Spot
+	// named has, by index, the named maps that are read by their formulas.
+	named []*namedMap
+	binds uint64 // how many formulas have been bound
+
+	// at is the spot being read, around its nodes, and reads the number of spots so far.
+	at      graph.Spot
+	around  interpolator
+	reads   uint64
+	machine formula.Evaluator
+	short   shortReader
+	peaks   peakFinder
+}
+
+// A binding is a formula with its terms resolved.
+type binding struct {
+	formula *compiled
+	reader  compose.Reader
+	terms   []boundTerm
+	values  termValues // at the spot being read
 }
 
 // bind points e.reader at a query's own formula, as the asker reads it.
@@ -43,50 +54,37 @@ func (e *evaluator) bind(source string) (*compiled, *msg.Error) {
 	if err := e.bindTerms(f.Program); err != nil {
 		return nil, err
 	}
+	e.formula = f
+	e.binds++
 	e.reader.Bind(e.asker.snapshot, f.Program, e.asker.faction, e)
 	return f, nil
-}
-
-// normalizeOverLevel makes the whole level the extent of the bound formula. The pass
-// over it is shared by a tick's queries, unless it depends on the asker.
-func (e *evaluator) normalizeOverLevel(f *compiled) {
-	if !f.Normalizes() {
-		return
-	}
-	if !f.shared || slices.ContainsFunc(e.terms, func(t boundTerm) bool { return t.weights != nil }) {
-		e.reader.LevelMaxima()
-		return
-	}
-	key := maximaKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
-	if maxima, ok := e.formulas.maxima.Get(key); ok {
-		e.reader.SetMaxima(maxima)
-		return
-	}
-	maxima := slices.Clone(e.reader.LevelMaxima())
-	e.formulas.maxima.Put(key, maxima, entryBytes+8*len(maxima)+len(f.String()))
-}
-
-const wholeFormula = -1
-
-// valueAt returns the value at a spot of the bound formula, or of one of its
-// terms. The extent of normalize and invert must have been set.
-func (e *evaluator) valueAt(spot graph.Spot, term int) float64 {
-	e.around.surround(e.level, spot)
-	e.sampling, e.sampled = true, spot
-	if term == wholeFormula {
-		e.reader.Values(e.around.values, e.around.nodes)
-	} else {
-		e.reader.Term(e.around.values, term, e.around.nodes)
-	}
-	e.sampling = false
-	return e.around.interpolate()
 }
 
 // bindRoute points e.reader at a route's formula. A route is the same for a whole faction, so the
 // asker's own map stays in it.
 func (e *evaluator) bindRoute(f *compiled) {
-	e.terms = e.terms[:0]
-	e.reader.Bind(e.asker.snapshot, f.Program, e.asker.faction, nil)
+	e.binds++
+	e.bindShared(e.asker.snapshot, f, e.asker.faction)
+}
+
+// bindShared binds a formula that needs no more of an asker than a faction.
+func (b *binding) bindShared(s *snapshot.Snapshot, f *compiled, faction int) {
+	terms := f.Terms()
+	b.formula, b.terms = f, resized(b.terms, len(terms))
+	for i := range terms {
+		b.terms[i] = boundTerm{Term: &terms[i]}
+	}
+	b.reader.Bind(s, f.Program, faction, nil)
+}
+
+// release lets go of the snapshot.
+func (e *evaluator) release() {
+	e.formulas = nil
+	e.reader.Release()
+	for _, m := range e.named {
+		m.reader.Release()
+	}
+	e.short.release()
 }
 
 // An interpolator finds the value at a spot from those at the nodes round it.

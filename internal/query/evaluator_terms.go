@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -10,11 +11,13 @@ import (
 // A boundTerm is a term of the bound formula, with what the row supplies for it.
 type boundTerm struct {
 	*formula.Term
-	// weights times scale is added to a layer term: one agent's map, or with a
+	// If hasAgent, weights times scale is added to a layer term: one agent's map, or with a
 	// negative scale the asker's own, which is left out of its allies.
-	weights influence.Map
-	scale   float64
-	agent   msg.AgentID // whose map that is
+	hasAgent bool
+	agent    snapshot.Place
+	weights  influence.Map // once mapped
+	mapped   bool
+	scale    float64
 
 	centre graph.Spot // of a shape; its Cell is NoCell where that does not matter
 	cone   influence.Cone
@@ -31,8 +34,7 @@ func (e *evaluator) bindTerms(p *formula.Program) *msg.Error {
 		t := &e.terms[i]
 		*t = boundTerm{Term: &terms[i]}
 		if t.Who == formula.Allies && e.asker.isAgent && e.asker.snapshot.Config.Kinds[t.Kind].HalfLife == 0 {
-			own := &e.asker.agent
-			t.weights, t.scale, t.agent = e.influence.agentMap(e.asker.snapshot, own, t.Kind), -scaleOf(own), own.ID
+			e.bindAgent(t, &e.asker.agent, -1)
 		}
 		if !t.NeedsAsker() {
 			continue
@@ -48,6 +50,19 @@ func (e *evaluator) bindTerms(p *formula.Program) *msg.Error {
 	return nil
 }
 
+func (e *evaluator) bindAgent(t *boundTerm, agent *snapshot.Record, sign float64) {
+	t.hasAgent, t.agent, t.mapped = true, agent.Place(), false
+	t.scale = sign * scaleOf(&t.agent)
+}
+
+// agentMap returns the map of a term's agent. A short range is mostly read without it.
+func (e *evaluator) agentMap(t *boundTerm) influence.Map {
+	if !t.mapped {
+		t.weights, t.mapped = e.influence.agentMap(e.asker.snapshot, &t.agent, t.Kind), true
+	}
+	return t.weights
+}
+
 func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 	t.centre = graph.Spot{Pos: s.at, Cell: graph.NoCell}
 	switch t.Reads {
@@ -55,7 +70,7 @@ func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 		if !s.isAgent {
 			return msg.Errorf(msg.CodeInvalid, "formula: column %d: %s reads an agent's own map, and is given only a place", t.Column, t.Text)
 		}
-		t.weights, t.scale, t.agent = e.influence.agentMap(e.asker.snapshot, &s.agent, t.Kind), scaleOf(&s.agent), s.agent.ID
+		e.bindAgent(t, &s.agent, 1)
 	case formula.Cone:
 		t.cone = influence.NewCone(s.at, s.facing, t.Degrees)
 	case formula.Interest, formula.Visible, formula.Distance:
@@ -79,13 +94,8 @@ func (e *evaluator) Amend(dst []float64, term int, nodes []graph.NodeID) {
 	t := &e.terms[term]
 	switch {
 	case t.Reads == formula.Layer || t.Reads == formula.NamedMap:
-		if t.weights != nil {
-			t.weights.AddValues(dst, nodes, t.scale)
-		}
-	case e.sampling:
-		value := e.shapeAt(t, e.sampled)
-		for i := range dst {
-			dst[i] = value
+		if t.hasAgent {
+			e.agentMap(t).AddValues(dst, nodes, t.scale)
 		}
 	case t.Reads == formula.Interest:
 		e.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)

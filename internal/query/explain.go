@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/formula"
-	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -45,7 +44,7 @@ func explain(w *scratch, q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error
 			t := &w.eval.terms[i]
 			term := msg.Term{Term: t.Text, In: in, Value: w.eval.valueAt(spot, i)}
 			if t.Reads == formula.Layer {
-				all := contributions(&w.eval, t, spot)
+				all := contributions(&w.eval, t, i, spot)
 				term.Contributors = len(all)
 				term.Agents = slices.Clone(all[:min(len(all), cmp.Or(q.Top, defaultContributors))])
 			}
@@ -70,34 +69,56 @@ func explain(w *scratch, q *msg.ExplainQuery, out *msg.ExplainAnswer) *msg.Error
 
 // contributions returns what each agent adds to a layer term at a spot, the
 // largest first.
-func contributions(e *evaluator, t *boundTerm, spot graph.Spot) []msg.Contribution {
-	var all []msg.Contribution
-	s, around := e.asker.snapshot, &e.around
-	around.surround(e.level, spot)
-	add := func(id msg.AgentID, weights influence.Map, scale float64) {
-		clear(around.values)
-		weights.AddValues(around.values, around.nodes, scale)
-		if value := around.interpolate(); value > 0 {
-			all = append(all, msg.Contribution{ID: id, Value: value})
+func contributions(e *evaluator, t *boundTerm, term int, spot graph.Spot) []msg.Contribution {
+	added := map[msg.AgentID]float64{}
+	cfg := e.asker.snapshot.Config
+	switch factions := compose.AppendFactions(nil, cfg, t.Term, e.asker.faction); {
+	case t.NeedsAsker():
+		added[t.agent.ID] = e.valueAt(spot, term)
+	case cfg.Kinds[t.Kind].HalfLife == 0:
+		addContributions(added, e, choose(t, factions), spot)
+	default: // each faction's layer is read apart
+		for i := range factions {
+			addContributions(added, e, choose(t, factions[i:i+1]), spot)
 		}
 	}
-	if t.NeedsAsker() {
-		add(t.agent, t.weights, t.scale)
-		return all
-	}
-	cfg := s.Config
-	factions := compose.AppendFactions(nil, cfg, t.Term, e.asker.faction)
-	for place := range s.Places().Within(sourceBounds(cfg, t.Kind, spot)) {
-		agent, _ := s.Agents.Find(place.ID)
-		leftOut := t.weights != nil && agent.ID == t.agent
-		if !leftOut && slices.Contains(factions, int(agent.Faction)) && mayReach(s, &agent, t.Kind, spot) {
-			add(agent.ID, e.influence.agentMap(s, &agent, t.Kind), scaleOf(&agent))
+	var all []msg.Contribution
+	for id, value := range added {
+		if value > 0 {
+			all = append(all, msg.Contribution{ID: id, Value: value})
 		}
 	}
 	slices.SortFunc(all, func(a, b msg.Contribution) int {
 		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.ID, b.ID))
 	})
 	return all
+}
+
+// addContributions adds what the chosen agents give a spot, by themselves and through the layers.
+func addContributions(added map[msg.AgentID]float64, e *evaluator, who choice, spot graph.Spot) {
+	s, r := e.asker.snapshot, &e.short
+	_, layered := r.read(&who, spot)
+	for i, n := range r.near {
+		added[n.id] = r.added(i)
+	}
+	if layered == 0 {
+		return
+	}
+	e.moveTo(spot)
+	around := e.surrounding()
+	for agent := range s.Places().Within(sourceBounds(s.Config, who.kind, spot)) {
+		share := 1.0
+		for i, band := range s.Config.Kinds[who.kind].Short {
+			if band.Emissions[agent.Profile] != nil {
+				share = r.shares[i]
+			}
+		}
+		if share > 0 && who.has(agent) && mayReach(s, agent, who.kind, spot) {
+			clear(around.values)
+			e.influence.agentMap(s, agent, who.kind).AddValues(around.values, around.nodes, scaleOf(agent))
+			added[agent.ID] += float64(share * around.interpolate())
+		}
+	}
 }
 
 // sourceBounds returns a box that holds every agent whose influence of one kind
@@ -121,7 +142,7 @@ func sourceBounds(cfg *config.Config, kind int, spot graph.Spot) graph.Box {
 }
 
 // mayReach is a quick test that spares computing the maps of distant agents.
-func mayReach(s *snapshot.Snapshot, agent *snapshot.Record, kind int, spot graph.Spot) bool {
+func mayReach(s *snapshot.Snapshot, agent *snapshot.Place, kind int, spot graph.Spot) bool {
 	e := emissionOf(s.Config, agent, kind)
 	if e == nil {
 		return false

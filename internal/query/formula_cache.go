@@ -45,6 +45,7 @@ type compiled struct {
 	factionTerm *formula.Term // the first term that needs a faction, if any
 	lowest      float64       // it never falls below this
 	shared      bool          // it needs no more of an asker than a faction
+	kinds       uint64        // one bit for each that it reads, through named maps too
 }
 
 // compile returns a formula, from the cache if it can.
@@ -57,7 +58,7 @@ func (c *formulaCache) compile(cfg *config.Config, source string) (*compiled, *m
 	if err != nil {
 		return nil, badFormula(err)
 	}
-	f := &compiled{Program: p, factionTerm: compose.NeedsFaction(cfg, p), lowest: compose.Lowest(cfg, p), shared: p.CheckShared() == nil}
+	f := &compiled{Program: p, factionTerm: compose.NeedsFaction(cfg, p), lowest: compose.Lowest(cfg, p), shared: p.CheckShared() == nil, kinds: compose.Kinds(cfg, p)}
 	const bytesPerCharacter = 32 // of the steps and terms, at most
 	c.compiled.Put(key, f, entryBytes+256+bytesPerCharacter*len(source))
 	return f, nil

@@ -35,7 +35,7 @@ type mapKey struct {
 
 // agentMap returns the map of one kind that an agent has in this tick's layers,
 // computed again from its key. It is nil if the agent gives off none.
-func (src *recomputer) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, kind int) influence.Map {
+func (src *recomputer) agentMap(s *snapshot.Snapshot, agent *snapshot.Place, kind int) influence.Map {
 	e := emissionOf(s.Config, agent, kind)
 	if e == nil {
 		return nil
@@ -57,7 +57,7 @@ func (src *recomputer) agentMap(s *snapshot.Snapshot, agent *snapshot.Record, ki
 	return m
 }
 
-func emissionOf(cfg *config.Config, agent *snapshot.Record, kind int) *influence.Emission {
+func emissionOf(cfg *config.Config, agent *snapshot.Place, kind int) *influence.Emission {
 	emits := cfg.Profiles[agent.Profile].Emits
 	for i := range emits {
 		if emits[i].Kind == kind {
@@ -68,4 +68,4 @@ func emissionOf(cfg *config.Config, agent *snapshot.Record, kind int) *influence
 }
 
 // scaleOf returns the value that a weight of 1 in an agent's map stands for.
-func scaleOf(agent *snapshot.Record) float64 { return float64(agent.Strength) * snapshot.Unit }
+func scaleOf(agent *snapshot.Place) float64 { return float64(agent.Strength) * snapshot.Unit }

@@ -23,6 +23,7 @@ type scratch struct {
 func newScratch(shared *Shared) *scratch {
 	w := &scratch{shared: shared}
 	w.eval = evaluator{asker: &w.asker, influence: recomputer{shared: shared}}
+	w.eval.short = shortReader{asker: &w.asker, influence: &w.eval.influence}
 	w.best = spotFinder{asker: &w.asker, eval: &w.eval}
 	w.path = pathFinder{asker: &w.asker, eval: &w.eval}
 	w.standOn(shared.level)
@@ -43,8 +44,8 @@ func (w *scratch) begin(given *msg.Asker) *msg.Error {
 
 // release gives w back to its level, without what would keep a world alive.
 func (w *scratch) release() {
-	w.snapshot, w.asker.snapshot, w.eval.formulas = nil, nil, nil
-	w.eval.reader.Release()
+	w.snapshot, w.asker.snapshot = nil, nil
+	w.eval.release()
 	w.standOn(w.shared.level)
 	w.path.routes, w.path.pricing = nil, pricing{}
 	select {

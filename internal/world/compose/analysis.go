@@ -42,3 +42,22 @@ func Lowest(cfg *config.Config, p *formula.Program) float64 {
 	}
 	return p.Bounds(ofMap).Low
 }
+
+// Kinds returns one bit for each kind that p reads, itself or through named maps.
+func Kinds(cfg *config.Config, p *formula.Program) uint64 {
+	var known []uint64 // by named map
+	find := func(p *formula.Program) (kinds uint64) {
+		for _, t := range p.Terms() {
+			if t.Reads == formula.Layer {
+				kinds |= 1 << t.Kind
+			} else if t.Reads == formula.NamedMap {
+				kinds |= known[MapIndex(cfg, t.Name)]
+			}
+		}
+		return kinds
+	}
+	for _, m := range cfg.Maps {
+		known = append(known, find(m.Formula))
+	}
+	return find(p)
+}

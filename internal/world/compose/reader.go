@@ -138,6 +138,18 @@ func (r *Reader) MaximaOver(nodes []graph.NodeID) {
 // SetMaxima copies in what LevelMaxima gave for an equal binding.
 func (r *Reader) SetMaxima(maxima []float64) { r.maxima = append(r.maxima[:0], maxima...) }
 
+// Maxima returns those that are set. They are valid until the next Bind.
+func (r *Reader) Maxima() []float64 { return r.maxima }
+
+// AddMaximum sets the next of the maxima.
+func (r *Reader) AddMaximum(maximum float64) { r.maxima = append(r.maxima, maximum) }
+
+// Argument is Values for the argument of the first normalize or invert whose maximum is not set.
+func (r *Reader) Argument(dst []float64, nodes []graph.NodeID) {
+	r.nodes, r.wholeLevel = nodes, false
+	r.eval.Argument(dst[:len(nodes)], r.program, r, 0, r.maxima)
+}
+
 // Load implements formula.Source.
 func (r *Reader) Load(dst []float64, term, first int) {
 	nodes, in := r.places(first, len(dst)), &r.inputs[term]

@@ -63,6 +63,8 @@ type Config struct {
 	Routes   []Route
 	Gates    []Gate
 
+	ShortKinds uint64 // one bit for each kind that has a short range
+
 	names                    formula.Names
 	profileNames, routeNames []string
 	keys                     map[string]graph.Keys // by gate
@@ -78,6 +80,8 @@ type Faction struct {
 type Kind struct {
 	Name     string
 	HalfLife time.Duration // 0 for a kind that does not remember
+	Short    []Band        // its short ranges, the shortest first
+	HasLong  bool          // some profile gives it off with a range that is not short
 }
 
 // A Profile says what an agent gives off.

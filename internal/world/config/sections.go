@@ -41,7 +41,7 @@ func parseTop(file string, src []byte) (yamlfile.Fields, error) {
 func build(top yamlfile.Fields, src []byte, level *graph.Level) (*Config, error) {
 	w := newConfig(src, level)
 	for _, read := range []func(yamlfile.Fields){
-		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
+		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.findBands, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
 	} {
 		if read(top); top.Err() != nil {
 			return nil, top.Err()

@@ -31,13 +31,19 @@ type Layer struct {
 // Value returns the layer's value at a node at world time nowMS: its sum, or
 // for a fading kind the larger of that and the faded past.
 func (l *Layer) Value(n graph.NodeID, nowMS int64) float64 {
-	sum := float64(l.Sums.At(int(n)))
+	sum := float64(float64(l.Sums.At(int(n))) * Unit)
 	if l.HalfLife > 0 {
-		if peak := l.Peaks.At(int(n)); peak > 0 {
-			sum = max(sum, Fade(peak, nowMS-l.PeakTimes.At(int(n)), l.HalfLife))
-		}
+		sum = max(sum, l.Past(n, nowMS))
 	}
-	return sum * Unit
+	return sum
+}
+
+// Past returns what a fading layer remembers at a node.
+func (l *Layer) Past(n graph.NodeID, nowMS int64) float64 {
+	if peak := l.Peaks.At(int(n)); peak > 0 {
+		return Fade(peak, nowMS-l.PeakTimes.At(int(n)), l.HalfLife) * Unit
+	}
+	return 0
 }
 
 // Fade returns what is left of a peak after ageMS, in the units of a sum.

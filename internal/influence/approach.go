@@ -1,0 +1,72 @@
+package influence
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
+
+// A Zone is a place from which a walk to some point is at least Spent long. The point itself is
+// one. Any other is the start of a link that costs less than its length, such as a teleporter.
+type Zone struct {
+	At    graph.Vec
+	Spent float64
+	// Landing is where the last such link of the walk ends.
+	Landing graph.Vec
+}
+
+// An approach is what links add to the ways to one point.
+type approach struct {
+	zones    []Zone
+	reversed []graph.Arc // those that a way may take, each from its end to its start
+	arcs     []graph.Arc
+}
+
+// Zones returns the zones of a point, for walks of at most reach through some kinds of link. No
+// walk to the point is shorter than the least of Spent plus the straight line to At. The point's
+// own zone is first. The result is valid until p's next call.
+func (p *Propagator) Zones(to graph.Vec, links graph.LinkKinds, reach float64) []Zone {
+	a := &p.approach
+	a.zones, a.reversed = append(a.zones[:0], Zone{At: to, Landing: to}), a.reversed[:0]
+	for i := 0; links != 0 && i < len(a.zones); i++ {
+		for j := i + 1; j < len(a.zones); j++ {
+			if a.zones[j].Spent < a.zones[i].Spent {
+				a.zones[i], a.zones[j] = a.zones[j], a.zones[i]
+			}
+		}
+		zone := a.zones[i]
+		a.arcs = p.level.AppendArcsOver(a.arcs[:0], graph.Box{Min: zone.At, Max: zone.At}.Grown(reach-zone.Spent, reach-zone.Spent), 0)
+		for _, arc := range a.arcs {
+			next := Zone{arc.From.Pos, zone.Spent + zone.At.Dist(arc.To.Pos) + arc.Cost, zone.Landing}
+			if !links.Has(arc.Kind) || next.Spent > reach {
+				continue
+			}
+			if i == 0 {
+				next.Landing = arc.To.Pos
+			}
+			if !slices.ContainsFunc(a.zones, func(z Zone) bool { return z.Spent+z.At.Dist(next.At) <= next.Spent+p.Walker.tolerance }) {
+				a.zones = append(a.zones, next)
+			}
+			arc.From, arc.To = arc.To, arc.From
+			a.reversed = append(a.reversed, arc)
+		}
+	}
+	return a.zones
+}
+
+// byCell returns the reversed arcs, sorted for arcsFrom.
+func (a *approach) byCell() []graph.Arc {
+	slices.SortStableFunc(a.reversed, func(x, y graph.Arc) int { return cmp.Compare(x.From.Cell, y.From.Cell) })
+	return a.reversed
+}
+
+// arcsFrom returns those of some arcs, in order of starting cell, that start in one.
+func arcsFrom(arcs []graph.Arc, cell graph.CellID) []graph.Arc {
+	first, _ := slices.BinarySearchFunc(arcs, cell, func(a graph.Arc, c graph.CellID) int { return cmp.Compare(a.From.Cell, c) })
+	end := first
+	for end < len(arcs) && arcs[end].From.Cell == cell {
+		end++
+	}
+	return arcs[first:end]
+}
