@@ -78,7 +78,13 @@ func (sf *spotFinder) score(q *msg.BestQuery, f *compiled, me graph.Spot) {
 		sf.eval.normalizeOver(sf.extent)
 	}
 	sf.scores = resized(sf.scores, len(sf.nodes))
-	sf.eval.reader.Values(sf.scores, sf.nodes)
+	if sf.eval.readsShort() {
+		for i, n := range sf.nodes {
+			sf.scores[i] = sf.eval.valueAt(sf.eval.nodeSpot(n), wholeFormula)
+		}
+	} else {
+		sf.eval.reader.Values(sf.scores, sf.nodes)
+	}
 	sf.here = sf.eval.valueAt(me, wholeFormula)
 	sf.scorePlaces(q, me)
 }

@@ -91,7 +91,10 @@ func TestTopSpotsEqualAPlainSearch(t *testing.T) {
 	if len(got) != 8 {
 		t.Fatal(got)
 	}
-	field := a.field(formula, red)
+	field := make([]float64, a.level.NumNodes())
+	for n := range field {
+		field[n] = a.sample(red, formula, new(msg.Point(a.level.Up().Out(a.level.NodePos(graph.NodeID(n))))))
+	}
 	for i, s := range got {
 		want := 0.0
 		for n, v := range field {

@@ -29,8 +29,9 @@ func (e *evaluator) setLevelMaxima(b *binding) {
 		return
 	}
 	shared := f.shared && !slices.ContainsFunc(b.terms, func(t boundTerm) bool { return t.hasAgent })
-	key := maximaKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
+	var key maximaKey
 	if shared {
+		key = maximaKey{weak.Make(e.asker.snapshot), f, e.asker.faction}
 		if maxima, ok := e.formulas.maxima.Get(key); ok {
 			b.reader.SetMaxima(maxima)
 			return
@@ -110,30 +111,30 @@ func (e *evaluator) findPeaks(b *binding, nodes []graph.NodeID, agents []snapsho
 			}
 			return e.level.CompareNodes(nodes[x.index], nodes[y.index])
 		}
-		top := shortlist{leads: f.leads[:0], most: budget / 4, compare: byNode}
+		top := shortlist{leads: f.leads[:0], most: budget / 4}
 		for i, coarse := range f.coarse {
-			top.offer(lead{coarse: coarse, index: i})
+			top.offer(lead{coarse: coarse, index: i}, byNode)
 		}
 		until := e.work() + budget
-		for _, l := range top.sorted() {
+		for _, l := range top.sorted(byNode) {
 			if e.work() >= until || l.coarse < highest && e.work() >= until-budget/2 {
 				break
 			}
 			highest = max(highest, e.argumentAt(b, e.nodeSpot(nodes[l.index])))
 		}
 
-		top = shortlist{leads: top.leads[:0], most: budget / 2, compare: lead.compare}
+		top = shortlist{leads: top.leads[:0], most: budget / 2}
 		for i := range agents {
 			p := &agents[i]
 			if p.Node == graph.NoNode || !slices.ContainsFunc(f.terms, func(c choice) bool { return e.gives(&c, p) }) {
 				continue
 			}
 			if at := int(f.place[p.Node]); at < len(nodes) && nodes[at] == p.Node {
-				top.offer(lead{f.coarse[at], p.ID, i})
+				top.offer(lead{f.coarse[at], p.ID, i}, lead.compare)
 			}
 		}
 		until = e.work() + budget
-		for _, l := range top.sorted() {
+		for _, l := range top.sorted(lead.compare) {
 			if e.work() >= until {
 				break
 			}
@@ -149,7 +150,8 @@ func (e *evaluator) listChoices(b *binding) {
 	f := &e.peaks
 	f.terms = f.terms[:0]
 	e.eachShortTerm(b, new(uint64), func(t *boundTerm) {
-		c := choose(t, compose.AppendFactions(e.short.factions[:0], e.asker.snapshot.Config, t.Term, e.asker.faction))
+		e.short.factions = compose.AppendFactions(e.short.factions[:0], e.asker.snapshot.Config, t.Term, e.asker.faction)
+		c := choose(t, e.short.factions)
 		if !slices.Contains(f.terms, c) {
 			f.terms = append(f.terms, c)
 		}
@@ -189,22 +191,21 @@ func (e *evaluator) argumentAt(b *binding, spot graph.Spot) float64 {
 
 // A shortlist keeps the first few of the leads that it is offered, in time that is linear in their number.
 type shortlist struct {
-	leads   []lead
-	most    int
-	compare func(a, b lead) int
-	full    bool // leads[most-1] is as far down as the list goes
+	leads []lead
+	most  int
+	full  bool // leads[most-1] is as far down as the list goes
 }
 
-func (s *shortlist) offer(l lead) {
-	if s.full && (l.coarse < s.leads[s.most-1].coarse || s.compare(l, s.leads[s.most-1]) >= 0) {
+func (s *shortlist) offer(l lead, compare func(a, b lead) int) {
+	if s.full && (l.coarse < s.leads[s.most-1].coarse || compare(l, s.leads[s.most-1]) >= 0) {
 		return
 	}
 	if s.leads = append(s.leads, l); len(s.leads) == 2*s.most {
-		s.leads, s.full = s.sorted(), true
+		s.leads, s.full = s.sorted(compare), true
 	}
 }
 
-func (s *shortlist) sorted() []lead {
-	slices.SortFunc(s.leads, s.compare)
+func (s *shortlist) sorted(compare func(a, b lead) int) []lead {
+	slices.SortFunc(s.leads, compare)
 	return s.leads[:min(len(s.leads), s.most)]
 }

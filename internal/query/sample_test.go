@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/compose"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -139,7 +140,12 @@ func TestNamedMapsFollowTheirInputs(t *testing.T) {
 		a.put(moved)
 		for _, m := range a.Snapshot().Config.Maps {
 			asker := msg.Asker{Faction: []string{"red", "blue"}[step%2]}
-			want := a.field(m.Formula.String(), asker)
+			var reader compose.Reader
+			faction, _ := a.Snapshot().Config.Faction(asker.Faction)
+			reader.Bind(a.Snapshot(), m.Formula, faction, nil)
+			reader.LevelMaxima()
+			want := make([]float64, a.level.NumNodes())
+			reader.Range(want, 0)
 			for n, got := range a.field(m.Name, asker) {
 				if got != float64(float32(want[n])) {
 					t.Fatalf("step %d: %s is %v at node %d, and its formula %v", step, m.Name, got, n, want[n])

@@ -37,9 +37,10 @@ type shortReader struct {
 	factions []int
 	coarse   []float64
 	zoneList []influence.Zone
-	// known holds what has been found out about agents in this batch, by a hash of id and kind.
+	// known holds what has been found out about agents in one tick, by a hash of id and kind.
 	known []knownAgent
-	batch uint32
+	tick  *snapshot.Snapshot
+	era   uint64 // rises when tick changes
 }
 
 // A neighbour is an agent that may reach the spot.
@@ -51,7 +52,7 @@ type neighbour struct {
 
 type knownAgent struct {
 	id             msg.AgentID
-	batch          uint32
+	era            uint64
 	kind           uint8
 	placed, mapped bool // source and gives are set; weights is
 	gives          bool
@@ -63,19 +64,21 @@ const knownBits = 10
 
 func (r *shortReader) release() {
 	clear(r.near[:cap(r.near)])
-	if r.batch++; r.batch == 0 {
-		clear(r.known)
-	}
+	r.tick = nil
 }
 
 func (r *shortReader) know(p *snapshot.Place, kind int) *knownAgent {
 	if r.known == nil {
 		r.known = make([]knownAgent, 1<<knownBits)
 	}
+	if r.tick != r.asker.snapshot {
+		r.tick = r.asker.snapshot
+		r.era++
+	}
 	const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
 	k := &r.known[(uint64(p.ID)*scatter>>(64-knownBits)+uint64(kind)*37)%(1<<knownBits)]
-	if k.id != p.ID || k.batch != r.batch || int(k.kind) != kind {
-		k.id, k.batch, k.kind, k.placed, k.mapped = p.ID, r.batch, uint8(kind), false, false
+	if k.id != p.ID || k.era != r.era || int(k.kind) != kind {
+		k.id, k.era, k.kind, k.placed, k.mapped = p.ID, r.era, uint8(kind), false, false
 	}
 	return k
 }
@@ -180,15 +183,17 @@ func (r *shortReader) gather(who *choice, index int, at graph.Vec) float64 {
 // around yields, in any order, the chosen agents of a band whose range may come within a margin of a
 // point, each with the zone by which it is nearest.
 func (r *shortReader) around(who *choice, band *config.Band, at graph.Vec, margin float64) iter.Seq2[*snapshot.Place, *influence.Zone] {
-	return func(yield func(*snapshot.Place, *influence.Zone) bool) {
-		s, reach := r.asker.snapshot, band.Range+margin
-		zones := r.zones(at, band.Links, reach)
-		for i := range zones {
-			zone := &zones[i]
-			for p := range s.Places().Near(zone.At, reach-zone.Spent, reach-zone.Spent+s.Config.Reach.Vertical) {
-				if band.Emissions[p.Profile] != nil && who.has(p) && (len(zones) == 1 || nearestZone(zones, p.Vec(), s.Config.Reach.Vertical) == i) && !yield(p, zone) {
-					return
-				}
+	return func(yield func(*snapshot.Place, *influence.Zone) bool) { r.visit(who, band, at, margin, yield) }
+}
+
+func (r *shortReader) visit(who *choice, band *config.Band, at graph.Vec, margin float64, yield func(*snapshot.Place, *influence.Zone) bool) {
+	s, reach := r.asker.snapshot, band.Range+margin
+	zones, vertical := r.zones(at, band.Links, reach), s.Config.Reach.Vertical
+	for i := range zones {
+		zone := &zones[i]
+		for p := range s.Places().Near(zone.At, reach-zone.Spent, reach-zone.Spent+vertical) {
+			if band.Emissions[p.Profile] != nil && who.has(p) && (len(zones) == 1 || nearestZone(zones, p.Vec(), vertical) == i) && !yield(p, zone) {
+				return
 			}
 		}
 	}

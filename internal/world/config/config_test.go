@@ -71,7 +71,12 @@ func TestEveryField(t *testing.T) {
 	testenv.Equal(t, w.TickRate, 12.5)
 	testenv.Equal(t, w.Reach, reach)
 	testenv.Equal(t, w.Factions, []Faction{{"blue", []int{0}, []int{2}}, {"green", []int{1}, nil}, {"red", []int{1, 2}, []int{0}}})
-	testenv.Equal(t, w.Kinds, []Kind{{"proximity", 0}, {"threat", 0}, {"vision", 30 * time.Second}})
+	halfLives := map[string]time.Duration{}
+	for _, kind := range w.Kinds {
+		halfLives[kind.Name] = kind.HalfLife
+	}
+	testenv.Equal(t, w.Names().Kinds, []string{"proximity", "threat", "vision"})
+	testenv.Equal(t, halfLives, map[string]time.Duration{"proximity": 0, "threat": 0, "vision": 30 * time.Second})
 	peak := influence.Curve{Shape: influence.Points, Points: [][2]float64{{0, 0}, {0.5, 1}, {1, 0}}}
 	testenv.Equal(t, w.Profiles, []Profile{
 		{"guard", []Emit{{2, influence.Emission{
