@@ -87,3 +87,19 @@ func (p *Prism) Meets(a, b Vec, inset float64) bool {
 	}
 	return true
 }
+
+// Entry returns the share of the way from a to b at which a segment that meets the prism enters it,
+// and the normal of that face. The normal is zero if a is inside.
+func (p *Prism) Entry(a, b Vec) (share float64, normal Vec) {
+	face := func(outA, outB float64, n Vec) {
+		if outA >= 0 && outB < outA && outA/(outA-outB) >= share {
+			share, normal = outA/(outA-outB), n
+		}
+	}
+	face(a.Y-p.Bounds.Max.Y, b.Y-p.Bounds.Max.Y, Vec{Y: 1})
+	face(p.Bounds.Min.Y-a.Y, p.Bounds.Min.Y-b.Y, Vec{Y: -1})
+	for i := range p.Sides {
+		face(p.Sides[i].Outside(a), p.Sides[i].Outside(b), p.Sides[i].Normal.At(0))
+	}
+	return min(share, 1), normal
+}

@@ -9,8 +9,14 @@ const hitSlack = 1e-9
 // Cast returns the least t between 0 and 1 at which from + t*way meets a triangle, from either side,
 // or if anyHit is set, whichever it finds first.
 func (t *TriangleTree) Cast(from, way Vec, anyHit bool) (float64, bool) {
+	at, triangle := t.CastAt(from, way, anyHit)
+	return at, triangle != nil
+}
+
+// CastAt is Cast that returns the triangle, or nil.
+func (t *TriangleTree) CastAt(from, way Vec, anyHit bool) (float64, *[3]Vec) {
 	if len(t.nodes) == 0 {
-		return 1, false
+		return 1, nil
 	}
 	inverse := Vec{X: reciprocal(way.X), Y: reciprocal(way.Y), Z: reciprocal(way.Z)}
 	var backward [3]uint32 // by axis: 1 if the second child comes first along the ray
@@ -19,7 +25,7 @@ func (t *TriangleTree) Cast(from, way Vec, anyHit bool) (float64, bool) {
 			backward[axis] = 1
 		}
 	}
-	nearest, hit := 1-hitSlack, false
+	nearest, hit := 1-hitSlack, (*[3]Vec)(nil)
 	var stack [bvhDepth + 1]uint32
 	depth, node := 0, uint32(0)
 	for {
@@ -33,9 +39,9 @@ func (t *TriangleTree) Cast(from, way Vec, anyHit bool) (float64, bool) {
 			for _, i := range t.order[n.first : n.first+n.count] {
 				if at := hitTriangle(&t.triangles[i], from, way); at > hitSlack && at < nearest {
 					if anyHit {
-						return at, true
+						return at, &t.triangles[i]
 					}
-					nearest, hit = at, true
+					nearest, hit = at, &t.triangles[i]
 				}
 			}
 		}
@@ -45,10 +51,10 @@ func (t *TriangleTree) Cast(from, way Vec, anyHit bool) (float64, bool) {
 		depth--
 		node = stack[depth]
 	}
-	if !hit {
-		return 1, false
+	if hit == nil {
+		return 1, nil
 	}
-	return nearest, true
+	return nearest, hit
 }
 
 // reciprocal is finite even for 0, so that its product with 0 is a number.

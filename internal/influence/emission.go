@@ -121,7 +121,7 @@ func (e *Emission) checkAlone() error {
 type emissionRecord struct {
 	Version, Spread, Shape, Exact, Links, Points uint8
 	Range, Power, Cone, Eye, Side, Vertical      float64
-	Exclude                                      areaSet
+	Exclude                                      graph.AreaSet
 }
 
 // AppendBinary appends e's canonical bytes, which identify it: they do not
@@ -133,7 +133,7 @@ func (e *Emission) AppendBinary(dst []byte) ([]byte, error) {
 	r := emissionRecord{
 		Version: Version, Spread: uint8(e.Spread), Shape: uint8(e.Curve.Shape), Links: uint8(e.Links),
 		Range: e.Range, Cone: e.Cone, Eye: e.Eye, Side: e.Reach.Side, Vertical: e.Reach.Vertical,
-		Exclude: areaSetOf(e.Exclude),
+		Exclude: graph.AreaSetOf(e.Exclude),
 	}
 	if e.Exact {
 		r.Exact = 1
@@ -176,7 +176,7 @@ func (e *Emission) UnmarshalBinary(data []byte) error {
 		}
 	}
 	for a := range 256 {
-		if r.Exclude.has(graph.AreaID(a)) {
+		if r.Exclude.Has(graph.AreaID(a)) {
 			read.Exclude = append(read.Exclude, graph.AreaID(a))
 		}
 	}

@@ -6,30 +6,17 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// An areaSet has one bit for each AreaID.
-type areaSet [32]byte
-
-func areaSetOf(areas []graph.AreaID) areaSet {
-	var set areaSet
-	for _, a := range areas {
-		set[a/8] |= 1 << (a % 8)
-	}
-	return set
-}
-
-func (s *areaSet) has(a graph.AreaID) bool { return s[a/8]&(1<<(a%8)) != 0 }
-
 // covers reports whether all the cells of a node are of areas in s.
-func (s *areaSet) covers(l *graph.Level, n graph.NodeID) bool {
+func covers(s *graph.AreaSet, l *graph.Level, n graph.NodeID) bool {
 	cells := l.NodeCells(n)
-	return s.has(l.CellArea(cells[0])) && (cells[1] == graph.NoCell || s.has(l.CellArea(cells[1])))
+	return s.Has(l.CellArea(cells[0])) && (cells[1] == graph.NoCell || s.Has(l.CellArea(cells[1])))
 }
 
 // An exclusionBorder is the outline of the excluded areas near one source.
 // Influence that travels straight, and not over the mesh, stops at it.
 type exclusionBorder struct {
 	level    *graph.Level
-	excluded *areaSet
+	excluded *graph.AreaSet
 	edges    []borderEdge
 	cells    []graph.CellID
 }
@@ -37,20 +24,20 @@ type exclusionBorder struct {
 type borderEdge struct{ a, b graph.Vec }
 
 // find makes x the border of some areas within reach of a point.
-func (x *exclusionBorder) find(excluded *areaSet, at graph.Vec, reach float64) {
+func (x *exclusionBorder) find(excluded *graph.AreaSet, at graph.Vec, reach float64) {
 	x.excluded, x.edges = excluded, x.edges[:0]
-	if *excluded == (areaSet{}) {
+	if *excluded == (graph.AreaSet{}) {
 		return
 	}
 	l := x.level
 	x.cells = l.AppendCellsIn(x.cells[:0], graph.Box{Min: at, Max: at}.Grown(reach, reach+l.DefaultReach().Vertical))
 	for _, c := range x.cells {
-		if !excluded.has(l.CellArea(c)) {
+		if !excluded.Has(l.CellArea(c)) {
 			continue
 		}
 		edges := l.Edges(c)
 		for i, e := range edges {
-			if e.Across == graph.NoCell || !excluded.has(l.CellArea(e.Across)) {
+			if e.Across == graph.NoCell || !excluded.Has(l.CellArea(e.Across)) {
 				x.edges = append(x.edges, borderEdge{e.A, edges[after(edges, i)].A})
 			}
 		}
@@ -59,7 +46,7 @@ func (x *exclusionBorder) find(excluded *areaSet, at graph.Vec, reach float64) {
 
 // blocks reports whether a node is inside the excluded areas, or the line to it crosses them.
 func (x *exclusionBorder) blocks(from graph.Vec, n graph.NodeID) bool {
-	return x.excluded.covers(x.level, n) || x.crosses(from, x.level.NodePos(n))
+	return covers(x.excluded, x.level, n) || x.crosses(from, x.level.NodePos(n))
 }
 
 // crosses reports whether a line passes into the excluded areas within a person's height of their ground.

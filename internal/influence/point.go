@@ -106,7 +106,7 @@ func (p *Propagator) weigh(weights []float64, at graph.Spot, sources []Source, g
 			straight = !shortcuts && len(group) < manyRays && p.inLine(at, src.From, e.Exclude)
 		} else if straight = distance <= src.Emission.Range && (spread == Radial || Sees(p.level, src.From, src.Emission.Eye, at.Pos)); straight && len(e.Exclude) > 0 {
 			if !bordered {
-				p.Walker.excluded, bordered = areaSetOf(e.Exclude), true
+				p.Walker.excluded, bordered = graph.AreaSetOf(e.Exclude), true
 				p.border.find(&p.Walker.excluded, at.Pos, reach)
 			}
 			straight = !p.border.crosses(src.From.Pos, at.Pos)

@@ -126,9 +126,9 @@ func (p *Propagator) startsExcluded(anchor Pose, from graph.Spot, e *Emission) b
 	}
 	if e.Exact {
 		spot, ok := p.level.Snap(from.Pos, e.Reach)
-		return ok && p.Walker.excluded.has(p.level.CellArea(spot.Cell))
+		return ok && p.Walker.excluded.Has(p.level.CellArea(spot.Cell))
 	}
-	return p.Walker.excluded.covers(p.level, anchor.Node)
+	return covers(&p.Walker.excluded, p.level, anchor.Node)
 }
 
 // spreadStraight gives its straight distance to each node in range and in the

@@ -49,7 +49,7 @@ type Walker struct {
 
 	// These describe the current walk.
 	filter     Filter
-	excluded   areaSet
+	excluded   graph.AreaSet
 	restricted bool // it has keys, or excluded areas
 	limit      float64
 	straight   bool // no turning: only what the start sees
@@ -116,7 +116,7 @@ func (w *Walker) drain() {
 
 // begin prepares a walk of at most limit over the ground that filter allows.
 func (w *Walker) begin(filter Filter, limit float64) {
-	w.filter, w.excluded, w.limit = filter, areaSetOf(filter.Exclude), limit
+	w.filter, w.excluded, w.limit = filter, graph.AreaSetOf(filter.Exclude), limit
 	w.restricted = filter.Keys != 0 || len(filter.Exclude) > 0
 	w.straight, w.targets.list = false, w.targets.list[:0]
 }
@@ -136,7 +136,7 @@ func (w *Walker) acrossRestricted(c graph.CellID, e *graph.Edge) graph.CellID {
 	return graph.NoCell
 }
 
-func (w *Walker) allowed(c graph.CellID) bool { return !w.excluded.has(w.level.CellArea(c)) }
+func (w *Walker) allowed(c graph.CellID) bool { return !w.excluded.Has(w.level.CellArea(c)) }
 
 // run adds every node within the limit of the start to w.found.
 func (w *Walker) run(start graph.Spot) {

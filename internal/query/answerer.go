@@ -1,4 +1,4 @@
-// Package query answers sample, best, explain and path queries from a snapshot.
+// Package query answers every kind of query from a snapshot.
 // The pathfinder service and the in-process engine both call it, which is why
 // their answers are equal.
 //
@@ -29,14 +29,18 @@ type Shared struct {
 	router *route.Router
 	idle   chan *scratch // not in use; any more is dropped
 	maps   *lru.Cache[mapKey, influence.Map]
+
+	areaTables *lru.Cache[graph.AreaSet, *graph.AreaTable] // by the areas that they leave out
+	file       levelFile
 }
 
 // NewShared returns a level's Shared. The work of setting it up is done when it is first used.
 func NewShared(l *graph.Level) *Shared {
 	return &Shared{
 		level: l, router: route.New(l),
-		idle: make(chan *scratch, 2*runtime.GOMAXPROCS(0)+2),
-		maps: lru.New[mapKey, influence.Map](recomputedBytes),
+		idle:       make(chan *scratch, 2*runtime.GOMAXPROCS(0)+2),
+		maps:       lru.New[mapKey, influence.Map](recomputedBytes),
+		areaTables: lru.New[graph.AreaSet, *graph.AreaTable](maxAreaTables),
 	}
 }
 

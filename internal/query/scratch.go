@@ -18,6 +18,9 @@ type scratch struct {
 	eval  evaluator
 	best  spotFinder
 	path  pathFinder
+
+	probe  prober
+	nearby neighbourFinder
 }
 
 func newScratch(shared *Shared) *scratch {
@@ -46,6 +49,7 @@ func (w *scratch) begin(given *msg.Asker) *msg.Error {
 func (w *scratch) release() {
 	w.snapshot, w.asker.snapshot = nil, nil
 	w.eval.release()
+	w.probe.release()
 	w.standOn(w.shared.level)
 	w.path.routes, w.path.pricing = nil, pricing{}
 	select {

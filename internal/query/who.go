@@ -5,16 +5,16 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-type factionSet [4]uint64
+type whoSet [4]uint64
 
-func (s *factionSet) has(f uint8) bool { return s[f>>6]>>(f&63)&1 != 0 }
+func (s *whoSet) has(f uint8) bool { return s[f>>6]>>(f&63)&1 != 0 }
 
-func (a *asker) who(who string) (set factionSet, _ *msg.Error) {
+func (a *asker) who(who string) (set whoSet, _ *msg.Error) {
 	cfg := a.snapshot.Config
 	var list []int
 	switch {
 	case who == "" || who == "all":
-		return factionSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}, nil
+		return whoSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}, nil
 	case who != "enemies" && who != "allies":
 		f, err := cfg.Faction(who)
 		if err != nil {

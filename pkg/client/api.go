@@ -43,6 +43,18 @@ type API interface {
 	Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error)
 	// Links returns a page of the links that differ from the level file's, for each query in order.
 	Links(ctx context.Context, queries []msg.LinksQuery) ([]msg.LinksAnswer, error)
+	// Nearest returns the nearest open ground to a point, for each query in order.
+	Nearest(ctx context.Context, queries []msg.NearestQuery) ([]msg.NearestAnswer, error)
+	// Ray follows a straight line along the ground, or a line of sight, for each query in order.
+	Ray(ctx context.Context, queries []msg.RayQuery) ([]msg.RayAnswer, error)
+	// Slide returns where a pushed body ends, sliding along walls, for each query in order.
+	Slide(ctx context.Context, queries []msg.SlideQuery) ([]msg.SlideAnswer, error)
+	// Random returns random points, even by area, for each query in order.
+	Random(ctx context.Context, queries []msg.RandomQuery) ([]msg.RandomAnswer, error)
+	// Nearby returns the agents near a place, nearest first, for each query in order.
+	Nearby(ctx context.Context, queries []msg.NearbyQuery) ([]msg.NearbyAnswer, error)
+	// Level returns a part of the level file, for each query in order.
+	Level(ctx context.Context, queries []msg.LevelQuery) ([]msg.LevelAnswer, error)
 
 	// Watch adds or replaces watches. Polls from then on have their events.
 	Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error)

@@ -34,7 +34,9 @@ func newQueryLatencies() map[msg.QueryType]*latencyAverage {
 		msg.QuerySample: 100 * time.Microsecond, msg.QueryBest: time.Millisecond, msg.QueryExplain: 5 * time.Millisecond,
 		msg.QueryLinks: 5 * time.Millisecond,
 		msg.QueryPath:  5 * time.Millisecond, msg.QueryAgents: 10 * time.Millisecond, msg.QueryStatus: 200 * time.Millisecond,
-		msg.QueryWatch:     100 * time.Microsecond,
+		msg.QueryWatch:   100 * time.Microsecond,
+		msg.QueryNearest: 20 * time.Microsecond, msg.QueryRay: 20 * time.Microsecond, msg.QuerySlide: 20 * time.Microsecond,
+		msg.QueryRandom: time.Millisecond, msg.QueryNearby: time.Millisecond, msg.QueryLevel: 50 * time.Millisecond,
 		msg.QueryObstacles: 10 * time.Millisecond, msg.QueryPatches: 10 * time.Millisecond,
 	} {
 		queryLatency[t] = &latencyAverage{}

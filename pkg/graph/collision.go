@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -38,6 +39,30 @@ func (l *Level) Sees(a, b Vec) bool {
 	}
 	_, hit := l.geometry.Cast(a, b.Sub(a), true)
 	return !hit
+}
+
+// Obstruction is [Level.Sees] that says at what share of the way the view ends, and gives the normal
+// of the face there, on a's side. From inside a solid the share is 0 and the normal is zero.
+func (l *Level) Obstruction(a, b Vec) (share float64, normal Vec, hidden bool) {
+	share, triangle := l.geometry.CastAt(a, b.Sub(a), false)
+	if hidden = triangle != nil; hidden {
+		normal = triangle[1].Sub(triangle[0]).Cross(triangle[2].Sub(triangle[0]))
+		normal = normal.Scale(math.Copysign(1/normal.Len(), normal.Dot(a.Sub(b))))
+	}
+	if l.solids.Empty() || !l.hidden(a, b) {
+		return share, normal, hidden
+	}
+	inset := float64(skin * l.metre)
+	l.solids.Along(a, b, func(s *placed) bool {
+		touches := func(p, q Vec) bool { return s.own.Meets(p, q, -inset) }
+		if s.Blocks&BlocksSight != 0 && touches(a, b) && (s.own.Meets(a, b, inset) || !touches(a, a) && !touches(b, b)) {
+			if at, n := s.own.Entry(a, b); at < share || !hidden {
+				share, normal, hidden = at, n, true
+			}
+		}
+		return true
+	})
+	return share, normal, true
 }
 
 // AppendTrianglesIn appends the indices in [Level.Geometry] of the triangles whose bounds overlap b.

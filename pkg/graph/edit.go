@@ -258,6 +258,9 @@ func (e *editor) finish() {
 		}
 	}
 	e.lazy.whole = surveyOnce(e.Level)
+	if len(e.changedPatches) > 0 {
+		e.lazy.patchRuns = patchRunsOnce(e.Level)
+	}
 }
 
 // sameBeyond reports whether a whole cell of the base has no closed neighbour where the base has a wall.

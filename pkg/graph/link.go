@@ -219,3 +219,9 @@ func (l *Level) linkEnds(link Link) (from, to Spot, err error) {
 	}
 	return from, to, err
 }
+
+// AnyLinkNear reports whether a link may have an end within radius of p.
+func (l *Level) AnyLinkNear(p Vec, radius float64) bool {
+	reach := l.DefaultReach() // an end is snapped to the mesh
+	return !l.eachLink(Box{Min: p, Max: p}.Grown(radius+reach.Side, radius+reach.Vertical), func(*liveLink) bool { return false })
+}

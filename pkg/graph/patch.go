@@ -21,7 +21,8 @@ type Patch struct {
 	hash   uint64
 
 	replaces geom.Prism
-	level    *Level // its own cells; nil if it has none
+	level    *Level     // its own cells; nil if it has none
+	areas    *AreaTable // of level
 	links    []*liveLink
 	box      Box // round replaces and its cells
 }
@@ -167,6 +168,7 @@ func (l *Level) NewPatch(name string, source []byte) (*Patch, error) {
 	if len(p.level.areas.names) > len(l.areas.names) {
 		return nil, errors.New("faces on different layers overlap in it; cut one away from under the other")
 	}
+	p.areas = p.level.NewAreaTable(nil)
 	cells := p.level.Bounds()
 	p.box.Merge(&cells)
 	return p, nil

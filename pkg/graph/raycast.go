@@ -14,7 +14,7 @@ import (
 // It allocates nothing, and can be kept and taken up again later.
 type Raycast struct {
 	level   *Level
-	keys    Keys
+	filter  Filter
 	ray     ray
 	from    Vec
 	to      Vec
@@ -46,12 +46,15 @@ func (r *Raycast) Start(l *Level, from Spot, to Vec, keys Keys) {
 
 // StartHeading begins a raycast that goes on until it is stopped. The heading has length 1 in plan.
 func (r *Raycast) StartHeading(l *Level, from Spot, heading Vec, keys Keys) {
-	r.level, r.keys, r.from, r.length, r.entered = l, keys, from.Pos, math.Inf(1), 0
+	r.level, r.filter, r.from, r.length, r.entered = l, Filter{Keys: keys}, from.Pos, math.Inf(1), 0
 	r.ray.start, r.ray.heading, r.ray.width = from.Pos.XZ(), heading.XZ(), float64(rayWidth*l.metre) // a whole ray would be copied through memory
 	if r.at = l.pass(&r.ray, from.Cell); r.at.far < 0 {
 		r.at.far = 0
 	}
 }
+
+// Exclude makes the edges of some areas stop a raycast that has been started. Nil stands for none.
+func (r *Raycast) Exclude(areas *AreaSet) { r.filter.Exclude = areas }
 
 // Cell returns the cell that the raycast is in.
 func (r *Raycast) Cell() CellID { return r.at.cell }
@@ -84,15 +87,15 @@ func (r *Raycast) Next() bool {
 	var next passage
 	if exit := r.at.exit; exit != nil {
 		across := exit.Across
-		if across == NoCell {
-			if across = r.level.Through(r.at.cell, exit, r.keys); across == NoCell {
+		if across == NoCell || r.filter.Exclude != nil {
+			if across = r.level.Enter(r.at.cell, exit, r.filter); across == NoCell {
 				return false
 			}
 		}
 		next = r.level.pass(&r.ray, across)
 	}
 	if !(next.far > r.at.far) {
-		if next = r.level.roundCorner(&r.ray, r.at, r.entered, r.keys); next.cell == NoCell {
+		if next = r.level.roundCorner(&r.ray, r.at, r.entered, r.filter); next.cell == NoCell {
 			return false
 		}
 	}
@@ -202,14 +205,14 @@ const maxFan = 1024
 
 // roundCorner finds a cell that takes the ray further than at does. It spreads over the open edges
 // that the ray touches beyond entered, so it goes round a corner on whichever side is free.
-func (l *Level) roundCorner(r *ray, at passage, entered float64, keys Keys) passage {
+func (l *Level) roundCorner(r *ray, at passage, entered float64, f Filter) passage {
 	var room [32]CellID
 	fan := append(room[:0], at.cell)
 	for next := 0; next < len(fan) && len(fan) < maxFan; next++ {
 		edges := l.Edges(fan[next])
 		width := l.widthAt(r, edges)
 		for i, e := range edges {
-			if e.Across = l.Through(fan[next], &edges[i], keys); e.Across == NoCell || slices.Contains(fan, e.Across) {
+			if e.Across = l.Enter(fan[next], &edges[i], f); e.Across == NoCell || slices.Contains(fan, e.Across) {
 				continue
 			}
 			if along, touches := r.touch(edges, i, width); !touches || along < entered-width-width {

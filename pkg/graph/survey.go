@@ -10,7 +10,8 @@ import (
 
 // lazy holds what takes a pass over the whole level, and so is worked out when it is first asked for.
 type lazy struct {
-	whole func() *survey
+	whole     func() *survey
+	patchRuns func() []cellRun // nil until there has been a patch
 	// These are the base's.
 	hash          func() string
 	fileLinks     func() *geom.BoxMap[*liveLink]

@@ -24,6 +24,11 @@ type Status struct {
 	Up    string   `msgpack:"up" json:"up"`
 	Metre float64  `msgpack:"metre" json:"metre"`
 	Areas []string `msgpack:"areas" json:"areas"`
+	// Min and Max are the corners of a box round the mesh, patches included.
+	Min Point `msgpack:"min" json:"min"`
+	Max Point `msgpack:"max" json:"max"`
+	// AgentRadius is the margin that the mesh keeps from walls, or 0 if that is not known.
+	AgentRadius float64 `msgpack:"agent_radius" json:"agent_radius"`
 	// Lineage changes when acknowledged changes may have been lost.
 	Lineage string `msgpack:"lineage" json:"lineage,omitempty"`
 	// Problems is empty while the world is healthy.

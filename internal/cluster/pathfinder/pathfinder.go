@@ -68,12 +68,19 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	watches := watchserver.New(member, answerer, &server.Latest)
 	go watches.Sweep(ctx)
 	subjects := msg.Subjects(member.World)
+	const pointBytes, neighbourBytes = 28, 56 // on the wire
 	handlers := map[string]nats.MsgHandler{
 		subjects.Query(msg.QuerySample):    queryserver.Handler(server, msg.QuerySample, answerer.Sample),
 		subjects.Query(msg.QueryPath):      queryserver.Handler(server, msg.QueryPath, answerer.Path),
 		subjects.Query(msg.QueryBest):      queryserver.Handler(server, msg.QueryBest, answerer.Best),
 		subjects.Query(msg.QueryExplain):   queryserver.Handler(server, msg.QueryExplain, answerer.Explain),
 		subjects.Query(msg.QueryLinks):     queryserver.Handler(server, msg.QueryLinks, answerer.Links),
+		subjects.Query(msg.QueryNearest):   queryserver.Handler(server, msg.QueryNearest, answerer.Nearest),
+		subjects.Query(msg.QueryRay):       queryserver.Handler(server, msg.QueryRay, answerer.Ray),
+		subjects.Query(msg.QuerySlide):     queryserver.Handler(server, msg.QuerySlide, answerer.Slide),
+		subjects.Query(msg.QueryRandom):    queryserver.Handler(server, msg.QueryRandom, queryserver.InParts(answerer.Random, func(a *msg.RandomAnswer) int { return len(a.Points) * pointBytes })),
+		subjects.Query(msg.QueryNearby):    queryserver.Handler(server, msg.QueryNearby, queryserver.InParts(answerer.Nearby, func(a *msg.NearbyAnswer) int { return len(a.Agents) * neighbourBytes })),
+		subjects.Query(msg.QueryLevel):     queryserver.Handler(server, msg.QueryLevel, queryserver.InParts(answerer.Level, func(a *msg.LevelAnswer) int { return len(a.Data) })),
 		subjects.Query(msg.QueryAgents):    queryserver.Handler(server, msg.QueryAgents, queryserver.First((*snapshot.Snapshot).Page)),
 		subjects.Query(msg.QueryObstacles): queryserver.Handler(server, msg.QueryObstacles, queryserver.First((*snapshot.Snapshot).ObstaclePage)),
 		subjects.Query(msg.QueryPatches):   queryserver.Handler(server, msg.QueryPatches, queryserver.First((*snapshot.Snapshot).PatchPage)),

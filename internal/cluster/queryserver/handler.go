@@ -30,6 +30,22 @@ func First[Q, A any](answer func(*snapshot.Snapshot, time.Time, Q) A) AnswerFunc
 	}
 }
 
+// InParts makes an AnswerFunc that stops once its answers would fill a message of NATS's default
+// size, for types whose answers may be large. That bounds a request's work and memory.
+func InParts[Q, A any](answer AnswerFunc[Q, A], bytes func(*A) int) AnswerFunc[Q, A] {
+	const enoughBytes, largestPart = 1 << 20, 256
+	return func(ctx context.Context, s *snapshot.Snapshot, now time.Time, queries []Q) (answers []A) {
+		for total := 0; len(answers) < len(queries) && total < enoughBytes; {
+			done := len(answers)
+			answers = append(answers, answer(ctx, s, now, queries[done:min(len(queries), done+min(done+1, largestPart))])...)
+			for i := done; i < len(answers); i++ {
+				total += bytes(&answers[i])
+			}
+		}
+		return answers
+	}
+}
+
 // Status returns the handler of status requests.
 func (srv *Server) Status() nats.MsgHandler {
 	return Handler(srv, msg.QueryStatus, First(func(s *snapshot.Snapshot, now time.Time, q msg.StatusQuery) msg.Status {

@@ -103,6 +103,12 @@ type commands struct {
 	Explain explainCmd `cmd:"" help:"Give a formula's terms at a point, and the agents behind them."`
 	Best    bestCmd    `cmd:"" help:"Find where to stand."`
 	Path    pathCmd    `cmd:"" help:"Find the cheapest way between two points."`
+	Nearest nearestCmd `cmd:"" help:"Find the nearest open ground to a point."`
+	Ray     rayCmd     `cmd:"" help:"Say whether a straight line is clear, along the ground or to the eye."`
+	Slide   slideCmd   `cmd:"" help:"Say where a pushed body ends, sliding along walls."`
+	Random  randomCmd  `cmd:"" help:"Pick random points, even by area."`
+	Agents  agentsCmd  `cmd:"" help:"List the agents near a place, nearest first."`
+	Level   levelCmd   `cmd:"" help:"Describe a world's level, or fetch its file."`
 	Links   linksCmd   `cmd:"" help:"List the links that have come and gone as the ground has changed."`
 
 	// Measuring a world.

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -62,17 +61,7 @@ func Courtyard(level *graph.Level, radius float64) *Ground {
 }
 
 func (g *Ground) add(c graph.CellID) {
-	area := g.Area()
-	edges := g.level.Edges(c)
-	for i := 2; i < len(edges); i++ {
-		area += fanArea(edges, i)
-	}
-	g.cells, g.upTo = append(g.cells, c), append(g.upTo, area)
-}
-
-// fanArea returns the area in plan of the triangle of corners 0, i-1 and i.
-func fanArea(edges []graph.Edge, i int) float64 {
-	return max(0, geom.Turn(edges[0].A, edges[i-1].A, edges[i].A)) / 2
+	g.cells, g.upTo = append(g.cells, c), append(g.upTo, g.Area()+graph.AreaOf(g.level.Edges(c)))
 }
 
 // Area returns the area in plan.
@@ -96,19 +85,7 @@ func (g *Ground) Pick(rng *rand.Rand) graph.Spot {
 		share -= g.upTo[at-1]
 	}
 	cell := g.cells[at]
-	edges := g.level.Edges(cell)
-	i := 2
-	for ; i < len(edges)-1; i++ {
-		if share -= fanArea(edges, i); share < 0 {
-			break
-		}
-	}
-	u, v := rng.Float64(), rng.Float64()
-	if u+v > 1 {
-		u, v = 1-u, 1-v
-	}
-	a := edges[0].A
-	p := a.Add(edges[i-1].A.Sub(a).Scale(u)).Add(edges[i].A.Sub(a).Scale(v))
+	p := graph.PointIn(g.level.Edges(cell), share, rng.Float64(), rng.Float64())
 	p.Y = g.level.Height(cell, p.X, p.Z)
 	return graph.Spot{Pos: p, Cell: cell}
 }

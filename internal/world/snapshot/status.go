@@ -39,6 +39,7 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 		Obstacles: s.Table.Count(Obstacle), Patches: s.Table.Count(Patch),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
 		Up: cfg.Level.Up().String(), Metre: cfg.Level.Metre(), Areas: slices.Clone(cfg.Level.Areas()),
+		Min: s.Level.Up().Out(s.Level.Bounds().Min), Max: s.Level.Up().Out(s.Level.Bounds().Max), AgentRadius: cfg.Level.AgentRadius(),
 		Lineage: s.Lineage, Leader: s.Leader, Epoch: s.Epoch,
 	}
 	if s.LostLately() {
