@@ -69,7 +69,7 @@ func meanOver(world *routetest.World, corners []msg.Point) float64 {
 // paths has Detour answer the queries. Only Status, Points and Micros are set.
 func (p *detourPeer) paths(queries []msg.PathQuery) []msg.PathAnswer {
 	var text bytes.Buffer
-	fmt.Fprintln(&text, len(queries))
+	fmt.Fprintln(&text, "path", len(queries))
 	for _, q := range queries {
 		fmt.Fprintln(&text, q.From[0], q.From[1], q.From[2], q.To[0], q.To[1], q.To[2])
 	}

@@ -1,24 +1,29 @@
-// The Detour side of the path benchmark. It is driven over standard input and output:
+// The Detour side of the benchmark. It is driven over standard input and output:
 //
 //   out: the number of polygons, then for each its number of corners and their x y z
 //   in:  64 area costs, then each polygon's area
-//   in:  a number of queries, then sx sy sz ex ey ez for each (and so on, until the input ends)
-//   out: for each query: CPU microseconds, 1 if it got there, the number of waypoints and their x y z
+//   in:  a kind of query, their number, then sx sy sz ex ey ez for each (and so on, until the input ends)
+//   out: for each "path": CPU microseconds, 1 if it got there, the number of waypoints and their x y z
+//   out: for all of another kind: CPU microseconds with and without finding the starts' polygons, and
+//        how many succeeded
 
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <iostream>
+#include <string>
 #include <vector>
 
 #include <recastnavigation/DetourAlloc.h>
+#include <recastnavigation/DetourCommon.h>
 #include <recastnavigation/DetourNavMesh.h>
 #include <recastnavigation/DetourNavMeshQuery.h>
 
 namespace {
 
 constexpr int kSearchNodes = 65535;  // the most that Detour allows
+constexpr int kProbeNodes = 2048;    // as in its demo; a smaller pool is quicker to clear
 constexpr int kLongestPath = 16384;
 constexpr float kSnapBox[3] = {2, 4, 2};
 
@@ -110,6 +115,65 @@ Answer findPath(const dtNavMeshQuery& query, const dtQueryFilter& filter, const 
   return {took, polygons && corridor[polygons - 1] == end, {points, points + 3 * count}};
 }
 
+float nextRandom() {
+  static uint32_t state = 1;
+  state = state * 1664525 + 1013904223;
+  return (state >> 8) / 16777216.0f;
+}
+
+// Prints the times of a probe over all the asks: from a point, and from a polygon that is known already.
+template <typename Probe>
+void timeProbe(const dtNavMeshQuery& query, const dtQueryFilter& filter, std::vector<Ask> asks, bool snaps, Probe probe) {
+  std::vector<dtPolyRef> starts(asks.size());
+  int successes = 0;
+  const double began = cpuMicros();
+  for (size_t i = 0; i < asks.size(); i++) {
+    float from[3];
+    if (snaps) query.findNearestPoly(asks[i].from, kSnapBox, &filter, &starts[i], from);
+    if (starts[i]) dtVcopy(asks[i].from, from);
+    successes += probe(starts[i], asks[i]);
+  }
+  const double between = cpuMicros();
+  for (size_t i = 0; i < asks.size(); i++) probe(starts[i], asks[i]);
+  std::printf("%.3f %.3f %d\n", between - began, cpuMicros() - between, successes);
+}
+
+void runProbe(const dtNavMeshQuery& query, const dtQueryFilter& filter, const std::string& kind, const std::vector<Ask>& asks) {
+  constexpr int kMostVisited = 64;
+  dtPolyRef visited[kMostVisited], ref;
+  float at[3], share;
+  int count;
+  if (kind == "nearest") {
+    timeProbe(query, filter, asks, false, [&](dtPolyRef, const Ask& a) {
+      query.findNearestPoly(a.from, kSnapBox, &filter, &ref, at);
+      return ref != 0;
+    });
+  } else if (kind == "ray") {
+    timeProbe(query, filter, asks, true, [&](dtPolyRef start, const Ask& a) {
+      return dtStatusSucceed(query.raycast(start, a.from, a.to, &filter, &share, at, nullptr, &count, 0)) && share > 1;
+    });
+  } else if (kind == "slide") {
+    timeProbe(query, filter, asks, true, [&](dtPolyRef start, const Ask& a) {
+      if (dtStatusFailed(query.moveAlongSurface(start, a.from, a.to, &filter, at, visited, &count, kMostVisited))) return false;
+      query.getPolyHeight(visited[count - 1], at, &at[1]);  // the move leaves the height as it was
+      return dtVdist2D(at, a.to) < 1e-3f;
+    });
+  } else if (kind == "random") {
+    timeProbe(query, filter, asks, false, [&](dtPolyRef, const Ask&) {
+      return dtStatusSucceed(query.findRandomPoint(&filter, nextRandom, &ref, at));
+    });
+  } else if (kind == "around") {
+    timeProbe(query, filter, asks, true, [&](dtPolyRef start, const Ask& a) {
+      const float radius = dtVdist2D(a.from, a.to);
+      return dtStatusSucceed(query.findRandomPointAroundCircle(start, a.from, radius, &filter, nextRandom, &ref, at)) &&
+             dtVdist2D(a.from, at) <= radius;
+    });
+  } else {
+    fail("no such kind of query");
+  }
+  std::fflush(stdout);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -130,12 +194,17 @@ int main(int argc, char** argv) {
     mesh.setPolyArea(ref, area);
   }
 
-  dtNavMeshQuery query;
-  if (dtStatusFailed(query.init(&mesh, kSearchNodes))) fail("out of memory");
-  for (size_t count; std::cin >> count;) {
+  dtNavMeshQuery query, probes;
+  if (dtStatusFailed(query.init(&mesh, kSearchNodes)) || dtStatusFailed(probes.init(&mesh, kProbeNodes))) fail("out of memory");
+  std::string kind;
+  for (size_t count; std::cin >> kind >> count;) {
     std::vector<Ask> asks(count);
     for (Ask& a : asks) std::cin >> a.from[0] >> a.from[1] >> a.from[2] >> a.to[0] >> a.to[1] >> a.to[2];
     if (!std::cin) fail("a query is cut short");
+    if (kind != "path") {
+      runProbe(probes, filter, kind, asks);
+      continue;
+    }
     std::vector<Answer> answers;
     for (const Ask& ask : asks) answers.push_back(findPath(query, filter, ask));
     for (const Answer& answer : answers) {
