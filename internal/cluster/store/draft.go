@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/pmap"
-	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -179,11 +178,10 @@ func (d *draft) finish(fetched map[uint64][]byte, before *snapshot.Snapshot) (_ 
 		}
 		d.Table = d.Table.With(e)
 	}
-	edit := d.Table.Edit(d.from.table)
-	if !d.head.foreign() {
-		edit.Numbering = d.numbering
+	if d.head.foreign() {
+		d.numbering = nil
 	}
-	if d.Level, err = links.Apply(d.from.level, edit); err != nil {
+	if d.Level, err = d.Table.Carve(d.from.table, d.from.level, d.numbering); err != nil {
 		return nil, err
 	}
 	if d.head.foreign() {

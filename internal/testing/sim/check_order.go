@@ -89,7 +89,10 @@ func (s *sim) checkVersions(t *committed) {
 		}
 	}
 	for k, v := range t.versions {
-		if v != nil && v.live && !present[k] {
+		if v != nil && v.live && !present[k] && v.call.ground != nil && s.timeIsUp(t, v.call) {
+			// It ended while a state file was being restored, and the ticks have leapt past its tombstone.
+			t.versions[k] = &version{call: v.call, prev: v}
+		} else if v != nil && v.live && !present[k] {
 			s.fail(Acknowledged, "key %d, from %v, has vanished in tick %d", k, v.call, t.Tick)
 		}
 		if v != nil && v.live && k < numAgents {

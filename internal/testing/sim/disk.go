@@ -35,10 +35,15 @@ func ownerless(t *committed) []snapshot.Record {
 }
 
 func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
-	t := d.tick
+	t, table := d.tick, d.tick.Table
+	for _, e := range t.Table.Diff(snapshot.Table{}) {
+		if !statefile.Keeps(e) {
+			table = table.Without(e.Key)
+		}
+	}
 	return world.Restore(&world.SavedState{
 		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),
-		Agents: ownerless(t), Table: t.Table,
+		Agents: ownerless(t), Table: table,
 	}, cfg, 1)
 }
 

@@ -81,14 +81,20 @@ func (s *sim) checkEntry(t *committed, e *snapshot.Entry, c *call) {
 	if was := t.versions[groundKey(e.Name)]; said.Remove || was != nil && was.call == c && !was.live {
 		return
 	}
-	switch ttl := time.Duration(said.TTLMS) * ms; {
-	case ttl != 0 && t.TimeMS >= origin.Add(c.made+ttl-s.maxSkew-ms).UnixMilli():
+	switch {
+	case s.timeIsUp(t, c):
 		s.count("obstacle or patch expired")
 	case c.owned() && !slices.Contains(t.Owners, snapshot.Owner{Writer: e.Writer, Session: c.first.id}):
 		s.count("obstacle or patch left with its owner")
 	default:
 		s.fail(OwnersStay, "%s, from %v, has left in tick %d with its time not up and its session alive", e.Name, c, t.Tick)
 	}
+}
+
+// timeIsUp reports whether what a call about the ground placed may have expired by a tick.
+func (s *sim) timeIsUp(t *committed, c *call) bool {
+	ttl := time.Duration(batch.Ground(c.ground, 0).TTLMS) * ms
+	return ttl != 0 && t.TimeMS >= origin.Add(c.made+ttl-s.maxSkew-ms).UnixMilli()
 }
 
 // checkGround checks that a snapshot's ground is what its table makes of the base in one step.

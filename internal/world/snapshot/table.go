@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/base/pmap"
+	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -125,4 +126,11 @@ func (t Table) Edit(old Table) (edit graph.Edit) {
 		}
 	}
 	return edit
+}
+
+// Carve returns the ground of t, given that of old. numbering is as in a graph.Edit.
+func (t Table) Carve(old Table, ground *graph.Level, numbering graph.Numbering) (*graph.Level, error) {
+	edit := t.Edit(old)
+	edit.Numbering = numbering
+	return links.Apply(ground, edit)
 }
