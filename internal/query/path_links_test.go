@@ -178,3 +178,17 @@ func TestAlongRepricesAPath(t *testing.T) {
 	w.gate("side", true, 28, 29.5, 28, 31)
 	w.path(q, msg.PathPartial)
 }
+
+func TestEndsInASolidAndInItsMargin(t *testing.T) {
+	mesh := &graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 40, 0, 20, 0)}, AgentRadius: 0.5}
+	w := newPathWorld(t, testlevel.BuildMesh(t, 4, mesh), "")
+	w.gate("house", true, 10, 20, 5, 15)
+	wantEnd(t, w.path(between(1, 10, 14, 10), msg.PathPartial), msg.Point{9.5, 0, 10})
+	margin := w.path(between(1, 10, 9.8, 10), msg.PathComplete)
+	if wantEnd(t, margin, msg.Point{9.5, 0, 10}); !margin.Snapped {
+		t.Error("a goal in the margin is not said to be snapped")
+	}
+	out := w.path(between(14, 10, 1, 10), msg.PathComplete)
+	wantNear(t, "the way out", out.Length, 13, 1e-6)
+	w.path(along(out), msg.PathComplete)
+}

@@ -95,7 +95,7 @@ func (s *pricer) retrace(come, snapped graph.Spot, to graph.Vec, stepOut *float6
 func (s *pricer) stepsOut(length float64, left *float64) bool {
 	t, begin, rest := s.terrain, 0.0, *left
 	for _, p := range s.pieces {
-		if span := (p.end - begin) * length; !t.admits(p.cell) {
+		if span := float64((p.end - begin) * length); !t.admits(p.cell) {
 			if rest -= span; rest < 0 {
 				return false
 			}

@@ -26,7 +26,6 @@ type finder struct {
 	astar        astar
 	hierarchy    cch.Query
 	estimator    estimator
-	pieces       []piece
 }
 
 // A target is where the search for one goal ends.

@@ -68,7 +68,7 @@ func (t *Terrain) MayPass(b graph.Box, start graph.Vec, goals []graph.Spot, lowe
 		h := t.heuristic(direction, end, lowest)
 		return h.at(graph.Vec{X: geom.Clamp(end.X, b.Min.X, b.Max.X), Y: end.Y, Z: geom.Clamp(end.Z, b.Min.Z, b.Max.Z)})
 	}
-	cost = cost*(1+1e-6) - least(backward, start)
+	cost = float64(cost*(1+1e-6)) - least(backward, start)
 	return slices.ContainsFunc(goals, func(goal graph.Spot) bool { return least(forward, goal.Pos) <= cost })
 }
 

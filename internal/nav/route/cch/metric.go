@@ -251,7 +251,7 @@ func (c *customizer) eliminate(m *Metric) *Metric {
 			}
 		}
 		if next := (k+1)*stride + first; k+1 < n {
-			relax(c.matrix[next:], m.shortcuts[next+2*stride:], stride, down[k+1-first:n-first], up, shortcut(k<<kindBits)|throughSlot)
+			relax(c.matrix[next:], m.shortcuts[next+2*stride:], stride, down[k+1-first:n-first], up, shortcut(k<<kindBits)+throughSlot)
 		}
 	}
 	for i := range left {

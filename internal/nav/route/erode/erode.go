@@ -197,7 +197,7 @@ func (e *Eroder) half(p Polygon, sign float64, cut Label) Polygon {
 	first := len(e.corners)
 	for i, c := range p {
 		next := (i + 1) % len(p)
-		v, w := sign*e.values[i], sign*e.values[next]
+		v, w := float64(sign*e.values[i]), float64(sign*e.values[next])
 		switch {
 		case v == 0 && w < 0:
 			e.corners = append(e.corners, Corner{c.At, cut})
