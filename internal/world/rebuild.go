@@ -64,7 +64,7 @@ func (w *World) startCarving(r *rebuild) *task[carving] {
 	if to.Level == base && w.head.Kernel == influence.Version {
 		level, gates = w.level(), basis // which keeps the numbering, and so the maps
 	}
-	long := (basis != snapshot.Table{} || len(to.Gates) > 0) && !(r.carved && w.options.Prompt)
+	long := (basis != snapshot.Table{} || len(to.Gates) > 0) && (!r.carved || !w.options.Prompt)
 	return start(w, long, func() (made carving, err error) {
 		made.basis = basis
 		if made.gates, err = w.redeclare(basis, base, to, cause); err != nil {
