@@ -32,14 +32,16 @@ type flags struct {
 	Propagators []int    `default:"2" help:"Numbers of propagators."`
 	All         bool     `help:"Instead, run all that docs/performance.md reports."`
 
-	Duration    time.Duration `default:"60s" help:"The time measured in each run."`
-	Warmup      time.Duration `default:"20s" help:"The time before that."`
-	QPS         *float64      `name:"qps" help:"Queries a second. The default is the scenario's."`
-	Verify      bool          `default:"true" negatable:"" help:"Check the world at the end of each run."`
-	Baselines   bool          `default:"true" negatable:"" help:"Measure the plain method and the floor."`
-	Out         string        `type:"path" placeholder:"DIR" help:"Keep the programs, and each run's logs, JSON and HTML report, here."`
-	Profile     bool          `help:"Also keep each service's CPU and heap profile in --out."`
-	ServiceArgs []string      `name:"service-arg" sep:"none" placeholder:"ARG" help:"An argument for every service."`
+	Duration     time.Duration `default:"60s" help:"The time measured in each run."`
+	Warmup       time.Duration `default:"20s" help:"The time before that."`
+	QPS          *float64      `name:"qps" help:"Queries a second. The default is the scenario's."`
+	ObstacleRate float64       `help:"Crates to add, move or remove a second."`
+	Crates       int           `help:"How many crates stand on the level."`
+	Verify       bool          `default:"true" negatable:"" help:"Check the world at the end of each run."`
+	Baselines    bool          `default:"true" negatable:"" help:"Measure the plain method and the floor."`
+	Out          string        `type:"path" placeholder:"DIR" help:"Keep the programs, and each run's logs, JSON and HTML report, here."`
+	Profile      bool          `help:"Also keep each service's CPU and heap profile in --out."`
+	ServiceArgs  []string      `name:"service-arg" sep:"none" placeholder:"ARG" help:"An argument for every service."`
 }
 
 // A plan is one run. With npcs at 0 it has the scenario's number.

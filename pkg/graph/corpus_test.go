@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
@@ -266,5 +268,57 @@ func TestEditsOnRealLevels(t *testing.T) {
 		checkTopology(t, file, l)
 		checkSameGround(t, file, l, tl.FromScratch(t, l))
 		checkSnapping(t, file, l, rng)
+	}
+}
+
+// wallsOf returns the length of a level's boundary.
+func wallsOf(l *graph.Level) (length float64) {
+	for c := range l.Cells() {
+		edges := l.Edges(c)
+		for i, e := range edges {
+			if e.Across == graph.NoCell {
+				length += e.A.DistXZ(edges[(i+1)%len(edges)].A)
+			}
+		}
+	}
+	return length
+}
+
+// This is what an engine does when it rebuilds tiles at run time, and nothing in them has changed.
+func TestDetourTilesPatchedBackLeaveTheSameGround(t *testing.T) {
+	const tileSide = 9.6
+	for _, file := range []string{"detour/all_tiles_navmesh.bin", "detour/dungeon_all_tiles_navmesh_32bit.bin", "detour/undulating.mset"} {
+		mesh, bounds, err := formats.ReadPiece(testenv.Corpus(t, file), formats.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		base, tiles := tl.BuildMesh(t, 4, mesh), map[[2]float64][]graph.Polygon{}
+		for _, p := range mesh.Polygons {
+			at := geom.BoxOf(p.Corners...).Centre().Sub(bounds.Min)
+			key := [2]float64{math.Floor(at.X / tileSide), math.Floor(at.Z / tileSide)}
+			tiles[key] = append(tiles[key], p)
+		}
+		l := base
+		for parity := range 2 {
+			var edit graph.Edit
+			for key, faces := range tiles {
+				if int(key[0]+key[1])%2 != parity {
+					continue
+				}
+				low := bounds.Min.Add(tl.At(key[0], 0, key[1]).Scale(tileSide))
+				shape := graph.Shape{Box: graph.Box{Min: low, Max: tl.At(low.X+tileSide, bounds.Max.Y, low.Z+tileSide)}}
+				p, err := base.NewPatch(fmt.Sprint(key), graph.EncodePatch(&graph.Mesh{Polygons: faces, Areas: mesh.Areas}, shape))
+				if err != nil {
+					t.Fatal(file, err)
+				}
+				edit.AddPatches = append(edit.AddPatches, p)
+			}
+			l = tl.Apply(t, l, edit)
+			checkTopology(t, file, l)
+			if math.Abs(l.GroundArea()-base.GroundArea()) > 0.5 || math.Abs(wallsOf(l)-wallsOf(base)) > 0.1 || l.NumComponents() != base.NumComponents() {
+				t.Errorf("%s, %d: area %g, walls %g and %d components; want %g, %g and %d", file, parity,
+					l.GroundArea(), wallsOf(l), l.NumComponents(), base.GroundArea(), wallsOf(base), base.NumComponents())
+			}
+		}
 	}
 }
