@@ -120,6 +120,12 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 		}
 	}
 	start, moved, ok := s.lineSearch(prev, next, on.at, way, prev.cost+costOf(fan), force, step, minSaving)
+	// A wall along either segment stops that move. A short one along the segment still gets round a corner that is no wall's.
+	for _, along := range [...]geom.Vec2{in.Scale(-1), out} {
+		if !ok && minSaving == 0 && on.corner != 0 && !on.atWall() {
+			start, moved, ok = s.lineSearch(prev, next, on.at, along, prev.cost+costOf(fan), -gradient.Dot(along), 256*t.inset, 0)
+		}
+	}
 	if ok {
 		*prev = start
 		if border && on.corner == 0 && moved.face == on.face {

@@ -144,7 +144,7 @@ func TestAHundredBoxesCarveInOneTick(t *testing.T) {
 		testenv.Equal(t, [3]int{ack.Accepted, len(ack.Warnings), s.status().Obstacles}, [3]int{100, 0, 100})
 		for i := range 100 {
 			x, z := corner(i)
-			s.wantLength(s.path(x-1, z+1, x+3, z+1), 4.828, 0.1) // round two corners, where straight through is 4
+			s.wantLength(s.path(x-1, z+1, x+3, z+1), 4.828, 0.01) // round two corners, where straight through is 4
 		}
 	})
 }
