@@ -99,7 +99,8 @@ func (w *World) advanceTransition() {
 		return
 	}
 	w.rekeyable -= w.table.AdvanceTransition(w.Config().Reach, w.rekeyable)
-	if applied, ok := w.table.EndTransition(w.options.Workers, w.head.TimeMS); ok {
+	// Nobody supplies a Prompt world in the background, and a reload waits for that queue to empty.
+	if applied, ok := w.table.EndTransition(w.options.Workers, w.head.TimeMS, !w.options.Prompt && w.reload == nil); ok {
 		w.applied += applied
 		w.gates.applied, w.change, w.head.GatesTick = w.change.gates, nil, w.head.Tick+1
 	}

@@ -29,6 +29,8 @@ const (
 	partTime  = 50 * time.Millisecond
 	// partOverhead is room in a message for a result's other fields.
 	partOverhead = 256
+	// yieldEvery maps take about a quarter of a millisecond.
+	yieldEvery   = 8
 	drainTimeout = 5 * time.Second
 )
 
@@ -39,6 +41,8 @@ type Command struct {
 
 	// Known, if set, is a level that need not be fetched.
 	Known *graph.Level `kong:"-"`
+	// Embedded says that the other roles run in the same process.
+	Embedded bool `kong:"-"`
 }
 
 // Prepare returns the world's name.
@@ -46,6 +50,7 @@ func (c *Command) Prepare() (string, error) { return c.World, nil }
 
 type worker struct {
 	member       *service.Member
+	embedded     bool
 	levels       *levels
 	shards, maps atomic.Int64
 	busy         prometheus.Counter
@@ -59,7 +64,7 @@ type readyJob struct {
 
 // Serve computes jobs until ctx ends, and then those that it has been sent.
 func (c *Command) Serve(ctx context.Context, member *service.Member) error {
-	w := &worker{member: member, levels: newLevels(c.Known)}
+	w := &worker{member: member, embedded: c.Embedded, levels: newLevels(c.Known)}
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
 	jobs := make(chan readyJob, queuePerCore*cores)
@@ -119,8 +124,12 @@ func (w *worker) admit(job *mapjob.Job, jobs chan<- readyJob) {
 	}
 }
 
-// work computes jobs on one core, until drained is closed and none is left.
+// work computes jobs on one core, until drained is closed and none is left. Where cores are short it
+// gives way to ticks and queries: a late map delays a few agents, and a late tick all of them.
 func (w *worker) work(jobs <-chan readyJob, drained <-chan struct{}) {
+	if !w.embedded {
+		lowerPriority()
+	}
 	var (
 		computer mapjob.Computer
 		buffer   []byte
@@ -151,7 +160,9 @@ func (w *worker) compute(computer *mapjob.Computer, job readyJob, data []byte) [
 	result, flushed := mapjob.Result{V: msg.Version, Job: job.ID}, started
 	data = data[:0]
 	for i := range job.Len() {
-		data = computer.AppendMap(data, i)
+		if data = computer.AppendMap(data, i); w.embedded && i%yieldEvery == 0 {
+			runtime.Gosched()
+		}
 		if len(data) < limit && i+1 < job.Len() && time.Since(flushed) < partTime {
 			continue
 		}

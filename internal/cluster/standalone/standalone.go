@@ -203,7 +203,7 @@ func (c *Cluster) SetPropagator(i int, running bool) error {
 		return fmt.Errorf("there is no propagator %d of %d", i+1, c.options.Propagators)
 	}
 	if running {
-		return c.run(propagatorName(i), &propagator.Command{Known: c.options.World.Level})
+		return c.run(propagatorName(i), &propagator.Command{Known: c.options.World.Level, Embedded: true})
 	}
 	c.mu.Lock()
 	r := c.roles[propagatorName(i)]

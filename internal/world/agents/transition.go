@@ -87,11 +87,15 @@ func (t *Table) AdvanceTransition(reach graph.Reach, limit int) int {
 }
 
 // EndTransition moves the table and the reducer to the new ground, unless an agent has yet to be
-// snapped or a map is missing. It returns how many rows that applied.
-func (t *Table) EndTransition(workers int, nowMS int64) (applied int, ok bool) {
+// snapped or a map is missing. It returns how many rows that applied. With prefetch, it asks for the
+// maps that a crowd there is about to need.
+func (t *Table) EndTransition(workers int, nowMS int64, prefetch bool) (applied int, ok bool) {
 	tr := &t.transition
 	if tr.rekey == nil || len(tr.places) < len(tr.rows) || !tr.rekey.Commit(workers, nowMS) {
 		return 0, false
+	}
+	if prefetch {
+		tr.rekey.Prefetch()
 	}
 	for k := range tr.rows {
 		row := &tr.rows[k]

@@ -17,7 +17,7 @@ type Priority uint8
 // The priorities.
 const (
 	Urgent     Priority = iota // an update waits for it
-	Background                 // it prepares a reload
+	Background                 // it prepares a reload, or is about to be needed
 	numPriorities
 )
 

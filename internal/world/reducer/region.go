@@ -20,6 +20,7 @@ type Region struct {
 	reach  float64   // the most that any map, or snapping, looks from a point
 	nodes  nodeSet   // of the agents that are affected
 	stale  []nodeSet // by view: the nodes whose maps are
+	fresh  []nodeSet // the same on the ground after it
 	heirs  []heir    // if any layer fades
 }
 
@@ -43,7 +44,7 @@ func (r *Resolver) Survey() func(next *graph.Level) *Region {
 
 func survey(ground *mapcache.Ground, next *graph.Level, emissions []*influence.Emission, side float64) *Region {
 	level, boxes := ground.Level, next.ChangedSince(ground.Level)
-	region := &Region{ground: ground.Next(next), reach: side, stale: make([]nodeSet, len(emissions))}
+	region := &Region{ground: ground.Next(next), reach: side, stale: make([]nodeSet, len(emissions)), fresh: make([]nodeSet, len(emissions))}
 	changed := newZones(boxes)
 	for _, arc := range ground.Shortcuts() {
 		for _, e := range emissions {
@@ -70,23 +71,27 @@ func survey(ground *mapcache.Ground, next *graph.Level, emissions []*influence.E
 		}
 	}
 	var cells []graph.CellID
-	for _, box := range boxes {
-		cells = level.AppendCellsIn(cells[:0], box.Grown(widest, math.Inf(1)))
-		for _, c := range cells {
-			for _, edge := range level.Edges(c) {
-				gap := gapSquared(&box, level.NodePos(edge.Node))
-				if gap > widest*widest {
-					continue
-				}
-				region.nodes.add(edge.Node)
-				for i, reach := range reaches {
-					if gap <= reach {
-						region.stale[i].add(edge.Node)
+	gather := func(level *graph.Level, all *nodeSet, byView []nodeSet) {
+		for _, box := range boxes {
+			cells = level.AppendCellsIn(cells[:0], box.Grown(widest, math.Inf(1)))
+			for _, c := range cells {
+				for _, edge := range level.Edges(c) {
+					gap := gapSquared(&box, level.NodePos(edge.Node))
+					if gap > widest*widest {
+						continue
+					}
+					all.add(edge.Node)
+					for i, reach := range reaches {
+						if gap <= reach {
+							byView[i].add(edge.Node)
+						}
 					}
 				}
 			}
 		}
 	}
+	gather(level, &region.nodes, region.stale)
+	gather(next, new(nodeSet), region.fresh)
 	return region
 }
 
@@ -166,6 +171,15 @@ func (s *nodeSet) add(n graph.NodeID) {
 		(*s)[page] = new([pageWords]uint64)
 	}
 	(*s)[page][n/64%pageWords] |= 1 << (n % 64)
+}
+
+func (s nodeSet) len() (n int) {
+	for _, words := range s {
+		for i := 0; words != nil && i < pageWords; i++ {
+			n += bits.OnesCount64(words[i])
+		}
+	}
+	return n
 }
 
 func (s nodeSet) all(yield func(graph.NodeID) bool) {

@@ -49,6 +49,35 @@ func (k *Rekey) Commit(workers int, nowMS int64) bool {
 	return true
 }
 
+// Where there is an agent for every crowdedNodes nodes, walkers come to nearly all of them within seconds.
+// A region of more than maxPrefetch nodes is left to them anyway.
+const (
+	crowdedNodes = 8
+	maxPrefetch  = 1 << 15
+)
+
+// Prefetch follows a Commit. In a crowded region it asks, in the background, for the other nodes' maps
+// too. They cost about half as much together as one by one, and no row then waits for them.
+func (k *Rekey) Prefetch() {
+	r := k.reducer.resolver
+	for i, view := range r.views {
+		agents, nodes := 0, k.region.fresh[i].len()
+		for _, t := range k.after {
+			if t.view == view && t.entry == nil && k.region.fresh[i].has(t.node) {
+				agents++
+			}
+		}
+		if agents*crowdedNodes < nodes || nodes > maxPrefetch {
+			continue
+		}
+		for node := range k.region.fresh[i].all {
+			if slot := view.Find(node); !view.Has(slot) {
+				r.cache.Want(r.cache.Lookup(view.Set, view.KeyOf(slot)), r.ground.Level, mapcache.Background)
+			}
+		}
+	}
+}
+
 // Abandon leaves the reducer as it is.
 func (k *Rekey) Abandon() {
 	for _, t := range k.after {
