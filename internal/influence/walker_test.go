@@ -23,13 +23,6 @@ func trials(n uint64) uint64 {
 	return n
 }
 
-func randomGate(l *graph.Level, rng *rand.Rand) graph.Box {
-	centre := testlevel.RandomSpot(l, rng).Pos
-	half := at(2*rng.Float64(), 1.5, 2*rng.Float64())
-	return graph.Box{Min: centre.Sub(half), Max: centre.Add(half)}
-}
-
-// randomStart returns a spot inside a cell, on an edge or on a corner.
 func randomStart(l *graph.Level, rng *rand.Rand) graph.Spot {
 	spot := testlevel.RandomSpot(l, rng)
 	switch e := l.Edges(spot.Cell)[0]; rng.IntN(4) {

@@ -79,7 +79,7 @@ func (c *Core) afterCommit(now time.Time) {
 	l := c.leader
 	if l.established {
 		// It rises at once and falls slowly, since being late costs more than not waiting.
-		l.closing = max(min(now.Sub(l.made[0].closed), l.period()), l.closing-l.closing/8)
+		l.closing = max(min(now.Sub(l.made[0].closed), l.period()), l.closing-l.closing/64)
 	} else {
 		l.established, l.due, c.file.differsSince = true, now, time.Time{}
 		l.world.RenewSessions(now) // it was sent no updates until now
