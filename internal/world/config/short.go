@@ -10,11 +10,12 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A layer's error, for a linear curve, is up to about 0.6 spacings over the range. These keep it
-// within 0.02 for close ranges, and within 0.1 for the others unless the spacing is very wide.
+// A layer's error, for a linear curve, is at worst 0.85 spacings over the range: half a spacing from
+// the anchor, and the rest in the corner of a cell. These keep it within about 0.1, and far less for
+// close ranges. From 30 m on, too many agents are in range to read them all, whatever the spacing.
 const (
 	closeMetres, closeSpacings = 15, 30
-	shortMetres, shortSpacings = 24, 6
+	shortMetres, shortSpacings = 29.9, 8.5
 )
 
 // ShortRange returns the longest range that is read from the agents and not from a layer.
