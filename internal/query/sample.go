@@ -43,7 +43,7 @@ func beginSample(w *scratch, q *msg.SampleQuery, stamp *msg.Stamp) (graph.Spot, 
 }
 
 // Field returns a formula's value at every node of s.Level, as an asker reads it, and 0 at those
-// that are not open. Errors are of type *msg.Error.
+// that are not open. It is only as fine as the layers: see Detail. Errors are of type *msg.Error.
 func (a *Answerer) Field(s *snapshot.Snapshot, formula string, asker msg.Asker) ([]float64, error) {
 	w := a.acquire(s)
 	defer w.release()

@@ -173,6 +173,14 @@ func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg
 		if o.Heat, err = answerer.Field(s, c.Formula, c.Asker.asker()); err != nil {
 			return err
 		}
+		o.Detail = func(view graph.Box, finest float64) ([]render.HeatTriangle, error) {
+			const work = 1_000_000
+			detail, err := answerer.Detail(s, c.Formula, c.Asker.asker(), query.DetailScope{View: view, Finest: finest, Work: work})
+			if err != nil {
+				return nil, err
+			}
+			return heatTriangles(detail), nil
+		}
 	}
 	up := s.Config.Level.Up()
 	answers := answerer.Path(ctx, s, time.Now(), queries)
@@ -198,6 +206,19 @@ func (c *renderCmd) ask(ctx context.Context, s *snapshot.Snapshot, queries []msg
 		o.Paths = append(o.Paths, path)
 	}
 	return nil
+}
+
+func heatTriangles(d *query.Detail) (triangles []render.HeatTriangle) {
+	for _, cell := range d.Cells {
+		for _, corners := range cell.Triangles {
+			t := render.HeatTriangle{Cell: cell.ID}
+			for i, point := range corners {
+				t.Corners[i], t.Values[i] = d.Points[point], d.Values[point]
+			}
+			triangles = append(triangles, t)
+		}
+	}
+	return triangles
 }
 
 // mark adds the gates, the obstacles, the agents and the asker's named points.

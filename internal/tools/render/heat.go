@@ -3,6 +3,7 @@ package render
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -10,18 +11,44 @@ import (
 // A heatScale colours values: 0 is pale, higher is warm and lower is cool.
 type heatScale struct{ low, high float64 }
 
-// newHeatScale spans 0 and the finite values at the nodes of some cells.
-func newHeatScale(l *graph.Level, heat []float64, cells []graph.CellID) heatScale {
-	var s heatScale
-	if heat == nil {
+// detailPixels is the size of the smallest triangles that are asked for.
+const detailPixels = 2
+
+// A HeatTriangle is part of a cell, with the heat at its corners. A cell that has one must be covered by them.
+type HeatTriangle struct {
+	Cell    graph.CellID
+	Corners [3]graph.Vec
+	Values  [3]float64
+}
+
+// coarseCells returns the cells in view that have no detail.
+func (p *picture) coarseCells() []graph.CellID {
+	fine := map[graph.CellID]bool{}
+	for _, t := range p.detail {
+		fine[t.Cell] = true
+	}
+	return slices.DeleteFunc(slices.Clone(p.cells), func(c graph.CellID) bool { return fine[c] })
+}
+
+// newHeatScale spans 0 and the finite values that are drawn.
+func (p *picture) newHeatScale() (s heatScale) {
+	if p.Heat == nil {
 		return s
 	}
-	for _, c := range cells {
-		for _, e := range l.Edges(c) {
-			if v := heat[e.Node]; math.Abs(v) <= math.MaxFloat64 {
+	include := func(values ...float64) {
+		for _, v := range values {
+			if math.Abs(v) <= math.MaxFloat64 {
 				s.low, s.high = min(s.low, v), max(s.high, v)
 			}
 		}
+	}
+	for _, c := range p.coarseCells() {
+		for _, e := range p.level.Edges(c) {
+			include(p.Heat[e.Node])
+		}
+	}
+	for _, t := range p.detail {
+		include(t.Values[:]...)
 	}
 	return s
 }
@@ -42,8 +69,11 @@ func (s heatScale) color(v float64) color.RGBA {
 // drawHeat shades each cell as a fan of triangles from its centre to its corners and nodes.
 // Cells agree on the values at the corners that they share, so no seam shows between them.
 func (p *picture) drawHeat() {
+	for _, t := range p.detail {
+		p.shade(t.Cell, heatPoint{t.Corners[0], t.Values[0]}, heatPoint{t.Corners[1], t.Values[1]}, heatPoint{t.Corners[2], t.Values[2]})
+	}
 	corners := p.cornerHeat()
-	for _, c := range p.cells {
+	for _, c := range p.coarseCells() {
 		edges := p.level.Edges(c)
 		var centre heatPoint
 		for _, e := range edges {

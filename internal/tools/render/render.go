@@ -33,6 +33,8 @@ type Options struct {
 	// Heat is a value for every node of the level that is drawn, by NodeID. It is blended smoothly between nodes.
 	Heat      []float64
 	HeatLabel string
+	// Detail, unless it is nil, gives finer heat for some cells in a view, down to a length.
+	Detail func(view graph.Box, finest float64) ([]HeatTriangle, error)
 
 	Paths     []Path
 	Markers   []Marker
@@ -103,7 +105,13 @@ func Draw(l *graph.Level, o Options) (*image.RGBA, error) {
 	if o.Links {
 		p.links = openLinks(l)
 	}
-	p.heat = newHeatScale(l, o.Heat, cells)
+	if o.Heat != nil && o.Detail != nil {
+		var err error
+		if p.detail, err = o.Detail(view, detailPixels/p.pixelsPerUnit()); err != nil {
+			return nil, err
+		}
+	}
+	p.heat = p.newHeatScale()
 	face, err := newTypeface()
 	if err != nil {
 		return nil, err
@@ -119,12 +127,13 @@ func Draw(l *graph.Level, o Options) (*image.RGBA, error) {
 // A picture is one drawing in progress.
 type picture struct {
 	Options
-	level *graph.Level
-	view  graph.Box
-	cells []graph.CellID // those in view
-	plain graph.AreaID   // left untinted
-	links []graph.Link
-	heat  heatScale
+	level  *graph.Level
+	view   graph.Box
+	cells  []graph.CellID // those in view
+	plain  graph.AreaID   // left untinted
+	links  []graph.Link
+	heat   heatScale
+	detail []HeatTriangle
 
 	page    canvas // the whole image
 	plan    canvas // the map's part of it
@@ -137,11 +146,15 @@ const (
 	lineHeight = 22
 )
 
+func (p *picture) pixelsPerUnit() float64 {
+	size, room := p.view.Max.Sub(p.view.Min), float64(p.Width-2*margin)
+	return min(room/size.X, min(2*room, MaxWidth)/size.Z)
+}
+
 // layOut sizes the page: a title, the map and the legend, from the top.
 func (p *picture) layOut(face *typeface) {
 	size := p.view.Max.Sub(p.view.Min)
-	room := float64(p.Width - 2*margin)
-	p.scale = min(room/size.X, min(2*room, MaxWidth)/size.Z)
+	p.scale = p.pixelsPerUnit()
 	top := margin
 	if p.Title != "" {
 		top += lineHeight + 4

@@ -95,6 +95,8 @@ type frameMaker struct {
 	ground      groundStream
 	obstacles   obstacleStream
 	heat        heat
+	heatInfo    heatInfo // of the nodes
+	detail      detailStream
 	agents      agentStream
 	queryRunner queryRunner
 
@@ -128,6 +130,7 @@ func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q
 			m.scene = ground.scene
 			m.scene.addTo(f)
 			m.ground, m.obstacles, m.heat, m.agents, m.queryRunner = groundStream{}, obstacleStream{}, heat{}, agentStream{}, queryRunner{}
+			m.detail = detailStream{}
 		}
 		m.ground.addChanges(f, ground)
 	}
@@ -146,8 +149,13 @@ func (m *frameMaker) show(ctx context.Context, f *frame, s *snapshot.Snapshot, q
 	}
 	if s != m.snapshot || q != m.subscription {
 		view := m.scene.clip(s.Level, q.View)
-		if s != m.snapshot || !reflect.DeepEqual(q.reading, m.subscription.reading) {
-			f.Heat = m.heat.read(m.viewer.answerer, s, r)
+		reread := s != m.snapshot || !reflect.DeepEqual(q.reading, m.subscription.reading)
+		if reread {
+			m.heatInfo = *m.heat.read(m.viewer.answerer, s, r)
+		}
+		r.Formula = m.heat.formula
+		if m.detail.addChanges(f, m.viewer.answerer, s, m.scene, view, r) || reread {
+			f.Heat = m.detail.widen(m.heatInfo)
 		}
 		m.heat.addChanges(f, &m.ground, view)
 		m.agents.addChanges(f, s, m.scene, view, q.Agents)

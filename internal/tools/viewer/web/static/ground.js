@@ -3,6 +3,7 @@
 import { Group } from "./vendor/three.bundle.js";
 import { Chunk } from "./chunk.js";
 import { colorArea, colors } from "./colors.js";
+import { showDetail } from "./detail.js";
 import { groundMaterial, plainMaterial, shared } from "./materials.js";
 import { linkKinds } from "./protocol.js";
 import { discard } from "./shapes.js";
@@ -12,6 +13,9 @@ import { discard } from "./shapes.js";
 /** Cells that are smaller than this on the screen are drawn from their corners alone. */
 const fineCellPixels = 9;
 
+/** How far towards the eye the detail is drawn, in metres, so that it covers the ground. */
+const detailNearer = 0.08;
+
 export class Ground {
   group = new Group();
   links = new Group();
@@ -20,18 +24,21 @@ export class Ground {
 
   /** By id. @type {Map<number, Chunk>} */
   #chunks = new Map();
+  #detail = new Group();
   #spacing;
   #materials;
 
   /** @param {SceneInfo} info */
   constructor(info) {
     this.#spacing = info.spacing;
+    const tints = info.areas.map((name, area) => (area === info.plainArea ? colors.ground : colorArea(name, area)));
     this.#materials = {
-      areas: info.areas.map((name, area) => groundMaterial(area === info.plainArea ? colors.ground : colorArea(name, area))),
+      areas: tints.map((tint) => groundMaterial(tint)),
+      detail: tints.map((tint) => groundMaterial(tint, detailNearer)),
       wall: plainMaterial(colors.wall, 0.55),
       links: colors.links.map((color) => plainMaterial(color, 0.6)),
     };
-    this.group.add(this.links);
+    this.group.add(this.links, this.#detail);
   }
 
   /**
@@ -59,7 +66,8 @@ export class Ground {
     }
     let codes = frame.array("heat", Uint16Array);
     for (const id of frame.array("heatChunks", Uint32Array)) codes = codes.subarray(this.#chunk(id).setHeat(codes));
-    return changed || frame.has("heat");
+    if (frame.has("detail.points")) showDetail(this.#detail, frame, this.#materials.detail);
+    return changed || frame.has("heat") || frame.has("detail.points");
   }
 
   /** @param {number} id */

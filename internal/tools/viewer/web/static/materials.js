@@ -65,12 +65,15 @@ function ramp(name, stops) {
   return `vec3 ${name}(vec3 c, float t) { ${steps.join("\n")} return c; }`;
 }
 
-/** @param {string} color  Of the ground where there is no heat. */
-export function groundMaterial(color) {
+/**
+ * @param {string} color  Of the ground where there is no heat.
+ * @param {number} [nearer]
+ */
+export function groundMaterial(color, nearer = 0) {
   return new ShaderMaterial({
     side: DoubleSide,
     uniforms: { ...shared, color: { value: rgb(color) } },
-    vertexShader: placing(0, true),
+    vertexShader: placing(nearer, true),
     fragmentShader: /* glsl */ `
       ${surface}
       ${ramp("warm", warm)}
