@@ -46,7 +46,8 @@ type pathFinder struct {
 
 	began time.Time // moved on by any time spent waiting
 	pricing
-	field formulaField
+	field    formulaField
+	detailed detailedField
 
 	searcher route.Searcher
 	goals    []graph.Spot
@@ -95,6 +96,7 @@ func (pf *pathFinder) find(q *msg.PathQuery, out *msg.PathAnswer) *msg.Error {
 		pf.wait(func() { pf.weights = pf.terrain.Plain() })
 	}
 
+	ask.Detail = pf.detailOf(field)
 	var path *route.Path
 	if pf.weights != nil {
 		path = pf.searcher.LookUp(pf.weights, ask)

@@ -106,6 +106,9 @@ func (pf *pathFinder) bindAvoid(q *msg.PathQuery) (route.Field, *msg.Error) {
 		return nil, nil
 	}
 	pf.eval.normalizeOverLevel(f)
+	if d := pf.detail(true); d != nil {
+		return d, nil
+	}
 	pf.field = formulaField{&pf.eval.reader, f.lowest}
 	return &pf.field, nil
 }

@@ -34,6 +34,9 @@ type shortReader struct {
 	sources []influence.Source // by neighbour
 	weights []float64
 
+	// leftOut is the least range of the bands that the last appendShortSources left out, or +Inf.
+	leftOut float64
+
 	factions []int
 	coarse   []float64
 	zoneList []influence.Zone

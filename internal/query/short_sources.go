@@ -8,6 +8,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -24,7 +25,7 @@ type shortSource struct {
 // within margin of the segment from a to b, by range and then by id. A band that has more than most
 // of them for one term is left out.
 func (e *evaluator) appendShortSources(dst []shortSource, a, b graph.Vec, margin float64, most int) []shortSource {
-	if !e.readsShort() {
+	if e.short.leftOut = math.Inf(1); !e.readsShort() {
 		return dst
 	}
 	first := len(dst)
@@ -86,16 +87,56 @@ func (c *corridor) meets(p graph.Vec, reach, vertical float64) bool {
 func (r *shortReader) appendBand(dst []shortSource, who *choice, index int, line *corridor, most int) []shortSource {
 	cfg, first := r.asker.snapshot.Config, len(dst)
 	band := &cfg.Kinds[who.kind].Short[index]
+	least := r.leastRange(who, band)
+	if math.IsInf(least, 1) {
+		return dst
+	}
 	for p := range r.around(who, band, line.middle(), line.radius()+cfg.Reach.Side) {
 		e := band.Emissions[p.Profile]
 		if len(r.zoneList) == 1 && !line.meets(p.Vec(), e.Range+cfg.Reach.Side, 2*cfg.Reach.Vertical) {
 			continue
 		}
 		if dst = r.appendSource(dst, p, who.kind, e, line); len(dst)-first > most {
+			r.leftOut = min(r.leftOut, least)
 			return dst[:first]
 		}
 	}
 	return dst
+}
+
+// leastRange returns the least range in a band that the chosen factions have anywhere in this tick, or +Inf.
+func (r *shortReader) leastRange(who *choice, band *config.Band) float64 {
+	least, places := math.Inf(1), r.asker.snapshot.Places()
+	for profile, e := range band.Emissions {
+		if e == nil || e.Range >= least {
+			continue
+		}
+		for i, present := range places.FactionsOf(profile) {
+			if present&who.factions[i] != 0 {
+				least = e.Range
+			}
+		}
+	}
+	return least
+}
+
+// shortestRange returns the least short range that the bound formula reads anywhere in this tick, or +Inf.
+func (e *evaluator) shortestRange() float64 {
+	least, cfg := math.Inf(1), e.asker.snapshot.Config
+	e.eachShortTerm(&e.binding, new(uint64), func(t *boundTerm) {
+		if t.NeedsAsker() {
+			if own := emissionOf(cfg, &t.agent, t.Kind); own != nil && cfg.IsShort(own) {
+				least = min(least, own.Range)
+			}
+			return
+		}
+		e.short.factions = compose.AppendFactions(e.short.factions[:0], cfg, t.Term, e.asker.faction)
+		who := choose(t, e.short.factions)
+		for i := range cfg.Kinds[t.Kind].Short {
+			least = min(least, e.short.leastRange(&who, &cfg.Kinds[t.Kind].Short[i]))
+		}
+	})
+	return least
 }
 
 func (r *shortReader) appendOne(dst []shortSource, p *snapshot.Place, kind int, line *corridor) []shortSource {

@@ -58,17 +58,23 @@ func (t *lazyTable) fit(n int) {
 // field from a route's weights, which hold all of it, or from a Field, where the query goes.
 type costModel struct {
 	terrain *Terrain
-	metric  *cch.Metric // nil when searching by A*
-	field   Field       // nil unless it is read as the query goes
-	lowest  float64     // of the field
-	query   uint32
-	avoid   paged.Array[float32] // by node; nil when there is no field
-	planes  paged.Array[plane]   // the weights', by cell; if nil, planes are fitted as they are needed
+	costs
+	query uint32
+	close closeUp
 
 	atNodes, atProbes lazyTable
 	nodes             [1 << runShift]graph.NodeID
 	values            [1 << runShift]float64
 	fitted            [1024]fittedPlane // by cell, modulo the length
+}
+
+// costs are where a query reads its field.
+type costs struct {
+	metric *cch.Metric          // nil when searching by A*
+	field  Field                // nil unless it is read as the query goes
+	lowest float64              // of the field
+	avoid  paged.Array[float32] // by node; nil when there is no field
+	planes paged.Array[plane]   // the weights', by cell; if nil, planes are fitted as they are needed
 }
 
 type fittedPlane struct {
@@ -78,11 +84,11 @@ type fittedPlane struct {
 }
 
 func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
-	if m.query++; m.query == math.MaxUint32 {
+	if m.query++; m.query >= math.MaxUint32-1 { // a query may take two numbers
 		*m = costModel{query: 1}
 	}
-	m.terrain, m.field = t, field
-	m.metric, m.avoid, m.planes, m.lowest = nil, nil, nil, 0
+	m.terrain, m.costs = t, costs{field: field}
+	m.close.begin(nil)
 	if w != nil {
 		m.metric, m.avoid, m.planes, m.lowest = w.metric, w.avoid, w.planes, w.lowest
 	} else if field != nil {
@@ -155,7 +161,11 @@ func (m *costModel) fitLazily(c graph.CellID) *plane {
 				m.atNodes.filled[run] = m.query
 			}
 		}
-		known.cell, known.query, known.plane = c, m.query, fitPlane(edges, m.avoid, m.terrain.grid.origin)
+		avoid := m.avoid
+		if m.close.refits && m.sourcesIn(c).inHalo {
+			avoid = m.exactAtNodes(c, edges)
+		}
+		known.cell, known.query, known.plane = c, m.query, fitPlane(edges, avoid, m.terrain.grid.origin)
 	}
 	return &known.plane
 }

@@ -111,7 +111,7 @@ func (b *erosionBuilder) around(faces []int32, distance float64) []int32 {
 	var found idSet
 	for _, k := range blocks {
 		box := k.box.Grown(distance+b.seam, math.Inf(1))
-		b.whole.flood(&b.near, box, distance+b.seam+(regionSquares+1)*b.level.Spacing(), k.faces...)
+		b.whole.flood(&b.near, box, distance+b.seam+float64((regionSquares+1)*b.level.Spacing()), k.faces...)
 		for _, f := range b.near.list {
 			if box.Overlaps(b.whole.detail(f).bounds) {
 				found.add(f)

@@ -34,6 +34,8 @@ type segment struct {
 	length, cost float64
 	mean         float64 // cost over length
 	constant     bool    // the rate is the same all along it
+	// nearSource says that it was estimated on the exact field, and straight that no bend in it has paid.
+	nearSource, straight bool
 	// These are how the field changes its cost as its start, middle or end is moved.
 	atStart, atMiddle, atEnd geom.Vec2
 }
@@ -65,6 +67,10 @@ func (e *estimator) estimate(m *costModel, from *waypoint, b geom.Vec2, portals 
 		e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, false)
 		e.sumAreas(t, seg)
 		return
+	case m.close.reading != atNodesOnly:
+		if e.pieces = t.cut(e.pieces[:0], from.face, a, b, portals, true); e.sumNearSources(m, seg, a, b.Sub(a)) {
+			return
+		}
 	case fast:
 		e.pieces = t.cutEvenly(e.pieces, from.face, a, b, portals)
 	default:

@@ -175,7 +175,9 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		high := geom.Clamp((p.end-begin)/span, low, stop)
 		avoid, price := 0.0, 1.0
 		if s.avoid != nil {
-			if fit, length := s.planeOf(p.cell), (high-low)*inPlan; s.needsInterpolation(fit, length) {
+			if in := s.exactIn(p.cell); in.inHalo {
+				avoid, price = s.exactMeans(&chord{p.cell, start.Add(way.Scale(low)), way.Scale(high - low)}, in)
+			} else if fit, length := s.planeOf(p.cell), (high-low)*inPlan; s.needsInterpolation(fit, length) {
 				avoid, price = s.means(p.cell, start.Add(way.Scale(low)), way.Scale(high-low), length*density)
 			} else {
 				avoid = fit.at(start.Add(way.Scale((low + high) / 2)).Sub(t.grid.origin))
@@ -205,6 +207,14 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	s.path.Length += length
 	s.path.Cost += float64(cost / stop * length)
 	s.path.Exposure += float64(exposure / stop * length)
+}
+
+// exactIn returns the sources that a cell is priced by.
+func (s *pricer) exactIn(cell graph.CellID) cellSources {
+	if s.close.below == 0 {
+		return cellSources{}
+	}
+	return s.sourcesIn(cell)
 }
 
 // goesStraightOn reports whether the path's last point lies on the walk from the one before it to p.

@@ -10,10 +10,20 @@ import (
 // Reprice returns what a path that was found earlier costs now, and appends the cost of each of
 // its segments to costs. links must ascend by segment. If a segment meets a solid, leaves the
 // mesh or breaks the terrain's rules, the path is Partial and ends before it. It is valid until
-// the Searcher's next call.
+// the Searcher's next call. A field that is also a [Detail] is read exactly near its sources.
 func (s *Searcher) Reprice(costs []float64, t *Terrain, field Field, points []graph.Spot, links []Crossing) (*Path, []float64) {
 	s.begin(t, field, nil)
 	defer s.release()
+	if detail, ok := field.(Detail); ok {
+		s.model.close.begin(detail)
+		s.best.Points = s.best.Points[:0]
+		for _, p := range points {
+			s.best.Points = append(s.best.Points, p.Pos)
+		}
+		if below, shortest := s.model.survey(s.best.Points, links); shortest < below {
+			s.model.close.below = below
+		}
+	}
 	return &s.pricer.path, s.pricer.reprice(costs, points, links)
 }
 
@@ -95,7 +105,7 @@ func (s *pricer) retrace(come, snapped graph.Spot, to graph.Vec, stepOut *float6
 func (s *pricer) stepsOut(length float64, left *float64) bool {
 	t, begin, rest := s.terrain, 0.0, *left
 	for _, p := range s.pieces {
-		if span := (p.end - begin) * length; !t.admits(p.cell) {
+		if span := float64((p.end - begin) * length); !t.admits(p.cell) {
 			if rest -= span; rest < 0 {
 				return false
 			}

@@ -68,7 +68,7 @@ func (t *Terrain) MayPass(b graph.Box, start graph.Vec, goals []graph.Spot, lowe
 		h := t.heuristic(direction, end, lowest)
 		return h.at(graph.Vec{X: geom.Clamp(end.X, b.Min.X, b.Max.X), Y: end.Y, Z: geom.Clamp(end.Z, b.Min.Z, b.Max.Z)})
 	}
-	cost = cost*(1+1e-6) - least(backward, start)
+	cost = float64(cost*(1+1e-6)) - least(backward, start)
 	return slices.ContainsFunc(goals, func(goal graph.Spot) bool { return least(forward, goal.Pos) <= cost })
 }
 
@@ -90,6 +90,7 @@ type astar struct {
 	opened     int32 // the labels before it are on the ways out of the ends' dead ends
 	open       [2]heap
 	heuristics [2]heuristic
+	estimator  estimator
 	// The cheapest way found so far passes meeting, and costs limit.
 	meeting int32
 	limit   float64
@@ -242,11 +243,14 @@ func (s *astar) expand(direction int, from int32) {
 			}
 			cost = t.walkCost(a, mean)
 		}
+		through := at.faces[0]
+		if len(a) <= second {
+			through = at.faces[1]
+		}
+		if s.close.reading != atNodesOnly && !isLink && reached+float64(float64(a.length())*s.heuristics[forward].rate) < there.cost[direction] {
+			cost = s.arcCost(through, at.pos, t.vertex(a.to()).pos, cost)
+		}
 		if total := reached + float64(cost); total < there.cost[direction] {
-			through := at.faces[0]
-			if len(a) <= second {
-				through = at.faces[1]
-			}
 			s.offer(direction, to, total, from, through)
 		}
 	}

@@ -22,6 +22,8 @@ type Query struct {
 	Ground bool
 	// Budget is the most vertices that [Searcher.Search] may expand. Zero means no limit.
 	Budget int
+	// Detail, if not nil, belongs to the field or the weights. Near its sources, it steers and prices the path.
+	Detail Detail
 }
 
 // A Status says how far a path gets.
@@ -110,20 +112,35 @@ func (s *Searcher) release() {
 	s.finder.reach.reset(none)
 }
 
-// findPath takes each target that may beat the best path so far through all the stages.
 func (s *Searcher) findPath(q Query) *Path {
-	s.best = Path{Points: s.best.Points[:0], Links: s.best.Links[:0], Cost: math.Inf(1)}
+	s.best.Points = s.best.Points[:0]
+	if s.tryTargets(q); q.Detail != nil {
+		s.model.close.begin(q.Detail)
+		s.lookCloser(q)
+	}
+	s.release()
+	return &s.best
+}
+
+// tryTargets takes each target that may beat s.best through all the stages. A path with no points is none.
+func (s *Searcher) tryTargets(q Query) {
+	if len(s.best.Points) == 0 {
+		s.best = Path{Points: s.best.Points, Links: s.best.Links[:0], Cost: math.Inf(1)}
+	}
 	s.finder.begin(q)
 	for i := range s.finder.targets {
 		to, first := &s.finder.targets[i], len(s.best.Points) == 0
 		if (to.bound < s.best.Cost || s.best.Status == Partial) && s.finder.budget >= 0 && s.finder.find(&s.corridor, to, s.searchLimit(&q), first) {
-			if path := s.follow(&s.corridor, q); first || path.beats(&s.best) {
-				s.best, *path = *path, s.best
-			}
+			s.keep(s.follow(&s.corridor, q))
 		}
 	}
-	s.release()
-	return &s.best
+}
+
+// keep makes the pricer's path s.best, if it is better.
+func (s *Searcher) keep(path *Path) {
+	if len(s.best.Points) == 0 || path.beats(&s.best) {
+		s.best, *path = *path, s.best
+	}
 }
 
 // searchSlack is how many times the cost of the finished path the search is taken to find, at most.
@@ -140,12 +157,20 @@ func (s *Searcher) searchLimit(q *Query) float64 {
 
 // follow smooths each walk of a corridor, and prices the whole.
 func (s *Searcher) follow(c *Corridor, q Query) *Path {
-	p := &s.pricer
+	p, near := &s.pricer, &s.model.close
+	work := maxWork / len(s.finder.targets)
+	defer func(before int) { near.work = before }(near.work)
 	p.begin(q, c.Goal, len(c.legs) > 0 && c.legs[0].kind == overLink)
 	for i := 0; i < len(c.legs) && !p.arrived; i++ {
 		switch l := &c.legs[i]; l.kind {
 		case overOpenGround:
-			p.addPolyline(s.smoother.smooth(c.crossings[l.first:l.end]), l.to)
+			line := s.smoother.smooth(c.crossings[l.first:l.end])
+			if near.below > 0 && near.detail.Shortest() < s.model.fineBelow() {
+				near.work = work
+				s.smoother.refine()
+				work = near.work
+			}
+			p.addPolyline(line, l.to)
 		case overClosedGround:
 			p.addClosed(l.to, c.pieces[l.first:l.end])
 		case overLink:

@@ -26,6 +26,7 @@ type smoother struct {
 
 	estimator           estimator
 	slider              slider
+	rings               rings
 	spare, trial, curve []waypoint
 	moves               []curveMove
 	openings            []opening
@@ -55,7 +56,7 @@ func (s *smoother) smooth(crossings []crossing) *Polyline {
 		for i := range len(s.waypoints) - 1 {
 			s.waypoints[i].mean, s.waypoints[i].constant = s.terrain.cheapest, true
 		}
-	case s.uniform():
+	case s.uniform() || s.close.reading != atNodesOnly:
 		s.estimateAll(s.waypoints)
 	case s.fast:
 		s.slide(1)

@@ -30,6 +30,9 @@ type Places struct {
 	// Agents far from the level have a grid of their own, so that a crowd that is parked out there
 	// does not wrap onto it.
 	inner, outer grid
+
+	censusOnce sync.Once
+	census     [][4]uint64 // by profile; see FactionsOf
 }
 
 // A grid is rows of squares that wrap round on both axes, so that its size follows the number of agents.
