@@ -10,10 +10,20 @@ import (
 // Reprice returns what a path that was found earlier costs now, and appends the cost of each of
 // its segments to costs. links must ascend by segment. If a segment meets a solid, leaves the
 // mesh or breaks the terrain's rules, the path is Partial and ends before it. It is valid until
-// the Searcher's next call.
+// the Searcher's next call. A field that is also a [Detail] is read exactly near its sources.
 func (s *Searcher) Reprice(costs []float64, t *Terrain, field Field, points []graph.Spot, links []Crossing) (*Path, []float64) {
 	s.begin(t, field, nil)
 	defer s.release()
+	if detail, ok := field.(Detail); ok {
+		s.model.close.begin(detail)
+		s.best.Points = s.best.Points[:0]
+		for _, p := range points {
+			s.best.Points = append(s.best.Points, p.Pos)
+		}
+		if below, shortest := s.model.survey(s.best.Points, links); shortest < below {
+			s.model.close.below = below
+		}
+	}
 	return &s.pricer.path, s.pricer.reprice(costs, points, links)
 }
 

@@ -90,6 +90,7 @@ type astar struct {
 	opened     int32 // the labels before it are on the ways out of the ends' dead ends
 	open       [2]heap
 	heuristics [2]heuristic
+	estimator  estimator
 	// The cheapest way found so far passes meeting, and costs limit.
 	meeting int32
 	limit   float64
@@ -242,11 +243,14 @@ func (s *astar) expand(direction int, from int32) {
 			}
 			cost = t.walkCost(a, mean)
 		}
+		through := at.faces[0]
+		if len(a) <= second {
+			through = at.faces[1]
+		}
+		if s.close.reading != atNodesOnly && !isLink && reached+float64(float64(a.length())*s.heuristics[forward].rate) < there.cost[direction] {
+			cost = s.arcCost(through, at.pos, t.vertex(a.to()).pos, cost)
+		}
 		if total := reached + float64(cost); total < there.cost[direction] {
-			through := at.faces[0]
-			if len(a) <= second {
-				through = at.faces[1]
-			}
 			s.offer(direction, to, total, from, through)
 		}
 	}
