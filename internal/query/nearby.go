@@ -68,16 +68,15 @@ func (set *factionSet) resolve(cfg *config.Config, who string, asker int) *msg.E
 }
 
 // seesAgent reports whether an eye over one place sees an agent at another, as visible() judges. On a
-// level without geometry the eye must have a cell, and the agent counts as where it snaps to.
+// level without geometry the eye must have a cell, and the agent is also seen if where it snaps to is.
 func seesAgent(s *snapshot.Snapshot, eye graph.Spot, agent graph.Vec) bool {
 	l := s.Level
-	if !l.HasGeometry() {
-		spot, ok := l.SnapWith(agent, s.Config.Reach, graph.MasterKey)
-		if agent = spot.Pos; !ok {
-			return false
-		}
+	height := influence.DefaultEye * l.Metre()
+	if seen := influence.Sees(l, eye, height, agent); seen || l.HasGeometry() {
+		return seen
 	}
-	return influence.Sees(l, eye, influence.DefaultEye*l.Metre(), agent)
+	spot, ok := l.SnapWith(agent, s.Config.Reach, graph.MasterKey)
+	return ok && spot.Pos != agent && influence.Sees(l, eye, height, spot.Pos)
 }
 
 // A neighbourFinder answers one NearbyQuery at a time.
@@ -148,9 +147,11 @@ func (n *neighbourFinder) wants(p *snapshot.Place) bool {
 	return n.factions[p.Faction] && (n.asker == nil || p.ID != *n.asker) && (!n.hasCone || n.cone.Contains(p.Vec()))
 }
 
-// squaredGap returns the square of an agent's distance in thousandths. Equal ones come out equal.
-func (n *neighbourFinder) squaredGap(p *snapshot.Place) float64 {
-	x, y, z := float64(p.Pos[0]-n.origin[0]), float64(p.Pos[1]-n.origin[1]), float64(p.Pos[2]-n.origin[2])
+func (n *neighbourFinder) squaredGap(p *snapshot.Place) float64 { return squaredGap(&p.Pos, &n.origin) }
+
+// squaredGap returns the square of a distance in thousandths. Equal ones come out equal.
+func squaredGap(a, b *[3]int64) float64 {
+	x, y, z := float64(a[0]-b[0]), float64(a[1]-b[1]), float64(a[2]-b[2])
 	return float64(x*x) + float64(y*y) + float64(z*z)
 }
 

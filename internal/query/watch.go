@@ -37,11 +37,10 @@ func tryWatch(w *scratch, q *msg.Watch) *msg.Error {
 		}
 	}
 	if q.Formula == "" {
-		if q.Agent != nil {
-			w.asker.faction = 0 // it will have one
-		}
-		if _, err := w.asker.who(q.Who); err != nil {
-			return err
+		if byAgent := q.Agent != nil && (q.Who == "allies" || q.Who == "enemies"); !byAgent {
+			if err := new(factionSet).resolve(w.snapshot.Config, q.Who, w.asker.faction); err != nil {
+				return err
+			}
 		}
 		if err := checkRadius(w.snapshot.Level, "radius", q.Radius); err != nil {
 			return err

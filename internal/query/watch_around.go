@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -16,15 +17,16 @@ type lookout struct {
 	held      []*snapshot.Place // by member: where it is, or nil if it is out of range
 	newcomers []newcomer
 
-	level *graph.Level
-	cone  influence.Cone
-	eye   graph.Spot
-	blind *msg.Error // why nothing can be seen from there
+	who      factionSet
+	cone     influence.Cone
+	eye      graph.Spot
+	eyesOpen bool
+	blind    *msg.Error // why nothing can be seen from there
 }
 
 type newcomer struct {
 	*snapshot.Place
-	squared float64 // its distance
+	squared float64 // its squaredGap
 }
 
 // release lets go of what would keep a tick alive.
@@ -39,70 +41,106 @@ func (set *WatchSet) lookAround(w *scratch, q *watch) *msg.Error {
 		return err
 	}
 	set.work += len(o.held) + len(o.newcomers)
-	if digest == q.digest && digest != 0 {
+	lastMS := q.lookedMS
+	if q.lookedMS = w.snapshot.TimeMS; digest == q.digest && digest != 0 {
 		return nil
 	}
-	q.digest, o.blind = digest, nil
-	if q.Visible {
+	q.digest, o.blind, o.eyesOpen = digest, nil, false
+	if q.Visible && q.fault != "" { // to see whether it is over
 		o.openEyes(w.snapshot, q.at)
 	}
-	set.keep(q)
-	if err = cmp.Or(o.blind, set.admit(q)); err != nil {
+	set.keep(q, lastMS)
+	full := set.admit(q)
+	if err = cmp.Or(o.blind, full); err != nil {
 		q.digest = 0
 	}
 	return err
 }
 
-// gather finds the agents that are in range, and returns a digest of all that a look at them depends on.
-func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error) {
-	o, a := &set.lookout, &w.asker
-	if err = w.begin(&q.Asker); err != nil {
-		return 0, err
+// locate returns who watches, and sets q.at. The Place is zero if that is no agent.
+func (set *WatchSet) locate(w *scratch, q *watch) (me snapshot.Place, faction int, err *msg.Error) {
+	// An agent is mostly near where it was, in memory that gather is about to read anyway.
+	if q.At == nil && q.Faction == "" && q.fault == "" && q.lookedMS != 0 {
+		stride := w.snapshot.Level.Metre()
+		for run := range w.snapshot.Places().Runs(q.at, stride, stride) {
+			for i := range run[:min(len(run), longestRun)] {
+				if run[i].ID == *q.Agent {
+					q.at = run[i].Vec()
+					return run[i], int(run[i].Faction), nil
+				}
+			}
+		}
 	}
-	who, err := a.who(q.Who)
+	if err = w.begin(&q.Asker); err == nil {
+		q.at, err = w.asker.position("at", q.At)
+	}
+	return w.asker.agent.Place(), w.asker.faction, err
+}
+
+// longestRun is how many agents of the index are sifted at a time.
+const longestRun = 64
+
+// gather finds the agents that are in range. For a watcher that has not moved, it returns a digest
+// of all that sight of them depends on, and otherwise 0.
+func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error) {
+	o, s, was := &set.lookout, w.snapshot, q.at
+	me, faction, err := set.locate(w, q)
 	if err != nil {
 		return 0, err
 	}
-	o.level = w.snapshot.Level
-	if err = checkRadius(o.level, "radius", q.Radius); err != nil {
+	if err = cmp.Or(o.who.resolve(s.Config, q.Who, faction), checkRadius(s.Level, "radius", q.Radius)); err != nil {
 		return 0, err
 	}
-	if q.at, err = a.position("at", q.At); err != nil {
-		return 0, err
+	origin, outer := geom.Fix(q.at), q.Radius+q.margin(q.Radius)
+	at, enters, leaves := influence.Pose{Pos: origin}.Vec(), squaredLimit(q.Radius), squaredLimit(outer)
+	still := q.Visible && q.at == was
+	if still {
+		digest = mix(set.ground, origin)
 	}
-	digest = mix(set.ground, a.agent.Pos)
 	if q.Cone != 0 {
 		facing, given := q.Facings["me"]
 		if !given {
-			facing = a.agent.Degrees()
+			facing = me.Degrees()
 		}
-		o.cone = influence.NewCone(q.at, math.Mod(math.Mod(facing, 360)+360, 360), q.Cone)
-		digest = mix(digest, [3]int64{int64(a.agent.Facing)})
+		o.cone = influence.NewCone(at, math.Mod(math.Mod(facing, 360)+360, 360), q.Cone)
+		if still {
+			digest = mix(digest, [3]int64{int64(me.Facing)})
+		}
 	}
 	o.held, o.newcomers = resized(o.held, len(q.members)), o.newcomers[:0]
 	clear(o.held)
-	at, outer := q.at, q.Radius+q.margin(q.Radius)
-	for run := range w.snapshot.Places().Runs(at, outer, outer) {
-		set.work += len(run) / 8
-		for i := range run {
-			p := &run[i]
-			if !who.has(p.Faction) {
-				continue
+	var hits [longestRun]uint8
+	for rest := range s.Places().Runs(at, outer, outer) {
+		for set.work += len(rest) / 8; len(rest) > 0; rest = rest[min(len(rest), longestRun):] {
+			run, n := rest[:min(len(rest), longestRun)], 0
+			for i := range run { // with no branch, since none could be foretold
+				hits[n%longestRun] = uint8(i)
+				n += oneIf(squaredGap(&run[i].Pos, &origin) <= leaves) & oneIf(o.who[run[i].Faction])
 			}
-			away := p.Vec().Sub(at)
-			squared := away.Dot(away)
-			if squared > outer*outer || a.isAgent && p.ID == a.agent.ID {
-				continue
-			}
-			digest += mix(uint64(p.ID), p.Pos)
-			if m, inside := findMember(q.members, p.ID); inside {
-				o.held[m] = p
-			} else if squared <= q.Radius*q.Radius {
-				o.newcomers = append(o.newcomers, newcomer{p, squared})
+			for _, i := range hits[:n] {
+				p := &run[i]
+				if q.Agent != nil && p.ID == me.ID {
+					continue
+				}
+				if still {
+					digest += mix(uint64(p.ID), p.Pos)
+				}
+				if m, inside := findMember(q.members, p.ID); inside {
+					o.held[m] = p
+				} else if squared := squaredGap(&p.Pos, &origin); squared <= enters {
+					o.newcomers = append(o.newcomers, newcomer{p, squared})
+				}
 			}
 		}
 	}
 	return digest, nil
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func mix(h uint64, pos [3]int64) uint64 {
@@ -114,47 +152,68 @@ func mix(h uint64, pos [3]int64) uint64 {
 	return h ^ h>>32
 }
 
+// findMember is a binary search whose steps do not branch.
 func findMember(members []member, id msg.AgentID) (int, bool) {
-	low, high := 0, len(members)
-	for low < high {
-		if middle := int(uint(low+high) / 2); members[middle].id < id {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	if len(members) == 0 {
+		return 0, false
 	}
-	return low, low < len(members) && members[low].id == id
+	low := 0
+	for n := len(members); n > 1; n -= n / 2 {
+		low += n / 2 & -oneIf(members[low+n/2].id <= id)
+	}
+	return low + oneIf(members[low].id < id), members[low].id == id
 }
 
-// openEyes gets ready to look from a place, as the term visible does.
+// openEyes gets ready to look from a place, as Nearby does.
 func (o *lookout) openEyes(s *snapshot.Snapshot, at graph.Vec) {
 	var stamp msg.Stamp
-	if o.eye, o.blind = snap(s, "the watcher's place", at, &stamp); o.blind != nil && o.level.HasGeometry() {
+	o.eyesOpen = true
+	if o.eye, o.blind = snap(s, "the watcher's place", at, &stamp); o.blind != nil && s.Level.HasGeometry() {
 		o.eye, o.blind = graph.Spot{Pos: at, Cell: graph.NoCell}, nil
 	}
 }
 
 // notices reports whether an agent that is in range is in the watch's cone and sight.
-func (o *lookout) notices(q *watch, p *snapshot.Place) bool {
-	at := p.Vec()
+func (set *WatchSet) notices(q *watch, p *snapshot.Place) bool {
+	o, at := &set.lookout, p.Vec()
 	if q.Cone != 0 && !o.cone.Contains(at) {
 		return false
 	}
-	return !q.Visible || o.blind == nil && influence.Sees(o.level, o.eye, influence.DefaultEye*o.level.Metre(), at)
+	if q.Visible && !o.eyesOpen {
+		o.openEyes(set.snapshot, q.at)
+	}
+	return !q.Visible || o.blind == nil && seesAgent(set.snapshot, o.eye, at)
 }
 
 func (q *watch) count() int { return cmp.Or(q.Count, msg.DefaultWatchCount) }
 
+// rechecks reports whether to make sure that the members in sight still are. Most of a crowded watch's
+// casts are those, so it does that only twice in a linger, and watches take turns by their ids.
+func (q *watch) rechecks(lastMS int64, linger float64) bool {
+	const few = 4
+	every := int64(linger / 2)
+	if !q.Visible || len(q.members) <= few || every == 0 {
+		return true
+	}
+	const scatter = 97
+	phase := int64(uint64(q.ID) % uint64(every) * scatter)
+	return (q.lookedMS+phase)/every != (lastMS+phase)/every
+}
+
 // keep has the members leave that are out of range, or have been hidden for too long.
-func (set *WatchSet) keep(q *watch) {
-	o, now, linger := &set.lookout, set.snapshot.TimeMS, float64(msg.DefaultLingerMS)
+func (set *WatchSet) keep(q *watch, lastMS int64) {
+	o, now, linger := &set.lookout, q.lookedMS, float64(msg.DefaultLingerMS)
 	if q.LingerMS != nil {
 		linger = *q.LingerMS
+	}
+	recheck := q.rechecks(lastMS, linger)
+	if !recheck {
+		q.digest = 0
 	}
 	kept := q.members[:0]
 	for i, m := range q.members {
 		stays := o.held[i] != nil && len(kept) < q.count()
-		if stays && o.notices(q, o.held[i]) {
+		if stays && (!recheck && m.hiddenMS == inSight || set.notices(q, o.held[i])) {
 			m.hiddenMS = inSight
 		} else if stays {
 			if m.hiddenMS == inSight || m.hiddenMS > now {
@@ -186,7 +245,7 @@ func (set *WatchSet) admit(q *watch) *msg.Error {
 		switch {
 		case len(q.members) == q.Count && q.Count > 0:
 			return nil
-		case !o.notices(q, n.Place):
+		case !set.notices(q, n.Place):
 		case len(q.members) == q.count():
 			return errWatchFull
 		case set.members >= set.MaxMembers:
@@ -195,7 +254,7 @@ func (set *WatchSet) admit(q *watch) *msg.Error {
 			at, _ := findMember(q.members, n.ID)
 			q.members = slices.Insert(q.members, at, member{n.ID, inSight})
 			set.members++
-			set.report(msg.EventEnter, q, n.ID, math.Sqrt(n.squared))
+			set.report(msg.EventEnter, q, n.ID, math.Sqrt(n.squared)/1000)
 		}
 	}
 	return nil

@@ -43,7 +43,9 @@ type WatchSet struct {
 	ground   uint64             // counts the changes of level and config between passes
 
 	events  []msg.Event // of the Step under way
-	room    int         // the bytes left for them
+	spare   []msg.Event
+	spans   []span
+	room    int // the bytes left for them
 	work    int
 	lookout lookout
 }
@@ -51,11 +53,12 @@ type WatchSet struct {
 // A watch is one of a WatchSet's.
 type watch struct {
 	msg.Watch
-	members []member // in order of id; a formula that is above has one
-	fault   msg.Code
-	wrong   *msg.Error // what checkWatch said
-	dropped bool
-	at      graph.Vec // where it last looked from
+	members  []member // in order of id; a formula that is above has one
+	fault    msg.Code
+	wrong    *msg.Error // what checkWatch said
+	dropped  bool
+	at       graph.Vec // where it last looked from
+	lookedMS int64     // and the world time of that
 	// digest covers all that the last look depended on. It is 0 if the next must be made in any case.
 	digest uint64
 }
@@ -171,14 +174,16 @@ func (set *WatchSet) Step(latest *snapshot.Snapshot, room int, stop func() bool)
 	}
 	w := set.answerer.acquire(set.snapshot)
 	defer w.release()
-	const keptEvents = 1 << 14
-	if cap(set.events) > max(keptEvents, 4*len(set.events)) {
-		set.events = nil
+	if kept := 64 + 2*len(set.byID); cap(set.events) > max(kept, 4*len(set.events)) { // after a burst
+		set.events, set.spare, set.spans = nil, nil, nil
 	}
-	set.events, set.room, set.work = set.events[:0], room, 0
+	set.events, set.spans, set.room, set.work = set.events[:0], set.spans[:0], room, 0
 	for set.next < len(set.order) && set.room > 0 {
 		if next := set.order[set.next]; !next.dropped {
-			set.look(w, next)
+			start := len(set.events)
+			if set.look(w, next); len(set.events) > start {
+				set.spans = append(set.spans, span{next.ID, int32(start), int32(len(set.events))})
+			}
 		}
 		set.next++
 		if set.work += watchWork; set.work >= workPerCheck {
@@ -189,18 +194,29 @@ func (set *WatchSet) Step(latest *snapshot.Snapshot, room int, stop func() bool)
 	}
 	set.finished = set.finished || set.Current()
 	set.lookout.release()
-	sortEvents(set.events)
+	set.sortEvents()
 	return set.events
 }
 
-// sortEvents puts events in order of watch, which unlike that of the visits does not depend on history.
-func sortEvents(events []msg.Event) {
-	slices.SortFunc(events, func(a, b msg.Event) int {
-		if a.Watch != b.Watch {
-			return cmp.Compare(a.Watch, b.Watch)
+// A span is the events of one watch in a Step.
+type span struct {
+	watch      msg.WatchID
+	start, end int32
+}
+
+// sortEvents puts the events in order of watch, which unlike that of the visits does not depend on history.
+func (set *WatchSet) sortEvents() {
+	slices.SortFunc(set.spans, func(a, b span) int { return oneIf(a.watch > b.watch) - oneIf(a.watch < b.watch) })
+	sorted := set.spare[:0]
+	for _, s := range set.spans {
+		sorted = append(sorted, set.events[s.start:s.end]...)
+		if own := sorted[len(sorted)-int(s.end-s.start):]; len(own) > 1 {
+			slices.SortFunc(own, func(a, b msg.Event) int {
+				return cmp.Or(eventRank(a.Kind)-eventRank(b.Kind), cmp.Compare(a.Agent, b.Agent))
+			})
 		}
-		return cmp.Or(cmp.Compare(eventRank(a.Kind), eventRank(b.Kind)), cmp.Compare(a.Agent, b.Agent))
-	})
+	}
+	set.events, set.spare = sorted, set.events
 }
 
 // eventRank has leaves come first, so that a watch never seems to hold more than its count.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/protocol/watching"
 	"github.com/kehai-mesh/kehai/internal/query"
@@ -161,8 +162,9 @@ func TestBadWatchesAreRefused(t *testing.T) {
 // A melee is agents that come, go and wander in a small world, and random watches on them.
 type melee struct {
 	*arena
-	rng     *rand.Rand
-	watches map[msg.WatchID]msg.Watch
+	rng      *rand.Rand
+	watches  map[msg.WatchID]msg.Watch
+	lookedMS int64 // the world time of the last poll
 }
 
 const meleeAgents = 40
@@ -172,15 +174,16 @@ func newMelee(t *testing.T, seed uint64) *melee {
 	if seed%2 == 1 {
 		mesh = testlevel.Realistic(seed)
 	}
-	m := &melee{newArena(t, skirmish, testlevel.BuildMesh(t, 2, mesh)), rand.New(rand.NewPCG(seed, 1)), map[msg.WatchID]msg.Watch{}}
+	m := &melee{newArena(t, skirmish, testlevel.BuildMesh(t, 2, mesh)), rand.New(rand.NewPCG(seed, 1)), map[msg.WatchID]msg.Watch{}, 0}
 	for id := range msg.WatchID(30) {
 		m.watches[id] = m.randomWatch(id)
 	}
 	return m
 }
 
+// somewhere is to a thousandth, as agents' places are.
 func (m *melee) somewhere() msg.Point {
-	return m.level.Up().Out(testlevel.RandomSpot(m.level, m.rng).Pos)
+	return m.level.Up().Out(influence.Pose{Pos: geom.Fix(testlevel.RandomSpot(m.level, m.rng).Pos)}.Vec())
 }
 
 func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
@@ -249,18 +252,30 @@ func (m *melee) slowLook(w msg.Watch, was map[msg.AgentID]int64) map[msg.AgentID
 			eye.Pos = at
 		}
 		off := math.Remainder(math.Atan2(p.Z-at.Z, p.X-at.X)*180/math.Pi-facing, 360)
-		return (w.Cone == 0 || math.Abs(off) <= w.Cone/2) &&
-			(!w.Visible || (onMesh || s.Level.HasGeometry()) && influence.Sees(s.Level, eye, influence.DefaultEye, p))
+		sees := func(p graph.Vec) bool { return influence.Sees(s.Level, eye, influence.DefaultEye, p) }
+		switch ground, snaps := s.Level.SnapWith(p, s.Config.Reach, graph.MasterKey); {
+		case w.Cone != 0 && math.Abs(off) > w.Cone/2:
+			return false
+		case !w.Visible:
+			return true
+		case s.Level.HasGeometry():
+			return sees(p)
+		default:
+			return onMesh && (sees(p) || snaps && sees(ground.Pos))
+		}
 	}
 	others := slices.SortedFunc(s.Agents.All(), func(a, b snapshot.Record) int { return cmp.Compare(a.Vec().Dist(at), b.Vec().Dist(at)) })
 	others = slices.DeleteFunc(others, func(r snapshot.Record) bool {
 		return w.Agent != nil && r.ID == *w.Agent || !isWho(s.Config, w.Who, faction, int(r.Faction))
 	})
+	every := int64(or(w.LingerMS, 500) / 2)
+	spell := func(ms int64) int64 { return (ms + 97*int64(w.ID)) / every }
+	trusts := w.Visible && len(was) > 4 && every > 0 && spell(s.TimeMS) == spell(m.lookedMS)
 	for _, r := range others {
 		since, inside := was[r.ID]
 		switch since = cmp.Or(since, s.TimeMS); {
 		case !inside || r.Vec().Dist(at) > w.Radius+or(w.Margin, w.Radius/10):
-		case notices(r.Vec()):
+		case trusts && was[r.ID] == 0, notices(r.Vec()):
 			now[r.ID] = 0
 		case float64(s.TimeMS-since) < or(w.LingerMS, 500):
 			now[r.ID] = since
@@ -323,6 +338,7 @@ func TestWatchesAgreeWithASlowLook(t *testing.T) {
 					t.Fatalf("seed %d, step %d: %+v has %v, want %v", seed, step, w, got.of(id), want.of(id))
 				}
 			}
+			m.lookedMS = m.Snapshot().TimeMS
 		}
 	}
 	if total < 1000 {

@@ -148,8 +148,12 @@ func (l *Ledger) Changes(bytes int) msg.EventsRequest {
 // Apply takes in the copy's events of one tick.
 func (l *Ledger) Apply(tick msg.Tick, events []msg.Event) {
 	l.tick, l.backlog = tick, slices.Grow(l.backlog, len(events))
+	var e *entry
 	for i := range events {
-		if e := l.entries[events[i].Watch]; e != nil && e.copied && e.apply(&events[i]) {
+		if i == 0 || events[i].Watch != events[i-1].Watch {
+			e = l.entries[events[i].Watch]
+		}
+		if e != nil && e.copied && e.apply(&events[i]) {
 			l.backlog = append(l.backlog, events[i])
 		}
 	}

@@ -22,7 +22,11 @@ import (
 // Checksum returns the msg.Status.Checksum of a world that holds just these
 // agents, whose ids are distinct, and these gates and obstacles.
 func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent, obstacles ...msg.Obstacle) (string, error) {
-	var edit graph.Edit
+	return checksum(cfg, editOf(cfg, gates, obstacles), agents)
+}
+
+// editOf returns the edit that puts gates and obstacles on the config's level.
+func editOf(cfg *config.Config, gates []msg.Gate, obstacles []msg.Obstacle) (edit graph.Edit) {
 	add := func(low, high msg.Point, yaw float64, round bool, blocks msg.Blocks) {
 		up := cfg.Level.Up()
 		edit.Add = append(edit.Add, graph.Solid{
@@ -39,7 +43,7 @@ func Checksum(cfg *config.Config, gates []msg.Gate, agents []msg.Agent, obstacle
 	for _, o := range obstacles {
 		add(o.Min, o.Max, o.Yaw, o.Round, o.Blocks)
 	}
-	return checksum(cfg, edit, agents)
+	return edit
 }
 
 // checksum carves the config's level with one edit, and sums on that.

@@ -28,6 +28,7 @@ type loadCmd struct {
 	QPS          *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
 	ObstacleRate float64       `placeholder:"N" help:"Add, move or remove this many crates a second."`
 	Crates       *int          `placeholder:"N" help:"How many crates stand on the level. The default is 200 with --obstacle-rate, and otherwise none."`
+	Watches      int           `placeholder:"N" help:"Keep this many watches: nine in ten of enemies in sight within 10 m, and the rest of a formula."`
 	Duration     time.Duration `default:"30s" help:"The time measured."`
 	Warmup       time.Duration `default:"10s" help:"The time before that, which starts once every agent is placed."`
 	Seed         *uint64       `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
@@ -94,7 +95,7 @@ func (c *loadCmd) options() (o loadtest.Options, err error) {
 		return o, err
 	}
 	o.Warmup, o.Duration, o.Verify, o.StillWait = c.Warmup, c.Duration, c.Verify, c.VerifyWait
-	o.NPCs = given(c.NPCs, int(o.Scenario.NPCs))
+	o.NPCs, o.Watches = given(c.NPCs, int(o.Scenario.NPCs)), c.Watches
 	o.QPS = given(c.QPS, o.Scenario.QPS)
 	if o.ObstacleRate = c.ObstacleRate; o.ObstacleRate > 0 {
 		o.Crates = defaultCrates

@@ -110,6 +110,7 @@ type commands struct {
 	Agents  agentsCmd  `cmd:"" help:"List the agents near a place, nearest first."`
 	Level   levelCmd   `cmd:"" help:"Describe a world's level, or fetch its file."`
 	Links   linksCmd   `cmd:"" help:"List the links that have come and gone as the ground has changed."`
+	Watch   watchCmd   `cmd:"" help:"Print events as agents come within a radius and go, or a formula rises above a value and falls."`
 
 	// Measuring a world.
 	Load loadCmd `cmd:"" help:"Put a world under load and report how it copes."`

@@ -14,9 +14,10 @@ import (
 // An asker is an agent, about to ask something.
 type asker struct {
 	msg.Asker
-	at     *msg.Point // nil when the cluster knows where the agent is
-	spot   graph.Spot
-	danger string // the formula that it fears
+	at      *msg.Point // nil when the cluster knows where the agent is
+	spot    graph.Spot
+	faction int
+	danger  string // the formula that it fears
 }
 
 // A request is one batch of queries of one type, ready to send.
@@ -69,8 +70,10 @@ func danger(w *config.Config, p *config.Profile, f config.Faction) string {
 
 // pick returns a random agent. It asks by its id if byID is set and it is sure
 // to be in the world, and otherwise by its faction and place.
-func (q *queryGenerator) pick(byID bool) asker {
-	i := q.rng.IntN(q.population.size)
+func (q *queryGenerator) pick(byID bool) asker { return q.asker(q.rng.IntN(q.population.size), byID) }
+
+// asker is pick for the agent at an index of the population.
+func (q *queryGenerator) asker(i int, byID bool) asker {
 	batches := q.population.batches
 	for ; i >= batches[0].walkers.Len(); batches = batches[1:] {
 		i -= batches[0].walkers.Len()
@@ -85,7 +88,7 @@ func (q *queryGenerator) pick(byID bool) asker {
 		a.Faction = factions[faction].Name
 		a.at = new(msg.Point(s.up.Out(a.spot.Pos)))
 	}
-	a.danger = q.dangers[s][faction]
+	a.faction, a.danger = faction, q.dangers[s][faction]
 	return a
 }
 

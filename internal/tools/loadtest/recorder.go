@@ -26,6 +26,7 @@ type recorder struct {
 	mu                             sync.Mutex
 	counts                         Counts
 	tick, visible, query, obstacle histogram
+	event                          histogram
 	stages                         [len(stageNames)]histogram
 	byType                         map[msg.QueryType]histogram
 
@@ -37,7 +38,7 @@ func newRecorder(from, end time.Time) *recorder {
 	r := &recorder{
 		from: from, end: end,
 		counts: Counts{Errors: map[msg.Code]*ErrorCount{}, Paths: map[msg.PathStatus]int{}},
-		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(), obstacle: newHistogram(),
+		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(), obstacle: newHistogram(), event: newHistogram(),
 		byType:        map[msg.QueryType]histogram{},
 		secondVisible: newHistogram(), secondQuery: newHistogram(),
 	}
@@ -125,6 +126,24 @@ func (r *recorder) changedObstacles(due time.Time, rows int, ack msg.Ack, err er
 		r.counts.ObstacleChanges += int64(rows)
 		r.counts.ObstacleErrors += int64(failed)
 		r.refused(rows, ack, err)
+	}
+}
+
+// heard records events that have just been read, and whether they complete a tick.
+func (r *recorder) heard(news *msg.Events, looked bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.covers(time.Now()) {
+		return
+	}
+	r.event.add(news.AgeMS, len(news.Events))
+	r.counts.Events += int64(len(news.Events))
+	if looked {
+		r.counts.WatchTicks++
+	}
+	if news.Stale != nil {
+		r.counts.WatchesStale++
+		r.failed(news.Stale, 1)
 	}
 }
 
@@ -221,7 +240,8 @@ func (r *recorder) fill(result *Result) {
 	defer r.mu.Unlock()
 	result.Counts = r.counts
 	result.TickMS, result.VisibleMS, result.QueryMS = r.tick.latency(), r.visible.latency(), r.query.latency()
-	result.ObstacleMS = r.obstacle.latency()
+	result.ObstacleMS, result.EventMS = r.obstacle.latency(), r.event.latency()
+	result.EventRate = float64(result.Events) / result.Seconds
 	for i, name := range stageNames {
 		result.StageMS[name] = r.stages[i].latency()
 	}

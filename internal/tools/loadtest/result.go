@@ -17,6 +17,7 @@ type Result struct {
 	Seed     uint64 `json:"seed"`
 	Agents   int    `json:"agents"`
 	Crates   int    `json:"crates"`
+	Watches  int    `json:"watches"`
 	// Seconds is the time measured, and WarmupSeconds the time before it.
 	Seconds       float64 `json:"seconds"`
 	WarmupSeconds float64 `json:"warmup_seconds"`
@@ -38,6 +39,9 @@ type Result struct {
 	VisibleMS Latency `json:"visible_ms"`
 	// ObstacleMS is the same for a change of a crate.
 	ObstacleMS Latency `json:"obstacle_ms"`
+	// EventMS is the age, when an event is read, of the last tick in which every watch was looked at.
+	EventMS   Latency `json:"event_ms"`
+	EventRate float64 `json:"event_rate"`
 	// QueryMS runs from when a query was due until its batch is answered.
 	QueryMS       Latency                   `json:"query_ms"`
 	QueryMSByType map[msg.QueryType]Latency `json:"query_ms_by_type"`
@@ -80,6 +84,10 @@ type Counts struct {
 	ObstacleChanges  int64 `json:"obstacle_changes"` // sent, the failed ones included
 	ObstacleErrors   int64 `json:"obstacle_errors"`
 	SkippedObstacles int64 `json:"skipped_obstacles"`
+
+	Events       int64 `json:"events"`
+	WatchTicks   int   `json:"watch_ticks"`   // those that events were read of
+	WatchesStale int   `json:"watches_stale"` // reads that said so
 
 	Paths  map[msg.PathStatus]int   `json:"paths"`
 	Errors map[msg.Code]*ErrorCount `json:"errors"`
@@ -124,7 +132,7 @@ type Second struct {
 
 func newResult(o *Options) *Result {
 	return &Result{
-		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs, Crates: o.Crates,
+		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs, Crates: o.Crates, Watches: o.Watches,
 		Seconds: o.Duration.Seconds(), WarmupSeconds: o.Warmup.Seconds(), WorldTickRate: o.World.TickRate,
 		StageMS: map[string]Latency{}, QueryMSByType: map[msg.QueryType]Latency{},
 		Members: []Member{}, Failures: []string{}, Notes: []string{},

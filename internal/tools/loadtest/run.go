@@ -50,6 +50,8 @@ type Options struct {
 	// Crates is how many obstacles stand, and ObstacleRate how many are added, moved or removed a second.
 	Crates       int
 	ObstacleRate float64
+	// Watches is how many watches the agents keep.
+	Watches int
 	// Warmup starts once every agent is placed. Duration follows it, and is
 	// what the figures cover.
 	Warmup, Duration time.Duration
@@ -90,6 +92,7 @@ type run struct {
 	population *Population
 	queries    *queryGenerator
 	crates     *crates
+	watches    watches
 	recorder   *recorder
 	visible    visibility
 
@@ -115,6 +118,8 @@ func (o *Options) Check() error {
 		return fmt.Errorf("qps is %v; give 0 to %d", o.QPS, MaxQPS)
 	case !(o.ObstacleRate >= 0 && o.ObstacleRate <= MaxObstacleRate):
 		return fmt.Errorf("the obstacle rate is %v; give 0 to %d changes a second", o.ObstacleRate, MaxObstacleRate)
+	case o.Watches < 0 || o.Watches > msg.MaxWatches:
+		return fmt.Errorf("watches is %d; give 0 to %d, and start several generators for more", o.Watches, msg.MaxWatches)
 	case o.Crates < 0 || o.Crates > msg.MaxObstacles || o.ObstacleRate > 0 && o.Crates < 2:
 		return fmt.Errorf("crates is %d; give up to %d, and at least 2 if they are to change", o.Crates, msg.MaxObstacles)
 	}
@@ -160,6 +165,11 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		return nil, fmt.Errorf("placing the agents: %w", err)
 	}
 	result.PlaceMS = millis(time.Since(began))
+	if o.Watches > 0 {
+		if err := r.placeWatches(ctx); err != nil {
+			return nil, fmt.Errorf("placing the watches: %w", err)
+		}
+	}
 	if err := r.measure(ctx, monitor, result); err != nil {
 		return nil, err
 	}
@@ -225,6 +235,9 @@ func (r *run) measure(ctx context.Context, w *processMonitor, result *Result) er
 	}
 	defer stop()
 	r.pending.Go(func() { r.play(ctx, start, end) })
+	if r.Watches > 0 {
+		r.pending.Go(func() { r.readEvents(ctx, end) })
+	}
 
 	r.phase(Warming)
 	r.keepTimeline(ctx, w, result, start, start, from)

@@ -44,6 +44,9 @@ func (r *Result) summary() [][2]string {
 	if r.Crates > 0 {
 		lines = append(lines, [2]string{"crates", sprintf("%d; %d changes sent, %d failed, %d skipped", r.Crates, r.ObstacleChanges, r.ObstacleErrors, r.SkippedObstacles)})
 	}
+	if r.Watches > 0 {
+		lines = append(lines, [2]string{"watches", sprintf("%d; %.0f events a second, from %d of the ticks", r.Watches, r.EventRate, r.WatchTicks)})
+	}
 	if r.Verified {
 		lines = append(lines, [2]string{"verified", "the world held the last positions sent, and its layers equalled a sum from scratch"})
 	}
@@ -93,6 +96,7 @@ func (r *Result) timesTable() table {
 	}
 	add("update to visible", r.VisibleMS)
 	add("crate to visible", r.ObstacleMS)
+	add("tick to event", r.EventMS)
 	add("query", r.QueryMS)
 	for _, kind := range slices.Sorted(maps.Keys(r.QueryMSByType)) {
 		add("  "+string(kind), r.QueryMSByType[kind])

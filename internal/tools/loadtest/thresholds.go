@@ -42,10 +42,11 @@ func figures(r *Result) map[string]float64 {
 		"updates": float64(r.Updates), "update_errors": float64(r.UpdateErrors), "skipped_updates": float64(r.SkippedUpdates),
 		"queries": float64(r.Queries), "query_errors": float64(r.QueryErrors), "skipped_queries": float64(r.SkippedQueries),
 		"obstacle_changes": float64(r.ObstacleChanges), "obstacle_errors": float64(r.ObstacleErrors), "skipped_obstacles": float64(r.SkippedObstacles),
+		"events": float64(r.Events), "event_rate": r.EventRate, "watch_ticks": float64(r.WatchTicks), "watches_stale": float64(r.WatchesStale),
 		"skipped_percent": r.SkippedPercent, "place_ms": r.PlaceMS,
 		"redis_bytes": float64(r.RedisBytes), "nats_bytes": float64(r.NATSBytes),
 	}
-	times := map[string]Latency{"tick_ms": r.TickMS, "visible_ms": r.VisibleMS, "query_ms": r.QueryMS, "obstacle_ms": r.ObstacleMS}
+	times := map[string]Latency{"tick_ms": r.TickMS, "visible_ms": r.VisibleMS, "query_ms": r.QueryMS, "obstacle_ms": r.ObstacleMS, "event_ms": r.EventMS}
 	for _, stage := range stageNames {
 		times["stage_ms."+stage] = r.StageMS[stage]
 	}
@@ -91,6 +92,7 @@ func (r *Result) Shortfalls() []string {
 		{Figure: "update_errors"},
 		{Figure: "obstacle_errors"},
 		{Figure: "query_errors"},
+		{Figure: "watches_stale"},
 	}
 	if r.VisibleMS.Count > 0 {
 		thresholds = append(thresholds, Threshold{Figure: "visible_ms.p99", Value: 3000 / r.WorldTickRate})

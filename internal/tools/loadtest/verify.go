@@ -52,6 +52,9 @@ func (r *run) verify(ctx context.Context) error {
 		return fmt.Errorf("the layers of tick %d have checksum %s, but a sum from scratch over its %d agents has %s",
 			status.Tick, status.Checksum, len(all), want)
 	}
+	if r.Watches > 0 {
+		return r.verifyWatches(ctx, &held)
+	}
 	return nil
 }
 
