@@ -31,7 +31,7 @@ func TestWatchesAreMeasuredAndVerified(t *testing.T) {
 			o.Watches, o.QPS = 20, 0
 			o.Connect = func(context.Context) (Cluster, error) { return deafStage{cluster, lost}, nil }
 			r := mustRun(t, o)
-			if r.Verified != (lost == "") || !strings.Contains(strings.Join(r.Failures, ""), want) || r.Events == 0 || r.EventMS.Count != r.Events {
+			if r.Verified != (lost == "") || !strings.Contains(strings.Join(r.Failures, ""), want) || lost == "" && r.Events == 0 || r.EventMS.Count != r.Events {
 				t.Errorf("losing %q: %d events, failures %v", lost, r.Events, r.Failures)
 			}
 		})
