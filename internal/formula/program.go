@@ -122,6 +122,16 @@ func (p *Program) Normalizes() bool { return p.maxima > 0 }
 // NumMaxima returns how many times it uses them.
 func (p *Program) NumMaxima() int { return p.maxima }
 
+// NormalizesAny reports whether any of some terms is inside a normalize or invert.
+func (p *Program) NormalizesAny(terms []int) bool {
+	for i, s := range p.steps {
+		if s.op.normalizes() && slices.ContainsFunc(p.steps[s.start:i], func(s step) bool { return s.op == opTerm && slices.Contains(terms, s.index) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // CheckShared explains why the formula cannot serve a whole faction, as a
 // named map or a route does. It returns nil if it can.
 func (p *Program) CheckShared() error {

@@ -74,6 +74,11 @@ func (w *World) Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAn
 	return ask(ctx, w, queries, w.answerer.Best)
 }
 
+// Release ends held claims.
+func (w *World) Release(ctx context.Context, queries []msg.ReleaseQuery) ([]msg.ReleaseAnswer, error) {
+	return ask(ctx, w, queries, w.answerer.Release)
+}
+
 // Explain breaks formulas' values down.
 func (w *World) Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error) {
 	return ask(ctx, w, queries, w.answerer.Explain)

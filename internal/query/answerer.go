@@ -11,15 +11,19 @@
 package query
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/lru"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
+	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A Shared holds what queries need that depends only on the level: the router, scratch memory, and
@@ -53,6 +57,8 @@ type Options struct {
 	Shared func(*graph.Level) *Shared
 	// Background, if it is set, re-weights routes off the query path, and not on demand.
 	Background *Background
+	// Claims reaches the world's held claims. If it is nil, the Answerer keeps them itself.
+	Claims claims.Exchange
 }
 
 // An Answerer answers one world's batches of queries. It is cheap to make, has no goroutine of its
@@ -60,6 +66,7 @@ type Options struct {
 type Answerer struct {
 	options  Options
 	formulas formulaCache
+	turns    turns
 	links    linkLists
 
 	mu     sync.Mutex // held while routes is replaced
@@ -74,7 +81,13 @@ func New(o Options) *Answerer {
 	if o.Shared == nil {
 		o.Shared = NewShared
 	}
-	return &Answerer{options: o, formulas: newFormulaCache()}
+	if o.Claims == nil {
+		table := claims.NewTable()
+		o.Claims = func(_ context.Context, now time.Time, r *claims.Request) (*claims.Reply, *msg.Error) {
+			return table.Apply(now, r), nil
+		}
+	}
+	return &Answerer{turns: turns{busy: map[string]chan struct{}{}}, options: o, formulas: newFormulaCache()}
 }
 
 // Advance tells Options.Background, if there is one, that a new tick is current. It does not wait for it.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -14,38 +15,47 @@ import (
 // the margin that the navmesh was eroded by.
 const defaultClearance = 0.3
 
-// A claim is a spot that an earlier row of the batch has taken.
-type claim struct {
-	at     graph.Vec
-	radius float64
-}
+// claimHeight is how far up and down a claim reaches at least, in metres. Claims are measured in
+// plan, so that they stay apart as they follow someone up a slope.
+const claimHeight = 2
 
 // Best returns the best spots to stand on near each asker. The rows that claim
 // are answered in their order, so the answers do not depend on Workers.
 func (a *Answerer) Best(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.BestQuery) []msg.BestAnswer {
-	var claims []claim // only the goroutine with the claiming rows touches it
-	return answerAll(ctx, a, s, now, qs, isClaiming, func(w *scratch, q *msg.BestQuery, out *msg.BestAnswer) *msg.Error {
-		if !isClaiming(q) {
-			return best(w, q, nil, out)
+	var taken []claims.Area // only the goroutine with the claiming rows touches it
+	answers := answerAll(ctx, a, s, now, qs, isClaiming, func(w *scratch, q *msg.BestQuery, out *msg.BestAnswer) *msg.Error {
+		switch {
+		case q.Hold != nil:
+			return checkHold(q) // it is answered with its group
+		case !isClaiming(q):
+			return best(w, q, nil, nil, out)
 		}
-		err := best(w, q, claims, out)
+		err := best(w, q, taken, nil, out)
 		if err == nil && len(out.Spots) > 0 {
-			claims = append(claims, claim{s.Config.Level.Up().In(out.Spots[0].At), q.Claim})
+			taken = append(taken, claimAt(s.Level, s.Level.Up().In(out.Spots[0].At), q.Claim))
 		}
 		return err
 	})
+	a.hold(ctx, s, now, qs, answers)
+	return answers
 }
 
 func isClaiming(q *msg.BestQuery) bool { return q.Claim > 0 }
 
-func best(w *scratch, q *msg.BestQuery, claims []claim, out *msg.BestAnswer) *msg.Error {
+func claimAt(l *graph.Level, at graph.Vec, radius float64) claims.Area {
+	return claims.Area{At: at, Radius: radius, Height: claimHeight * l.Metre()}
+}
+
+// best answers one row, which keeps out of what others have taken. own, if it is not nil, is the spot that it holds.
+func best(w *scratch, q *msg.BestQuery, taken []claims.Area, own *graph.Vec, out *msg.BestAnswer) *msg.Error {
 	if err := checkBest(w.shared.level, q); err != nil {
 		return err
 	}
 	if err := w.begin(&q.Asker); err != nil {
 		return err
 	}
-	if route, err := w.asker.findRoute(q.Route); err != nil {
+	route, err := w.asker.findRoute(q.Route)
+	if err != nil {
 		return err
 	} else if route != nil {
 		w.asker.keepTo(&route.Rules)
@@ -59,8 +69,13 @@ func best(w *scratch, q *msg.BestQuery, claims []claim, out *msg.BestAnswer) *ms
 	if err != nil {
 		return err
 	}
-	w.best.score(q, f, me)
-	out.Status, out.Spots = w.best.choose(q, me.Pos, claims)
+	w.best.begin(q, f, me, route, taken)
+	w.best.score()
+	scores := w.best.choose()
+	if own != nil && w.best.keep(*own, scores) {
+		out.Held, scores = msg.HeldKept, true
+	}
+	w.best.write(scores, out)
 	if !q.Path || len(out.Spots) == 0 {
 		return nil
 	}
@@ -87,6 +102,10 @@ func checkBest(l *graph.Level, q *msg.BestQuery) *msg.Error {
 		return msg.Errorf(msg.CodeLimit, "clearance is %g; the limit is %g", clearance, limit)
 	}
 	switch {
+	case q.MinScore != nil && math.IsNaN(*q.MinScore):
+		return msg.Errorf(msg.CodeInvalid, "min_score is NaN; give a number")
+	case q.MinScore != nil && q.Lowest:
+		return msg.Errorf(msg.CodeInvalid, "min_score is for the highest score; in place of lowest, negate the formula and the score")
 	case q.Within > 0 && !q.Random:
 		return msg.Errorf(msg.CodeInvalid, "within says how near the best a random pick must be; set random too")
 	case q.Avoid != "" && !q.Path:

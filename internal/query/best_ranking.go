@@ -1,48 +1,54 @@
 package query
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A spotFinder scores the nodes round an asker, and picks the best that can be stood on.
-type spotFinder struct {
-	level *graph.Level
-	asker *asker
-	eval  *evaluator
+const (
+	// A move of under stirMetres is not worth a gain of under stirShare of the score.
+	stirMetres = 0.05
+	stirShare  = 0.02
+	// Places between nodes are this many spacings apart, if the query does not say.
+	defaultApart = 0.25
+)
 
-	// These describe the nodes within the radius, in ascending order.
-	nodes     []graph.NodeID
-	distances []float32
-	scores    []float64
-	here      float64 // the score of the asker's own place
-
-	// places are the candidates that are not nodes, with their scores and walking distances.
-	places       []graph.Spot
-	placeScores  []float64
-	placeLengths []float64
-
-	extent []graph.NodeID
-	heap   []candidate // the best first
-	near   []candidate // those near the best, for a random pick
-	claims []claim     // those near enough to matter
-	chosen []graph.Vec
-}
-
-// A candidate is a node. With NoNode it is one of the places, or else where the asker stands.
+// A candidate is a node or a place.
 type candidate struct {
-	merit    float64 // the score, negated if the lowest is wanted
+	merit    float64 // the score, negated if the lowest is wanted; until it is sighted, the most that it can be
 	distance float32
-	node     graph.NodeID
-	place    int32 // 1 + its index in places, or 0
+	index    int32
+	stage    stage
 }
 
-func (c *candidate) isHere() bool { return c.node == graph.NoNode && c.place == 0 }
+// A stage says how much is known of a candidate.
+type stage uint8
 
-// beats orders candidates by merit, then by nearness, then by node, with the
+const (
+	bounded stage = iota
+	sighted       // its merit is known
+	usable        // it can be stood on
+)
+
+// A ranking holds the candidates that are left, and those that have been picked.
+type ranking struct {
+	heap    []candidate // the best first
+	near    []candidate // those near the best, for a random pick
+	hidden  []candidate // those that sight has let down, in the order of their hopes
+	picks   []candidate
+	here    candidate
+	canStay bool
+	// outbid says that a place that scores something was passed over for the margin.
+	outbid bool
+}
+
+// beats orders candidates by merit, then by nearness, then by where they are, with the
 // asker's own place first.
 func (sf *spotFinder) beats(c, other *candidate) bool {
 	if c.merit != other.merit {
@@ -51,144 +57,210 @@ func (sf *spotFinder) beats(c, other *candidate) bool {
 	if c.distance != other.distance {
 		return c.distance < other.distance
 	}
+	switch nodes := int32(len(sf.nodes)); {
+	case c.index == nodes || other.index == nodes:
+		return other.index != nodes
+	case c.index < nodes && other.index < nodes:
+		return sf.level.CompareNodes(sf.nodes[c.index], sf.nodes[other.index]) < 0
+	}
+	a, b := sf.spotOf(c.index).Pos, sf.spotOf(other.index).Pos
+	return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Z, b.Z), cmp.Compare(a.Y, b.Y)) < 0
+}
+
+func (sf *spotFinder) compare(a, b candidate) int {
 	switch {
-	case c.isHere() || other.isHere():
-		return c.isHere()
-	case c.place != other.place:
-		return c.place < other.place
+	case sf.beats(&a, &b):
+		return -1
+	case sf.beats(&b, &a):
+		return 1
 	}
-	return sf.level.CompareNodes(c.node, other.node) < 0
+	return 0
 }
 
-// score evaluates the bound formula at the asker's place and at every node
-// within the radius.
-func (sf *spotFinder) score(q *msg.BestQuery, f *compiled, me graph.Spot) {
-	walked := sf.eval.walkFrom(me, q.Radius)
-	sf.nodes, sf.distances = sf.nodes[:0], sf.distances[:0]
-	for i, distance := range walked.Distances {
-		if distance <= float32(q.Radius) {
-			sf.nodes, sf.distances = append(sf.nodes, walked.Nodes[i]), append(sf.distances, distance)
-		}
-	}
-	if f.Normalizes() {
-		// The asker's place takes its value from the nodes of its cell, which
-		// a radius smaller than the cell may leave out.
-		sf.eval.around.surround(sf.level, me)
-		sf.extent = append(append(sf.extent[:0], sf.nodes...), sf.eval.around.nodes...)
-		sf.eval.normalizeOver(sf.extent)
-	}
-	sf.scores = resized(sf.scores, len(sf.nodes))
-	if sf.eval.readsShort() {
-		for i, n := range sf.nodes {
-			sf.scores[i] = sf.eval.valueAt(sf.eval.nodeSpot(n), wholeFormula)
-		}
-	} else {
-		sf.eval.reader.Values(sf.scores, sf.nodes)
-	}
-	sf.here = sf.eval.valueAt(me, wholeFormula)
-	sf.scorePlaces(q, me)
-}
-
-// choose picks the spots from the scores.
-func (sf *spotFinder) choose(q *msg.BestQuery, me graph.Vec, claims []claim) (msg.BestStatus, []msg.Spot) {
-	sf.chosen = sf.chosen[:0]
-	sf.gatherClaims(q, me, claims)
-	sign, count, status := 1.0, max(1, q.Count), msg.BestFound
-	if q.Lowest {
-		sign = -1
-	}
-	if !q.Lowest && !q.Random && sf.here == 0 && len(sf.places) == 0 && !slices.ContainsFunc(sf.scores, func(s float64) bool { return s != 0 }) {
-		count, status = 1, msg.BestNone
-	}
-	canStay := !sf.claimed(me)
-	sf.rank(sign, q.Margin, canStay, canStay && count == 1 && !q.Random)
-
+// choose sets sf.picks, and reports whether they score anything.
+func (sf *spotFinder) choose() bool {
+	q := sf.q
+	sf.rank()
 	var random rand.PCG
 	random.Seed(q.Seed, 0x6b65686169)
-	spots := make([]msg.Spot, 0, min(count, len(sf.heap)))
-	for len(spots) < count && len(sf.heap) > 0 {
-		// Only here is a candidate tested, since few get this far.
-		c := sf.pop()
-		if !sf.usable(q, me, c) {
-			continue
+	for len(sf.picks) < max(1, q.Count) {
+		c, ok := sf.next()
+		if ok && !q.Random {
+			c, ok = sf.refineBest(c)
+		}
+		if !ok || !sf.scoresEnough(c.merit) {
+			break
+		}
+		if len(sf.picks) == 0 && c.merit == 0 && sf.zeroIsNothing() {
+			sf.picks = append(sf.picks, c)
+			return false
 		}
 		if q.Random {
-			c = sf.pickNear(q, me, c, &random)
+			c = sf.pickNear(c, &random)
 		}
-		if c.isHere() && len(spots) == 0 && status == msg.BestFound {
-			status = msg.BestStay
-		}
-		at := sf.spotOf(c, me).Pos
-		sf.chosen = append(sf.chosen, at)
-		spots = append(spots, msg.Spot{At: sf.level.Up().Out(at), Score: positiveZero(sign * c.merit), Distance: float64(c.distance)})
+		sf.picks = append(sf.picks, c)
 	}
-	if len(spots) == 0 {
-		status = msg.BestNone
+	if !q.Random {
+		slices.SortFunc(sf.picks, sf.compare) // a closer look may have found more at a later one
 	}
-	return status, spots
+	return len(sf.picks) > 0
 }
 
-// rank builds the heap of candidates. The margin counts only if the asker can
-// stay. With mustBeat, there is no use for nodes that are no better than that.
-func (sf *spotFinder) rank(sign, margin float64, canStay, mustBeat bool) {
-	here := float64(sign * sf.here)
-	sf.heap = append(sf.heap[:0], candidate{merit: here, node: graph.NoNode})
-	worthwhile := func(merit float64) bool {
-		return !(mustBeat && merit <= here || canStay && margin > 0 && merit-here < margin)
+// scoresEnough reports whether a merit may be among the picks.
+func (sf *spotFinder) scoresEnough(merit float64) bool {
+	if sf.q.MinScore != nil {
+		return merit >= *sf.q.MinScore
 	}
-	for i, score := range sf.scores {
-		if merit := float64(sign * score); worthwhile(merit) {
-			sf.heap = append(sf.heap, candidate{merit, sf.distances[i], sf.nodes[i], 0})
+	return merit > 0 || len(sf.picks) == 0 || sf.picks[0].merit <= 0
+}
+
+// zeroIsNothing reports whether a best score of 0 means that nothing was found. It does not where
+// 0 is good: for the lowest, or beside negative scores.
+func (sf *spotFinder) zeroIsNothing() bool {
+	switch q := sf.q; {
+	case q.Lowest || q.MinScore != nil || sf.outbid:
+		return false
+	case q.Random:
+		return sf.formula.lowest >= 0 && len(sf.eval.terms) > 0
+	}
+	return !sf.anyNegative()
+}
+
+// rank builds the heap of candidates.
+func (sf *spotFinder) rank() {
+	q, own := sf.q, int32(len(sf.nodes))
+	sf.picks, sf.hidden, sf.outbid = sf.picks[:0], sf.hidden[:0], false
+	sf.here = sf.bound(own)
+	sf.sight(&sf.here)
+	sf.here.stage = usable // even against a wall
+	sf.canStay = !sf.claimed(sf.me.Pos) && sf.scoresEnough(sf.here.merit)
+	// For one spot there is no use for what is no better than staying, unless a closer look may better it.
+	floor := math.Inf(-1)
+	if sf.canStay && q.Count <= 1 && !q.Random && !sf.detail {
+		floor = sf.here.merit
+	}
+	sf.heap = append(sf.heap[:0], sf.here)
+	for i, score := range sf.scores[0] {
+		c := candidate{float64(sf.sign * score), sf.distances[i], int32(i), sighted}
+		if len(sf.sights) > 0 {
+			c = sf.bound(int32(i))
 		}
-	}
-	for i, score := range sf.placeScores {
-		if merit := float64(sign * score); worthwhile(merit) {
-			sf.heap = append(sf.heap, candidate{merit, float32(sf.placeLengths[i]), graph.NoNode, int32(i + 1)})
+		if c.merit > floor && c.index != own {
+			sf.heap = append(sf.heap, c)
 		}
 	}
 	sf.heapify()
 }
 
-// usable reports whether a candidate can be stood on.
-func (sf *spotFinder) usable(q *msg.BestQuery, me graph.Vec, c candidate) bool {
-	spot := sf.spotOf(c, me)
-	at := spot.Pos
-	for _, other := range sf.chosen {
-		if distance := at.Dist(other); distance < q.Apart || distance == 0 {
+// bound returns a candidate with the best merit that sight can give it.
+func (sf *spotFinder) bound(index int32) candidate {
+	c := candidate{float64(sf.sign * sf.scores[0][index]), sf.distances[index], index, sighted}
+	for _, scores := range sf.scores[1:sf.outcomes()] {
+		if merit := float64(sf.sign * scores[index]); merit != c.merit {
+			c.merit, c.stage = max(c.merit, merit), bounded
+		}
+	}
+	return c
+}
+
+// sight gives a candidate its true merit, and reports whether that is all that it hoped for.
+func (sf *spotFinder) sight(c *candidate) bool {
+	if c.stage != bounded {
+		return true
+	}
+	hoped := *c
+	c.merit, c.stage = float64(sf.sign*sf.scores[sf.cast(sf.spotOf(c.index).Pos)][c.index]), sighted
+	if c.merit < hoped.merit {
+		sf.hidden = append(sf.hidden, hoped)
+	}
+	return c.merit == hoped.merit
+}
+
+// next takes the best candidate that can be stood on. Only here is one tested, since few get this far.
+func (sf *spotFinder) next() (candidate, bool) {
+	for len(sf.heap) > 0 {
+		c := sf.pop()
+		if !sf.detail && !sf.scoresEnough(c.merit) {
+			break
+		}
+		switch spot := sf.spotOf(c.index); {
+		case !sf.free(spot.Pos, int(c.index) > len(sf.nodes)):
+		case !sf.sight(&c):
+			sf.push(c)
+		case sf.q.Random && !sf.worthMoving(c):
+		case c.stage == usable:
+			return c, true
+		default:
+			clear, ok := sf.walker().StepClear(spot, sf.clearance, sf.asker.filter)
+			if ok && clear != spot {
+				if moved, ok := sf.try(clear, math.Inf(-1)); ok {
+					sf.push(moved)
+				}
+			} else if ok && sf.bodyReaches(spot) {
+				c.stage = usable
+				return c, true
+			}
+		}
+	}
+	return candidate{}, false
+}
+
+// worthMoving reports whether a candidate is far enough ahead of the asker's own place, or is that place.
+func (sf *spotFinder) worthMoving(c candidate) bool {
+	if !sf.canStay || c.index == sf.here.index {
+		return true
+	}
+	gain := c.merit - sf.here.merit
+	if sf.q.Margin > 0 && gain < sf.q.Margin {
+		sf.outbid = sf.outbid || c.merit > 0
+		return false
+	}
+	return !sf.detail || float64(c.distance) > stirMetres*sf.level.Metre() || gain > stirShare*math.Abs(c.merit)
+}
+
+// free reports whether a point is clear of the claims, and of the picks so far.
+func (sf *spotFinder) free(at graph.Vec, betweenNodes bool) bool {
+	apart := sf.q.Apart
+	if apart == 0 && betweenNodes {
+		apart = defaultApart * sf.level.Spacing()
+	}
+	for _, other := range sf.picks {
+		if distance := at.Dist(sf.spotOf(other.index).Pos); distance < apart || distance == 0 {
 			return false
 		}
 	}
-	if sf.claimed(at) {
-		return false
-	}
-	return c.isHere() || sf.eval.influence.propagator().Walker.HasClearance(spot, max(clearanceOf(sf.level, q), sf.asker.radius), sf.asker.filter)
+	return !sf.claimed(at)
+}
+
+func (sf *spotFinder) claimed(at graph.Vec) bool {
+	return slices.ContainsFunc(sf.taken, func(c claims.Area) bool { return c.Covers(at) })
 }
 
 // pickNear returns, with equal chances, one of the usable candidates whose merit
 // is within q.Within of best's, and leaves the others in the heap.
-func (sf *spotFinder) pickNear(q *msg.BestQuery, me graph.Vec, best candidate, random *rand.PCG) candidate {
+func (sf *spotFinder) pickNear(best candidate, random *rand.PCG) candidate {
+	isNear := func(c candidate) bool {
+		return c.merit >= best.merit-sf.q.Within && sf.scoresEnough(c.merit) && (c.merit > 0 || best.merit <= 0 || sf.q.MinScore != nil)
+	}
 	sf.near = append(sf.near[:0], best)
 	sf.heap = slices.DeleteFunc(sf.heap, func(c candidate) bool {
-		isNear := c.merit >= best.merit-q.Within
-		if isNear {
+		if isNear(c) {
 			sf.near = append(sf.near, c)
 		}
-		return isNear
+		return isNear(c)
 	})
 	if sf.level != sf.level.Base() {
 		// The heap's order follows the nodes' IDs, which on changed ground follow its history.
-		slices.SortFunc(sf.near[1:], func(a, b candidate) int {
-			if sf.beats(&a, &b) {
-				return -1
-			}
-			return 1
-		})
+		slices.SortFunc(sf.near[1:], sf.compare)
 	}
 	for {
 		i, last := random.Uint64()%uint64(len(sf.near)), len(sf.near)-1
 		c := sf.near[i]
 		sf.near[i], sf.near = sf.near[last], sf.near[:last]
-		if c == best || sf.usable(q, me, c) {
+		spot := sf.spotOf(c.index)
+		if sf.sight(&c); !isNear(c) {
+			sf.heap = append(sf.heap, c)
+		} else if c == best || sf.worthMoving(c) && sf.free(spot.Pos, int(c.index) > len(sf.nodes)) && (c.stage == usable || sf.hasRoom(spot)) && sf.agrees(c) {
 			sf.heap = append(sf.heap, sf.near...)
 			sf.heapify()
 			return c
@@ -196,44 +268,36 @@ func (sf *spotFinder) pickNear(q *msg.BestQuery, me graph.Vec, best candidate, r
 	}
 }
 
-func (sf *spotFinder) spotOf(c candidate, me graph.Vec) graph.Spot {
+// write puts the picks in an answer.
+func (sf *spotFinder) write(scores bool, out *msg.BestAnswer) {
 	switch {
-	case c.isHere():
-		return graph.Spot{Pos: me, Cell: graph.NoCell}
-	case c.place != 0:
-		return sf.places[c.place-1]
+	case !scores:
+		out.Status = msg.BestNone
+	case sf.picks[0].index == sf.here.index:
+		out.Status = msg.BestStay
+	default:
+		out.Status = msg.BestFound
 	}
-	return graph.Spot{Pos: sf.level.NodePos(c.node), Cell: sf.level.NodeCells(c.node)[0]}
-}
-
-// gatherClaims keeps the claims that can rule out a candidate, each with the
-// radius that counts for this query.
-func (sf *spotFinder) gatherClaims(q *msg.BestQuery, me graph.Vec, claims []claim) {
-	sf.claims = sf.claims[:0]
-	if len(claims) == 0 {
-		return
-	}
-	farthest := 0.0 // links can make this more than the radius
-	for _, n := range sf.nodes {
-		farthest = max(farthest, me.Dist(sf.level.NodePos(n)))
-	}
-	for _, place := range sf.places {
-		farthest = max(farthest, me.Dist(place.Pos))
-	}
-	for _, c := range claims {
-		if c.radius = max(c.radius, q.Claim); me.Dist(c.at) <= farthest+c.radius {
-			sf.claims = append(sf.claims, c)
+	out.Spots = make([]msg.Spot, len(sf.picks))
+	for i, c := range sf.picks {
+		spot, distance := sf.spotOf(c.index), float64(c.distance)
+		if sf.body != nil && c.index != sf.here.index {
+			distance = sf.bodyWalk(spot)
 		}
+		out.Spots[i] = msg.Spot{At: sf.level.Up().Out(spot.Pos), Score: positiveZero(sf.sign * c.merit), Distance: distance}
 	}
-}
-
-func (sf *spotFinder) claimed(at graph.Vec) bool {
-	return slices.ContainsFunc(sf.claims, func(c claim) bool { return at.Dist(c.at) < c.radius })
 }
 
 func (sf *spotFinder) heapify() {
 	for i := len(sf.heap)/2 - 1; i >= 0; i-- {
 		sf.sink(i)
+	}
+}
+
+func (sf *spotFinder) push(c candidate) {
+	sf.heap = append(sf.heap, c)
+	for heap, i := sf.heap, len(sf.heap)-1; i > 0 && sf.beats(&heap[i], &heap[(i-1)/2]); i = (i - 1) / 2 {
+		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
 	}
 }
 

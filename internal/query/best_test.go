@@ -82,7 +82,7 @@ func TestHighestLowestAndMargin(t *testing.T) {
 	}
 }
 
-// Each spot must be the best node that is clear of walls and of the spots before it.
+// Each spot must be as good as any node that is clear of walls and of the spots before it.
 func TestTopSpotsEqualAPlainSearch(t *testing.T) {
 	a := openFloor(t, 12)
 	a.put(unit(1, "blue", "soldier", 0.1, 3), unit(2, "blue", "soldier", 8, 9))
@@ -107,8 +107,8 @@ func TestTopSpotsEqualAPlainSearch(t *testing.T) {
 				want = max(want, v)
 			}
 		}
-		if s.Score != want {
-			t.Errorf("spot %d is %+v, want a score of %v", i, s, want)
+		if s.Score < want || min(s.At[0], s.At[2], 12-s.At[0], 12-s.At[2]) < 1 {
+			t.Errorf("spot %d is %+v, want it clear with a score of %v or more", i, s, want)
 		}
 		a.wantSample(red, formula, &s.At, s.Score, 1e-9)
 	}
@@ -124,7 +124,7 @@ func TestOnlyWhereTheAskerCanGo(t *testing.T) {
 		return a.best(msg.BestQuery{Asker: asker, Formula: "ring(p, 0, 0.1)", At: &from, Radius: 25, Route: route, Path: true})
 	}
 	down := seek(top, bottom, "")
-	if path := down.Path; down.Spots[0].At != bottom || path.Status != msg.PathComplete || len(path.Links) != 1 || math.Abs(path.Length-down.Spots[0].Distance) > 0.1 {
+	if path := down.Path; apart(down.Spots[0].At, bottom) > 0.1 || path.Status != msg.PathComplete || len(path.Links) != 1 || math.Abs(path.Length-down.Spots[0].Distance) > 0.1 {
 		t.Errorf("down the ledge: %+v by %+v", down, path)
 	}
 	if got := seek(bottom, top, ""); got.Status != msg.BestNone {

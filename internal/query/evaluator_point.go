@@ -114,11 +114,11 @@ type namedMap struct {
 	value       float64
 }
 
-// openMap returns a term's named map if that reads a short range, and so must be read by its
+// openMap returns a term's named map if that reads a short range or an area, and so must be read by its
 // formula. Otherwise it returns nil.
 func (e *evaluator) openMap(t *boundTerm) *namedMap {
 	s := e.asker.snapshot
-	if s.Config.ShortKinds == 0 || len(s.Config.Factions) == 0 {
+	if s.Config.ShortKinds == 0 && !e.formula.areas || len(s.Config.Factions) == 0 {
 		return nil
 	}
 	index := compose.MapIndex(s.Config, t.Name)
@@ -129,7 +129,7 @@ func (e *evaluator) openMap(t *boundTerm) *namedMap {
 	if m.bound != e.binds {
 		f, _ := e.formulas.compile(s.Config, s.Config.Maps[index].Formula.String()) // the config has parsed it
 		m.bound, m.read = e.binds, 0
-		if m.formula = f; e.isShort(f) {
+		if m.formula = f; e.isShort(f) || f.areas {
 			m.bindShared(s, f, max(e.asker.faction, 0))
 			at, work := e.at, e.short.work
 			e.setLevelMaxima(&m.binding)
@@ -139,7 +139,7 @@ func (e *evaluator) openMap(t *boundTerm) *namedMap {
 			e.short.work = work
 		}
 	}
-	if !e.isShort(m.formula) {
+	if !e.isShort(m.formula) && !m.formula.areas {
 		return nil
 	}
 	return m

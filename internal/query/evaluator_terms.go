@@ -21,7 +21,8 @@ type boundTerm struct {
 
 	centre graph.Spot // of a shape; its Cell is NoCell where that does not matter
 	cone   influence.Cone
-	walk   *walk // from the centre of a distance
+	facing float64 // of a cone, in degrees
+	walk   *walk   // from the centre of a distance
 	// assumed makes a visible term read as seen says, with no ray cast.
 	assumed, seen bool
 }
@@ -72,7 +73,7 @@ func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 		}
 		e.bindAgent(t, &s.agent, 1)
 	case formula.Cone:
-		t.cone = influence.NewCone(s.at, s.facing, t.Degrees)
+		t.cone, t.facing = influence.NewCone(s.at, s.facing, t.Degrees), s.facing
 	case formula.Interest, formula.Visible, formula.Distance:
 		if t.Reads == formula.Distance {
 			t.walk = e.newWalk(t)

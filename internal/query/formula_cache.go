@@ -44,6 +44,7 @@ type compiled struct {
 	*formula.Program
 	factionTerm *formula.Term // the first term that needs a faction, if any
 	lowest      float64       // it never falls below this
+	areas       bool          // it tests the area underfoot, itself or in a named map
 	shared      bool          // it needs no more of an asker than a faction
 	kinds       uint64        // one bit for each that it reads, through named maps too
 }
@@ -59,6 +60,7 @@ func (c *formulaCache) compile(cfg *config.Config, source string) (*compiled, *m
 		return nil, badFormula(err)
 	}
 	f := &compiled{Program: p, factionTerm: compose.NeedsFaction(cfg, p), lowest: compose.Lowest(cfg, p), shared: p.CheckShared() == nil, kinds: compose.Kinds(cfg, p)}
+	f.areas = compose.ReadsArea(cfg, p)
 	const bytesPerCharacter = 32 // of the steps and terms, at most
 	c.compiled.Put(key, f, entryBytes+256+bytesPerCharacter*len(source))
 	return f, nil

@@ -27,7 +27,7 @@ func newScratch(shared *Shared) *scratch {
 	w := &scratch{shared: shared}
 	w.eval = evaluator{asker: &w.asker, influence: recomputer{shared: shared}}
 	w.eval.short = shortReader{asker: &w.asker, influence: &w.eval.influence}
-	w.best = spotFinder{asker: &w.asker, eval: &w.eval}
+	w.best = spotFinder{asker: &w.asker, eval: &w.eval, path: &w.path}
 	w.path = pathFinder{asker: &w.asker, eval: &w.eval}
 	w.standOn(shared.level)
 	return w
@@ -50,6 +50,7 @@ func (w *scratch) release() {
 	w.snapshot, w.asker.snapshot = nil, nil
 	w.eval.release()
 	w.probe.release()
+	w.best.q, w.best.body = nil, nil
 	w.standOn(w.shared.level)
 	w.path.routes, w.path.pricing = nil, pricing{}
 	select {

@@ -3,6 +3,7 @@ package query_test
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"image/color"
 	"image/png"
 	"math"
@@ -23,7 +24,7 @@ import (
 var pictures = flag.Bool("pictures", false, "redraw the pictures of docs/tactics.md")
 
 // yard returns 40 x 28 of floor with two walls and a pillar on it.
-func yard(t *testing.T) *graph.Level {
+func yard(t testing.TB) *graph.Level {
 	blocks := [][4]float64{{10, 12, 6, 20}, {26, 34, 20, 22}, {28, 30, 6, 8}} // x0, x1, z0, z1
 	mesh := &graph.Mesh{}
 	for x := 0.0; x < 40; x += 2 {
@@ -41,7 +42,7 @@ func yard(t *testing.T) *graph.Level {
 		box := graph.Box{Min: testlevel.At(b[0]+0.1, 0, b[2]+0.1), Max: testlevel.At(b[1]-0.1, 3, b[3]-0.1)}
 		mesh.Geometry = append(mesh.Geometry, testlevel.Block(box)...)
 	}
-	return testlevel.BuildMesh(t, 0.5, mesh)
+	return testlevel.BuildMesh(t, 0, mesh)
 }
 
 // A drill plays out one recipe. Agent 1 asks, and agent 2 is the target.
@@ -190,6 +191,49 @@ func (d *drill) patrol() {
 	}
 }
 
+func (d *drill) surround() {
+	ask := func(id msg.AgentID) msg.BestAnswer {
+		q := d.query
+		q.Agent, q.Claim, q.Hold = &id, 1, &msg.Hold{Key: fmt.Sprint(id), Group: "fight", Follow: "target"}
+		return d.best(q)
+	}
+	ids := []msg.AgentID{1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}
+	for i, id := range ids {
+		d.put(friend(id, 14+float64(i%3), 9+float64(i/3)))
+	}
+	for step := range 8 {
+		target := foe(2, 21+0.6*float64(step), 13+0.1*float64(step))
+		d.put(target)
+		var answers []msg.BestAnswer
+		for _, id := range ids {
+			got := ask(id)
+			if answers = append(answers, got); step > 0 && got.Held != msg.HeldKept || apart(got.Spots[0].At, target.At) > 2.5+1e-6 {
+				d.Errorf("step %d: attacker %d has %+v", step, id, got)
+			}
+			d.put(friend(id, got.Spots[0].At[0], got.Spots[0].At[2]))
+		}
+		wantApart(d.T, answers)
+	}
+	d.draw()
+}
+
+func (d *drill) leash() {
+	d.put(friend(1, 6, 13), foe(2, 7, 22))
+	if got := d.ask(); apart(got.At, *spot(7, 22)) > 0.1 {
+		d.Errorf("within the leash, went to %+v", got)
+	}
+	d.put(foe(2, 16, 17)) // 11 m from home, but behind the wall
+	d.draw()
+	got := d.ask()
+	if walk := d.sample(d.query.Asker, "distance(home)", &got.At); walk > 12 || walk < 11.8 || got.At[2] < 17 {
+		d.Errorf("%+v is %v from home, and not at the end of the leash", got, walk)
+	}
+	d.put(friend(1, 30, 13))
+	if got := d.ask(); d.sample(d.query.Asker, "distance(home)", &got.At) > 12 {
+		d.Errorf("dragged away, went to %+v", got)
+	}
+}
+
 func TestTactics(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow under the race detector")
@@ -204,7 +248,7 @@ func TestTactics(t *testing.T) {
 	drills := map[string]func(*drill){
 		"Flee": (*drill).flee, "Flank": (*drill).flank, "Kite": (*drill).kite, "Spread out": (*drill).spreadOut,
 		"Take cover": (*drill).takeCover, "Hold the front line": (*drill).holdTheFrontLine,
-		"Aim an area spell": (*drill).aimAnAreaSpell, "Patrol": (*drill).patrol,
+		"Aim an area spell": (*drill).aimAnAreaSpell, "Patrol": (*drill).patrol, "Surround": (*drill).surround, "Leash": (*drill).leash,
 	}
 	if len(recipes) != len(drills) {
 		t.Fatalf("the page has %d recipes, and there are %d drills", len(recipes), len(drills))
@@ -214,6 +258,7 @@ func TestTactics(t *testing.T) {
 		t.Run(recipe[1], func(t *testing.T) {
 			asker := agent(1)
 			asker.Agents = map[string]msg.AgentID{"target": 2}
+			asker.Points = map[string]msg.Point{"home": *spot(6, 13)}
 			drills[recipe[1]](&drill{
 				arena: newArena(t, worldFile, l), T: t, title: recipe[1],
 				query: msg.BestQuery{Asker: asker, Formula: recipe[2], Radius: 30, Path: true},

@@ -50,9 +50,8 @@ func TestAreaUnderfoot(t *testing.T) {
 	for x, wet := range map[float64]float64{3: 0, 9.99: 0, 10.01: 1, 13.99: 1, 14.01: 0} {
 		a.wantSample(red, "area(water)", spot(x, 3), wet, 0)
 		a.wantSample(red, "area(0)", spot(x, 3), 1-wet, 0)
+		a.wantSample(red, "wet", spot(x, 3), 2*wet, 0)
 	}
-	a.wantSample(red, "wet", spot(12, 3), 2, 0)
-	a.wantSample(red, "wet", spot(3, 3), 0, 0)
 	for _, q := range []msg.PathQuery{{Avoid: "50 * area(water)"}, {Route: "dry"}, {Route: "drier"}, {Avoid: "50 * (distance(p) < 7)", Asker: naming("p", 12, 5)}} {
 		q.From, q.To = spot(2, 3), *spot(22, 3)
 		if path := testenv.Must(a.Path(t.Context(), []msg.PathQuery{q}))(t)[0]; path.Status != msg.PathComplete || path.Length < 26 || path.Length > 40 {

@@ -39,6 +39,8 @@ type API interface {
 	Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathAnswer, error)
 	// Best returns where to stand, for each query in order.
 	Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error)
+	// Release ends claims that Best was asked to hold, for each query in order.
+	Release(ctx context.Context, queries []msg.ReleaseQuery) ([]msg.ReleaseAnswer, error)
 	// Explain returns a formula's terms at a point, for each query in order.
 	Explain(ctx context.Context, queries []msg.ExplainQuery) ([]msg.ExplainAnswer, error)
 	// Links returns a page of the links that differ from the level file's, for each query in order.

@@ -37,6 +37,7 @@ func newQueryLatencies() map[msg.QueryType]*latencyAverage {
 		msg.QueryWatch:   100 * time.Microsecond,
 		msg.QueryNearest: 20 * time.Microsecond, msg.QueryRay: 20 * time.Microsecond, msg.QuerySlide: 20 * time.Microsecond,
 		msg.QueryRandom: time.Millisecond, msg.QueryNearby: time.Millisecond, msg.QueryLevel: 50 * time.Millisecond,
+		msg.QueryRelease:   time.Millisecond,
 		msg.QueryObstacles: 10 * time.Millisecond, msg.QueryPatches: 10 * time.Millisecond,
 	} {
 		queryLatency[t] = &latencyAverage{}
@@ -56,8 +57,8 @@ func (c *Client) Path(ctx context.Context, queries []msg.PathQuery) ([]msg.PathA
 	return ask[msg.PathAnswer](ctx, c, msg.QueryPath, queries, func(q *msg.PathQuery) *msg.Fresh { return &q.Fresh })
 }
 
-// Best returns where to stand, for each query in order. Claims hold among the
-// queries that travel together: up to msg.MaxQueries, if their answers fit one message.
+// Best returns where to stand, for each query in order. Claims without a msg.Hold stand among
+// the queries that travel together: up to msg.MaxQueries, if their answers fit one message.
 func (c *Client) Best(ctx context.Context, queries []msg.BestQuery) ([]msg.BestAnswer, error) {
 	return ask[msg.BestAnswer](ctx, c, msg.QueryBest, queries, func(q *msg.BestQuery) *msg.Fresh { return &q.Fresh })
 }

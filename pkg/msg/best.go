@@ -11,8 +11,9 @@ const (
 )
 
 // A BestQuery asks where to stand: the spots within walking distance Radius
-// at which a formula is highest. The candidates are the asker's own place and
-// the nodes that it can reach. Ties go to the nearest.
+// at which a formula is highest. The candidates are the asker's own place, the
+// nodes that it can reach, and places between them where the formula has finer
+// detail. Ties go to the nearest.
 type BestQuery struct {
 	Fresh
 	Asker
@@ -21,7 +22,10 @@ type BestQuery struct {
 	At     *Point  `msgpack:"at,omitempty" json:"at,omitempty"`
 	Radius float64 `msgpack:"radius" json:"radius"`
 	Lowest bool    `msgpack:"lowest,omitempty" json:"lowest,omitempty"`
-	// Count spots are returned (0 means 1), at least Apart from each other.
+	// MinScore is the least score that a spot may have. Without it, a spot that
+	// scores nothing never follows one that scores something.
+	MinScore *float64 `msgpack:"min_score,omitempty" json:"min_score,omitempty"`
+	// Up to Count spots are returned (0 means 1), at least Apart from each other.
 	Count int     `msgpack:"count,omitempty" json:"count,omitempty"`
 	Apart float64 `msgpack:"apart,omitempty" json:"apart,omitempty"`
 	// Clearance is how far a spot must be from the mesh's edge and shut gates.
@@ -36,7 +40,10 @@ type BestQuery struct {
 	// Claim, if above 0, takes the first spot: later queries of the batch that
 	// also claim get no spot nearer to it than the larger of the two claims.
 	Claim float64 `msgpack:"claim,omitempty" json:"claim,omitempty"`
-	// Route names a route whose links and areas limit where the asker can go.
+	// Hold makes the claim outlast the call. It then stands against the held claims
+	// of its group, from any caller, and not against the batch's other claims.
+	Hold *Hold `msgpack:"hold,omitempty" json:"hold,omitempty"`
+	// Route names a route whose links, areas and radius limit where the asker can go.
 	// Without one it can use every link and area.
 	Route string `msgpack:"route,omitempty" json:"route,omitempty"`
 	// Path asks for the way to the first spot too, priced by Route or Avoid.
@@ -59,9 +66,9 @@ type BestStatus string
 const (
 	BestFound BestStatus = "found" // the first spot is somewhere else
 	BestStay  BestStatus = "stay"  // the first spot is the asker's own place
-	// BestNone says that nothing scores: the highest was asked for and the formula
-	// is 0 everywhere in reach. The one spot is then the nearest unclaimed, which
-	// is the asker's own place if it can be. If all are claimed, there is none.
+	// BestNone says that nothing scores: the highest was asked for and the formula is 0 at
+	// every free place in reach. The one spot is then the nearest unclaimed, which is the asker's
+	// own place if it can be. If all are claimed, or none has the MinScore, there is no spot.
 	BestNone BestStatus = "none"
 )
 
@@ -70,6 +77,8 @@ type BestAnswer struct {
 	Stamp
 	Status BestStatus `msgpack:"status" json:"status"`
 	Spots  []Spot     `msgpack:"spots" json:"spots"`
+	// Held says what became of the query's Hold. It is empty if no spot is held.
+	Held Held `msgpack:"held,omitempty" json:"held,omitempty"`
 	// Path leads to the first spot, if the query asked for it.
 	Path *PathAnswer `msgpack:"path,omitempty" json:"path,omitempty"`
 }

@@ -12,6 +12,7 @@ const (
 	QuerySample    QueryType = "sample"
 	QueryPath      QueryType = "path"
 	QueryBest      QueryType = "best"
+	QueryRelease   QueryType = "release"
 	QueryExplain   QueryType = "explain"
 	QueryLinks     QueryType = "links"
 	QueryNearest   QueryType = "nearest"

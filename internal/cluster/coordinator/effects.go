@@ -68,6 +68,7 @@ func (l *loop) subscribe(leading bool) {
 	if leading {
 		keep(l.member.Subscribe(subjects.Update(), "", l.takeUpdate))
 		keep(l.member.Subscribe(subjects.Status(), "", l.status))
+		keep(l.member.Subscribe(membership.Subjects(l.member.World).Claims(), "", l.arbitrate()))
 		return
 	}
 	keep(service.Receive(l.member, subjects.Ticks(), func(r *msg.TickReport) {

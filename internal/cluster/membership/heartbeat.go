@@ -49,6 +49,9 @@ type Subjects string
 // Heartbeats carries every member's heartbeats.
 func (s Subjects) Heartbeats() string { return msg.Subjects(s).Internal() + ".beats" }
 
+// Claims takes a pathfinder's request about held claims, which the leader answers.
+func (s Subjects) Claims() string { return msg.Subjects(s).Internal() + ".claims" }
+
 // Jobs carries shard jobs to one propagator.
 func (s Subjects) Jobs(member string) string { return msg.Subjects(s).Internal() + ".jobs." + member }
 

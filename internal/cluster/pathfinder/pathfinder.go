@@ -43,7 +43,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	server := queryserver.New(member)
 	background := query.NewBackground()
 	defer background.Close()
-	answerer := query.New(query.Options{Background: background})
+	answerer := query.New(query.Options{Background: background, Claims: leadersClaims(member)})
 
 	if err := member.Heartbeats.Listen(nil); err != nil {
 		return err
@@ -73,6 +73,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 		subjects.Query(msg.QuerySample):    queryserver.Handler(server, msg.QuerySample, answerer.Sample),
 		subjects.Query(msg.QueryPath):      queryserver.Handler(server, msg.QueryPath, answerer.Path),
 		subjects.Query(msg.QueryBest):      queryserver.Handler(server, msg.QueryBest, answerer.Best),
+		subjects.Query(msg.QueryRelease):   queryserver.Handler(server, msg.QueryRelease, answerer.Release),
 		subjects.Query(msg.QueryExplain):   queryserver.Handler(server, msg.QueryExplain, answerer.Explain),
 		subjects.Query(msg.QueryLinks):     queryserver.Handler(server, msg.QueryLinks, answerer.Links),
 		subjects.Query(msg.QueryNearest):   queryserver.Handler(server, msg.QueryNearest, answerer.Nearest),

@@ -1,6 +1,7 @@
 package natsconn
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -125,6 +126,24 @@ func (c *Conn) Publish(subject string, data []byte) error {
 // PublishRequest sends a message that is to be answered on reply.
 func (c *Conn) PublishRequest(subject, reply string, data []byte) error {
 	return c.current.Load().PublishRequest(subject, reply, data)
+}
+
+// Request sends a message and waits for the first reply, which it hears on a subject that is its own.
+func (c *Conn) Request(ctx context.Context, subject, reply string, data []byte) ([]byte, error) {
+	conn := c.current.Load()
+	sub, err := conn.SubscribeSync(reply)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = sub.Unsubscribe() }() // it fails only if the connection has gone
+	if err := conn.PublishRequest(subject, reply, data); err != nil {
+		return nil, err
+	}
+	m, err := sub.NextMsgWithContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Data, nil
 }
 
 // FlushTimeout waits until the server has read all that was sent.

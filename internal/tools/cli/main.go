@@ -102,6 +102,7 @@ type commands struct {
 	Sample  sampleCmd  `cmd:"" help:"Give a formula's value at a point."`
 	Explain explainCmd `cmd:"" help:"Give a formula's terms at a point, and the agents behind them."`
 	Best    bestCmd    `cmd:"" help:"Find where to stand."`
+	Release releaseCmd `cmd:"" help:"End a claim that best was asked to hold."`
 	Path    pathCmd    `cmd:"" help:"Find the cheapest way between two points."`
 	Nearest nearestCmd `cmd:"" help:"Find the nearest open ground to a point."`
 	Ray     rayCmd     `cmd:"" help:"Say whether a straight line is clear, along the ground or to the eye."`

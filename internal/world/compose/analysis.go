@@ -61,3 +61,17 @@ func Kinds(cfg *config.Config, p *formula.Program) uint64 {
 	}
 	return find(p)
 }
+
+// ReadsArea reports whether p has an area term, itself or in a named map.
+func ReadsArea(cfg *config.Config, p *formula.Program) bool {
+	var known []bool // by named map
+	reads := func(p *formula.Program) bool {
+		return slices.ContainsFunc(p.Terms(), func(t formula.Term) bool {
+			return t.Reads == formula.Area || t.Reads == formula.NamedMap && known[MapIndex(cfg, t.Name)]
+		})
+	}
+	for _, m := range cfg.Maps {
+		known = append(known, reads(m.Formula))
+	}
+	return reads(p)
+}
