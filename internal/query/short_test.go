@@ -17,7 +17,7 @@ import (
 
 const twoSides = "factions: {red: {enemies: [blue]}, blue: {enemies: [red]}}\n"
 
-const minefield = twoSides + `
+const shortWorld = twoSides + `
 profiles:
   mine: {threat: {range: 1}}
   pin: {threat: {range: 1, anchor: exact}}
@@ -100,7 +100,7 @@ func TestShortRangesRoundWallsAndThroughLinks(t *testing.T) {
 }
 
 func TestAMineBetweenNodes(t *testing.T) {
-	a := coarseFloor(t, minefield)
+	a := coarseFloor(t, shortWorld)
 	at, beside := spot(61, 61), spot(61.5, 61)
 	for _, profile := range []string{"mine", "pin"} {
 		mine := unit(1, "blue", profile, 61, 61)
@@ -132,7 +132,7 @@ func TestAMineBetweenNodes(t *testing.T) {
 }
 
 func TestACrowdPassesToTheLayerAndHidesNoMine(t *testing.T) {
-	a, rng := coarseFloor(t, minefield), rand.New(rand.NewPCG(6, 6))
+	a, rng := coarseFloor(t, shortWorld), rand.New(rand.NewPCG(6, 6))
 	at, last := spot(61, 61), 0.0
 	for id := range msg.AgentID(400) {
 		a.put(unit(id+10, "blue", "pike", 51+20*rng.Float64(), 51+20*rng.Float64()))
@@ -156,7 +156,7 @@ func TestACrowdPassesToTheLayerAndHidesNoMine(t *testing.T) {
 }
 
 func TestDetailShowsAMineAsADisc(t *testing.T) {
-	a := coarseFloor(t, minefield)
+	a := coarseFloor(t, shortWorld)
 	a.put(unit(1, "blue", "mine", 61, 61))
 	scope := query.DetailScope{View: a.level.Bounds(), Finest: 0.05, Work: 100_000}
 	d, err := a.Answerer().Detail(a.Snapshot(), "danger", red, scope)
