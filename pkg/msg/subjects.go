@@ -26,6 +26,7 @@ const (
 	QueryPatches   QueryType = "patches"
 	QueryWatch     QueryType = "watch"
 	QueryEvents    QueryType = "events"
+	QueryFrame     QueryType = "frame"
 	QueryStatus    QueryType = "status"
 )
 
@@ -43,6 +44,9 @@ func (s Subjects) Query(t QueryType) string { return s.of("query." + string(t)) 
 
 // Events takes an EventsRequest, which the pathfinder of that Host answers. Any answers on Query(QueryEvents).
 func (s Subjects) Events(host string) string { return s.Query(QueryEvents) + "-" + host }
+
+// Frame takes a Request for a later page of a frame, which the pathfinder of that Host answers.
+func (s Subjects) Frame(host string) string { return s.Query(QueryFrame) + "-" + host }
 
 // Ticks carries a TickReport for every committed tick.
 func (s Subjects) Ticks() string { return s.of("ticks") }

@@ -31,6 +31,8 @@ const (
 	OpObstacles Op = "obstacles"
 	// OpPatches changes patches.
 	OpPatches Op = "patches"
+	// OpOrders gives orders to the sender's own or ownerless agents. It needs no session.
+	OpOrders Op = "orders"
 )
 
 // An Update changes a world. Repeating one is harmless, and a late one never
@@ -62,6 +64,17 @@ type Update struct {
 	Facing   []byte   `msgpack:"facing,omitempty"`   // float32 degrees; left out, 0
 	TTL      []byte   `msgpack:"ttl_ms,omitempty"`   // uint32 milliseconds; 0 or left out, none
 
+	// The columns of orders, whose Pos is the goal of OrderGo. Each may be left out, and is then all 0.
+	Kind    []byte    `msgpack:"kind,omitempty"`   // uint8 OrderKind
+	Target  []byte    `msgpack:"target,omitempty"` // uint64: the agent to follow, or an index into Patrols
+	Patrols [][]Point `msgpack:"patrols,omitempty"`
+	Routes  []string  `msgpack:"routes,omitempty"` // "" is no route
+	Route   []byte    `msgpack:"route,omitempty"`  // uint8 index into Routes
+	Within  []byte    `msgpack:"within,omitempty"` // float32
+	Speed   []byte    `msgpack:"speed,omitempty"`  // float32
+	Radius  []byte    `msgpack:"radius,omitempty"` // float32
+	Tag     []byte    `msgpack:"tag,omitempty"`    // uint32
+
 	Gates     []GateChange     `msgpack:"gates,omitempty"`
 	Obstacles []ObstacleChange `msgpack:"obstacles,omitempty"`
 	Patches   []PatchChange    `msgpack:"patches,omitempty"`
@@ -76,6 +89,7 @@ func (u *Update) ID(i int) AgentID { return AgentID(binary.LittleEndian.Uint64(u
 // sizeHint lets Encode allocate once.
 func (u Update) sizeHint() int {
 	columns := len(u.IDs) + len(u.Pos) + len(u.Faction) + len(u.Profile) + len(u.Strength) + len(u.Facing) + len(u.TTL)
+	columns += len(u.Kind) + len(u.Target) + len(u.Route) + len(u.Within) + len(u.Speed) + len(u.Radius) + len(u.Tag)
 	return 256 + columns + (MaxNameBytes+2)*(len(u.Factions)+len(u.Profiles))
 }
 

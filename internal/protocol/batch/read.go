@@ -15,9 +15,9 @@ import (
 func Check(u *msg.Update) *msg.Error {
 	switch u.Op {
 	case msg.OpPing, msg.OpHello, msg.OpBye, msg.OpUpsert, msg.OpClaim, msg.OpPut, msg.OpRemove,
-		msg.OpGates, msg.OpShapedGates, msg.OpObstacles, msg.OpPatches:
+		msg.OpGates, msg.OpShapedGates, msg.OpObstacles, msg.OpPatches, msg.OpOrders:
 	default:
-		return msg.Errorf(msg.CodeInvalid, "unknown op %.64q (valid: ping, hello, bye, upsert, claim, put, remove, gates, shaped_gates, obstacles, patches)", u.Op)
+		return msg.Errorf(msg.CodeInvalid, "unknown op %.64q (valid: ping, hello, bye, upsert, claim, put, remove, gates, shaped_gates, obstacles, patches, orders)", u.Op)
 	}
 	anonymousPing := u.Op == msg.OpPing && u.Owner == "" && u.Session == 0
 	if !msg.ValidName(u.Owner) && !anonymousPing {
@@ -35,6 +35,8 @@ func Check(u *msg.Update) *msg.Error {
 	switch u.Op {
 	case msg.OpUpsert, msg.OpClaim, msg.OpPut:
 		return checkColumns(u)
+	case msg.OpOrders:
+		return checkOrders(u)
 	case msg.OpRemove:
 		return nil
 	}
@@ -49,26 +51,36 @@ func checkColumns(u *msg.Update) *msg.Error {
 	if len(u.Pos) != 12*rows && len(u.Pos) != 24*rows {
 		return msg.Errorf(msg.CodeInvalid, "pos has %d bytes; %d rows need %d as float32 or %d as float64", len(u.Pos), rows, 12*rows, 24*rows)
 	}
-	optional := [...]struct {
-		name        string
-		size, width int
-	}{
+	optional := []columnSize{
 		{"faction", len(u.Faction), 1},
 		{"profile", len(u.Profile), 1},
 		{"strength", len(u.Strength), 4},
 		{"facing", len(u.Facing), 4},
 		{"ttl_ms", len(u.TTL), 4},
 	}
-	for _, c := range optional {
-		if c.size != 0 && c.size != c.width*rows {
-			return msg.Errorf(msg.CodeInvalid, "%s has %d bytes; %d rows need %d", c.name, c.size, rows, c.width*rows)
-		}
+	if err := checkWidths(rows, optional); err != nil {
+		return err
 	}
 	if max(len(u.Factions), len(u.Profiles)) > maxNames {
 		return msg.Errorf(msg.CodeLimit, "factions and profiles may each list at most %d names", maxNames)
 	}
 	if rows > 0 && min(len(u.Factions), len(u.Profiles)) == 0 {
 		return msg.Errorf(msg.CodeInvalid, "factions and profiles must each list at least one name")
+	}
+	return nil
+}
+
+// A columnSize is the bytes that an optional column has, and that one row takes.
+type columnSize struct {
+	name        string
+	size, width int
+}
+
+func checkWidths(rows int, columns []columnSize) *msg.Error {
+	for _, c := range columns {
+		if c.size != 0 && c.size != c.width*rows {
+			return msg.Errorf(msg.CodeInvalid, "%s has %d bytes; %d rows need %d", c.name, c.size, rows, c.width*rows)
+		}
 	}
 	return nil
 }

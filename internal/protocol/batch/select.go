@@ -9,7 +9,10 @@ import (
 // Select returns a copy of u that has only the given rows.
 func Select(u *msg.Update, rows []int) msg.Update {
 	subset := *u
-	for _, column := range []*[]byte{&subset.IDs, &subset.Pos, &subset.Faction, &subset.Profile, &subset.Strength, &subset.Facing, &subset.TTL} {
+	for _, column := range []*[]byte{
+		&subset.IDs, &subset.Pos, &subset.Faction, &subset.Profile, &subset.Strength, &subset.Facing, &subset.TTL,
+		&subset.Kind, &subset.Target, &subset.Route, &subset.Within, &subset.Speed, &subset.Radius, &subset.Tag,
+	} {
 		if len(*column) == 0 {
 			continue
 		}
