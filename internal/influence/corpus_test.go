@@ -203,6 +203,21 @@ func BenchmarkAppendMap(b *testing.B) {
 			b.ReportMetric(float64(bytes)/float64(maps), "B/map")
 		})
 	}
+	b.Run("walk30-crate", func(b *testing.B) {
+		var edit graph.Edit
+		for i := 0; i < len(anchors); i += 50 {
+			at, half := l.NodePos(anchors[i].Node).Add(graph.Vec{X: 1.3, Z: 0.9}), graph.Vec{X: 0.75, Y: 1, Z: 0.75}
+			edit.Add = append(edit.Add, graph.Solid{Shape: graph.Shape{Box: graph.Box{Min: at.Sub(half), Max: at.Add(half)}, Yaw: float64(i % 90)}, Blocks: graph.BlocksAll})
+		}
+		carved, err := l.Apply(edit, nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		near := slices.DeleteFunc(slices.Clone(anchors), func(a influence.Pose) bool { return carved.HashGroundNear(l.NodePos(a.Node), threat.Range) == 0 })
+		var m influence.Map
+		p := influence.NewPropagator(carved)
+		fastest(b, len(near)/10*10, 10, func(i int) { m = p.AppendMap(m[:0], &threat, near[i]) })
+	})
 	b.Run("flood30", func(b *testing.B) {
 		fastest(b, len(anchors)/10, 1, func(i int) { flood(l, anchors[10*i].Node, 30) })
 	})
