@@ -37,6 +37,7 @@ type flags struct {
 	QPS          *float64      `name:"qps" help:"Queries a second. The default is the scenario's."`
 	ObstacleRate float64       `help:"Crates to add, move or remove a second."`
 	Crates       int           `help:"How many crates stand on the level."`
+	Watches      int           `help:"How many watches the agents keep."`
 	Verify       bool          `default:"true" negatable:"" help:"Check the world at the end of each run."`
 	Baselines    bool          `default:"true" negatable:"" help:"Measure the plain method and the floor."`
 	Out          string        `type:"path" placeholder:"DIR" help:"Keep the programs, and each run's logs, JSON and HTML report, here."`

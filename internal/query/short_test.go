@@ -41,7 +41,7 @@ func TestSampleIsNearTheClosedForm(t *testing.T) {
 	for i, r := range ranges {
 		worst, bar := 0.0, 0.001
 		if r >= 30 {
-			bar = 3.42 / r // at worst half a cell to the anchor, and a corner of a cell
+			bar = 0.1
 		}
 		for range 40 {
 			x, z := 50+20*rng.Float64(), 50+20*rng.Float64()

@@ -50,6 +50,7 @@ type drill struct {
 	*arena
 	*testing.T
 	title string
+	page  string
 	query msg.BestQuery
 }
 
@@ -191,6 +192,30 @@ func (d *drill) patrol() {
 	}
 }
 
+func (d *drill) aggro() {
+	var w msg.Watch
+	const command = "kehai watch --world yard --agent 1 --who %s --radius %g --visible --cone %g --count %d\n"
+	if _, err := fmt.Sscanf(d.page[strings.Index(d.page, "kehai watch"):], command, &w.Who, &w.Radius, &w.Cone, &w.Count); err != nil {
+		d.Fatal(err)
+	}
+	w.Asker, w.Visible = agent(1), true
+	guard := friend(1, 22, 7)
+	d.put(guard, foe(2, 36, 12), foe(3, 31.5, 7), foe(4, 17, 8)) // too far, behind the pillar, and behind its back
+	d.watch(w)
+	d.wantEvents()
+	target := foe(2, 31, 12)
+	d.put(target)
+	d.wantEvents("enter 2")
+	d.draw()
+	if got := d.ask().At; math.Abs(apart(got, target.At)-2.5) > 0.1 || apart(got, guard.At) > 8 {
+		d.Errorf("%v is not the nearest place in reach of the target", got)
+	}
+	d.put(foe(4, 25, 9))
+	d.wantEvents()
+	d.put(foe(2, 36, 12))
+	d.wantEvents("leave 2", "enter 4")
+}
+
 func (d *drill) surround() {
 	ask := func(id msg.AgentID) msg.BestAnswer {
 		q := d.query
@@ -248,7 +273,8 @@ func TestTactics(t *testing.T) {
 	drills := map[string]func(*drill){
 		"Flee": (*drill).flee, "Flank": (*drill).flank, "Kite": (*drill).kite, "Spread out": (*drill).spreadOut,
 		"Take cover": (*drill).takeCover, "Hold the front line": (*drill).holdTheFrontLine,
-		"Aim an area spell": (*drill).aimAnAreaSpell, "Patrol": (*drill).patrol, "Surround": (*drill).surround, "Leash": (*drill).leash,
+		"Aim an area spell": (*drill).aimAnAreaSpell, "Patrol": (*drill).patrol,
+		"Aggro": (*drill).aggro, "Surround": (*drill).surround, "Leash": (*drill).leash,
 	}
 	if len(recipes) != len(drills) {
 		t.Fatalf("the page has %d recipes, and there are %d drills", len(recipes), len(drills))
@@ -260,7 +286,7 @@ func TestTactics(t *testing.T) {
 			asker.Agents = map[string]msg.AgentID{"target": 2}
 			asker.Points = map[string]msg.Point{"home": *spot(6, 13)}
 			drills[recipe[1]](&drill{
-				arena: newArena(t, worldFile, l), T: t, title: recipe[1],
+				arena: newArena(t, worldFile, l), T: t, title: recipe[1], page: text,
 				query: msg.BestQuery{Asker: asker, Formula: recipe[2], Radius: 30, Path: true},
 			})
 		})
