@@ -129,7 +129,7 @@ func (sf *spotFinder) probe(c candidate, from graph.Spot, to geom.Vec) (candidat
 			break
 		}
 		merit := sf.meritAt(spot, c.merit)
-		if merit < c.merit || merit == c.merit && distance >= c.distance {
+		if merit < c.merit || merit == c.merit && float64(c.distance-distance) < finestStep/4*sf.level.Metre() {
 			break
 		}
 		clear, ok := sf.walker().StepClear(spot, sf.clearance, sf.asker.filter)

@@ -77,7 +77,11 @@ func (a *arena) slowCost(points []msg.Point) (cost, exposure float64) {
 		var spots []graph.Vec
 		n := math.Ceil(from.Dist(to) / 0.01)
 		for k := 0.5; k < n; k++ {
-			spots = append(spots, from.Lerp(to, k/n))
+			p := from.Lerp(to, k/n)
+			if s, ok := a.Snapshot().Level.Snap(p, graph.Reach{Side: 1e-6, Vertical: 1}); ok {
+				p = s.Pos // up a step, the line is nearer to the floor beside it
+			}
+			spots = append(spots, p)
 		}
 		for _, v := range a.values(spots) {
 			cost, exposure = cost+(1+v)*from.Dist(to)/n, exposure+v*from.Dist(to)/n
