@@ -13,8 +13,9 @@ const (
 	// keeps what it has, and the search reads the nodes.
 	maxWork    = 300_000
 	sampleWork = 5
-	// refitSpacings is the longest path that is smoothed again on exact values at the nodes.
+	// A path is smoothed again on exact values at the nodes if it is no longer than either of these.
 	refitSpacings = 32
+	refitMetres   = 64
 	// secondBudget is the most vertices that a second search expands. Past it, the first path stands.
 	secondBudget = 1 << 15
 	// worthSearching is the share of its cost that a path must stand to gain from a second search.
@@ -29,7 +30,7 @@ func (s *Searcher) lookCloser(q Query) {
 		return
 	}
 	c.below, c.work = below, maxWork
-	if c.refits = s.best.Length <= refitSpacings*m.terrain.level.Spacing(); c.refits {
+	if c.refits = s.best.Length <= max(refitSpacings*m.terrain.level.Spacing(), refitMetres*m.terrain.level.Metre()); c.refits {
 		m.planes = nil
 		m.query++ // forgets the planes fitted so far
 	}
