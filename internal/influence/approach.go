@@ -2,6 +2,7 @@ package influence
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -20,8 +21,19 @@ type Zone struct {
 type approach struct {
 	zones    []Zone
 	reversed []graph.Arc // those that a way may take, each from its end to its start
-	arcs     []graph.Arc
+	near     []*graph.Arc
+
+	// landings has the arcs that end in each square that has been asked about on this level.
+	landings map[square][]graph.Arc
 }
+
+type square struct{ x, z int64 }
+
+const (
+	landingSquareMetres = 32
+	// Past this many squares, the landings are forgotten and found afresh.
+	maxLandingSquares = 1 << 14
+)
 
 // Zones returns the zones of a point, for walks of at most reach through some kinds of link. No
 // walk to the point is shorter than the least of Spent plus the straight line to At. The point's
@@ -36,8 +48,7 @@ func (p *Propagator) Zones(to graph.Vec, links graph.LinkKinds, reach float64) [
 			}
 		}
 		zone := a.zones[i]
-		a.arcs = p.level.AppendArcsOver(a.arcs[:0], graph.Box{Min: zone.At, Max: zone.At}.Grown(reach-zone.Spent, reach-zone.Spent), 0)
-		for _, arc := range a.arcs {
+		for _, arc := range p.arcsEndingNear(zone.At, reach-zone.Spent) {
 			next := Zone{arc.From.Pos, zone.Spent + zone.At.Dist(arc.To.Pos) + arc.Cost, zone.Landing}
 			if !links.Has(arc.Kind) || next.Spent > reach {
 				continue
@@ -48,11 +59,41 @@ func (p *Propagator) Zones(to graph.Vec, links graph.LinkKinds, reach float64) [
 			if !slices.ContainsFunc(a.zones, func(z Zone) bool { return z.Spent+z.At.Dist(next.At) <= next.Spent+p.Walker.tolerance }) {
 				a.zones = append(a.zones, next)
 			}
-			arc.From, arc.To = arc.To, arc.From
-			a.reversed = append(a.reversed, arc)
+			back := *arc
+			back.From, back.To = arc.To, arc.From
+			a.reversed = append(a.reversed, back)
 		}
 	}
 	return a.zones
+}
+
+// arcsEndingNear returns the open arcs that end within a distance of a point, until p's next call.
+func (p *Propagator) arcsEndingNear(at graph.Vec, distance float64) []*graph.Arc {
+	a, side := &p.approach, float64(landingSquareMetres*p.level.Metre())
+	squareOf := func(x, z float64) square { return square{int64(math.Floor(x / side)), int64(math.Floor(z / side))} }
+	if a.near = a.near[:0]; a.landings == nil || len(a.landings) > maxLandingSquares {
+		a.landings = map[square][]graph.Arc{}
+	}
+	low, high := squareOf(at.X-distance, at.Z-distance), squareOf(at.X+distance, at.Z+distance)
+	for s := low; s.z <= high.z; s.z++ {
+		for s.x = low.x; s.x <= high.x; s.x++ {
+			arcs, known := a.landings[s]
+			if !known {
+				box := p.level.Bounds()
+				box.Min.X, box.Max.X, box.Min.Z, box.Max.Z = float64(s.x)*side, float64(s.x+1)*side, float64(s.z)*side, float64(s.z+1)*side
+				arcs = slices.DeleteFunc(p.level.AppendArcsOver(nil, box.Grown(p.level.Metre(), p.level.Metre()), 0), func(arc graph.Arc) bool {
+					return squareOf(arc.To.Pos.X, arc.To.Pos.Z) != s
+				})
+				a.landings[s] = arcs
+			}
+			for i := range arcs {
+				if gap := arcs[i].To.Pos.Sub(at); gap.Dot(gap) <= distance*distance {
+					a.near = append(a.near, &arcs[i])
+				}
+			}
+		}
+	}
+	return a.near
 }
 
 // byCell returns the reversed arcs, sorted for arcsFrom.

@@ -48,6 +48,7 @@ type pointScratch struct {
 	hidden    []int // those of one group that need the walk
 	targets   []graph.Spot
 	distances []float64
+	surveys   sourceSurveys
 }
 
 // AppendWeights appends the weight, from 0 to 1, that each source has at a spot. It is what
@@ -113,7 +114,11 @@ func (p *Propagator) weigh(weights []float64, at graph.Spot, sources []Source, g
 		}
 		if straight {
 			weights[i] = src.Emission.weightAt(distance)
-		} else if spread == Walk || spread == SightOrWalk {
+		} else if spread != Walk && spread != SightOrWalk {
+			continue
+		} else if survey := p.surveyOf(src, at); survey != nil {
+			weights[i] = src.Emission.weightAt(survey.Distance(at))
+		} else {
 			s.hidden, s.targets, limit = append(s.hidden, i), append(s.targets, src.From), max(limit, src.Emission.Range)
 		}
 	}
@@ -129,6 +134,7 @@ func (p *Propagator) weigh(weights []float64, at graph.Spot, sources []Source, g
 	p.Walker.only = nil
 	for k, i := range s.hidden {
 		weights[i] = sources[i].Emission.weightAt(s.distances[k])
+		s.surveys.charge(&sources[i], 1/float32(len(s.hidden)))
 	}
 }
 

@@ -29,6 +29,10 @@ func NewPropagator(l *graph.Level) *Propagator {
 
 // SetLevel moves the Propagator to another level, such as a changed version of its own.
 func (p *Propagator) SetLevel(l *graph.Level) {
+	if l != p.level {
+		p.ForgetSources()
+		clear(p.approach.landings)
+	}
 	p.level, p.border.level = l, l
 	p.Walker.SetLevel(l)
 }

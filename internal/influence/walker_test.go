@@ -96,7 +96,7 @@ func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, al
 		for i, got := range p.AppendDistances(nil, from, spots, limit, ground) {
 			check(spots[i].Pos, got, exact.to(spots[i], limit+1))
 		}
-		// A short range is measured the other way, from the point that reads it.
+		// A short range is measured from the point that reads it at first, and then from its source.
 		source, reader := []Source{{Emission: &Emission{Range: limit, Links: ground.Links}, From: from}}, NewPropagator(l)
 		for _, spot := range spots {
 			check(spot.Pos, limit*(1-reader.AppendWeights(nil, spot, source)[0]), exact.to(spot, limit+1))

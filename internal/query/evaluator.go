@@ -85,6 +85,7 @@ func (e *evaluator) release() {
 		m.reader.Release()
 	}
 	e.short.release()
+	e.influence.forgetSources()
 }
 
 // An interpolator finds the value at a spot from those at the nodes round it.

@@ -28,6 +28,9 @@ func (e *evaluator) setLevelMaxima(b *binding) {
 	if !f.Normalizes() {
 		return
 	}
+	// Neither the pass nor what follows may depend on which query makes it.
+	e.influence.forgetSources()
+	defer e.influence.forgetSources()
 	shared := f.shared && !slices.ContainsFunc(b.terms, func(t boundTerm) bool { return t.hasAgent })
 	var key maximaKey
 	if shared {

@@ -27,6 +27,13 @@ func (src *recomputer) propagator() *influence.Propagator {
 	return src.made
 }
 
+// forgetSources makes the short ranges that are read next independent of those read so far.
+func (src *recomputer) forgetSources() {
+	if src.made != nil {
+		src.made.ForgetSources()
+	}
+}
+
 type mapKey struct {
 	emission *influence.Emission
 	anchor   influence.Pose

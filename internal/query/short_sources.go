@@ -74,14 +74,14 @@ type corridor struct {
 
 func (c *corridor) middle() graph.Vec { return c.a.Lerp(c.b, 0.5) }
 
-func (c *corridor) radius() float64 { return c.a.Dist(c.b)/2 + c.margin }
+func (c *corridor) radius() float64 { return float64(c.a.Dist(c.b)/2) + c.margin }
 
 // meets reports whether a point may be within reach of the corridor, if the ground under that is
 // no further than vertical from its straight line.
 func (c *corridor) meets(p graph.Vec, reach, vertical float64) bool {
 	closest, _ := p.ClosestXZ(c.a, c.b)
 	reach += c.margin
-	return closest.DistXZ(p) <= reach && math.Abs(p.Y-(c.a.Y+c.b.Y)/2) <= reach+vertical+math.Abs(c.a.Y-c.b.Y)/2
+	return closest.DistXZ(p) <= reach && math.Abs(p.Y-float64((c.a.Y+c.b.Y)/2)) <= reach+vertical+float64(math.Abs(c.a.Y-c.b.Y)/2)
 }
 
 func (r *shortReader) appendBand(dst []shortSource, who *choice, index int, line *corridor, most int) []shortSource {

@@ -48,7 +48,7 @@ func (w *World) planTransition() {
 // tilesOf estimates the work of an edit, as the number of tiles that it carves.
 func tilesOf(edit *graph.Edit, level *graph.Level) (tiles float64) {
 	cover := func(b graph.Box) float64 {
-		return (1 + (b.Max.X-b.Min.X)/level.TileSize()) * (1 + (b.Max.Z-b.Min.Z)/level.TileSize())
+		return float64((1 + (b.Max.X-b.Min.X)/level.TileSize()) * (1 + (b.Max.Z-b.Min.Z)/level.TileSize()))
 	}
 	for _, solids := range [...][]graph.Solid{edit.Add, edit.Remove} {
 		for _, s := range solids {

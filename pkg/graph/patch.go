@@ -189,7 +189,7 @@ func (l *Level) checkPatchFaces(faces []Polygon, bounds *geom.Prism) error {
 			}
 		}
 		if b := geom.BoxOf(face.Corners...); len(face.Corners) > 0 {
-			squares += ((b.Max.X-b.Min.X)/l.spacing + 1) * ((b.Max.Z-b.Min.Z)/l.spacing + 1)
+			squares += float64(((b.Max.X-b.Min.X)/l.spacing + 1) * ((b.Max.Z-b.Min.Z)/l.spacing + 1))
 		}
 	}
 	if squares > MaxPatchCells {

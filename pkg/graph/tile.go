@@ -77,7 +77,7 @@ func (l *Level) eachTile(p Vec, radius float64, visit func(*tile)) {
 			visit(t)
 		}
 	}
-	b := column(p, radius+l.spacing/4)
+	b := column(p, radius+float64(l.spacing/4))
 	low, high := l.TileAt(b.Min), l.TileAt(b.Max)
 	if (float64(high.X)-float64(low.X)+1)*(float64(high.Z)-float64(low.Z)+1) > float64(64+l.tiles.Len()) {
 		for _, t := range l.tiles.All() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -14,7 +15,7 @@ import (
 // its grid and tiles, or touch or hold one of its solids.
 func RandomSolid(l *graph.Level, rng *rand.Rand) graph.Solid {
 	at := RandomSpot(l.Base(), rng).Pos
-	size := At(rng.ExpFloat64()*2, 0.3+3*rng.Float64(), rng.ExpFloat64()*2)
+	size := At(float64(rng.ExpFloat64()*2), 0.3+float64(3*rng.Float64()), float64(rng.ExpFloat64()*2))
 	s := graph.Solid{Blocks: []graph.Blocks{graph.BlocksAll, graph.BlocksAll, graph.BlocksAll, graph.BlocksWalk, graph.BlocksSight}[rng.IntN(5)]}
 	others := slices.Collect(l.Solids())
 	switch kind := rng.IntN(8); {
@@ -32,7 +33,7 @@ func RandomSolid(l *graph.Level, rng *rand.Rand) graph.Solid {
 	case kind == 4:
 		s.Round = true
 	case kind == 5:
-		s.Yaw = 720*rng.Float64() - 360
+		s.Yaw = float64(720*rng.Float64()) - 360
 	}
 	if rng.IntN(5) == 0 {
 		s.Keys = graph.Keys(1 + rng.IntN(3))
@@ -45,7 +46,7 @@ func RandomSolid(l *graph.Level, rng *rand.Rand) graph.Solid {
 func RandomPatch(tb testing.TB, l *graph.Level, rng *rand.Rand) *graph.Patch {
 	tb.Helper()
 	low := RandomSpot(l.Base(), rng).Pos
-	high := low.Add(At(1+9*rng.Float64(), 0, 1+9*rng.Float64()))
+	high := low.Add(At(1+float64(9*rng.Float64()), 0, 1+float64(9*rng.Float64())))
 	if rng.IntN(2) == 0 {
 		step := []float64{1, l.Spacing()}[rng.IntN(2)]
 		low.X, low.Z = math.Floor(low.X/step)*step, math.Floor(low.Z/step)*step
@@ -55,7 +56,7 @@ func RandomPatch(tb testing.TB, l *graph.Level, rng *rand.Rand) *graph.Patch {
 	switch third := (high.X - low.X) / 3; rng.IntN(5) {
 	case 0:
 	case 1:
-		high.Y += 1.5 * third * rng.Float64()
+		high.Y += float64(1.5 * third * rng.Float64())
 		m.Polygons = []graph.Polygon{Ramp(low.X, high.X, low.Z, high.Z, low.Y, high.Y)}
 	case 2:
 		m.Polygons = []graph.Polygon{Rect(low.X, low.X+third, low.Z, high.Z, low.Y), Rect(high.X-third, high.X, low.Z, high.Z, low.Y)}
@@ -103,12 +104,12 @@ func FromScratch(tb testing.TB, l *graph.Level) *graph.Level {
 
 // Gap returns how far a point is from a shape in plan; it is negative inside.
 func Gap(s graph.Shape, p graph.Vec) float64 {
-	sin, cos := math.Sincos(s.Yaw * math.Pi / 180)
+	sin, cos := detmath.Sincos(math.Mod(math.Mod(s.Yaw, 360)+360, 360))
 	d, half := p.Sub(s.Box.Centre()), s.Box.Max.Sub(s.Box.Min).Scale(0.5)
 	half.X, half.Z = max(half.X, 0.01), max(half.Z, 0.01)
 	if s.Round {
-		return math.Hypot(d.X, d.Z) - min(half.X, half.Z)
+		return d.XZ().Len() - min(half.X, half.Z)
 	}
-	x, z := math.Abs(d.X*cos+d.Z*sin)-half.X, math.Abs(d.Z*cos-d.X*sin)-half.Z
-	return math.Hypot(max(x, 0), max(z, 0)) + min(max(x, z), 0)
+	x, z := math.Abs(float64(d.X*cos)+float64(d.Z*sin))-half.X, math.Abs(float64(d.Z*cos)-float64(d.X*sin))-half.Z
+	return At(max(x, 0), 0, max(z, 0)).Len() + min(max(x, z), 0)
 }
