@@ -14,7 +14,7 @@ import (
 // What one tick does towards a transition, unless the world is Prompt. An edit whose shapes
 // cover more tiles is applied aside, and further agents are re-keyed by later ticks.
 const (
-	maxTilesInTick  = 32
+	maxTilesInTick  = 12
 	maxAgentsInTick = 1 << 13
 )
 
@@ -99,9 +99,24 @@ func (w *World) advanceTransition() {
 		return
 	}
 	w.rekeyable -= w.table.AdvanceTransition(w.Config().Reach, w.rekeyable)
-	// Nobody supplies a Prompt world in the background, and a reload waits for that queue to empty.
-	if applied, ok := w.table.EndTransition(w.options.Workers, w.head.TimeMS, !w.options.Prompt && w.reload == nil); ok {
+	if applied, made := w.table.EndTransition(w.options.Workers, w.head.TimeMS); made != nil {
 		w.applied += applied
 		w.gates.applied, w.change, w.head.GatesTick = w.change.gates, nil, w.head.Tick+1
+		if !w.options.Prompt { // nobody supplies its maps in the background
+			w.toPrefetch = made
+		}
 	}
+}
+
+// CanPrefetch reports whether Prefetch has anything to do.
+func (w *World) CanPrefetch() bool { return w.toPrefetch != nil }
+
+// Prefetch asks for the maps that a crowd is about to need since the last change of ground.
+// It is for the time between ticks.
+func (w *World) Prefetch() {
+	// A reload waits for the background queue to empty.
+	if made := w.toPrefetch; made != nil && w.reload == nil {
+		made.Prefetch(w.reducer)
+	}
+	w.toPrefetch = nil
 }

@@ -68,11 +68,12 @@ type World struct {
 	rowsHeld int        // in waiting
 	backlog  backlog
 
-	ticking   bool  // between Begin and Finish
-	admitted  bool  // this tick has taken in the pending rows
-	applied   int   // rows, in this tick
-	rekeyable int   // how many more agents of a transition this tick may take up
-	refused   error // why this tick gave up a reload
+	ticking    bool           // between Begin and Finish
+	admitted   bool           // this tick has taken in the pending rows
+	applied    int            // rows, in this tick
+	toPrefetch *reducer.Rekey // the last transition, until Prefetch
+	rekeyable  int            // how many more agents of a transition this tick may take up
+	refused    error          // why this tick gave up a reload
 }
 
 // Resume returns a world that goes on from a snapshot; snapshot.New gives an

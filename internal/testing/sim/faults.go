@@ -239,10 +239,17 @@ func (s *sim) probe() {
 		// It may have to wait for a change of gates, and for an earlier row of its own.
 		within := afterPropagator + 3*time.Duration(float64(time.Second)/s.config.TickRate)
 		s.extend(&s.history.healedAt, within/2)
-		struck := s.history.faults
-		s.after(within, func() {
+		struck, ground := s.history.faults, s.history.latest.GatesTick
+		check := func(waited time.Duration) {
 			if k.answered == never && s.history.faults == struck {
-				s.fail(Progress, "an update has waited %v with one propagator faulty", within)
+				s.fail(Progress, "an update has waited %v with one propagator faulty", waited)
+			}
+		}
+		s.after(within, func() {
+			if s.history.latest.GatesTick == ground {
+				check(within)
+			} else { // a change that was under way came first, and the row has gone with the next
+				s.after(afterPropagator, func() { check(within + afterPropagator) })
 			}
 		})
 		return

@@ -47,5 +47,6 @@ func TestWatchPrintsEvents(t *testing.T) {
 	y.expect(0, "remove 18446744073709551615"+cluster, nil)
 	await("leave  agent 18446744073709551615")
 	interrupt()
+	_, _ = io.Copy(io.Discard, printed)
 	testenv.Equal(t, <-status, 0)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -28,7 +29,7 @@ func TestWatchesAreMeasuredAndVerified(t *testing.T) {
 	for lost, want := range map[msg.EventKind]string{"": "", msg.EventEnter: "entered", msg.EventLeave: "watch "} {
 		synctest.Test(t, func(t *testing.T) {
 			cluster, o := newStage(t, world, testenv.Must(LoadScenario("crowd"))(t))
-			o.Watches, o.QPS = 20, 0
+			o.Watches, o.QPS, o.Duration = 20, 0, 12*time.Second
 			o.Connect = func(context.Context) (Cluster, error) { return deafStage{cluster, lost}, nil }
 			r := mustRun(t, o)
 			if r.Verified != (lost == "") || !strings.Contains(strings.Join(r.Failures, ""), want) || lost == "" && r.Events == 0 || r.EventMS.Count != r.Events {

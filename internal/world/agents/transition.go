@@ -87,15 +87,11 @@ func (t *Table) AdvanceTransition(reach graph.Reach, limit int) int {
 }
 
 // EndTransition moves the table and the reducer to the new ground, unless an agent has yet to be
-// snapped or a map is missing. It returns how many rows that applied. With prefetch, it asks for the
-// maps that a crowd there is about to need.
-func (t *Table) EndTransition(workers int, nowMS int64, prefetch bool) (applied int, ok bool) {
+// snapped or a map is missing. It returns how many rows that applied, and the move that it made, or nil.
+func (t *Table) EndTransition(workers int, nowMS int64) (applied int, made *reducer.Rekey) {
 	tr := &t.transition
 	if tr.rekey == nil || len(tr.places) < len(tr.rows) || !tr.rekey.Commit(workers, nowMS) {
-		return 0, false
-	}
-	if prefetch {
-		tr.rekey.Prefetch()
+		return 0, nil
 	}
 	for k := range tr.rows {
 		row := &tr.rows[k]
@@ -106,8 +102,8 @@ func (t *Table) EndTransition(workers int, nowMS int64, prefetch bool) (applied 
 		c.staged[i], c.cells[i] = 0, tr.places[k].cell
 		t.set(c, i, &row.record, tr.places[k].inside)
 	}
-	t.transition = transition{}
-	return applied, true
+	made, t.transition = tr.rekey, transition{}
+	return applied, made
 }
 
 // PinWaiting keeps through a Sweep the maps that have come for staged rows and for a transition.

@@ -58,8 +58,12 @@ const (
 
 // Prefetch follows a Commit. In a crowded region it asks, in the background, for the other nodes' maps
 // too. They cost about half as much together as one by one, and no row then waits for them.
-func (k *Rekey) Prefetch() {
-	r := k.reducer.resolver
+// It does nothing if the reducer in use has moved on since.
+func (k *Rekey) Prefetch(inUse *Reducer) {
+	r := inUse.resolver
+	if r.ground != k.region.ground {
+		return
+	}
 	for i, view := range r.views {
 		agents, nodes := 0, k.region.fresh[i].len()
 		for _, t := range k.after {

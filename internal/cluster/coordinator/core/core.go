@@ -146,6 +146,7 @@ func (c *Core) NextWake(now time.Time) time.Time {
 		return wake
 	}
 	by(c.mayBegin(), l.due)
+	by(l.idle() && l.world.CanPrefetch(), now)
 	if l.making != nil {
 		by(true, l.making.deadline)
 	}

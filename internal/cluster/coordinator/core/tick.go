@@ -23,12 +23,18 @@ func (c *Core) mayBegin() bool {
 	return l.making == nil && !c.stopping && len(l.made) < maxMade && (l.established || len(l.made) == 0)
 }
 
+// idle reports whether every tick that has begun is committed.
+func (l *leader) idle() bool { return l.making == nil && len(l.made) == 0 }
+
 // lead does what the time calls for.
 func (c *Core) lead(now time.Time) {
 	l := c.leader
 	if c.mayBegin() && !now.Before(l.due) {
 		c.begin(now)
 		return
+	}
+	if l.idle() {
+		l.world.Prefetch()
 	}
 	l.dispatcher.reclaim(now)
 	c.commit(now)
