@@ -14,7 +14,7 @@ import (
 // What one tick does towards a transition, unless the world is Prompt. An edit whose shapes
 // cover more tiles is applied aside, and further agents are re-keyed by later ticks.
 const (
-	maxTilesInTick  = 32
+	maxTilesInTick  = 12
 	maxAgentsInTick = 1 << 13
 )
 
@@ -48,7 +48,7 @@ func (w *World) planTransition() {
 // tilesOf estimates the work of an edit, as the number of tiles that it carves.
 func tilesOf(edit *graph.Edit, level *graph.Level) (tiles float64) {
 	cover := func(b graph.Box) float64 {
-		return (1 + (b.Max.X-b.Min.X)/level.TileSize()) * (1 + (b.Max.Z-b.Min.Z)/level.TileSize())
+		return float64((1 + (b.Max.X-b.Min.X)/level.TileSize()) * (1 + (b.Max.Z-b.Min.Z)/level.TileSize()))
 	}
 	for _, solids := range [...][]graph.Solid{edit.Add, edit.Remove} {
 		for _, s := range solids {
@@ -99,9 +99,24 @@ func (w *World) advanceTransition() {
 		return
 	}
 	w.rekeyable -= w.table.AdvanceTransition(w.Config().Reach, w.rekeyable)
-	// Nobody supplies a Prompt world in the background, and a reload waits for that queue to empty.
-	if applied, ok := w.table.EndTransition(w.options.Workers, w.head.TimeMS, !w.options.Prompt && w.reload == nil); ok {
+	if applied, made := w.table.EndTransition(w.options.Workers, w.head.TimeMS); made != nil {
 		w.applied += applied
 		w.gates.applied, w.change, w.head.GatesTick = w.change.gates, nil, w.head.Tick+1
+		if !w.options.Prompt { // nobody supplies its maps in the background
+			w.toPrefetch = made
+		}
 	}
+}
+
+// CanPrefetch reports whether Prefetch has anything to do.
+func (w *World) CanPrefetch() bool { return w.toPrefetch != nil }
+
+// Prefetch asks for the maps that a crowd is about to need since the last change of ground.
+// It is for the time between ticks.
+func (w *World) Prefetch() {
+	// A reload waits for the background queue to empty.
+	if made := w.toPrefetch; made != nil && w.reload == nil {
+		made.Prefetch(w.reducer)
+	}
+	w.toPrefetch = nil
 }
