@@ -27,3 +27,7 @@ func (l *Level) Mesh() *Mesh {
 	}
 	return m
 }
+
+// Detail returns the triangles that give a cell's polygon its heights, or nil if that is a plane.
+// They may reach outside the polygon.
+func (l *Level) Detail(c CellID) [][3]Vec { return l.surface(c).Detail }

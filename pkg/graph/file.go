@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
+
+	"github.com/kehai-mesh/kehai/internal/base/atomicfile"
 )
 
 // The level file is described in docs/level-file.md.
@@ -75,28 +75,7 @@ func readLevelFile(path string) ([]byte, error) {
 
 // Save writes the level file. A reader sees the old file or the whole new one, and a failure
 // leaves the old one as it was.
-func (l *Level) Save(path string) error {
-	if err := writeAtomically(path, l.Encode()); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
-}
-
-func writeAtomically(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file; name a file to write")
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return errors.Unwrap(err) // the temporary name would only confuse
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(0o644), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
-}
+func (l *Level) Save(path string) error { return atomicfile.Write(path, l.Encode()) }
 
 // Hash returns the checksum of the level's file in hex. Equal levels have equal hashes.
 // A changed level has its base's.

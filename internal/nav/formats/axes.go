@@ -95,3 +95,15 @@ func (r *reader) convertAxes() {
 		m.Links[i].From, m.Links[i].To = f.toMesh(link.From), f.toMesh(link.To)
 	}
 }
+
+// FromMesh returns what undoes a value of Options.Coords, for writing a file of a level that has up.
+func FromMesh(coords string, up graph.Axis) (func(graph.Vec) graph.Vec, error) {
+	if err := (Options{Coords: coords}).Check(); err != nil {
+		return nil, err
+	}
+	f := frames[coords]
+	if f.up != up {
+		return nil, fmt.Errorf("--coords %s is for a level with %s up, and this one has %s up", coords, f.up, up)
+	}
+	return f.toMesh, nil // each is its own inverse
+}

@@ -81,6 +81,7 @@ type commands struct {
 	// Levels.
 	Import  importCmd  `cmd:"" help:"Make a level of an engine's navmesh, or redo a level's links."`
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
+	Export  exportCmd  `cmd:"" help:"Write a level's navmesh as OBJ, GLB or a Detour tile set."`
 	Fetch   fetchCmd   `cmd:"" help:"Download or copy a level, and check it."`
 	Render  renderCmd  `cmd:"" help:"Draw a level from above as a PNG, with a formula as heat, and paths."`
 
