@@ -97,6 +97,7 @@ linters:
             - github.com/kehai-mesh/kehai/internal/protocol/batch
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
+            - github.com/kehai-mesh/kehai/internal/nav/crowd
             - github.com/kehai-mesh/kehai/internal/nav/links
             - github.com/kehai-mesh/kehai/internal/nav/route
             - github.com/kehai-mesh/kehai/internal/influence

@@ -60,5 +60,10 @@ func det(ax, az, bx, bz float64) float64 { return float64(ax*bz) - float64(az*bx
 // Fix rounds a position to thousandths of a unit.
 func Fix(v Vec) [3]int64 { return [3]int64{Thousandths(v.X), Thousandths(v.Y), Thousandths(v.Z)} }
 
+// Unfix undoes Fix.
+func Unfix(p [3]int64) Vec {
+	return Vec{float64(p[0]) / 1000, float64(p[1]) / 1000, float64(p[2]) / 1000}
+}
+
 // Thousandths is Fix for one coordinate. Ties go to the even side, as processors round in one instruction.
 func Thousandths(x float64) int64 { return int64(math.RoundToEven(x * 1000)) }

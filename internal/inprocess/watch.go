@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"sync"
-	"time"
 
 	"github.com/kehai-mesh/kehai/internal/protocol/watching"
 	"github.com/kehai-mesh/kehai/internal/query"
@@ -74,7 +73,7 @@ func (w *World) WaitEvents(ctx context.Context) (msg.Events, error) {
 		if err != nil || len(news.Events) > 0 {
 			return news, err
 		}
-		period, cancel := context.WithTimeout(ctx, time.Duration(float64(time.Second)/w.latest.Get().Config.TickRate))
+		period, cancel := context.WithTimeout(ctx, w.period())
 		w.latest.Wait(period, news.Tick+1)
 		cancel()
 	}

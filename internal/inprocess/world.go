@@ -27,6 +27,7 @@ type World struct {
 	latest   snapshot.Latest
 	watches  watches
 	closed   atomic.Bool
+	nextStep atomic.Pointer[time.Time] // when the movers next step; nil if there are none
 
 	mu           sync.Mutex // held while writing, and taken before the level's
 	world        *world.World
@@ -35,20 +36,19 @@ type World struct {
 	aside        []func() // what a reload has to do with the locks let go
 	packer       batch.Packer
 	session, seq uint64
+	pathsAsked   int // for movers, since the last step
 }
 
 // Answerer returns what answers the world's queries.
 func (w *World) Answerer() *query.Answerer { return w.answerer }
 
 // Snapshot returns the present tick. If a tick period has passed since the last,
-// it first makes one, so that agents expire and layers fade.
+// it first makes one, so that movers walk, agents expire and layers fade.
 func (w *World) Snapshot() *snapshot.Snapshot {
 	if w.due() && w.mu.TryLock() { // if it is locked, a tick is on its way
 		w.level.mu.Lock()
 		defer w.unlock()
-		if w.due() && !w.closed.Load() {
-			w.tick()
-		}
+		w.catchUp()
 	}
 	return w.latest.Get()
 }
@@ -64,17 +64,38 @@ func (w *World) unlock() {
 }
 
 func (w *World) due() bool {
+	now := w.now()
+	if next := w.nextStep.Load(); next != nil {
+		return !now.Before(*next)
+	}
 	s := w.latest.Get()
-	return s.AgeMS(w.now())*s.Config.TickRate >= 1000
+	return s.AgeMS(now)*s.Config.TickRate >= 1000
 }
 
-// tick makes one tick that holds everything submitted.
+// catchUp makes the ticks that the time calls for.
+func (w *World) catchUp() {
+	if w.step(); w.nextStep.Load() == nil && w.due() && !w.closed.Load() {
+		w.tick()
+	}
+}
+
+// tick makes one tick that holds everything submitted, in which no mover steps.
 func (w *World) tick() []world.Reply {
-	w.world.Begin(w.now())
+	now := w.now()
+	w.world.Begin(now)
+	return w.finish(now)
+}
+
+func (w *World) finish(now time.Time) []world.Reply {
 	w.world.Complete(w.level.pool)
-	made := w.world.Finish(w.now())
+	made := w.world.Finish(now)
 	w.refused = cmp.Or(made.Refused, w.refused)
 	w.latest.Set(made.Snapshot)
+	if w.world.MoverStats().Movers == 0 {
+		w.nextStep.Store(nil)
+	} else if w.nextStep.Load() == nil {
+		w.nextStep.Store(new(now.Add(w.period())))
+	}
 	return made.Replies
 }
 
@@ -86,6 +107,7 @@ func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int)
 	if err := w.usable(ctx); err != nil {
 		return msg.Ack{}, err
 	}
+	w.step()
 	type part struct {
 		first, rows int
 		reply       *msg.UpdateReply // nil until the tick

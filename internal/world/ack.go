@@ -89,6 +89,8 @@ func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 		reply := Reply{To: b.to, UpdateReply: w.reply()}
 		if reply.Refused = b.refused; batch.ChangesGround(b.op) {
 			reply.Warnings, reply.Inside = w.entryWarnings(b, occupants)
+		} else if b.op == msg.OpOrders {
+			reply.Warnings = b.warnings
 		} else if b.op != msg.OpBye {
 			reply.Warnings = w.agentWarnings(b)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A SavedState is what no client could send again: all that has no owner.
@@ -17,6 +18,7 @@ type SavedState struct {
 	// Factions and Profiles are what the agents' indexes refer to.
 	Factions, Profiles []string
 	Agents             []snapshot.Record
+	Movers             map[msg.AgentID]snapshot.Mover
 	Table              snapshot.Table
 }
 
@@ -42,6 +44,7 @@ func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapsh
 		}
 		w.table.Insert(names.apply(record), w.arrival)
 	}
+	w.movers.Restore(saved.Movers, saved.Tick)
 	w.Begin(now)
 	w.Complete(mapcache.NewPool(cores))
 	restored := w.Finish(now).Snapshot

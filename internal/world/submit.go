@@ -45,7 +45,10 @@ func (w *World) Submit(u *msg.Update, to string, now time.Time) *msg.UpdateReply
 func (w *World) takeIn(u *msg.Update, writer uint64, b *unacked, now time.Time) {
 	by := ordering.Author{Writer: writer, Seq: u.Seq, Tick: u.Tick}
 	nowMS := max(w.head.TimeMS, now.UnixMilli())
+	w.settleMovers()
 	switch {
+	case u.Op == msg.OpOrders:
+		w.giveOrders(u, by, b)
 	case u.Op == msg.OpBye:
 		b.ground = len(w.gates.owned[writer]) > 0
 		w.sessions.close(writer)

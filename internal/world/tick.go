@@ -26,6 +26,12 @@ type Tick struct {
 
 // Begin starts a tick. Afterwards the cache's queue has the maps that it lacks.
 func (w *World) Begin(now time.Time) {
+	w.open(now)
+	w.Advance()
+}
+
+// open starts a tick, and removes what has expired.
+func (w *World) open(now time.Time) {
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
 	w.ticking, w.admitted, w.applied, w.refused, w.rekeyable = true, false, 0, nil, maxAgentsInTick
 	if w.options.Prompt {
@@ -36,7 +42,6 @@ func (w *World) Begin(now time.Time) {
 	w.expireOwners(now)
 	w.expireEntries()
 	w.table.Expire(w.head.TimeMS, w.head.Tick, w.arrival)
-	w.Advance()
 }
 
 // Advance applies what it can with the maps now at hand. That may show that
@@ -71,6 +76,7 @@ func (w *World) Complete(pool *mapcache.Pool) {
 // Finish ends the tick with whatever could be applied.
 func (w *World) Finish(now time.Time) Tick {
 	w.Advance()
+	w.settleMovers()
 	w.head.Tick++
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
 	unapplied := w.table.OldestWaiting()
@@ -85,6 +91,7 @@ func (w *World) Finish(now time.Time) Tick {
 		Table:  w.gates.applied,
 		Owners: w.sessions.publish(),
 	}
+	s.Movers = w.movers.Publish(&prev.Movers, &s.Head, w.options.Workers)
 	if prev.Config != s.Config || prev.Tick == 0 {
 		prev = nil
 	}

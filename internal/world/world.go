@@ -14,6 +14,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
+	"github.com/kehai-mesh/kehai/internal/world/movers"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -55,6 +56,7 @@ type World struct {
 	head snapshot.Head
 
 	table    *agents.Table
+	movers   *movers.Set
 	sessions sessions
 	gates    gateTable
 	rebuilt  rebuiltPatches
@@ -89,6 +91,7 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, 
 	w.gates = resumeGates(from.Table)
 	w.sessions.resume(from.Owners, now)
 	w.table = agents.Resume(&from.Agents, from.Level, o.MaxAgents)
+	w.movers = movers.Resume(from, w.table, w.arrival)
 	w.removeOrphans()
 	return w
 }

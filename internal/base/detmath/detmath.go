@@ -101,6 +101,28 @@ func Sincos(degrees float64) (sin, cos float64) {
 // Tan returns the tangent of an angle of 0 to 90 degrees.
 func Tan(degrees float64) float64 { return sin(degrees) / sin(90-degrees) }
 
+// Bearing returns the angle of a direction, from 0 to 360 degrees, within a thousandth of a degree.
+// It is 0 along +x and 90 along +z. The direction must not be zero.
+func Bearing(x, z float64) float64 {
+	across, along := math.Abs(z), math.Abs(x)
+	t := min(across, along) / max(across, along)
+	square, sum := t*t, 0.0
+	for _, coefficient := range [...]float64{0.0208351, -0.0851330, 0.1801410, -0.3302995, 0.9998660} {
+		sum = float64(sum*square) + coefficient
+	}
+	degrees := float64(sum * t * (180 / math.Pi))
+	if across > along {
+		degrees = 90 - degrees
+	}
+	if x < 0 {
+		degrees = 180 - degrees
+	}
+	if z < 0 {
+		degrees = 360 - degrees
+	}
+	return degrees
+}
+
 // sin sums the Taylor series, from its smallest term.
 func sin(degrees float64) float64 {
 	x, sum := degrees*(math.Pi/180), 1.0

@@ -35,6 +35,9 @@ func (c content) index(s *snapshot.Snapshot) index {
 		Floor: s.Table.Floor, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: s.Owners,
 	}
 	for name, col := range c.columns {
+		if len(col) == 0 && snapshot.IsMoverColumn(name) {
+			continue
+		}
 		hashes := make([]byte, 0, 8*len(col))
 		for _, chunk := range col {
 			hashes = binary.LittleEndian.AppendUint64(hashes, chunk.Hash())

@@ -61,6 +61,8 @@ func (d *draft) fillColumns(ix *index, was map[string]column.Column, fetched map
 		hashes, old, chunks := ix.Columns[name], was[name], column.Chunks(d.head.Nodes)
 		if snapshot.IsAgentColumn(name) {
 			chunks = len(ix.Columns["agent:id"]) / 8
+		} else if snapshot.IsMoverColumn(name) {
+			chunks = len(hashes) / 8
 		}
 		if len(hashes) != 8*chunks {
 			return fmt.Errorf("column %s has the wrong length", name)

@@ -37,8 +37,12 @@ func (t *Table) Expire(nowMS int64, tick msg.Tick, by ordering.Arrival) {
 		case record.Expires == 0:
 		case settled && record.State == snapshot.Tombstone && record.Expires < int64(tick):
 			t.release(slot)
+			if c.driven.has(i) {
+				c.driven.set(i, false)
+				t.driver.Freed(slot)
+			}
 		case settled && record.State != snapshot.Tombstone && record.Expires <= nowMS:
-			t.remove(c, i, tick, by)
+			t.remove(slot, tick, by)
 		default:
 			t.deadlines.include(record)
 		}
@@ -49,7 +53,7 @@ func (t *Table) Expire(nowMS int64, tick msg.Tick, by ordering.Arrival) {
 func (t *Table) RemoveOrphans(hasSession func(writer uint64) bool, tick msg.Tick, by ordering.Arrival) (removed []int32) {
 	for slot := range t.len() {
 		if c, i := t.at(slot); c.next[i].State == snapshot.Owned && !hasSession(c.next[i].Writer) {
-			t.remove(c, i, tick, by)
+			t.remove(slot, tick, by)
 			removed = append(removed, slot)
 		}
 	}
@@ -57,10 +61,15 @@ func (t *Table) RemoveOrphans(hasSession func(writer uint64) bool, tick msg.Tick
 }
 
 // remove makes a slot's next record a tombstone.
-func (t *Table) remove(c *chunk, i int32, tick msg.Tick, by ordering.Arrival) {
+func (t *Table) remove(slot int32, tick msg.Tick, by ordering.Arrival) {
+	c, i := t.at(slot)
 	was := &c.next[i]
+	live := *was
 	*was = snapshot.Record{Seq: was.Seq, Traits: snapshot.Traits{
 		ID: was.ID, Writer: was.Writer, Since: was.Since, State: snapshot.Tombstone, Expires: int64(tick) + ordering.Horizon + 1,
 	}}
+	if c.driven.has(i) {
+		t.driver.Updating(slot, new(live), was, by, false)
+	}
 	t.markChanged(c, i, by)
 }

@@ -23,6 +23,7 @@ type Table struct {
 	transition   transition
 	pendingSince ordering.Arrival // the earliest of the chunks'
 	deadlines    deadlines
+	driver       Driver // nil until a slot is driven
 
 	live, offMesh int // among the applied records
 }
@@ -42,6 +43,8 @@ type chunk struct {
 	staged  [column.ChunkLen]ordering.Arrival
 
 	inside marks // the applied agents that stand in a solid
+	// driven has the slots that the driver is told of, and walks those of them that it moves.
+	driven, walks marks
 
 	anyPending    bool
 	moved, traits bool // what has changed in applied since it was packed

@@ -10,7 +10,7 @@ import (
 // Why a row is refused.
 var (
 	errFull     = msg.Errorf(msg.CodeLimit, "the world is full, counting recent removals; raise the coordinator's --max-agents")
-	errNotOwner = msg.Errorf(msg.CodeNotOwner, "the agent belongs to another client; claim it to take it over")
+	ErrNotOwner = msg.Errorf(msg.CodeNotOwner, "the agent belongs to another client; claim it to take it over")
 )
 
 // A Change is what the rows of one update have in common.
@@ -33,14 +33,15 @@ func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, 
 	}
 	c, i := t.at(slot)
 	was := &c.next[i]
-	if by.Seq > was.Seq && onlyMoves(&was.Traits, &record.Traits) {
+	driven := t.driver != nil && c.driven.has(i)
+	if by.Seq > was.Seq && !driven && onlyMoves(&was.Traits, &record.Traits) {
 		was.Pos[0], was.Pos[1], was.Pos[2] = record.Pos[0], record.Pos[1], record.Pos[2] // a wider copy would stall on the stores
 		was.Facing, was.Seq = record.Facing, record.Seq
 		t.markMoved(c, i, by.Arrival)
 		return slot, nil
 	}
 	if was.State == snapshot.Owned && was.Writer != by.Writer && !by.Claim {
-		return NoSlot, errNotOwner
+		return NoSlot, ErrNotOwner
 	}
 	// A copy of an update that was refused while another owned the agent may
 	// come after that owner has let go, so letting go starts a generation too.
@@ -49,7 +50,8 @@ func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, 
 	if was.State == snapshot.Tombstone && !by.Claim {
 		last.Since = msg.Tick(was.Expires - ordering.Horizon)
 	}
-	switch by.Against(last) {
+	verdict := by.Against(last)
+	switch verdict {
 	case ordering.Concurrent:
 		return NoSlot, ordering.ErrConflict
 	case ordering.Superseded:
@@ -66,6 +68,9 @@ func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, 
 	record.Since = was.Since
 	if was.Writer != by.Writer || record.State == snapshot.Ownerless && was.State != snapshot.Ownerless {
 		record.Since = by.NextTick
+	}
+	if driven && !t.driver.Updating(slot, was, record, by.Arrival, verdict == ordering.Repeated) {
+		return slot, nil
 	}
 	*was = *record
 	t.markChanged(c, i, by.Arrival)

@@ -106,5 +106,16 @@ func (c Column) Resized(chunks int) Column {
 	return out
 }
 
+// Rewritten returns a column of the values, of which the first same are as c has them.
+func (c Column) Rewritten(values []int64, same int) Column {
+	out := c.Resized(Chunks(len(values)))
+	for n := same >> ChunkShift; n < len(out); n++ {
+		var chunk [ChunkLen]int64
+		copy(chunk[:], values[n<<ChunkShift:])
+		out[n] = Pack(&chunk, out[n])
+	}
+	return out
+}
+
 // At returns value i.
 func (c Column) At(i int) int64 { return c[i>>ChunkShift].At(i & (ChunkLen - 1)) }

@@ -84,10 +84,11 @@ type Kind struct {
 	HasLong  bool          // some profile gives it off with a range that is not short
 }
 
-// A Profile says what an agent gives off.
+// A Profile says what an agent gives off, and what its body is like.
 type Profile struct {
 	Name  string
 	Emits []Emit // in order of kind
+	Body  Body
 }
 
 // An Emit is a profile's emission of one kind.

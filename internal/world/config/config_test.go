@@ -78,17 +78,18 @@ func TestEveryField(t *testing.T) {
 	testenv.Equal(t, w.Names().Kinds, []string{"proximity", "threat", "vision"})
 	testenv.Equal(t, halfLives, map[string]time.Duration{"proximity": 0, "threat": 0, "vision": 30 * time.Second})
 	peak := influence.Curve{Shape: influence.Points, Points: [][2]float64{{0, 0}, {0.5, 1}, {1, 0}}}
+	body := Body{Radius: 0.4, Speed: 3.5, Acceleration: 8}
 	testenv.Equal(t, w.Profiles, []Profile{
 		{"guard", []Emit{{2, influence.Emission{
 			Range: 25, Spread: influence.Sight, Curve: influence.Curve{Shape: influence.Flat}, Exact: true, Cone: 120, Eye: 1.6, Reach: reach,
-		}}}},
+		}}}, body},
 		{"soldier", []Emit{
 			{0, influence.Emission{Range: 1.7, Eye: 1.6, Reach: reach}},
 			{1, influence.Emission{
 				Range: 30, Curve: influence.Curve{Shape: influence.Power, Power: 4}, Links: graph.AllLinks, Exclude: []graph.AreaID{1}, Eye: 1.6, Reach: reach,
 			}},
-		}},
-		{"tank", []Emit{{1, influence.Emission{Range: 60, Spread: influence.Sight, Curve: peak, Eye: 3, Reach: reach}}}},
+		}, body},
+		{"tank", []Emit{{1, influence.Emission{Range: 60, Spread: influence.Sight, Curve: peak, Eye: 3, Reach: reach}}}, body},
 	})
 	testenv.Equal(t, w.Names().Maps, []string{"tension", "front"})
 	testenv.Equal(t, w.Maps[1].Formula.String(), "tension / 2")

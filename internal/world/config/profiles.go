@@ -71,7 +71,7 @@ func (w *Config) readProfiles(top yamlfile.Fields) {
 	entries := profileNaming.entries(top.Get("profiles"))
 	w.profileNames = keysOf(entries)
 	for _, entry := range entries {
-		profile := Profile{Name: entry.Key}
+		profile := Profile{Name: entry.Key, Body: defaultBody(w.Level)}
 		for _, kind := range kindNaming.entries(entry) {
 			profile.Emits = append(profile.Emits, Emit{Kind: slices.Index(w.names.Kinds, kind.Key), Emission: w.readEmission(kind)})
 		}

@@ -33,7 +33,7 @@ func parseTop(file string, src []byte) (yamlfile.Fields, error) {
 	if root.IsNull() {
 		return yamlfile.Fields{}, fmt.Errorf(`%s: the file is empty; a world file starts with lines such as "world: harbor" and "level: harbor.kehai"`, file)
 	}
-	top := root.Fields("world", "level", "tick_rate", "snap", "factions", "profiles", "kinds", "maps", "routes", "gates")
+	top := root.Fields("world", "level", "tick_rate", "snap", "factions", "profiles", "bodies", "kinds", "maps", "routes", "gates")
 	return top, root.Err()
 }
 
@@ -41,7 +41,7 @@ func parseTop(file string, src []byte) (yamlfile.Fields, error) {
 func build(top yamlfile.Fields, src []byte, level *graph.Level) (*Config, error) {
 	w := newConfig(src, level)
 	for _, read := range []func(yamlfile.Fields){
-		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.findBands, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
+		w.readSettings, w.readFactions, w.readKinds, w.readProfiles, w.readBodies, w.findBands, w.readMaps, w.readRoutes, w.readGates, w.checkLayers,
 	} {
 		if read(top); top.Err() != nil {
 			return nil, top.Err()

@@ -46,7 +46,7 @@ func (s *Snapshot) Reground(level *graph.Level) {
 // nodeColumns yields the columns that are indexed by node.
 func (s *Snapshot) nodeColumns(yield func(*column.Column) bool) {
 	for name, col := range s.Columns() {
-		if !IsAgentColumn(name) && !yield(col) {
+		if !IsAgentColumn(name) && !IsMoverColumn(name) && !yield(col) {
 			return
 		}
 	}

@@ -31,6 +31,7 @@ type Snapshot struct {
 	Layers []Layer
 	Maps   []Map
 	Agents Agents
+	Movers Movers
 	Table  Table   // the gates, obstacles and patches
 	Owners []Owner // in order of Writer
 }
@@ -111,6 +112,7 @@ func (s *Snapshot) Columns() iter.Seq2[string, *column.Column] {
 				return
 			}
 		}
+		s.Movers.all(yield)
 	}
 }
 
