@@ -14,7 +14,7 @@ import (
 // What one tick does towards a transition, unless the world is Prompt. An edit whose shapes
 // cover more tiles is applied aside, and further agents are re-keyed by later ticks.
 const (
-	maxTilesInTick  = 12
+	maxTilesInTick  = 32
 	maxAgentsInTick = 1 << 13
 )
 

@@ -5,8 +5,8 @@ import (
 	"syscall"
 )
 
-// niceness gives a thread about a thirtieth of the share that others get, when they want the same core.
-const niceness = 15
+// niceness gives a thread about a tenth of the share that others get, when they want the same core.
+const niceness = 10
 
 // lowerPriority makes the calling goroutine yield to the other programs on its host, for as long as it
 // lives. Linux keeps a priority for each thread. A refusal only leaves it as it was.
