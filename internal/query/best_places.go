@@ -39,7 +39,7 @@ func (sf *spotFinder) findPlaces() {
 	if sf.formula.areas {
 		sf.addAreaBorders()
 	}
-	if sf.eval.readsShort() {
+	if sf.firstOfSources = len(sf.places); sf.eval.readsShort() {
 		sf.addSources()
 	}
 }
@@ -166,21 +166,24 @@ func (sf *spotFinder) addAreaBorders() {
 }
 
 // addSources adds the places where agents of short range stand. Those of the shortest get places round
-// them too, for curves that peak elsewhere, and where two of them overlap.
+// them too, for curves that peak elsewhere and for keeping just clear, and where two of them overlap.
 func (sf *spotFinder) addSources() {
 	sf.sources = sf.eval.appendShortSources(sf.sources[:0], sf.me.Pos, sf.me.Pos, sf.reach(), maxSources)
 	sf.detail = sf.detail || len(sf.sources) > 0
-	pairs := 0
-	for i, s := range sf.sources {
+	for _, s := range sf.sources {
 		if spot, ok := sf.level.Snap(s.At, sf.asker.snapshot.Config.Reach); ok {
 			sf.add(spot)
 		}
+	}
+	pairs := 0
+	for i, s := range sf.sources {
 		if s.Range > smallSpacings*sf.level.Spacing() {
 			continue
 		}
 		sf.peaks = true
-		if s.Range <= sf.level.Spacing()*1.5 {
-			for turn, nearest := 0.0, sf.bearing(s.At); turn < 360; turn += 60 {
+		for turn, nearest := 0.0, sf.bearing(s.At); turn < 360; turn += 60 {
+			sf.addAround(s.At, turned(nearest, turn), 1.01*s.Range)
+			if s.Range <= sf.level.Spacing()*1.5 {
 				sf.addAround(s.At, turned(nearest, turn), 0.5*s.Range)
 				sf.addAround(s.At, turned(nearest, turn+30), 0.9*s.Range)
 			}

@@ -31,9 +31,10 @@ type candidate struct {
 type stage uint8
 
 const (
-	bounded stage = iota
-	sighted       // its merit is known
-	usable        // it can be stood on
+	estimated stage = iota // its merit is a guess from the layers
+	bounded
+	sighted // its merit is known
+	usable  // it can be stood on
 )
 
 // A ranking holds the candidates that are left, and those that have been picked.
@@ -145,6 +146,9 @@ func (sf *spotFinder) rank() {
 		if len(sf.sights) > 0 {
 			c = sf.bound(int32(i))
 		}
+		if sf.isEstimate(c.index) {
+			c.merit, c.stage = c.merit+float64(doubtShare*math.Abs(c.merit)), estimated
+		}
 		if c.merit > floor && c.index != own {
 			sf.heap = append(sf.heap, c)
 		}
@@ -185,6 +189,9 @@ func (sf *spotFinder) next() (candidate, bool) {
 		}
 		switch spot := sf.spotOf(c.index); {
 		case !sf.free(spot.Pos, int(c.index) > len(sf.nodes)):
+		case c.stage == estimated:
+			sf.push(sf.measure(c))
+			sf.doubtEstimates()
 		case !sf.sight(&c):
 			sf.push(c)
 		case sf.q.Random && !sf.worthMoving(c):
@@ -258,6 +265,7 @@ func (sf *spotFinder) pickNear(best candidate, random *rand.PCG) candidate {
 		c := sf.near[i]
 		sf.near[i], sf.near = sf.near[last], sf.near[:last]
 		spot := sf.spotOf(c.index)
+		c = sf.measure(c)
 		if sf.sight(&c); !isNear(c) {
 			sf.heap = append(sf.heap, c)
 		} else if c == best || sf.worthMoving(c) && sf.free(spot.Pos, int(c.index) > len(sf.nodes)) && (c.stage == usable || sf.hasRoom(spot)) && sf.agrees(c) {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A climb ends when its step is this short, in metres, or after maxProbes.
+	// A climb ends when its step is this short, in metres; after maxProbes; or when it has spent climbWork.
 	finestStep = 0.02
 	maxProbes  = 96
 	// climbs is how many candidates the first spot is climbed to from, where there are small peaks.
@@ -82,8 +82,8 @@ func (sf *spotFinder) refine(c candidate) candidate {
 	}
 	// A pattern search: try six directions, and halve the step when none is better.
 	from, finest := sf.spotOf(c.index), float64(finestStep*sf.level.Metre())
-	direction, step := sf.bearing(from.Pos), sf.level.Spacing()/2
-	for probes, failed := 0, 0; probes < maxProbes && step >= finest; probes++ {
+	direction, step, until := sf.bearing(from.Pos), sf.level.Spacing()/2, sf.eval.work()+climbWork
+	for probes, failed := 0, 0; probes < maxProbes && step >= finest && sf.eval.work() < until; probes++ {
 		if better, ok := sf.probe(c, from, from.Pos.Add(direction.Scale(step).At(0))); ok {
 			c, from, failed = better, sf.spotOf(better.index), 0
 		} else if failed++; failed < 6 {

@@ -19,7 +19,8 @@ const maxLazySights = 3
 
 // A spotFinder answers one best query in three stages. It scores the nodes in reach, and places
 // between them where the formula has detail (best_places.go). It takes those best first
-// (best_ranking.go), and only then casts rays, tests for room and looks closer (best_refine.go).
+// (best_ranking.go), and only then reads short ranges (best_estimates.go), casts rays, tests for room and
+// looks closer (best_refine.go).
 type spotFinder struct {
 	level *graph.Level
 	asker *asker
@@ -46,6 +47,11 @@ type spotFinder struct {
 	fixed  [1 << maxLazySights]formula.Bounds
 	detail bool // the formula can change between nodes, and not only by sight
 	peaks  bool // and may have many small peaks
+
+	// estimates says that the scores are from the layers, but for the places from firstOfSources to endOfMeasured.
+	estimates                     bool
+	firstOfSources, endOfMeasured int
+	doubted                       int // the work spent on measuring since the estimates were last lowered
 
 	ranking
 	sources []shortSource
@@ -109,15 +115,8 @@ func (sf *spotFinder) score() {
 	}
 	sf.findPlaces()
 	sf.findSights()
-	sf.spots = sf.spots[:0]
-	coarse := sf.nodes
-	if e.readsShort() {
-		for _, n := range sf.nodes {
-			sf.spots = append(sf.spots, e.nodeSpot(n))
-		}
-		coarse = nil
-	}
-	sf.spots = append(sf.spots, sf.places...)
+	sf.estimates = e.readsShort()
+	e.rough = sf.estimates
 	for outcome := range sf.outcomes() {
 		scores := resized(sf.scores[outcome], len(sf.distances))
 		if fixed := sf.fixed[outcome]; fixed.Low == fixed.High {
@@ -126,10 +125,13 @@ func (sf *spotFinder) score() {
 			}
 		} else {
 			sf.assume(outcome)
-			e.reader.Values(scores, coarse)
-			e.valuesAt(scores[len(coarse):], sf.spots)
+			e.reader.Values(scores, sf.nodes)
+			e.valuesAt(scores[len(sf.nodes):], sf.places)
 		}
 		sf.scores[outcome] = scores
+	}
+	if e.rough = false; sf.estimates {
+		sf.measureSources()
 	}
 }
 
@@ -177,18 +179,21 @@ func (sf *spotFinder) cast(at graph.Vec) (outcome int) {
 	return outcome
 }
 
+func (sf *spotFinder) scoreAt(spot graph.Spot, outcome int) float64 {
+	if fixed := sf.fixed[outcome]; fixed.Low == fixed.High {
+		return fixed.Low
+	}
+	sf.assume(outcome)
+	return sf.eval.valueAt(spot, wholeFormula)
+}
+
 // meritAt returns the merit of any spot. If that is sure to be below least, it may return another
 // number below least, and cast no ray.
 func (sf *spotFinder) meritAt(spot graph.Spot, least float64) float64 {
 	var room [1 << maxLazySights]float64
 	merits := room[:sf.outcomes()]
 	for outcome := range merits {
-		score := sf.fixed[outcome].Low
-		if score != sf.fixed[outcome].High {
-			sf.assume(outcome)
-			score = sf.eval.valueAt(spot, wholeFormula)
-		}
-		merits[outcome] = float64(sf.sign * score)
+		merits[outcome] = float64(sf.sign * sf.scoreAt(spot, outcome))
 	}
 	if most := slices.Max(merits); most < least || most == slices.Min(merits) {
 		return most

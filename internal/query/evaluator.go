@@ -29,6 +29,7 @@ type evaluator struct {
 	at      graph.Spot
 	around  interpolator
 	reads   uint64
+	rough   bool // short ranges are read from the layers too
 	machine formula.Evaluator
 	short   shortReader
 	peaks   peakFinder

@@ -83,10 +83,13 @@ func (e *evaluator) termHere(b *binding, term int) float64 {
 	t := &b.terms[term]
 	switch t.Reads {
 	case formula.Layer:
-		if len(e.asker.snapshot.Config.Kinds[t.Kind].Short) > 0 {
+		if !e.rough && len(e.asker.snapshot.Config.Kinds[t.Kind].Short) > 0 {
 			return e.shortTermHere(b, term)
 		}
 	case formula.NamedMap:
+		if e.rough {
+			break
+		}
 		if m := e.openMap(t); m != nil {
 			if m.read != e.reads {
 				value := e.valueHere(&m.binding)
