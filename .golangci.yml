@@ -76,6 +76,7 @@ linters:
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
             - github.com/kehai-mesh/kehai/internal/nav
+            - github.com/kehai-mesh/kehai/internal/influence
         kernels:
           files: ["**/internal/influence/**", "**/internal/formula/**", "!$test"]
           list-mode: lax
@@ -112,6 +113,7 @@ linters:
             - github.com/kehai-mesh/kehai/pkg/graph
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
+            - github.com/kehai-mesh/kehai/internal/nav/probe
             - github.com/kehai-mesh/kehai/internal/nav/route
             - github.com/kehai-mesh/kehai/internal/influence
             - github.com/kehai-mesh/kehai/internal/formula

@@ -25,7 +25,8 @@ const (
 
 // refineBest looks closer round c, the best of the candidates, and returns what to pick.
 func (sf *spotFinder) refineBest(c candidate) (candidate, bool) {
-	for ok := true; !sf.agrees(c); {
+	for !sf.agrees(c) {
+		var ok bool
 		if c, ok = sf.next(); !ok {
 			return c, false
 		}

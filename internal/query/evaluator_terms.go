@@ -93,16 +93,16 @@ func (e *evaluator) bindSubject(t *boundTerm, s *subject) *msg.Error {
 // Amend implements compose.Asker.
 func (e *evaluator) Amend(dst []float64, term int, nodes []graph.NodeID) {
 	t := &e.terms[term]
-	switch {
-	case t.Reads == formula.Layer || t.Reads == formula.NamedMap:
+	switch t.Reads {
+	case formula.Layer, formula.NamedMap:
 		if t.hasAgent {
 			e.agentMap(t).AddValues(dst, nodes, t.scale)
 		}
-	case t.Reads == formula.Interest:
+	case formula.Interest:
 		e.walkFrom(t.centre, t.Far).interest(dst, nodes, t.Far)
-	case t.Reads == formula.Distance:
+	case formula.Distance:
 		e.distances(dst, t, nodes)
-	case t.Reads == formula.Area: // the reader has it
+	case formula.Area: // the reader has it
 	default:
 		for i, n := range nodes {
 			dst[i] = e.shapeAt(t, graph.Spot{Pos: e.level.NodePos(n), Cell: graph.NoCell})

@@ -183,7 +183,8 @@ func (e *editor) abutments(p *side) []abutment {
 			if e.joinWithin(q); !q.edge.HasWall(tolerance) {
 				continue
 			}
-			v, ok := abutment{pair: [2]*side{p, q}}, false
+			var ok bool
+			v := abutment{pair: [2]*side{p, q}}
 			if comparePatches(q.patch, p.patch) < 0 {
 				v.pair = [2]*side{q, p}
 			}

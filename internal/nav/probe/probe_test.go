@@ -173,7 +173,8 @@ func wantSameSpread(t *testing.T, got, want []graph.Spot, side float64) {
 	}
 	chi, ratio, free := 0.0, math.Sqrt(float64(len(want))/float64(len(got))), float64(len(counts))
 	for _, n := range counts {
-		chi += math.Pow(n[0]*ratio-n[1]/ratio, 2) / (n[0] + n[1])
+		gap := n[0]*ratio - n[1]/ratio
+		chi += gap * gap / (n[0] + n[1])
 	}
 	if !(chi <= free+5*math.Sqrt(2*free)) {
 		t.Errorf("chi squared is %v over %v squares, for %d and %d points", chi, free, len(got), len(want))

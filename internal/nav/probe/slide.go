@@ -18,7 +18,8 @@ func (p *Probe) Slide(at graph.Spot, to graph.Vec) graph.Spot {
 	target := to.XZ()
 	left, push := at.Pos.XZ().Dist(target), unit(target.Sub(at.Pos.XZ()))
 	for range maxLegs {
-		from, clear := at, false
+		var clear bool
+		from := at
 		if p.Radius > 0 {
 			at, _, clear = p.sweep(from, target)
 		} else {

@@ -123,7 +123,8 @@ func (e *estimator) sumNearSources(m *costModel, seg *segment, a, way geom.Vec2)
 	begin, mean := 0.0, 0.0
 	m.close.work -= len(e.pieces)
 	for _, p := range e.pieces {
-		h, here := chord{p.cell, a.Add(way.Scale(begin)), way.Scale(p.end - begin)}, 0.0
+		var here float64
+		h := chord{p.cell, a.Add(way.Scale(begin)), way.Scale(p.end - begin)}
 		switch in := m.sourcesIn(p.cell); {
 		case !in.fine:
 			here = rate(m.planeOf(p.cell).at(h.at(0.5).Sub(m.terrain.grid.origin)))

@@ -53,7 +53,7 @@ func (v *vigil) await(what string, done func() bool) {
 			}
 		}
 		if !done() {
-			return fmt.Errorf("%s: the watches have %v, and stale is %v", what, v.counts, news.Stale)
+			return fmt.Errorf("%s: the watches have %v, and stale is %t", what, v.counts, news.Stale != nil)
 		}
 		return nil
 	})

@@ -48,9 +48,10 @@ func Kinds(cfg *config.Config, p *formula.Program) uint64 {
 	var known []uint64 // by named map
 	find := func(p *formula.Program) (kinds uint64) {
 		for _, t := range p.Terms() {
-			if t.Reads == formula.Layer {
+			switch t.Reads {
+			case formula.Layer:
 				kinds |= 1 << t.Kind
-			} else if t.Reads == formula.NamedMap {
+			case formula.NamedMap:
 				kinds |= known[MapIndex(cfg, t.Name)]
 			}
 		}
