@@ -9,6 +9,7 @@ const maxSurveyedLegs = 1 << 18
 // measures the way to all spots. Which is cheaper depends on how many spots will be read, so each source
 // is charged its share of the walks from spots, and is surveyed once those come to a whole one.
 type sourceSurveys struct {
+	keeps    bool
 	accounts map[Source]account
 	surveys  []Survey // those past its length keep their memory
 	legs     int
@@ -19,10 +20,11 @@ type account struct {
 	survey int32 // 1 + its index, or 0
 }
 
-// ForgetSources drops the walks that AppendWeights has kept. Weights can differ in rounding by
-// what was read before them, so call it wherever an answer must not depend on that.
-func (p *Propagator) ForgetSources() {
+// KeepWalks drops the walks that AppendWeights has kept, and says whether it is to keep any from now on.
+// That suits reading many spots, but a weight can then differ in rounding by what was read before it.
+func (p *Propagator) KeepWalks(keep bool) {
 	s := &p.point.surveys
+	s.keeps = keep
 	if len(s.accounts) == 0 {
 		return
 	}
@@ -39,6 +41,9 @@ func (p *Propagator) ForgetSources() {
 // surveyOf returns a source's survey, or nil if it has not earned one.
 func (p *Propagator) surveyOf(src *Source, at graph.Spot) *Survey {
 	s := &p.point.surveys
+	if !s.keeps {
+		return nil
+	}
 	a := s.accounts[*src]
 	if p.level.Closed(at.Cell) != 0 || a.survey == 0 && (a.walks < 1 || s.legs > maxSurveyedLegs) {
 		return nil
@@ -59,6 +64,9 @@ func (p *Propagator) surveyOf(src *Source, at graph.Spot) *Survey {
 
 // charge adds a share of a walk to a source's account.
 func (s *sourceSurveys) charge(src *Source, share float32) {
+	if !s.keeps {
+		return
+	}
 	if s.accounts == nil {
 		s.accounts = map[Source]account{}
 	}

@@ -30,7 +30,7 @@ func NewPropagator(l *graph.Level) *Propagator {
 // SetLevel moves the Propagator to another level, such as a changed version of its own.
 func (p *Propagator) SetLevel(l *graph.Level) {
 	if l != p.level {
-		p.ForgetSources()
+		p.KeepWalks(p.point.surveys.keeps)
 		clear(p.approach.landings)
 	}
 	p.level, p.border.level = l, l

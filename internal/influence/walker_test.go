@@ -98,6 +98,7 @@ func checkGeodesic(t *testing.T, l *graph.Level, seed uint64, rng *rand.Rand, al
 		}
 		// A short range is measured from the point that reads it at first, and then from its source.
 		source, reader := []Source{{Emission: &Emission{Range: limit, Links: ground.Links}, From: from}}, NewPropagator(l)
+		reader.KeepWalks(true)
 		for _, spot := range spots {
 			check(spot.Pos, limit*(1-reader.AppendWeights(nil, spot, source)[0]), exact.to(spot, limit+1))
 		}

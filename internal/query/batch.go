@@ -10,8 +10,12 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// rowsPerWorker is how many rows of a batch make one more goroutine worthwhile.
-const rowsPerWorker = 16
+const (
+	// runsPerWorker is how many runs of a batch make one more goroutine worthwhile. A run is one row,
+	// or prefetchedRows of a query that spends most of its time waiting for memory.
+	runsPerWorker  = 16
+	prefetchedRows = 8
+)
 
 // answerAll answers each row with one, which fills in out or refuses the row. It has checked the
 // row's freshness and stamped out by then. The rows that inOrder accepts, if it is not nil, are
@@ -19,6 +23,14 @@ const rowsPerWorker = 16
 func answerAll[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
 	ctx context.Context, a *Answerer, s *snapshot.Snapshot, now time.Time, qs []Q,
 	inOrder func(*Q) bool, one func(w *scratch, q *Q, out *A) *msg.Error,
+) []A {
+	return answerRuns[Q, A, S](ctx, a, s, now, qs, inOrder, nil, one)
+}
+
+// answerRuns is answerAll that shows each run of rows to prefetch first, unless that is nil.
+func answerRuns[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
+	ctx context.Context, a *Answerer, s *snapshot.Snapshot, now time.Time, qs []Q,
+	inOrder func(*Q) bool, prefetch func(w *scratch, run []Q), one func(w *scratch, q *Q, out *A) *msg.Error,
 ) []A {
 	answers := make([]A, len(qs))
 	if s == nil || len(qs) == 0 {
@@ -41,16 +53,26 @@ func answerAll[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
 		}
 	}
 	var next atomic.Int64
+	rows := 1
+	if prefetch != nil {
+		rows = prefetchedRows
+	}
 	share := func(w *scratch) {
 		defer w.release()
-		for i := int(next.Add(1)) - 1; i < len(qs); i = int(next.Add(1)) - 1 {
-			if inOrder == nil || !inOrder(&qs[i]) {
-				answer(w, i)
+		for first := int(next.Add(1)-1) * rows; first < len(qs); first = int(next.Add(1)-1) * rows {
+			end := min(first+rows, len(qs))
+			if end-first > 1 {
+				prefetch(w, qs[first:end])
+			}
+			for i := first; i < end; i++ {
+				if inOrder == nil || !inOrder(&qs[i]) {
+					answer(w, i)
+				}
 			}
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(a.options.Workers, len(qs)/rowsPerWorker) - 1 {
+	for range min(a.options.Workers, len(qs)/rows/runsPerWorker) - 1 {
 		helpers.Go(func() { share(a.acquire(s)) })
 	}
 	w := a.acquire(s)

@@ -106,6 +106,7 @@ func (sf *spotFinder) distanceTo(spot graph.Spot) (float32, bool) {
 // score evaluates the formula at every candidate, under every outcome of sight.
 func (sf *spotFinder) score() {
 	e := sf.eval
+	e.influence.keepWalks(true)
 	if sf.formula.Normalizes() {
 		// The asker's place takes its value from the nodes of its cell, which
 		// a radius smaller than the cell may leave out.

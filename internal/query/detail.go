@@ -64,6 +64,7 @@ func (a *Answerer) Detail(s *snapshot.Snapshot, formula string, asker msg.Asker,
 	slices.SortStableFunc(sources, func(x, y shortSource) int {
 		return cmp.Or(cmp.Compare(x.Range, y.Range), cmp.Compare(x.At.DistXZ(middle), y.At.DistXZ(middle)))
 	})
+	w.eval.influence.keepWalks(true)
 	w.eval.normalizeOverLevel(f)
 	d.until = w.eval.work() + scope.Work
 	for cuts := firstCuts; cuts <= lastCuts; cuts *= 2 {

@@ -86,7 +86,7 @@ func (e *evaluator) release() {
 		m.reader.Release()
 	}
 	e.short.release()
-	e.influence.forgetSources()
+	e.influence.keepWalks(false)
 }
 
 // An interpolator finds the value at a spot from those at the nodes round it.

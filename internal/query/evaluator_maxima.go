@@ -29,8 +29,8 @@ func (e *evaluator) setLevelMaxima(b *binding) {
 		return
 	}
 	// Neither the pass nor what follows may depend on which query makes it.
-	e.influence.forgetSources()
-	defer e.influence.forgetSources()
+	defer e.influence.keepWalks(e.influence.keepsWalks)
+	e.influence.keepWalks(true)
 	shared := f.shared && !slices.ContainsFunc(b.terms, func(t boundTerm) bool { return t.hasAgent })
 	var key maximaKey
 	if shared {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
@@ -89,6 +90,7 @@ type neighbourFinder struct {
 	hasCone  bool
 	cone     influence.Cone
 
+	runs          [][]snapshot.Place
 	found, sorted []nearAgent
 	buckets       []int32
 	cover         influence.Cover
@@ -158,13 +160,22 @@ func squaredGap(a, b *[3]int64) float64 {
 // gather finds the wanted agents within a straight distance.
 func (n *neighbourFinder) gather(places *snapshot.Places, radius float64) {
 	limit, found := squaredLimit(radius), n.found
+	n.runs = n.runs[:0]
 	for run := range places.Runs(influence.Pose{Pos: n.origin}.Vec(), radius, radius) {
+		n.runs = append(n.runs, run)
+	}
+	for _, run := range n.runs[:min(len(n.runs), 16)] {
+		prefetch.Slice(run[:min(len(run), 32)])
+	}
+	for _, run := range n.runs {
 		for i := range run {
-			if p := &run[i]; n.squaredGap(p) <= limit && n.wants(p) {
-				found = append(found, nearAgent{math.Sqrt(n.squaredGap(p)) / 1000, p.ID, p.Pos})
+			p := &run[i]
+			if gap := n.squaredGap(p); gap <= limit && n.wants(p) {
+				found = append(found, nearAgent{math.Sqrt(gap) / 1000, p.ID, p.Pos})
 			}
 		}
 	}
+	clear(n.runs)
 	n.found = found
 }
 

@@ -27,6 +27,7 @@ func (pf *pathFinder) detail(normalized bool) *detailedField {
 	if math.IsInf(shortest, 1) {
 		return nil
 	}
+	e.influence.keepWalks(true)
 	pf.detailed = detailedField{formulaField{&e.reader, e.formula.lowest}, e, shortest, pf.detailed.sources, normalized}
 	return &pf.detailed
 }

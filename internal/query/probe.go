@@ -85,9 +85,34 @@ func (p *prober) ends(s *snapshot.Snapshot, route string, from, to *msg.Point) (
 	return a, b, p.keepTo(s, route)
 }
 
+// maxPassed is how many points along a line are prefetched. Few rays get further.
+const maxPassed = 12
+
+// prefetchLines returns a function that prefetches the ground under some queries' lines.
+func prefetchLines[Q any](ends func(*Q) (from, to *msg.Point)) func(*scratch, []Q) {
+	return func(w *scratch, run []Q) {
+		var (
+			snapped [prefetchedRows]graph.Vec
+			room    [prefetchedRows * maxPassed]graph.Vec
+		)
+		l, passed := w.snapshot.Level, room[:0]
+		for i := range run {
+			from, to := ends(&run[i])
+			a, b := l.Up().In(*from), l.Up().In(*to)
+			snapped[i] = a
+			steps := math.Ceil(2 * a.DistXZ(b) / l.Spacing())
+			for k := 1.0; k <= steps && k <= maxPassed; k++ {
+				passed = append(passed, a.Lerp(b, k/steps))
+			}
+		}
+		l.Prefetch(snapped[:len(run)], passed)
+	}
+}
+
 // Nearest returns the nearest open ground to each query's point.
 func (a *Answerer) Nearest(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.NearestQuery) []msg.NearestAnswer {
-	return answerAll(ctx, a, s, now, qs, nil, func(w *scratch, q *msg.NearestQuery, out *msg.NearestAnswer) *msg.Error {
+	prefetch := prefetchLines(func(q *msg.NearestQuery) (from, to *msg.Point) { return &q.At, &q.At })
+	return answerRuns(ctx, a, s, now, qs, nil, prefetch, func(w *scratch, q *msg.NearestQuery, out *msg.NearestAnswer) *msg.Error {
 		l, within := s.Level, q.Within
 		at, err := checkPoint(l, "at", q.At)
 		if err == nil {
@@ -128,7 +153,8 @@ func groundOf(route string) string {
 
 // Ray follows each query's line, along the ground or through the air.
 func (a *Answerer) Ray(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.RayQuery) []msg.RayAnswer {
-	return answerAll(ctx, a, s, now, qs, nil, func(w *scratch, q *msg.RayQuery, out *msg.RayAnswer) *msg.Error {
+	prefetch := prefetchLines(func(q *msg.RayQuery) (from, to *msg.Point) { return &q.From, &q.To })
+	return answerRuns(ctx, a, s, now, qs, nil, prefetch, func(w *scratch, q *msg.RayQuery, out *msg.RayAnswer) *msg.Error {
 		p := &w.probe
 		from, to, err := p.ends(s, q.Route, &q.From, &q.To)
 		if err != nil {
@@ -179,7 +205,8 @@ func (p *prober) sight(s *snapshot.Snapshot, from, to graph.Vec, q *msg.RayQuery
 
 // Slide returns where each query's body ends.
 func (a *Answerer) Slide(ctx context.Context, s *snapshot.Snapshot, now time.Time, qs []msg.SlideQuery) []msg.SlideAnswer {
-	return answerAll(ctx, a, s, now, qs, nil, func(w *scratch, q *msg.SlideQuery, out *msg.SlideAnswer) *msg.Error {
+	prefetch := prefetchLines(func(q *msg.SlideQuery) (from, to *msg.Point) { return &q.From, &q.To })
+	return answerRuns(ctx, a, s, now, qs, nil, prefetch, func(w *scratch, q *msg.SlideQuery, out *msg.SlideAnswer) *msg.Error {
 		from, to, err := w.probe.ends(s, q.Route, &q.From, &q.To)
 		if err != nil {
 			return err

@@ -17,20 +17,23 @@ type recomputer struct {
 	level  *graph.Level
 	made   *influence.Propagator // on first use, since it is as large as the level
 	buffer []byte
+
+	keepsWalks bool
 }
 
 func (src *recomputer) propagator() *influence.Propagator {
 	if src.made == nil {
 		src.made = influence.NewPropagator(src.level)
+		src.made.KeepWalks(src.keepsWalks)
 	}
 	src.made.SetLevel(src.level)
 	return src.made
 }
 
-// forgetSources makes the short ranges that are read next independent of those read so far.
-func (src *recomputer) forgetSources() {
-	if src.made != nil {
-		src.made.ForgetSources()
+// keepWalks says whether many spots are about to be read, and makes them independent of those read so far.
+func (src *recomputer) keepWalks(keep bool) {
+	if src.keepsWalks = keep; src.made != nil {
+		src.made.KeepWalks(keep)
 	}
 }
 

@@ -41,7 +41,7 @@ func (w *scratch) standOn(l *graph.Level) {
 // begin starts a row.
 func (w *scratch) begin(given *msg.Asker) *msg.Error {
 	w.eval.walked.Limit = 0
-	w.eval.influence.forgetSources()
+	w.eval.influence.keepWalks(false)
 	w.standOn(w.snapshot.Level)
 	return w.asker.resolve(w.snapshot, given)
 }

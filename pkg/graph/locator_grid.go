@@ -46,11 +46,18 @@ func (g *startGrid) square(p Vec) (x, z int) {
 
 // near returns a cell near p, or NoCell.
 func (g *startGrid) near(p Vec) CellID {
+	if slot := g.slot(p); slot != nil {
+		return *slot
+	}
+	return NoCell
+}
+
+func (g *startGrid) slot(p Vec) *CellID {
 	x, z := g.square(p)
 	if x < 0 || x >= g.columns || z < 0 || z >= g.rows {
-		return NoCell
+		return nil
 	}
-	return g.cells[z*g.columns+x]
+	return &g.cells[z*g.columns+x]
 }
 
 // contains reports whether p is inside or on an outline, in plan.
