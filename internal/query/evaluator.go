@@ -29,6 +29,7 @@ type evaluator struct {
 	at      graph.Spot
 	around  interpolator
 	reads   uint64
+	rough   bool // short ranges are read from the layers too
 	machine formula.Evaluator
 	short   shortReader
 	peaks   peakFinder
@@ -85,7 +86,7 @@ func (e *evaluator) release() {
 		m.reader.Release()
 	}
 	e.short.release()
-	e.influence.forgetSources()
+	e.influence.keepWalks(false)
 }
 
 // An interpolator finds the value at a spot from those at the nodes round it.
