@@ -45,11 +45,11 @@ func (w *Walker) queueIfHiding(cell graph.CellID, edges []graph.Edge, i int, atE
 	if w.expanded[id] || !hidesGround(next.along, toward, atEnd) {
 		return
 	}
-	// On a step the corner is taken at its top, so that a walk is as long in both directions.
+	// On a step the corner is taken halfway up, so that a walk is as long in both directions.
 	if atEnd {
 		i = after(edges, i)
 	}
-	next.corner.Pos.Y = max(next.corner.Pos.Y, edges[i].A.Y)
+	next.corner.Pos.Y = float64((next.corner.Pos.Y + edges[i].A.Y) / 2)
 	if distance := w.root.distance + w.root.Pos.Dist(next.corner.Pos); distance < w.limit {
 		inPlan := w.root.inPlan + w.root.Pos.DistXZ(next.corner.Pos)
 		w.push(root{Spot: next.corner, distance: distance, inPlan: inPlan, shadow: shadow, id: id})

@@ -118,8 +118,10 @@ func TestWalkRoundsAWallOfNoThickness(t *testing.T) {
 			t.Fatalf("from z = %v, reached %d of %d nodes", z, len(reached.Nodes), l.NumNodes())
 		}
 		top := testlevel.Snap(t, l, 7.5, 6, 5)
-		if got, want := p.Distance(from, top, 100, Filter{}), exact.to(top, 100); math.Abs(got-want) > 0.05 || got < 14 {
-			t.Errorf("from z = %v, up the ramp is %.3f, want %.3f", z, got, want)
+		// The walk turns halfway up the step where the ramp leaves the floor, and the oracle at its top.
+		got, back, want := p.Distance(from, top, 100, Filter{}), p.Distance(top, from, 100, Filter{}), exact.to(top, 100)
+		if got < want || got > want+l.Climb()/2 || math.Abs(got-back) > 1e-6 || got < 14 {
+			t.Errorf("from z = %v, up the ramp is %.3f and down it %.3f, want %.3f", z, got, back, want)
 		}
 	}
 }
