@@ -88,7 +88,7 @@ func (s *stage) checkGround(seed uint64) {
 		}
 	}
 	for name, col := range s.last.Columns() {
-		if name[:2] != "ag" && len(*col) != (level.NumNodes()+1023)/1024 {
+		if !snapshot.IsAgentColumn(name) && !snapshot.IsMoverColumn(name) && len(*col) != (level.NumNodes()+1023)/1024 {
 			s.Fatalf("seed %d: %s has %d chunks for %d nodes", seed, name, len(*col), level.NumNodes())
 		}
 	}

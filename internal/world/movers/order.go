@@ -45,6 +45,7 @@ func (s *Set) Give(given *msg.Order, route snapshot.RouteID, by ordering.Author,
 	}
 	if m == nil {
 		m = s.add(slot)
+		s.change(m, snapshot.AllParts)
 	}
 	m.Version = by.After(m.Version, tick)
 	s.change(m, snapshot.OrderPart)
