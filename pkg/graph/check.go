@@ -81,7 +81,7 @@ func checkSlopes(s *settings, faces []Polygon) error {
 			100*steep/total, s.up, other, other, other)
 	case steep > 0.5*total || walls > 0.1*total:
 		return fmt.Errorf("%.0f%% of the mesh's area is walls or too steep to walk on: it is probably level geometry and not a navmesh, "+
-			"so bake a navmesh from it, import that, and give this file as --geometry (if it is a navmesh, check --up)", 100*steep/total)
+			"so make the level with `kehai bake`, or import your engine's navmesh and give this file as --geometry (if it is a navmesh, check --up)", 100*steep/total)
 	}
 	return nil
 }

@@ -54,7 +54,8 @@ func unwrap(data []byte) (body []byte, version uint32, err error) {
 	return data[headerBytes:end], version, nil
 }
 
-func (l *Level) read(r *reader, version uint32) error {
+// parse reads the file's sections into l, and returns those that are kept only once they are indexed.
+func (l *Level) parse(r *reader, version uint32) (links []Link, geometry [][3]Vec) {
 	l.up = Axis(r.u8())
 	l.metre, l.spacing, l.climb, l.agentRadius, l.agentHeight = r.f64(), r.f64(), r.f64(), r.f64(), r.f64()
 	for range r.count(4, math.MaxUint8+1) {
@@ -66,11 +67,11 @@ func (l *Level) read(r *reader, version uint32) error {
 	}
 	l.readPolygons(r)
 	l.readCells(r)
-	links := make([]Link, r.count(linkBytes, math.MaxInt32))
+	links = make([]Link, r.count(linkBytes, math.MaxInt32))
 	for i := range links {
 		links[i] = r.link()
 	}
-	geometry := r.triangles()
+	geometry = r.triangles()
 	last := ""
 	for i := range r.count(8, math.MaxInt32) {
 		name := string(r.blob())
@@ -94,6 +95,11 @@ func (l *Level) read(r *reader, version uint32) error {
 	if len(r.data) > 0 {
 		r.fail("there are bytes after the last section")
 	}
+	return links, geometry
+}
+
+func (l *Level) read(r *reader, version uint32) error {
+	links, geometry := l.parse(r, version)
 	if r.err != nil {
 		return r.err
 	}

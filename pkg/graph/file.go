@@ -52,6 +52,24 @@ func Load(path string) (*Level, error) {
 	return l, nil
 }
 
+// LoadAttachment reads one attachment of a level file, or nil, in a fraction of the time of [Load].
+func LoadAttachment(path, name string) ([]byte, error) {
+	data, err := readLevelFile(path)
+	if err != nil {
+		return nil, err
+	}
+	body, version, err := unwrap(data)
+	l, r := &Level{attachments: map[string][]byte{}}, &reader{data: body}
+	if err == nil {
+		l.parse(r, version)
+		err = r.err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return l.attachments[name], nil
+}
+
 // readLevelFile reads no more than the header of a file that is not a level.
 func readLevelFile(path string) ([]byte, error) {
 	f, err := os.Open(path)

@@ -3,7 +3,7 @@ package unionfind
 
 // A Forest holds each thing's parent, which is never higher than the thing. So a
 // set's root is its lowest member, whatever the order of the joins.
-type Forest[T ~uint32] []T
+type Forest[T ~uint32 | ~int32] []T
 
 // Add adds n things, each in a set of its own.
 func (f *Forest[T]) Add(n int) {

@@ -21,7 +21,7 @@ func Cut(cfg *Config, polygons []Polygon) ([]Cell, error) {
 	if err := checkCellCount(cfg, polygons); err != nil {
 		return nil, err
 	}
-	tolerance := min(cutTolerance*cfg.Metre, cfg.Spacing/16)
+	tolerance := CutTolerance(cfg.Metre, cfg.Spacing)
 	var cells []Cell
 	for id, p := range polygons {
 		cfg.progress("cutting", id+1, len(polygons))
@@ -33,6 +33,9 @@ func Cut(cfg *Config, polygons []Polygon) ([]Cell, error) {
 	}
 	return cells, nil
 }
+
+// CutTolerance returns how far a line of the grid may bend to pass through a corner.
+func CutTolerance(metre, spacing float64) float64 { return min(cutTolerance*metre, spacing/16) }
 
 // strips cuts a convex outline at every multiple of spacing along an axis.
 func strips(outline []geom.Vec, axis geom.PlanAxis, spacing, tolerance float64) [][]geom.Vec {

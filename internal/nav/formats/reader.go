@@ -28,6 +28,9 @@ type reader struct {
 	mesh        graph.Mesh
 	tileCorners []graph.Vec // two for each Detour tile
 
+	withAreas     bool // of collision triangles
+	triangleAreas []graph.AreaID
+
 	numbered  bool // areas are Detour's numbers
 	areas     map[string]graph.AreaID
 	triangles int          // in all faces and detail meshes so far
@@ -109,7 +112,14 @@ func (r *reader) addFace(corners []graph.Vec, area string) error {
 	if err := r.checkFace(corners, nil); err != nil {
 		return err
 	}
-	return r.triangulate(corners)
+	if err := r.triangulate(corners); err != nil || !r.withAreas {
+		return err
+	}
+	id, err := r.areaID(area)
+	for len(r.triangleAreas) < len(r.mesh.Geometry) {
+		r.triangleAreas = append(r.triangleAreas, id)
+	}
+	return err
 }
 
 // addPolygon adds a navmesh polygon, keeping both slices.
@@ -203,9 +213,9 @@ func (r *reader) finish() error {
 	switch {
 	case r.forGeometry && len(r.mesh.Geometry) == 0:
 		return errors.New("it has no faces; export the level's collision meshes as OBJ or glTF")
-	case r.forGeometry:
+	case r.forGeometry && !r.withAreas:
 		return nil
-	case len(r.mesh.Polygons) == 0:
+	case !r.forGeometry && len(r.mesh.Polygons) == 0:
 		return fmt.Errorf("%w: it has no walkable polygons; bake the navmesh, then export it", ErrNoNavmesh)
 	}
 	return r.nameUnusedAreas()

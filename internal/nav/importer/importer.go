@@ -1,4 +1,5 @@
-// Package importer makes a level of an engine's navmesh: all that kehai import does but saving.
+// Package importer makes a level of an engine's navmesh, or of geometry: all that kehai import and kehai
+// bake do but saving.
 package importer
 
 import (
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/bake"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/nav/route"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -38,22 +40,15 @@ type Options struct {
 	Warn func(string)
 	// Progress is told how much of each stage is done; a total of 0 is unknown. It may be nil.
 	Progress func(stage string, done, total int)
+
+	placed []graph.Link // to add, besides those of AddLinks
 }
 
 // Import reads the navmesh at path and builds its level. If path is a level already, its cells
 // stay as they are, and only its agent radius, geometry and links can change.
 func Import(path string, o Options) (*graph.Level, error) {
-	if o.Warn == nil {
-		o.Warn = func(string) {}
-	}
-	if o.Progress == nil {
-		o.Progress = func(string, int, int) {}
-	}
-	if !(o.Spacing >= 0) || math.IsInf(o.Spacing, 0) {
-		return nil, fmt.Errorf("--spacing is %g; give a length above 0, in the level's unit", o.Spacing)
-	}
-	if !(o.JoinWithin >= 0) || math.IsInf(o.JoinWithin, 0) {
-		return nil, fmt.Errorf("--join-within is %g; give a length of 0 or more, in the level's unit", o.JoinWithin)
+	if err := o.prepare(); err != nil {
+		return nil, err
 	}
 	o.Progress("reading the navmesh", 0, 0)
 	level, err := o.open(path)
@@ -68,11 +63,34 @@ func Import(path string, o Options) (*graph.Level, error) {
 	if level, err = o.withGeometry(level); err != nil {
 		return nil, err
 	}
-	if level, err = o.withLinks(level); err != nil {
+	if o.Geometry != "" && bake.IsBaked(level) {
+		o.Warn(path + ": its geometry is no longer what it was baked from, so it will take no geometry patches")
+		level = bake.Forget(level)
+	}
+	linked, err := o.withLinks(level)
+	if err != nil {
 		return nil, err
 	}
+	level = bake.Carry(level, linked)
 	o.Progress("ordering for routes", 0, 0)
 	return route.Prepare(level), nil
+}
+
+// prepare checks what no later stage does, and fills in the callbacks.
+func (o *Options) prepare() error {
+	if o.Warn == nil {
+		o.Warn = func(string) {}
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, int, int) {}
+	}
+	if !(o.Spacing >= 0) || math.IsInf(o.Spacing, 0) {
+		return fmt.Errorf("--spacing is %g; give a length above 0, in the level's unit", o.Spacing)
+	}
+	if !(o.JoinWithin >= 0) || math.IsInf(o.JoinWithin, 0) {
+		return fmt.Errorf("--join-within is %g; give a length of 0 or more, in the level's unit", o.JoinWithin)
+	}
+	return nil
 }
 
 func (o *Options) fileOptions() formats.Options {
@@ -94,11 +112,8 @@ func (o *Options) open(path string) (*graph.Level, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, area := range mesh.Areas {
-		// Two such names may have become one.
-		if strings.ContainsRune(area, utf8.RuneError) {
-			return nil, fmt.Errorf("%s: the name of the area %.80q is not UTF-8; save the file as UTF-8, or rename the material", path, area)
-		}
+	if err := checkAreaNames(mesh.Areas); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	warn := func(warning string) { o.Warn(path + ": " + warning) }
 	level, err := graph.Build(mesh, graph.Options{Spacing: o.Spacing, JoinWithin: o.JoinWithin, Warn: warn, Progress: o.Progress})
@@ -106,6 +121,16 @@ func (o *Options) open(path string) (*graph.Level, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return level, nil
+}
+
+func checkAreaNames(names []string) error {
+	for _, area := range names {
+		// Two such names may have become one.
+		if strings.ContainsRune(area, utf8.RuneError) {
+			return fmt.Errorf("the name of the area %.80q is not UTF-8; save the file as UTF-8, or rename the material", area)
+		}
+	}
+	return nil
 }
 
 // IsLevel reports whether the file at path begins as a level does.

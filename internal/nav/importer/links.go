@@ -23,11 +23,11 @@ type LinkOptions struct {
 // withLinks leaves the level's links in one order, whichever way it came by them: the imported
 // ones, the added ones, and then the generated ones. So redoing them gives the same file.
 func (o *Options) withLinks(level *graph.Level) (*graph.Level, error) {
-	if o.AddLinks == "" && o.Links == nil {
+	if o.AddLinks == "" && o.Links == nil && o.placed == nil {
 		return level, nil
 	}
 	placed := linkSet{byEnds: map[[2][3]int64]int{}}
-	for _, link := range level.Links() {
+	for _, link := range slices.Concat(level.Links(), o.placed) {
 		if !link.Generated {
 			placed.append(link)
 		}

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
+	"github.com/kehai-mesh/kehai/internal/nav/bake"
 	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 type inspectCmd struct {
-	Level    string `arg:"" help:"A level file, as kehai import writes it."`
+	Level    string `arg:"" help:"A level file, as kehai import or kehai bake writes it."`
 	LinksCSV bool   `name:"links-csv" help:"Print only its links, as CSV: sx,sy,sz,ex,ey,ez,two_way,cost."`
 }
 
@@ -52,6 +53,24 @@ type levelReport struct {
 	Hash              string              `json:"hash"`
 	Links             []linkReport        `json:"links"`
 	LinkSettings      *linkSettingsReport `json:"link_settings,omitempty"`
+	BakeSettings      *bakeSettingsReport `json:"bake_settings,omitempty"`
+}
+
+// A bakeSettingsReport says how the level was baked, and so how geometry patches are.
+type bakeSettingsReport struct {
+	AgentRadius float64 `json:"agent_radius"`
+	AgentHeight float64 `json:"agent_height"`
+	AgentClimb  float64 `json:"agent_climb"`
+	Slope       float64 `json:"slope"`
+	Voxel       float64 `json:"voxel"`
+	MinIsland   float64 `json:"min_island"`
+	TileSize    float64 `json:"tile_size"`
+}
+
+// String returns the flags of bake that give these settings.
+func (s *bakeSettingsReport) String() string {
+	return fmt.Sprintf("--agent-radius %g --agent-height %g --agent-climb %g --slope %g --voxel %g --min-island %g",
+		s.AgentRadius, s.AgentHeight, s.AgentClimb, s.Slope, s.Voxel, s.MinIsland)
 }
 
 // A linkSettingsReport says how links are generated where the ground changes.
@@ -105,6 +124,9 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 	if o := links.Settings(l); o != nil {
 		r.LinkSettings = &linkSettingsReport{o.Drop, o.Climb, o.Leap, o.Slant, o.AgentRadius, o.AgentHeight, o.Spacing, o.Divisions}
 	}
+	if s, err := bake.SettingsOf(l); err == nil {
+		r.BakeSettings = &bakeSettingsReport{s.Radius, s.Height, s.Climb, s.Slope, s.Voxel, s.MinIsland, s.TileSize()}
+	}
 	for id, name := range l.Areas() {
 		if own := l.AreaDefaults(graph.AreaID(id)); own != graph.PlainArea {
 			r.AreaDefaults = append(r.AreaDefaults, areaReport{name, own.Cost, own.Layers.Numbers()})
@@ -135,6 +157,9 @@ func describeLevel(out *output, path string, l *graph.Level) error {
 			fmt.Fprintf(w, "\tgenerated with %v\n", r.LinkSettings)
 		}
 		fmt.Fprintf(w, "geometry\t%d triangles\n", r.GeometryTriangles)
+		if r.BakeSettings != nil {
+			fmt.Fprintf(w, "\tbaked with %v\n", r.BakeSettings)
+		}
 		fmt.Fprintf(w, "hash\t%s\n", r.Hash)
 	})
 }

@@ -80,6 +80,7 @@ type commands struct {
 
 	// Levels.
 	Import  importCmd  `cmd:"" help:"Make a level of an engine's navmesh, or redo a level's links."`
+	Bake    bakeCmd    `cmd:"" help:"Make a level of its geometry, with no navmesh from an engine."`
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
 	Export  exportCmd  `cmd:"" help:"Write a level's navmesh as OBJ, GLB or a Detour tile set."`
 	Fetch   fetchCmd   `cmd:"" help:"Download or copy a level, and check it."`
