@@ -1,7 +1,3 @@
-// Package crowd walks bodies along paths, and keeps them on the ground and out of each other.
-//
-// It knows a level and polylines, and nothing of orders or searches: it says which bodies want a new
-// path. Lengths are in the level's unit, and points are in mesh axes.
 package crowd
 
 import (
@@ -9,136 +5,119 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A Slot stands for a body until it is removed. Slots are small numbers, and are used again.
-type Slot int32
-
-// A Body says what a mover is like. Radius, Speed and Acceleration are positive.
-type Body struct {
-	Radius       float64 // keeps it from other bodies, and not from walls
-	Speed        float64 // a second
-	Acceleration float64 // a second squared
-	// Clearance is how far its centre keeps from the ground's edges, as its paths do. It is mostly 0.
-	Clearance float64
-	Filter    graph.Filter
-}
-
-// An Other is a body that something else moves. Movers keep out of it, and cannot push it.
-type Other struct {
-	Pos      graph.Vec
-	Velocity geom.Vec2 // a second; zero if it is not known
-	Radius   float64
-}
-
-// A Path is a polyline to walk.
-type Path struct {
-	Points []graph.Vec // from where the body stood when the path was asked for; at least one
-	Links  []Link      // by ascending segment
-	// Within, if positive, ends the walk once the body is this close to Goal, on the path's last stretch.
-	Within float64
-	Goal   graph.Vec
-}
-
-// A Link says that the segment from Points[Segment] to the next point is a jump.
-type Link struct {
-	Segment int
-	Kind    graph.LinkKind
-}
-
-// A Flight is a link that is being crossed.
-type Flight struct {
-	From, To         graph.Vec
-	Kind             graph.LinkKind
-	Elapsed, Seconds float64
-}
-
-// A State says what a body is doing.
-type State uint8
-
-// The states.
-const (
-	Resting State = iota // it has no path, and moves only to make way
-	Walking
-	Flying
-)
-
-// An Event is something that a step has to tell of a body.
-type Event struct {
-	Slot Slot
-	Kind EventKind
-}
-
-// An EventKind says what happened.
-type EventKind uint8
-
-// The kinds of event.
-const (
-	// Arrived: it rests at its path's end, or as near as the bodies that are there allow.
-	Arrived EventKind = iota
-	// WantsPath: it was pushed or placed off its path, or the ground has cut the path. It does what
-	// it can meanwhile, and says so again every few seconds until it is given another.
-	WantsPath
-	// Blocked: it has got no further for some seconds. It keeps trying.
-	Blocked
-	// Unblocked: it gets on again, after Blocked.
-	Unblocked
-	LinkBegun
-	LinkEnded
-	// Squeezed: as a last resort, it passes through movers that cannot make way.
-	Squeezed
-	// SteppedOut: its ground was closed or taken away, and it goes to the nearest that is open.
-	SteppedOut
-	// Stranded: there is no such ground near. It stays where it is, in no cell, until there is.
-	Stranded
-)
-
 // A Crowd holds bodies on one level. It is not safe for concurrent use, but its getters are.
 type Crowd struct {
-	level  *graph.Level
+	level   *graph.Level
+	metre   float64
+	storey  float64 // bodies that are this far apart in height do not meet
+	now     float64 // seconds stepped so far
+	seconds float64 // of the present step, or the last
+
+	// By slot. During a step, peers and marks go on past the movers with the others.
 	movers []mover
-	free   []Slot
-	moved  []Slot
-	events []Event
+	peers  []peer
+	marks  []mark
+	awake  []bool // a body that is not takes no part in a step, until another comes against it
+
+	free  []Slot
+	order order
+	grids grids
+
+	narrows    []narrows
+	lightMarks []mark // of each narrows, by its index
+	lights     grids
+	surveys    []survey
+
+	workers  []*worker
+	inAir    []Slot
+	active   []Slot
+	work     func(worker, batch int) // stepBatch, kept so that a step allocates nothing
+	moved    []Slot
+	events   []Event
+	takeOffs []Slot
+	landings []mark
+	changed  []graph.CellID
+	cellBits []uint64
 }
 
+// A mover is all of a body's own state. During a step only its own worker writes to it, and others
+// read only id and goal, which no step changes.
 type mover struct {
+	at       graph.Spot
+	velocity graph.Vec
+	facing   geom.Vec2
 	Body
-	id               uint64
-	at               graph.Spot
-	velocity, facing geom.Vec2
-	state            State
-	path             Path
-	next             int
-	flight           Flight
+	state   State
+	changed bool   // it belongs in the step's list of those that moved
+	events  uint16 // a bit for each EventKind that is yet to be told
+	inSolid bool   // it is walking out, to exit
+	intent
+	course
+	progress
+	pace   float64 // its speed, or one that it lately had and can take up again after a check
+	swerve float64 // its last sidestep, as a speed to the left
+	sight  float64 // the share of its full range at which it looks for others
+	id     uint64
+
+	exit   graph.Vec
+	flight Flight
 }
+
+func (m *mover) tell(k EventKind) { m.events |= 1 << k }
 
 // New returns an empty crowd.
-func New(l *graph.Level) *Crowd { return &Crowd{level: l} }
+func New(l *graph.Level) *Crowd {
+	c := &Crowd{seconds: 0.1, workers: []*worker{{}}}
+	c.work = c.stepBatch
+	c.useLevel(l)
+	return c
+}
 
-// SetLevel puts the crowd on another version of its level, or on another level.
-func (c *Crowd) SetLevel(l *graph.Level) {
-	c.level = l
-	for i := range c.movers {
-		if m := &c.movers[i]; m.state != Flying {
-			m.at, _ = l.SnapWith(m.at.Pos, l.DefaultReach(), m.Filter.Keys)
-		}
-	}
+// metres returns a length in the level's unit.
+func (c *Crowd) metres(length float64) float64 { return float64(length * c.metre) }
+
+// edit wakes a body, and returns it with a worker that is ready for it.
+func (c *Crowd) edit(s Slot) (*worker, *mover) {
+	c.awake[s] = true
+	w, m := c.workers[0], &c.movers[s]
+	w.Crowd = c
+	return w, m
 }
 
 // Add adds a body at rest on a spot of the crowd's level. Its id breaks ties, and is no other body's.
+// It steps out of a closed cell, and may walk out of an area that its filter excludes.
 func (c *Crowd) Add(id uint64, at graph.Spot, b Body) Slot {
 	s := Slot(len(c.movers))
 	if n := len(c.free); n > 0 {
 		s, c.free = c.free[n-1], c.free[:n-1]
 	} else {
-		c.movers = append(c.movers, mover{})
+		c.movers, c.awake = append(c.movers, mover{}), append(c.awake, false)
+		c.peers, c.marks = append(c.peers[:s], peer{}), append(c.marks[:s], mark{})
 	}
-	c.movers[s] = mover{Body: b, id: id, at: at}
+	w, m := c.edit(s)
+	*m = mover{Body: b, id: id, sight: 1, course: course{points: m.points[:0], links: m.links[:0]}}
+	m.girth = 1
+	c.order.add(id, s)
+	w.standOn(m, at)
 	return s
+}
+
+// Resume gives a body that has just been added the motion that it had in another crowd. With a flight,
+// the spot that it was added on is the landing.
+func (c *Crowd) Resume(s Slot, velocity graph.Vec, flight *Flight) {
+	_, m := c.edit(s)
+	m.velocity, m.facing = velocity, unit(velocity.XZ())
+	if flight != nil && flight.Seconds > 0 {
+		m.flight, m.state, m.inSolid, m.events = *flight, Flying, false, 0
+		m.at.Pos = m.flight.at(c.metre)
+	}
 }
 
 // Remove removes a body.
 func (c *Crowd) Remove(s Slot) {
-	c.movers[s].state = Resting
+	c.awake[s], c.marks[s].cell = false, graph.NoCell
+	c.movers[s].id, c.movers[s].Body = 0, Body{}
+	c.order.remove(s)
 	c.free = append(c.free, s)
 }
 
@@ -146,42 +125,43 @@ func (c *Crowd) Remove(s Slot) {
 func (c *Crowd) Len() int { return len(c.movers) - len(c.free) }
 
 // SetBody changes what a body is like.
-func (c *Crowd) SetBody(s Slot, b Body) { c.movers[s].Body = b }
-
-// Place moves a body by force, which ends any flight. It goes on along its path if it can see the way.
-func (c *Crowd) Place(s Slot, at graph.Spot) { c.movers[s].at = at }
-
-// Follow gives a body a path, which is copied. The body keeps its speed, and joins the path wherever
-// it has got to since it asked. One in flight lands first, so its path should begin at the landing.
-func (c *Crowd) Follow(s Slot, p Path) {
-	m := &c.movers[s]
-	p.Points, p.Links = append(m.path.Points[:0], p.Points...), append(m.path.Links[:0], p.Links...)
-	m.path, m.next, m.state = p, 0, Walking
+func (c *Crowd) SetBody(s Slot, b Body) {
+	if c.movers[s].Body == b {
+		return
+	}
+	w, m := c.edit(s)
+	keys := m.Filter.Keys
+	if m.Body = b; keys != b.Filter.Keys && m.state != Flying {
+		w.standOn(m, m.at)
+	}
 }
 
-// Chase sends a body straight to within a distance of a goal, if that is near and the ground between
-// is clear, and reports whether it is. If not, nothing changes. It is cheap enough for every step, and
-// a body that has come to rest by a goal stays so until the goal moves away.
-func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
-	m := &c.movers[s]
-	end, clear := c.level.Ray(m.at, goal, m.Filter.Keys)
-	if !clear || end.Pos.Dist(goal) > c.level.Metre() {
-		return false
+// Place moves a body by force, which ends any flight. It goes on along its path if it can see the way.
+func (c *Crowd) Place(s Slot, at graph.Spot) {
+	w, m := c.edit(s)
+	if m.state == Flying {
+		m.endFlight()
 	}
-	if m.state != Resting || m.at.Pos.Dist(goal) > within {
-		c.Follow(s, Path{Points: []graph.Vec{goal}, Goal: goal, Within: within})
+	m.velocity, m.changed, m.settled, m.held = graph.Vec{}, true, false, 0
+	if w.standOn(m, at); m.state == Walking {
+		w.join(m)
+		m.restart(m.remaining())
 	}
-	return true
 }
 
 // Stop takes a body's path away. One in flight lands first.
-func (c *Crowd) Stop(s Slot) { c.movers[s].state, c.movers[s].velocity = Resting, geom.Vec2{} }
+func (c *Crowd) Stop(s Slot) {
+	if m := &c.movers[s]; m.state != Resting || m.settled {
+		c.awake[s] = true
+		m.rest()
+	}
+}
 
 // Spot returns where a body is. In flight the cell is that of the landing; stranded, it is NoCell.
 func (c *Crowd) Spot(s Slot) graph.Spot { return c.movers[s].at }
 
 // Velocity returns how far a body moved in the last step, for a second.
-func (c *Crowd) Velocity(s Slot) graph.Vec { return c.movers[s].velocity.At(0) }
+func (c *Crowd) Velocity(s Slot) graph.Vec { return c.movers[s].velocity }
 
 // Facing returns the way that a body faces, of length 1, or zero if it has never moved.
 func (c *Crowd) Facing(s Slot) geom.Vec2 { return c.movers[s].facing }
@@ -194,43 +174,39 @@ func (c *Crowd) Flight(s Slot) Flight { return c.movers[s].flight }
 
 // Ahead returns the points that a body has yet to pass. They are valid until the crowd next changes.
 func (c *Crowd) Ahead(s Slot) []graph.Vec {
-	if m := &c.movers[s]; m.state != Resting {
-		return m.path.Points[m.next:]
+	if m := &c.movers[s]; len(m.points) > 0 {
+		return m.points[m.next:]
 	}
 	return nil
 }
 
-// Step moves every body on by some seconds, on up to workers goroutines. The result does not depend
-// on their number. It returns the bodies whose position, velocity or facing changed, and the events,
-// both by ascending slot and valid until the next step.
-func (c *Crowd) Step(seconds float64, others []Other, workers int) (moved []Slot, events []Event) {
-	c.moved, c.events = c.moved[:0], c.events[:0]
-	for i := range c.movers {
-		m := &c.movers[i]
-		if m.state == Resting {
-			continue
-		}
-		from := m.at.Pos
-		for left := m.Speed * seconds; left > 0 && m.next < len(m.path.Points); m.next++ {
-			to := m.path.Points[m.next]
-			d := m.at.Pos.Dist(to)
-			if d > left {
-				m.at.Pos = m.at.Pos.Lerp(to, left/d)
-				break
-			}
-			m.at.Pos, left = to, left-d
-		}
-		if on, ok := c.level.SnapWith(m.at.Pos, c.level.DefaultReach(), m.Filter.Keys); ok {
-			m.at.Cell = on.Cell
-		}
-		if m.velocity = m.at.Pos.Sub(from).XZ().Scale(1 / seconds); m.velocity.Len() > 0 {
-			m.facing = m.velocity.Scale(1 / m.velocity.Len())
-		}
-		c.moved = append(c.moved, Slot(i))
-		if m.next == len(m.path.Points) || m.path.Within > 0 && m.at.Pos.Dist(m.path.Goal) <= m.path.Within {
-			c.Stop(Slot(i))
-			c.events = append(c.events, Event{Slot(i), Arrived})
-		}
+// unit returns v at length 1, or zero if it has no direction.
+func unit(v geom.Vec2) geom.Vec2 {
+	if length := v.Len(); length > 0 {
+		return v.Scale(1 / length)
 	}
-	return c.moved, c.events
+	return geom.Vec2{}
+}
+
+// atMost returns v, shortened to a length if it is longer.
+func atMost(v geom.Vec2, length float64) geom.Vec2 {
+	if squared := v.LenSquared(); squared > length*length {
+		return v.Scale(length / v.Len())
+	}
+	return v
+}
+
+// lesser and greater are cheaper than min and max, which must mind NaN and signed zeros.
+func lesser(a, b float64) float64 {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+func greater(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
 }

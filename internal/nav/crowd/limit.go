@@ -1,0 +1,62 @@
+package crowd
+
+import "github.com/kehai-mesh/kehai/internal/geom"
+
+// A limit lets a step go no further than room in one direction. No room is negative, so standing
+// still is always allowed, and so is any part of a step that is.
+type limit struct {
+	toward geom.Vec2 // of length 1
+	room   float64
+}
+
+// keepApart limits a body's step so that it cannot come to overlap a neighbour. The two share out the
+// gap between them by the same rule, from the same record, so whatever each does within its share is
+// safe. The one that presses harder gets more: in a file, the one behind has it all.
+func (w *worker) keepApart(s Slot, m *mover) {
+	shown, stride := w.peers[s].wish, m.Speed*w.seconds
+	for i := range w.neighbours {
+		n := &w.neighbours[i]
+		if !n.close || n.gap < -n.distance && n.role != fixed {
+			continue // of two that are half in each other, either may leave by any side
+		}
+		room := n.gap
+		if n.role != fixed && !n.asleep {
+			room = float64((n.gap + float64(shown.Add(n.wish).Dot(n.toward)*w.seconds)) * 0.5)
+		}
+		if room = geom.Clamp(room, 0, greater(n.gap, 0)); room < stride {
+			w.limits = append(w.limits, limit{n.toward, room})
+		}
+	}
+}
+
+// allowed reports whether a step is within some limits.
+func allowed(step geom.Vec2, limits []limit) bool {
+	for _, l := range limits {
+		if step.Dot(l.toward) > l.room {
+			return false
+		}
+	}
+	return true
+}
+
+// nearestAllowed returns the step within some limits that is nearest to the one wanted, and so no
+// longer. It takes the limits in turn: if one is broken, the answer so far lies on its line.
+func nearestAllowed(wanted geom.Vec2, limits []limit) geom.Vec2 {
+	const parallel = 1e-9
+	step := wanted
+	for i, l := range limits {
+		if step.Dot(l.toward) <= l.room {
+			continue
+		}
+		foot, along := l.toward.Scale(l.room), l.toward.Left()
+		t := wanted.Dot(along)
+		for _, earlier := range limits[:i] {
+			rate, room := along.Dot(earlier.toward), earlier.room-foot.Dot(earlier.toward)
+			if t*rate > room && (rate > parallel || rate < -parallel) {
+				t = room / rate
+			}
+		}
+		step = foot.Add(along.Scale(t))
+	}
+	return step
+}

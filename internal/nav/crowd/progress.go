@@ -1,0 +1,209 @@
+package crowd
+
+import (
+	"math"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
+
+// A progress says how a walker is getting on. Times are in seconds.
+type progress struct {
+	held      float64 // for how long it has gone much slower than it would alone
+	best      float64 // the least of its path that has lately been left
+	stalled   float64 // since that fell
+	record    float64 // the least that has ever been left; once it has settled, how far its goal was
+	fruitless float64 // since that fell, with time in a queue counting for less
+	jammed    float64 // for how long it has had the right of way, and got nothing by it
+	calm      float64 // since anyone was in its way
+	waited    float64 // at a link, for somewhere to land
+
+	// These are times on the crowd's clock.
+	retreatUntil float64 // it backs off from a better ticket
+	walledUntil  float64 // it has met a wall, and bears no further right
+	greenUntil   float64 // it has the light at a narrows, or has just come out
+	heedAgain    float64 // when it next looks for a narrows
+	surveyAgain  float64 // when it may next have one measured
+
+	jostled   bool // it had neighbours in the last step
+	metWall   bool
+	blocked   bool // it has said so
+	inNarrows bool // or is about to enter, with the light
+	skirt     int8 // the side by which it is going round others: 1 for left, -1 or 0
+}
+
+// Times in seconds.
+const (
+	heldSeconds      = 0.4 // held up for this long, a walker tries something else, or rests if it is by its goal
+	claimSeconds     = 1.2 // held up for this long by a mover that it does not follow, it takes a ticket
+	calmSeconds      = 1.5 // unhindered for this long, it gives that up
+	wallSeconds      = 1   // for which it remembers a wall
+	deadlockSeconds  = 2   // stalled for this long, it stops trying to go round, and lets tickets decide
+	blockedSeconds   = 5   // stalled for this long, it says so
+	jammedSeconds    = 4   // jammed for this long, it begins to squeeze through
+	fruitlessSeconds = 25  // as it does after this long without a new record, whatever its rank
+	squeezeSeconds   = 3   // in which its girth then falls to nothing
+)
+
+func (p *progress) restart(remaining float64) {
+	p.best, p.record, p.stalled, p.fruitless, p.jammed = remaining, remaining, 0, 0, 0
+}
+
+// judge takes stock after a walker's step.
+func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
+	m.jostled = len(w.neighbours) > 0
+	if m.metWall {
+		m.metWall, m.walledUntil = false, w.now+wallSeconds
+		w.findWay(m)
+	}
+	if met.close > 0 && step.Dot(alone) < 0.25*alone.LenSquared()*w.seconds && met.blocker != nil {
+		m.held += w.seconds
+	} else {
+		m.held = greater(0, lesser(m.held, calmSeconds)-w.seconds)
+	}
+	m.insists = met.close > 0 && step.Dot(m.wish) < 0.3*m.wish.LenSquared()*w.seconds
+	distance := m.at.Pos.XZ().Dist(m.corner)
+	if w.arrived(m, distance, met) {
+		m.rest()
+		m.settled, m.record = true, m.at.Pos.Dist(m.goal)
+		m.tell(Arrived)
+		return
+	}
+	// In a crowd, it may take off from beside its link.
+	if m.ends == atLink && !m.lost && (distance <= w.metres(seamMetres) || met.close > 0 && distance <= 2.2*m.Radius || m.held >= heldSeconds && distance <= 3*m.Radius) {
+		w.leaving = append(w.leaving, s)
+	} else {
+		m.waited = 0
+	}
+	w.timeStall(m, distance+m.beyond, alone == geom.Vec2{} && m.ends == atGoal)
+	if met.close > 0 || m.ticket != 0 || m.girth < 1 || m.barred > 0 || m.skirt != 0 || m.yielding {
+		w.contend(s, m, met)
+	}
+}
+
+// arrived reports whether a walker, at a distance from its corner, has come as near its goal as it will.
+func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
+	if m.ends == atGoal && !m.lost {
+		if m.within > 0 && w.chasing(m) {
+			return false
+		}
+		if m.within > 0 && m.at.Pos.Dist(m.goal) <= m.within {
+			return true
+		}
+		if distance <= w.metres(1e-3) || distance <= w.metres(seamMetres) && m.stalled > heldSeconds {
+			if math.Abs(m.at.Pos.Y-m.points[m.next].Y) < w.storey {
+				return true
+			}
+			w.join(m)
+		}
+	}
+	if met.close == 0 || m.held == 0 && m.stalled < heldSeconds || w.chasing(m) {
+		return false
+	}
+	toGoal := m.goal.Sub(m.at.Pos).XZ()
+	if distance+m.beyond > float64(1.5*toGoal.Len())+m.Radius {
+		return false // the goal is near, but the way there is not
+	}
+	if m.fruitless >= blockedSeconds && m.barred == 0 && toGoal.Len() <= m.within+float64(4*m.Radius) {
+		return true // its goal is in a thoroughfare
+	}
+	for i := range w.neighbours {
+		n := &w.neighbours[i]
+		if n.gap > m.Radius/2 || n.role == walker || n.passing {
+			continue
+		}
+		if m.goalIsUnder(n) {
+			return true
+		}
+		if n.settled && m.stalled >= heldSeconds && n.toward.Dot(toGoal) > 0 && w.movers[n.slot].goal.Dist(m.goal) < m.Radius+n.radius {
+			return true
+		}
+	}
+	return false
+}
+
+// timeStall keeps the times since a walker last got on, and tells when it stops and starts.
+func (w *worker) timeStall(m *mover, remaining float64, content bool) {
+	gain := lesser(m.Radius, m.Speed) / 2
+	if m.fruitless += w.seconds; remaining < m.record-gain || content {
+		m.record, m.fruitless = remaining, 0
+	}
+	if remaining < m.best-gain || content {
+		if m.best, m.stalled, m.jammed = remaining, 0, 0; m.blocked {
+			m.blocked = false
+			m.tell(Unblocked)
+		}
+		return
+	}
+	// One that has been driven back gets on again as soon as it walks forward.
+	m.best = greater(m.best, remaining-float64(4*m.Radius))
+	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked {
+		m.blocked = true
+		m.tell(Blocked)
+	}
+	if m.blocked && m.held == 0 && w.now >= m.retreatUntil && m.pushed == 0 && m.barred == 0 && !m.yielding && m.ends != atLink {
+		w.lose(m) // nobody is in its way, so the ground is
+	}
+}
+
+// contend decides what a walker does about whoever is in its way: queue, go round, claim the right of
+// way or, if all else has failed, squeeze through.
+func (w *worker) contend(s Slot, m *mover, met *meeting) {
+	n := met.blocker
+	if m.calm += w.seconds; n != nil || w.now < m.retreatUntil {
+		m.calm = 0
+	}
+	if m.calm > calmSeconds || w.now >= m.expires {
+		m.ticket = 0
+	}
+	m.barred = 0
+	queues := false
+	if n != nil {
+		queues = n.role == walker && n.like > likeWay && n.toward.Dot(m.bearing.Add(n.bearing)) > 0
+		if n.passing {
+			queues = true
+		} else if n.role == fixed {
+			m.barred = math.MaxUint8
+		} else if queues && n.barred > 0 {
+			m.barred = n.barred - 1
+		}
+	}
+	switch {
+	case m.blocked || m.calm > 0.3:
+		m.skirt = 0
+	case m.skirt == 0 && m.held >= heldSeconds && n != nil && n.role == fixed && !n.passing:
+		m.skirt = int8(math.Copysign(1, n.toward.Cross(m.heading)))
+	}
+	contested := m.held >= claimSeconds && n != nil && !queues && m.barred == 0 && !m.yielding
+	if m.held >= heldSeconds && n != nil && n.like < oppositely && w.now < m.walledUntil+wallSeconds &&
+		w.now >= m.surveyAgain && w.now >= m.greenUntil && !m.yielding && m.waited == 0 {
+		w.asked = append(w.asked, survey{s, (m.Radius + n.radius) * passingWidth})
+	}
+	if contested && m.ticket == 0 {
+		m.ticket, m.expires = w.newTicket(m), w.now+ticketSeconds
+	}
+	if contested && m.pushed == 0 && w.now >= m.retreatUntil {
+		m.jammed += w.seconds
+	}
+	w.squeeze(m, met, contested)
+}
+
+// squeeze sets a walker's girth: a little less in a press, and ever less while it gets nowhere.
+func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
+	if m.barred > 0 {
+		m.fruitless = 0
+	} else if m.yielding {
+		m.fruitless -= float64(w.seconds * 0.8)
+	} else if !contested {
+		m.fruitless -= float64(w.seconds * 0.6)
+	}
+	if m.jammed >= jammedSeconds || m.fruitless >= fruitlessSeconds && met.close > 0 {
+		if m.girth >= pressGirth {
+			m.tell(Squeezed)
+		}
+		m.girth = greater(0, lesser(m.girth, pressGirth)-w.seconds/squeezeSeconds)
+	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 {
+		m.girth = pressGirth
+	} else if m.girth < 1 {
+		m.girth = lesser(1, m.girth+w.seconds/squeezeSeconds)
+	}
+}
