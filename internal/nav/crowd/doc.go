@@ -12,5 +12,5 @@
 //  2. yield.go settles who gives way, and steer.go goes round those ahead.
 //  3. limit.go cuts the move down to one that can overlap nobody.
 //  4. ground.go makes the move on the mesh, or flight.go through the air.
-//  5. progress.go notices that it has arrived, or is getting nowhere.
+//  5. rest.go notices that it has arrived, and progress.go that it is getting nowhere.
 package crowd

@@ -192,7 +192,7 @@ func (w *worker) move(m *mover, unswerving bool) {
 			m.at = end
 			return
 		}
-		m.metWall = true
+		m.metWall, m.wallOnRight = true, m.heading.Cross(normal) > 0
 		w.limits = append(w.limits, limit{normal.Scale(-1), greater(0, from.Sub(end.Pos.XZ()).Dot(normal))})
 		if len(w.neighbours) > 0 { // those whom it must push are along the wall
 			m.wish = m.wish.Sub(normal.Scale(lesser(0, m.wish.Dot(normal))))

@@ -1,6 +1,10 @@
 package crowd
 
-import "github.com/kehai-mesh/kehai/internal/geom"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // A limit lets a step go no further than room in one direction. No room is negative, so standing
 // still is always allowed, and so is any part of a step that is.
@@ -14,9 +18,11 @@ type limit struct {
 // safe. The one that presses harder gets more: in a file, the one behind has it all.
 func (w *worker) keepApart(s Slot, m *mover) {
 	shown, stride := w.peers[s].wish, m.Speed*w.seconds
+	// A heap of bodies at rest spreads by shoving those round it, or its rim would set and hold the rest in.
+	heaped := m.state == Resting && slices.ContainsFunc(w.neighbours, func(n neighbour) bool { return n.role == idle && n.gap < -n.distance/8 })
 	for i := range w.neighbours {
 		n := &w.neighbours[i]
-		if !n.close || n.gap < -n.distance && n.role != fixed {
+		if !n.close || heaped && n.role == idle || n.gap < -n.distance && n.role != fixed {
 			continue // of two that are half in each other, either may leave by any side
 		}
 		room := n.gap

@@ -99,7 +99,7 @@ func (w *worker) heedLights(m *mover, alone geom.Vec2) geom.Vec2 {
 	}
 	m.yielding, m.greenUntil, m.ticket = true, 0, 0
 	if first.inside {
-		return m.heading.Scale(-m.Speed)
+		return w.wayBack(m).Scale(m.Speed)
 	}
 	// It waits well back from the mouth and to its right, which leaves a lane for those who come out.
 	mouth := &n.mouths[first.side]

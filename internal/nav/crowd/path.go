@@ -19,6 +19,7 @@ type course struct {
 	lost     bool // it knows no clear way to its corner
 	// settled says that it rests because it has arrived, so that others with its goal may rest by it.
 	settled bool
+	posted  bool // and that it got to the very point, which is then its corner
 	within  float64
 	recheck float64 // the time before which it casts no more rays to find its way
 	recut   float64 // and none to cut its corner
@@ -173,6 +174,7 @@ func (m *mover) advance() {
 }
 
 func (m *mover) setCorner(next int) {
+	m.turns = [2]uint32{m.turnKey(next - 1), m.turnKey(next)}
 	m.next, m.corner, m.ends = next, m.points[next].XZ(), atTurn
 	if next == len(m.points)-1 {
 		m.ends, m.beyond = atGoal, 0
@@ -182,6 +184,32 @@ func (m *mover) setCorner(next int) {
 	if _, ok := m.linkFrom(next); ok {
 		m.ends = atLink
 	}
+}
+
+// wayBack returns the direction in which a body goes back along its path.
+func (w *worker) wayBack(m *mover) geom.Vec2 {
+	if m.next == 0 || m.ends == atDetour {
+		return m.heading.Scale(-1)
+	}
+	if m.next > 1 && m.at.Pos.DistXZ(m.points[m.next-1]) < greater(m.Radius, m.Speed*w.seconds) {
+		if _, ok := w.sees(m, m.at, m.points[m.next-2]); ok {
+			m.headFor(m.next - 1)
+		}
+	}
+	if way := m.points[m.next-1].Sub(m.at.Pos).XZ(); m.next > 1 && way.Len() > 0 || way.Dot(m.heading) < -m.Radius {
+		return atMost(way.Scale(1/(m.Speed*w.seconds)), 1)
+	}
+	return m.heading.Scale(-1)
+}
+
+// turnKey identifies a point at which the path turns, and in its last bit which way. It is 0 at an end.
+func (m *mover) turnKey(i int) uint32 {
+	if i < 1 || i+1 >= len(m.points) {
+		return 0
+	}
+	p := m.points[i]
+	hash := geom.Mix(geom.Mix(uint64(geom.Thousandths(p.X))) + uint64(geom.Thousandths(p.Z)))
+	return uint32(hash)&^1 | 2 | uint32(one(geom.Turn(m.points[i-1], p, m.points[i+1]) > 0))
 }
 
 // afterCorner returns the point that the body heads for next. Its leg ends at a turn or a detour.
@@ -232,7 +260,10 @@ func (w *worker) join(m *mover) {
 			continue
 		}
 		if math.Abs(end.Pos.Y-p.Y) >= w.storey {
-			if _, ok := w.sees(m, end, b); !ok {
+			if distance += w.metres(joinMetres / 2); distance > least {
+				continue
+			}
+			if at, _, _ := w.ray(m, end, b.XZ()); at.Pos.Dist(b) >= w.storey {
 				continue
 			}
 		}
@@ -303,7 +334,7 @@ func (w *worker) pursue(m *mover) geom.Vec2 {
 	switch {
 	case m.lost || m.ends == atDetour:
 		w.findWay(m)
-	case m.jostled && m.ends == atTurn:
+	case m.jostled && m.ends == atTurn && !m.yielding:
 		w.cutCorner(m)
 	}
 	way := m.corner.Sub(m.at.Pos.XZ())

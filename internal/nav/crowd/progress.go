@@ -15,20 +15,23 @@ type progress struct {
 	fruitless float64 // since that fell, with time in a queue counting for less
 	jammed    float64 // for how long it has had the right of way, and got nothing by it
 	calm      float64 // since anyone was in its way
+	circled   float64 // round those who rest by its goal, since it last got nearer
 	waited    float64 // at a link, for somewhere to land
 
 	// These are times on the crowd's clock.
 	retreatUntil float64 // it backs off from a better ticket
-	walledUntil  float64 // it has met a wall, and bears no further right
+	walledUntil  float64 // it has lately met a wall
 	greenUntil   float64 // it has the light at a narrows, or has just come out
+	barredUntil  float64 // it has lately been held up by an other
 	heedAgain    float64 // when it next looks for a narrows
 	surveyAgain  float64 // when it may next have one measured
 
-	jostled   bool // it had neighbours in the last step
-	metWall   bool
-	blocked   bool // it has said so
-	inNarrows bool // or is about to enter, with the light
-	skirt     int8 // the side by which it is going round others: 1 for left, -1 or 0
+	jostled     bool // it had neighbours in the last step
+	wallOnRight bool // the last that it met
+	metWall     bool
+	blocked     bool // it has said so
+	inNarrows   bool // or is about to enter, with the light
+	skirt       int8 // the side by which it is going round others: 1 for left, -1 or 0
 }
 
 // Times in seconds.
@@ -45,7 +48,7 @@ const (
 )
 
 func (p *progress) restart(remaining float64) {
-	p.best, p.record, p.stalled, p.fruitless, p.jammed = remaining, remaining, 0, 0, 0
+	p.best, p.record, p.stalled, p.fruitless, p.jammed, p.circled = remaining, remaining, 0, 0, 0, 0
 }
 
 // judge takes stock after a walker's step.
@@ -63,9 +66,7 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 	m.insists = met.close > 0 && step.Dot(m.wish) < 0.3*m.wish.LenSquared()*w.seconds
 	distance := m.at.Pos.XZ().Dist(m.corner)
 	if w.arrived(m, distance, met) {
-		m.rest()
-		m.settled, m.record = true, m.at.Pos.Dist(m.goal)
-		m.tell(Arrived)
+		w.settle(m)
 		return
 	}
 	// In a crowd, it may take off from beside its link.
@@ -80,52 +81,11 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 	}
 }
 
-// arrived reports whether a walker, at a distance from its corner, has come as near its goal as it will.
-func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
-	if m.ends == atGoal && !m.lost {
-		if m.within > 0 && w.chasing(m) {
-			return false
-		}
-		if m.within > 0 && m.at.Pos.Dist(m.goal) <= m.within {
-			return true
-		}
-		if distance <= w.metres(1e-3) || distance <= w.metres(seamMetres) && m.stalled > heldSeconds {
-			if math.Abs(m.at.Pos.Y-m.points[m.next].Y) < w.storey {
-				return true
-			}
-			w.join(m)
-		}
-	}
-	if met.close == 0 || m.held == 0 && m.stalled < heldSeconds || w.chasing(m) {
-		return false
-	}
-	toGoal := m.goal.Sub(m.at.Pos).XZ()
-	if distance+m.beyond > float64(1.5*toGoal.Len())+m.Radius {
-		return false // the goal is near, but the way there is not
-	}
-	if m.fruitless >= blockedSeconds && m.barred == 0 && toGoal.Len() <= m.within+float64(4*m.Radius) {
-		return true // its goal is in a thoroughfare
-	}
-	for i := range w.neighbours {
-		n := &w.neighbours[i]
-		if n.gap > m.Radius/2 || n.role == walker || n.passing {
-			continue
-		}
-		if m.goalIsUnder(n) {
-			return true
-		}
-		if n.settled && m.stalled >= heldSeconds && n.toward.Dot(toGoal) > 0 && w.movers[n.slot].goal.Dist(m.goal) < m.Radius+n.radius {
-			return true
-		}
-	}
-	return false
-}
-
 // timeStall keeps the times since a walker last got on, and tells when it stops and starts.
 func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 	gain := lesser(m.Radius, m.Speed) / 2
 	if m.fruitless += w.seconds; remaining < m.record-gain || content {
-		m.record, m.fruitless = remaining, 0
+		m.record, m.fruitless, m.circled = remaining, 0, 0
 	}
 	if remaining < m.best-gain || content {
 		if m.best, m.stalled, m.jammed = remaining, 0, 0; m.blocked {
@@ -135,12 +95,14 @@ func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 		return
 	}
 	// One that has been driven back gets on again as soon as it walks forward.
-	m.best = greater(m.best, remaining-float64(4*m.Radius))
+	if w.now >= m.barredUntil {
+		m.best = greater(m.best, remaining-float64(4*m.Radius))
+	}
 	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked {
 		m.blocked = true
 		m.tell(Blocked)
 	}
-	if m.blocked && m.held == 0 && w.now >= m.retreatUntil && m.pushed == 0 && m.barred == 0 && !m.yielding && m.ends != atLink {
+	if m.blocked && m.held == 0 && w.now >= m.retreatUntil && m.pushed == 0 && w.now >= m.barredUntil && !m.yielding && m.ends != atLink {
 		w.lose(m) // nobody is in its way, so the ground is
 	}
 }
@@ -163,17 +125,20 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 			queues = true
 		} else if n.role == fixed {
 			m.barred = math.MaxUint8
-		} else if queues && n.barred > 0 {
+		} else if n.like > likeWay && n.barred > 0 {
 			m.barred = n.barred - 1
 		}
+	}
+	if m.barred > 0 {
+		m.barredUntil = w.now + blockedSeconds
 	}
 	switch {
 	case m.blocked || m.calm > 0.3:
 		m.skirt = 0
-	case m.skirt == 0 && m.held >= heldSeconds && n != nil && n.role == fixed && !n.passing:
+	case m.skirt == 0 && n != nil && (m.held >= heldSeconds && n.role == fixed && !n.passing || m.circled > 0 && w.sharesGoal(m, n)):
 		m.skirt = int8(math.Copysign(1, n.toward.Cross(m.heading)))
 	}
-	contested := m.held >= claimSeconds && n != nil && !queues && m.barred == 0 && !m.yielding
+	contested := m.held >= claimSeconds && n != nil && !queues && w.now >= m.barredUntil && m.circled == 0 && !m.yielding
 	if m.held >= heldSeconds && n != nil && n.like < oppositely && w.now < m.walledUntil+wallSeconds &&
 		w.now >= m.surveyAgain && w.now >= m.greenUntil && !m.yielding && m.waited == 0 {
 		w.asked = append(w.asked, survey{s, (m.Radius + n.radius) * passingWidth})
@@ -189,19 +154,20 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 
 // squeeze sets a walker's girth: a little less in a press, and ever less while it gets nowhere.
 func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
-	if m.barred > 0 {
+	if w.now < m.barredUntil {
 		m.fruitless = 0
 	} else if m.yielding {
 		m.fruitless -= float64(w.seconds * 0.8)
 	} else if !contested {
 		m.fruitless -= float64(w.seconds * 0.6)
 	}
-	if m.jammed >= jammedSeconds || m.fruitless >= fruitlessSeconds && met.close > 0 {
+	goesOn := m.girth < pressGirth && met.blocker != nil && met.blocker.role != fixed && met.blocker.like <= likeWay
+	if goesOn || m.jammed >= jammedSeconds || m.fruitless >= fruitlessSeconds && met.close > 0 {
 		if m.girth >= pressGirth {
 			m.tell(Squeezed)
 		}
 		m.girth = greater(0, lesser(m.girth, pressGirth)-w.seconds/squeezeSeconds)
-	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 {
+	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 && m.circled == 0 {
 		m.girth = pressGirth
 	} else if m.girth < 1 {
 		m.girth = lesser(1, m.girth+w.seconds/squeezeSeconds)

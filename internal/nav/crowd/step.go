@@ -39,7 +39,7 @@ type neighbour struct {
 	distance float64   // between the centres
 	gap      float64   // between the bodies; negative if they overlap
 	ahead    float64   // the cosine between that way and the body's heading
-	like     float64   // the cosine between their bearings
+	like     float64   // their likeness
 	slot     Slot
 	close    bool // they could touch within this step
 }
@@ -185,7 +185,9 @@ func (w *worker) walk(s Slot, m *mover) {
 		alone = w.pursue(m)
 	}
 	wish := alone
-	if m.state == Walking && (len(w.narrows) > 0 || m.yielding || m.inNarrows) {
+	if m.displaced() {
+		wish = w.goBack(m)
+	} else if m.state == Walking && (len(w.narrows) > 0 || m.yielding || m.inNarrows) {
 		wish = w.heedLights(m, alone)
 	}
 	w.look(s, m)
@@ -203,7 +205,7 @@ func (w *worker) walk(s Slot, m *mover) {
 		m.swerve, m.opposed = 0, 0
 	}
 	if m.wish != (geom.Vec2{}) {
-		w.move(m, m.wish == alone)
+		w.move(m, m.state == Walking && m.wish == alone)
 	}
 	if m.state == Walking {
 		w.judge(s, m, alone, m.at.Pos.XZ().Sub(from), &met)
@@ -246,7 +248,7 @@ func (w *worker) look(s Slot, m *mover) {
 			w.neighbours = slices.Grow(w.neighbours, 1)[:len(w.neighbours)+1]
 			n := &w.neighbours[len(w.neighbours)-1]
 			n.peer, n.toward, n.distance, n.gap = p, way, distance, distance-touching
-			n.ahead, n.like = m.heading.Dot(way), m.bearing.Dot(p.bearing)
+			n.ahead, n.like = m.heading.Dot(way), likeness(&w.peers[s].intent, &p.intent)
 			n.slot, n.close = k.slot, distance < reach+float64(k.reach)
 		}
 	}
@@ -322,7 +324,7 @@ func (c *Crowd) report() {
 		}
 		if m.changed {
 			c.moved = append(c.moved, s)
-		} else if m.state == Resting && m.wish == (geom.Vec2{}) {
+		} else if m.state == Resting && m.wish == (geom.Vec2{}) && !m.displaced() {
 			c.show(s)
 			c.awake[s], c.peers[s].asleep = false, true
 		}

@@ -14,11 +14,21 @@ type intent struct {
 	pushed  rank      // that of whoever it is making way for, less one; 0 for nobody
 	ticket  rank      // its own claim to go first, or that of those whom it follows; 0 for none
 	expires float64   // when the ticket does
+	turns   [2]uint32 // the keys of its last corner and its next
 	// barred is positive if it is held up by an other, and opposed if it meets a crowd that comes the
 	// other way. Both pass back along a queue, less by one at each place, and so die out with their cause.
 	barred, opposed uint8
 	yielding        bool // it waits for the light at a narrows
 	insists         bool // it cannot do as it wishes, so even those who go its way should make room
+}
+
+// likeness returns the cosine between two bodies' bearings. Those that go round one corner in opposite
+// senses are opposed, though at a hairpin their bearings agree.
+func likeness(a, b *intent) float64 {
+	if min(a.turns[0]^b.turns[0]^1, a.turns[0]^b.turns[1]^1, a.turns[1]^b.turns[0]^1, a.turns[1]^b.turns[1]^1) == 0 {
+		return -1
+	}
+	return a.bearing.Dot(b.bearing)
 }
 
 // A rank says who goes first: the greater. From the top, its bits hold whether the body has the light at
@@ -97,7 +107,7 @@ func (w *worker) meet(m *mover) (met meeting) {
 		}
 	}
 	switch {
-	case w.now < m.walledUntil || m.yielding || m.inNarrows:
+	case w.now < m.walledUntil && m.wallOnRight || m.yielding || m.inNarrows:
 		m.opposed = 0
 	case oncoming >= 2:
 		m.opposed = warningHops
@@ -181,7 +191,7 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 		if overlaps {
 			apart = apart.Add(n.toward.Scale(n.gap / greater(apartSeconds, 2*w.seconds)))
 		}
-		if n.role == idle && (overlaps || walking || m.velocity.XZ() != geom.Vec2{}) {
+		if n.role == idle && (overlaps || walking || w.peers[s].wish != geom.Vec2{}) {
 			w.woken = append(w.woken, n.slot)
 		}
 		gap, pressing := greater(n.gap, 0), -n.wish.Dot(n.toward)
@@ -213,6 +223,9 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 	if apart != (geom.Vec2{}) {
 		// Deep in a heap the pushes nearly cancel. What is left still says which way is out.
 		wish = wish.Add(apart).Add(unit(apart).Scale(m.Radius))
+		if !walking && m.pushed == 0 {
+			m.pushed = 1<<sizeShift - 1 // below any walker, and enough to move those at rest who hem it in
+		}
 	}
 	return atMost(wish, m.Speed)
 }

@@ -77,19 +77,27 @@ func (s *Scene) Level() (*graph.Level, error) {
 	return graph.Build(&mesh, graph.Options{})
 }
 
-// Play runs the scene until all have left, or for two minutes. If watch is not nil, it is called after each step.
+// SceneSteps is the most steps for which a scene is played.
+const SceneSteps = 1200
+
+// Play plays the scene on its level. If watch is not nil, it is called after each step.
 func (s *Scene) Play(l *graph.Level, seed uint64, watch func(*Run)) *Run {
 	r := NewRun(l)
+	r.Play(s.Trips(seed), SceneSteps, watch)
+	return r
+}
+
+// Play sends a mover on each trip, and steps until all have left or the steps are used up.
+func (r *Run) Play(trips []Trip, steps int, watch func(*Run)) {
 	r.Leave = 1
-	for _, t := range s.Trips(seed) {
+	for _, t := range trips {
 		r.Send(r.Add(t.From, Body), t.To)
 	}
-	for r.Crowd.Len() > 0 && r.Seconds() < 120 {
+	for r.Crowd.Len() > 0 && r.Steps < steps {
 		if r.Step(); watch != nil {
 			watch(r)
 		}
 	}
-	return r
 }
 
 // A Soak is a run in which movers start anywhere, and are given a random goal whenever they arrive.
