@@ -32,6 +32,13 @@ type API interface {
 	SetObstacles(ctx context.Context, changes []msg.ObstacleChange) (msg.Ack, error)
 	// SetPatches adds, replaces or removes patches.
 	SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error)
+	// Order makes agents movers, which Kehai walks, or gives movers new orders.
+	Order(ctx context.Context, orders []msg.Order) (msg.Ack, error)
+
+	// PollFrame replaces f with the movers that have changed since f was read, and what has happened to them.
+	PollFrame(ctx context.Context, q msg.FrameQuery, f *msg.Frame) error
+	// WaitFrame is PollFrame that waits for a later tick than f's.
+	WaitFrame(ctx context.Context, q msg.FrameQuery, f *msg.Frame) error
 
 	// Sample returns a formula's value at a point, for each query in order.
 	Sample(ctx context.Context, queries []msg.SampleQuery) ([]msg.SampleAnswer, error)

@@ -79,6 +79,7 @@ type Client struct {
 	session  *session // nil until the client first owns something
 	sequence sequencer
 	owned    ownedAgents
+	movers   moverTracker
 	ground   ownedGround
 }
 

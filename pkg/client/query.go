@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,6 +38,7 @@ func newQueryLatencies() map[msg.QueryType]*latencyAverage {
 		msg.QueryWatch:   100 * time.Microsecond,
 		msg.QueryNearest: 20 * time.Microsecond, msg.QueryRay: 20 * time.Microsecond, msg.QuerySlide: 20 * time.Microsecond,
 		msg.QueryRandom: time.Millisecond, msg.QueryNearby: time.Millisecond, msg.QueryLevel: 50 * time.Millisecond,
+		msg.QueryFrame: 20 * time.Millisecond, frameWaits: 100 * time.Millisecond,
 		msg.QueryRelease:   time.Millisecond,
 		msg.QueryObstacles: 10 * time.Millisecond, msg.QueryPatches: 10 * time.Millisecond,
 	} {
@@ -169,13 +171,29 @@ func askInRequests[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Clien
 
 // sendQueries sends one Request, and returns the answers to one or more of its leading queries.
 func sendQueries[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.QueryType, queries []Q) ([]A, error) {
+	to := destination{subjects: []string{c.subjects.Query(t)}, latency: c.queryLatency[t], absentTimeout: c.options.AbsentTimeout}
+	if t == msg.QueryStatus {
+		to.service, to.subjects = "coordinator or pathfinder", []string{c.subjects.Status(), c.subjects.Query(t)}
+	}
+	return sendQueriesTo[A, PA](ctx, c, to, queries)
+}
+
+// A destination is who answers a Request. Its fields are those of a request.
+type destination struct {
+	service       string // if it is not a pathfinder
+	subjects      []string
+	latency       *latencyAverage // of one query
+	absentTimeout time.Duration
+}
+
+func sendQueriesTo[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, to destination, queries []Q) ([]A, error) {
 	var response msg.Response[A]
 	var decodeErr error
 	refusals := 0
 	deadline, _ := ctx.Deadline()
-	expected := c.queryLatency[t].usual() * time.Duration(len(queries))
+	expected := to.latency.usual() * time.Duration(len(queries))
 	r := request{
-		service: "pathfinder", subjects: []string{c.subjects.Query(t)}, absentTimeout: c.options.AbsentTimeout,
+		service: cmp.Or(to.service, "pathfinder"), subjects: to.subjects, absentTimeout: to.absentTimeout,
 		resendAfter: min(minHedgeDelay+hedgeFactor*expected, max(maxHedgeDelay, time.Until(deadline)/5)), growth: hedgeGrowth,
 		message: func(left time.Duration) any {
 			// A pathfinder that waits for min_tick must give up in time to say so.
@@ -198,9 +216,6 @@ func sendQueries[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client,
 			return nil
 		},
 	}
-	if t == msg.QueryStatus {
-		r.service, r.subjects = "coordinator or pathfinder", []string{c.subjects.Status(), c.subjects.Query(t)}
-	}
 	err := c.roundTrip(ctx, &r)
 	switch {
 	case err != nil && (sharedRefusal[A, PA](&response) == nil || !errors.Is(err, context.DeadlineExceeded)):
@@ -213,7 +228,7 @@ func sendQueries[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client,
 	case len(response.Answers) == 0 || len(response.Answers) > len(queries):
 		return nil, msg.Errorf(msg.CodeInvalid, "the reply has %d answers to %d queries", len(response.Answers), len(queries))
 	case err == nil:
-		c.queryLatency[t].observe(r.took / time.Duration(len(queries)))
+		to.latency.observe(r.took / time.Duration(len(queries)))
 	}
 	return response.Answers, nil
 }

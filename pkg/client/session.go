@@ -28,6 +28,8 @@ type session struct {
 	lose  context.CancelFunc
 	// replaced is closed once a later session holds this one's agents.
 	replaced chan struct{}
+	// follows is the replaced of the session before, or nil in the first.
+	follows <-chan struct{}
 }
 
 // ensureSession starts the first session, if that is still to do.
@@ -67,6 +69,9 @@ func (c *Client) hello(ctx context.Context) (*session, error) {
 	}
 	s.alive, s.lose = context.WithCancel(c.life)
 	c.mu.Lock()
+	if c.session != nil {
+		s.follows = c.session.replaced
+	}
 	c.session = s
 	c.mu.Unlock()
 	c.spawn(func() { c.sendHeartbeats(s) })

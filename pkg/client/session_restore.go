@@ -32,6 +32,10 @@ type Restore struct {
 	// Dropped lists those that were refused, most likely because another
 	// client has them now. This client has forgotten them.
 	Dropped []msg.AgentID
+	// RestoredOrders counts the movers that have the last order that this client gave them again, and go on from
+	// where its frames last had them. DroppedOrders lists the agents whose orders were refused, as when a target is gone.
+	RestoredOrders int
+	DroppedOrders  []msg.AgentID
 	// RestoredGround counts the owned gates, obstacles and patches that are back, and
 	// DroppedGround names those that were refused.
 	RestoredGround int
@@ -80,11 +84,24 @@ func (c *Client) restore(s *session, report *Restore) (*session, error) {
 		}
 		s = next
 	}
-	report.Restored, report.RestoredGround = 0, 0
+	report.Restored, report.RestoredGround, report.RestoredOrders, report.DroppedOrders = 0, 0, 0, nil
 	// The ground goes first, so that the agents' maps are computed only once.
 	if err := c.restoreGround(s, report); err != nil {
 		return s, err
 	}
+	err := c.restoreRows(s, report, func(slot int) (u msg.Update, next int) {
+		u, next = c.owned.pack(slot, c.maxPayload(), time.Now())
+		u.Op = msg.OpUpsert
+		return u, next
+	})
+	if err != nil {
+		return s, err
+	}
+	return s, c.restoreRows(s, report, func(slot int) (msg.Update, int) { return c.owned.packOrders(slot, c.maxPayload()) })
+}
+
+// restoreRows sends the updates that pack makes of the client's copy, from slot 0 on, until one has no rows.
+func (c *Client) restoreRows(s *session, report *Restore, pack func(slot int) (u msg.Update, next int)) error {
 	updates, ctx := errgroup.WithContext(s.alive)
 	updates.SetLimit(restoresInFlight)
 	for slot := 0; ctx.Err() == nil; {
@@ -92,8 +109,8 @@ func (c *Client) restore(s *session, report *Restore) (*session, error) {
 		// update holds is what the calls before it said, and later calls win.
 		c.mu.Lock()
 		p := &pendingUpdate{session: s, owns: true, restoring: true}
-		p.update, slot = c.owned.pack(slot, c.maxPayload(), time.Now())
-		p.update.Op, p.update.Owner, p.update.Tick, p.rows = msg.OpUpsert, c.owner, c.tick, p.update.Len()
+		p.update, slot = pack(slot)
+		p.update.Owner, p.update.Tick, p.rows = c.owner, c.tick, p.update.Len()
 		report.Tick = max(report.Tick, c.tick)
 		settled := c.sequence.settled()
 		if p.rows > 0 {
@@ -105,7 +122,7 @@ func (c *Client) restore(s *session, report *Restore) (*session, error) {
 		}
 		updates.Go(func() error { return c.restoreAgents(ctx, p, settled, report) })
 	}
-	return s, errors.Join(updates.Wait(), s.alive.Err())
+	return errors.Join(updates.Wait(), s.alive.Err())
 }
 
 // restoreAgents sends one update of a restore. A refused agent is forgotten, unless
@@ -123,6 +140,13 @@ func (c *Client) restoreAgents(ctx context.Context, p *pendingUpdate, settled ui
 	var ack msg.Ack
 	batch.Merge(&ack, &reply, 0, p.rows)
 	report.Tick = max(report.Tick, ack.Tick)
+	if p.update.Op == msg.OpOrders {
+		report.RestoredOrders += ack.Accepted
+		for _, e := range ack.Errors {
+			report.DroppedOrders = append(report.DroppedOrders, p.update.ID(e.Row))
+		}
+		return nil
+	}
 	report.Restored += ack.Accepted
 	report.Dropped = append(report.Dropped, c.owned.forgetRefused(&p.update, reply.Refused, settled)...)
 	return nil

@@ -31,6 +31,10 @@ type pendingUpdate struct {
 	session     *session      // the client's, when the update was made
 	owns        bool          // it needs that session
 	restoring   bool          // it is part of a restore, so it must not wait for one
+	// For orders: what their rows replaced in the client's copy, and a channel that is closed once
+	// the updates before them have ended, or nil if they had.
+	replaced []keptOrder
+	earlier  <-chan struct{}
 
 	reply msg.UpdateReply
 	err   error
@@ -96,12 +100,17 @@ func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent)
 
 // start splits a batch of rows into updates, which pack fills in, and sends them.
 func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*pendingUpdate)) (wait func() (msg.Ack, error)) {
+	// All but an upsert often change what another client wrote, which takes a tick no older than that.
+	return c.startAfter(ctx, op != msg.OpUpsert, op, rows, pack)
+}
+
+// startAfter is start that first asks for the present tick only if ping is set.
+func (c *Client) startAfter(ctx context.Context, ping bool, op msg.Op, rows int, pack func(*pendingUpdate)) (wait func() (msg.Ack, error)) {
 	ctx, cancel := c.callContext(ctx)
 	var updates []*pendingUpdate
 	var sending sync.WaitGroup
 	var err error
-	if rows > 0 && op != msg.OpUpsert {
-		// These often change what another client wrote, which takes a tick no older than that.
+	if rows > 0 && ping {
 		err = c.ping(ctx, nil)
 	}
 	next := 0
@@ -153,9 +162,12 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 	}
 	p.session, p.update.Tick = c.session, c.tick
 	c.sequence.begin(&p.update)
-	if p.ownsAgents() {
+	switch {
+	case p.ownsAgents():
 		c.owned.record(&p.update, time.Now())
-	} else {
+	case p.update.Op == msg.OpOrders:
+		p.replaced, p.earlier = c.owned.recordOrders(&p.update), c.sequence.afterEarlier(p.update.Seq)
+	default:
 		c.owned.drop(&p.update)
 		c.ground.record(&p.update, time.Now())
 	}
@@ -175,10 +187,12 @@ func (c *Client) settle(p *pendingUpdate) {
 	c.sequence.finish(p.update.Seq)
 	if p.ownsAgents() {
 		c.owned.forgetRefused(&p.update, p.reply.Refused, p.update.Seq)
+	} else if p.update.Op == msg.OpOrders {
+		c.owned.undoRefusedOrders(&p.update, p.reply.Refused, p.replaced)
 	}
 	c.ground.settle(&p.update, &p.reply, p.err)
 	c.mu.Unlock()
-	p.update = msg.Update{}
+	p.update, p.replaced = msg.Update{}, nil
 	if p.packer != nil {
 		packers.Put(p.packer)
 		p.packer = nil

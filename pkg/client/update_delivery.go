@@ -27,6 +27,9 @@ const (
 // deliver sends an update until it is acknowledged or refused for good. Its
 // sequence number never changes, so it cannot undo a later call.
 func (c *Client) deliver(ctx context.Context, p *pendingUpdate) (msg.UpdateReply, error) {
+	if p.update.Op == msg.OpOrders {
+		return c.deliverOrders(ctx, p)
+	}
 	reply, certain, err := c.deliverRows(ctx, p, nil)
 	if err != nil || !certain || p.update.Op != msg.OpUpsert {
 		return reply, err

@@ -21,7 +21,8 @@ const (
 // them, in about 100 bytes each. The client's mutex guards it.
 type ownedAgents struct {
 	slots   idmap.Map
-	entries []entry // by slot
+	entries []entry     // by slot
+	orders  []keptOrder // by slot, as far as any has had one
 	free    []int32
 	names   nameTable
 	// origin is what expiry times count from, and firstExpiry is no later than
@@ -41,6 +42,11 @@ type entry struct {
 }
 
 func (o *ownedAgents) len() int { return o.slots.Len() }
+
+func (o *ownedAgents) holds(id msg.AgentID) bool {
+	_, known := o.slots.Get(id)
+	return known
+}
 
 // record copies the rows of an upsert or claim.
 func (o *ownedAgents) record(u *msg.Update, now time.Time) {
@@ -116,6 +122,9 @@ func (o *ownedAgents) slotOf(id msg.AgentID) int32 {
 func (o *ownedAgents) release(slot int32) {
 	o.slots.Delete(o.entries[slot].id)
 	o.entries[slot] = entry{}
+	if int(slot) < len(o.orders) {
+		o.orders[slot] = keptOrder{}
+	}
 	o.free = append(o.free, slot)
 }
 

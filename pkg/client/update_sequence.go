@@ -13,6 +13,23 @@ type sequencer struct {
 	last     uint64
 	underWay []uint64 // ascending
 	removals []msg.Update
+	waiters  []waiter // in order of seq
+}
+
+// A waiter's channel is closed when every update before seq has ended.
+type waiter struct {
+	seq  uint64
+	done chan struct{}
+}
+
+// afterEarlier returns a channel that is closed once every update before the last, numbered
+// seq, has ended. It is nil if they have.
+func (s *sequencer) afterEarlier(seq uint64) <-chan struct{} {
+	if s.settled()+1 >= seq {
+		return nil
+	}
+	s.waiters = append(s.waiters, waiter{seq, make(chan struct{})})
+	return s.waiters[len(s.waiters)-1].done
 }
 
 // begin numbers u, which must be ended with finish.
@@ -31,6 +48,10 @@ func (s *sequencer) finish(seq uint64) {
 	}
 	settled := s.settled()
 	s.removals = slices.DeleteFunc(s.removals, func(u msg.Update) bool { return u.Seq <= settled+1 })
+	for len(s.waiters) > 0 && s.waiters[0].seq <= settled+1 {
+		close(s.waiters[0].done)
+		s.waiters = s.waiters[1:]
+	}
 }
 
 // settled returns the sequence number up to which every update has ended.

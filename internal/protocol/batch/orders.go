@@ -60,7 +60,7 @@ func PackOrders(orders []msg.Order, maxBytes int) (u msg.Update, n int) {
 			target = tooLong
 		}
 		u.Target = binary.LittleEndian.AppendUint64(u.Target, target)
-		wide = wide || o.Kind == msg.OrderGo && !(fitsFloat32(o.To[0]) && fitsFloat32(o.To[1]) && fitsFloat32(o.To[2]))
+		wide = wide || o.Kind == msg.OrderGo && !IsNarrow(&o.To)
 	}
 	u.Routes, u.Route = routes.result(n)
 	packOrderColumns(&u, orders[:n], wide)

@@ -162,6 +162,9 @@ func (p *Packer) widePositions(agents []msg.Agent) []byte {
 // narrow returns the float32 nearest to x rounded to thousandths.
 func narrow(x float64) float32 { return float32(math.RoundToEven(x*1000) * 0.001) }
 
+// IsNarrow reports whether three float32 keep every thousandth of a point.
+func IsNarrow(p *msg.Point) bool { return fitsFloat32(p[0]) && fitsFloat32(p[1]) && fitsFloat32(p[2]) }
+
 // fitsFloat32 reports whether narrow keeps every thousandth of x.
 func fitsFloat32(x float64) bool {
 	// Below this, a float32 is never as much as half a thousandth away.
