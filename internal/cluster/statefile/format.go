@@ -28,17 +28,22 @@ type header struct {
 	Profiles []string `json:"profiles"`
 	Agents   uint64   `json:"agents,string"` // the sum of the hashes of their chunks
 	Table    uint64   `json:"table,string"`  // the sum of the hashes of its entries
+	// Movers is the same sum for the chunks of their orders.
+	Movers uint64 `json:"movers,string,omitempty"`
 	// Gates is all that format 1 has of the table.
 	Gates []snapshot.Format1Gate `json:"gates,omitempty"`
 }
 
-func newHeader(s *snapshot.Snapshot, self string, hashes map[int]uint64, tableSum uint64) *header {
+func newHeader(s *snapshot.Snapshot, self string, hashes byChunk[uint64], tableSum uint64) *header {
 	h := &header{
 		Format: Format, Summary: Summary{Head: s.Head, ByLeader: s.Leader == self}, ZUp: s.Config.Level.Up() == graph.UpZ,
 		Factions: s.Config.Names().Factions, Profiles: s.Config.ProfileNames(), Table: tableSum,
 	}
-	for _, hash := range hashes {
+	for _, hash := range hashes[agents] {
 		h.Agents += hash
+	}
+	for _, hash := range hashes[orders] {
+		h.Movers += hash
 	}
 	return h
 }
@@ -68,10 +73,10 @@ func decodeHeader(data []byte) (*header, error) {
 	return h, err
 }
 
-// encodeChunk returns the ownerless agents of one chunk of the table, or nil if it has none.
-func encodeChunk(agents *snapshot.Agents, chunk int) (data []byte) {
+// encodeAgents returns the ownerless agents of one chunk of the table, or nil if it has none.
+func encodeAgents(s *snapshot.Snapshot, chunk int) (data []byte) {
 	le := binary.LittleEndian
-	for r := range agents.InChunk(chunk, snapshot.Ownerless) {
+	for r := range s.Agents.InChunk(chunk, snapshot.Ownerless) {
 		for _, v := range [...]uint64{
 			uint64(r.ID), uint64(r.Pos[0]), uint64(r.Pos[1]), uint64(r.Pos[2]), uint64(r.Expires), r.Writer, r.Seq, uint64(r.Since),
 		} {

@@ -1,8 +1,9 @@
 // Package statefile keeps on disk what no client could send again: a world's ownerless
-// agents, gates, obstacles and patches. docs/state-file.md describes the format.
+// agents and their orders, gates, obstacles and patches. docs/state-file.md describes the format.
 package statefile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -33,8 +34,18 @@ const RefreshTicks = 300
 // lockPatience is how long a process that is ending may take to let go of the file.
 const lockPatience = 2 * time.Second
 
+// The parts of the file that are kept by chunk of the agent table.
+const (
+	agents = iota
+	orders
+	numParts
+)
+
+// byChunk holds something of each chunk of those parts.
+type byChunk[T any] [numParts]map[int]T
+
 var (
-	headerBucket, agentsBucket = []byte("header"), []byte("agents")
+	headerBucket, chunkBuckets = []byte("header"), [numParts][]byte{agents: []byte("agents"), orders: []byte("movers")}
 	tableBucket, patchesBucket = []byte("table"), []byte("patches")
 	headerKey                  = []byte("header")
 
@@ -70,9 +81,9 @@ type File struct {
 	db      *bbolt.DB
 	summary *Summary // nil while the file is empty
 	// saved is the last tick that was found to be in the file, and hashes are
-	// those of its chunks of agents there. Both are nil until this process has written.
+	// those of its chunks there. Both are empty until this process has written.
 	saved    *snapshot.Snapshot
-	hashes   map[int]uint64
+	hashes   byChunk[uint64]
 	tableSum uint64 // as in the header, while saved is set
 }
 
@@ -141,11 +152,11 @@ func (f *File) Load() (*world.SavedState, error) {
 
 func (f *File) read() (state *world.SavedState, summary *Summary, err error) {
 	err = f.db.View(func(tx *bbolt.Tx) error {
-		headers, agents := tx.Bucket(headerBucket), tx.Bucket(agentsBucket)
+		headers, records := tx.Bucket(headerBucket), tx.Bucket(chunkBuckets[agents])
 		if first, _ := tx.Cursor().First(); first == nil {
 			return nil
 		}
-		if headers == nil || agents == nil {
+		if headers == nil || records == nil {
 			return errPartMissing
 		}
 		h, err := decodeHeader(headers.Get(headerKey))
@@ -156,9 +167,12 @@ func (f *File) read() (state *world.SavedState, summary *Summary, err error) {
 		if state.Table, err = h.readTable(tx); err != nil {
 			return err
 		}
+		if state.Movers, err = h.readOrders(tx); err != nil {
+			return err
+		}
 		summary = &h.Summary
 		var sum uint64
-		err = agents.ForEach(func(_, chunk []byte) (err error) {
+		err = records.ForEach(func(_, chunk []byte) (err error) {
 			sum += xxhash.Sum64(chunk)
 			state.Agents, err = h.appendDecoded(state.Agents, chunk)
 			return err
@@ -180,9 +194,13 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 	if was != nil && !s.After(was.TickID) {
 		return nil
 	}
-	changed, hashes := f.changedChunks(s)
 	entries, tableSum := f.changedEntries(s)
-	if f.saved != nil && len(changed)+len(entries) == 0 && s.Config == f.saved.Config && was.StandsFor(&s.Head) {
+	sameButAgents := f.saved != nil && len(entries) == 0 && s.Config == f.saved.Config && was.StandsFor(&s.Head)
+	if sameButAgents && f.onlyStepped(s) {
+		return nil
+	}
+	changed, hashes := f.changedChunks(s)
+	if sameButAgents && len(changed[agents])+len(changed[orders]) == 0 {
 		f.saved = s
 		return nil
 	}
@@ -193,39 +211,44 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 	}
 	h := newHeader(s, self, hashes, tableSum)
 	if err := f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed, entries) }); err != nil {
-		f.saved, f.hashes = nil, nil // it is not known what the disk has
+		f.saved, f.hashes = nil, byChunk[uint64]{} // it is not known what the disk has
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
 	f.summary, f.saved, f.hashes, f.tableSum = &h.Summary, s, hashes, tableSum
 	return nil
 }
 
-// changedChunks encodes the chunks whose ownerless agents are not as in the file, and
+// changedChunks encodes the chunks whose ownerless agents or their orders are not as in the file, and
 // returns the hashes that the file will have with them.
-func (f *File) changedChunks(s *snapshot.Snapshot) (changed map[int][]byte, hashes map[int]uint64) {
-	changed, hashes = map[int][]byte{}, map[int]uint64{}
-	before := new(snapshot.Agents)
-	if f.saved != nil {
-		before = &f.saved.Agents
+func (f *File) changedChunks(s *snapshot.Snapshot) (changed byChunk[[]byte], hashes byChunk[uint64]) {
+	for part := range numParts {
+		changed[part], hashes[part] = map[int][]byte{}, map[int]uint64{}
 	}
-	for c := range column.Chunks(max(s.Agents.Slots(), before.Slots())) {
-		hash, stored := f.hashes[c]
-		states, records := s.Agents.Changed(before, c)
-		if states || records && stored {
-			data := encodeChunk(&s.Agents, c)
+	update := func(part, c int, differs bool, encode func(*snapshot.Snapshot, int) []byte) (stored bool) {
+		hash, stored := f.hashes[part][c]
+		if differs {
+			data := encode(s, c)
 			if next := xxhash.Sum64(data); stored && next != hash || !stored && data != nil {
-				changed[c], hash, stored = data, next, data != nil
+				changed[part][c], hash, stored = data, next, data != nil
 			}
 		}
 		if stored {
-			hashes[c] = hash
+			hashes[part][c] = hash
 		}
+		return stored
+	}
+	before := cmp.Or(f.saved, new(snapshot.Snapshot))
+	for c := range column.Chunks(max(s.Agents.Slots(), before.Agents.Slots())) {
+		_, stored := f.hashes[agents][c]
+		states, records := s.Agents.Changed(&before.Agents, c)
+		stored = update(agents, c, states || records && stored, encodeAgents)
+		update(orders, c, states || stored && (s.Updated(before, c) || s.Movers.Changed(&before.Movers, c)), encodeOrders)
 	}
 	return changed, hashes
 }
 
-func (f *File) write(tx *bbolt.Tx, h *header, chunks map[int][]byte, entries []entryWrite) error {
-	for _, name := range [][]byte{headerBucket, agentsBucket, tableBucket, patchesBucket} {
+func (f *File) write(tx *bbolt.Tx, h *header, chunks byChunk[[]byte], entries []entryWrite) error {
+	for _, name := range [][]byte{headerBucket, chunkBuckets[agents], chunkBuckets[orders], tableBucket, patchesBucket} {
 		if f.saved == nil && tx.Bucket(name) != nil {
 			if err := tx.DeleteBucket(name); err != nil {
 				return err
@@ -235,9 +258,11 @@ func (f *File) write(tx *bbolt.Tx, h *header, chunks map[int][]byte, entries []e
 			return err
 		}
 	}
-	for _, c := range slices.Sorted(maps.Keys(chunks)) {
-		if err := put(tx.Bucket(agentsBucket), binary.BigEndian.AppendUint32(nil, uint32(c)), chunks[c]); err != nil {
-			return err
+	for part, bucket := range chunkBuckets {
+		for _, c := range slices.Sorted(maps.Keys(chunks[part])) {
+			if err := put(tx.Bucket(bucket), binary.BigEndian.AppendUint32(nil, uint32(c)), chunks[part][c]); err != nil {
+				return err
+			}
 		}
 	}
 	if err := writeEntries(tx.Bucket(tableBucket), tx.Bucket(patchesBucket), entries); err != nil {
