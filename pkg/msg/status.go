@@ -12,6 +12,7 @@ type Status struct {
 	TickRate  float64 `msgpack:"tick_rate" json:"tick_rate"`
 	Agents    int     `msgpack:"agents" json:"agents"`
 	OffMesh   int     `msgpack:"off_mesh" json:"off_mesh"` // of Agents, those that don't snap
+	Movers    int     `msgpack:"movers" json:"movers"`     // and those that Kehai moves
 	Owners    int     `msgpack:"owners" json:"owners"`
 	Gates     []Gate  `msgpack:"gates" json:"gates"`
 	Obstacles int     `msgpack:"obstacles" json:"obstacles"`
@@ -88,6 +89,10 @@ type TickReport struct {
 	Agents  int `msgpack:"agents" json:"agents"`
 	Rows    int `msgpack:"rows" json:"rows"`       // changes applied
 	Waiting int `msgpack:"waiting" json:"waiting"` // changes held over for maps
+	// MoversWaiting are those of Movers that wait for a path, and Paths counts the queries answered for them since the tick before.
+	Movers        int `msgpack:"movers,omitempty" json:"movers"`
+	MoversWaiting int `msgpack:"movers_waiting,omitempty" json:"movers_waiting"`
+	Paths         int `msgpack:"paths,omitempty" json:"paths"`
 	// CacheHits counts the agent maps that were at hand, and CacheMisses
 	// those that a propagator had to be asked for.
 	CacheHits   int   `msgpack:"cache_hits" json:"cache_hits"`
@@ -99,7 +104,7 @@ type TickReport struct {
 	// if that is longer than the tick period.
 	TotalMS  float64 `msgpack:"total_ms" json:"total_ms"`
 	Late     bool    `msgpack:"late" json:"late"`
-	SnapMS   float64 `msgpack:"snap_ms" json:"snap_ms"`     // snapping, and looking up maps
+	SnapMS   float64 `msgpack:"snap_ms" json:"snap_ms"`     // moving, snapping, and looking up maps
 	MapsMS   float64 `msgpack:"maps_ms" json:"maps_ms"`     // waiting for propagators
 	ReduceMS float64 `msgpack:"reduce_ms" json:"reduce_ms"` // adding maps, composing, packing chunks
 	CommitMS float64 `msgpack:"commit_ms" json:"commit_ms"` // the Redis transaction
@@ -119,6 +124,7 @@ type ProblemCode string
 // The kinds of Problem.
 const (
 	ProblemUpdatesHeld      ProblemCode = "updates_held"       // updates have waited for over a second
+	ProblemPathsHeld        ProblemCode = "paths_held"         // movers have had no path from any pathfinder for three seconds
 	ProblemReloading        ProblemCode = "reloading"          // a new world file or level has been waiting for its maps
 	ProblemWorldFileRefused ProblemCode = "world_file_refused" // a coordinator's file is bad, and the one before stays
 	ProblemWorldFileDiffers ProblemCode = "world_file_differs" // a standby's file or level is not the one in use

@@ -17,6 +17,8 @@ func (l *loop) carryOut(effect core.Effect) {
 		l.reply(e.To, &e.UpdateReply)
 	case core.SendJob:
 		service.Publish(member, membership.Subjects(member.World).Jobs(e.Worker), e.Job)
+	case core.AskPaths:
+		go l.findPaths(e)
 	case core.Lead:
 		l.lead(e)
 	case core.RefuseReload:

@@ -31,9 +31,14 @@ func (l *loop) takeUpdate(m *nats.Msg) {
 	l.post(core.UpdateReceived{Update: update, ReplyTo: to})
 }
 
-// size is the bytes of an update's columns.
+// size is about the bytes of an update's columns.
 func size(u *msg.Update) int64 {
-	return int64(len(u.IDs) + len(u.Pos) + len(u.Faction) + len(u.Profile) + len(u.Strength) + len(u.Facing) + len(u.TTL))
+	n := len(u.IDs) + len(u.Pos) + len(u.Faction) + len(u.Profile) + len(u.Strength) + len(u.Facing) + len(u.TTL) +
+		len(u.Kind) + len(u.Target) + len(u.Route) + len(u.Within) + len(u.Speed) + len(u.Radius) + len(u.Tag)
+	for _, patrol := range u.Patrols {
+		n += 24 * (1 + len(patrol))
+	}
+	return int64(n)
 }
 
 func (l *loop) reply(to string, reply *msg.UpdateReply) {

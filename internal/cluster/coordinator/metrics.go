@@ -12,6 +12,7 @@ import (
 type metrics struct {
 	ticks, late, rows, hits, misses, redisBytes prometheus.Counter
 	takeovers, rewrites, refusedReloads         prometheus.Counter
+	paths, pathFailures                         prometheus.Counter
 	stages                                      *prometheus.HistogramVec
 	refusals                                    *prometheus.CounterVec
 	last                                        atomic.Pointer[msg.TickReport]
@@ -29,6 +30,8 @@ func newMetrics(l *loop) *metrics {
 		takeovers:      member.Metrics.Counter("kehai_terms_total", "Times that this coordinator became the leader."),
 		rewrites:       member.Metrics.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
 		refusedReloads: member.Metrics.Counter("kehai_reloads_refused_total", "World files that were refused."),
+		paths:          member.Metrics.Counter("kehai_mover_paths_total", "Path queries answered for movers."),
+		pathFailures:   member.Metrics.Counter("kehai_mover_path_failures_total", "Requests for movers' paths that a pathfinder refused or did not answer."),
 		stages: member.Metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "kehai_tick_seconds", Help: "A tick's time by stage; total runs from when it was due to its commit.",
 			Buckets: prometheus.ExponentialBuckets(0.1/256, 2, 14),
@@ -66,6 +69,8 @@ func newMetrics(l *loop) *metrics {
 		bytes, _ := l.server.Latest.Get().Table.PatchSize()
 		return int64(bytes)
 	})
+	ofLeader("kehai_movers", "Agents that Kehai moves.", func(r *msg.TickReport) int64 { return int64(r.Movers) })
+	ofLeader("kehai_movers_waiting", "Movers that wait for a path.", func(r *msg.TickReport) int64 { return int64(r.MoversWaiting) })
 	ofLeader("kehai_rows_waiting", "Changes held over for maps.", func(r *msg.TickReport) int64 { return int64(r.Waiting) })
 	ofLeader("kehai_map_cache_bytes", "The size of the cache of agent maps.", func(r *msg.TickReport) int64 { return r.CacheBytes })
 	ofLeader("kehai_propagators", "Propagators heard lately.", func(*msg.TickReport) int64 { return int64(members().Propagators) })
@@ -80,6 +85,7 @@ func (m *metrics) tick(r *msg.TickReport) {
 		m.late.Inc()
 	}
 	m.rows.Add(float64(r.Rows))
+	m.paths.Add(float64(r.Paths))
 	m.hits.Add(float64(r.CacheHits))
 	m.misses.Add(float64(r.CacheMisses))
 	m.redisBytes.Add(float64(r.RedisBytes))

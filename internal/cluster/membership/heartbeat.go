@@ -55,5 +55,8 @@ func (s Subjects) Claims() string { return msg.Subjects(s).Internal() + ".claims
 // Jobs carries shard jobs to one propagator.
 func (s Subjects) Jobs(member string) string { return msg.Subjects(s).Internal() + ".jobs." + member }
 
+// Paths takes the leader's request for movers' paths, which one pathfinder answers.
+func (s Subjects) Paths(member string) string { return msg.Subjects(s).Internal() + ".paths." + member }
+
 // Maps carries agent maps to one coordinator.
 func (s Subjects) Maps(member string) string { return msg.Subjects(s).Internal() + ".maps." + member }

@@ -20,6 +20,8 @@ import (
 
 const (
 	queueGroup = "pathfinders"
+	// moverPaths is the type under which the leader's queries are counted.
+	moverPaths msg.QueryType = "mover_path"
 	// drainTimeout bounds each step of stopping.
 	drainTimeout = 10 * time.Second
 )
@@ -44,6 +46,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	background := query.NewBackground()
 	defer background.Close()
 	answerer := query.New(query.Options{Background: background, Claims: leadersClaims(member)})
+	frames := newFrameServer(member.NATS.MaxPayload)
 
 	if err := member.Heartbeats.Listen(nil); err != nil {
 		return err
@@ -53,6 +56,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	stopped, err := Replicate(replicating, member, c.Known, func(s *snapshot.Snapshot) {
 		answerer.Advance(s)
 		server.Latest.Set(s)
+		frames.sweep(time.Now())
 		if c.OnTick != nil {
 			c.OnTick(s)
 		}
@@ -90,6 +94,9 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 		subjects.Events(watches.Host):      watches.Handle,
 		subjects.Query(msg.QueryStatus):    server.Status(),
 	}
+	handlers[subjects.Query(msg.QueryFrame)] = queryserver.Handler(server, msg.QueryFrame, queryserver.First(frames.page))
+	handlers[subjects.Frame(frames.host)] = handlers[subjects.Query(msg.QueryFrame)]
+	handlers[membership.Subjects(member.World).Paths(member.ID)] = queryserver.InternalHandler(server, moverPaths, answerer.Path)
 	var subs []*service.Subscription
 	for subject, handle := range handlers {
 		sub, err := member.Subscribe(subject, queueGroup, handle)

@@ -59,6 +59,16 @@ type query interface{ Freshness() msg.Fresh }
 
 // Handler returns the handler of one type of request. It doesn't block.
 func Handler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
+	handle := InternalHandler[Q, A, P](srv, kind, answer)
+	return func(m *nats.Msg) {
+		if bus.MayReply(srv.member.World, m.Reply) {
+			handle(m)
+		}
+	}
+}
+
+// InternalHandler is Handler for a subject that only services may use, and so replies wherever it is asked to.
+func InternalHandler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
 	h := &handler[Q, A, P]{Server: srv, kind: string(kind), answer: answer}
 	// Series that exist from the start show a first error as a rise.
 	srv.queries.WithLabelValues(h.kind)
@@ -68,7 +78,7 @@ func Handler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, a
 	return func(m *nats.Msg) {
 		arrived := time.Now()
 		switch {
-		case !bus.MayReply(srv.member.World, m.Reply):
+		case m.Reply == "":
 		case !srv.admission.enter(len(m.Data), arrived):
 			h.refuse(m, msg.Errorf(msg.CodeOverloaded, "too many queries are waiting; ask less, or add pathfinders"))
 		default:

@@ -35,7 +35,7 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 	cfg := s.Config
 	status := msg.Status{
 		Stamp: s.Stamp(now, q.Fresh), World: cfg.Name, TickRate: cfg.TickRate,
-		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: len(s.Owners), Gates: s.PublicGates(),
+		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Movers: s.Movers.Count(), Owners: len(s.Owners), Gates: s.PublicGates(),
 		Obstacles: s.Table.Count(Obstacle), Patches: s.Table.Count(Patch),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
 		Up: cfg.Level.Up().String(), Metre: cfg.Level.Metre(), Areas: slices.Clone(cfg.Level.Areas()),

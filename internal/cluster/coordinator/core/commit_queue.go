@@ -87,4 +87,5 @@ func (c *Core) afterCommit(now time.Time) {
 	}
 	l.made = slices.Delete(l.made, 0, 1)
 	c.commit(now)
+	c.askPaths(now) // the pathfinders can now have the tick that the queries need
 }

@@ -96,6 +96,10 @@ func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 		if c.leader != nil {
 			c.computed(ev.Result, now)
 		}
+	case PathsAnswered:
+		if c.leader != nil {
+			c.pathsAnswered(ev, now)
+		}
 	case Reloaded:
 		c.reloaded(ev, now)
 	case Stopping:

@@ -13,7 +13,7 @@ import (
 // An Event is something that happened.
 type Event interface{ event() }
 
-// An Effect is something to do. Each CatchUp, Restore, TakeLease and Commit must be answered
+// An Effect is something to do. Each CatchUp, Restore, TakeLease, AskPaths and Commit must be answered
 // by exactly one event, in bounded time. The other effects may be lost.
 type Effect interface{ effect() }
 
@@ -55,6 +55,12 @@ type (
 		Mine bool
 		Err  error
 	}
+	// PathsAnswered answers AskPaths, with the answers to some or all of its leading queries, or why there are none.
+	PathsAnswered struct {
+		Job     uint64
+		Answers []msg.PathAnswer
+		Err     error
+	}
 	// Committed answers a *Commit.
 	Committed struct{ Err error }
 	// Continued answers Continue.
@@ -75,6 +81,12 @@ type (
 	TakeLease struct{}
 	// ReleaseLease gives the lease up.
 	ReleaseLease struct{}
+	// AskPaths asks one pathfinder for movers' paths, and waits for up to PathTimeout.
+	AskPaths struct {
+		Job        uint64
+		Pathfinder string
+		Queries    []msg.PathQuery
+	}
 	// Continue comes last, after work that may have taken long. It must be answered before any other
 	// event, and so tells the core the time.
 	Continue struct{}
@@ -114,6 +126,7 @@ func (CaughtUp) event()          {}
 func (Restored) event()          {}
 func (Continued) event()         {}
 func (LeaseTaken) event()        {}
+func (PathsAnswered) event()     {}
 func (Committed) event()         {}
 
 func (CatchUp) effect()      {}
@@ -124,6 +137,7 @@ func (ReleaseLease) effect() {}
 func (*Commit) effect()      {}
 func (Reply) effect()        {}
 func (SendJob) effect()      {}
+func (AskPaths) effect()     {}
 func (Continue) effect()     {}
 func (Lead) effect()         {}
 func (RefuseReload) effect() {}

@@ -15,6 +15,7 @@ import (
 type leader struct {
 	world       *world.World
 	dispatcher  dispatcher
+	paths       pathAsker
 	established bool // its first tick is committed
 
 	// rivalSince and rivalLast span the heartbeats of another leader, heard without a break.

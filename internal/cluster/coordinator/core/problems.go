@@ -18,6 +18,7 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 	f := &c.file
 	problems := map[msg.ProblemCode]string{
 		msg.ProblemUpdatesHeld: "", msg.ProblemReloading: "", msg.ProblemWorldFileRefused: "", msg.ProblemWorldFileDiffers: "",
+		msg.ProblemPathsHeld: "",
 	}
 	if why := cmp.Or(f.unreadable, f.refused); why != nil {
 		problems[msg.ProblemWorldFileRefused] = "the world file was refused, and the one before stays: " + why.Error()
@@ -29,6 +30,7 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 		return problems
 	}
 	w := c.leader.world
+	problems[msg.ProblemPathsHeld] = c.leader.paths.problem(w.MoverStats().Waiting, now)
 	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
 		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
 			held.Round(time.Second), c.cache.Missing(mapcache.Urgent), w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))

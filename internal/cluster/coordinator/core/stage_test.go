@@ -39,6 +39,7 @@ type stage struct {
 
 	commits []*Commit
 	jobs    []SendJob
+	asks    []AskPaths
 	grounds map[string]*mapjob.Grounds // by worker
 	acks    []msg.UpdateReply
 	reports []msg.TickReport
@@ -48,7 +49,7 @@ type stage struct {
 
 func newStage(t *testing.T, ownerTimeout time.Duration) *stage {
 	level := testlevel.Build(t, 2, testlevel.Rect(0, 200, 0, 2, 0))
-	cfg, err := config.Parse("world.yaml", []byte("world: w\nfactions: {red: {}}\nprofiles: {p: {threat: {range: 5}}}\n"), level)
+	cfg, err := config.Parse("world.yaml", []byte("world: w\nfactions: {red: {}}\nprofiles: {p: {threat: {range: 5}}}\nroutes: {wary: {avoid: threat(all)}}\n"), level)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,6 +99,8 @@ func (s *stage) step(event Event) {
 			}
 		case SendJob:
 			s.jobs = append(s.jobs, e)
+		case AskPaths:
+			s.asks = append(s.asks, e)
 		case Reply:
 			if e.To == "ack" {
 				s.acks = append(s.acks, e.UpdateReply)

@@ -51,7 +51,8 @@ func (c *Core) begin(now time.Time) {
 	// A member that holds a later epoch, which Redis has lost, would never follow
 	// this one. If that epoch is a successor's instead, the fence refuses this tick.
 	l.world.Overtake(c.highest)
-	l.world.Begin(now)
+	l.paths.renew(c.roster.Alive(now), l.period())
+	l.world.BeginStep(now)
 	c.emit(Continue{})
 }
 
@@ -66,6 +67,9 @@ func (c *Core) continued(now time.Time) {
 	}
 	l.made[len(l.made)-1].reduced = now
 	c.commit(now)
+	if len(l.made) > 1 { // behind, so no commit may end between two ticks
+		c.askPaths(now)
+	}
 }
 
 func (c *Core) computed(result *mapjob.Result, now time.Time) {
@@ -115,6 +119,8 @@ func (c *Core) finish(now time.Time) {
 	r.V, r.Epoch, r.Tick, r.GatesTick = msg.Version, s.Epoch, s.Tick, s.GatesTick
 	r.Agents, r.Rows, r.Waiting, r.CacheBytes = s.Agents.Count, result.Rows, l.world.Waiting(), c.cache.Bytes()
 	r.CacheHits, r.CacheMisses = result.CacheHits, c.cache.TakeMisses()
+	stats := l.world.MoverStats()
+	r.Movers, r.MoversWaiting, r.Paths = stats.Movers, stats.Waiting, l.paths.noteTick(stats.Waiting, now)
 	l.making, l.made = nil, append(l.made, made)
 	c.emit(Continue{})
 }
