@@ -53,6 +53,7 @@ type plan struct {
 
 var everything = []plan{
 	{"crowd", 25_000, 2}, {"crowd", 50_000, 2}, {"crowd", 100_000, 2}, {"crowd", 250_000, 2}, {"still", 100_000, 2},
+	{"movers", 50_000, 2}, {"movers", 100_000, 2},
 	{"cones", 0, 1}, {"cones", 0, 2}, {"cones", 0, 4},
 	{"siege", 0, 2}, {"spawn", 0, 2}, {"teleport", 0, 2}, {"queries", 0, 2},
 	{"crowd", 1_000_000, 2},

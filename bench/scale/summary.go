@@ -109,6 +109,8 @@ func comparisons(o *outcome, all []*outcome) []string {
 			even := other.busiestPropagator() / float64(o.Propagators)
 			lines = append(lines, fmt.Sprintf("the busiest propagator uses %.3f cores, %+.0f%% on an even share of one worker's %.3f",
 				o.busiestPropagator(), 100*(o.busiestPropagator()/even-1), other.busiestPropagator()))
+		case o.Scenario == "movers" && other.Scenario == "crowd" && sameAgents && sameWorkers:
+			lines = append(lines, fmt.Sprintf("a tick costs %.1f ms of CPU, against %.1f where the game moves them", o.cpuPerTick(), other.cpuPerTick()))
 		case o.Scenario == "still" && other.Scenario == "crowd" && sameAgents && sameWorkers:
 			lines = append(lines, fmt.Sprintf("a tick costs %.2f ms of CPU, %.1f%% of a moving one's %.1f",
 				o.cpuPerTick(), 100*o.cpuPerTick()/other.cpuPerTick(), other.cpuPerTick()))

@@ -31,10 +31,7 @@ type removeCmd struct {
 }
 
 func (c *removeCmd) Run(ctx context.Context, out *output) error {
-	return change(ctx, out, &c.Cluster, c.IDs, (*client.Client).Remove, func(e *rowReport) string {
-		e.ID = &c.IDs[e.Row]
-		return fmt.Sprintf("agent %d", *e.ID)
-	})
+	return change(ctx, out, &c.Cluster, c.IDs, (*client.Client).Remove, idRows(c.IDs))
 }
 
 // change sends rows to a running world and prints what became of them.

@@ -23,7 +23,7 @@ const defaultCrates = 200
 type loadCmd struct {
 	Config       string        `required:"" placeholder:"FILE" help:"The world file."`
 	Level        string        `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
-	Scenario     string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), siege, spawn, teleport, cones, queries or still, or a scenario file."`
+	Scenario     string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), movers, siege, spawn, teleport, cones, queries or still, or a scenario file."`
 	NPCs         *int          `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
 	QPS          *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
 	ObstacleRate float64       `placeholder:"N" help:"Add, move or remove this many crates a second."`

@@ -95,6 +95,7 @@ type commands struct {
 	// Changing a world.
 	Put      putCmd      `cmd:"" help:"Put agents into a running world, to stay."`
 	Remove   removeCmd   `cmd:"" help:"Remove agents that were put into a running world."`
+	Order    orderCmd    `cmd:"" help:"Have a running world walk agents to a point, after an agent or round a patrol."`
 	Gate     gateCmd     `cmd:"" help:"Shut, open, add or remove a running world's gates."`
 	Obstacle obstacleCmd `cmd:"" help:"Add, move, remove or list a running world's obstacles."`
 	Patch    patchCmd    `cmd:"" help:"Replace part of a running world's ground with a piece of navmesh."`

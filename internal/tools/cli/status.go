@@ -111,6 +111,9 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 		if len(s.Gates) > 0 {
 			fmt.Fprintf(w, "gates\t%s\n", formatGates(s.Gates))
 		}
+		if s.Movers > 0 {
+			fmt.Fprintf(w, "movers\t%d\n", s.Movers)
+		}
 		if s.Obstacles+s.Patches > 0 {
 			fmt.Fprintf(w, "ground\tobstacles: %d; patches: %d\n", s.Obstacles, s.Patches)
 		}

@@ -22,6 +22,10 @@ type agentBatch struct {
 	// and of the gap after it.
 	teleport, present, absent int
 
+	// orders is set if Kehai moves it, and herd then knows where to.
+	orders *marching
+	herd   *herd
+
 	frame  int
 	agents []msg.Agent // as last sent; empty while the batch is absent
 
@@ -60,7 +64,15 @@ func (b *agentBatch) bursts(from, to int) bool {
 
 // hasUpdate reports whether the batch has anything to send in a frame.
 func (b *agentBatch) hasUpdate(frame int) bool {
-	return b.stride > 0 && len(b.agents) > 0 || b.bursts(b.frame, frame)
+	return b.stride > 0 && b.orders == nil && len(b.agents) > 0 || b.bursts(b.frame, frame)
+}
+
+// spot returns where agent i is.
+func (b *agentBatch) spot(i int) graph.Spot {
+	if b.herd != nil {
+		return b.herd.spot(b.agents[i].ID)
+	}
+	return b.walkers.Spot(i)
 }
 
 // locate copies the walkers' places to the agents.

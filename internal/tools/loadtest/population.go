@@ -22,10 +22,11 @@ const (
 
 // A Population is a scenario's agents on one world, frame by frame.
 type Population struct {
-	world   *config.Config
-	batches []*agentBatch
-	size    int
-	nextID  msg.AgentID
+	world     *config.Config
+	batches   []*agentBatch
+	marchings []*marching // of the groups that are movers
+	size      int
+	nextID    msg.AgentID
 }
 
 // NewPopulation places npcs agents, with ids from firstID up.
@@ -75,6 +76,16 @@ func (p *Population) addGroup(g *Group, size int, seed uint64) error {
 	if err != nil {
 		return err
 	}
+	var orders *marching
+	if metre := p.world.Level.Metre(); g.Orders > 0 {
+		if _, err := p.world.Route(g.Route); g.Route != "" && err != nil {
+			return err
+		}
+		orders = &marching{radius: g.Orders * metre, speed: g.Speed * metre, route: g.Route, every: g.OrderEvery}
+		if p.marchings = append(p.marchings, orders); g.Courtyard > 0 {
+			orders.ground = ground
+		}
+	}
 	batches := min(size, max(minBatches, (size+maxBatchRows-1)/maxBatchRows))
 	for i := range batches {
 		b := &agentBatch{
@@ -86,6 +97,7 @@ func (p *Population) addGroup(g *Group, size int, seed uint64) error {
 			teleport: p.frames(g.TeleportEvery),
 			present:  p.frames(g.Present),
 			absent:   p.frames(g.Absent),
+			orders:   orders,
 		}
 		p.spawn(b)
 		p.batches = append(p.batches, b)

@@ -79,7 +79,7 @@ func (q *queryGenerator) asker(i int, byID bool) asker {
 		i -= batches[0].walkers.Len()
 	}
 	s, factions := batches[0], q.population.world.Factions
-	a := asker{spot: s.walkers.Spot(i)}
+	a := asker{spot: s.spot(i)}
 	faction := i % len(factions)
 	if byID && s.present == 0 {
 		a.Agent = new(s.agents[i].ID)

@@ -26,7 +26,7 @@ type recorder struct {
 	mu                             sync.Mutex
 	counts                         Counts
 	tick, visible, query, obstacle histogram
-	event                          histogram
+	event, order, frame            histogram
 	stages                         [len(stageNames)]histogram
 	byType                         map[msg.QueryType]histogram
 
@@ -39,6 +39,7 @@ func newRecorder(from, end time.Time) *recorder {
 		from: from, end: end,
 		counts: Counts{Errors: map[msg.Code]*ErrorCount{}, Paths: map[msg.PathStatus]int{}},
 		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(), obstacle: newHistogram(), event: newHistogram(),
+		order: newHistogram(), frame: newHistogram(),
 		byType:        map[msg.QueryType]histogram{},
 		secondVisible: newHistogram(), secondQuery: newHistogram(),
 	}
@@ -76,6 +77,7 @@ func (r *recorder) ticked(t msg.TickReport) {
 	c.LateTicks += late
 	c.AgentTicks += int64(t.Agents)
 	c.RowsApplied += int64(t.Rows)
+	c.MoverPaths, c.MoversWaiting = c.MoverPaths+int64(t.Paths), max(c.MoversWaiting, t.MoversWaiting)
 	c.CacheHits += int64(t.CacheHits)
 	c.CacheMisses += int64(t.CacheMisses)
 	c.CacheBytes = t.CacheBytes
@@ -115,6 +117,11 @@ func (r *recorder) updated(dues []time.Time, rows int, ack msg.Ack, err error) {
 
 // changedObstacles records changes of crates that have just become visible, or failed.
 func (r *recorder) changedObstacles(due time.Time, rows int, ack msg.Ack, err error) {
+	r.changed(due, rows, ack, err, r.obstacle, &r.counts.ObstacleChanges, &r.counts.ObstacleErrors)
+}
+
+// changed adds an update that has just become visible, or failed, to its times and to two of r.counts.
+func (r *recorder) changed(due time.Time, rows int, ack msg.Ack, err error, times histogram, sent, errs *int64) {
 	ms, failed := millis(time.Since(due)), ack.Refused
 	if err != nil {
 		failed = rows
@@ -122,9 +129,8 @@ func (r *recorder) changedObstacles(due time.Time, rows int, ack msg.Ack, err er
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.second.Errors += failed; r.covers(due) {
-		r.obstacle.add(ms, rows)
-		r.counts.ObstacleChanges += int64(rows)
-		r.counts.ObstacleErrors += int64(failed)
+		times.add(ms, rows)
+		*sent, *errs = *sent+int64(rows), *errs+int64(failed)
 		r.refused(rows, ack, err)
 	}
 }
@@ -241,6 +247,7 @@ func (r *recorder) fill(result *Result) {
 	result.Counts = r.counts
 	result.TickMS, result.VisibleMS, result.QueryMS = r.tick.latency(), r.visible.latency(), r.query.latency()
 	result.ObstacleMS, result.EventMS = r.obstacle.latency(), r.event.latency()
+	result.OrderMS, result.FrameMS = r.order.latency(), r.frame.latency()
 	result.EventRate = float64(result.Events) / result.Seconds
 	for i, name := range stageNames {
 		result.StageMS[name] = r.stages[i].latency()

@@ -18,6 +18,7 @@ type Result struct {
 	Agents   int    `json:"agents"`
 	Crates   int    `json:"crates"`
 	Watches  int    `json:"watches"`
+	Movers   int    `json:"movers"` // of Agents
 	// Seconds is the time measured, and WarmupSeconds the time before it.
 	Seconds       float64 `json:"seconds"`
 	WarmupSeconds float64 `json:"warmup_seconds"`
@@ -42,6 +43,9 @@ type Result struct {
 	// EventMS is the age, when an event is read, of the last tick in which every watch was looked at.
 	EventMS   Latency `json:"event_ms"`
 	EventRate float64 `json:"event_rate"`
+	// OrderMS is as VisibleMS, for an order, and FrameMS is the age of a frame's tick when its first page is made.
+	OrderMS Latency `json:"order_ms"`
+	FrameMS Latency `json:"frame_ms"`
 	// QueryMS runs from when a query was due until its batch is answered.
 	QueryMS       Latency                   `json:"query_ms"`
 	QueryMSByType map[msg.QueryType]Latency `json:"query_ms_by_type"`
@@ -88,6 +92,8 @@ type Counts struct {
 	Events       int64 `json:"events"`
 	WatchTicks   int   `json:"watch_ticks"`   // those that events were read of
 	WatchesStale int   `json:"watches_stale"` // reads that said so
+
+	MoverCounts
 
 	Paths  map[msg.PathStatus]int   `json:"paths"`
 	Errors map[msg.Code]*ErrorCount `json:"errors"`

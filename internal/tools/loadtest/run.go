@@ -34,6 +34,7 @@ const (
 type Cluster interface {
 	client.API
 	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
+	StartOrder(context.Context, []msg.Order) func() (msg.Ack, error)
 	StartSetObstacles(context.Context, []msg.ObstacleChange) func() (msg.Ack, error)
 	WatchTicks(func(msg.TickReport)) (stop func(), err error)
 }
@@ -92,6 +93,7 @@ type run struct {
 	population *Population
 	queries    *queryGenerator
 	crates     *crates
+	herd       *herd
 	watches    watches
 	recorder   *recorder
 	visible    visibility
@@ -137,7 +139,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if r.population, err = NewPopulation(o.World, o.Scenario, o.NPCs, o.Seed, o.FirstID); err != nil {
 		return nil, err
 	}
-	r.queries, r.crates = newQueryGenerator(r.population, o.Seed), newCrates(&o)
+	r.queries, r.crates, r.herd = newQueryGenerator(r.population, o.Seed), newCrates(&o), newHerd(r.population, &o)
 	monitor, err := newProcessMonitor(o.Watch)
 	if err != nil {
 		return nil, err
@@ -153,6 +155,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 
 	r.visible = visibility{world: r.cluster, at: o.World.Level.Up().Out(o.World.Level.NodePos(0))}
 	result = newResult(&o)
+	result.Movers = len(r.herd.all(everyone))
 	if err := r.checkCluster(ctx, result); err != nil {
 		return nil, err
 	}
@@ -235,6 +238,9 @@ func (r *run) measure(ctx context.Context, w *processMonitor, result *Result) er
 	}
 	defer stop()
 	r.pending.Go(func() { r.play(ctx, start, end) })
+	if result.Movers > 0 {
+		r.pending.Go(func() { r.drive(ctx, start, end) })
+	}
 	if r.Watches > 0 {
 		r.pending.Go(func() { r.readEvents(ctx, end) })
 	}

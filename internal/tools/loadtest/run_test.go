@@ -54,6 +54,11 @@ func (s *stage) StartSetObstacles(ctx context.Context, changes []msg.ObstacleCha
 	return func() (msg.Ack, error) { return ack, errors.Join(err, failure) }
 }
 
+func (s *stage) StartOrder(ctx context.Context, orders []msg.Order) func() (msg.Ack, error) {
+	ack, err := s.Order(ctx, orders)
+	return func() (msg.Ack, error) { return ack, err }
+}
+
 func (s *stage) Sample(ctx context.Context, qs []msg.SampleQuery) ([]msg.SampleAnswer, error) {
 	if s.onSample != nil {
 		if err := s.onSample(); err != nil {
@@ -124,7 +129,7 @@ func TestEveryBuiltInScenarioVerifies(t *testing.T) {
 			if !r.Verified || len(r.Errors) > 0 || r.OffMesh > 0 || !cluster.closed.Load() {
 				t.Errorf("%s: failures %v, errors %v, %d off the mesh", name, r.Failures, r.Errors, r.OffMesh)
 			}
-			if still := name == "still"; still != (r.Updates == 0) || still != (r.Queries == 0) {
+			if still := name == "still"; still != (r.Updates+r.FrameRows == 0) || still != (r.Queries == 0) {
 				t.Errorf("%s sent %d updates and %d queries", name, r.Updates, r.Queries)
 			}
 		})

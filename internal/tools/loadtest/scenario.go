@@ -49,6 +49,11 @@ type Group struct {
 	Emits   []string
 	// Speed is in metres a second. A group that stands still sends nothing.
 	Speed float64
+	// Orders makes the group movers, whose goals are within that distance, by Route. With
+	// OrderEvery they also all get new goals at once, that often.
+	Orders     float64
+	Route      string
+	OrderEvery time.Duration
 	// Courtyard keeps the group within that radius of At, which is in the
 	// level's own coordinates, or else of an open place.
 	Courtyard     float64
@@ -128,7 +133,7 @@ func ParseScenario(name string, src []byte) (*Scenario, error) {
 }
 
 func readGroup(v *yamlfile.Value) Group {
-	f := v.Fields("npcs", "profile", "emits", "speed", "courtyard", "at", "teleport_every", "present", "absent")
+	f := v.Fields("npcs", "profile", "emits", "speed", "courtyard", "at", "teleport_every", "present", "absent", "orders", "route", "order_every")
 	g := Group{NPCs: readCount(f, 0), Profile: optional(f.Get("profile"))}
 	for _, item := range f.Get("emits").Items() {
 		g.Emits = append(g.Emits, item.Text("a trait or a kind"))
@@ -140,7 +145,13 @@ func readGroup(v *yamlfile.Value) Group {
 		at.Numbers(g.At, "[10, 0, 4.5]")
 	}
 	g.TeleportEvery, g.Present, g.Absent = readPeriod(f.Get("teleport_every")), readPeriod(f.Get("present")), readPeriod(f.Get("absent"))
+	f.SetNumber(&g.Orders, "orders", 0, 1e6)
+	g.Route, g.OrderEvery = optional(f.Get("route")), readPeriod(f.Get("order_every"))
 	switch {
+	case g.Orders == 0 && (g.Route != "" || g.OrderEvery != 0):
+		v.Refuse("route and order_every are for movers; give orders, the distance of their goals")
+	case g.Orders > 0 && (g.Speed == 0 || g.TeleportEvery != 0 || g.Present != 0):
+		v.Refuse("a group with orders needs a speed, and neither teleports nor leaves")
 	case g.Profile != "" && len(g.Emits) > 0:
 		v.Refuse("give profile or emits, not both")
 	case g.At != nil && g.Courtyard == 0:

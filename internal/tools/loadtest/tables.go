@@ -47,8 +47,14 @@ func (r *Result) summary() [][2]string {
 	if r.Watches > 0 {
 		lines = append(lines, [2]string{"watches", sprintf("%d; %.0f events a second, from %d of the ticks", r.Watches, r.EventRate, r.WatchTicks)})
 	}
+	if r.Movers > 0 {
+		lines = append(lines,
+			[2]string{"movers", sprintf("%d; %d arrivals, %d blocked, %d leaps", r.Movers, r.Arrivals, r.Blocked, r.Leaps)},
+			[2]string{"orders", sprintf("%d sent, %d failed; %d paths found, with up to %d movers waiting", r.Orders, r.OrderErrors, r.MoverPaths, r.MoversWaiting)},
+			[2]string{"frames", sprintf("%d read, of %d movers on average; %d failed, %d with events missing", r.Frames, r.FrameRows/int64(max(r.Frames, 1)), r.FrameErrors, r.MissedFrames)})
+	}
 	if r.Verified {
-		lines = append(lines, [2]string{"verified", "the world held the last positions sent, and its layers equalled a sum from scratch"})
+		lines = append(lines, [2]string{"verified", "the world held the last positions sent or read, and its layers equalled a sum from scratch"})
 	}
 	for _, note := range r.Notes {
 		lines = append(lines, [2]string{"note", note})
@@ -97,6 +103,8 @@ func (r *Result) timesTable() table {
 	add("update to visible", r.VisibleMS)
 	add("crate to visible", r.ObstacleMS)
 	add("tick to event", r.EventMS)
+	add("order to visible", r.OrderMS)
+	add("tick to frame", r.FrameMS)
 	add("query", r.QueryMS)
 	for _, kind := range slices.Sorted(maps.Keys(r.QueryMSByType)) {
 		add("  "+string(kind), r.QueryMSByType[kind])

@@ -43,10 +43,14 @@ func figures(r *Result) map[string]float64 {
 		"queries": float64(r.Queries), "query_errors": float64(r.QueryErrors), "skipped_queries": float64(r.SkippedQueries),
 		"obstacle_changes": float64(r.ObstacleChanges), "obstacle_errors": float64(r.ObstacleErrors), "skipped_obstacles": float64(r.SkippedObstacles),
 		"events": float64(r.Events), "event_rate": r.EventRate, "watch_ticks": float64(r.WatchTicks), "watches_stale": float64(r.WatchesStale),
+		"orders": float64(r.Orders), "order_errors": float64(r.OrderErrors), "frames": float64(r.Frames), "frame_errors": float64(r.FrameErrors),
+		"missed_frames": float64(r.MissedFrames), "frame_rows": float64(r.FrameRows), "mover_paths": float64(r.MoverPaths), "movers_waiting": float64(r.MoversWaiting),
+		"arrivals": float64(r.Arrivals), "blocked": float64(r.Blocked), "leaps": float64(r.Leaps),
 		"skipped_percent": r.SkippedPercent, "place_ms": r.PlaceMS,
 		"redis_bytes": float64(r.RedisBytes), "nats_bytes": float64(r.NATSBytes),
 	}
 	times := map[string]Latency{"tick_ms": r.TickMS, "visible_ms": r.VisibleMS, "query_ms": r.QueryMS, "obstacle_ms": r.ObstacleMS, "event_ms": r.EventMS}
+	times["order_ms"], times["frame_ms"] = r.OrderMS, r.FrameMS
 	for _, stage := range stageNames {
 		times["stage_ms."+stage] = r.StageMS[stage]
 	}
@@ -93,6 +97,9 @@ func (r *Result) Shortfalls() []string {
 		{Figure: "obstacle_errors"},
 		{Figure: "query_errors"},
 		{Figure: "watches_stale"},
+		{Figure: "order_errors"},
+		{Figure: "frame_errors"},
+		{Figure: "missed_frames"},
 	}
 	if r.VisibleMS.Count > 0 {
 		thresholds = append(thresholds, Threshold{Figure: "visible_ms.p99", Value: 3000 / r.WorldTickRate})

@@ -32,6 +32,9 @@ func (r *run) verify(ctx context.Context) error {
 	if err := r.placeCrates(ctx, false); err != nil {
 		return fmt.Errorf("sending the failed changes of crates again: %w", err)
 	}
+	if err := r.releaseMovers(ctx); err != nil {
+		return fmt.Errorf("releasing the movers: %w", err)
+	}
 	held, err := r.stillWorld(ctx)
 	if err != nil {
 		return err
@@ -126,7 +129,7 @@ func (r *run) compare(held []msg.Agent) ([]msg.Agent, error) {
 		case !sent:
 			return nil, fmt.Errorf("agent %d was removed, but is still in the world", got.ID)
 		case !sameAgent(all[i], got):
-			return nil, fmt.Errorf("agent %d was last sent as %s, but the world has %s", got.ID, describe(all[i]), describe(got))
+			return nil, fmt.Errorf("agent %d was last sent or read as %s, but the world has %s", got.ID, describe(all[i]), describe(got))
 		}
 		delete(missing, got.ID)
 	}
