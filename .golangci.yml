@@ -99,6 +99,7 @@ linters:
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
             - github.com/kehai-mesh/kehai/internal/nav/crowd
+            - github.com/kehai-mesh/kehai/internal/nav/bake
             - github.com/kehai-mesh/kehai/internal/nav/links
             - github.com/kehai-mesh/kehai/internal/nav/route
             - github.com/kehai-mesh/kehai/internal/influence

@@ -44,6 +44,8 @@ func (w *World) SetObstacles(ctx context.Context, changes []msg.ObstacleChange) 
 
 // SetPatches changes patches.
 func (w *World) SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error) {
+	w.patching.Lock()
+	defer w.patching.Unlock()
 	return w.write(ctx, msg.OpPatches, len(changes), func(from int) (msg.Update, int) { return batch.PackPatches(changes[from:], 0) })
 }
 

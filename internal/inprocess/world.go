@@ -29,6 +29,9 @@ type World struct {
 	closed   atomic.Bool
 	nextStep atomic.Pointer[time.Time] // when the movers next step; nil if there are none
 
+	patching     sync.Mutex    // held by SetPatches, and taken before mu
+	patchReplies []world.Reply // under mu
+
 	mu           sync.Mutex // held while writing, and taken before the level's
 	world        *world.World
 	refused      error    // why a tick gave up the latest reload
@@ -96,7 +99,7 @@ func (w *World) finish(now time.Time) []world.Reply {
 	} else if w.nextStep.Load() == nil {
 		w.nextStep.Store(new(now.Add(w.period())))
 	}
-	return made.Replies
+	return w.keepPatchReplies(made.Replies)
 }
 
 // write submits n rows, in the updates that pack makes of those from a given row
@@ -117,10 +120,18 @@ func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int)
 		u, rows := pack(first)
 		w.seq++
 		u.V, u.Op, u.Owner, u.Session, u.Seq, u.Tick = msg.Version, op, owner, w.session, w.seq, w.world.Tick()
-		parts = append(parts, part{first, rows, w.world.Submit(&u, "", w.now())})
+		parts = append(parts, part{first, rows, w.world.Submit(&u, string(op), w.now())})
 		first += rows
 	}
+	if op == msg.OpPatches {
+		if w.bake(); w.closed.Load() {
+			return msg.Ack{}, errClosed
+		}
+	}
 	replies := w.tick()
+	if op == msg.OpPatches {
+		replies, w.patchReplies = w.patchReplies, nil
+	}
 	ack := msg.Ack{Tick: w.world.Tick(), Errors: []msg.RowError{}}
 	for _, p := range parts {
 		if p.reply == nil {

@@ -68,6 +68,18 @@ func (w *World) newUnacked(to string, op msg.Op) *unacked {
 // refuse records that a row was refused, and why.
 func (b *unacked) refuse(row int, why *msg.Error) { b.refused = addRow(b.refused, row, why) }
 
+// refuseEntries refuses those of an update's accepted rows whose entries have been taken back.
+func (w *World) refuseEntries(b *unacked, why *msg.Error, takenBack func(snapshot.Key) bool) {
+	b.entries = slices.DeleteFunc(b.entries, func(r entryRow) bool {
+		if !takenBack(r.key) {
+			return false
+		}
+		b.refuse(r.row, why)
+		w.rowsHeld--
+		return true
+	})
+}
+
 // addRow adds a row to the group that has its cause.
 func addRow(groups []msg.RowGroup, row int, why *msg.Error) []msg.RowGroup {
 	i := slices.IndexFunc(groups, func(g msg.RowGroup) bool { return g.Message == why.Message })
@@ -113,7 +125,11 @@ func (w *World) Unanswered() (replies []Reply) {
 }
 
 func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
-	if since := w.oldestGate(); b.ground && since != 0 && since <= b.arrival {
+	since := w.oldestGate()
+	if b.op == msg.OpPatches || b.op == msg.OpBye {
+		since = ordering.Earlier(since, w.gates.baking.oldest())
+	}
+	if b.ground && since != 0 && since <= b.arrival {
 		return false
 	}
 	if unapplied == 0 || unapplied > b.arrival {

@@ -35,7 +35,7 @@ func (b *backlog) since(oldest ordering.Arrival) (timeMS int64) {
 	return (*b)[0].timeMS
 }
 
-// oldestGate returns the earliest change to a gate that has not been applied, or 0.
+// oldestGate returns the earliest change of ground that has not been applied and waits for no bake, or 0.
 func (w *World) oldestGate() ordering.Arrival {
 	if w.change == nil {
 		return w.gates.since

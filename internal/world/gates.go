@@ -18,8 +18,9 @@ const (
 // A gateTable holds the gates, obstacles and patches.
 type gateTable struct {
 	applied snapshot.Table   // what the layers are summed under
-	next    snapshot.Table   // with every accepted change
-	since   ordering.Arrival // the earliest change in next that no transition has taken up
+	next    snapshot.Table   // with every accepted change, and no baked tiles
+	since   ordering.Arrival // the earliest change that a transition could take up, and none has
+	baking  bakeQueue        // the changes to patches that none can yet
 
 	// The rest are indexes of next.
 	expiries   schedule                             // by world time
@@ -35,6 +36,7 @@ func resumeGates(t snapshot.Table) gateTable {
 
 // moveTo makes a table the next, and brings the indexes up to date.
 func (g *gateTable) moveTo(t snapshot.Table) {
+	t = t.WithAll(snapshot.BakedTile, snapshot.Table{})
 	for was, is := range t.Diff(g.next) {
 		g.index(was, is)
 	}
@@ -45,8 +47,23 @@ func (g *gateTable) moveTo(t snapshot.Table) {
 func (g *gateTable) put(e *snapshot.Entry, by ordering.Arrival) {
 	if was := g.next.Get(e.Key); was == nil || *was != *e {
 		g.index(was, e)
-		g.next, g.since = g.next.With(e), ordering.Earlier(g.since, by)
+		g.next = g.next.With(e)
+		g.changed(e.Kind, by)
 	}
+}
+
+// changed notes that next has a change that the ground lacks.
+func (g *gateTable) changed(kind snapshot.Kind, by ordering.Arrival) {
+	if kind == snapshot.Patch {
+		g.baking.since = ordering.Earlier(g.baking.since, by)
+	} else {
+		g.since = ordering.Earlier(g.since, by)
+	}
+}
+
+// takeable returns the table that a transition would move to now.
+func (g *gateTable) takeable() snapshot.Table {
+	return g.next.WithAll(snapshot.Patch, g.baking.ready).WithAll(snapshot.BakedTile, g.baking.ready)
 }
 
 // index notes that one entry has replaced another. Either may be nil.
@@ -102,7 +119,8 @@ func (w *World) expireEntries() {
 			g.next.Floor = max(g.next.Floor, removedIn)
 		}
 		g.tombstones.remove(key)
-		g.next, g.since = g.next.Without(key), ordering.Earlier(g.since, w.arrival)
+		g.next = g.next.Without(key)
+		g.changed(key.Kind, w.arrival)
 	}
 }
 

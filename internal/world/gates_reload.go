@@ -29,8 +29,11 @@ func (w *World) redeclareNext(from *graph.Level, to *config.Config, cause Reload
 }
 
 // restoreTable returns a saved table as it is under a config.
-func restoreTable(saved *SavedState, cfg *config.Config) (snapshot.Table, error) {
+func restoreTable(saved *SavedState, cfg *config.Config, cores int) (snapshot.Table, error) {
 	t, err := new(rebuiltPatches).move(saved.Table, saved.Up, cfg.Level)
+	if err == nil {
+		t, err = rebake(t, saved.Table, cfg.Level, cores)
+	}
 	if err != nil {
 		return t, err
 	}

@@ -16,6 +16,7 @@ var (
 	}
 	warnOccupied = msg.Errorf(msg.CodeInside, "agents stand in it; move out those that the reply lists as inside")
 	warnIsland   = msg.Errorf(msg.CodeOffMesh, "the patch joins no other ground, and no link leads off it; check that its edges meet their neighbours, and its axes and units")
+	warnAdrift   = msg.Errorf(msg.CodeOffMesh, "the geometry is near no other, so nothing can walk onto it; check its place, axes and units")
 	warnNoHole   = msg.Errorf(msg.CodeOffMesh, "the hole takes no ground away; check its corners, axes and units")
 )
 
@@ -66,6 +67,15 @@ func (w *World) entryWarnings(b *unacked, occupants func() map[graph.Solid][]msg
 
 // checkPatch says if a patch of a level looks misplaced.
 func checkPatch(level *graph.Level, p *graph.Patch) *msg.Error {
+	if p.Kind() == graph.GeometryPatch {
+		reach := level.DefaultReach()
+		near := p.Box().Grown(reach.Side, reach.Vertical)
+		other := func(q *graph.Patch) bool { return q.Name() != p.Name() && q.Kind() != graph.BakedPatch }
+		if len(level.AppendTrianglesIn(nil, near)) > 0 || slices.ContainsFunc(level.AppendPatchesIn(nil, near), other) {
+			return nil
+		}
+		return warnAdrift
+	}
 	if p.NumCells() == 0 {
 		if level.Base().TouchesGround(graph.Solid{Shape: graph.Shape{Box: *p.Box()}}) || len(level.AppendPatchesIn(nil, *p.Box())) > 1 {
 			return nil

@@ -16,18 +16,18 @@ import (
 // patchSource checks the form of a patch for a level with that up axis, puts it in its place, and
 // returns it as graph.EncodePatch does.
 func patchSource(p *msg.PatchChange, up graph.Axis) ([]byte, *msg.Error) {
-	points := 2 * len(p.Links)
+	points := 2*len(p.Links) + len(p.Triangles)
 	for _, indexes := range slices.Concat(p.Polygons, p.Detail) {
 		points += max(len(indexes), 1)
 	}
 	if points > msg.MaxPatchPoints {
 		return nil, msg.Errorf(msg.CodeLimit, "the patch has %d corners and ends of links, and the limit is %d; split it", points, msg.MaxPatchPoints)
 	}
-	r := patchReader{PatchChange: p, up: up, box: geom.EmptyBox}
+	r := patchReader{PatchChange: p, up: up, box: geom.EmptyBox, faces: p.Polygons, noun: "polygons"}
 	if err := r.read(); err != nil {
 		return nil, msg.Errorf(msg.CodeInvalid, "the patch is bad: %v", err)
 	}
-	return graph.EncodePatch(&r.mesh, r.bounds), nil
+	return graph.EncodePatch(r.kind, &r.mesh, r.bounds), nil
 }
 
 // A patchReader makes a mesh of a PatchChange.
@@ -37,12 +37,24 @@ type patchReader struct {
 	sin, cos float64
 	box      graph.Box // round the vertices that it has used, before they were placed
 
+	faces [][]uint32 // its polygons or its triangles
+	noun  string     // which of those
+
+	kind   graph.PatchKind
 	mesh   graph.Mesh
 	bounds graph.Shape
 }
 
 func (r *patchReader) read() error {
-	switch n := len(r.Polygons); {
+	if len(r.Triangles) > 0 {
+		if len(r.Polygons)+len(r.Detail)+len(r.Links) > 0 || r.Min != nil || r.Max != nil {
+			return errors.New("triangles are geometry, which takes no polygons, detail, links, min or max; send those as another patch")
+		} else if len(r.Triangles)%3 != 0 {
+			return fmt.Errorf("triangles has %d indexes, which is not three for each", len(r.Triangles))
+		}
+		r.kind, r.noun, r.faces = graph.GeometryPatch, "triangles", slices.Collect(slices.Chunk(r.Triangles, 3))
+	}
+	switch n := len(r.faces); {
 	case len(r.Vertices)%3 != 0:
 		return fmt.Errorf("vertices has %d numbers, which is not three for each", len(r.Vertices))
 	case !allInRange(r.Vertices...) || !allInRange(r.At[:]...):
@@ -50,7 +62,7 @@ func (r *patchReader) read() error {
 	case !(math.Abs(r.Yaw) <= 1e6):
 		return errors.New("its yaw must be a number of degrees within 1,000,000 of 0")
 	case len(r.Areas) > 1 && len(r.Areas) != n:
-		return fmt.Errorf("areas has %d names for %d polygons; give one for each, one for all, or none", len(r.Areas), n)
+		return fmt.Errorf("areas has %d names for %d %s; give one for each, one for all, or none", len(r.Areas), n, r.noun)
 	case len(r.Detail) > 0 && len(r.Detail) != n:
 		return fmt.Errorf("detail has %d lists for %d polygons; give one for each, or none", len(r.Detail), n)
 	case (r.Min == nil) != (r.Max == nil):
@@ -61,9 +73,9 @@ func (r *patchReader) read() error {
 		return errors.New("it has no polygons; to make a hole, give min and max")
 	}
 	r.sin, r.cos = detmath.Sincos(math.Mod(math.Mod(r.Yaw, 360)+360, 360))
-	for i := range r.Polygons {
+	for i := range r.faces {
 		if err := r.readPolygon(i); err != nil {
-			return fmt.Errorf("polygons[%d]: %w", i, err)
+			return fmt.Errorf("%s[%d]: %w", r.noun, i, err)
 		}
 	}
 	for i, link := range r.Links {
@@ -88,7 +100,7 @@ func (r *patchReader) read() error {
 
 func (r *patchReader) readPolygon(i int) (err error) {
 	var polygon graph.Polygon
-	if polygon.Corners, err = r.points(r.Polygons[i]); err != nil {
+	if polygon.Corners, err = r.points(r.faces[i]); err != nil {
 		return err
 	}
 	if len(polygon.Corners) < 3 {

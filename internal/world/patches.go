@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/kehai-mesh/kehai/internal/world/bakejob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -23,7 +24,7 @@ func (w *World) readPatch(e *snapshot.Entry, change *msg.PatchChange) *msg.Error
 		return nil
 	}
 	var err error
-	if e.Patch, err = level.NewPatch(e.Name, source); err != nil {
+	if e.Patch, err = newPatch(level, e.Name, source); err != nil {
 		return msg.Errorf(msg.CodeInvalid, "the patch is bad: %v", err)
 	}
 	e.Shape = e.Patch.Bounds()
@@ -33,6 +34,17 @@ func (w *World) readPatch(e *snapshot.Entry, change *msg.PatchChange) *msg.Error
 		}
 	}
 	return nil
+}
+
+// newPatch is Level.NewPatch that also refuses geometry which the level cannot be baked with.
+func newPatch(level *graph.Level, name string, source []byte) (*graph.Patch, error) {
+	p, err := level.NewPatch(name, source)
+	if err == nil && p.Kind() == graph.GeometryPatch {
+		if _, err := bakejob.TilesOf(level, p); err != nil {
+			return nil, err
+		}
+	}
+	return p, err
 }
 
 // rebuiltPatches keeps what a coming level has made of patches, since a reload asks in each of its passes.
@@ -67,7 +79,7 @@ func (r *rebuiltPatches) on(level *graph.Level, e *snapshot.Entry, up graph.Axis
 	if r.patches == nil || len(r.patches) > 2*msg.MaxPatches {
 		r.patches = map[patchOn]*graph.Patch{}
 	}
-	patch, err := level.NewPatch(e.Name, e.Source.Bytes)
+	patch, err := newPatch(level, e.Name, e.Source.Bytes)
 	r.patches[key] = patch
 	return patch, err
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -70,6 +71,11 @@ func (w *World) startCarving(r *rebuild) *task[carving] {
 		if made.gates, err = w.redeclare(basis, base, to, cause); err != nil {
 			return made, err
 		}
+		if to.Level != base {
+			if made.gates, err = rebake(made.gates, gates, to.Level, max(1, w.options.Workers/2)); err != nil {
+				return made, err
+			}
+		}
 		next, err := links.Apply(level, made.gates.Edit(gates))
 		if err == nil && next != was {
 			made.region = survey(next)
@@ -115,6 +121,9 @@ func (w *World) switchTo(r *rebuild) bool {
 	}
 	w.reducer.Resolver().Close()
 	w.reducer, w.gates.applied, w.head.Kernel = fresh, r.gates, influence.Version
+	if from.Level != r.config.Level { // what was baked and not yet applied is of the old level
+		w.restartBaking(ordering.Earlier(w.gates.since, w.gates.baking.oldest()))
+	}
 	return true
 }
 

@@ -122,7 +122,7 @@ func (w *World) runReload() bool {
 
 // prepareReload begins a pass if the last is over. It reports whether that is the one to switch with.
 func (w *World) prepareReload(r *reload) bool {
-	if w.gates.since != 0 && w.gates.since <= r.after {
+	if since := ordering.Earlier(w.gates.since, w.gates.baking.oldest()); since != 0 && since <= r.after {
 		return false
 	}
 	if r.carving == nil && w.cache.Missing(mapcache.Background) > 0 || r.carrying != nil && !r.carrying.done.Load() {

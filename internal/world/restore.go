@@ -26,7 +26,7 @@ type SavedState struct {
 // many cores. The config counts as an Edit of the one that the state was saved under.
 func Restore(saved *SavedState, cfg *config.Config, cores int) (*snapshot.Snapshot, error) {
 	now := time.UnixMilli(saved.TimeMS)
-	table, err := restoreTable(saved, cfg)
+	table, err := restoreTable(saved, cfg, cores)
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func (w *World) Finish(now time.Time) Tick {
 	w.head.Tick++
 	w.head.TimeMS = max(w.head.TimeMS, now.UnixMilli())
 	unapplied := w.table.OldestWaiting()
-	w.head.HeldSinceMS = w.backlog.since(ordering.Earlier(unapplied, w.oldestGate()))
+	w.head.HeldSinceMS = w.backlog.since(ordering.Earlier(ordering.Earlier(unapplied, w.oldestGate()), w.gates.baking.oldest()))
 	prev := w.last
 	s := &snapshot.Snapshot{
 		Head:   w.head,

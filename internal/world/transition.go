@@ -30,11 +30,12 @@ type transition struct {
 
 // planTransition takes up the accepted changes to gates, obstacles and patches, if there are any.
 func (w *World) planTransition() {
+	w.advanceBaking(w.options.Prompt)
 	if w.change != nil || w.gates.since == 0 || w.reload.catchingUp() {
 		return
 	}
-	level, edit, survey := w.level(), w.gates.next.Edit(w.gates.applied), w.reducer.Resolver().Survey()
-	w.change = &transition{gates: w.gates.next, since: w.gates.since}
+	w.change = &transition{gates: w.gates.takeable(), since: w.gates.since}
+	level, edit, survey := w.level(), w.change.gates.Edit(w.gates.applied), w.reducer.Resolver().Survey()
 	w.gates.since = 0
 	w.change.survey = start(w, !w.options.Prompt && tilesOf(&edit, level) > maxTilesInTick, func() (*reducer.Region, error) {
 		next, err := links.Apply(level, edit)
@@ -81,15 +82,15 @@ func (w *World) beginTransition() {
 // refuseChanges takes back every change that is not in the ground yet, which cannot hold them all.
 func (w *World) refuseChanges(cause error) {
 	why := msg.Errorf(msg.CodeLimit, "%v", cause)
+	since := ordering.Earlier(w.oldestGate(), w.gates.baking.oldest())
 	for _, b := range w.waiting {
-		if b.arrival >= w.change.since {
-			for _, entry := range b.entries {
-				b.refuse(entry.row, why)
-			}
+		if b.arrival >= since {
+			w.refuseEntries(b, why, func(key snapshot.Key) bool { return w.gates.next.Get(key) != w.gates.applied.Get(key) })
 		}
 	}
 	w.gates.moveTo(w.gates.applied)
 	w.gates.since, w.change = 0, nil
+	w.restartBaking(0)
 	w.removeOrphanedEntries() // their removal has been taken back too
 }
 

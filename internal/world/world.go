@@ -89,6 +89,7 @@ func Resume(from *snapshot.Snapshot, head snapshot.Head, cache *mapcache.Cache, 
 	cache.Join(w)
 	cache.Prune() // an earlier leader here may have asked for maps of a level that nobody has now
 	w.gates = resumeGates(from.Table)
+	w.restartBaking(0)
 	w.sessions.resume(from.Owners, now)
 	w.table = agents.Resume(&from.Agents, from.Level, o.MaxAgents)
 	w.movers = movers.Resume(from, w.table, w.arrival)

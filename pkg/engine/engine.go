@@ -122,7 +122,7 @@ func (e *Engine) SetObstacles(ctx context.Context, changes []msg.ObstacleChange)
 	return e.world.SetObstacles(ctx, changes)
 }
 
-// SetPatches adds, replaces and removes patches.
+// SetPatches adds, replaces and removes patches. Other calls go on while it bakes geometry.
 func (e *Engine) SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error) {
 	return e.world.SetPatches(ctx, changes)
 }

@@ -18,14 +18,15 @@ func (l *Level) WithGeometry(triangles [][3]Vec) *Level {
 // HasGeometry reports whether the level has collision geometry.
 func (l *Level) HasGeometry() bool { return len(l.geometry.Triangles()) > 0 }
 
-// Geometry returns the collision triangles.
+// Geometry returns the base's collision triangles. Each GeometryPatch has more.
 func (l *Level) Geometry() [][3]Vec { return l.geometry.Triangles() }
 
 // Hit returns the share of the way from a to b at which the segment first meets the collision
-// geometry, from either side. A triangle that only touches an end of the segment, or lies in one
+// geometry, patches' included, from either side. A triangle that only touches an end of the segment, or lies in one
 // plane with it, does not count. Without geometry nothing is hit.
 func (l *Level) Hit(a, b Vec) (t float64, hit bool) {
-	return l.geometry.Cast(a, b.Sub(a), false)
+	t, triangle := l.cast(a, b, false)
+	return t, triangle != nil
 }
 
 // Sees reports whether the segment from a to b meets no solid that stops sight, and no collision
@@ -34,17 +35,14 @@ func (l *Level) Sees(a, b Vec) bool {
 	if !l.solids.Empty() && l.hidden(a, b) {
 		return false
 	}
-	if !l.HasGeometry() {
-		return true
-	}
-	_, hit := l.geometry.Cast(a, b.Sub(a), true)
-	return !hit
+	_, triangle := l.cast(a, b, true)
+	return triangle == nil
 }
 
 // Obstruction is [Level.Sees] that says at what share of the way the view ends, and gives the normal
 // of the face there, on a's side. From inside a solid the share is 0 and the normal is zero.
 func (l *Level) Obstruction(a, b Vec) (share float64, normal Vec, hidden bool) {
-	share, triangle := l.geometry.CastAt(a, b.Sub(a), false)
+	share, triangle := l.cast(a, b, false)
 	if hidden = triangle != nil; hidden {
 		normal = triangle[1].Sub(triangle[0]).Cross(triangle[2].Sub(triangle[0]))
 		normal = normal.Scale(math.Copysign(1/normal.Len(), normal.Dot(a.Sub(b))))

@@ -307,7 +307,7 @@ func TestDetourTilesPatchedBackLeaveTheSameGround(t *testing.T) {
 				}
 				low := bounds.Min.Add(tl.At(key[0], 0, key[1]).Scale(tileSide))
 				shape := graph.Shape{Box: graph.Box{Min: low, Max: tl.At(low.X+tileSide, bounds.Max.Y, low.Z+tileSide)}}
-				p, err := base.NewPatch(fmt.Sprint(key), graph.EncodePatch(&graph.Mesh{Polygons: faces, Areas: mesh.Areas}, shape))
+				p, err := base.NewPatch(fmt.Sprint(key), graph.EncodePatch(graph.NavmeshPatch, &graph.Mesh{Polygons: faces, Areas: mesh.Areas}, shape))
 				if err != nil {
 					t.Fatal(file, err)
 				}

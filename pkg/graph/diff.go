@@ -18,12 +18,18 @@ func (l *Level) HashGroundNear(p Vec, radius float64) (hash uint64) {
 	return hash
 }
 
-// HashNear is [Level.HashGroundNear] that also covers the solids that stop sight.
+// HashNear is [Level.HashGroundNear] that also covers the solids and geometry patches that stop sight.
 func (l *Level) HashNear(p Vec, radius float64) uint64 {
 	hash := l.HashGroundNear(p, radius)
 	l.solids.Overlapping(column(p, radius), func(s *placed) bool {
 		if s.Blocks&BlocksSight != 0 && near(&s.own.Bounds, p, radius) {
 			hash += s.hash
+		}
+		return true
+	})
+	l.geometryPatches.Overlapping(column(p, radius), func(patch *Patch) bool {
+		if near(&patch.box, p, radius) {
+			hash += patch.hash
 		}
 		return true
 	})
@@ -47,6 +53,10 @@ func (l *Level) ChangedSince(old *Level) (boxes []Box) {
 		if s.Blocks&BlocksSight != 0 {
 			boxes = append(boxes, s.own.Bounds)
 		}
+	}
+	went, came := l.geometryPatches.Diff(&old.geometryPatches)
+	for _, p := range append(went, came...) {
+		boxes = append(boxes, p.box)
 	}
 	return boxes
 }

@@ -35,7 +35,7 @@ func (l *Level) Apply(edit Edit, linker Linker) (*Level, error) {
 	if err := errors.Join(e.placeSolids(edit), e.placePatches(edit)); err != nil {
 		return nil, err
 	}
-	if e.solids.Empty() && e.patches.Empty() {
+	if e.solids.Empty() && e.patchNamed.Len() == 0 {
 		return l.Base(), nil
 	}
 	e.stitch(e.recut())
@@ -55,13 +55,14 @@ type editor struct {
 	cellPages paged.Editor[*liveCell]
 	nodePages paged.Editor[*liveNode]
 
-	changedSolids  []*placed // that stop walking, and came or went
-	changedPatches []*Patch
-	recuts         []source        // whose pieces have changed
-	fresh          map[CellID]bool // those pieces
-	owned          map[CellID]bool // the cells that this edit has made or copied, and so may write to
-	dirty          map[Tile]*tile  // its own copies
-	sides          map[source][]side
+	changedSolids   []*placed // that stop walking, and came or went
+	changedPatches  []*Patch  // that replace ground
+	changedGeometry []*Patch
+	recuts          []source        // whose pieces have changed
+	fresh           map[CellID]bool // those pieces
+	owned           map[CellID]bool // the cells that this edit has made or copied, and so may write to
+	dirty           map[Tile]*tile  // its own copies
+	sides           map[source][]side
 }
 
 func newEditor(old *Level) *editor {
@@ -70,7 +71,7 @@ func newEditor(old *Level) *editor {
 		l.base = old
 		l.cells, l.nodes = blank(len(l.cellPoly), deadCells), blank(len(l.nodePos), deadNodes)
 		l.solids, l.patches = geom.NewBoxMap[*placed](l.TileSize()), geom.NewBoxMap[*Patch](l.TileSize())
-		l.extraLinks = geom.NewBoxMap[*liveLink](l.TileSize())
+		l.extraLinks, l.geometryPatches = geom.NewBoxMap[*liveLink](l.TileSize()), l.patches
 	}
 	l.usedCells, l.usedBlocks = l.usedCells.clone(), l.usedBlocks.clone()
 	return &editor{
@@ -209,6 +210,13 @@ func (e *editor) placePatches(edit Edit) error {
 			added, e.groundHash = append(added, change.New), e.groundHash+change.New.hash
 		}
 	}
+	removed, removedGeometry := splitGeometry(removed)
+	added, addedGeometry := splitGeometry(added)
+	for _, p := range addedGeometry {
+		p.geometry.index()
+	}
+	e.geometryPatches, _ = e.geometryPatches.With(removedGeometry, addedGeometry)
+	e.changedGeometry = slices.Concat(removedGeometry, addedGeometry)
 	if e.changedPatches = slices.Concat(removed, added); len(e.changedPatches) > 0 {
 		e.patches, _ = e.patches.With(removed, added)
 		e.bounds = e.base.bounds

@@ -166,7 +166,7 @@ func (e *editor) tilesNearChanges(margin float64) []Tile {
 	for _, s := range e.changedSolids {
 		add(s.box)
 	}
-	for _, p := range e.changedPatches {
+	for _, p := range slices.Concat(e.changedPatches, e.changedGeometry) {
 		add(p.box)
 	}
 	return slices.SortedFunc(maps.Keys(tiles), Tile.Compare)
@@ -181,7 +181,8 @@ func (e *editor) generate(linker Linker, at Tile) *linkChanges {
 		return low.X <= at.X && at.X <= high.X && low.Z <= at.Z && at.Z <= high.Z
 	}
 	round := square.Grown(linker.Margin()+e.spacing, 0)
-	if e.patches.Overlapping(round, func(p *Patch) bool { return !reachesTile(&p.box) }) &&
+	apart := func(p *Patch) bool { return !reachesTile(&p.box) }
+	if e.patches.Overlapping(round, apart) && e.geometryPatches.Overlapping(round, apart) &&
 		e.solids.Overlapping(round, func(s *placed) bool { return s.Blocks&BlocksWalk == 0 || !reachesTile(&s.box) }) {
 		return changes
 	}

@@ -20,9 +20,10 @@ type changes struct {
 	cells overrides[liveCell]
 	nodes overrides[liveNode]
 
-	solids     geom.BoxMap[*placed]
-	patches    geom.BoxMap[*Patch]
-	patchNamed pmap.Map[pmap.String, *Patch]
+	solids          geom.BoxMap[*placed]
+	patches         geom.BoxMap[*Patch] // those that replace ground
+	geometryPatches geom.BoxMap[*Patch]
+	patchNamed      pmap.Map[pmap.String, *Patch] // both
 	// pieces has every cell of a patch, and each of the base's that is cut, closed or gone.
 	pieces pmap.Map[source, *[]CellID]
 	tiles  pmap.Map[Tile, *tile]
@@ -258,16 +259,18 @@ func (l *Level) Nodes() iter.Seq[NodeID] {
 	}
 }
 
-// Patches yields the patches in order of name.
+// Patches yields the patches that replace ground, in order of name.
 func (l *Level) Patches() iter.Seq[*Patch] {
 	return slices.Values(slices.SortedFunc(l.patches.All(), comparePatches))
 }
 
-// AppendPatchesIn appends the patches that replace or add ground in a box.
+// AppendPatchesIn appends the patches that replace ground, or add ground or geometry, in a box.
 func (l *Level) AppendPatchesIn(dst []*Patch, b Box) []*Patch {
-	l.patches.Overlapping(b, func(p *Patch) bool {
+	add := func(p *Patch) bool {
 		dst = append(dst, p)
 		return true
-	})
+	}
+	l.patches.Overlapping(b, add)
+	l.geometryPatches.Overlapping(b, add)
 	return dst
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
-// A Patch is a piece of navmesh that is ready to replace some of a level's ground. It never changes.
+// A Patch is a piece of navmesh that is ready to replace some of a level's ground, or some triangles
+// that are ready to join its collision geometry. It never changes.
 type Patch struct {
+	kind   PatchKind
 	name   string
 	source []byte
 	bounds Shape
@@ -24,7 +26,8 @@ type Patch struct {
 	level    *Level     // its own cells; nil if it has none
 	areas    *AreaTable // of level
 	links    []*liveLink
-	box      Box // round replaces and its cells
+	geometry patchGeometry
+	box      Box // round replaces and its cells, or round its geometry
 }
 
 // Name returns the patch's name. Where two overlap, the one with the later name is the ground.
@@ -70,11 +73,12 @@ func (p *Patch) eachSource(b Box, visit func(source) bool) bool {
 const patchVersion = 1
 
 // EncodePatch returns the source of a patch: a mesh's polygons, the names of their areas and its
-// links, and the bounds in which they replace the ground. With no polygons it makes a hole.
-func EncodePatch(m *Mesh, bounds Shape) []byte {
-	w := writer{patchVersion, 0}
+// links, and the bounds in which they replace the ground. With no polygons it makes a hole. The
+// polygons of a GeometryPatch are its triangles.
+func EncodePatch(kind PatchKind, m *Mesh, bounds Shape) []byte {
+	w := writer{patchVersion, byte(kind) << 1}
 	if bounds.Round {
-		w[1] = 1
+		w[1] |= 1
 	}
 	w.vec(bounds.Box.Min)
 	w.vec(bounds.Box.Max)
@@ -101,12 +105,15 @@ func EncodePatch(m *Mesh, bounds Shape) []byte {
 	return w
 }
 
-func decodePatch(source []byte) (m Mesh, bounds Shape, err error) {
+func decodePatch(source []byte) (kind PatchKind, m Mesh, bounds Shape, err error) {
 	r := &reader{data: source}
 	if version := r.u8(); version != patchVersion {
-		return m, bounds, fmt.Errorf("it has version %d and this Kehai reads version %d", version, patchVersion)
+		return kind, m, bounds, fmt.Errorf("it has version %d and this Kehai reads version %d", version, patchVersion)
 	}
-	bounds.Round = r.u8() != 0
+	flags := r.u8()
+	if kind, bounds.Round = PatchKind(flags>>1), flags&1 != 0; kind > BakedPatch {
+		r.fail("it is of an unknown kind")
+	}
 	bounds.Box, bounds.Yaw = Box{Min: r.vec(), Max: r.vec()}, r.f64()
 	for range r.count(4, math.MaxUint8+1) {
 		m.Areas = append(m.Areas, string(r.blob()))
@@ -128,7 +135,7 @@ func decodePatch(source []byte) (m Mesh, bounds Shape, err error) {
 	if len(r.data) > 0 {
 		r.fail("there are bytes after its links")
 	}
-	return m, bounds, r.err
+	return kind, m, bounds, r.err
 }
 
 // MaxPatchCells bounds the squares of the level's grid that the boxes of a patch's polygons cover, all told.
@@ -137,14 +144,20 @@ const MaxPatchCells = 1 << 16
 // NewPatch checks a source that [EncodePatch] made, and cuts it into cells for this level and its
 // other versions. It keeps source. An area with no name is the level's commonest.
 func (l *Level) NewPatch(name string, source []byte) (*Patch, error) {
-	m, bounds, err := decodePatch(source)
+	kind, m, bounds, err := decodePatch(source)
 	if err != nil {
 		return nil, err
 	}
 	if err := bounds.Check(); err != nil {
 		return nil, fmt.Errorf("its bounds are wrong: %w", err)
 	}
-	p := &Patch{name: name, source: source, bounds: bounds, hash: geom.Mix(xxhash.Sum64String(name)) + xxhash.Sum64(source)}
+	p := &Patch{kind: kind, name: name, source: source, bounds: bounds, hash: geom.Mix(xxhash.Sum64String(name)) + xxhash.Sum64(source)}
+	if kind == GeometryPatch {
+		if err := l.readGeometry(p, &m); err != nil {
+			return nil, err
+		}
+		return p, nil
+	}
 	p.replaces = bounds.prism(0, 0, roundTolerance*l.metre)
 	p.replaces.Bounds = p.replaces.Bounds.Grown(0, l.storeyGap())
 	p.box = p.replaces.Bounds

@@ -139,9 +139,9 @@ func TestBadEditsAreRefused(t *testing.T) {
 	}
 	floor := []graph.Polygon{tl.Rect(0, 4, 0, 4, 0)}
 	for want, source := range map[string][]byte{
-		"outside its bounds": graph.EncodePatch(&graph.Mesh{Polygons: floor}, graph.Shape{Box: box(0, 3, 0, 4, 0, 0)}),
-		`no area called "x"`: graph.EncodePatch(&graph.Mesh{Polygons: floor, Areas: []string{"x"}}, graph.Shape{Box: box(0, 4, 0, 4, 0, 0)}),
-		"the limit is":       graph.EncodePatch(&graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, 1e6, 0, 1e6, 0)}}, graph.Shape{Box: box(0, 1e6, 0, 1e6, 0, 0)}),
+		"outside its bounds": graph.EncodePatch(graph.NavmeshPatch, &graph.Mesh{Polygons: floor}, graph.Shape{Box: box(0, 3, 0, 4, 0, 0)}),
+		`no area called "x"`: graph.EncodePatch(graph.NavmeshPatch, &graph.Mesh{Polygons: floor, Areas: []string{"x"}}, graph.Shape{Box: box(0, 4, 0, 4, 0, 0)}),
+		"the limit is":       graph.EncodePatch(graph.NavmeshPatch, &graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, 1e6, 0, 1e6, 0)}}, graph.Shape{Box: box(0, 1e6, 0, 1e6, 0, 0)}),
 	} {
 		if _, err := l.NewPatch("p", source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -16,6 +16,7 @@ type lazy struct {
 	hash          func() string
 	fileLinks     func() *geom.BoxMap[*liveLink]
 	commonestArea func() AreaID
+	derived       *sync.Map // of func() any
 }
 
 // A survey describes all of a level's open ground.
@@ -28,7 +29,7 @@ type survey struct {
 
 // reset forgets what was worked out for another level than l, which is a base.
 func (z *lazy) reset(l *Level) {
-	z.whole = surveyOnce(l)
+	z.whole, z.derived = surveyOnce(l), new(sync.Map)
 	z.hash = sync.OnceValue(func() string { return fileHash(l.Encode()) })
 	z.fileLinks = sync.OnceValue(func() *geom.BoxMap[*liveLink] {
 		links := make([]*liveLink, len(l.links))
@@ -46,6 +47,16 @@ func (z *lazy) reset(l *Level) {
 		}
 		return AreaID(slices.Index(cells, slices.Max(cells)))
 	})
+}
+
+// Derived returns what derive makes of the level's base. That is called once for each key, which
+// should be of a type of the caller's own, and the base keeps the result.
+func (l *Level) Derived(key any, derive func(base *Level) any) any {
+	once, ok := l.lazy.derived.Load(key)
+	if !ok {
+		once, _ = l.lazy.derived.LoadOrStore(key, sync.OnceValue(func() any { return derive(l.Base()) }))
+	}
+	return once.(func() any)()
 }
 
 func surveyOnce(l *Level) func() *survey { return sync.OnceValue(l.survey) }

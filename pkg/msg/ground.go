@@ -74,20 +74,23 @@ type ObstacleChange struct {
 	Remove bool `msgpack:"remove,omitempty" json:"remove,omitempty"`
 }
 
-// A Patch describes a piece of navmesh that was placed at run time.
+// A Patch describes a piece of navmesh or of geometry that was placed at run time.
 type Patch struct {
 	Name string `msgpack:"name" json:"name"`
-	// Min and Max, turned by Yaw about their middle, bound the ground that it replaces.
+	// Min and Max, turned by Yaw about their middle, bound the ground that it replaces, or its geometry.
 	Min Point   `msgpack:"min" json:"min"`
 	Max Point   `msgpack:"max" json:"max"`
 	Yaw float64 `msgpack:"yaw,omitempty" json:"yaw,omitempty"`
+	// Triangles is their number in a geometry patch, and 0 in a navmesh patch.
+	Triangles int `msgpack:"triangles,omitempty" json:"triangles,omitempty"`
 	// Bytes is what it counts towards MaxTotalPatchBytes.
 	Bytes int `msgpack:"bytes" json:"bytes"`
 	Lease
 }
 
 // A PatchChange adds, replaces or removes a piece of navmesh, which takes the place of the
-// ground within its bounds. All its points are turned by Yaw about the origin, and then moved by At.
+// ground within its bounds, or of geometry, which is baked into the ground.
+// All its points are turned by Yaw about the origin, and then moved by At.
 type PatchChange struct {
 	Name string `msgpack:"name" json:"name"`
 	// Vertices has three numbers for each vertex, in the level's own axes and unit.
@@ -95,7 +98,10 @@ type PatchChange struct {
 	// Polygons has each polygon's corners, as indexes of vertices from 0, in either winding.
 	// With none, the patch is a hole.
 	Polygons [][]uint32 `msgpack:"polygons,omitempty" json:"polygons,omitempty"`
-	// Areas names one of the level's areas for each polygon, or one for them all. With none,
+	// Triangles makes it a geometry patch, which needs a baked level. It has three indexes of vertices
+	// for each, in either winding. Polygons, Detail, Links, Min and Max must then be unset.
+	Triangles []uint32 `msgpack:"triangles,omitempty" json:"triangles,omitempty"`
+	// Areas names one of the level's areas for each polygon or triangle, or one for them all. With none,
 	// they have the level's commonest.
 	Areas []string `msgpack:"areas,omitempty" json:"areas,omitempty"`
 	// Detail, if set, has for each polygon the triangles of its true ground: three indexes

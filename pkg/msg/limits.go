@@ -18,7 +18,12 @@ const (
 	MaxPatchPoints     = 1 << 16   // corners of polygons and detail triangles, and ends of links, in one patch
 	MaxTotalPatchBytes = 128 << 20 // the Bytes of a world's patches
 	MaxTotalPatchCells = 1 << 22   // the cells that they are cut into
-	MaxInside          = 1 << 14   // agents that one reply lists as inside its solids
+
+	MaxPatchTiles     = 64        // the baker's tiles that one geometry patch touches
+	MaxTilePatchBytes = 8 << 20   // the Bytes of the geometry patches that touch one tile
+	MaxBakedTiles     = 1 << 12   // the tiles that a world's geometry patches touch
+	MaxBakedBytes     = 128 << 20 // the ground that is baked of them
+	MaxInside         = 1 << 14   // agents that one reply lists as inside its solids
 )
 
 // ValidName reports whether name is 1 to 64 letters, digits, '_' or '-'. Only

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -60,8 +61,8 @@ func newMetrics(l *loop) *metrics {
 	}
 	ofLeader("kehai_agents", "Agents in the world.", func(r *msg.TickReport) int64 { return int64(r.Agents) })
 	ofLeader("kehai_agents_off_mesh", "Agents that don't snap to the mesh.", func(*msg.TickReport) int64 { return int64(l.server.Latest.Get().Agents.OffMesh) })
-	for kind, plural := range [snapshot.NumKinds]string{"gates", "obstacles", "patches"} {
-		ofLeader("kehai_"+plural, "The number of "+plural+" in the world.", func(*msg.TickReport) int64 {
+	for kind, plural := range [snapshot.NumKinds]string{"gates", "obstacles", "patches", "baked tiles"} {
+		ofLeader("kehai_"+strings.ReplaceAll(plural, " ", "_"), "The number of "+plural+" in the world.", func(*msg.TickReport) int64 {
 			return int64(l.server.Latest.Get().Table.Count(snapshot.Kind(kind)))
 		})
 	}

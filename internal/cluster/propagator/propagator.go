@@ -1,5 +1,5 @@
-// Package propagator is the service that computes agent maps. It holds the level, and the
-// changes to it that jobs have brought, so workers can come and go at any time.
+// Package propagator is the service that computes agent maps and bakes tiles. It holds the level, and
+// the changes to it that jobs have brought, so workers can come and go at any time.
 package propagator
 
 import (
@@ -53,7 +53,9 @@ type worker struct {
 	embedded     bool
 	levels       *levels
 	shards, maps atomic.Int64
-	busy         prometheus.Counter
+	busy, baked  prometheus.Counter
+	bakeParts    mapjob.BakeReader
+	bakes        chan readyBake
 }
 
 // A readyJob is a job and its ground.
@@ -68,6 +70,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
 	jobs := make(chan readyJob, queuePerCore*cores)
+	w.bakes = make(chan readyBake, 2*cores)
 	sub, err := service.Receive(member, membership.Subjects(member.World).Jobs(member.ID), func(job *mapjob.Job) { w.admit(job, jobs) })
 	if err != nil {
 		return err
@@ -83,6 +86,11 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	running.Go(func() { w.levels.fetch(ctx, member, member.Heartbeats.SendNow) })
 	for range cores {
 		running.Go(func() { w.work(jobs, drained) })
+	}
+	for core := range cores {
+		if core > 0 || cores == 1 || !c.Embedded { // where the ticks share the process, they keep a core
+			running.Go(func() { w.bake(ctx) })
+		}
 	}
 	<-ctx.Done()
 	member.Heartbeats.Stop()
@@ -108,6 +116,10 @@ func (w *worker) admit(job *mapjob.Job, jobs chan<- readyJob) {
 	grounds := w.levels.get(job.Level)
 	if grounds == nil {
 		w.fail(job, errors.New("it does not have the job's level"))
+		return
+	}
+	if job.Bake != nil {
+		w.admitBake(job, grounds.Base())
 		return
 	}
 	level, err := grounds.Take(job)
@@ -156,7 +168,7 @@ func (w *worker) compute(computer *mapjob.Computer, job readyJob, data []byte) [
 		return data
 	}
 	started := time.Now()
-	limit := max(min(partBytes, int(w.member.NATS.MaxPayload())-partOverhead), partOverhead)
+	limit := w.partLimit()
 	result, flushed := mapjob.Result{V: msg.Version, Job: job.ID}, started
 	data = data[:0]
 	for i := range job.Len() {
@@ -179,6 +191,11 @@ func (w *worker) compute(computer *mapjob.Computer, job readyJob, data []byte) [
 	return data
 }
 
+// partLimit returns the most data that one result carries.
+func (w *worker) partLimit() int {
+	return max(min(partBytes, int(w.member.NATS.MaxPayload())-partOverhead), partOverhead)
+}
+
 func (w *worker) fail(job *mapjob.Job, err error) {
 	result := mapjob.Failure(job, err)
 	if !result.NoGround { // the leader mends that by itself
@@ -189,6 +206,7 @@ func (w *worker) fail(job *mapjob.Job, err error) {
 
 func (w *worker) registerMetrics() {
 	w.busy = w.member.Metrics.Counter("kehai_propagator_busy_seconds_total", "Time spent on jobs, summed over cores.")
+	w.baked = w.member.Metrics.Counter("kehai_bakes_total", "Jobs of baking done for geometry patches.")
 	w.member.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_shards_total", Help: "Shards computed."},
 		func() float64 { return float64(w.shards.Load()) })
 	w.member.Metrics.NewCounterFunc(prometheus.CounterOpts{Name: "kehai_maps_total", Help: "Agent maps computed."},

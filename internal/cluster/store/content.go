@@ -111,5 +111,5 @@ func (c content) planPatches(w *Writes, was content) (count int) {
 			w.Chunks = append(w.Chunks, Field{patchField(e.Name), source.Bytes})
 		}
 	}
-	return c.table.Count(snapshot.Patch)
+	return c.table.Sources()
 }

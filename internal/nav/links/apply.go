@@ -1,9 +1,7 @@
 package links
 
 import (
-	"runtime"
 	"sync"
-	"weak"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -27,19 +25,11 @@ type fileLinks struct {
 	sampled   sync.Map                      // the []candidate of each block that a solid has come near
 }
 
-// known holds the *fileLinks of each base, under a weak pointer, for as long as the base lives.
-var known sync.Map
+type fileLinksKey struct{}
 
 // fileLinksOf returns nil for a base that has no settings.
 func fileLinksOf(base *graph.Level) *fileLinks {
-	key := weak.Make(base)
-	file, ok := known.Load(key)
-	if !ok {
-		if file, ok = known.LoadOrStore(key, newFileLinks(base)); !ok {
-			runtime.AddCleanup(base, known.Delete, any(key))
-		}
-	}
-	return file.(*fileLinks)
+	return base.Derived(fileLinksKey{}, func(base *graph.Level) any { return newFileLinks(base) }).(*fileLinks)
 }
 
 func newFileLinks(base *graph.Level) *fileLinks {

@@ -42,6 +42,7 @@ type jumpFinder struct {
 	baseFloors []floor
 	cells      []graph.CellID
 	triangles  []int
+	patches    []*graph.Patch
 	distances  []float64
 }
 
@@ -262,6 +263,14 @@ func (s *jumpFinder) clears(legs [3]leg) bool {
 		s.triangles = s.level.AppendTrianglesIn(s.triangles[:0], s.capsule.bounds(g))
 		for _, i := range s.triangles {
 			if s.meetsOutside(g, s.level.Geometry()[i][:], s.voids) {
+				return false
+			}
+		}
+		s.patches = s.level.AppendPatchesIn(s.patches[:0], s.capsule.bounds(g))
+		for _, p := range s.patches {
+			triangles, _ := p.Triangles()
+			s.triangles = p.AppendTrianglesIn(s.triangles[:0], s.capsule.bounds(g))
+			if slices.ContainsFunc(s.triangles, func(i int) bool { return s.capsule.meets(g, triangles[i][:]) }) {
 				return false
 			}
 		}

@@ -2,6 +2,7 @@ package links
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -33,6 +34,9 @@ func (s *jumpFinder) findVoids() {
 	margin := l.AgentRadius()
 	rim := max(margin, s.o.AgentRadius) + float64(lipStep*s.metre)
 	for _, old := range s.baseFloors {
+		if !s.navmeshPatchIn(base.CellBounds(old.cell)) {
+			continue // what baking takes away, the geometry accounts for
+		}
 		a, b := height(base, old, old.near), height(base, old, old.far)
 		gone := func(after, before float64) {
 			if min(before, old.far)-max(after, old.near) <= rounding*s.metre {
@@ -56,6 +60,11 @@ func (s *jumpFinder) findVoids() {
 		}
 		gone(after, math.Inf(1))
 	}
+}
+
+func (s *jumpFinder) navmeshPatchIn(b graph.Box) bool {
+	s.patches = s.level.AppendPatchesIn(s.patches[:0], b)
+	return slices.ContainsFunc(s.patches, func(p *graph.Patch) bool { return p.Kind() == graph.NavmeshPatch })
 }
 
 // distanceOut returns how far a point is out from the sample, along the line.

@@ -89,7 +89,7 @@ func PackPatches(changes []msg.PatchChange, maxBytes int) (msg.Update, int) {
 		}
 		p.Name, p.Min, p.Max = shortName(p.Name), copyPoint(p.Min), copyPoint(p.Max)
 		p.Vertices, p.Areas, p.Links = slices.Clone(p.Vertices), slices.Clone(p.Areas), slices.Clone(p.Links)
-		p.Polygons, p.Detail = copyLists(p.Polygons), copyLists(p.Detail)
+		p.Polygons, p.Detail, p.Triangles = copyLists(p.Polygons), copyLists(p.Detail), slices.Clone(p.Triangles)
 		u.Patches = append(u.Patches, p)
 	}
 	return u, len(u.Patches)
@@ -104,7 +104,7 @@ func solidsThatFit(n, maxBytes int) int {
 
 // patchBytes is no less than the size of an encoded patch.
 func patchBytes(p *msg.PatchChange) int {
-	size := 2*solidBytes + 9*len(p.Vertices)
+	size := 2*solidBytes + 9*len(p.Vertices) + 5*len(p.Triangles)
 	for _, indexes := range slices.Concat(p.Polygons, p.Detail) {
 		size += 5 + 5*len(indexes)
 	}

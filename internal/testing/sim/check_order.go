@@ -78,7 +78,7 @@ func (s *sim) checkVersions(t *committed) {
 			s.advance(t, k, c, r.State.Live())
 		}
 	}
-	for _, e := range t.Table.Diff(snapshot.Table{}) {
+	for _, e := range t.Table.Only(snapshot.Gate, snapshot.Obstacle, snapshot.Patch).Diff(snapshot.Table{}) {
 		k := groundKey(e.Name)
 		if present[k] = e.Writer != 0; !present[k] {
 			continue

@@ -98,7 +98,7 @@ func (s *sim) checkCommit(c *store.Commit) {
 		fields[first]++
 	}
 	carved := fields["tiles"] + fields["node"]
-	if fields["patch"] != next.Table.Count(snapshot.Patch) || fields["table"] > len(groundNames) || carved > 0 && next.Level == next.Config.Level {
+	if fields["patch"] != next.Table.Sources() || fields["table"] > len(groundNames)+next.Table.Count(snapshot.BakedTile) || carved > 0 && next.Level == next.Config.Level {
 		s.fail(Bounded, "Redis has the fields %v for tick %d", fields, next.Tick)
 	}
 	if len(s.redis.chunks)-carved-fields["patch"]-fields["table"] != stored || len(s.redis.blobs) > maxBlobs {
@@ -130,6 +130,9 @@ func (s *sim) checkCommit(c *store.Commit) {
 	}
 	if t.parent == nil || t.parent.Level != next.Level {
 		s.checkGround(next.Leader, next)
+	}
+	if t.parent == nil || t.parent.Config != next.Config || t.parent.Table.Only(snapshot.Patch, snapshot.BakedTile) != next.Table.Only(snapshot.Patch, snapshot.BakedTile) {
+		s.checkBakedTiles(next)
 	}
 	s.checkSums(next)
 	s.checkVersions(t)

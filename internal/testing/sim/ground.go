@@ -1,12 +1,16 @@
 package sim
 
 import (
+	"bytes"
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/nav/links"
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/world/bakejob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -27,7 +31,13 @@ func (s *sim) drawGround() *msg.Update {
 		return &msg.Update{Op: msg.OpGates, Gates: []msg.GateChange{
 			{Name: name, Shut: s.chance(0.6), Min: &msg.Point{x, 0, 0}, Max: &msg.Point{x + 2, 3, 7}, Remove: remove},
 		}}
-	case "deck":
+	case "deck", "ramp":
+		if s.scene.baked && s.chance(0.8) {
+			return &msg.Update{Op: msg.OpPatches, Patches: []msg.PatchChange{{
+				Name: name, Vertices: []float64{-3, 0, -1, 3, 2, -1, 3, 2, 1, -3, 0, 1}, Triangles: []uint32{0, 1, 2, 0, 2, 3},
+				At: msg.Point{x, 0, z}, Yaw: yaw, Lease: lease, Remove: remove,
+			}}}
+		}
 		return &msg.Update{Op: msg.OpPatches, Patches: []msg.PatchChange{{
 			Name: name, Vertices: []float64{-3, 0, -1, 3, 0, -1, 3, 0, 1, -3, 0, 1}, Polygons: [][]uint32{{0, 1, 2, 3}},
 			At: msg.Point{x, 0, z}, Yaw: yaw, Lease: lease, Remove: remove,
@@ -108,5 +118,33 @@ func (s *sim) checkGround(who string, snap *snapshot.Snapshot) {
 	fresh, err := links.Apply(snap.Config.Level, snap.Table.Edit(snapshot.Table{}))
 	if err != nil || !slices.Equal(nodes(fresh), nodes(snap.Level)) {
 		s.fail(SameLayers, "%s's ground in tick %d is not that of a build from scratch (%v)", who, snap.Tick, err)
+	}
+}
+
+// checkBakedTiles checks that a table's baked tiles are those that its geometry patches call for.
+func (s *sim) checkBakedTiles(snap *snapshot.Snapshot) {
+	level, jobs := snap.Config.Level, map[bakejob.Tile]*bakejob.Job{}
+	for _, e := range snap.Table.Sorted(snapshot.Patch, "") {
+		if e.Patch.Kind() != graph.GeometryPatch {
+			continue
+		}
+		tiles, _ := bakejob.TilesOf(level, e.Patch)
+		for _, t := range tiles {
+			jobs[t] = cmp.Or(jobs[t], &bakejob.Job{Tiles: []bakejob.Tile{t}})
+			jobs[t].Patches = append(jobs[t].Patches, e.Source.Bytes)
+		}
+	}
+	if len(jobs) != snap.Table.Count(snapshot.BakedTile) {
+		s.fail(SameLayers, "tick %d has %d baked tiles, and its geometry touches %d", snap.Tick, snap.Table.Count(snapshot.BakedTile), len(jobs))
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(jobs), bakejob.Tile.Compare) {
+		want, err := jobs[t].Run(level)
+		e := snap.Table.Get(snapshot.Key{Kind: snapshot.BakedTile, Name: bakejob.PatchName(t)})
+		if err != nil || e == nil || !bytes.Equal(cmp.Or(e.Source, new(snapshot.Source)).Bytes, want[0].Source) {
+			s.fail(SameLayers, "tile %v of tick %d is not that of a bake from scratch (%v)", t, snap.Tick, err)
+		}
+		if s.count("baked tile checked"); len(jobs[t].Patches) > 1 {
+			s.count("tile baked with two patches")
+		}
 	}
 }

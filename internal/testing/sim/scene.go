@@ -4,18 +4,26 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/kehai-mesh/kehai/internal/nav/bake"
+	"github.com/kehai-mesh/kehai/internal/testing/testbake"
+	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // A scene is the configs that a run moves between: three world files on each
 // of two small levels. Runs share it, and none changes it.
-type scene struct{ configs []*config.Config }
+type scene struct {
+	configs []*config.Config
+	baked   bool
+}
 
 var (
-	slowScene = sync.OnceValue(func() *scene { return newScene(4) })
+	slowScene = sync.OnceValue(func() *scene { return newScene(4, false) })
+	// bakedScene takes geometry patches.
+	bakedScene = sync.OnceValue(func() *scene { return newScene(4, true) })
 	// fastScene ticks fast enough for a run to pass ordering.Horizon several times.
-	fastScene = sync.OnceValue(func() *scene { return newScene(60) })
+	fastScene = sync.OnceValue(func() *scene { return newScene(60, false) })
 )
 
 // The second file numbers the factions differently, changes a range, moves the
@@ -49,12 +57,17 @@ gates:
   door: {min: [9, 0, 4], max: [11, 3, 8]}
 `}
 
-func newScene(tickRate int) *scene {
-	sc := new(scene)
+func newScene(tickRate int, baked bool) *scene {
+	sc := &scene{baked: baked}
 	for _, width := range []float64{20, 24} {
 		// Two rooms and the passage between them.
 		mesh := graph.Mesh{Polygons: []graph.Polygon{floor(0, 8, 0, 12), floor(8, 12, 4, 8), floor(12, width, 0, 12)}}
 		level, err := graph.Build(&mesh, graph.Options{Spacing: 4})
+		if baked {
+			settings := bake.Defaults(1)
+			settings.Radius, settings.Voxel = 0, 0.5
+			level, err = testbake.Level(settings, graph.UpY, testlevel.Floor(mesh.Polygons...))
+		}
 		if err != nil {
 			panic(err)
 		}

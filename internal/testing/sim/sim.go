@@ -107,6 +107,8 @@ func (s *sim) setUp() {
 	s.scene = slowScene()
 	if s.chance(0.03) {
 		s.scene = fastScene()
+	} else if s.chance(0.15) {
+		s.scene = bakedScene()
 	}
 	s.config = s.scene.configs[0]
 	s.limits = world.Options{OwnerTimeout: pick(s, time.Second, 2*time.Second, 2*time.Second, 3*time.Second)}

@@ -77,7 +77,7 @@ func TestSeeds(t *testing.T) {
 		"change of leader", "change of writer", "world written again", "commit repeated", "commit aborted by WATCH",
 		"session ended", "agents restored", "reload refused", "row refused: conflict", "row refused: not_owner",
 		"world restored from a state file", "loss reported", "crowd checked in three chunks", "shared agent past the first chunk",
-		"obstacle committed", "patch committed", "obstacle or patch expired", "obstacle or patch left with its owner",
+		"baked tile checked", "tile baked with two patches", "obstacle committed", "patch committed", "obstacle or patch expired", "obstacle or patch left with its owner",
 	}
 	for _, f := range faults {
 		wanted = append(wanted, f.name)

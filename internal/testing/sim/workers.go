@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/world/bakejob"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -33,13 +34,14 @@ const workerQueue = 8
 // A propagator computes jobs with the real mapjob.Computer, on one core.
 type propagator struct {
 	*process
-	defect   defect
-	levels   []string
-	grounds  []*mapjob.Grounds // of levels
-	computer mapjob.Computer
-	loading  bool
-	queued   int
-	freeAt   time.Duration
+	defect    defect
+	levels    []string
+	grounds   []*mapjob.Grounds // of levels
+	computer  mapjob.Computer
+	bakeParts mapjob.BakeReader
+	loading   bool
+	queued    int
+	freeAt    time.Duration
 }
 
 func (s *sim) newPropagator() *propagator {
@@ -89,6 +91,10 @@ func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 	if p.defect == hung {
 		return
 	}
+	if job.Bake != nil {
+		p.bake(job, from)
+		return
+	}
 	level, err := p.ground(job)
 	if err != nil {
 		p.fail(job, err, from)
@@ -106,6 +112,37 @@ func (p *propagator) take(job *mapjob.Job, from *coordinator) {
 		p.queued--
 		p.answer(job, level, from)
 	})
+}
+
+// bake answers a bake in parts, which a garbling propagator cuts short.
+func (p *propagator) bake(job *mapjob.Job, from *coordinator) {
+	s := p.sim
+	data, err := p.bakeParts.Take(job)
+	if !slices.Contains(p.levels, job.Level) || p.defect == otherVersion {
+		err = errors.New("it does not have the job's level, or its version")
+	}
+	if err == nil && data != nil {
+		data, err = bakejob.RunEncoded(s.scene.level(job.Level), data)
+	}
+	if err != nil {
+		p.fail(job, err, from)
+	}
+	if err != nil || data == nil {
+		return
+	}
+	work := s.between(ms, 60*ms)
+	if p.defect == slow {
+		work = s.between(300*ms, 1500*ms)
+	} else if p.defect == garbling {
+		data = data[:len(data)-1]
+		binary.LittleEndian.PutUint32(data, uint32(len(data)-4))
+	}
+	size := pick(s, len(data), len(data), len(data)/2+1)
+	for offset := 0; offset < len(data); offset += size {
+		result := mapjob.Result{Job: job.ID, Offset: offset, Data: data[offset:min(offset+size, len(data))]}
+		work += ms
+		p.after(work, func() { s.nats.send(p.process, from.process, func() { from.step(core.MapsReceived{Result: &result}) }) })
+	}
 }
 
 func (p *propagator) ground(job *mapjob.Job) (*graph.Level, error) {

@@ -17,8 +17,8 @@ const (
 	numKeys   = numAgents + len(groundNames)
 )
 
-// groundNames are the world file's gate, and a gate, two obstacles and a patch that clients add.
-var groundNames = [...]string{"door", "wall", "crate", "rock", "deck"}
+// groundNames are the world file's gate, and a gate, two obstacles and two patches that clients add.
+var groundNames = [...]string{"door", "wall", "crate", "rock", "deck", "ramp"}
 
 // A key is an agent's id or, after those, one of groundNames.
 type key int

@@ -64,7 +64,7 @@ func RandomPatch(tb testing.TB, l *graph.Level, rng *rand.Rand) *graph.Patch {
 	default:
 		m.Polygons = []graph.Polygon{Rect(low.X, high.X, low.Z, high.Z, low.Y)}
 	}
-	p, err := l.NewPatch(fmt.Sprint("patch", rng.IntN(6)), graph.EncodePatch(&m, graph.Shape{Box: graph.Box{Min: low, Max: high}}))
+	p, err := l.NewPatch(fmt.Sprint("patch", rng.IntN(6)), graph.EncodePatch(graph.NavmeshPatch, &m, graph.Shape{Box: graph.Box{Min: low, Max: high}}))
 	if err != nil {
 		tb.Fatal(err)
 	}

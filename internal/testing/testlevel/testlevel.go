@@ -97,7 +97,7 @@ func WithBoxes(tb testing.TB, l *graph.Level, boxes ...graph.Box) *graph.Level {
 // Patch returns the patch that replaces the ground in a box with some floors, or fails the test.
 func Patch(tb testing.TB, l *graph.Level, name string, bounds graph.Box, floors ...graph.Polygon) *graph.Patch {
 	tb.Helper()
-	p, err := l.NewPatch(name, graph.EncodePatch(&graph.Mesh{Polygons: floors}, graph.Shape{Box: bounds}))
+	p, err := l.NewPatch(name, graph.EncodePatch(graph.NavmeshPatch, &graph.Mesh{Polygons: floors}, graph.Shape{Box: bounds}))
 	if err != nil {
 		tb.Fatal(err)
 	}

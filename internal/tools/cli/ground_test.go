@@ -133,6 +133,25 @@ func TestPatchesReplaceGround(t *testing.T) {
 	y.expect(0, "patch --list"+running, map[string]string{"patches": "[]"})
 }
 
+func TestGeometryIsBakedIntoARunningWorldAndALevelIsExported(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.write("banks.obj", "v 0 0 0\nv 10 0 0\nv 10 0 10\nv 0 0 10\nv 20 0 0\nv 30 0 0\nv 30 0 10\nv 20 0 10\nf 1 2 3 4\nf 5 6 7 8\n")
+	y.write("bridge.obj", "usemtl oak\nv 0 0 -2\nv 10 0 -2\nv 10 0 2\nv 0 0 2\nf 1 2 3 4\n")
+	y.expect(0, "bake @banks.obj -o @yard.kehai", nil)
+	y.write("yard.yaml", "world: yard\nlevel: yard.kehai\ntick_rate: 50\n")
+	running := y.serve()
+	const across = "path --from=5,0,5 --to=25,0,5"
+	y.says(0, "patch bridge --geometry @bridge.obj --at=10,0,5"+running, `no areas called ["oak"]`)
+	y.expect(0, across+y.changed("patch bridge --geometry @bridge.obj --at=20,0,5 --yaw 180", running), map[string]string{"status": "complete", "length": "20"})
+	y.expect(0, across+y.changed("patch bridge --remove", running), map[string]string{"status": "partial"})
+	y.says(1, "patch bridge --geometry @bridge.obj --area-names oak=wood"+running, `unknown area "wood"`)
+
+	y.expect(0, "export @yard.kehai -o @yard.mset", map[string]string{"format": "mset", "tiles": "1"})
+	y.expect(0, "import @yard.mset -o @again.kehai", map[string]string{"components": "2"})
+	y.says(1, "export @yard.kehai -o @yard.fbx", "end it in .obj")
+}
+
 func TestAPatchIsReadInTheLevelsAxes(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)

@@ -46,7 +46,8 @@ func (c *obstacleCmd) AfterApply(given flags.Given) error {
 func (c *patchCmd) AfterApply(given flags.Given) error {
 	return cmp.Or(
 		given.RefuseIf(c.List || c.Remove, "with --remove or --list", "at", "yaw", "min", "max", "ttl"),
-		given.RefuseIf(c.Navmesh == "", "without --navmesh", "coords", "area-names", "skip-unreadable"),
+		given.RefuseIf(c.Geometry != "", "with --geometry", "min", "max"),
+		given.RefuseIf(c.Navmesh == "" && c.Geometry == "", "without --navmesh or --geometry", "coords", "area-names", "skip-unreadable"),
 	)
 }
 

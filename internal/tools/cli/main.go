@@ -98,7 +98,7 @@ type commands struct {
 	Order    orderCmd    `cmd:"" help:"Have a running world walk agents to a point, after an agent or round a patrol."`
 	Gate     gateCmd     `cmd:"" help:"Shut, open, add or remove a running world's gates."`
 	Obstacle obstacleCmd `cmd:"" help:"Add, move, remove or list a running world's obstacles."`
-	Patch    patchCmd    `cmd:"" help:"Replace part of a running world's ground with a piece of navmesh."`
+	Patch    patchCmd    `cmd:"" help:"Replace part of a running world's ground with a piece of navmesh, or bake geometry into it."`
 
 	// Asking a world.
 	Status  statusCmd  `cmd:"" help:"Describe a world's newest tick, and who runs it."`

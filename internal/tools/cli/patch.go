@@ -13,11 +13,12 @@ import (
 )
 
 type patchCmd struct {
-	Names   []string `arg:"" optional:"" name:"name" help:"The patch to add or replace, or those to remove. With --list, what the names start with."`
-	Navmesh string   `xor:"action" placeholder:"FILE" help:"The new ground, in the level's axes and unit: a navmesh that import reads, or a level."`
-	Hole    bool     `xor:"action" help:"Take away the ground from --min to --max, and put none in its place."`
-	Remove  bool     `xor:"action" help:"Remove the patches, which brings back the ground that they replaced."`
-	List    bool     `xor:"action" help:"List the world's patches."`
+	Names    []string `arg:"" optional:"" name:"name" help:"The patch to add or replace, or those to remove. With --list, what the names start with."`
+	Navmesh  string   `xor:"action" placeholder:"FILE" help:"The new ground, in the level's axes and unit: a navmesh that import reads, or a level."`
+	Geometry string   `xor:"action" placeholder:"FILE" help:"Geometry to bake into a baked level, in its axes and unit: OBJ or glTF."`
+	Hole     bool     `xor:"action" help:"Take away the ground from --min to --max, and put none in its place."`
+	Remove   bool     `xor:"action" help:"Remove the patches, which brings back the ground that they replaced."`
+	List     bool     `xor:"action" help:"List the world's patches."`
 
 	At  msg.Point  `placeholder:"X,Y,Z" help:"Put the file's origin here."`
 	Yaw float64    `placeholder:"DEG" help:"Turn it about that origin, as a facing turns."`
@@ -35,8 +36,8 @@ type patchCmd struct {
 // Validate is called by kong.
 func (c *patchCmd) Validate() error {
 	switch {
-	case c.Navmesh == "" && !c.Hole && !c.Remove && !c.List:
-		return errors.New("give --navmesh FILE, --hole, --remove or --list")
+	case c.Navmesh == "" && c.Geometry == "" && !c.Hole && !c.Remove && !c.List:
+		return errors.New("give --navmesh FILE, --geometry FILE, --hole, --remove or --list")
 	case len(c.Names) == 0 && !c.List:
 		return errors.New("give the patch's name")
 	case len(c.Names) > 1 && !c.Remove:
@@ -58,17 +59,21 @@ func (c *patchCmd) Run(ctx context.Context, out *output) error {
 	defer world.Close()
 	var patch msg.PatchChange
 	locate := namedRows("patch", c.Names)
-	if c.Navmesh != "" {
+	if file := cmp.Or(c.Navmesh, c.Geometry); file != "" {
 		status, err := world.Status(ctx)
 		if err != nil {
 			return err
 		}
 		options := formats.Options{Coords: c.Coords, AreaNames: c.AreaNames, SkipUnreadable: c.SkipUnreadable, Warn: out.warn}
-		if patch, err = readPatch(c.Navmesh, options, status); err != nil {
+		read := readPatch
+		if c.Geometry != "" {
+			read = readGeometryPatch
+		}
+		if patch, err = read(file, options, status); err != nil {
 			return err
 		}
 		named := locate
-		locate = func(e *rowReport) string { return c.Navmesh + ": " + named(e) }
+		locate = func(e *rowReport) string { return file + ": " + named(e) }
 	}
 	patch.Min, patch.Max = cmp.Or(c.Min, patch.Min), cmp.Or(c.Max, patch.Max)
 	patch.At, patch.Yaw, patch.Lease, patch.Remove = c.At, c.Yaw, c.TTL.lease(), c.Remove
@@ -80,8 +85,8 @@ func (c *patchCmd) Run(ctx context.Context, out *output) error {
 }
 
 func writePatches(w io.Writer, patches []msg.Patch) {
-	fmt.Fprintln(w, "NAME\tMIN\tMAX\tYAW\tBYTES\tLASTS")
+	fmt.Fprintln(w, "NAME\tMIN\tMAX\tYAW\tTRIANGLES\tBYTES\tLASTS")
 	for _, p := range patches {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\n", p.Name, formatPoint(p.Min), formatPoint(p.Max), formatNumber(p.Yaw), p.Bytes, formatLease(p.Lease))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d\t%s\n", p.Name, formatPoint(p.Min), formatPoint(p.Max), formatNumber(p.Yaw), p.Triangles, p.Bytes, formatLease(p.Lease))
 	}
 }

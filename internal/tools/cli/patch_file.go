@@ -83,21 +83,71 @@ func liesOnItsSide(mesh *graph.Mesh) bool {
 	return upright > 2*flat
 }
 
-// patchOf returns a mesh as the protocol carries it.
-func patchOf(mesh *graph.Mesh) (p msg.PatchChange) {
+// readGeometryPatch reads collision geometry as a patch for the world that has a status. Most materials
+// are only looks, so one that names none of the level's areas is plain ground.
+func readGeometryPatch(path string, o formats.Options, world msg.Status) (p msg.PatchChange, err error) {
+	if o.Coords == "" {
+		o.Up = world.Up
+	}
+	scene, err := formats.ReadScene(path, o)
+	switch {
+	case err != nil:
+		return p, err
+	case scene.Up.String() != world.Up:
+		return p, fmt.Errorf("%s: it has %s up, and the world's level has %s up; give the --coords that the level was baked with", path, scene.Up, world.Up)
+	case 3*len(scene.Triangles) > msg.MaxPatchPoints:
+		return p, fmt.Errorf("%s: it has %d triangles and the limit is %d; use its collision mesh, or split it", path, len(scene.Triangles), msg.MaxPatchPoints/3)
+	}
+	for _, name := range o.AreaNames {
+		if slices.Contains(scene.Names, name) && !slices.Contains(world.Areas, name) {
+			return p, fmt.Errorf("--area-names: %s", suggest.Unknown("area", name, world.Areas))
+		}
+	}
+	plain := ""
+	if slices.Contains(world.Areas, formats.DefaultArea) {
+		plain = formats.DefaultArea
+	}
+	var unknown []string
+	appendIndexes := vertexIndexer(&p, scene.Up)
+	for i, triangle := range scene.Triangles {
+		area := scene.Names[scene.Areas[i]]
+		if !slices.Contains(world.Areas, area) {
+			if area != formats.DefaultArea && !slices.Contains(unknown, area) {
+				unknown = append(unknown, area)
+			}
+			area = plain
+		}
+		p.Triangles, p.Areas = appendIndexes(p.Triangles, triangle[:]), append(p.Areas, area)
+	}
+	if len(unknown) > 0 {
+		o.Warn(fmt.Sprintf("%s: the level has no areas called %.40q, so those are plain ground; --area-names gives them others", path, unknown[:min(len(unknown), 8)]))
+	}
+	if one := slices.Compact(slices.Clone(p.Areas)); len(one) == 1 {
+		p.Areas = one
+	}
+	return p, nil
+}
+
+// vertexIndexer returns a function that appends the indexes of points, and adds the new ones to a patch's vertices.
+func vertexIndexer(p *msg.PatchChange, up graph.Axis) func(dst []uint32, points []graph.Vec) []uint32 {
 	indexes := map[graph.Vec]uint32{}
-	appendIndexes := func(dst []uint32, points []graph.Vec) []uint32 {
+	return func(dst []uint32, points []graph.Vec) []uint32 {
 		for _, v := range points {
 			index, seen := indexes[v]
 			if !seen {
 				index = uint32(len(indexes))
-				own := mesh.Up.Out(v)
+				own := up.Out(v)
 				indexes[v], p.Vertices = index, append(p.Vertices, own[:]...)
 			}
 			dst = append(dst, index)
 		}
 		return dst
 	}
+}
+
+// patchOf returns a mesh as the protocol carries it.
+func patchOf(mesh *graph.Mesh) (p msg.PatchChange) {
+	appendIndexes := vertexIndexer(&p, mesh.Up)
 	for _, polygon := range mesh.Polygons {
 		var detail []uint32
 		for _, triangle := range polygon.Detail {

@@ -16,7 +16,7 @@ const (
 	// partBytes leaves room for a job's keys in the least max_payload that NATS may be given.
 	partBytes = 64 << 10
 	// maxEditBytes is more than a world at all its limits takes.
-	maxEditBytes = msg.MaxTotalPatchBytes + 128<<20
+	maxEditBytes = msg.MaxTotalPatchBytes + msg.MaxBakedBytes + 128<<20
 )
 
 // An EditPart is a piece of an encoded graph.Edit.
@@ -79,7 +79,7 @@ func decodeEdit(data []byte, level *graph.Level) (edit graph.Edit, err error) {
 	add, okAdd := decodeAll[graph.Solid](wire.Add)
 	remove, okRemove := decodeAll[graph.Solid](wire.Remove)
 	words, okWords := decodeAll[uint32](wire.Numbering)
-	if !okAdd || !okRemove || !okWords || max(len(add), len(remove)) > maxSolids || len(wire.AddPatches) > msg.MaxPatches {
+	if !okAdd || !okRemove || !okWords || max(len(add), len(remove)) > maxSolids || len(wire.AddPatches) > msg.MaxPatches+msg.MaxBakedTiles {
 		return edit, errRagged
 	}
 	edit = graph.Edit{Add: add, Remove: remove, RemovePatches: wire.RemovePatches, Numbering: graph.Numbering{}}

@@ -19,7 +19,7 @@ const MaxKeys = 256
 const keyBytes = 31
 
 // A Job asks for agent maps. With its ground it is all that is needed to compute them, so any worker
-// can take any job, any number of times. One with no keys only carries a part of an edit.
+// can take any job, any number of times. One with no keys only carries a part of an edit, or of a bake.
 type Job struct {
 	V  int    `msgpack:"v"`
 	ID uint64 `msgpack:"id"`
@@ -32,6 +32,8 @@ type Job struct {
 	Edit      *EditPart `msgpack:"edit,omitempty"`
 	Emissions [][]byte  `msgpack:"emissions"`
 	Keys      []byte    `msgpack:"keys"`
+	// Bake, if set, asks for tiles of the base to be baked instead. Its results are what bakejob.RunEncoded returns.
+	Bake *BakePart `msgpack:"bake,omitempty"`
 }
 
 // A Result carries part of a job's maps. The parts, joined in order, hold each

@@ -23,10 +23,12 @@ const (
 	Gate Kind = iota
 	Obstacle
 	Patch
+	// BakedTile is the ground of a tile that geometry patches touch. The world makes these itself.
+	BakedTile
 	NumKinds
 )
 
-func (k Kind) String() string { return [...]string{"gate", "obstacle", "patch"}[k] }
+func (k Kind) String() string { return [...]string{"gate", "obstacle", "patch", "baked tile"}[k] }
 
 // A Key names an Entry. Each kind has names of its own.
 type Key struct {
@@ -47,6 +49,8 @@ type Entry struct {
 	// A live patch has a Source, and the Patch that the level makes of it. That is nil while it is being read.
 	Source *Source
 	Patch  *graph.Patch
+	// Input identifies what a BakedTile was baked from. One whose ground is the level's own has no Source.
+	Input uint64
 
 	// Owned says that it leaves with the session of Placed.Writer. A tombstone keeps the mark.
 	Owned     bool

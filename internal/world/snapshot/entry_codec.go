@@ -48,6 +48,9 @@ func (e *Entry) AppendBinary(dst []byte) []byte {
 	if e.Source != nil {
 		dst = le.AppendUint64(le.AppendUint64(dst, e.Source.Hash), uint64(e.Source.Len))
 	}
+	if e.Kind == BakedTile {
+		dst = le.AppendUint64(dst, e.Input)
+	}
 	le.PutUint16(dst[start:], uint16(len(dst)-start))
 	return dst
 }
@@ -87,7 +90,11 @@ func ReadEntry(data []byte) (e *Entry, rest []byte, err error) {
 	if flags&flagSource != 0 {
 		e.Source = &Source{Hash: r.word(), Len: int(r.word() & math.MaxInt32)}
 	}
-	if r.short || e.Kind >= NumKinds || (e.Source != nil) != (e.Kind == Patch && e.Live()) || e.Check() != nil || e.File.Check() != nil {
+	wantsSource := e.Kind == Patch && e.Live()
+	if e.Kind == BakedTile {
+		e.Input, wantsSource = r.word(), e.Source != nil
+	}
+	if r.short || e.Kind >= NumKinds || (e.Source != nil) != wantsSource || e.Check() != nil || e.File.Check() != nil {
 		return nil, nil, errEntry
 	}
 	return e, data[size:], nil

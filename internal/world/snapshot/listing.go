@@ -85,5 +85,6 @@ func (s *Snapshot) publicGate(e *Entry) msg.Gate {
 
 func (s *Snapshot) publicPatch(e *Entry) msg.Patch {
 	o := s.publicObstacle(e)
-	return msg.Patch{Name: o.Name, Min: o.Min, Max: o.Max, Yaw: o.Yaw, Bytes: e.Source.Len, Lease: o.Lease}
+	triangles, _ := e.Patch.Triangles()
+	return msg.Patch{Name: o.Name, Min: o.Min, Max: o.Max, Yaw: o.Yaw, Triangles: len(triangles), Bytes: e.Source.Len, Lease: o.Lease}
 }

@@ -18,16 +18,38 @@ type Table struct {
 	// tombstones have been forgotten early.
 	Floor msg.Tick
 
-	entries                [NumKinds]pmap.Map[pmap.String, *Entry]
-	live                   [NumKinds]int
-	patchBytes, patchCells int
+	entries [NumKinds]pmap.Map[pmap.String, *Entry]
+	totals  [NumKinds]totals
 }
 
-// Count returns the number of live entries of a kind.
-func (t Table) Count(kind Kind) int { return t.live[kind] }
+// The totals are of a kind's live entries.
+type totals struct{ live, sources, bytes, cells int }
 
-// PatchSize returns the sum of each Entry.Size.
-func (t Table) PatchSize() (bytes, cells int) { return t.patchBytes, t.patchCells }
+// Count returns the number of live entries of a kind.
+func (t Table) Count(kind Kind) int { return t.totals[kind].live }
+
+// Sources returns the number of live entries that have a Source.
+func (t Table) Sources() int { return t.totals[Patch].sources + t.totals[BakedTile].sources }
+
+// PatchSize returns the sum of each patch's Entry.Size.
+func (t Table) PatchSize() (bytes, cells int) { return t.totals[Patch].bytes, t.totals[Patch].cells }
+
+// BakedBytes returns the size of the baked tiles' sources.
+func (t Table) BakedBytes() int { return t.totals[BakedTile].bytes }
+
+// WithAll returns the table with another's entries of a kind in the place of its own.
+func (t Table) WithAll(kind Kind, of Table) Table {
+	t.entries[kind], t.totals[kind] = of.entries[kind], of.totals[kind]
+	return t
+}
+
+// Only returns a table of nothing but t's entries of some kinds.
+func (t Table) Only(kinds ...Kind) (only Table) {
+	for _, kind := range kinds {
+		only = only.WithAll(kind, t)
+	}
+	return only
+}
 
 // Get returns an entry, or nil.
 func (t Table) Get(key Key) *Entry {
@@ -55,9 +77,11 @@ func (t Table) Without(key Key) Table {
 func (t *Table) count(e *Entry, sign int) {
 	if e.Live() {
 		bytes, cells := e.Size()
-		t.live[e.Kind] += sign
-		t.patchBytes += sign * bytes
-		t.patchCells += sign * cells
+		sum := &t.totals[e.Kind]
+		sum.live, sum.bytes, sum.cells = sum.live+sign, sum.bytes+sign*bytes, sum.cells+sign*cells
+		if e.Source != nil {
+			sum.sources += sign
+		}
 	}
 }
 

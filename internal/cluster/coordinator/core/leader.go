@@ -16,6 +16,7 @@ type leader struct {
 	world       *world.World
 	dispatcher  dispatcher
 	paths       pathAsker
+	bakes       []*bakeJob
 	established bool // its first tick is committed
 
 	// rivalSince and rivalLast span the heartbeats of another leader, heard without a break.
@@ -93,5 +94,7 @@ func (c *Core) updated(ev UpdateReceived, now time.Time) {
 	if reply := c.leader.world.Submit(ev.Update, ev.ReplyTo, now); reply != nil {
 		reply.Tick = c.known.Tick
 		c.emit(Reply{To: ev.ReplyTo, UpdateReply: *reply})
+	} else if ev.Update.Op == msg.OpPatches {
+		c.dispatchBakes(now)
 	}
 }

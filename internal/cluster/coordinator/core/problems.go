@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
@@ -34,6 +35,9 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
 		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
 			held.Round(time.Second), c.cache.Missing(mapcache.Urgent), w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))
+		if w.Baking() && c.cache.Missing(mapcache.Urgent) == 0 {
+			problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("patches have waited %v for tiles to be baked; %s", held.Round(time.Second), c.whyNoMaps(mapcache.Urgent, now))
+		}
 	}
 	if took := now.Sub(f.reloadSince); w.Coming() != nil && took >= noticeable {
 		problems[msg.ProblemReloading] = fmt.Sprintf("a new world file or level has been prepared for %v, and needs %d more maps; %s",
@@ -62,7 +66,7 @@ func (c *Core) whyNoMaps(p mapcache.Priority, now time.Time) string {
 		return "no propagator is of the leader's version"
 	case fit == 0:
 		return "no propagator has loaded the level"
-	case c.leader.dispatcher.failing():
+	case c.leader.dispatcher.failing() || slices.ContainsFunc(c.leader.bakes, func(j *bakeJob) bool { return j.tries > 2 }):
 		return "the propagators fail their jobs, or don't answer"
 	}
 	return "the propagators are working on them"

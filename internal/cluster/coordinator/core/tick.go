@@ -74,7 +74,11 @@ func (c *Core) continued(now time.Time) {
 
 func (c *Core) computed(result *mapjob.Result, now time.Time) {
 	l := c.leader
-	if err := l.dispatcher.take(result, l.period(), now); err != nil {
+	baked, err := l.takeBake(result)
+	if !baked {
+		err = l.dispatcher.take(result, l.period(), now)
+	}
+	if err != nil {
 		c.emit(Warn{What: "a propagator failed a job", Err: err})
 	}
 	c.progress(now)
@@ -95,6 +99,7 @@ func (c *Core) progress(now time.Time) {
 
 func (c *Core) dispatch(now time.Time) {
 	l := c.leader
+	c.dispatchBakes(now)
 	for _, p := range [...]mapcache.Priority{mapcache.Urgent, mapcache.Background} {
 		if c.cache.Queued(p) == 0 {
 			continue
