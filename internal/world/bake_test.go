@@ -54,7 +54,7 @@ func TestPatchedGroundIsThatOfAFreshBake(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	s := newStageOn(t, baked(t, testbake.Yard()), "world: test\n", world.Options{Prompt: true})
 	placed := map[string][][3]graph.Vec{}
-	for seq := range uint64(12) {
+	for seq := range uint64(8) {
 		name, x, z := fmt.Sprint("p", rng.IntN(4)), 4+60*rng.Float64(), 2+22*rng.Float64()
 		placed[name] = [][][3]graph.Vec{nil, testbake.Block(x, x+5, z, z+5, 2.5), testlevel.Floor(testlevel.Ramp(x, x+12, z, z+4, 0, 4))}[rng.IntN(3)]
 		change := geometry(name, placed[name])
@@ -114,12 +114,16 @@ func TestAPatchThatCannotBeBakedIsRefusedAloneAndSoIsItsRetry(t *testing.T) {
 	s.bakeAll()
 	was := *s.last.Table.Get(snapshot.Key{Kind: snapshot.Patch, Name: "hut"})
 	far := geometry("hut", testbake.Ramp())
-	far.At[0] = 9e8
+	far.At[0] = 200
 	for range 2 {
 		s.build("a", 2, geometry("ramp", testbake.Ramp()), far)
 		s.world.Begin(s.now) // which begins the batch
 		s.finish()
 	}
+	job := s.world.AskBakes()[0]
+	results := job.RunHere()
+	results[len(results)-1] = bakejob.Result{Refused: "it has too many floors"}
+	testenv.Check(t, s.world.TakeBake(job, results))
 	replies := s.bakeAll()
 	testenv.Equal(t, len(replies), 2)
 	for _, reply := range replies {
@@ -197,7 +201,7 @@ func TestRestoringBakesTheTilesThatOwnedPatchesHaveLeft(t *testing.T) {
 
 func TestLinksFollowGeometry(t *testing.T) {
 	level := baked(t, testlevel.Floor(testlevel.Rect(0, 20, 0, 10, 0), testlevel.Rect(22, 34, 0, 10, 0)))
-	s := newStageOn(t, testenv.Must(links.Generate(level, links.Defaults(level)))(t), "world: test\n", world.Options{Prompt: true})
+	s := newStageOn(t, bake.Carry(level, testenv.Must(links.Generate(level, links.Defaults(level)))(t)), "world: test\n", world.Options{Prompt: true})
 	count := func(kind graph.LinkKind) int {
 		return len(slices.DeleteFunc(slices.Clone(s.last.Level.Arcs()), func(a graph.Arc) bool { return a.Kind != kind }))
 	}

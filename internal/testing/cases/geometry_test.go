@@ -123,7 +123,7 @@ func TestBadGeometryIsRefusedAndChangesNothing(t *testing.T) {
 	refused("must be numbers", func(p *msg.PatchChange) { p.Vertices[0] = math.NaN() })
 	refused("check its unit", func(p *msg.PatchChange) { p.Vertices[0] = 1e8 })
 	refused("split it", func(p *msg.PatchChange) { p.Triangles = make([]uint32, 3*30_000) })
-	refused("cannot be baked", func(p *msg.PatchChange) { p.At[0] = 9e8 })
+	refused("too far from the origin", func(p *msg.PatchChange) { p.At[0] = 9e8 })
 }
 
 func TestOtherCallsGoOnWhileGeometryIsBaked(t *testing.T) {

@@ -66,7 +66,12 @@ func TilesOf(level *graph.Level, p *graph.Patch) ([]Tile, error) {
 		return nil, fmt.Errorf("it spans %.0f tiles, each %g wide, and the limit is %d; split it into several patches, and check its unit",
 			count, settings.TileSize(), msg.MaxPatchTiles)
 	}
-	return settings.TilesTouching(*p.Box()), nil
+	tiles, b := settings.TilesTouching(*p.Box()), p.Box()
+	low, high := settings.TileBounds(tiles[0]).Min, settings.TileBounds(tiles[len(tiles)-1]).Max
+	if b.Min.X < low.X || b.Min.Z < low.Z || b.Max.X > high.X || b.Max.Z > high.Z {
+		return nil, fmt.Errorf("it is too far from the origin for the level's voxels of %g; check its place and unit", settings.Voxel)
+	}
+	return tiles, nil
 }
 
 // PatchName returns the name of a tile's patch of ground. No client can give it, and it sorts before
