@@ -47,6 +47,8 @@ func (s *Set) Pin(e *Entry, slot Slot) {
 		e.pinned = true
 	} else if s.Has(slot) {
 		s.pinned.set(slot)
+	} else if asked := s.entries[s.KeyOf(slot)]; asked != nil {
+		asked.pinned = true // or its map would be thrown away when it came
 	}
 }
 
