@@ -29,6 +29,7 @@ type Crowd struct {
 	surveys    []survey
 
 	workers  []*worker
+	queue    []Slot // the active, in the order of work
 	inAir    []Slot
 	active   []Slot
 	work     func(worker, batch int) // stepBatch, kept so that a step allocates nothing
@@ -106,7 +107,7 @@ func (c *Crowd) Add(id uint64, at graph.Spot, b Body) Slot {
 // the spot that it was added on is the landing.
 func (c *Crowd) Resume(s Slot, velocity graph.Vec, flight *Flight) {
 	_, m := c.edit(s)
-	m.velocity, m.facing = velocity, unit(velocity.XZ())
+	m.velocity, m.pace, m.facing = velocity, velocity.XZ().Len(), unit(velocity.XZ())
 	if flight != nil && flight.Seconds > 0 {
 		m.flight, m.state, m.inSolid, m.events = *flight, Flying, false, 0
 		m.at.Pos = m.flight.at(c.metre)
@@ -196,7 +197,7 @@ func atMost(v geom.Vec2, length float64) geom.Vec2 {
 	return v
 }
 
-// lesser and greater are cheaper than min and max, which must mind NaN and signed zeros.
+// lesser and greater branch, and so are cheaper than min and max where the outcome is easy to guess.
 func lesser(a, b float64) float64 {
 	if a < b {
 		return a

@@ -151,7 +151,7 @@ func TestManyComeToRestRoundOnePoint(t *testing.T) {
 	r.Run(30)
 	still(t, r)
 	for _, m := range r.Movers {
-		if m.Events[crowd.Arrived] != 1 || m.At.Dist(m.Goal) > 7 {
+		if m.Events[crowd.Arrived] != 1 || m.Events[crowd.Blocked] > 0 || m.At.Dist(m.Goal) > 8 {
 			t.Errorf("mover %d is %.1f from the point, with events %v", m.ID, m.At.Dist(m.Goal), m.Events)
 		}
 	}

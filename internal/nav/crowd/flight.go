@@ -26,7 +26,7 @@ const (
 func (f *Flight) curve(metre float64) (points [curvePieces + 1]graph.Vec, length float64) {
 	bulge := 0.0
 	if f.Kind != graph.Custom {
-		bulge = math.Abs(f.To.Y-f.From.Y) + lesser(f.From.DistXZ(f.To)*0.6, 4*metre)
+		bulge = math.Abs(f.To.Y-f.From.Y) + lesser(float64(f.From.DistXZ(f.To)*0.6), float64(4*metre))
 	}
 	points[0] = f.From
 	for i := 1; i <= curvePieces; i++ {

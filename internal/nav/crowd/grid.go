@@ -74,7 +74,8 @@ type grids struct {
 }
 
 // A grid is a table of squares that wraps round in both directions, and so takes memory by the body
-// and not by the size of the level. The squares of a row are consecutive.
+// and not by the size of the level. The squares of a row are consecutive, so a search costs by the row, and
+// each is filed as two columns, which trims it for next to nothing.
 type grid struct {
 	perSide       float64 // squares in a unit of length
 	columns, rows int     // powers of two
@@ -116,14 +117,14 @@ func (gs *grids) fill(marks []mark, members []member, first int, metre float64) 
 // sort is a counting sort, which keeps the order within each square.
 func (g *grid) sort(marks []mark, side float64) {
 	n := len(g.slots)
-	size := max(8, bits.Len(uint(n))+1)
-	g.perSide, g.columns, g.rows = 1/side, 1<<((size+1)/2), 1<<(size/2)
+	size := max(9, bits.Len(uint(n))+2)
+	g.perSide, g.columns, g.rows = 1/side, 1<<(size/2+1), 1<<(size-size/2-1)
 	g.starts, g.marks, g.squares = resize(g.starts, 1<<size+2), resize(g.marks, n), resize(g.squares, n)
 	starts, reach := g.starts, float32(0)
 	clear(starts)
 	for i, s := range g.slots {
 		m := &marks[s]
-		square := g.line(m.pos.Z)&(g.rows-1)*g.columns + g.line(m.pos.X)&(g.columns-1)
+		square := g.line(m.pos.Z)&(g.rows-1)*g.columns + g.line(2*m.pos.X)&(g.columns-1)
 		g.squares[i] = int32(square)
 		starts[square+2]++
 		if m.reach > reach {
@@ -157,8 +158,8 @@ const (
 
 // near stores the marks within a radius of a point in plan, and a height of it, and returns how many.
 func (g *grid) near(found *[maxFound]*mark, at geom.Vec2, y, radius, height float64) (n int) {
-	left, top := g.line(at.X-radius), g.line(at.Z-radius)
-	width, depth := min(g.line(at.X+radius)-left+1, g.columns), min(g.line(at.Z+radius)-top+1, g.rows)
+	left, top := g.line(2*(at.X-radius)), g.line(at.Z-radius)
+	width, depth := min(g.line(2*(at.X+radius))-left+1, g.columns), min(g.line(at.Z+radius)-top+1, g.rows)
 	left &= g.columns - 1
 	looked, squared := 0, radius*radius
 	for row := top; row < top+depth; row++ {
@@ -170,7 +171,7 @@ func (g *grid) near(found *[maxFound]*mark, at geom.Vec2, y, radius, height floa
 			for i := range marks {
 				m := &marks[i]
 				// Written so that it compiles without branches, which would be guessed wrong half the time.
-				found[n%maxFound] = m
+				found[n&(maxFound-1)] = m
 				n += one(m.pos.Sub(at).LenSquared() <= squared) & one(math.Abs(float64(m.y)-y) < height)
 				if n == maxFound {
 					return n

@@ -39,6 +39,7 @@ func (c *Crowd) SetLevel(l *graph.Level) {
 			c.cellBits[cell/64] |= 1 << (cell % 64)
 		}
 	}
+	c.forgetNarrows(old)
 	for _, member := range c.order.members() {
 		s := member.slot
 		cell := c.marks[s].cell

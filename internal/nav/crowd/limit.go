@@ -29,7 +29,7 @@ func (w *worker) keepApart(s Slot, m *mover) {
 		if n.role != fixed && !n.asleep {
 			room = float64((n.gap + float64(shown.Add(n.wish).Dot(n.toward)*w.seconds)) * 0.5)
 		}
-		if room = geom.Clamp(room, 0, greater(n.gap, 0)); room < stride {
+		if room = max(0, min(room, n.gap)); room < stride {
 			w.limits = append(w.limits, limit{n.toward, room})
 		}
 	}

@@ -13,12 +13,14 @@ import (
 type narrows struct {
 	mouths    [2]mouth
 	length    float64
+	width     float64 // at its narrowest
 	green     int     // the mouth by which walkers may enter
 	draining  bool    // none may, until those inside are out
 	since     float64 // when the light last changed
-	contested float64 // when walkers last came from both sides
+	contested float64 // when walkers last came from both sides, and not all were small enough to pass
 	// By the mouth that they enter by, in the present step.
 	coming, inside [2]int
+	needed         bool // by a walker that could not pass its like
 }
 
 // A mouth is a line from wall to wall.
@@ -33,6 +35,7 @@ func (m *mouth) centre() geom.Vec2 { return m.a.Lerp(m.b, 0.5) }
 // Lengths in metres.
 const (
 	surveyMetres   = 0.25 // between the places at which the width is measured
+	overhangMetres = 0.1  // by which a mouth goes into each wall, so that a path along that crosses it
 	nearbyMetres   = 1.5  // how far from a meeting a narrows may begin
 	longestMetres  = 16   // how far from there it is followed, each way
 	approachMetres = 9    // how far from a mouth walkers heed the light
@@ -62,7 +65,7 @@ type survey struct {
 // A vote says that a walker is in a narrows or is coming to it.
 type vote struct {
 	narrows, side int
-	inside        bool
+	inside, large bool
 }
 
 // heedLights finds the narrows that a walker is in or comes to first, and returns the velocity that
@@ -79,7 +82,7 @@ func (w *worker) heedLights(m *mover, alone geom.Vec2) geom.Vec2 {
 				continue
 			}
 			if side, distance := w.entry(m, &w.narrows[k.slot]); distance < nearest {
-				first, nearest = vote{int(k.slot), side, distance < 0}, distance
+				first, nearest = vote{int(k.slot), side, distance < 0, 2*m.Radius*passingWidth > w.narrows[k.slot].width}, distance
 			}
 		}
 	}
@@ -87,7 +90,7 @@ func (w *worker) heedLights(m *mover, alone geom.Vec2) geom.Vec2 {
 		m.heedAgain = w.now + recheckSeconds
 		return alone
 	}
-	n, size := &w.narrows[first.narrows], 2*m.Radius
+	n, size := &w.narrows[first.narrows], float64(2*m.Radius)
 	green := first.side == n.green
 	first.inside = first.inside || green && nearest < size // too near to stop
 	if !green || nearest < float64(4*size)+float64(m.Speed*0.5) {
@@ -161,6 +164,7 @@ func (w *worker) changeLights() {
 		for _, v := range each.votes {
 			n := &c.narrows[v.narrows]
 			n.coming[v.side]++
+			n.needed = n.needed || v.large
 			n.inside[v.side] += one(v.inside)
 		}
 	}
@@ -186,6 +190,19 @@ func (w *worker) changeLights() {
 	}
 }
 
+// forgetNarrows drops the narrows round which the ground is not as it was. If they are still there,
+// they are measured again.
+func (c *Crowd) forgetNarrows(old *graph.Level) {
+	before := len(c.narrows)
+	c.narrows = slices.DeleteFunc(c.narrows, func(n narrows) bool {
+		centre, radius := n.mouths[0].centre().Lerp(n.mouths[1].centre(), 0.5).At(n.mouths[0].y), float64(n.length/2)+n.width
+		return c.level.Base() != old.Base() || c.level.HashGroundNear(centre, radius) != old.HashGroundNear(centre, radius)
+	})
+	if len(c.narrows) < before {
+		c.fileLights()
+	}
+}
+
 func (c *Crowd) fileLights() {
 	c.lightMarks = c.lightMarks[:0]
 	for i := range c.narrows {
@@ -201,7 +218,7 @@ func (c *Crowd) fileLights() {
 // change gives the light to the other side if that is waiting, and this one is done or has had its time.
 func (n *narrows) change(now, metre float64) {
 	red, crossing := 1-n.green, n.length/metre // in seconds, at a slow walk
-	if n.coming[red] > 0 && n.coming[n.green] > 0 {
+	if n.coming[red] > 0 && n.coming[n.green] > 0 && n.needed {
 		n.contested = now
 	}
 	switch {
@@ -212,7 +229,7 @@ func (n *narrows) change(now, metre float64) {
 	case !n.draining && now-n.since > greenSeconds+crossing:
 		n.draining, n.since = true, now
 	}
-	n.coming, n.inside = [2]int{}, [2]int{}
+	n.coming, n.inside, n.needed = [2]int{}, [2]int{}, false
 }
 
 // sameNarrows reports whether two share a mouth.
@@ -230,6 +247,7 @@ func (w *worker) sameNarrows(a, b *narrows) bool {
 // stretch by the walker that is less than a width.
 func (w *worker) survey(m *mover, width float64) (n narrows, found bool) {
 	var low, high float64 // how far ahead the mouths are
+	n.width = width
 	for _, way := range [2]int{1, -1} {
 		at, next, step := m.at, m.next+min(way, 0), w.metres(surveyMetres)
 		var heading geom.Vec2
@@ -257,7 +275,7 @@ func (w *worker) survey(m *mover, width float64) (n narrows, found bool) {
 			if !narrow {
 				continue
 			}
-			last = gone
+			last, n.width = gone, lesser(n.width, across.a.Dist(across.b)-w.metres(2*overhangMetres))
 			if ahead := float64(way) * gone; !found {
 				low, high, n.mouths, found = ahead, ahead, [2]mouth{across, across}, true
 			} else if way > 0 {
@@ -284,7 +302,7 @@ func (w *worker) across(m *mover, at graph.Spot, heading geom.Vec2, width float6
 		}
 		b, _, clear := w.ray(m, at, at.Pos.XZ().Sub(left.Scale(width)))
 		if length := a.Pos.DistXZ(b.Pos); !clear && length < width {
-			beyond := left.Scale(w.metres(0.1)) // so that a path along the wall crosses it
+			beyond := left.Scale(w.metres(overhangMetres))
 			best, found, width = mouth{a.Pos.XZ().Add(beyond), b.Pos.XZ().Sub(beyond), at.Pos.Y, inward}, true, length
 		}
 	}

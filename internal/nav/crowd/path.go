@@ -127,6 +127,9 @@ func (m *mover) setOff(remainingBefore float64) {
 	if m.state == Walking {
 		longer := m.remaining() - remainingBefore
 		m.best, m.record = m.best+longer, m.record+longer
+		if math.Abs(longer) > m.Radius {
+			m.circling, m.circled = false, 0
+		}
 		return
 	}
 	m.state, m.goalSpeed, m.goalMoved = Walking, 0, math.Inf(-1)

@@ -76,14 +76,14 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 		m.waited = 0
 	}
 	w.timeStall(m, distance+m.beyond, alone == geom.Vec2{} && m.ends == atGoal)
-	if met.close > 0 || m.ticket != 0 || m.girth < 1 || m.barred > 0 || m.skirt != 0 || m.yielding {
+	if met.close > 0 || m.ticket != 0 || m.girth < 1 || m.barred > 0 || m.skirt != 0 || m.yielding || m.circling {
 		w.contend(s, m, met)
 	}
 }
 
 // timeStall keeps the times since a walker last got on, and tells when it stops and starts.
 func (w *worker) timeStall(m *mover, remaining float64, content bool) {
-	gain := lesser(m.Radius, m.Speed) / 2
+	gain := float64(lesser(m.Radius, m.Speed) / 2)
 	if m.fruitless += w.seconds; remaining < m.record-gain || content {
 		m.record, m.fruitless, m.circled = remaining, 0, 0
 	}
@@ -98,7 +98,7 @@ func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 	if w.now >= m.barredUntil {
 		m.best = greater(m.best, remaining-float64(4*m.Radius))
 	}
-	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked {
+	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked && (!m.circling || m.stalled >= 3*blockedSeconds) {
 		m.blocked = true
 		m.tell(Blocked)
 	}
@@ -117,6 +117,7 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 	if m.calm > calmSeconds || w.now >= m.expires {
 		m.ticket = 0
 	}
+	m.circling = m.circling && m.calm <= calmSeconds
 	m.barred = 0
 	queues := false
 	if n != nil {
@@ -124,8 +125,8 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 		if n.passing {
 			queues = true
 		} else if n.role == fixed {
-			m.barred = math.MaxUint8
-		} else if n.like > likeWay && n.barred > 0 {
+			m.barred = barredHops
+		} else if n.like > oppositely && n.barred > 0 {
 			m.barred = n.barred - 1
 		}
 	}
@@ -135,10 +136,10 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 	switch {
 	case m.blocked || m.calm > 0.3:
 		m.skirt = 0
-	case m.skirt == 0 && n != nil && (m.held >= heldSeconds && n.role == fixed && !n.passing || m.circled > 0 && w.sharesGoal(m, n)):
+	case m.skirt == 0 && n != nil && (m.held >= heldSeconds && n.role == fixed && !n.passing || m.circling && w.sharesGoal(m, n)):
 		m.skirt = int8(math.Copysign(1, n.toward.Cross(m.heading)))
 	}
-	contested := m.held >= claimSeconds && n != nil && !queues && w.now >= m.barredUntil && m.circled == 0 && !m.yielding
+	contested := m.held >= claimSeconds && n != nil && !queues && w.now >= m.barredUntil && !m.circling && !m.yielding
 	if m.held >= heldSeconds && n != nil && n.like < oppositely && w.now < m.walledUntil+wallSeconds &&
 		w.now >= m.surveyAgain && w.now >= m.greenUntil && !m.yielding && m.waited == 0 {
 		w.asked = append(w.asked, survey{s, (m.Radius + n.radius) * passingWidth})
@@ -167,7 +168,7 @@ func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 			m.tell(Squeezed)
 		}
 		m.girth = greater(0, lesser(m.girth, pressGirth)-w.seconds/squeezeSeconds)
-	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 && m.circled == 0 {
+	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 && !m.circling {
 		m.girth = pressGirth
 	} else if m.girth < 1 {
 		m.girth = lesser(1, m.girth+w.seconds/squeezeSeconds)

@@ -11,7 +11,7 @@ const (
 	// A walker that meets those who came for its own goal looks round them for a nearer place: for
 	// circleSeconds for each of its radii from the goal, up to mostCircleSeconds after it last got nearer.
 	circleSeconds     = 0.25
-	mostCircleSeconds = 2.5
+	mostCircleSeconds = 1.5
 	returnSeconds     = 1 // after which a body that has made way goes back, or gives that up if it is held
 )
 
@@ -45,6 +45,8 @@ func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
 	touches := false
 	for i := range w.neighbours {
 		n := &w.neighbours[i]
+		// It does not queue for a place that will be taken.
+		m.circling = m.circling || n.circling && n.ahead > 0.5 && n.close && w.sharesGoal(m, n)
 		if n.gap > m.Radius/2 || n.role == walker || n.passing {
 			continue
 		}
@@ -54,14 +56,14 @@ func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
 		touches = touches || n.toward.Dot(toGoal) > 0 && w.sharesGoal(m, n)
 	}
 	if touches || m.circled > 0 {
-		m.circled += w.seconds
+		m.circled, m.circling = m.circled+w.seconds, true
 	}
 	return touches && m.circled >= lesser(circleSeconds*straight/m.Radius, mostCircleSeconds)
 }
 
-// sharesGoal reports whether a neighbour has come to rest by a walker's goal, which was its own too.
+// sharesGoal reports whether a neighbour rests by a walker's goal, or is about to, because that is its own too.
 func (w *worker) sharesGoal(m *mover, n *neighbour) bool {
-	return n.settled && w.movers[n.slot].goal.Dist(m.goal) < m.Radius+n.radius
+	return (n.settled || n.circling) && w.movers[n.slot].goal.Dist(m.goal) < m.Radius+n.radius
 }
 
 // settle brings a walker that has arrived to rest.
@@ -88,7 +90,7 @@ func (w *worker) goBack(m *mover) geom.Vec2 {
 		}
 		return geom.Vec2{}
 	}
-	if m.stalled += w.seconds; distance < m.best-lesser(m.Radius, m.Speed)/8 {
+	if m.stalled += w.seconds; distance < m.best-float64(lesser(m.Radius, m.Speed)/8) {
 		m.best, m.stalled = distance, 0
 	}
 	m.posted = m.stalled < returnSeconds

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/nav/crowd"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd/crowdtest"
@@ -106,22 +107,22 @@ func TestTakingTurnsWhereTwoCannotPass(t *testing.T) {
 
 // Bodies of all sizes, others and obstacles come and go, in two crowds that differ in their slots and workers.
 func TestResultsDependOnNeitherWorkersNorSlots(t *testing.T) {
-	base, steps := linkedLevel(t, 2), 200
+	base, steps := linkedLevel(t, 2), 80
 	if testing.Short() {
-		steps = 40
+		steps = 20
 	}
 	play := func(workers int, scramble bool) (trace []string) {
 		r, rng := crowdtest.NewRun(base), rand.New(rand.NewPCG(1, 2))
 		if r.Workers = workers; scramble {
 			var slots []crowd.Slot
-			for id := range uint64(900) {
+			for id := range uint64(1500) {
 				slots = append(slots, r.Crowd.Add(1e6+id, tl.Snap(t, base, 1, 0, 1), crowdtest.Body))
 			}
 			for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(slots)) {
 				r.Crowd.Remove(slots[i])
 			}
 		}
-		for range 600 {
+		for range 1100 {
 			body := crowd.Body{Radius: 0.2 + rng.Float64()*0.3, Speed: 1 + rng.Float64()*6, Acceleration: 8}
 			if rng.IntN(100) == 0 {
 				body.Radius = 2
@@ -194,6 +195,22 @@ func BenchmarkStep(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*c.movers), "ns/mover")
+		})
+	}
+}
+
+func BenchmarkScenes(b *testing.B) {
+	for _, s := range crowdtest.Scenes {
+		b.Run(s.Name, func(b *testing.B) {
+			level, start := testenv.Must(s.Level())(b), time.Now()
+			var nanos, steps float64
+			for b.Loop() {
+				r := crowdtest.NewRun(level)
+				r.Clock = func() float64 { return float64(time.Since(start)) }
+				r.Play(s.Trips(1), crowdtest.SceneSteps, nil)
+				nanos, steps = nanos+r.Clocked, steps+float64(r.MoverSteps)
+			}
+			b.ReportMetric(nanos/steps, "ns/mover")
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/probe"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -41,7 +42,7 @@ type neighbour struct {
 	ahead    float64   // the cosine between that way and the body's heading
 	like     float64   // their likeness
 	slot     Slot
-	close    bool // they could touch within this step
+	close    bool // at full speed, they could touch within this step
 }
 
 // A worker holds the scratch of one goroutine.
@@ -83,6 +84,7 @@ func (c *Crowd) Step(seconds float64, others []Other, workers int) (moved []Slot
 		w.Crowd, w.woken, w.leaving = c, w.woken[:0], w.leaving[:0]
 		w.asked, w.votes = w.asked[:0], w.votes[:0]
 	}
+	c.arrange()
 	parallel.For(workers, (len(c.active)+batchSize-1)/batchSize, c.work)
 	c.workers[0].changeLights()
 	c.workers[0].launch()
@@ -150,12 +152,43 @@ func (c *Crowd) show(s Slot) {
 	case Flying:
 		at, p.role, p.velocity, p.intent = m.flight.To, fixed, geom.Vec2{}, intent{girth: 1}
 	}
-	c.marks[s] = mark{at.XZ(), float32(at.Y), float32(m.Radius + float64(m.Speed*c.seconds)), s, m.at.Cell}
+	// A slow body cannot get far, so those in a queue have few to mind.
+	fastest := lesser(m.Speed, greater(m.pace+float64(m.Acceleration*c.seconds), float64(m.Speed*0.6)))
+	c.marks[s] = mark{at.XZ(), float32(at.Y), float32(m.Radius + float64(fastest*c.seconds)), s, m.at.Cell}
+}
+
+// cachedBodies is about how many bodies fit in a core's cache, with the ground under them.
+const cachedBodies = 1024
+
+// arrange sets the order of work. A large crowd is taken by place, so that each body finds its
+// neighbours and its ground still in the cache from the one before.
+func (c *Crowd) arrange() {
+	c.queue = c.queue[:0]
+	if len(c.active) <= cachedBodies {
+		c.queue = append(c.queue, c.active...)
+		return
+	}
+	for _, g := range c.grids.used {
+		for i := range g.marks {
+			if s := g.marks[i].slot; int(s) < len(c.awake) && c.awake[s] {
+				c.queue = append(c.queue, s)
+			}
+		}
+	}
 }
 
 func (c *Crowd) stepBatch(worker, batch int) {
-	w := c.workers[worker]
-	for _, s := range c.active[batch*batchSize : min((batch+1)*batchSize, len(c.active))] {
+	w, slots := c.workers[worker], c.queue[batch*batchSize:min((batch+1)*batchSize, len(c.queue))]
+	for i, s := range slots {
+		if len(c.queue) > cachedBodies && i+3 < len(slots) {
+			far, next := slots[i+3], &c.movers[slots[i+1]]
+			prefetch.Slice(c.movers[far : far+1])
+			prefetch.Slice(c.peers[far : far+1])
+			prefetch.Line(&c.marks[far])
+			if next.at.Cell != graph.NoCell {
+				prefetch.Slice(c.level.Edges(next.at.Cell))
+			}
+		}
 		m := &c.movers[s]
 		from, velocity := m.at.Pos, m.velocity
 		switch {
@@ -228,29 +261,33 @@ func (w *worker) look(s Slot, m *mover) {
 	if m.state == Walking {
 		ahead = float64(lesser(m.Speed*sightSeconds, w.metres(sightMetres)) * m.sight * 0.5)
 	}
+	own, peers, together := &w.peers[s].intent, w.peers, w.metres(1e-6)
 	for _, g := range w.grids.used {
-		for _, k := range w.found[:g.near(&w.found, at.Add(m.heading.Scale(ahead)), m.at.Pos.Y, reach+g.reach+ahead, w.storey)] {
+		found := w.found[:g.near(&w.found, at.Add(m.heading.Scale(ahead)), m.at.Pos.Y, reach+g.reach+ahead, w.storey)]
+		list := slices.Grow(w.neighbours, len(found))
+		for _, k := range found {
 			if k.slot == s {
 				continue
 			}
-			p, way := &w.peers[k.slot], k.pos.Sub(at)
+			p, way := &peers[k.slot], k.pos.Sub(at)
 			distance := way.Len()
-			if distance > w.metres(1e-6) {
+			if distance > together {
 				way = way.Scale(1 / distance)
 			} else {
 				way = w.anyWay(m, k.slot)
 			}
 			touching := m.Radius + p.radius
 			if p.role != fixed {
-				touching = float64(touching * lesser(p.girth, w.peers[s].girth))
+				touching = float64(touching * min(p.girth, own.girth))
 			}
 			// Filled in place: a literal would be built on the stack and copied.
-			w.neighbours = slices.Grow(w.neighbours, 1)[:len(w.neighbours)+1]
-			n := &w.neighbours[len(w.neighbours)-1]
+			list = list[:len(list)+1]
+			n := &list[len(list)-1]
 			n.peer, n.toward, n.distance, n.gap = p, way, distance, distance-touching
-			n.ahead, n.like = m.heading.Dot(way), likeness(&w.peers[s].intent, &p.intent)
-			n.slot, n.close = k.slot, distance < reach+float64(k.reach)
+			n.ahead, n.like = m.heading.Dot(way), likeness(own, &p.intent)
+			n.slot, n.close = k.slot, distance < max(reach+float64(k.reach), m.Radius+p.radius+float64((m.Speed+p.speed)*w.seconds))
 		}
+		w.neighbours = list
 	}
 	if len(w.neighbours) > enoughNeighbours {
 		m.sight = float64(m.sight * 0.7)
@@ -280,7 +317,7 @@ func (w *worker) wakeRound(others []mark) {
 		p := &w.peers[o.slot]
 		for _, g := range w.grids.used {
 			for _, k := range w.found[:g.near(&w.found, o.pos, float64(o.y), float64(o.reach)+g.reach, w.storey)] {
-				if q := &w.peers[k.slot]; q.asleep && (p.velocity != geom.Vec2{} || k.pos.Within(o.pos, (p.radius+q.radius)*(1-slack))) {
+				if q := &w.peers[k.slot]; q.asleep && (p.velocity != geom.Vec2{} || k.pos.Within(o.pos, float64((p.radius+q.radius)*(1-slack)))) {
 					w.awake[k.slot] = true
 				}
 			}

@@ -19,6 +19,7 @@ type intent struct {
 	// other way. Both pass back along a queue, less by one at each place, and so die out with their cause.
 	barred, opposed uint8
 	yielding        bool // it waits for the light at a narrows
+	circling        bool // it is looking for a place among those who rest by its goal
 	insists         bool // it cannot do as it wishes, so even those who go its way should make room
 }
 
@@ -76,8 +77,11 @@ const (
 	oppositely = -0.3
 )
 
-// warningHops is how far back along a file the news of an oncoming crowd goes.
-const warningHops = 8
+// How far back along a file the news goes of an oncoming crowd, and of an other that bars the way.
+const (
+	warningHops = 8
+	barredHops  = 64
+)
 
 // A meeting is what a walker makes of its neighbours.
 type meeting struct {
@@ -194,7 +198,7 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 		if n.role == idle && (overlaps || walking || w.peers[s].wish != geom.Vec2{}) {
 			w.woken = append(w.woken, n.slot)
 		}
-		gap, pressing := greater(n.gap, 0), -n.wish.Dot(n.toward)
+		gap, pressing := max(n.gap, 0), -n.wish.Dot(n.toward)
 		spare := n.distance - float64((m.Radius+n.radius)*comfort)
 		if m.girth < pressGirth || n.girth < pressGirth {
 			spare = gap
@@ -208,7 +212,7 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 			continue
 		}
 		if n.role != fixed {
-			w.limits = append(w.limits, limit{n.toward, greater(room, 0)})
+			w.limits = append(w.limits, limit{n.toward, max(room, 0)})
 		}
 		if presses && before > force && (n.insists || n.pushed != 0 || n.like <= likeWay) {
 			pusher, force = n, before
