@@ -79,7 +79,7 @@ const (
 
 // How far back along a file the news goes of an oncoming crowd, and of an other that bars the way.
 const (
-	warningHops = 8
+	warningHops = 12
 	barredHops  = 64
 )
 
