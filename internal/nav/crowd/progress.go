@@ -12,7 +12,7 @@ type progress struct {
 	best      float64 // the least of its path that has lately been left
 	stalled   float64 // since that fell
 	record    float64 // the least that has ever been left; once it has settled, how far its goal was
-	fruitless float64 // since that fell, with time in a queue counting for less
+	fruitless float64 // since that fell by a good step, with time in a queue counting for less
 	jammed    float64 // for how long it has had the right of way, and got nothing by it
 	calm      float64 // since anyone was in its way
 	circled   float64 // round those who rest by its goal, since it last got nearer
@@ -84,11 +84,11 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 // timeStall keeps the times since a walker last got on, and tells when it stops and starts.
 func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 	gain := float64(lesser(m.Radius, m.Speed) / 2)
-	if m.fruitless += w.seconds; remaining < m.record-gain || content {
-		m.record, m.fruitless, m.circled = remaining, 0, 0
+	if m.fruitless += w.seconds; remaining < m.record-float64(5*gain) || content {
+		m.record, m.fruitless = remaining, 0
 	}
 	if remaining < m.best-gain || content {
-		if m.best, m.stalled, m.jammed = remaining, 0, 0; m.blocked {
+		if m.best, m.stalled, m.jammed, m.circled = remaining, 0, 0, 0; m.blocked {
 			m.blocked = false
 			m.tell(Unblocked)
 		}
@@ -157,10 +157,8 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 	if w.now < m.barredUntil {
 		m.fruitless = 0
-	} else if m.yielding {
-		m.fruitless -= float64(w.seconds * 0.8)
 	} else if !contested {
-		m.fruitless -= float64(w.seconds * 0.6)
+		m.fruitless -= float64(w.seconds * 0.35)
 	}
 	goesOn := m.girth < pressGirth && met.blocker != nil && met.blocker.role != fixed && met.blocker.like <= likeWay
 	if goesOn || m.jammed >= jammedSeconds || m.fruitless >= fruitlessSeconds && met.close > 0 {
