@@ -40,10 +40,11 @@ func New(cfg *config.Config, now func() time.Time) *World {
 
 // NewWorld returns an empty world. A nil now means time.Now.
 func (l *Level) NewWorld(cfg *config.Config, now func() time.Time) *World {
-	if now == nil {
+	realTime := now == nil
+	if realTime {
 		now = time.Now
 	}
-	w := &World{level: l, now: now, answerer: query.New(query.Options{Shared: l.queriesFor})}
+	w := &World{level: l, now: now, realTime: realTime, answerer: query.New(query.Options{Shared: l.queriesFor})}
 	empty := snapshot.New(cfg)
 	w.lock()
 	defer w.unlock()

@@ -9,8 +9,14 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// maxCatchUp bounds the time that one call steps the movers through. They sleep through the rest.
-const maxCatchUp = time.Second
+const (
+	// maxCatchUp bounds the time that one call steps the movers through. They sleep through the rest.
+	maxCatchUp = time.Second
+	// On the real clock, a step finds paths for one part in pathsShare of its period, and looks at the
+	// time after every pathsAtOnce.
+	pathsShare  = 4
+	pathsAtOnce = 64
+)
 
 // Order gives agents orders.
 func (w *World) Order(ctx context.Context, orders []msg.Order) (msg.Ack, error) {
@@ -90,13 +96,23 @@ func (w *World) FindPaths() {
 	w.pathsAsked = world.PathsPerTick
 }
 
+// findPaths answers the queries of one step. On the real clock it also stops when its time is up. On
+// the caller's own it goes by their number alone, so that a run can be repeated.
 func (w *World) findPaths() {
-	b := w.world.AskPaths(world.PathsPerTick - w.pathsAsked)
-	if b == nil {
-		return
+	began := w.now()
+	for w.pathsAsked < world.PathsPerTick && !(w.realTime && w.now().Sub(began) > w.period()/pathsShare) {
+		b := w.world.AskPaths(min(pathsAtOnce, world.PathsPerTick-w.pathsAsked))
+		if b == nil {
+			return
+		}
+		w.pathsAsked += len(b.Queries)
+		w.world.AnswerPaths(b, w.answer(b.Queries))
 	}
-	w.level.mu.Unlock() // the level's other worlds need not wait
-	answers := w.answerer.Path(context.Background(), w.latest.Get(), w.now(), b.Queries)
-	w.level.mu.Lock()
-	w.world.AnswerPaths(b, answers)
+}
+
+// answer lets go of the level meanwhile, so that its other worlds need not wait.
+func (w *World) answer(queries []msg.PathQuery) []msg.PathAnswer {
+	w.level.mu.Unlock()
+	defer w.level.mu.Lock()
+	return w.answerer.Path(context.Background(), w.latest.Get(), w.now(), queries)
 }

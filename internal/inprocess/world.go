@@ -23,6 +23,7 @@ var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
 type World struct {
 	level    *Level
 	now      func() time.Time
+	realTime bool // now is time.Now
 	answerer *query.Answerer
 	latest   snapshot.Latest
 	watches  watches
