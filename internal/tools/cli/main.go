@@ -117,5 +117,6 @@ type commands struct {
 	Watch   watchCmd   `cmd:"" help:"Print events as agents come within a radius and go, or a formula rises above a value and falls."`
 
 	// Measuring a world.
-	Load loadCmd `cmd:"" help:"Put a world under load and report how it copes."`
+	Simulate simulateCmd `cmd:"" help:"Walk movers to their goals in this process, as fast as it can, and trace them."`
+	Load     loadCmd     `cmd:"" help:"Put a world under load and report how it copes."`
 }

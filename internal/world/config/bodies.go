@@ -54,6 +54,14 @@ func (w *Config) WithPlainProfile() *Config {
 	with := *w
 	with.Profiles = append(slices.Clip(w.Profiles), Profile{Name: PlainName, Body: defaultBody(w.Level)})
 	with.profileNames = append(slices.Clip(w.profileNames), PlainName)
+	with.Kinds = slices.Clone(w.Kinds)
+	for k := range with.Kinds {
+		bands := slices.Clone(with.Kinds[k].Short)
+		for i := range bands {
+			bands[i].Emissions = append(slices.Clip(bands[i].Emissions), nil)
+		}
+		with.Kinds[k].Short = bands
+	}
 	if len(w.Factions) == 0 {
 		with.Factions, with.names.Factions = []Faction{{Name: PlainName, Allies: []int{0}}}, []string{PlainName}
 	}

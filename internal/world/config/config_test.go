@@ -337,3 +337,19 @@ func TestTheManualsExampleLoads(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	testenv.Equal(t, len(mustParse(t, example, sampleLevel(t, graph.UpY, 1)).Profiles), 4)
 }
+
+func TestBodies(t *testing.T) {
+	level := testlevel.BuildMesh(t, 400, &graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 1000, 0, 1000, 0)}, Metre: 100, AgentRadius: 35})
+	parse := func(bodies string) (*Config, error) {
+		return Parse("w.yaml", []byte("profiles: {mine: {}, tank: {}}\nbodies: "+bodies), level)
+	}
+	w := testenv.Must(parse("{mine: {radius: 0, speed: 50}}"))(t)
+	testenv.Equal(t, []Body{w.Profiles[0].Body, w.Profiles[1].Body}, []Body{{0, 50, 800}, {35, 350, 800}})
+	for bodies, want := range map[string]string{
+		"{tnak: {}}": `did you mean "tank"`, "{tank: {speed: 0}}": "bodies.tank.speed", "{tank: {radius: 1601}}": "bodies.tank.radius",
+		"{tank: {raduis: 1}}": `did you mean "radius"`, "[tank]": "mapping",
+	} {
+		_, err := parse(bodies)
+		testenv.ErrorHas(t, err, "w.yaml:2", want)
+	}
+}
