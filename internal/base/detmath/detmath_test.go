@@ -31,3 +31,12 @@ func TestAgreesWithPackageMath(t *testing.T) {
 	check("Tan", 0, 0, Tan(0), 0, 0)
 	check("Tan", 45, 0, Tan(45), 1, 0)
 }
+
+func TestBearing(t *testing.T) {
+	for degrees := 0.0; degrees < 360; degrees += 0.125 {
+		sin, cos := math.Sincos(degrees * math.Pi / 180)
+		if got := Bearing(3*cos, 3*sin); math.Abs(got-degrees) > 0.001 {
+			t.Fatalf("the bearing of %v degrees is %v", degrees, got)
+		}
+	}
+}

@@ -157,3 +157,12 @@ func (s *scene) best(q msg.BestQuery) msg.BestAnswer {
 	}
 	return answer
 }
+
+// metres is Sprintf for lengths.
+func (f frame) metres(format string, lengths ...float64) string {
+	var args []any
+	for _, length := range lengths {
+		args = append(args, length*f.metre)
+	}
+	return fmt.Sprintf(format, args...)
+}

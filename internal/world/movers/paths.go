@@ -272,7 +272,10 @@ func (s *Set) answered(a *ask, answers []msg.PathAnswer) {
 	switch {
 	case a.compares && !partial && m.leads && a.goal.Dist(m.planned) <= leastDrift*s.metre && s.stillGood(&answers[1], path):
 	case partial && m.Cause == msg.CauseNoPath && end.Dist(m.end) <= leastDrift*s.metre:
-		m.planned = a.goal // it is as near as it can get already
+		// It is as near as it can get already.
+		if m.planned = a.goal; at.Dist(a.goal) <= m.reach {
+			s.arrive(m)
+		}
 	case m.State == msg.MoverArrived && len(path.Points) <= 2 && at.Dist(a.goal) <= m.reach:
 		m.planned = a.goal
 	default:

@@ -74,11 +74,7 @@ func (s *Set) revive(slot int32, saved *snapshot.Mover, motion *snapshot.Motion,
 	if s.embody(m, at, record.Profile); m.body == noBody {
 		return
 	}
-	if c, ok := any(s.crowd).(interface {
-		Resume(crowd.Slot, graph.Vec, *crowd.Flight)
-	}); ok {
-		c.Resume(m.body, geom.Unfix(motion.Velocity), flight)
-	}
+	s.crowd.Resume(m.body, geom.Unfix(motion.Velocity), flight)
 	if s.markWalked(slot); flight != nil {
 		s.fly(m, flight.Kind)
 	}

@@ -177,15 +177,15 @@ func (s *Set) setState(m *mover, state msg.MoverState, cause msg.MoveCause) {
 	}
 }
 
-// leastRadius, in metres, is that of a mover whose profile has none.
-const leastRadius = 0.01
+// The least that a mover has of radius and of speed, in metres.
+const leastRadius, leastSpeed = 0.01, 0.001
 
 // bodyOf returns what a mover's order and profile make of it.
 func (s *Set) bodyOf(m *mover, profile uint8) crowd.Body {
 	given := &s.config.Profiles[profile].Body
 	b := crowd.Body{
 		Radius: max(cmp.Or(float64(m.Radius), given.Radius), leastRadius*s.metre),
-		Speed:  cmp.Or(float64(m.Speed), given.Speed), Acceleration: given.Acceleration,
+		Speed:  max(cmp.Or(float64(m.Speed), given.Speed), leastSpeed*s.metre), Acceleration: given.Acceleration,
 	}
 	if m.way != nil {
 		b.Filter, b.Clearance = m.way.filter, m.way.clearance
@@ -217,6 +217,7 @@ func (s *Set) embody(m *mover, p graph.Vec, profile uint8) {
 		s.slotOf = append(s.slotOf, agents.NoSlot)
 	}
 	s.slotOf[m.body] = m.slot
+	m.trail.add(new(geom.Fix(p)))
 	s.table.Drive(m.slot, s, true)
 	if geom.Fix(spot.Pos) != geom.Fix(p) {
 		s.markWalked(m.slot)
