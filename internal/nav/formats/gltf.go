@@ -34,10 +34,11 @@ type gltfFile struct {
 	BufferViews        []gltfView
 	Buffers            []struct{ URI string }
 
-	reader  *reader
-	loaded  map[int][]byte // by buffer
-	drawn   int            // primitives so far, instances included
-	skipped int            // of those, points and lines
+	reader   *reader
+	loaded   map[int][]byte // by buffer
+	unpacked map[*meshoptView][]byte
+	drawn    int // primitives so far, instances included
+	skipped  int // of those, points and lines
 }
 
 type gltfNode struct {
@@ -96,7 +97,7 @@ func (r *reader) gltf(document, embedded []byte) error {
 	if bytes.Count(document, []byte(",")) > maxJSONValues {
 		return tooMany("values in its JSON", maxJSONValues)
 	}
-	f := &gltfFile{reader: r, loaded: map[int][]byte{}}
+	f := &gltfFile{reader: r, loaded: map[int][]byte{}, unpacked: map[*meshoptView][]byte{}}
 	err := json.Unmarshal(document, f)
 	var syntax *json.SyntaxError
 	switch {
@@ -111,7 +112,7 @@ func (r *reader) gltf(document, embedded []byte) error {
 		return damaged("%v", err)
 	}
 	for _, name := range f.ExtensionsRequired {
-		if strings.HasSuffix(name, "_compression") && !strings.Contains(name, "texture") {
+		if strings.HasSuffix(name, "_compression") && !strings.Contains(name, "texture") && name != meshoptExtension {
 			return fmt.Errorf("%w: compressed glTF (%.60q); export it again with mesh compression (Draco or meshopt) turned off", ErrUnsupported, name)
 		}
 	}
@@ -239,7 +240,7 @@ func (f *gltfFile) addPrimitive(p gltfPrimitive, place *transform) error {
 	if p.Material != nil && inRange(*p.Material, f.Materials) && f.Materials[*p.Material].Name != "" {
 		area = f.Materials[*p.Material].Name
 	}
-	step := 1
+	step, mirrored := 1, isMirror(place.apply)
 	if mode == modeTriangles {
 		step = 3
 	}
@@ -247,6 +248,10 @@ func (f *gltfFile) addPrimitive(p gltfPrimitive, place *transform) error {
 		slots := [3]int{last - 2, last - 1, last}
 		if mode == modeFan {
 			slots[0] = 0
+		}
+		// A mirror turns faces inside out, and so does every other step along a strip.
+		if f.reader.withAreas && mirrored != (mode == modeStrip && last%2 == 1) {
+			slots[1], slots[2] = slots[2], slots[1]
 		}
 		var corners [3]graph.Vec
 		for k, slot := range slots {

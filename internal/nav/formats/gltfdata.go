@@ -19,6 +19,9 @@ type gltfView struct {
 	ByteOffset int
 	ByteLength int
 	ByteStride int
+	Extensions struct {
+		Meshopt *meshoptView `json:"EXT_meshopt_compression"`
+	}
 }
 
 // A gltfLocation says where a run of values lies.
@@ -128,7 +131,14 @@ func (f *gltfFile) openAt(place gltfLocation, count, parts int, normalized bool)
 		return nil, damaged("there is no buffer view %d", *place.BufferView)
 	}
 	view := f.BufferViews[*place.BufferView]
-	buffer, err := f.buffer(view.Buffer)
+	var buffer []byte
+	var err error
+	if packed := view.Extensions.Meshopt; packed != nil {
+		buffer, err = f.unpack(packed)
+		view.ByteOffset = 0
+	} else {
+		buffer, err = f.buffer(view.Buffer)
+	}
 	if err != nil {
 		return nil, err
 	}

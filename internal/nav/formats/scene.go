@@ -1,6 +1,10 @@
 package formats
 
-import "github.com/kehai-mesh/kehai/pkg/graph"
+import (
+	"fmt"
+
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
 
 // A Scene is a level's geometry with its materials, in mesh axes.
 type Scene struct {
@@ -17,15 +21,38 @@ type Scene struct {
 func ReadScene(path string, o Options) (*Scene, error) {
 	r := newReader(path, o)
 	r.forGeometry, r.withAreas = true, true
-	mesh, err := r.readFile()
+	if _, err := r.readFile(); err != nil {
+		return nil, err
+	}
+	return r.scene(), nil
+}
+
+// NewScene returns the scene that a file of some triangles would be read as.
+func NewScene(count int, o Options, triangle func(i int) (corners [3]graph.Vec, material string)) (*Scene, error) {
+	r := newReader("the geometry", o)
+	r.forGeometry, r.withAreas = true, true
+	_, err := r.read(func() error {
+		for i := range count {
+			corners, material := triangle(i)
+			if err := r.addFace(corners[:], material); err != nil {
+				return fmt.Errorf("triangle %d: %w", i+1, err)
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	if move := o.frame().toMesh; move != nil && move(graph.Vec{X: 1}).Cross(move(graph.Vec{Y: 1})).Dot(move(graph.Vec{Z: 1})) < 0 {
-		for i := range mesh.Geometry {
-			t := &mesh.Geometry[i]
+	return r.scene(), nil
+}
+
+func (r *reader) scene() *Scene {
+	m := &r.mesh
+	if move := r.options.frame().toMesh; move != nil && isMirror(move) {
+		for i := range m.Geometry {
+			t := &m.Geometry[i]
 			t[1], t[2] = t[2], t[1]
 		}
 	}
-	return &Scene{mesh.Geometry, r.triangleAreas, mesh.Areas, mesh.Up, mesh.Metre}, nil
+	return &Scene{m.Geometry, r.triangleAreas, m.Areas, m.Up, m.Metre}
 }

@@ -34,9 +34,9 @@ func compose(translation [3]float64, rotation [4]float64, scale [3]float64) tran
 	// Dividing by the squared length forgives a quaternion that was rounded in the file.
 	norm := mul(x, x) + mul(y, y) + mul(z, z) + mul(w, w)
 	t := transform{
-		{norm/2 - mul(y, y) - mul(z, z), mul(x, y) - mul(z, w), mul(x, z) + mul(y, w)},
-		{mul(x, y) + mul(z, w), norm/2 - mul(x, x) - mul(z, z), mul(y, z) - mul(x, w)},
-		{mul(x, z) - mul(y, w), mul(y, z) + mul(x, w), norm/2 - mul(x, x) - mul(y, y)},
+		{float64(norm/2) - mul(y, y) - mul(z, z), mul(x, y) - mul(z, w), mul(x, z) + mul(y, w)},
+		{mul(x, y) + mul(z, w), float64(norm/2) - mul(x, x) - mul(z, z), mul(y, z) - mul(x, w)},
+		{mul(x, z) - mul(y, w), mul(y, z) + mul(x, w), float64(norm/2) - mul(x, x) - mul(y, y)},
 	}
 	for i := range 3 {
 		for j := range 3 {
@@ -45,4 +45,10 @@ func compose(translation [3]float64, rotation [4]float64, scale [3]float64) tran
 		t[i][3] = translation[i]
 	}
 	return t
+}
+
+// isMirror reports whether an affine map turns right hands into left ones.
+func isMirror(move func(graph.Vec) graph.Vec) bool {
+	way := func(v graph.Vec) graph.Vec { return move(v).Sub(move(graph.Vec{})) }
+	return way(graph.Vec{X: 1}).Cross(way(graph.Vec{Y: 1})).Dot(way(graph.Vec{Z: 1})) < 0
 }
