@@ -66,7 +66,7 @@ linters:
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/protocol
         nav:
-          files: ["**/internal/nav/**", "!$test"]
+          files: ["**/internal/nav/**", "**/pkg/bake/**", "!$test"]
           list-mode: lax
           deny: *kehai
           allow:

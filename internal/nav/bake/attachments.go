@@ -55,6 +55,16 @@ func header(version byte, s Settings) writer {
 	return w
 }
 
+const ceilingCode = 256
+
+// code packs a triangle's area and whether it is a ceiling.
+func (t *Triangle) code() int {
+	if t.ceiling {
+		return ceilingCode + int(t.Area)
+	}
+	return int(t.Area)
+}
+
 func (r *Result) encodeInput() []byte {
 	w := header(inputVersion, r.grid.Settings)
 	w.int(len(r.triangles))
@@ -65,7 +75,7 @@ func (r *Result) encodeInput() []byte {
 			number = len(numbers)
 			numbers[t.solid] = number
 		}
-		w.int(int(t.Area))
+		w.int(t.code())
 		if w.int(number); !met {
 			w.int(int(t.solid.base))
 		}

@@ -76,9 +76,7 @@ func Bake(in *Input, s Settings) (*Result, error) {
 		return nil, fmt.Errorf("%w: an agent of radius %g and height %g fits nowhere; check --units and --up, or use a smaller --agent-radius or --voxel",
 			ErrNoGround, s.Radius, s.Height)
 	}
-	if r.dropSmallIslands(in.Seeds); !slices.ContainsFunc(r.islands, func(i island) bool { return !i.dropped }) {
-		return nil, fmt.Errorf("%w: every island is smaller than %g; check --units and --up, or lower --min-island", ErrNoGround, s.MinIsland)
-	}
+	r.dropSmallIslands(in.Seeds)
 	return r, nil
 }
 

@@ -18,6 +18,7 @@ type baker struct {
 	outlines outlines
 	mesh     triangulation
 	ground   heightMap
+	tangles  int // tiles that had to keep their whole outlines
 }
 
 func newBaker(g *grid) *baker {
@@ -46,7 +47,13 @@ func (b *baker) bake(t Tile, triangles []*Triangle) ([]polygon, error) {
 		b.growRegions()
 		b.trace()
 		b.simplify()
-		polygons, err = b.polygonise()
+		if polygons, err = b.polygonise(); err != nil { // a jagged tile is better than no level
+			for i := range b.outlines.points {
+				b.outlines.points[i].keep = true
+			}
+			b.tangles++
+			polygons, err = b.polygonise()
+		}
 	}
 	if err != nil {
 		square := b.bounds(t, 0)

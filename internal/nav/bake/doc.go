@@ -10,6 +10,6 @@
 //	refine       polygons  → detail triangles that follow the ground   detail.go
 //
 // The result is a pure function of the settings and of the set of triangles that touch the tile and
-// its margin. Only two things look at the whole level: finding closed solids (solids.go), before the
-// tiles, and finding islands (islands.go), after them. docs/how-levels-are-baked.md has the method.
+// its margin. Only two things look at the whole level: finding closed solids and ceilings, before the
+// tiles, and finding islands, after them. docs/how-levels-are-baked.md has the method.
 package bake

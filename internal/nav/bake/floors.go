@@ -28,12 +28,11 @@ type floors struct {
 type floor struct {
 	y       int32 // the height on the column's axis
 	ground  int32 // the highest walkable point in the column
-	rise    int32 // how far the ground slopes down from that within the column
+	rise    int32 // the most that a slope in the column gains in a voxel
 	top     int32 // of whatever lies on the ground and is low enough to step over
 	ceiling int32
 	x, z    int16 // from the corner of the margin
 	area    uint8
-	partial bool // the ground does not reach the column's axis
 }
 
 // findFloors finds the floors on the field's spans, and links them.
@@ -46,70 +45,84 @@ func (b *baker) findFloors() {
 	firstZ, endZ := voxelRange(low.Z+0.5, high.Z-0.5, b.z0, b.width)
 	lowest, highest := int32(low.Y), int32(high.Y)
 
-	count, column := int32(1), int32(0)
-	for z := range b.width {
-		for x := range b.width {
-			f.start[column] = count
-			at := b.field.first[column]
-			if b.x0+x < firstX || b.x0+x >= endX || b.z0+z < firstZ || b.z0+z >= endZ {
-				at = 0
-			}
+	all, links, start, width := f.all, f.links, f.start, b.width
+	count := int32(1)
+	for z := range width {
+		row := b.field.first[z*width:][:width]
+		if b.z0+z < firstZ || b.z0+z >= endZ {
+			clear(row)
+		}
+		clear(row[:firstX-b.x0])
+		clear(row[max(firstX, endX)-b.x0:])
+		for x, at := range row {
+			column := z*width + int32(x)
+			start[column] = count
 			var under *span // the last span with ground in it
-			for ; at != 0; at = spans[at].next {
+			for at != 0 {
 				s, ceiling := &spans[at], int32(maxMillimetres+100_000)
 				if s.ground != nothing {
 					under = s
 				}
-				if s.next != 0 {
-					ceiling = spans[s.next].low
+				if at = s.next; at != 0 {
+					ceiling = spans[at].low
 				}
 				if under == nil || s.high-under.ground > b.climb || ceiling-s.high < b.height || s.high < lowest || s.high > highest {
 					continue
 				}
-				next := &f.all[count]
-				next.y, next.ground, next.rise, next.top, next.ceiling = under.centre, under.ground, under.ground-under.foot, s.high, ceiling
-				next.x, next.z, next.area = int16(x), int16(z), under.centreArea
-				if next.partial = under.centre < under.foot-b.climb; next.partial {
-					next.y, next.area = under.ground-next.rise/2, under.area
+				p := &all[count]
+				p.y, p.ground, p.rise, p.top, p.ceiling = under.centre, under.ground, under.rise, s.high, ceiling
+				p.x, p.z, p.area = int16(x), int16(z), under.centreArea
+				if under.centre < under.ground-under.rise-b.climb { // the ground does not reach the axis
+					p.y, p.area = under.ground-under.rise/2, under.area
 					f.doomed = append(f.doomed, count)
 				}
-				f.links[count] = [4]int32{}
+				var toWest, toSouth int32
 				if x > 0 {
-					b.link(count, column-1, west)
+					if toWest = start[column-1]; toWest == start[column] || !p.isLevelWith(&all[toWest]) {
+						toWest = b.findStep(p, column-1, east)
+					}
 				}
 				if z > 0 {
-					b.link(count, column-b.width, south)
+					if toSouth = start[column-width]; toSouth == start[column-width+1] || !p.isLevelWith(&all[toSouth]) {
+						toSouth = b.findStep(p, column-width, north)
+					}
 				}
-				count++
+				links[count] = [4]int32{west: toWest, south: toSouth}
+				links[toWest][east], links[toSouth][north] = count, count
+				if count++; count-start[column] > 1 {
+					f.stacked = true
+				}
 			}
-			f.stacked = f.stacked || count-f.start[column] > 1
-			column++
 		}
 	}
-	f.start[column] = count
-	f.all, f.links = f.all[:count], f.links[:count]
+	links[0], start[width*width] = [4]int32{}, count
+	f.all, f.links = all[:count], links[:count]
 	b.trimLedges()
 }
 
-// link joins a floor to the one in the column on a side that the agent can step to, if there is one.
-func (b *baker) link(id, column int32, side int) {
+// isLevelWith is a quick test that implies a step. Then neither floor has room for a step to any other.
+func (p *floor) isLevelWith(q *floor) bool {
+	return p.ground == q.ground && p.top == q.top && p.ceiling == q.ceiling
+}
+
+// findStep returns the floor in a column that the agent can step to from p, and that has no link on a side yet.
+func (b *baker) findStep(p *floor, column int32, side int) int32 {
 	f := &b.floors
-	p := &f.all[id]
 	for other := f.start[column]; other < f.start[column+1]; other++ {
 		q := &f.all[other]
 		// The rise makes an even slope no step at all, whatever the voxel and the climb. The ground
 		// counts as well as the top, or else a low stone would be a stair to the wall behind it.
 		up := max(q.ground-p.ground, q.top-p.top) - q.rise
 		down := max(p.ground-q.ground, p.top-q.top) - p.rise
-		if max(up, down) <= b.climb && min(p.ceiling, q.ceiling)-max(p.top, q.top) >= b.height && f.links[other][side^2] == 0 {
-			f.links[id][side], f.links[other][side^2] = other, id
-			return
+		if max(up, down) <= b.climb && min(p.ceiling, q.ceiling)-max(p.top, q.top) >= b.height && f.links[other][side] == 0 {
+			return other
 		}
 	}
+	return 0
 }
 
-// trimLedges removes the floors that are mostly past an edge. Other partial floors stay, and close the
-// cracks between planks.
+// trimLedges removes the floors that are mostly past an edge. Other floors whose ground misses their
+// axis stay, and close the cracks between planks.
 func (b *baker) trimLedges() {
 	f := &b.floors
 	partial := f.doomed
@@ -134,8 +147,8 @@ func (b *baker) trimLedges() {
 	}
 }
 
-// erodes reports whether the radius is enough to remove every floor that lacks a link.
-func (g *grid) erodes() bool { return g.radius > 0.5 }
+// erodes reports whether every floor that lacks a link will be removed.
+func (g *grid) erodes() bool { return g.radius > 0 }
 
 // findBrinks dooms each floor that is right beside a lower one and not linked to it. With no erosion
 // their polygons would touch in plan, and a level joins those that touch and are near in height.

@@ -1,6 +1,7 @@
 package bake
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -129,11 +130,13 @@ func (r *Result) isDropped(t *tile, part int32) bool {
 	return r.islands[r.islandOf[t.firstPart+part]].dropped
 }
 
+// dropSmallIslands spares the largest, and those under seeds.
 func (r *Result) dropSmallIslands(seeds []geom.Vec) {
+	least := min(r.grid.MinIsland, slices.MaxFunc(r.islands, func(a, b island) int { return cmp.Compare(a.area, b.area) }).area)
 	for n := range r.islands {
 		i := &r.islands[n]
 		near := i.box.Grown(r.grid.Radius+r.grid.Voxel, r.grid.Height/2)
-		i.dropped = i.area < r.grid.MinIsland && !slices.ContainsFunc(seeds, func(p geom.Vec) bool { return near.Overlaps(geom.Box{Min: p, Max: p}) })
+		i.dropped = i.area < least && !slices.ContainsFunc(seeds, func(p geom.Vec) bool { return near.Overlaps(geom.Box{Min: p, Max: p}) })
 	}
 }
 

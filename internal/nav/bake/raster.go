@@ -23,8 +23,8 @@ type field struct {
 type span struct {
 	low, high int32
 	next      int32 // the span above, or 0
-	// ground is the highest walkable point in it, and foot the lowest point of that triangle in the column.
-	ground, foot int32
+	// ground is the highest walkable point in it, and rise the most that a slope there gains in a voxel.
+	ground, rise int32
 	// centre is the highest walkable point on the column's axis.
 	centre           int32
 	area, centreArea uint8
@@ -99,9 +99,14 @@ func (b *baker) addTriangle(t *Triangle) {
 	if normal == (geom.Vec{}) && t.solid == nil {
 		return
 	}
-	walkable := b.isWalkable(normal)
+	walkable := b.isWalkable(normal) && !t.ceiling
 	s := newSweep(b.snap(t.Corners[0]), b.snap(t.Corners[1]), b.snap(t.Corners[2]))
 	flat := s[0].Y == s[1].Y && s[1].Y == s[2].Y
+	var rise int32
+	if walkable && !flat { // a small bevel gains no more than its height
+		perVoxel := b.millimetres(b.Voxel) * max(math.Abs(normal.X), math.Abs(normal.Z)) / math.Abs(normal.Y)
+		rise = 2 + round(min(perVoxel, max(s[0].Y, s[1].Y, s[2].Y)-min(s[0].Y, s[1].Y, s[2].Y)))
+	}
 	f := &b.field
 	firstZ, endZ := voxelRange(s[0].Z, s[2].Z, b.z0, b.width)
 	for z := firstZ; z < endZ; z++ {
@@ -122,8 +127,18 @@ func (b *baker) addTriangle(t *Triangle) {
 				a, c = c, a
 			}
 		}
-		slope := (c.Y - a.Y) / (c.X - a.X)
 		start := (z - b.z0) * b.width
+		if flat && walkable && t.solid == nil {
+			from, to := axisRange(a.X, c.X, firstX, endX)
+			y, area := int32(s[0].Y), uint8(t.Area)
+			past := span{low: y, high: y, ground: y, centre: nothing, area: area, centreArea: area}
+			f.addRun(start+(firstX-b.x0), from-firstX, past)
+			f.addRun(start+(to-b.x0), endX-to, past)
+			past.centre = y
+			f.addRun(start+(from-b.x0), to-from, past)
+			continue
+		}
+		slope := (c.Y - a.Y) / (c.X - a.X)
 		low, high := int32(s[0].Y), int32(s[0].Y)
 		for x := firstX; x < endX; x++ {
 			column, centre := start+(x-b.x0), int32(nothing)
@@ -140,7 +155,7 @@ func (b *baker) addTriangle(t *Triangle) {
 			}
 			next := span{low: low, high: high, ground: nothing, centre: nothing}
 			if walkable {
-				next.ground, next.foot, next.area = high, low, uint8(t.Area)
+				next.ground, next.rise, next.area = high, rise, uint8(t.Area)
 				next.centre, next.centreArea = centre, uint8(t.Area)
 			}
 			f.add(column, next)
@@ -158,6 +173,12 @@ func voxelRange(from, to float64, first, count int32) (start, end int32) {
 	high := geom.Clamp(math.Ceil(to-rounding), low+1, math.MaxFloat64)
 	within := func(v float64) int32 { return int32(geom.Clamp(v, float64(first), float64(first+count))) }
 	return within(low), within(high)
+}
+
+// axisRange returns the columns, from first up to end, whose axes are from one X up to another.
+func axisRange(from, to float64, first, end int32) (int32, int32) {
+	within := func(x float64) int32 { return int32(geom.Clamp(math.Ceil(x-0.5), float64(first), float64(end))) }
+	return within(from), within(to)
 }
 
 func extentX(corners []geom.Vec) (left, right float64) {
@@ -211,6 +232,23 @@ func (f *field) measure(outline []geom.Vec, first, end int32) {
 	}
 }
 
+// addRun adds one span to each of some columns in a row. It is for level floors, which are most of most levels.
+func (f *field) addRun(column, count int32, s span) {
+	spans, run := slices.Grow(f.spans, int(count)), f.first[column:column+count]
+	for i, first := range run {
+		if first == 0 {
+			run[i], spans = int32(len(spans)), append(spans, s)
+		} else if old := &spans[first]; old.low <= s.low && s.high <= old.high {
+			old.merge(&s)
+		} else {
+			f.spans = spans
+			f.add(column+int32(i), s)
+			spans = f.spans
+		}
+	}
+	f.spans = spans
+}
+
 // add puts a span in its column, merged with those that it touches.
 func (f *field) add(column int32, s span) {
 	below, at := int32(0), f.first[column]
@@ -240,11 +278,9 @@ func (f *field) add(column int32, s span) {
 
 // merge keeps the higher ground, and at one height the area with the higher number.
 func (s *span) merge(t *span) {
-	s.low, s.high = min(s.low, t.low), max(s.high, t.high)
-	if t.ground > s.ground {
-		s.ground, s.foot, s.area = t.ground, t.foot, t.area
-	} else if t.ground == s.ground {
-		s.foot, s.area = min(s.foot, t.foot), max(s.area, t.area)
+	s.low, s.high, s.rise = min(s.low, t.low), max(s.high, t.high), max(s.rise, t.rise)
+	if t.ground > s.ground || t.ground == s.ground && t.area > s.area {
+		s.ground, s.area = t.ground, t.area
 	}
 	if t.centre > s.centre || t.centre == s.centre && t.centreArea > s.centreArea {
 		s.centre, s.centreArea = t.centre, t.centreArea

@@ -60,16 +60,15 @@ func (b *baker) flood(seed int32) {
 	if of[seed] = number; f.stacked {
 		b.claim(seed, number)
 	}
+	all, links, stacked := f.all, f.links, f.stacked
 	for next := first; next < len(queue); next++ {
 		id, rim := queue[next], false
-		for _, other := range &f.links[id] {
-			if of[other] == number {
+		for _, other := range &links[id] {
+			if has := of[other]; has == number {
 				continue
-			}
-			p := &f.all[other]
-			if of[other] == unassigned && p.area == area && (!f.stacked || b.claim(other, number)) {
+			} else if has == unassigned && all[other].area == area && (!stacked || b.claim(other, number)) {
 				of[other], queue = number, append(queue, other)
-				flat = flat && p.y == y
+				flat = flat && all[other].y == y
 			} else {
 				rim = true
 			}

@@ -121,6 +121,11 @@ const (
 
 func (s Settings) grid() *grid {
 	g := &grid{Settings: s, radius: math.Round(s.Radius/s.Voxel*1024) / 1024}
+	if r := g.radius; r > 0 {
+		// Along a row the radius is rounded up to whole voxels. Across the rows it is a little less, since
+		// a slanted wall seldom fills the corners of the columns that it blocks.
+		g.radius = max(math.Ceil(r)-0.499, math.Sqrt(max(0, float64(r*r)-0.51)))
+	}
 	g.height, g.climb = int32(math.Round(g.millimetres(s.Height))), int32(math.Round(g.millimetres(s.Climb)))
 	g.tolerance = int32(geom.Clamp(math.Round(g.millimetres(s.Voxel)/3), 50, float64(g.height/8)))
 	_, cos := detmath.Sincos(s.Slope)

@@ -7,11 +7,13 @@ import (
 )
 
 // How far, in voxels, a chord may stray from the outline that it replaces. A slanted wall is a flight
-// of steps up to √2 deep. The chord may cut all of that off, but may hardly go nearer to the wall.
+// of steps up to √2 deep, most of which the chord may cut off.
 const (
-	maxInward  = 1.45
-	maxOutward = 0.25
-	maxOffSeam = 1.0
+	maxInward  = 1.2
+	maxOutward = 0.5
+	// Without erosion, the ground on the far side of a wall is only one voxel away.
+	maxOutwardUneroded = 0.1
+	maxOffSeam         = 1.0
 	// minPassage is the least room between a chord and another outline.
 	minPassage = 0.7
 )
@@ -148,6 +150,8 @@ func (b *baker) worstPoint(chain []*point) int {
 	inward, outward, seam := maxInward, maxOutward, first.across > 0
 	if seam {
 		inward, outward = maxOffSeam, maxOffSeam
+	} else if !b.erodes() {
+		outward = maxOutwardUneroded
 	}
 	worst, furthest, mostExcess, mostOff := 0, 0, 0.0, 1e-6
 	for i := 1; i < len(chain)-1; i++ {
@@ -158,7 +162,7 @@ func (b *baker) worstPoint(chain []*point) int {
 			excess = -left - inward
 		}
 		if along < 0 || along > length {
-			excess = max(excess, -along-maxOutward, along-length-maxOutward)
+			excess = max(excess, -along-maxOutwardUneroded, along-length-maxOutwardUneroded)
 		}
 		if seam { // it gets no detail, so that both its sides have the same heights
 			y := float64(first.y) + float64(float64(last.y-first.y)*(along/length))

@@ -15,8 +15,9 @@ import (
 type Triangle struct {
 	Corners [3]geom.Vec
 	// Area is passed on to the polygons. Of two at one height, the higher number is the ground.
-	Area  graph.AreaID
-	solid *solid // that it is a face of, or nil
+	Area    graph.AreaID
+	solid   *solid // that it is a face of, or nil
+	ceiling bool   // it is no ground, however flat
 }
 
 // A solid is a shell that has no ground inside it.
@@ -98,7 +99,7 @@ type shellFinder struct {
 	ignored  []bool // by face: it has no area, repeats another, or is settled
 }
 
-// findSolids marks the faces of closed solids. It tries each connected piece whole, and then, for a solid
+// findSolids marks the faces of closed solids, and ceilings. It tries each connected piece whole, and then, for a solid
 // that is welded to its floor, the sheets between the edges where more than two faces meet.
 //
 // A closed shell may be a room or a sky and not a solid. Doubt goes to the room, since spare ground
@@ -135,8 +136,10 @@ func (g *grid) findSolids(triangles []Triangle, seeds []geom.Vec, wholeLevel boo
 			}
 		}
 	}
+	sheets := f.shells(2)
 	settle(pieces)
-	settle(f.shells(2))
+	settle(slices.DeleteFunc(slices.Clone(sheets), func(s shell) bool { return f.ignored[s.faces[0]] }))
+	f.findCeilings(triangles, sheets)
 }
 
 func newShellFinder(g *grid, triangles []Triangle) *shellFinder {

@@ -46,7 +46,7 @@ type Source struct {
 
 	grid   *grid
 	level  *graph.Level
-	areas  []graph.AreaID // by triangle of the level's geometry
+	codes  []int32 // by triangle of the level's geometry
 	solids []*solid
 	tiles  map[Tile]storedTile
 	bakers sync.Pool
@@ -63,10 +63,12 @@ func Open(l *graph.Level) (*Source, error) {
 	if count != len(l.Geometry()) {
 		return nil, errDamaged
 	}
-	s := &Source{Settings: settings, grid: settings.grid(), level: l, areas: make([]graph.AreaID, count), solids: make([]*solid, count)}
+	s := &Source{Settings: settings, grid: settings.grid(), level: l, codes: make([]int32, count), solids: make([]*solid, count)}
 	solids := []*solid{nil}
 	for i := range count {
-		s.areas[i] = graph.AreaID(r.int(0, int32(len(l.Areas()))-1))
+		if s.codes[i] = r.int(0, 2*ceilingCode-1); int(s.codes[i]%ceilingCode) >= len(l.Areas()) {
+			return nil, errDamaged
+		}
 		number := int(r.int(0, int32(len(solids))))
 		if number == len(solids) {
 			solids = append(solids, &solid{r.int(nothing, maxMillimetres)})
@@ -92,7 +94,7 @@ func (s *Source) Bake(t Tile, extra []Triangle) ([]graph.Polygon, error) {
 	ids := s.level.AppendTrianglesIn(nil, reach)
 	own, triangles := make([]Triangle, len(ids)), make([]*Triangle, len(ids))
 	for i, id := range ids {
-		own[i] = Triangle{geometry[id], s.areas[id], s.solids[id]}
+		own[i] = Triangle{geometry[id], graph.AreaID(s.codes[id]), s.solids[id], s.codes[id] >= ceilingCode}
 		triangles[i] = &own[i]
 	}
 	for i := range extra {

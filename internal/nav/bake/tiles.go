@@ -46,13 +46,18 @@ func (g *grid) planTiles(triangles []Triangle) ([]tile, error) {
 		return nil, err
 	}
 	lists, uses := map[Tile][]*Triangle{}, 0
-	for _, floors := range []bool{true, false} { // walls make no tile of their own
+	for _, listing := range []bool{false, true} { // only ground makes a tile, and not by its margin
 		for i := range triangles {
-			if walkable[i] != floors {
-				continue
+			margin := g.margin
+			if !listing {
+				if margin = 0; !walkable[i] {
+					continue
+				}
 			}
-			g.eachTile(&triangles[i], extent, func(t Tile) bool {
-				if list := lists[t]; floors || list != nil {
+			g.eachTile(&triangles[i], margin, extent, func(t Tile) bool {
+				if list, wanted := lists[t]; !listing {
+					lists[t] = nil
+				} else if wanted {
 					lists[t] = append(list, &triangles[i])
 				}
 				uses++
@@ -110,11 +115,11 @@ func (g *grid) checkSize(triangles []Triangle, walkable []bool, extent geom.Box)
 	return nil
 }
 
-// eachTile visits the tiles near a box that a triangle touches, margins included, until visit returns false.
-func (g *grid) eachTile(t *Triangle, within geom.Box, visit func(Tile) bool) {
+// eachTile visits the tiles near a box that are within some voxels of a triangle, until visit returns false.
+func (g *grid) eachTile(t *Triangle, voxels int32, within geom.Box, visit func(Tile) bool) {
 	low, high := g.tileRange(within)
 	s := newSweep(g.snap(t.Corners[0]), g.snap(t.Corners[1]), g.snap(t.Corners[2]))
-	margin, side := float64(g.margin), float64(g.side)
+	margin, side := float64(voxels), float64(g.side)
 	for z := max(low.Z, g.tileAt(s[0].Z-margin)); z <= min(high.Z, g.tileAt(s[2].Z+margin)); z++ {
 		var room [5]geom.Vec
 		from := float64(float64(z) * side)
@@ -138,7 +143,7 @@ func hashInput(triangles []*Triangle) uint64 {
 			add(math.Float64bits(p.Y))
 			add(math.Float64bits(p.Z))
 		}
-		if add(1 + uint64(t.Area)); t.solid != nil {
+		if add(uint64(t.code())); t.solid != nil {
 			if numbers[t.solid] == 0 {
 				numbers[t.solid] = uint64(len(numbers) + 1)
 			}

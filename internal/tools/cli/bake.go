@@ -19,19 +19,16 @@ type bakeCmd struct {
 	Slope       *float64 `placeholder:"DEGREES" help:"The steepest ground that it walks on (default 45)."`
 	Voxel       *float64 `placeholder:"D" help:"The width of a voxel. Half the radius is usual; halving it makes baking four times as slow (default 0.3 m)."`
 
-	MinIsland *float64   `placeholder:"AREA" help:"Drop ground that is joined to no other and is smaller than this (default 4 square m)."`
-	Seed      seedList   `sep:"none" placeholder:"X,Y,Z" help:"Keep only the ground that can be reached from this point, on foot or by links. May be repeated."`
-	Min       *msg.Point `placeholder:"X,Y,Z" help:"Bake no ground below this corner."`
-	Max       *msg.Point `placeholder:"X,Y,Z" help:"Bake no ground above this corner."`
-	Fresh     bool       `help:"Bake every tile, whatever is at the output."`
+	MinIsland *float64    `placeholder:"AREA" help:"Drop ground that is joined to no other and is smaller than this (default 4 square m)."`
+	Seed      []msg.Point `sep:"none" placeholder:"X,Y,Z" help:"Keep only the ground that can be reached from this point, on foot or by links. May be repeated."`
+	Min       *msg.Point  `placeholder:"X,Y,Z" help:"Bake no ground below this corner."`
+	Max       *msg.Point  `placeholder:"X,Y,Z" help:"Bake no ground above this corner."`
+	Fresh     bool        `help:"Bake every tile, whatever is at the output."`
 
 	Geometry string `placeholder:"FILE" help:"Keep this for sight and links in place of what was baked. The level then takes no geometry patches."`
 
 	Level levelFlags `embed:""`
 }
-
-// A seedList is the values of a flag that may be repeated.
-type seedList []msg.Point
 
 func (c *bakeCmd) Run(ctx context.Context, out *output) error {
 	common, err := c.Level.options(nil)

@@ -21,11 +21,6 @@ var valueMappers = []kong.Option{
 		return &id, err
 	}),
 	mapper(csvfile.ParseBlocks),
-	decoder(func(seeds *seedList, text string) error {
-		p, err := parsePoint(text)
-		*seeds = append(*seeds, p)
-		return err
-	}),
 	mapper(func(text string) (timeToLive, error) {
 		ms, err := csvfile.ParseTTL(text)
 		return timeToLive(ms), err
