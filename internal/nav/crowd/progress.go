@@ -84,7 +84,11 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 // timeStall keeps the times since a walker last got on, and tells when it stops and starts.
 func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 	gain := float64(lesser(m.Radius, m.Speed) / 2)
-	if m.fruitless += w.seconds; remaining < m.record-float64(5*gain) || content {
+	stride := float64(5 * gain)
+	if m.fruitless >= fruitlessSeconds {
+		stride = float64(15 * gain) // once it squeezes, it goes far enough to be out of the jam
+	}
+	if m.fruitless += w.seconds; remaining < m.record-stride || content {
 		m.record, m.fruitless = remaining, 0
 	}
 	if remaining < m.best-gain || content {

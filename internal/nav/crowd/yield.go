@@ -56,6 +56,7 @@ func (c *Crowd) newTicket(m *mover) rank { return (1<<39-1-rank(c.now*16))<<time
 const (
 	ticketSeconds   = 15   // how long a ticket lasts while it wins
 	retreatSeconds  = 0.5  // how long a body backs off after it last held up a better ticket
+	indoorSeconds   = 10   // after it meets a wall, a walker counts as among walls
 	followSeconds   = 0.2  // in which a body would close up to one that goes before it
 	pushSeconds     = 0.3  // how early a body makes way
 	apartSeconds    = 0.2  // in which two bodies that overlap mean to part
@@ -77,9 +78,10 @@ const (
 	oppositely = -0.3
 )
 
-// How far back along a file the news goes of an oncoming crowd, and of an other that bars the way.
+// How far back along a file the news goes of an oncoming crowd, in the open and among walls, and of an other that bars the way.
 const (
 	warningHops = 12
+	indoorHops  = 8
 	barredHops  = 64
 )
 
@@ -117,6 +119,10 @@ func (w *worker) meet(m *mover) (met meeting) {
 		m.opposed = warningHops
 	default:
 		m.opposed = warning - 1
+	}
+	// Among walls, a long file that bears right fills the alcoves and clogs the way.
+	if m.walledUntil > 0 && w.now < m.walledUntil+indoorSeconds {
+		m.opposed = min(m.opposed, indoorHops)
 	}
 	return met
 }
