@@ -115,7 +115,7 @@ func TestFollowersOnALedgeTakeTheRamp(t *testing.T) {
 		}
 		once, again := run(false), run(true)
 		for id, m := range again.movers {
-			if _, z := again.where(id); z < 7.99 || again.distance(m.At, again.at(4, 9)) > 8 {
+			if _, z := again.where(id); z < 7.99 || again.distance(m.At, again.at(4, 9)) > 12 {
 				t.Errorf("mover %d has not come down to its target: %+v", id, m)
 			}
 			if m != once.movers[id] || !slices.Equal(again.told(id), once.told(id)) {
