@@ -161,6 +161,8 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 	if w.now < m.barredUntil {
 		m.fruitless = 0
+	} else if m.ticket == 0 && !m.yielding {
+		m.fruitless -= float64(w.seconds * 0.6) // nobody ahead is in a dispute, so the queue is only long
 	} else if !contested {
 		m.fruitless -= float64(w.seconds * 0.35)
 	}

@@ -53,6 +53,8 @@ type Tally struct {
 	Trips             []float64 // the seconds that each finished trip took, in order of arrival
 	// Overlaps counts the mover-steps with another's centre nearer than three quarters of their radii together.
 	Overlaps int
+	// InAir is how many of those were made in flight, where bodies do not avoid each other.
+	InAir int
 	// Closest is the least distance between two centres, over their radii together. It is 1 if none touched.
 	Closest float64
 	// Leaps counts the steps of over 1.5 times a mover's speed: in plan on the ground, and in space in the air.
@@ -228,7 +230,9 @@ func (r *Run) measureOverlaps() {
 			}
 		}
 		if a.overlaps {
-			r.Overlaps++
+			if r.Overlaps++; r.Crowd.State(a.Slot) == crowd.Flying {
+				r.InAir++
+			}
 		}
 		a.overlaps = false
 	}
