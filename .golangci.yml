@@ -115,6 +115,7 @@ linters:
             - github.com/kehai-mesh/kehai/pkg/graph
             - github.com/kehai-mesh/kehai/pkg/msg
             - github.com/kehai-mesh/kehai/internal/input
+            - github.com/kehai-mesh/kehai/internal/protocol/frames
             - github.com/kehai-mesh/kehai/internal/nav/probe
             - github.com/kehai-mesh/kehai/internal/nav/route
             - github.com/kehai-mesh/kehai/internal/influence

@@ -100,7 +100,7 @@ func (w *World) FindPaths() {
 // the caller's own it goes by their number alone, so that a run can be repeated.
 func (w *World) findPaths() {
 	began := w.now()
-	for w.pathsAsked < world.PathsPerTick && !(w.realTime && w.now().Sub(began) > w.period()/pathsShare) {
+	for w.pathsAsked < world.PathsPerTick && (!w.realTime || w.now().Sub(began) <= w.period()/pathsShare) {
 		b := w.world.AskPaths(min(pathsAtOnce, world.PathsPerTick-w.pathsAsked))
 		if b == nil {
 			return

@@ -65,7 +65,9 @@ func TestARestoreGivesTheLastOrdersThatWereAccepted(t *testing.T) {
 	var tags []uint32
 	for u, row := sent[len(sent)-1], 0; row < u.Len(); row++ {
 		var o msg.Order
-		batch.ReadOrder(u, row, &o)
+		if err := batch.ReadOrder(u, row, &o); err != nil {
+			t.Fatal(err)
+		}
 		tags = append(tags, o.Tag)
 	}
 	if report.RestoredOrders != 2 || !slices.Equal(tags, []uint32{11, 23}) {

@@ -76,9 +76,10 @@ func (b *baker) keepThree(loop []point) {
 		for i := range loop {
 			v := loop[i].vertex()
 			score := -float64(v.x + v.z)
-			if count == 1 {
+			switch count {
+			case 1:
 				score = v.plan().Dist(kept[0].plan())
-			} else if count == 2 {
+			case 2:
 				score = math.Abs(float64(turn(kept[0], kept[1], v)))
 			}
 			if score > most && !loop[i].keep {

@@ -46,7 +46,7 @@ func (c *Crowd) SetLevel(l *graph.Level) {
 		if c.awake[s] {
 			cell = c.movers[s].at.Cell
 		}
-		if related && cell != graph.NoCell && c.cellBits[cell/64]&(1<<(cell%64)) == 0 && !(c.awake[s] && c.movers[s].inSolid) {
+		if related && cell != graph.NoCell && c.cellBits[cell/64]&(1<<(cell%64)) == 0 && (!c.awake[s] || !c.movers[s].inSolid) {
 			continue
 		}
 		if w, m := c.edit(s); m.state == Flying {

@@ -131,9 +131,10 @@ func (p *propagator) bake(job *mapjob.Job, from *coordinator) {
 		return
 	}
 	work := s.between(ms, 60*ms)
-	if p.defect == slow {
+	switch p.defect {
+	case slow:
 		work = s.between(300*ms, 1500*ms)
-	} else if p.defect == garbling {
+	case garbling:
 		data = data[:len(data)-1]
 		binary.LittleEndian.PutUint32(data, uint32(len(data)-4))
 	}

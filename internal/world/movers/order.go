@@ -32,9 +32,10 @@ func (s *Set) Give(given *msg.Order, route snapshot.RouteID, by ordering.Author,
 	if m != nil {
 		verdict = by.Against(m.Version)
 	}
-	if verdict == ordering.Superseded {
+	switch verdict {
+	case ordering.Superseded:
 		return slot, nil
-	} else if verdict == ordering.Concurrent {
+	case ordering.Concurrent:
 		return agents.NoSlot, ordering.ErrConflict
 	}
 	order, err := s.read(given, route)
