@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/oracle"
 	"github.com/kehai-mesh/kehai/internal/world/compose"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // maxBlobs is a config, its level and nodes, and the two levels that may be coming.
@@ -46,7 +47,8 @@ type committed struct {
 	parent   *committed
 	columns  []uint64 // the hashes of all its chunks
 	versions [numKeys]*version
-	seen     bool // it has been announced, or read from Redis
+	events   []msg.MoveEvent // its own
+	seen     bool            // it has been announced, or read from Redis
 }
 
 func (h *history) init() {
@@ -137,6 +139,7 @@ func (s *sim) checkCommit(c *store.Commit) {
 	s.checkSums(next)
 	s.checkVersions(t)
 	s.checkOwners(t)
+	s.checkMovers(t)
 }
 
 // checkSuccession checks that a new tick comes after all before it, and holds what was announced.

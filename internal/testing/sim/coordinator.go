@@ -133,6 +133,8 @@ func (c *coordinator) carryOut(effect core.Effect) {
 				s.nats.send(c.process, p.process, func() { p.take(&job, c) })
 			}
 		}
+	case core.AskPaths:
+		c.askPaths(e)
 	case core.Lead:
 		s.note("%s leads: %v %s", c.id, e.Leading, e.Why)
 		c.subscribed = e.Leading
@@ -183,6 +185,33 @@ func (c *coordinator) carryOut(effect core.Effect) {
 	case *core.Commit:
 		c.commit(e)
 	}
+}
+
+// askPaths gives the core the first answer to arrive, or a failure in time.
+func (c *coordinator) askPaths(ask core.AskPaths) {
+	s, ended := c.sim, false
+	end := func(answers []msg.PathAnswer, err error) {
+		if !ended {
+			ended = true
+			c.step(core.PathsAnswered{Job: ask.Job, Answers: answers, Err: err})
+		}
+	}
+	p := s.pathfinders[0]
+	if p.id != ask.Pathfinder {
+		c.after(ms, func() { end(nil, msg.CodeUnavailable) })
+		return
+	}
+	c.after(core.PathTimeout, func() {
+		if !ended {
+			s.count("request for paths timed out")
+		}
+		end(nil, msg.CodeUnavailable)
+	})
+	s.nats.send(c.process, p.process, func() {
+		p.findPaths(ask.Queries, func(answers []msg.PathAnswer, err error) {
+			s.nats.send(p.process, c.process, func() { end(answers, err) })
+		})
+	})
 }
 
 // commit starts a commit. A pause that is due comes just before it reads Redis, or just after.

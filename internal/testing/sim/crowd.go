@@ -77,7 +77,7 @@ func (c *crowd) check() {
 	}
 	got := map[msg.AgentID]float64{}
 	for r := range t.Agents.All() {
-		if r.ID >= firstInCrowd {
+		if r.ID >= firstInCrowd && r.ID < firstMover {
 			got[r.ID] = r.Vec().X
 		}
 	}

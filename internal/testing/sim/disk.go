@@ -2,12 +2,14 @@ package sim
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A disk models a state file, which a coordinator leaves to the one that replaces it.
@@ -22,7 +24,10 @@ func (d *disk) save(t *committed, self string) {
 		return
 	}
 	if was := d.summary; was != nil {
-		unchanged := t.Config == d.tick.Config && bytes.Equal(stored(t.Table, true), stored(d.tick.Table, true)) && slices.Equal(ownerless(t), ownerless(d.tick))
+		sameButSteps := t.Config == d.tick.Config && bytes.Equal(stored(t.Table, true), stored(d.tick.Table, true)) &&
+			slices.EqualFunc(ownerless(t), ownerless(d.tick), func(a, b snapshot.Record) bool { return a.Seq == b.Seq && a.Traits == b.Traits }) &&
+			maps.EqualFunc(savedMovers(t), savedMovers(d.tick), func(a, b snapshot.Mover) bool { return a.Version == b.Version })
+		unchanged := sameButSteps && (t.TimeMS-was.TimeMS < statefile.StepsMS || slices.Equal(ownerless(t), ownerless(d.tick)))
 		if !t.After(was.TickID) || unchanged && was.StandsFor(&t.Head) {
 			return
 		}
@@ -34,6 +39,15 @@ func ownerless(t *committed) []snapshot.Record {
 	return slices.DeleteFunc(slices.Collect(t.Agents.All()), func(r snapshot.Record) bool { return r.State != snapshot.Ownerless })
 }
 
+// savedMovers returns the tick's movers, which are all ownerless.
+func savedMovers(t *committed) map[msg.AgentID]snapshot.Mover {
+	saved := map[msg.AgentID]snapshot.Mover{}
+	for id, m := range moversOf(t.Snapshot) {
+		saved[id] = m.Mover
+	}
+	return saved
+}
+
 func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
 	t, table := d.tick, d.tick.Table
 	for _, e := range t.Table.Diff(snapshot.Table{}) {
@@ -43,7 +57,7 @@ func (d *disk) restore(cfg *config.Config) (*snapshot.Snapshot, error) {
 	}
 	return world.Restore(&world.SavedState{
 		Head: t.Head, Up: t.Config.Level.Up(), Factions: t.Config.Names().Factions, Profiles: t.Config.ProfileNames(),
-		Agents: ownerless(t), Table: table,
+		Agents: ownerless(t), Movers: savedMovers(t), Table: table,
 	}, cfg, 1)
 }
 

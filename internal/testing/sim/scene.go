@@ -27,13 +27,15 @@ var (
 )
 
 // The second file numbers the factions differently, changes a range, moves the
-// door and makes a kind fade. The third drops a profile.
+// door and makes a kind fade. The third drops a profile and the route.
 var worldFiles = []string{`
 factions: {blue: {enemies: [red]}, red: {enemies: [blue]}}
 profiles:
   soldier: {threat: {range: 7}}
   guard: {threat: {range: 7}, vision: {range: 6, spread: sight, anchor: exact, cone: 120}}
   blast: {threat: {range: 5, spread: radial}}
+routes:
+  careful: {avoid: threat(enemies)}
 gates:
   door: {min: [9, 0, 4], max: [11, 3, 8]}
 `, `
@@ -46,6 +48,8 @@ kinds:
   vision: {half_life: 2s}
 maps:
   danger: threat(enemies)
+routes:
+  careful: {avoid: 2 * danger}
 gates:
   door: {min: [13, 0, 0], max: [15, 3, 12], shut: true}
 `, `

@@ -63,6 +63,8 @@ func (s *sim) unsettled() (Promise, string) {
 		return Progress, "the world has not moved to the new config"
 	case s.crowd != nil && s.crowd.open > 0:
 		return Progress, "the crowd has no answer"
+	case s.commander != nil && s.commander.unsettled(t) != "":
+		return Progress, s.commander.unsettled(t)
 	case leader.report.Waiting > 0:
 		return Progress, "rows wait for maps"
 	case leader.report.CacheBytes > s.cacheBytes+pinnedBytes:

@@ -1,7 +1,7 @@
 // Package sim runs a whole cluster in one goroutine and in virtual time, under
 // faults drawn from a seed, and checks the promises of docs/reliability.md.
 //
-// The coordinator's core, the world, the reducer, the propagation, the commit's
+// The coordinator's core, the world, the reducer, the propagation, the paths, the commit's
 // plan and the replica are the real ones. NATS, Redis, the disks, the clients and
 // the loops around the services are models. Equal seeds give equal runs.
 package sim
@@ -28,6 +28,8 @@ const (
 	Ordered      Promise = "a late update never undoes a newer one"
 	NoGhosts     Promise = "no ghosts"
 	OwnersStay   Promise = "a live owner keeps its agents"
+	NoLeaps      Promise = "no mover leaps"
+	Frames       Promise = "frames lose nothing"
 	NotSilent    Promise = "nothing silent"
 	Bounded      Promise = "everything is bounded"
 	Progress     Promise = "progress once faults end"
@@ -79,9 +81,10 @@ type sim struct {
 	coordinators []*coordinator
 	propagators  []*propagator
 	pathfinders  []*pathfinder
-	clients      []*client // those that have ended too
-	crowd        *crowd    // or nil
-	born         int       // processes so far
+	clients      []*client  // those that have ended too
+	crowd        *crowd     // or nil
+	commander    *commander // or nil
+	born         int        // processes so far
 
 	history history
 	onTick  func(published time.Duration) // hears the leader's reports, as a client would
@@ -135,6 +138,9 @@ func (s *sim) setUp() {
 	s.awaitTick("start", 5*time.Second, func() {
 		if s.chance(0.15) {
 			s.crowd = s.newCrowd()
+		}
+		if s.chance(0.3) {
+			s.commander = s.newCommander()
 		}
 		for range 3 {
 			s.newClient()

@@ -78,6 +78,7 @@ func TestSeeds(t *testing.T) {
 		"session ended", "agents restored", "reload refused", "row refused: conflict", "row refused: not_owner",
 		"world restored from a state file", "loss reported", "crowd checked in three chunks", "shared agent past the first chunk",
 		"baked tile checked", "tile baked with two patches", "obstacle committed", "patch committed", "obstacle or patch expired", "obstacle or patch left with its owner",
+		"order acknowledged", "mover arrived", "mover blocked", "mover target_lost", "mover walks on under a new leader", "request for paths timed out",
 	}
 	for _, f := range faults {
 		wanted = append(wanted, f.name)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/bakejob"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -224,6 +226,7 @@ type pathfinder struct {
 	replica       store.Replica
 	current       *snapshot.Snapshot
 	reading, news bool
+	answerer      *query.Answerer // made for the first path
 }
 
 func (s *sim) newPathfinder() *pathfinder {
@@ -255,5 +258,26 @@ func (p *pathfinder) read(news bool) {
 		if p.news {
 			p.read(true)
 		}
+	})
+}
+
+// findPaths answers the leader with the real query.Answerer, from whatever tick it then has, and perhaps only in part.
+func (p *pathfinder) findPaths(queries []msg.PathQuery, reply func([]msg.PathAnswer, error)) {
+	s := p.sim
+	took := s.between(ms/10, pick(s, 2*ms, 2*ms, 200*ms))
+	p.after(took, func() {
+		if p.current == nil {
+			reply(nil, msg.CodeNotReady)
+			return
+		}
+		if p.answerer == nil {
+			p.answerer = query.New(query.Options{})
+		}
+		p.answerer.Advance(p.current)
+		answers := p.answerer.Path(context.Background(), p.current, p.clock(), queries[:pick(s, len(queries), len(queries), 1+s.rng.IntN(len(queries)))])
+		for i := range answers {
+			answers[i].Micros = float64(took.Microseconds()) / float64(len(answers)) // not this machine's, or no run would repeat
+		}
+		reply(answers, nil)
 	})
 }
