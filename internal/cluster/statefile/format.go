@@ -76,7 +76,7 @@ func decodeHeader(data []byte) (*header, error) {
 // encodeAgents returns the ownerless agents of one chunk of the table, or nil if it has none.
 func encodeAgents(s *snapshot.Snapshot, chunk int) (data []byte) {
 	le := binary.LittleEndian
-	for r := range s.Agents.InChunk(chunk, snapshot.Ownerless) {
+	for r := range s.Ownerless(chunk) {
 		for _, v := range [...]uint64{
 			uint64(r.ID), uint64(r.Pos[0]), uint64(r.Pos[1]), uint64(r.Pos[2]), uint64(r.Expires), r.Writer, r.Seq, uint64(r.Since),
 		} {

@@ -241,7 +241,7 @@ func (f *File) changedChunks(s *snapshot.Snapshot) (changed byChunk[[]byte], has
 	for c := range column.Chunks(max(s.Agents.Slots(), before.Agents.Slots())) {
 		_, stored := f.hashes[agents][c]
 		states, records := s.Agents.Changed(&before.Agents, c)
-		stored = update(agents, c, states || records && stored, encodeAgents)
+		stored = update(agents, c, states || stored && (records || s.Stepped(before, c)), encodeAgents)
 		update(orders, c, states || stored && (s.Updated(before, c) || s.Movers.Changed(&before.Movers, c)), encodeOrders)
 	}
 	return changed, hashes

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -35,8 +36,11 @@ func (d *disk) save(t *committed, self string) {
 	d.summary, d.tick = &statefile.Summary{Head: t.Head, ByLeader: t.Leader == self}, t
 }
 
-func ownerless(t *committed) []snapshot.Record {
-	return slices.DeleteFunc(slices.Collect(t.Agents.All()), func(r snapshot.Record) bool { return r.State != snapshot.Ownerless })
+func ownerless(t *committed) (records []snapshot.Record) {
+	for chunk := range column.Chunks(t.Agents.Slots()) {
+		records = slices.AppendSeq(records, t.Ownerless(chunk))
+	}
+	return records
 }
 
 // savedMovers returns the tick's movers, which are all ownerless.

@@ -116,17 +116,6 @@ func (a *Agents) All() iter.Seq[Record] {
 	}
 }
 
-// InChunk yields the records of one chunk that are in a state. A chunk past the table's end has none.
-func (a *Agents) InChunk(chunk int, state State) iter.Seq[Record] {
-	return func(yield func(Record) bool) {
-		for slot := chunk << column.ChunkShift; slot < min((chunk+1)<<column.ChunkShift, a.Slots()); slot++ {
-			if a.state(slot) == state && !yield(a.Record(slot)) {
-				return
-			}
-		}
-	}
-}
-
 // Changed reports whether one chunk's states differ from those in another table, and whether anything in it does.
 func (a *Agents) Changed(other *Agents, chunk int) (states, anything bool) {
 	if chunk<<column.ChunkShift >= min(a.Slots(), other.Slots()) {
