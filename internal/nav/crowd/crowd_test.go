@@ -259,6 +259,16 @@ func TestOthersAreGoneRoundAndNeverThrough(t *testing.T) {
 	arrived(t, m)
 }
 
+func TestOthersByAWallAreGoneRoundOnTheOpenSide(t *testing.T) {
+	for _, z := range []float64{0.1, 0.4, 0.8} {
+		r := on(t, tl.Rect(0, 30, 0, 6, 0))
+		r.Others = []crowd.Other{{Pos: at(15, z), Radius: 0.5}, {Pos: at(14.6, z+1), Radius: 0.5}}
+		m := send(r, at(2, 0), at(28, 0), person)
+		r.Run(15)
+		arrived(t, m)
+	}
+}
+
 func TestBlockedByAnOtherInADoor(t *testing.T) {
 	r := on(t, tl.Rect(0, 10, 0, 10, 0), tl.Rect(10, 12, 4.8, 5.2, 0), tl.Rect(12, 30, 0, 10, 0))
 	r.Others = []crowd.Other{{Pos: at(10.5, 5), Radius: 0.5}}

@@ -55,6 +55,9 @@ func (p *progress) restart(remaining float64) {
 func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 	m.jostled = len(w.neighbours) > 0
 	if m.metWall {
+		if m.barred > 0 && step.Len() < 0.1*m.Speed*w.seconds {
+			m.skirt = -m.skirt // that way round ends at a wall
+		}
 		m.metWall, m.walledUntil = false, w.now+wallSeconds
 		w.findWay(m)
 	}
