@@ -69,14 +69,15 @@ func TestCorpusRefusalsAreNamed(t *testing.T) {
 	for file, cause := range map[string]string{
 		"detour/dungeon_all_tiles_tilecache.bin": "tile cache",
 		"godot/godot4_navmesh.res":               "binary Godot resource",
-		"gltf/tower-small.glb":                   "compressed glTF",
 		"movingai/arena.map":                     "Moving AI grid",
 	} {
 		_, err := Import(testenv.Corpus(t, file), Options{})
 		testenv.ErrorHas(t, err, cause)
 		testenv.Equal(t, errors.Is(err, formats.ErrUnsupported), true)
 	}
-	_, err := Import(testenv.Corpus(t, "godot/godot4_main.tscn"), Options{})
+	_, err := Import(testenv.Corpus(t, "gltf/tower-small.glb"), Options{})
+	testenv.ErrorHas(t, err, "too steep to walk on", "kehai bake")
+	_, err = Import(testenv.Corpus(t, "godot/godot4_main.tscn"), Options{})
 	testenv.ErrorHas(t, err, "it instances", "no such file", "--skip-unreadable")
 }
 
