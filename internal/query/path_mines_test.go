@@ -182,6 +182,9 @@ func (a *arena) onePath(q msg.PathQuery) msg.PathAnswer {
 }
 
 func TestPathsAmongShortRangesMatchAFineGrid(t *testing.T) {
+	if testing.Short() {
+		t.Skip("samples every centimetre of 72 paths")
+	}
 	t.Parallel()
 	var ratios []float64
 	for seed := range uint64(6) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -27,7 +28,7 @@ gates:
 
 // Plain moves skip most of the table, so they must notice whatever else has happened to their agent.
 func TestMovesAmongOtherChangesEndAsTheyWereSent(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range testenv.Seeds(12) {
 		s, rng := newStage(t, world.Options{}), rand.New(rand.NewPCG(seed, 0))
 		reload := func(file string) {
 			if err := s.world.Reload(s.parse(file), world.Edit); err != nil {

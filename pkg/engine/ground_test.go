@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/nav/links"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -175,8 +176,8 @@ func changingLevel(t *testing.T, seed uint64) *graph.Level {
 }
 
 func TestAnyHistoryOfChangesEqualsABuildFromScratch(t *testing.T) {
-	walks, sights := 0, 0
-	for seed := range uint64(groundSeeds) {
+	walks, sights, seeds := 0, 0, testenv.Seeds(12)
+	for seed := range seeds {
 		rng, level := rand.New(rand.NewPCG(seed, 14)), changingLevel(t, seed)
 		s := &scene{obstacles: map[string]msg.ObstacleChange{}, patches: map[string]msg.PatchChange{}}
 		for id := range 30 {
@@ -219,7 +220,7 @@ func TestAnyHistoryOfChangesEqualsABuildFromScratch(t *testing.T) {
 			}
 		}
 	}
-	if walks < 100*groundSeeds || sights < 10*groundSeeds {
+	if walks < 100*int(seeds) || sights < 10*int(seeds) {
 		t.Errorf("only %d paths and %d lines of sight were checked", walks, sights)
 	}
 }
@@ -233,5 +234,3 @@ func (s *scene) checkLine(t *testing.T, what string, a, b graph.Vec, other msg.B
 		}
 	}
 }
-
-const groundSeeds = 12

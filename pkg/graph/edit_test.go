@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -170,7 +171,7 @@ func editedLevel(t *testing.T, seed uint64) *graph.Level {
 }
 
 func TestEditsEqualABuildFromScratch(t *testing.T) {
-	for seed := range uint64(editSeeds) {
+	for seed := range testenv.Seeds(editSeeds) {
 		rng, l := rand.New(rand.NewPCG(seed, 14)), editedLevel(t, seed)
 		follower, before := l, describe(l)
 		for step := range 24 {

@@ -8,13 +8,14 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 // onEachGround runs a test on unchanged and changed levels, with and without excluded water.
 func onEachGround(t *testing.T, test func(t *testing.T, p *Probe, rng *rand.Rand)) {
-	for seed := range uint64(12) {
+	for seed := range testenv.Seeds(12) {
 		rng, mesh := rand.New(rand.NewPCG(seed, 7)), testlevel.Random(seed)
 		if seed%4 == 3 {
 			mesh = testlevel.Realistic(seed)

@@ -40,3 +40,11 @@ func ErrorHas(tb testing.TB, err error, parts ...string) {
 		}
 	}
 }
+
+// Seeds returns how many seeds a property test tries: n, or a sixth as many in a short run.
+func Seeds(n uint64) uint64 {
+	if testing.Short() {
+		return max(n/6, 1)
+	}
+	return n
+}
