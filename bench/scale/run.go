@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -50,7 +51,7 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	}
 	o := loadtest.Options{
 		World: world, Scenario: scenario, NPCs: cmp.Or(p.npcs, int(scenario.NPCs)), QPS: scenario.QPS,
-		Warmup: b.Warmup, Duration: b.Duration, Seed: 1, FirstID: 1, Verify: b.Verify,
+		Warmup: b.Warmup, Duration: b.Duration, Seed: 1, FirstID: 1, Verify: b.Verify, StillWait: time.Minute,
 		ObstacleRate: b.ObstacleRate, Crates: b.Crates, Watches: b.Watches,
 	}
 	if b.QPS != nil && len(scenario.Queries) > 0 {

@@ -269,7 +269,7 @@ func TestVerifyCatchesFaults(t *testing.T) {
 		arrange func(*testing.T, *stage, *Options)
 		want    string // nothing, if it must verify
 	}{
-		"an acknowledged update is wrong": {func(_ *testing.T, s *stage, _ *Options) { s.onUpsert = misplace(nil) }, "was last sent as"},
+		"an acknowledged update is wrong": {func(_ *testing.T, s *stage, _ *Options) { s.onUpsert = misplace(nil) }, "was last sent or read as"},
 		"updates fail and say so":         {func(_ *testing.T, s *stage, _ *Options) { s.onUpsert = misplace(msg.CodeOverloaded) }, ""},
 		"the layers are wrong": {func(_ *testing.T, s *stage, _ *Options) {
 			s.onStatus = func(status *msg.Status) { status.Checksum = "00" }

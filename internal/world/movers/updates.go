@@ -83,7 +83,7 @@ func (s *Set) place(m *mover, was, is *snapshot.Record) {
 	case distance > farMove*s.metre || flew:
 		s.halt(m)
 		s.setOut(m)
-	case m.resting() && !(m.State == msg.MoverArrived && to.Dist(m.goal) <= m.reach+nudge*s.metre):
+	case m.resting() && !(m.State == msg.MoverArrived && to.Dist(m.goal) <= m.reach+float64(nudge*s.metre)):
 		s.setOut(m)
 	}
 }
