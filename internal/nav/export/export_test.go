@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/nav/bake"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
@@ -84,14 +85,17 @@ func compareWithDetour(t *testing.T, program string, l *graph.Level, o Options, 
 	if err != nil {
 		t.Fatalf("%v: %s", err, answers)
 	}
-	read, joined := bytes.NewReader(answers), 0
+	read, joined, slack := bytes.NewReader(answers), 0, 0.05*l.Metre()
+	if bake.IsBaked(l) {
+		slack *= 3 // its own heights are only within 0.1 m of the geometry
+	}
 	for i, pair := range ends {
 		var reached bool
 		var off, length float64
 		if _, err := fmt.Fscan(read, &reached, &off, &length); err != nil {
 			t.Fatal(err)
 		}
-		if reached != want[i] || off > 0.05*l.Metre() || reached && length < pair[0].Pos.DistXZ(pair[1].Pos)-0.01*l.Metre() {
+		if reached != want[i] || off > slack || reached && length < pair[0].Pos.DistXZ(pair[1].Pos)-0.01*l.Metre() {
 			t.Fatalf("from %v to %v: Detour says %v with length %g, and its ground is %g away; the level says %v", pair[0].Pos, pair[1].Pos, reached, length, off, want[i])
 		}
 		if reached {
@@ -133,6 +137,12 @@ func TestDetourReachesTheSamePairs(t *testing.T) {
 				t.Fatal(err)
 			}
 			compareWithDetour(t, program, l, Options{}, 300)
+		})
+	}
+	for _, name := range []string{"levels/dungeon.obj", "levels/nav_test.obj", "levels/undulating.obj", "levels/house.obj", "gltf/bridges.glb"} {
+		t.Run(name, func(t *testing.T) {
+			baked := testenv.Must(importer.Bake(testenv.Corpus(t, name), importer.BakeOptions{Options: importer.Options{Links: new(importer.LinkOptions)}}))(t)
+			compareWithDetour(t, program, baked.Level, Options{}, 300)
 		})
 	}
 }
