@@ -55,7 +55,8 @@ type pointScratch struct {
 // AppendMap would give a node there, but for rounding, if the anchor were exact.
 func (p *Propagator) AppendWeights(dst []float64, at graph.Spot, sources []Source) []float64 {
 	first := len(dst)
-	dst = append(dst, make([]float64, len(sources))...)
+	dst = slices.Grow(dst, len(sources))[:first+len(sources)]
+	clear(dst[first:])
 	waiting := p.point.waiting[:0]
 	for i := range sources {
 		if sources[i].faces(at.Pos) {

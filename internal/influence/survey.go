@@ -3,6 +3,7 @@ package influence
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -43,7 +44,9 @@ func (s *Survey) Distance(to graph.Spot) float64 {
 		return 0
 	}
 	if len(s.buckets) == 0 {
-		s.buckets = append(s.buckets, make([]int32, 1<<bits.Len(uint(len(s.legs))))...)
+		n := 1 << bits.Len(uint(len(s.legs)))
+		s.buckets = slices.Grow(s.buckets, n)[:n]
+		clear(s.buckets)
 		for i := range s.legs {
 			last := s.bucket(s.legs[i].cell)
 			s.legs[i].next, *last = *last, int32(i+1)

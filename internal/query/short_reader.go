@@ -241,7 +241,8 @@ func (r *shortReader) takeOut(who *choice, around *interpolator, at graph.Spot, 
 		}
 		band := &s.Config.Kinds[who.kind].Short[index]
 		// These sums are of integers, so their order does not matter.
-		r.coarse = append(r.coarse[:0], make([]float64, len(around.nodes))...)
+		r.coarse = resized(r.coarse, len(around.nodes))
+		clear(r.coarse)
 		for p := range r.around(who, band, at.Pos, margin) {
 			e := band.Emissions[p.Profile]
 			if centre, radius := e.Extent(s.Level, p.Pose); e.TakesLinks() || centre.DistXZ(at.Pos) <= radius+spread {

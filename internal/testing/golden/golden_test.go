@@ -68,6 +68,9 @@ func town() *graph.Mesh {
 }
 
 func TestGoldenAnswers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	maze := testlevel.Maze(5, 24, 24)
 	maze.Areas = []string{"ground", "water"}
 	for i := 0; i < len(maze.Polygons); i += 11 {
