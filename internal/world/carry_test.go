@@ -46,6 +46,9 @@ func TestANewLevelAsksOnlyForTheMapsNearWhatDiffers(t *testing.T) {
 }
 
 func TestChangingACornerOfAuroraAsksOnlyForItsMaps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("places 100,000 agents on a large level")
+	}
 	mesh := testenv.Must(formats.Read(testenv.Corpus(t, "detour/aurora_t128.mset.gz"), formats.Options{}))(t)
 	scene := testenv.Must(os.ReadFile(testenv.Scene(t, "crowd.yaml")))(t)
 	level := testenv.Must(graph.Build(mesh, graph.Options{Spacing: 8}))(t)
