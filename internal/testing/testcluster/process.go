@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -131,9 +133,27 @@ func (p *Process) Kill() {
 	<-p.ended
 }
 
+// Ports come from below the range that the kernel hands out, so that no listener on port 0 can take
+// one before its server has started. Each test program counts on from a place of its own.
+const firstPort, ports = 15_000, 17_000
+
+var (
+	portOffset = rand.IntN(ports)
+	portsTried atomic.Int64
+)
+
 // FreeAddr returns a loopback address that nothing listens on just now.
 func FreeAddr() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	var (
+		listener net.Listener
+		err      error
+	)
+	for range 100 {
+		port := firstPort + (portOffset+int(portsTried.Add(1)))%ports
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			break
+		}
+	}
 	if err != nil {
 		return "", err
 	}
