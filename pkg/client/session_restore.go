@@ -20,27 +20,7 @@ const (
 )
 
 // A Restore tells how the client sent its agents again.
-type Restore struct {
-	// WorldLost says that the world went on without its newest copy. Some or all ownerless
-	// agents, obstacles and patches, and changes to gates, may be gone, and the client does not restore those.
-	// If it is false, the cluster had only ended this client's session.
-	WorldLost bool
-	// Tick is a committed tick that holds the restored agents.
-	Tick msg.Tick
-	// Restored counts the agents that are back.
-	Restored int
-	// Dropped lists those that were refused, most likely because another
-	// client has them now. This client has forgotten them.
-	Dropped []msg.AgentID
-	// RestoredOrders counts the movers that have the last order that this client gave them again, and go on from
-	// where its frames last had them. DroppedOrders lists the agents whose orders were refused, as when a target is gone.
-	RestoredOrders int
-	DroppedOrders  []msg.AgentID
-	// RestoredGround counts the owned gates, obstacles and patches that are back, and
-	// DroppedGround names those that were refused.
-	RestoredGround int
-	DroppedGround  []string
-}
+type Restore = msg.Restore
 
 // restoreWhenLost restores the client's agents whenever its session has ended, until Close.
 func (c *Client) restoreWhenLost(s *session) {

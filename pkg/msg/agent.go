@@ -39,3 +39,26 @@ type RowError struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 }
+
+// A Restore tells how a client sent its agents again.
+type Restore struct {
+	// WorldLost says that the world went on without its newest copy. Some or all ownerless
+	// agents, obstacles and patches, and changes to gates, may be gone, and the client does not restore those.
+	// If it is false, the cluster had only ended this client's session.
+	WorldLost bool `json:"world_lost"`
+	// Tick is a committed tick that holds the restored agents.
+	Tick Tick `json:"tick"`
+	// Restored counts the agents that are back.
+	Restored int `json:"restored"`
+	// Dropped lists those that were refused, most likely because another
+	// client has them now. This client has forgotten them.
+	Dropped []AgentID `json:"dropped"`
+	// RestoredOrders counts the movers that have the last order that this client gave them again, and go on from
+	// where its frames last had them. DroppedOrders lists the agents whose orders were refused, as when a target is gone.
+	RestoredOrders int       `json:"restored_orders"`
+	DroppedOrders  []AgentID `json:"dropped_orders"`
+	// RestoredGround counts the owned gates, obstacles and patches that are back, and
+	// DroppedGround names those that were refused.
+	RestoredGround int      `json:"restored_ground"`
+	DroppedGround  []string `json:"dropped_ground"`
+}

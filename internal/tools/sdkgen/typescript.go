@@ -1,0 +1,3 @@
+package sdkgen
+
+func typeScript(*Model) []*File { return nil }
