@@ -11,9 +11,14 @@ import (
 
 // SetGates opens, shuts, adds or removes gates.
 func (c *Client) SetGates(ctx context.Context, changes []msg.GateChange) (msg.Ack, error) {
+	return c.StartSetGates(ctx, changes)()
+}
+
+// StartSetGates is to SetGates what StartClaim is to Claim.
+func (c *Client) StartSetGates(ctx context.Context, changes []msg.GateChange) (wait func() (msg.Ack, error)) {
 	return c.start(ctx, msg.OpGates, len(changes), func(p *pendingUpdate) {
 		p.update, p.rows = batch.PackGates(changes[p.first:], c.maxPayload())
-	})()
+	})
 }
 
 // SetObstacles adds, replaces or removes obstacles. It returns once a committed tick holds the changes.
@@ -30,9 +35,14 @@ func (c *Client) StartSetObstacles(ctx context.Context, changes []msg.ObstacleCh
 
 // SetPatches adds, replaces or removes patches. Each must fit one NATS message.
 func (c *Client) SetPatches(ctx context.Context, changes []msg.PatchChange) (msg.Ack, error) {
+	return c.StartSetPatches(ctx, changes)()
+}
+
+// StartSetPatches is to SetPatches what StartClaim is to Claim.
+func (c *Client) StartSetPatches(ctx context.Context, changes []msg.PatchChange) (wait func() (msg.Ack, error)) {
 	return c.start(ctx, msg.OpPatches, len(changes), func(p *pendingUpdate) {
 		p.update, p.rows = batch.PackPatches(changes[p.first:], c.maxPayload())
-	})()
+	})
 }
 
 // groundWeight is about the most memory that an update's gates, obstacles or patches take.

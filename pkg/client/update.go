@@ -65,19 +65,34 @@ func (c *Client) StartUpsert(ctx context.Context, agents []msg.Agent) (wait func
 // in which they count twice or not at all. The client that gave them up should
 // then call Remove: it is refused, but stops it from ever restoring them.
 func (c *Client) Claim(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
-	return c.startAgents(ctx, msg.OpClaim, agents)()
+	return c.StartClaim(ctx, agents)()
+}
+
+// StartClaim is to Claim what StartUpsert is to Upsert, but first waits for one round trip.
+func (c *Client) StartClaim(ctx context.Context, agents []msg.Agent) (wait func() (msg.Ack, error)) {
+	return c.startAgents(ctx, msg.OpClaim, agents)
 }
 
 // Put adds or replaces agents that have no owner. They stay until somebody removes them.
 func (c *Client) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
-	return c.startAgents(ctx, msg.OpPut, agents)()
+	return c.StartPut(ctx, agents)()
+}
+
+// StartPut is to Put what StartClaim is to Claim.
+func (c *Client) StartPut(ctx context.Context, agents []msg.Agent) (wait func() (msg.Ack, error)) {
+	return c.startAgents(ctx, msg.OpPut, agents)
 }
 
 // Remove removes this client's own or ownerless agents. An unknown id is accepted.
 func (c *Client) Remove(ctx context.Context, ids []msg.AgentID) (msg.Ack, error) {
+	return c.StartRemove(ctx, ids)()
+}
+
+// StartRemove is to Remove what StartClaim is to Claim.
+func (c *Client) StartRemove(ctx context.Context, ids []msg.AgentID) (wait func() (msg.Ack, error)) {
 	return c.start(ctx, msg.OpRemove, len(ids), func(p *pendingUpdate) {
 		p.update, p.rows = batch.PackIDs(ids[p.first:], c.maxPayload())
-	})()
+	})
 }
 
 func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (wait func() (msg.Ack, error)) {
