@@ -18,6 +18,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
 )
 
@@ -56,7 +57,7 @@ type side struct {
 
 func measure(name string) {
 	stem := filepath.Join(*corpus, "detour", name)
-	level := must(importer.Import(stem+".mset.gz", importer.Options{
+	level := fatal.Must(importer.Import(stem+".mset.gz", importer.Options{
 		Spacing: *spacing, Geometry: filepath.Join(*corpus, "levels", name+".obj.gz"), Links: &importer.LinkOptions{},
 	}))
 	plain, routed := openWorld(level, ""), openWorld(level, filepath.Join(*corpus, "..", "scenes"))
@@ -79,7 +80,7 @@ func measure(name string) {
 			fmt.Fprintf(table, "%s\t%s\t%s\n", s.name, set.name, s.summarize(trials))
 		}
 	}
-	check(table.Flush())
+	fatal.Check(table.Flush())
 	fmt.Println()
 }
 
@@ -104,16 +105,4 @@ func (s *side) summarize(trials []trial) string {
 	n := float64(len(trials))
 	return fmt.Sprintf("%d\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%d",
 		len(trials), change/n, path/n, (change+path)/n, totals[len(totals)/2], totals[(len(totals)-1)*99/100], removal/n, wrong)
-}
-
-// check ends the program on an error. That leaves nothing behind: the peer ends with its input.
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/bench/internal/peer"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -34,8 +35,8 @@ func startTileCache(l *graph.Level) *tileCache {
 			numbers = append(numbers, float32(p.X), float32(p.Y), float32(p.Z))
 		}
 	}
-	data := must(binary.Append(nil, binary.NativeEndian, numbers))
-	c := &tileCache{Program: must(peer.Start(peerSource, data, "-lDetourTileCache", "-lDetour", "-lRecast")), radius: l.AgentRadius()}
+	data := fatal.Must(binary.Append(nil, binary.NativeEndian, numbers))
+	c := &tileCache{Program: fatal.Must(peer.Start(peerSource, data, "-lDetourTileCache", "-lDetour", "-lRecast")), radius: l.AgentRadius()}
 	c.Read(&c.layers)
 	return c
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -28,7 +29,7 @@ type outcome struct {
 // plan stands a crate 1 m wide on the longest segment of each of a file's paths. It passes over
 // a path that leaves no room to walk round the crate.
 func (w *world) plan(file string, most int) (trials []trial) {
-	for _, q := range must(csvfile.Queries(file, nil)) {
+	for _, q := range fatal.Must(csvfile.Queries(file, nil)) {
 		points, complete := w.find(q.From, q.To)
 		var a, b graph.Vec
 		for i := 1; i < len(points); i++ {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/engine"
@@ -33,24 +34,24 @@ func openWorld(level *graph.Level, scenes string) *world {
 	options := engine.Options{Now: func() time.Time { return now }}
 	w := &world{level: level}
 	if scenes == "" {
-		w.Engine = must(engine.New([]byte("world: crate\nlevel: crate.kehai\n"), level, options))
+		w.Engine = fatal.Must(engine.New([]byte("world: crate\nlevel: crate.kehai\n"), level, options))
 	} else {
-		w.Engine = must(engine.New(must(os.ReadFile(filepath.Join(scenes, "paths.yaml"))), level, options))
+		w.Engine = fatal.Must(engine.New(fatal.Must(os.ReadFile(filepath.Join(scenes, "paths.yaml"))), level, options))
 		agents, _, err := csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil)
-		check(err)
+		fatal.Check(err)
 		// The scene's agents stand on aurora. On another level each goes to the nearest ground.
 		for i := range agents {
 			if spot, ok := level.Snap(graph.UpY.In(agents[i].At), graph.Reach{Side: 500, Vertical: 500}); ok {
 				agents[i].At = graph.UpY.Out(spot.Pos)
 			}
 		}
-		check(batch.FirstError(w.Put(context.Background(), agents)))
+		fatal.Check(batch.FirstError(w.Put(context.Background(), agents)))
 		w.query, w.agents = msg.PathQuery{Asker: msg.Asker{Faction: "red"}, Route: "careful"}, len(agents)
 	}
 	// One crate stays, so that removing another does not just give back the level as it was loaded.
 	start := msg.Point(graph.UpY.Out(level.NodePos(0)))
 	stays := msg.ObstacleChange{Name: "stays", Min: &start, Max: &msg.Point{start[0] + 1, start[1] + 1, start[2] + 1}}
-	check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{stays})))
+	fatal.Check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{stays})))
 	// The first path of all sets the router up.
 	start = graph.UpY.Out(level.NodePos(graph.NodeID(level.NumNodes() / 2)))
 	w.find(start, start)
@@ -60,7 +61,7 @@ func openWorld(level *graph.Level, scenes string) *world {
 func (w *world) find(from, to msg.Point) (points []msg.Point, complete bool) {
 	q := w.query
 	q.From, q.To = &from, to
-	answer := must(w.Path(context.Background(), []msg.PathQuery{q}))[0]
+	answer := fatal.Must(w.Path(context.Background(), []msg.PathQuery{q}))[0]
 	if answer.Error != nil {
 		log.Fatalf("the path from %v to %v: %v", from, to, answer.Error)
 	}
@@ -80,7 +81,7 @@ func (w *world) run(t *trial) (added, removed outcome) {
 
 func (w *world) change(t *trial, change msg.ObstacleChange) (o outcome) {
 	began := cpu.Micros()
-	check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{change})))
+	fatal.Check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{change})))
 	changed := cpu.Micros()
 	o.points, o.complete = w.find(t.from, t.to)
 	o.change, o.path = changed-began, cpu.Micros()-changed

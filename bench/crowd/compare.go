@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/bench/internal/peer"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd/crowdtest"
@@ -43,7 +44,7 @@ func (s *side) add(t *crowdtest.Tally, movers int) {
 // compare times both libraries on the same trips, in turn. Neither is charged for finding first paths.
 func compare(seeds uint64) bool {
 	navmesh := corpusFile("detour", "aurora_t128.mset.gz")
-	detour := must(peer.Start(peerSource, must(textfile.ReadBytes(navmesh, formats.MaxBytes)), "-lDetourCrowd", "-lDetour"))
+	detour := fatal.Must(peer.Start(peerSource, fatal.Must(textfile.ReadBytes(navmesh, formats.MaxBytes)), "-lDetourCrowd", "-lDetour"))
 	defer detour.Close()
 	detour.Read(new(string))
 
@@ -65,11 +66,11 @@ func compare(seeds uint64) bool {
 	}
 	for _, s := range crowdtest.Scenes {
 		if wanted(s.Name) {
-			row(s.Name, must(s.Level()), s.Floors, crowdtest.SceneSteps, s.Trips)
+			row(s.Name, fatal.Must(s.Level()), s.Floors, crowdtest.SceneSteps, s.Trips)
 		}
 	}
 	if wanted("aurora") {
-		level := must(importer.Import(navmesh, importer.Options{}))
+		level := fatal.Must(importer.Import(navmesh, importer.Options{}))
 		row("aurora", level, nil, auroraSteps, func(seed uint64) []crowdtest.Trip { return randomTrips(level, seed) })
 	}
 	return true
@@ -113,7 +114,7 @@ func playInDetour(detour *peer.Program, floors []crowdtest.Floor, trips []crowdt
 	for i := range t.Trips {
 		detour.Read(&t.Trips[i])
 	}
-	check(detour.Err)
+	fatal.Check(detour.Err)
 	return &t
 }
 

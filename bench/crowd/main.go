@@ -47,15 +47,3 @@ func main() {
 }
 
 func wanted(name string) bool { return *only == "" || *only == name }
-
-// check ends the program on an error. That leaves nothing behind: the peer ends with its input.
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}

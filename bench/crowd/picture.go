@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd/crowdtest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -91,9 +92,9 @@ func (p *picture) save(name string) {
 		}
 	}
 	var file bytes.Buffer
-	check(png.Encode(&file, p.canvas))
-	check(os.MkdirAll(*draw, 0o750))
-	check(os.WriteFile(filepath.Join(*draw, name+".png"), file.Bytes(), 0o600))
+	fatal.Check(png.Encode(&file, p.canvas))
+	fatal.Check(os.MkdirAll(*draw, 0o750))
+	fatal.Check(os.WriteFile(filepath.Join(*draw, name+".png"), file.Bytes(), 0o600))
 }
 
 func (p *picture) walls() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd/crowdtest"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
@@ -28,7 +29,7 @@ func scenes(seeds uint64) (passed bool) {
 		if !wanted(s.Name) {
 			continue
 		}
-		level := must(s.Level())
+		level := fatal.Must(s.Level())
 		var most, all []float64
 		var overlap, closest = 0.0, 1.0
 		var leaps, off, squeezes, paths int
@@ -64,7 +65,7 @@ func soak(seeds uint64) (passed bool) {
 		if !wanted(name) {
 			continue
 		}
-		level := must(importer.Import(corpusFile("detour", name+".mset"),
+		level := fatal.Must(importer.Import(corpusFile("detour", name+".mset"),
 			importer.Options{Geometry: corpusFile("levels", name+".obj"), Links: &importer.LinkOptions{}}))
 		for seed := uint64(1); seed <= seeds; seed++ {
 			s, pic := crowdtest.NewSoak(level, 300, seed), newPicture(level, seed == 1)

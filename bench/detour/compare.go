@@ -10,6 +10,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -144,7 +145,7 @@ func reportReweighting(s *scene, savings []saving, rounds int) {
 	shutGate := func(round int) {
 		low := s.agents[round%len(s.agents)].At
 		high := msg.Point{low[0] + 1, low[1] + 3, low[2] + 10}
-		must(s.world.SetGates(context.Background(), []msg.GateChange{{Name: "door", Shut: true, Min: &low, Max: &high}}))
+		fatal.Must(s.world.SetGates(context.Background(), []msg.GateChange{{Name: "door", Shut: true, Min: &low, Max: &high}}))
 	}
 
 	fmt.Println()

@@ -68,15 +68,3 @@ func comparePaths(s *scene, detour *detourPeer, stem string) {
 	}
 	reportReweighting(s, savings, *rounds)
 }
-
-// check ends the program on an error. That leaves nothing behind: the peer ends with its input.
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}

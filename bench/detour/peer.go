@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/bench/internal/peer"
 	"github.com/kehai-mesh/kehai/internal/input/textfile"
 	"github.com/kehai-mesh/kehai/internal/nav/formats"
@@ -26,7 +27,7 @@ type detourPeer struct{ *peer.Program }
 
 // startPeer builds the C++ program and gives it the navmesh and the world's field.
 func startPeer(navmesh string, world *routetest.World) *detourPeer {
-	p := &detourPeer{must(peer.Start(peerSource, must(textfile.ReadBytes(navmesh, formats.MaxBytes)), "-lDetour"))}
+	p := &detourPeer{fatal.Must(peer.Start(peerSource, fatal.Must(textfile.ReadBytes(navmesh, formats.MaxBytes)), "-lDetour"))}
 	if p.setField(world); p.Err != nil {
 		log.Fatalf("giving Detour the field: %v", p.Err)
 	}

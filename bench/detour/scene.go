@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
@@ -34,9 +35,9 @@ type scene struct {
 }
 
 func loadScene(navmesh, scenes string, spacing float64) *scene {
-	level := must(importer.Import(navmesh, importer.Options{Spacing: spacing}))
+	level := fatal.Must(importer.Import(navmesh, importer.Options{Spacing: spacing}))
 	worldFile := filepath.Join(scenes, "paths.yaml")
-	cfg := must(config.Parse(worldFile, must(os.ReadFile(worldFile)), level))
+	cfg := fatal.Must(config.Parse(worldFile, fatal.Must(os.ReadFile(worldFile)), level))
 	if len(cfg.Routes) == 0 || cfg.Routes[0].Avoid == nil {
 		log.Fatalf("%s has no route with a formula to avoid", worldFile)
 	}
@@ -44,17 +45,17 @@ func loadScene(navmesh, scenes string, spacing float64) *scene {
 	now := time.Now()
 	s := &scene{world: inprocess.New(cfg, func() time.Time { return now }), route: cfg.Routes[0].Name, avoid: cfg.Routes[0].Avoid.String()}
 	agents, _, err := csvfile.Agents(filepath.Join(scenes, "paths.agents.csv"), nil)
-	check(err)
+	fatal.Check(err)
 	s.agents = agents
 	s.put(agents)
 	s.weigh()
 	s.reference.Level = level
-	s.reference.Avoid = must(s.world.Answerer().Field(s.world.Snapshot(), s.avoid, msg.Asker{Faction: faction}))
+	s.reference.Avoid = fatal.Must(s.world.Answerer().Field(s.world.Snapshot(), s.avoid, msg.Asker{Faction: faction}))
 	return s
 }
 
 func (s *scene) put(agents []msg.Agent) {
-	check(batch.FirstError(s.world.Put(context.Background(), agents)))
+	fatal.Check(batch.FirstError(s.world.Put(context.Background(), agents)))
 }
 
 // paths asks the queries one by one, by the scene's route or else with its formula ad hoc.
@@ -69,7 +70,7 @@ func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
 			q.Avoid = s.avoid
 		}
 		began := cpu.Micros()
-		answers[i] = must(s.world.Path(context.Background(), []msg.PathQuery{q}))[0]
+		answers[i] = fatal.Must(s.world.Path(context.Background(), []msg.PathQuery{q}))[0]
 		answers[i].Micros = cpu.Micros() - began
 		if answers[i].Error != nil {
 			log.Fatalf("query %d (by route: %t): %v", i+1, byRoute, answers[i].Error)
@@ -90,8 +91,8 @@ type rows struct {
 }
 
 func readRows(path string, most int) (r rows) {
-	pairs := must(csvfile.Queries(path, nil))
-	table, err := csv.NewReader(bytes.NewReader(must(os.ReadFile(path)))).ReadAll()
+	pairs := fatal.Must(csvfile.Queries(path, nil))
+	table, err := csv.NewReader(bytes.NewReader(fatal.Must(os.ReadFile(path)))).ReadAll()
 	if err != nil {
 		log.Fatalf("%s: %v", path, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
+	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -38,7 +39,7 @@ func timeBatches[Q, A any, P msg.Answer[A]](rows []probeRow, ask func(context.Co
 	}
 	began, row, count := cpu.Micros(), 0, 0
 	for some := range slices.Chunk(queries, batchRows) {
-		answers := must(ask(context.Background(), some))
+		answers := fatal.Must(ask(context.Background(), some))
 		for i := range answers {
 			if P(&answers[i]).Stamped().Error == nil && good(&rows[row], &answers[i]) {
 				count++
@@ -82,12 +83,12 @@ func (p *detourPeer) probe(kind string, rows []probeRow) (micros, known float64,
 	}
 	p.Write(&text)
 	p.Read(&micros, &known, &successes)
-	check(p.Err)
+	fatal.Check(p.Err)
 	return micros, known, successes
 }
 
 func randomPoints(world client.API, count int) []msg.Point {
-	return must(client.RandomPoints(context.Background(), world, msg.RandomQuery{Count: count, Seed: 1})).Points
+	return fatal.Must(client.RandomPoints(context.Background(), world, msg.RandomQuery{Count: count, Seed: 1})).Points
 }
 
 func compareProbes(s *scene, detour *detourPeer, rounds int) {
@@ -140,15 +141,15 @@ func reportNearby(s *scene, rounds int) {
 		if times > 0 {
 			side := math.Sqrt(float64(times) * level.GroundArea())
 			floor := graph.Polygon{Corners: []graph.Vec{{}, {X: side}, {X: side, Z: side}, {Z: side}}}
-			l, name = must(graph.Build(&graph.Mesh{Polygons: []graph.Polygon{floor}}, graph.Options{Spacing: 32})), fmt.Sprintf("a floor of %d times its area", times)
+			l, name = fatal.Must(graph.Build(&graph.Mesh{Polygons: []graph.Polygon{floor}}, graph.Options{Spacing: 32})), fmt.Sprintf("a floor of %d times its area", times)
 		}
 		now := time.Now()
-		world := inprocess.New(must(config.Parse("nearby", []byte("factions: {red: {}}\nprofiles: {npc: {threat: {range: 1}}}"), l)), func() time.Time { return now })
+		world := inprocess.New(fatal.Must(config.Parse("nearby", []byte("factions: {red: {}}\nprofiles: {npc: {threat: {range: 1}}}"), l)), func() time.Time { return now })
 		crowd := make([]msg.Agent, agents*max(1, times))
 		for i, at := range randomPoints(world, len(crowd)) {
 			crowd[i] = msg.Agent{ID: msg.AgentID(i), At: at, Faction: "red", Profile: "npc"}
 		}
-		check(batch.FirstError(world.Put(context.Background(), crowd)))
+		fatal.Check(batch.FirstError(world.Put(context.Background(), crowd)))
 		began := cpu.Micros()
 		world.Snapshot().Places()
 		index, least, listed := cpu.Micros()-began, math.Inf(1), 0
@@ -161,6 +162,6 @@ func reportNearby(s *scene, rounds int) {
 		}
 		fmt.Printf("agents within %d m among %d on %s: %.2f us for %.0f agents; the index took %.1f ms\n",
 			radius, len(crowd), name, least/probeRows, float64(listed)/probeRows, index/1000)
-		check(world.Close())
+		fatal.Check(world.Close())
 	}
 }

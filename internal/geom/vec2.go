@@ -29,6 +29,14 @@ func (p Vec2) Left() Vec2 { return Vec2{-p.Z, p.X} }
 // Len returns the length of p.
 func (p Vec2) Len() float64 { return math.Sqrt(float64(p.X*p.X) + float64(p.Z*p.Z)) }
 
+// Unit returns p at length 1, or zero if it has no direction.
+func (p Vec2) Unit() Vec2 {
+	if length := p.Len(); length > 0 {
+		return p.Scale(1 / length)
+	}
+	return Vec2{}
+}
+
 // LenSquared returns the square of the length of p.
 func (p Vec2) LenSquared() float64 { return float64(p.X*p.X) + float64(p.Z*p.Z) }
 

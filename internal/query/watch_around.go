@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -115,7 +116,7 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 			run, n := rest[:min(len(rest), longestRun)], 0
 			for i := range run { // with no branch, since none could be foretold
 				hits[n%longestRun] = uint8(i)
-				n += oneIf(squaredGap(&run[i].Pos, &origin) <= leaves) & oneIf(o.who[run[i].Faction])
+				n += branchless.OneIf(squaredGap(&run[i].Pos, &origin) <= leaves) & branchless.OneIf(o.who[run[i].Faction])
 			}
 			for _, i := range hits[:n] {
 				p := &run[i]
@@ -136,13 +137,6 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 	return digest, nil
 }
 
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func mix(h uint64, pos [3]int64) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	h *= odd
@@ -159,9 +153,9 @@ func findMember(members []member, id msg.AgentID) (int, bool) {
 	}
 	low := 0
 	for n := len(members); n > 1; n -= n / 2 {
-		low += n / 2 & -oneIf(members[low+n/2].id <= id)
+		low += n / 2 & -branchless.OneIf(members[low+n/2].id <= id)
 	}
-	return low + oneIf(members[low].id < id), members[low].id == id
+	return low + branchless.OneIf(members[low].id < id), members[low].id == id
 }
 
 // openEyes gets ready to look from a place, as Nearby does.

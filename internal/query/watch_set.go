@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -206,7 +207,7 @@ type span struct {
 
 // sortEvents puts the events in order of watch, which unlike that of the visits does not depend on history.
 func (set *WatchSet) sortEvents() {
-	slices.SortFunc(set.spans, func(a, b span) int { return oneIf(a.watch > b.watch) - oneIf(a.watch < b.watch) })
+	slices.SortFunc(set.spans, func(a, b span) int { return branchless.OneIf(a.watch > b.watch) - branchless.OneIf(a.watch < b.watch) })
 	sorted := set.spare[:0]
 	for _, s := range set.spans {
 		sorted = append(sorted, set.events[s.start:s.end]...)

@@ -60,10 +60,13 @@ func (g *startGrid) slot(p Vec) *CellID {
 	return &g.cells[z*g.columns+x]
 }
 
+// Contains reports whether a point is in a cell or on its outline, in plan.
+func (l *Level) Contains(c CellID, p Vec) bool { return contains(l.Edges(c), p) }
+
 // contains reports whether p is inside or on an outline, in plan.
 func contains(edges []Edge, p Vec) bool {
-	for i := range edges {
-		if geom.Turn(edges[i].A, edgeEnd(edges, i), p) < 0 {
+	for i, before := 0, len(edges)-1; i < len(edges); i, before = i+1, i {
+		if geom.Turn(edges[before].A, edges[i].A, p) < 0 {
 			return false
 		}
 	}

@@ -107,7 +107,7 @@ func (c *Crowd) Add(id uint64, at graph.Spot, b Body) Slot {
 // the spot that it was added on is the landing.
 func (c *Crowd) Resume(s Slot, velocity graph.Vec, flight *Flight) {
 	_, m := c.edit(s)
-	m.velocity, m.pace, m.facing = velocity, velocity.XZ().Len(), unit(velocity.XZ())
+	m.velocity, m.pace, m.facing = velocity, velocity.XZ().Len(), velocity.XZ().Unit()
 	if flight != nil && flight.Seconds > 0 {
 		m.flight, m.state, m.inSolid, m.events = *flight, Flying, false, 0
 		m.at.Pos = m.flight.at(c.metre)
@@ -179,14 +179,6 @@ func (c *Crowd) Ahead(s Slot) []graph.Vec {
 		return m.points[m.next:]
 	}
 	return nil
-}
-
-// unit returns v at length 1, or zero if it has no direction.
-func unit(v geom.Vec2) geom.Vec2 {
-	if length := v.Len(); length > 0 {
-		return v.Scale(1 / length)
-	}
-	return geom.Vec2{}
 }
 
 // atMost returns v, shortened to a length if it is longer.

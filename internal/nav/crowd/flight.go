@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -121,7 +122,7 @@ func (w *worker) arcAhead(m *mover) (best *graph.Arc, ok bool) {
 
 // landing chooses where a body comes down: on the link's end, or if that is taken, beside it.
 func (w *worker) landing(s Slot, m *mover, end graph.Spot) (graph.Spot, bool) {
-	onward := unit(end.Pos.Sub(m.at.Pos).XZ()).Scale(2.1 * m.Radius)
+	onward := end.Pos.Sub(m.at.Pos).XZ().Unit().Scale(2.1 * m.Radius)
 	best, fewest := end, w.occupants(s, end.Pos)
 	for _, way := range [...]geom.Vec2{{Z: -1}, {X: 0.7, Z: -0.7}, {X: 1}, {X: 0.7, Z: 0.7}, {Z: 1}} {
 		if fewest == 0 {
@@ -154,13 +155,13 @@ func (w *worker) occupants(s Slot, p graph.Vec) (weight int) {
 		for _, k := range w.found[:g.near(&w.found, p.XZ(), p.Y, radius+g.reach, w.storey)] {
 			q := &w.peers[k.slot]
 			if int(k.slot) >= len(w.movers) {
-				weight += immovable * one(!q.passing && k.pos.Within(p.XZ(), radius+q.radius))
+				weight += immovable * branchless.OneIf(!q.passing && k.pos.Within(p.XZ(), radius+q.radius))
 				continue
 			}
 			other, touching := &w.movers[k.slot], (radius+q.radius)*pressGirth
 			switch {
 			case other.state == Flying: // one that left in this step is among the landings
-				weight += immovable * one(q.passing && k.pos.Within(p.XZ(), touching))
+				weight += immovable * branchless.OneIf(q.passing && k.pos.Within(p.XZ(), touching))
 			case k.slot == s || !other.at.Pos.XZ().Within(p.XZ(), touching):
 			case other.waited > 0:
 				weight += jumping

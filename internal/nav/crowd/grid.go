@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -172,7 +173,7 @@ func (g *grid) near(found *[maxFound]*mark, at geom.Vec2, y, radius, height floa
 				m := &marks[i]
 				// Written so that it compiles without branches, which would be guessed wrong half the time.
 				found[n&(maxFound-1)] = m
-				n += one(m.pos.Sub(at).LenSquared() <= squared) & one(math.Abs(float64(m.y)-y) < height)
+				n += branchless.OneIf(m.pos.Sub(at).LenSquared() <= squared) & branchless.OneIf(math.Abs(float64(m.y)-y) < height)
 				if n == maxFound {
 					return n
 				}
@@ -180,11 +181,4 @@ func (g *grid) near(found *[maxFound]*mark, at geom.Vec2, y, radius, height floa
 		}
 	}
 	return n
-}
-
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

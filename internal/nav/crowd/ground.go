@@ -138,7 +138,7 @@ func (w *worker) stepOut(m *mover) {
 
 // ray moves a body straight over the ground, and gives the normal of any wall that stops it.
 func (w *worker) ray(m *mover, from graph.Spot, to geom.Vec2) (end graph.Spot, normal geom.Vec2, clear bool) {
-	if m.Clearance == 0 && inside(w.level.Edges(from.Cell), to) {
+	if m.Clearance == 0 && w.level.Contains(from.Cell, to.At(0)) {
 		return graph.Spot{Pos: to.At(w.level.Height(from.Cell, to.X, to.Z)), Cell: from.Cell}, normal, true
 	}
 	p := &w.probe
@@ -156,19 +156,6 @@ func (w *worker) slide(m *mover, from graph.Spot, to geom.Vec2) graph.Spot {
 		end, _, _ = w.ray(m, end, to.Add(normal.Scale(end.Pos.XZ().Sub(to).Dot(normal))))
 	}
 	return end
-}
-
-// inside reports whether a point is in a cell's outline.
-func inside(edges []graph.Edge, p geom.Vec2) bool {
-	a := edges[len(edges)-1].A.XZ().Sub(p)
-	for i := range edges {
-		b := edges[i].A.XZ().Sub(p)
-		if a.Cross(b) < 0 {
-			return false
-		}
-		a = b
-	}
-	return true
 }
 
 // maxWalls is the most walls that one move slides along. At the next, it stops.

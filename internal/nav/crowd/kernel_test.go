@@ -19,7 +19,7 @@ func TestNearestAllowedAgainstEveryCandidate(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		wanted, limits := randomVec(rng, 1), make([]limit, rng.IntN(8))
 		for i := range limits {
-			limits[i] = limit{unit(randomVec(rng, 1)), max(0, rng.Float64()-0.3)}
+			limits[i] = limit{randomVec(rng, 1).Unit(), max(0, rng.Float64()-0.3)}
 			if i > 0 && rng.IntN(4) == 0 {
 				limits[i].toward = limits[i-1].toward.Scale(float64(rng.IntN(2)*2 - 1))
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -110,7 +111,7 @@ func (w *worker) heedLights(m *mover, alone geom.Vec2) geom.Vec2 {
 	back, right := float64(2.5*size)-out.Len(), float64(1.5*size)+mouth.inward.Cross(out)
 	wish := alone.Scale(geom.Clamp(-back/size-0.5, 0, 1))
 	if back > 0 {
-		wish = unit(unit(out).Sub(mouth.inward)).Scale(m.Speed * lesser(1, back/size))
+		wish = out.Unit().Sub(mouth.inward).Unit().Scale(m.Speed * lesser(1, back/size))
 	}
 	if fade := geom.Clamp((w.metres(approachMetres*0.75)-nearest)/w.metres(2), 0, 1); right > -size {
 		left := mouth.inward.Left()
@@ -165,7 +166,7 @@ func (w *worker) changeLights() {
 			n := &c.narrows[v.narrows]
 			n.coming[v.side]++
 			n.needed = n.needed || v.large
-			n.inside[v.side] += one(v.inside)
+			n.inside[v.side] += branchless.OneIf(v.inside)
 		}
 	}
 	for i := range c.narrows {
@@ -262,7 +263,7 @@ func (w *worker) survey(m *mover, width float64) (n narrows, found bool) {
 				if stride < w.metres(1e-3) {
 					continue
 				}
-				heading = unit(to)
+				heading = to.Unit()
 			} else if heading == (geom.Vec2{}) {
 				heading = m.heading.Scale(float64(way))
 			}
@@ -294,7 +295,7 @@ func (w *worker) survey(m *mover, width float64) (n narrows, found bool) {
 // go through a door aslant, so it tries three ways.
 func (w *worker) across(m *mover, at graph.Spot, heading geom.Vec2, width float64) (best mouth, found bool) {
 	for _, slant := range [...]float64{0, 0.7, -0.7} {
-		inward := unit(heading.Add(heading.Left().Scale(slant)))
+		inward := heading.Add(heading.Left().Scale(slant)).Unit()
 		left := inward.Left()
 		a, _, clear := w.ray(m, at, at.Pos.XZ().Add(left.Scale(width)))
 		if clear {

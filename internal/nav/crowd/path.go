@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -183,7 +184,7 @@ func (m *mover) setCorner(next int) {
 		m.ends, m.beyond = atGoal, 0
 		return
 	}
-	m.onward = unit(m.points[next+1].XZ().Sub(m.corner))
+	m.onward = m.points[next+1].XZ().Sub(m.corner).Unit()
 	if _, ok := m.linkFrom(next); ok {
 		m.ends = atLink
 	}
@@ -212,7 +213,7 @@ func (m *mover) turnKey(i int) uint32 {
 	}
 	p := m.points[i]
 	hash := geom.Mix(geom.Mix(uint64(geom.Thousandths(p.X))) + uint64(geom.Thousandths(p.Z)))
-	return uint32(hash)&^1 | 2 | uint32(one(geom.Turn(m.points[i-1], p, m.points[i+1]) > 0))
+	return uint32(hash)&^1 | 2 | uint32(branchless.OneIf(geom.Turn(m.points[i-1], p, m.points[i+1]) > 0))
 }
 
 // afterCorner returns the point that the body heads for next. Its leg ends at a turn or a detour.
@@ -286,7 +287,7 @@ func (w *worker) join(m *mover) {
 		return
 	}
 	m.corner, m.beyond, m.ends = on.Pos.XZ(), m.beyond+on.Pos.DistXZ(m.points[next]), atDetour
-	m.onward = unit(m.points[next].XZ().Sub(m.corner))
+	m.onward = m.points[next].XZ().Sub(m.corner).Unit()
 }
 
 // lose has a body ask for a new path. It goes on towards its corner meanwhile, as far as walls allow.
@@ -353,7 +354,7 @@ func (w *worker) pursue(m *mover) geom.Vec2 {
 	m.heading, m.toCorner = way.Scale(1/distance), distance
 	m.bearing = m.heading
 	if past := w.metres(bearingMetres) - distance; past > 0 && m.ends != atGoal {
-		m.bearing = unit(way.Add(m.onward.Scale(past)))
+		m.bearing = way.Add(m.onward.Scale(past)).Unit()
 	}
 	speed, left := m.Speed, distance+m.beyond
 	if m.ends >= atLink {

@@ -25,7 +25,7 @@ func (w *worker) steer(m *mover, alone geom.Vec2, met *meeting) geom.Vec2 {
 	if n := met.blocker; n != nil && m.skirt != 0 {
 		// It is in a pocket, which it leaves by following the bodies that make it.
 		m.swerve = float64(float64(m.skirt) * speed)
-		return unit(n.toward.Left().Scale(float64(m.skirt)).Add(n.toward.Scale(0.1))).Scale(speed)
+		return n.toward.Left().Scale(float64(m.skirt)).Add(n.toward.Scale(0.1)).Unit().Scale(speed)
 	}
 	// If all bear right, two crowds shear past each other, and lanes form.
 	aside := float64(-speed * veer)

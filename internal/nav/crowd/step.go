@@ -303,7 +303,7 @@ func (w *worker) anyWay(m *mover, other Slot) geom.Vec2 {
 		id = w.movers[other].id
 	}
 	hash := geom.Mix(geom.Mix(min(id, m.id)) + max(id, m.id))
-	way := unit(geom.Vec2{X: float64(int32(hash) | 1), Z: float64(int32(hash >> 32))})
+	way := geom.Vec2{X: float64(int32(hash) | 1), Z: float64(int32(hash >> 32))}.Unit()
 	if id < m.id {
 		return way.Scale(-1)
 	}
@@ -334,7 +334,7 @@ func (m *mover) turn(seconds float64) {
 	if m.state == Walking && m.held > 0 {
 		way = m.heading
 	}
-	if way = unit(way); way == (geom.Vec2{}) {
+	if way = way.Unit(); way == (geom.Vec2{}) {
 		return
 	}
 	most := float64(turnRate * seconds)
@@ -342,7 +342,7 @@ func (m *mover) turn(seconds float64) {
 		m.facing = way
 		return
 	}
-	m.facing = unit(m.facing.Add(m.facing.Left().Scale(math.Copysign(most, m.facing.Cross(way)))))
+	m.facing = m.facing.Add(m.facing.Left().Scale(math.Copysign(most, m.facing.Cross(way)))).Unit()
 }
 
 // eventOrder is the order in which one body's events of one step are told.

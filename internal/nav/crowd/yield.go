@@ -3,6 +3,7 @@ package crowd
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/base/branchless"
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
@@ -97,7 +98,7 @@ func (w *worker) meet(m *mover) (met meeting) {
 	heedsTickets := !m.yielding && w.now >= m.greenUntil
 	for i := range w.neighbours {
 		n := &w.neighbours[i]
-		met.close += one(n.close)
+		met.close += branchless.OneIf(n.close)
 		if n.ticket != 0 && heedsTickets && n.expires > w.now {
 			w.heedTicket(m, n)
 		}
@@ -108,8 +109,8 @@ func (w *worker) meet(m *mover) (met meeting) {
 			met.blocker, squarest = n, n.ahead
 		}
 		if n.ahead > 0.3 && m.heading.Cross(n.toward)*n.distance < laneWidth*(m.Radius+n.radius) {
-			oncoming += one(n.like < oppositely)
-			warning = max(warning, n.opposed*uint8(one(n.like > 0.5)))
+			oncoming += branchless.OneIf(n.like < oppositely)
+			warning = max(warning, n.opposed*uint8(branchless.OneIf(n.like > 0.5)))
 		}
 	}
 	switch {
@@ -232,7 +233,7 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 	}
 	if apart != (geom.Vec2{}) {
 		// Deep in a heap the pushes nearly cancel. What is left still says which way is out.
-		wish = wish.Add(apart).Add(unit(apart).Scale(m.Radius))
+		wish = wish.Add(apart).Add(apart.Unit().Scale(m.Radius))
 		if !walking && m.pushed == 0 {
 			m.pushed = 1<<sizeShift - 1 // below any walker, and enough to move those at rest who hem it in
 		}
@@ -246,7 +247,7 @@ func (n *neighbour) push(wish geom.Vec2) geom.Vec2 {
 	wish = wish.Sub(n.toward.Scale(greater(0, need+wish.Dot(n.toward))))
 	if n.pushed == 0 && n.like <= likeWay {
 		// It steps aside as well as back, or it would be driven along in front.
-		aside := unit(n.wish).Left()
+		aside := n.wish.Unit().Left()
 		wish = wish.Add(aside.Scale(math.Copysign(need, -aside.Dot(n.toward))))
 	}
 	return wish

@@ -38,9 +38,7 @@ type wall struct {
 }
 
 // along returns the wall's direction, of length 1.
-func (w *wall) along() geom.Vec2 { return unit(w.b.Sub(w.a)) }
-
-func unit(v geom.Vec2) geom.Vec2 { return v.Scale(1 / v.Len()) }
+func (w *wall) along() geom.Vec2 { return w.b.Sub(w.a).Unit() }
 
 // metres returns a length in the level's unit.
 func (p *Probe) metres(length float64) float64 { return float64(length * p.Level.Metre()) }

@@ -91,7 +91,7 @@ func TestARayStopsWhereTheBodyFirstDoesNotFit(t *testing.T) {
 			to := from.Pos.Add(offset(rng, 5))
 			end, normal, clear := p.Ray(from, to)
 			const step = 0.01
-			heading, at := unit(to.Sub(from.Pos).XZ()).At(0), from
+			heading, at := to.Sub(from.Pos).XZ().Unit().At(0), from
 			fits := func(distance float64) (ok bool) {
 				at, ok = p.Level.Ray(at, from.Pos.Add(heading.Scale(distance)), 0)
 				return ok && p.Fits(at)
@@ -113,7 +113,7 @@ func TestARayStopsWhereTheBodyFirstDoesNotFit(t *testing.T) {
 // creep is a slide in small steps. Each goes in whichever clear direction the push does most along.
 func (p *Probe) creep(at graph.Spot, to graph.Vec) graph.Spot {
 	const step = 0.02
-	push := unit(to.Sub(at.Pos).XZ())
+	push := to.Sub(at.Pos).XZ().Unit()
 	for left := at.Pos.DistXZ(to); left > 0; left -= step {
 		for half := range 180 {
 			sin, cos := math.Sincos(float64((half+1)/2*(half%2*2-1)) * math.Pi / 180)

@@ -19,9 +19,9 @@ func (p *Probe) Ray(from graph.Spot, to graph.Vec) (end graph.Spot, normal geom.
 		return end, normal, true
 	}
 	if cast.Exit() != nil {
-		return end, unit(cast.ExitDirection().XZ()).Left(), false
+		return end, cast.ExitDirection().XZ().Unit().Left(), false
 	}
-	return end, p.cornerNormal(end, unit(to.Sub(from.Pos).XZ())), false
+	return end, p.cornerNormal(end, to.Sub(from.Pos).XZ().Unit()), false
 }
 
 // cast is a ray of no width.
@@ -48,7 +48,7 @@ func (p *Probe) cornerNormal(at graph.Spot, heading geom.Vec2) geom.Vec2 {
 func (p *Probe) sweep(at graph.Spot, to geom.Vec2) (graph.Spot, geom.Vec2, bool) {
 	var cast graph.Raycast
 	start := at.Pos.XZ()
-	length, heading := start.Dist(to), unit(to.Sub(start))
+	length, heading := start.Dist(to), to.Sub(start).Unit()
 	for gone := 0.0; gone < length; {
 		stride := min(length-gone, max(p.Radius, p.metres(2)))
 		here, free, normal := at.Pos.XZ(), stride, geom.Vec2{}
@@ -101,7 +101,7 @@ func (p *Probe) meet(w *wall, from, heading, overlap geom.Vec2) (distance float6
 			continue // it is in line with the wall that the body is too near, or behind it
 		}
 		if d := max(0, ahead-math.Sqrt(float64(p.Radius*p.Radius)-float64(aside*aside))); d < distance {
-			distance, normal = d, unit(heading.Scale(d).Sub(way))
+			distance, normal = d, heading.Scale(d).Sub(way).Unit()
 		}
 	}
 	return distance, normal

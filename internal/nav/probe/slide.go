@@ -16,7 +16,7 @@ const maxLegs = 1 << 14
 func (p *Probe) Slide(at graph.Spot, to graph.Vec) graph.Spot {
 	var cast graph.Raycast
 	target := to.XZ()
-	left, push := at.Pos.XZ().Dist(target), unit(target.Sub(at.Pos.XZ()))
+	left, push := at.Pos.XZ().Dist(target), target.Sub(at.Pos.XZ()).Unit()
 	for range maxLegs {
 		var clear bool
 		from := at
@@ -80,7 +80,7 @@ func (p *Probe) roll(at graph.Spot, push geom.Vec2, left float64) (graph.Spot, f
 		share := here.Project(w.a, w.b)
 		t := tangent{w.along(), p.Radius / 16}
 		if corner := w.a.Lerp(w.b, share); (share == 0 || share == 1) && !corner.Within(here, p.metres(contact)) {
-			t.heading = unit(corner.Sub(here)).Left()
+			t.heading = corner.Sub(here).Unit().Left()
 		}
 		if t.heading.Cross(push) > grazing {
 			continue
