@@ -15,11 +15,11 @@ const patchesAddress = string(msg.OpPatches)
 
 // bake bakes the tiles that the submitted patches touch, with the locks let go, so that other calls tick meanwhile.
 func (w *World) bake() {
-	for bakes := w.world.AskBakes(); len(bakes) > 0 && !w.closed.Load(); bakes = w.world.AskBakes() {
+	for bakes := w.world.AskBakes(); len(bakes) > 0 && w.ended.Load() == nil; bakes = w.world.AskBakes() {
 		results := make([][]bakejob.Result, len(bakes))
-		w.unlock()
+		w.mu.Unlock()
 		parallel.For(runtime.GOMAXPROCS(0), len(bakes), func(_, i int) { results[i] = bakes[i].RunHere() })
-		w.lock()
+		w.mu.Lock()
 		for i, b := range bakes {
 			_ = w.world.TakeBake(b, results[i]) // only another process's results can be malformed
 		}

@@ -9,17 +9,23 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// Upsert adds or replaces agents. There is only one owner here, so Put and Claim
-// come to the same.
+// Upsert adds or replaces agents.
 func (w *World) Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
-	ack, err := w.write(ctx, msg.OpUpsert, len(agents), func(from int) (msg.Update, int) { return w.packer.Pack(agents[from:], 0) })
-	batch.Reword(&ack, agents)
-	return ack, err
+	return w.writeAgents(ctx, msg.OpUpsert, agents)
 }
 
-// Put is Upsert.
+// Put is Upsert for agents that Disown leaves. Nothing disowns the world itself, so there the two are the same.
 func (w *World) Put(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
+	if s := w.latest.Get(); s != nil && s.Instance.ID != "" {
+		return w.writeAgents(ctx, msg.OpPut, agents)
+	}
 	return w.Upsert(ctx, agents)
+}
+
+func (w *World) writeAgents(ctx context.Context, op msg.Op, agents []msg.Agent) (msg.Ack, error) {
+	ack, err := w.write(ctx, op, len(agents), func(from int) (msg.Update, int) { return w.packer.Pack(agents[from:], 0) })
+	batch.Reword(&ack, agents)
+	return ack, err
 }
 
 // Claim is Upsert.

@@ -32,9 +32,9 @@ func (w *World) PollFrame(ctx context.Context, q msg.FrameQuery, f *msg.Frame) e
 		return msg.Errorf(msg.CodeInvalid, "the frame is nil; pass the same one to each call")
 	}
 	if w.due() {
-		w.lock()
+		w.mu.Lock()
 		w.catchUp()
-		w.unlock()
+		w.mu.Unlock()
 	}
 	s := w.latest.Get()
 	stamp := s.Stamp(w.now(), q.Fresh)
@@ -72,7 +72,7 @@ func (w *World) period() time.Duration {
 // are does not depend on how often anyone looks.
 func (w *World) step() {
 	now := w.now()
-	for next := w.nextStep.Load(); next != nil && !now.Before(*next) && !w.closed.Load(); next = w.nextStep.Load() {
+	for next := w.nextStep.Load(); next != nil && !now.Before(*next) && w.ended.Load() == nil; next = w.nextStep.Load() {
 		at, period := *next, w.period()
 		if behind := now.Sub(at); behind >= max(maxCatchUp, period) {
 			at = at.Add((behind - max(maxCatchUp, period) + period).Truncate(period))
@@ -90,8 +90,8 @@ func (w *World) step() {
 // FindPaths finds the movers' paths now, and not at the start of their next step. That is for
 // a caller that times the two apart.
 func (w *World) FindPaths() {
-	w.lock()
-	defer w.unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.findPaths()
 	w.pathsAsked = world.PathsPerTick
 }
@@ -106,13 +106,6 @@ func (w *World) findPaths() {
 			return
 		}
 		w.pathsAsked += len(b.Queries)
-		w.world.AnswerPaths(b, w.answer(b.Queries))
+		w.world.AnswerPaths(b, w.answerer.Path(context.Background(), w.latest.Get(), w.now(), b.Queries))
 	}
-}
-
-// answer lets go of the level meanwhile, so that its other worlds need not wait.
-func (w *World) answer(queries []msg.PathQuery) []msg.PathAnswer {
-	w.level.mu.Unlock()
-	defer w.level.mu.Lock()
-	return w.answerer.Path(context.Background(), w.latest.Get(), w.now(), queries)
 }

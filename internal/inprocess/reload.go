@@ -3,7 +3,6 @@ package inprocess
 import (
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -16,21 +15,21 @@ var errOvertaken = msg.Errorf(msg.CodeConflict, "a newer reload has taken this o
 // Reload moves the world to a new config, and returns the first tick under it. The maps for
 // that are computed while other calls go on. If ctx ends first, the world stays as it was.
 func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error) {
-	w.lock()
-	defer w.unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if err := w.usable(ctx); err != nil {
 		return 0, err
 	}
 	w.reloads++
-	mine, pool := w.reloads, mapcache.NewPool(runtime.GOMAXPROCS(0))
+	mine := w.reloads
 	w.refused = w.world.Reload(cfg, world.Edit)
 	unlocked := func(work func()) {
-		w.unlock()
-		defer w.lock()
+		w.mu.Unlock()
+		defer w.mu.Lock()
 		work()
 	}
 	for w.tick(); w.world.Coming() != nil; w.tick() {
-		pool.Supply(w.level.cache, mapcache.Background, unlocked)
+		w.withPool(func(pool *mapcache.Pool) { pool.Supply(w.cache, mapcache.Background, unlocked) })
 		for len(w.aside) > 0 {
 			work := w.aside[0]
 			w.aside = w.aside[1:]
@@ -47,4 +46,10 @@ func (w *World) Reload(ctx context.Context, cfg *config.Config) (msg.Tick, error
 		return 0, msg.Errorf(msg.CodeInvalid, "the world file was refused, and the one before stays: %v", w.refused)
 	}
 	return w.world.Tick(), nil
+}
+
+func (w *World) checkReload(cfg *config.Config) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.world.CheckReload(cfg)
 }

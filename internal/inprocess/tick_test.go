@@ -110,7 +110,7 @@ func BenchmarkChanges(b *testing.B) {
 				crowdAt(cfg, walkers, crowd)
 				tick()
 			}
-			w.level.cache.TakeMisses()
+			w.cache.TakeMisses()
 			b.ReportAllocs()
 			for b.Loop() {
 				b.StopTimer()
@@ -118,8 +118,8 @@ func BenchmarkChanges(b *testing.B) {
 				b.StartTimer()
 				tick()
 			}
-			b.ReportMetric(float64(w.level.cache.TakeMisses())/float64(b.N), "maps/op")
-			b.ReportMetric(float64(w.level.cache.Bytes()>>20), "cache-MB")
+			b.ReportMetric(float64(w.cache.TakeMisses())/float64(b.N), "maps/op")
+			b.ReportMetric(float64(w.cache.Bytes()>>20), "cache-MB")
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world"
+	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -21,20 +22,19 @@ var errClosed = msg.Errorf(msg.CodeUnavailable, "the engine is closed")
 // A World is safe for concurrent use. It has no clock of its own: each write
 // makes a tick, and so does a read if the last one is a tick period old.
 type World struct {
-	level    *Level
-	now      func() time.Time
-	realTime bool // now is time.Now
+	*common
 	answerer *query.Answerer
 	latest   snapshot.Latest
 	watches  watches
-	closed   atomic.Bool
+	ended    atomic.Pointer[msg.Error] // what calls fail with, once it is closed or removed
 	nextStep atomic.Pointer[time.Time] // when the movers next step; nil if there are none
 
 	patching     sync.Mutex    // held by SetPatches, and taken before mu
 	patchReplies []world.Reply // under mu
 
-	mu           sync.Mutex // held while writing, and taken before the level's
+	mu           sync.Mutex // held while writing
 	world        *world.World
+	cache        *mapcache.Cache
 	refused      error    // why a tick gave up the latest reload
 	reloads      int      // begun so far
 	aside        []func() // what a reload has to do with the locks let go
@@ -50,21 +50,10 @@ func (w *World) Answerer() *query.Answerer { return w.answerer }
 // it first makes one, so that movers walk, agents expire and layers fade.
 func (w *World) Snapshot() *snapshot.Snapshot {
 	if w.due() && w.mu.TryLock() { // if it is locked, a tick is on its way
-		w.level.mu.Lock()
-		defer w.unlock()
+		defer w.mu.Unlock()
 		w.catchUp()
 	}
 	return w.latest.Get()
-}
-
-func (w *World) lock() {
-	w.mu.Lock()
-	w.level.mu.Lock()
-}
-
-func (w *World) unlock() {
-	w.level.mu.Unlock()
-	w.mu.Unlock()
 }
 
 func (w *World) due() bool {
@@ -78,7 +67,7 @@ func (w *World) due() bool {
 
 // catchUp makes the ticks that the time calls for.
 func (w *World) catchUp() {
-	if w.step(); w.nextStep.Load() == nil && w.due() && !w.closed.Load() {
+	if w.step(); w.nextStep.Load() == nil && w.due() && w.ended.Load() == nil {
 		w.tick()
 	}
 }
@@ -91,7 +80,9 @@ func (w *World) tick() []world.Reply {
 }
 
 func (w *World) finish(now time.Time) []world.Reply {
-	w.world.Complete(w.level.pool)
+	if w.cache.Missing(mapcache.Urgent) > 0 {
+		w.withPool(w.world.Complete)
+	}
 	made := w.world.Finish(now)
 	w.refused = cmp.Or(made.Refused, w.refused)
 	w.latest.Set(made.Snapshot)
@@ -106,8 +97,8 @@ func (w *World) finish(now time.Time) []world.Reply {
 // write submits n rows, in the updates that pack makes of those from a given row
 // on, and commits them in one tick.
 func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int) (msg.Update, int)) (msg.Ack, error) {
-	w.lock()
-	defer w.unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if err := w.usable(ctx); err != nil {
 		return msg.Ack{}, err
 	}
@@ -125,8 +116,8 @@ func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int)
 		first += rows
 	}
 	if op == msg.OpPatches {
-		if w.bake(); w.closed.Load() {
-			return msg.Ack{}, errClosed
+		if w.bake(); w.ended.Load() != nil {
+			return msg.Ack{}, w.ended.Load()
 		}
 	}
 	replies := w.tick()
@@ -144,17 +135,35 @@ func (w *World) write(ctx context.Context, op msg.Op, n int, pack func(from int)
 }
 
 func (w *World) usable(ctx context.Context) error {
-	if w.closed.Load() {
-		return errClosed
+	if why := w.ended.Load(); why != nil {
+		return why
 	}
 	return ctx.Err()
 }
 
-// Close ends the world. Later calls fail.
-func (w *World) Close() error {
-	w.lock()
-	defer w.unlock()
-	w.closed.Store(true)
-	w.world.Close()
-	return nil
+// Disown removes all that was upserted, claimed or placed as owned, as a client's leaving does.
+func (w *World) Disown() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended.Load() == nil {
+		w.world.Submit(&msg.Update{V: msg.Version, Op: msg.OpBye, Owner: owner, Session: w.session}, "", w.now())
+		w.hello()
+		w.bake()
+		w.tick()
+	}
+}
+
+// Ended returns a world whose every call fails with why.
+func Ended(why *msg.Error) *World {
+	w := new(World)
+	w.ended.Store(why)
+	return w
+}
+
+func (w *World) end(why *msg.Error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended.CompareAndSwap(nil, why) {
+		w.world.Close()
+	}
 }

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -66,7 +65,7 @@ func (w *World) newUnacked(to string, op msg.Op) *unacked {
 }
 
 // refuse records that a row was refused, and why.
-func (b *unacked) refuse(row int, why *msg.Error) { b.refused = addRow(b.refused, row, why) }
+func (b *unacked) refuse(row int, why *msg.Error) { b.refused = batch.AddRow(b.refused, row, why) }
 
 // refuseEntries refuses those of an update's accepted rows whose entries have been taken back.
 func (w *World) refuseEntries(b *unacked, why *msg.Error, takenBack func(snapshot.Key) bool) {
@@ -78,16 +77,6 @@ func (w *World) refuseEntries(b *unacked, why *msg.Error, takenBack func(snapsho
 		w.rowsHeld--
 		return true
 	})
-}
-
-// addRow adds a row to the group that has its cause.
-func addRow(groups []msg.RowGroup, row int, why *msg.Error) []msg.RowGroup {
-	i := slices.IndexFunc(groups, func(g msg.RowGroup) bool { return g.Message == why.Message })
-	if i < 0 {
-		i, groups = len(groups), append(groups, msg.RowGroup{Code: why.Code, Message: why.Message})
-	}
-	groups[i].Rows = binary.LittleEndian.AppendUint32(groups[i].Rows, uint32(row))
-	return groups
 }
 
 // acknowledge returns the replies to the updates that the last tick holds in full.
@@ -152,9 +141,9 @@ func (w *World) agentWarnings(b *unacked) (groups []msg.RowGroup) {
 		switch {
 		case slot == agents.NoSlot:
 		case w.table.Inside(slot):
-			groups = addRow(groups, row, warnInside)
+			groups = batch.AddRow(groups, row, warnInside)
 		case w.table.OffMesh(slot):
-			groups = addRow(groups, row, warnOffMesh)
+			groups = batch.AddRow(groups, row, warnOffMesh)
 		}
 	}
 	return groups

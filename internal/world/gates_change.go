@@ -38,7 +38,7 @@ func (w *World) changeEntries(u *msg.Update, by ordering.Author, b *unacked, now
 		w.gates.put(is, b.arrival)
 		b.entries = append(b.entries, entryRow{row, is.Key, change.Remove})
 		if change.Remove && was == nil && is.Kind != snapshot.Gate {
-			b.warnings = addRow(b.warnings, row, msg.Errorf(msg.CodeUnknownName, "there was no %s of that name to remove", is.Kind))
+			b.warnings = batch.AddRow(b.warnings, row, msg.Errorf(msg.CodeUnknownName, "there was no %s of that name to remove", is.Kind))
 		}
 	}
 }

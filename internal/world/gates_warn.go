@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -59,7 +60,7 @@ func (w *World) entryWarnings(b *unacked, occupants func() map[graph.Solid][]msg
 			why = warnAloft[e.Kind]
 		}
 		if why != nil {
-			b.warnings = addRow(b.warnings, r.row, why)
+			b.warnings = batch.AddRow(b.warnings, r.row, why)
 		}
 	}
 	return b.warnings, inside

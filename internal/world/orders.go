@@ -45,7 +45,7 @@ func (w *World) giveOrders(u *msg.Update, by ordering.Author, b *unacked) {
 			b.refuse(row, err)
 		} else {
 			if prev = slot; w.movers.OffMesh(slot) {
-				b.warnings = addRow(b.warnings, row, warnMoverOffMesh)
+				b.warnings = batch.AddRow(b.warnings, row, warnMoverOffMesh)
 			}
 			if w.table.Lead(slot, &motion) {
 				slot = agents.NoSlot // the next tick has the order, whatever maps are missing

@@ -54,7 +54,7 @@ func (w *World) Reload(cfg *config.Config, cause ReloadCause) error {
 		cfg = cfg.ReusingLevel(w.Config().Level)
 	}
 	var next *reload
-	err := w.checkReload(cfg)
+	err := w.CheckReload(cfg)
 	if err == nil && !cfg.Same(w.Config()) {
 		next = &reload{rebuild: w.newRebuild(cfg, cause), after: w.arrival}
 	}
@@ -62,7 +62,8 @@ func (w *World) Reload(cfg *config.Config, cause ReloadCause) error {
 	return err
 }
 
-func (w *World) checkReload(cfg *config.Config) error {
+// CheckReload returns the error that Reload would.
+func (w *World) CheckReload(cfg *config.Config) error {
 	now := w.Config()
 	if cfg.Same(now) {
 		return nil

@@ -92,13 +92,16 @@ func (w *World) Finish(now time.Time) Tick {
 		Owners: w.sessions.publish(),
 	}
 	s.Movers = w.movers.Publish(&prev.Movers, &s.Head, w.options.Workers)
+	before := prev
 	if prev.Config != s.Config || prev.Tick == 0 {
 		prev = nil
 	}
 	w.composer.Compose(prev, s)
 	w.last, w.ticking = s, false
 	w.cache.Sweep()
-	return Tick{Snapshot: s, Replies: w.acknowledge(unapplied), Rows: w.applied, CacheHits: w.reducer.TakeHits(), Refused: cmp.Or(w.refused, w.refuseHugeReload())}
+	made := Tick{Snapshot: s, Replies: w.acknowledge(unapplied), Rows: w.applied, CacheHits: w.reducer.TakeHits(), Refused: cmp.Or(w.refused, w.refuseHugeReload())}
+	w.noteInstance(before, s)
+	return made
 }
 
 // Config returns the config that the tick being made runs under.

@@ -75,6 +75,7 @@ type World struct {
 	applied    int            // rows, in this tick
 	toPrefetch *reducer.Rekey // the last transition, until Prefetch
 	rekeyable  int            // how many more agents of a transition this tick may take up
+	changedMS  int64          // the world time of an instance's last change
 	refused    error          // why this tick gave up a reload
 }
 

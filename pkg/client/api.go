@@ -74,6 +74,11 @@ type API interface {
 	// WaitEvents is PollEvents that waits until there are events, or the watches go stale or catch up.
 	WaitEvents(ctx context.Context) (msg.Events, error)
 
+	// SetInstances makes and removes instances of the world.
+	SetInstances(ctx context.Context, changes []msg.InstanceChange) (msg.Ack, error)
+	// Instances lists the world's instances whose ids start with prefix, in order of id.
+	Instances(ctx context.Context, prefix string) ([]msg.Instance, error)
+
 	// Status describes the newest tick.
 	Status(ctx context.Context) (msg.Status, error)
 	// Agents lists every agent in the world.

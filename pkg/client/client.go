@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -25,6 +27,8 @@ const (
 type Options struct {
 	// World is the name of the world.
 	World string
+	// Instance, if set, makes it the client of that instance of the world. See also [Client.Instance].
+	Instance string
 	// URL is the NATS server, or several with commas between. Empty means
 	// nats://127.0.0.1:4222. New ignores it.
 	URL string
@@ -55,21 +59,22 @@ type Options struct {
 // agents that it upserts. It is safe for concurrent use. Changes to an agent
 // take effect in the order in which their calls were made.
 type Client struct {
+	*connection
 	options  Options
 	subjects msg.Subjects
-	conn     *natsconn.Conn
-	replies  *replyRouter
 	owner    string
+
+	root    *Client // the one that made the connection
+	handles handles // if it is the root
 
 	life    context.Context // ends at Close
 	end     context.CancelFunc
 	running sync.WaitGroup // the client's goroutines
 	closing func() error
 
-	window       *semaphore.Weighted // bytes of updates not yet acknowledged
-	helloLock    *semaphore.Weighted // held by the call that starts the first session
-	ackLatency   latencyAverage
-	queryLatency map[msg.QueryType]*latencyAverage
+	window     *semaphore.Weighted // bytes of updates not yet acknowledged
+	helloLock  *semaphore.Weighted // held by the call that starts a session when there is none
+	ackLatency latencyAverage
 
 	watches watches
 
@@ -81,6 +86,13 @@ type Client struct {
 	owned    ownedAgents
 	movers   moverTracker
 	ground   ownedGround
+}
+
+// A connection is what a client shares with those of its instances.
+type connection struct {
+	conn         *natsconn.Conn
+	replies      *replyRouter
+	queryLatency map[msg.QueryType]*latencyAverage
 }
 
 // Connect connects to NATS and returns a client of a world, which need not be
@@ -121,18 +133,31 @@ func newClient(ctx context.Context, conn *natsconn.Conn, o Options) (*Client, er
 		return nil, msg.Errorf(msg.CodeInvalid, "Timeout, AbsentTimeout and MaxAge must not be negative")
 	}
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
-	subjects := msg.Subjects(o.World)
-	replies, err := newReplyRouter(conn, subjects.Replies()+"."+rand.Text())
+	if o.Instance != "" {
+		if err := batch.CheckInstanceID(o.Instance); err != nil {
+			return nil, err
+		}
+	}
+	replies, err := newReplyRouter(conn, msg.Subjects(o.World).Replies()+"."+rand.Text())
 	if err != nil {
 		return nil, unavailable(err, "cannot listen for replies: %v", err)
 	}
-	c := &Client{
-		options: o, subjects: subjects, conn: conn, replies: replies, owner: rand.Text(),
-		window: semaphore.NewWeighted(windowBytes), helloLock: semaphore.NewWeighted(1), queryLatency: newQueryLatencies(),
-	}
-	c.life, c.end = context.WithCancel(context.Background())
-	c.closing = sync.OnceValue(c.close)
+	c := (&connection{conn, replies, newQueryLatencies()}).newClient(context.Background(), o)
+	c.root = c
 	return c, nil
+}
+
+func (shared *connection) newClient(parent context.Context, o Options) *Client {
+	c := &Client{
+		connection: shared, options: o, subjects: msg.Subjects(o.World), owner: rand.Text(),
+		window: semaphore.NewWeighted(windowBytes), helloLock: semaphore.NewWeighted(1),
+	}
+	if o.Instance != "" {
+		c.subjects = c.subjects.Instance(o.Instance)
+	}
+	c.life, c.end = context.WithCancel(parent)
+	c.closing = sync.OnceValue(c.close)
+	return c
 }
 
 // Close fails the calls under way, removes all that the client owns from the world
@@ -140,14 +165,17 @@ func newClient(ctx context.Context, conn *natsconn.Conn, o Options) (*Client, er
 func (c *Client) Close() error { return c.closing() }
 
 func (c *Client) close() error {
+	open := c.handles.open() // before their goroutines end, and let them be collected
 	c.mu.Lock()
 	c.end()
 	c.mu.Unlock()
 	c.running.Wait()
 
-	err := c.sayBye()
-	c.replies.sub.Unsubscribe()
-	c.conn.Close()
+	err := errors.Join(c.sayBye(), closeAll(open))
+	if c.root == c {
+		c.replies.sub.Unsubscribe()
+		c.conn.Close()
+	}
 	return err
 }
 

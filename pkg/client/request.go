@@ -93,7 +93,7 @@ func (c *Client) roundTrip(ctx context.Context, r *request) error {
 				if absentSince.IsZero() {
 					absentSince = time.Now()
 				}
-				r.lastErr = msg.Errorf(msg.CodeUnavailable, "no %s of world %q is listening; check the world's name and that it is running", r.service, c.options.World)
+				r.lastErr = msg.Errorf(msg.CodeUnavailable, "no %s of %s is listening; check the world's name and that it is running", r.service, c.place())
 				if r.absentTimeout > 0 && time.Since(absentSince) >= r.absentTimeout {
 					return r.lastErr
 				}
@@ -143,6 +143,14 @@ func (c *Client) publish(ctx context.Context, r *request, id uint64) (bool, erro
 	return true, nil
 }
 
+// place names the client's world or instance, for errors.
+func (c *Client) place() string {
+	if c.options.Instance != "" {
+		return fmt.Sprintf("instance %q of world %q", c.options.Instance, c.options.World)
+	}
+	return fmt.Sprintf("world %q", c.options.World)
+}
+
 // maxPayload is the most bytes that one request may have.
 func (c *Client) maxPayload() int {
 	// NATS's default. More would gain nothing, and hold other messages up for longer.
@@ -159,9 +167,9 @@ func (c *Client) gaveUp(ctx context.Context, r *request) error {
 	case !errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return interrupted(ctx)
 	case r.lastErr == nil:
-		return unavailable(cause, "no %s of world %q answered in time", r.service, c.options.World)
+		return unavailable(cause, "no %s of %s answered in time", r.service, c.place())
 	case r.inDoubt > 0: // so the outcome is unknown
-		return unavailable(cause, "no %s of world %q answered in time; the last trouble was: %v", r.service, c.options.World, r.lastErr)
+		return unavailable(cause, "no %s of %s answered in time; the last trouble was: %v", r.service, c.place(), r.lastErr)
 	default:
 		return &causedError{r.lastErr, cause}
 	}

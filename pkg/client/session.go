@@ -23,6 +23,7 @@ type session struct {
 	lineage           string
 	heartbeatInterval time.Duration
 
+	instance stay
 	// alive ends when the session is found to have ended, or at Close.
 	alive context.Context
 	lose  context.CancelFunc
@@ -30,6 +31,12 @@ type session struct {
 	replaced chan struct{}
 	// follows is the replaced of the session before, or nil in the first.
 	follows <-chan struct{}
+}
+
+// A stay is the time that a run of sessions lasts: until Close, or until their instance is found to be gone.
+type stay struct {
+	context.Context
+	end context.CancelFunc
 }
 
 // ensureSession starts the first session, if that is still to do.
@@ -44,7 +51,7 @@ func (c *Client) ensureSession(ctx context.Context) error {
 	if c.currentSession() != nil {
 		return nil
 	}
-	s, err := c.hello(ctx)
+	s, err := c.hello(ctx, nil)
 	if err == nil && !c.spawn(func() { c.restoreWhenLost(s) }) {
 		return errClosed
 	}
@@ -57,8 +64,8 @@ func (c *Client) currentSession() *session {
 	return c.session
 }
 
-// hello starts a session, makes it the client's, and keeps it alive.
-func (c *Client) hello(ctx context.Context) (*session, error) {
+// hello starts the session that follows last, which may be nil, makes it the client's, and keeps it alive.
+func (c *Client) hello(ctx context.Context, last *session) (*session, error) {
 	reply, _, err := c.send(ctx, &msg.Update{V: msg.Version, Op: msg.OpHello, Owner: c.owner}, nil, c.options.AbsentTimeout)
 	if err != nil {
 		return nil, err
@@ -67,11 +74,17 @@ func (c *Client) hello(ctx context.Context) (*session, error) {
 	if ms := reply.OwnerTimeoutMS; ms > 0 && ms < (heartbeatsPerTimeout*maxHeartbeatInterval).Milliseconds() {
 		s.heartbeatInterval = max(minHeartbeatInterval, time.Duration(ms)*time.Millisecond/heartbeatsPerTimeout)
 	}
-	s.alive, s.lose = context.WithCancel(c.life)
 	c.mu.Lock()
-	if c.session != nil {
-		s.follows = c.session.replaced
+	if c.session != last {
+		c.mu.Unlock()
+		return nil, c.errRemoved()
 	}
+	if last != nil {
+		s.instance, s.follows = last.instance, last.replaced
+	} else {
+		s.instance.Context, s.instance.end = context.WithCancel(c.life)
+	}
+	s.alive, s.lose = context.WithCancel(s.instance)
 	c.session = s
 	c.mu.Unlock()
 	c.spawn(func() { c.sendHeartbeats(s) })
@@ -118,7 +131,7 @@ func (c *Client) sayBye() error {
 	ctx, cancel := context.WithTimeout(context.Background(), min(byeTimeout, c.options.Timeout))
 	defer cancel()
 	_, _, err := c.send(ctx, &msg.Update{V: msg.Version, Op: msg.OpBye, Owner: c.owner, Session: s.id}, nil, lastBackoff)
-	if err != nil && !errors.Is(err, msg.CodeUnknownOwner) {
+	if err != nil && !errors.Is(err, msg.CodeUnknownOwner) && !errors.Is(err, msg.CodeNoInstance) {
 		return fmt.Errorf("the agents will stay until the owner timeout: %w", err)
 	}
 	return nil
@@ -128,6 +141,9 @@ func (c *Client) sayBye() error {
 func (c *Client) noteReply(reply *msg.UpdateReply, s *session) {
 	refusedAs := func(code msg.Code) bool { return reply.Error != nil && reply.Error.Code == code }
 	c.mu.Lock()
+	if c.options.Instance != "" && c.lineage != "" && reply.Lineage != "" && msg.Incarnation(reply.Lineage) != msg.Incarnation(c.lineage) {
+		c.dropInstance()
+	}
 	// A client with a session reports a loss once it has sent its agents again.
 	lost := c.session == nil && c.lineage != "" && reply.Lineage != "" && reply.Lineage != c.lineage
 	if reply.Lineage != "" && reply.Lineage != c.lineage || refusedAs(msg.CodeStale) {
@@ -136,7 +152,7 @@ func (c *Client) noteReply(reply *msg.UpdateReply, s *session) {
 	c.tick = max(c.tick, reply.Tick)
 	c.mu.Unlock()
 	if lost && c.options.OnRestore != nil {
-		report := Restore{WorldLost: true, Tick: reply.Tick}
+		report := Restore{Instance: c.options.Instance, WorldLost: true, Tick: reply.Tick}
 		c.spawn(func() { c.options.OnRestore(report) })
 	}
 	if s != nil && (refusedAs(msg.CodeUnknownOwner) || reply.Lineage != "" && reply.Lineage != s.lineage) {

@@ -27,9 +27,9 @@ func (c *Client) restoreWhenLost(s *session) {
 	for {
 		<-s.alive.Done()
 		var lost []*session // more than one if a session ends during the restore
-		var report Restore
+		report := Restore{Instance: c.options.Instance}
 		for {
-			if c.life.Err() != nil {
+			if s.instance.Err() != nil {
 				return
 			}
 			next, err := c.restore(s, &report)
@@ -40,7 +40,7 @@ func (c *Client) restoreWhenLost(s *session) {
 			if err == nil {
 				break
 			}
-			sleep.For(c.life, lastBackoff)
+			sleep.For(s.instance, lastBackoff)
 		}
 		for _, ended := range lost {
 			close(ended.replaced)
@@ -56,9 +56,9 @@ func (c *Client) restoreWhenLost(s *session) {
 // returns the session that is now the client's.
 func (c *Client) restore(s *session, report *Restore) (*session, error) {
 	if s.alive.Err() != nil {
-		ctx, cancel := context.WithTimeout(c.life, c.options.Timeout)
+		ctx, cancel := context.WithTimeout(s.instance, c.options.Timeout)
 		defer cancel()
-		next, err := c.hello(ctx)
+		next, err := c.hello(ctx, s)
 		if err != nil {
 			return s, err
 		}
@@ -136,8 +136,20 @@ func (c *Client) restoreAgents(ctx context.Context, p *pendingUpdate, settled ui
 func (c *Client) awaitRestore(ctx context.Context, lost *session) (*session, error) {
 	select {
 	case <-lost.replaced:
-		return c.currentSession(), nil
+		if s := c.currentSession(); lost.instance.Err() == nil && s != nil {
+			return s, nil
+		}
+		return lost, c.errStayEnded()
+	case <-lost.instance.Done():
+		return lost, c.errStayEnded()
 	case <-ctx.Done():
 		return lost, unavailable(context.Cause(ctx), "the session had ended, and the agents were not restored in time")
 	}
+}
+
+func (c *Client) errStayEnded() error {
+	if c.life.Err() != nil {
+		return errClosed
+	}
+	return c.errRemoved()
 }

@@ -168,6 +168,8 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 	var err error
 	if c.life.Err() != nil {
 		err = errClosed
+	} else if p.owns && c.session == nil {
+		err = c.errRemoved()
 	} else if p.ownsAgents() && c.owned.len()+p.rows > maxOwned {
 		err = msg.Errorf(msg.CodeLimit, "one client can own at most %d agents", maxOwned)
 	}

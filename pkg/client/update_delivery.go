@@ -185,16 +185,14 @@ func (c *Client) stillWanted(p *pendingUpdate, rows []int) []int {
 // returns how many copies may have been applied.
 func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTimeout time.Duration) (reply msg.UpdateReply, copies int, err error) {
 	var decodeErr error
+	during := c.currentSession()
 	r := request{
 		service: "coordinator", subjects: []string{c.subjects.Update()}, absentTimeout: absentTimeout,
 		resendAfter: min(minAckWait+2*c.ackLatency.usual(), maxAckWait), growth: 1.5,
 		message: func(time.Duration) any { return u },
 		read: func(data []byte) *msg.Error {
 			decodeErr = msg.Decode(data, &reply)
-			if e := reply.Error; e != nil && (e.Code == msg.CodeOverloaded || e.Code == msg.CodeNotReady || e.Code == msg.CodeUnavailable) {
-				return e
-			}
-			return nil
+			return passing(reply.Error)
 		},
 	}
 	prompt := u.Op == msg.OpPing || u.Op == msg.OpHello
@@ -208,6 +206,7 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 		return reply, r.inDoubt, decodeErr
 	}
 	c.noteReply(&reply, s)
+	c.noteRefusal(reply.Error, during)
 	if reply.Error != nil {
 		return reply, r.inDoubt, reply.Error
 	}
@@ -215,4 +214,12 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 		c.ackLatency.observe(r.took)
 	}
 	return reply, r.inDoubt, nil
+}
+
+// passing returns a coordinator's refusal if it is worth trying again, and otherwise nil.
+func passing(e *msg.Error) *msg.Error {
+	if e != nil && (e.Code == msg.CodeOverloaded || e.Code == msg.CodeNotReady || e.Code == msg.CodeUnavailable) {
+		return e
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -18,9 +19,8 @@ const (
 
 // watches are a client's. A watchFeed keeps them current.
 type watches struct {
-	start sync.Once // the feed
-
 	mu     sync.Mutex
+	fed    bool // a feed is running
 	ledger watching.Ledger
 	news   chan struct{} // closed by the next announce; nil if nobody waits
 	// added counts the calls of Watch, and looked those whose watches have been looked at.
@@ -54,7 +54,18 @@ func (w *watches) staleAge(maxAge time.Duration) time.Duration {
 }
 
 func (w *watches) stale(maxAge time.Duration) bool {
-	return w.ledger.Len() > 0 && time.Since(w.madeAt) > w.staleAge(maxAge)
+	return w.ledger.Len() > 0 && (w.gone() || time.Since(w.madeAt) > w.staleAge(maxAge))
+}
+
+// gone reports whether the feed has stopped because the instance was removed.
+func (w *watches) gone() bool { return !w.fed && errors.Is(w.trouble, msg.CodeNoInstance) }
+
+// feedWatches has a change to the ledger sent. It is called with the watches' lock held.
+func (c *Client) feedWatches() {
+	w := &c.watches
+	if w.announce(); !w.fed {
+		w.trouble, w.fed = nil, c.spawn((&watchFeed{Client: c}).run)
+	}
 }
 
 // Watch adds or replaces watches. A bad one is refused in the Ack, and leaves any of its id as it was.
@@ -68,7 +79,6 @@ func (c *Client) Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error
 		return msg.Ack{}, err
 	}
 	w := &c.watches
-	w.start.Do(func() { c.spawn((&watchFeed{Client: c}).run) })
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ledger.Len() == 0 {
@@ -79,8 +89,11 @@ func (c *Client) Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error
 		return ack, nil
 	}
 	w.added++
-	w.announce()
+	c.feedWatches()
 	for mine := w.added; w.looked < mine && w.ledger.Len() > 0; {
+		if w.gone() {
+			return msg.Ack{}, w.trouble
+		}
 		if !w.await(ctx, nil) {
 			return msg.Ack{}, unavailable(context.Cause(ctx), "the watches were added, but have not been looked at yet: %v", cmp.Or(w.trouble, context.Cause(ctx)))
 		}
@@ -112,7 +125,7 @@ func (c *Client) Unwatch(ctx context.Context, ids []msg.WatchID) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.ledger.Remove(ids...)
-	w.announce()
+	c.feedWatches()
 	return nil
 }
 
@@ -169,7 +182,9 @@ func (w *watches) take(maxAge time.Duration) msg.Events {
 	if w.toldStale = w.stale(maxAge); !w.toldStale {
 		return news
 	}
-	if w.trouble != nil {
+	if w.gone() {
+		news.Stale = msg.Errorf(msg.CodeNoInstance, "%v", w.trouble)
+	} else if w.trouble != nil {
 		news.Stale = msg.Errorf(msg.CodeUnavailable, "the watches are %.0f ms behind: %v", news.AgeMS, w.trouble)
 	} else {
 		news.Stale = msg.Errorf(msg.CodeTooOld, "the watches are %.0f ms behind: the world has no newer tick, or its pathfinder cannot keep up", news.AgeMS)

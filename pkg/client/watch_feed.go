@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
@@ -32,7 +33,7 @@ type watchFeed struct {
 
 func (f *watchFeed) run() {
 	w := &f.watches
-	for backoff := time.Duration(0); f.awaitWork(); {
+	for backoff := time.Duration(0); f.hasWork(); {
 		err := f.exchange()
 		if err == nil {
 			continue
@@ -44,19 +45,23 @@ func (f *watchFeed) run() {
 		w.trouble, f.host = err, ""
 		w.ledger.Restart()
 		w.mu.Unlock()
+		if errors.Is(err, msg.CodeNoInstance) {
+			continue
+		}
 		sleep.For(f.life, backoff)
 		backoff = min(max(2*backoff, firstBackoff), lastBackoff)
 	}
 }
 
-// awaitWork waits while there is nothing to ask, and reports false once the client is closed.
-func (f *watchFeed) awaitWork() bool {
+// hasWork reports whether there is anything to ask. If not, the feed must end.
+func (f *watchFeed) hasWork() bool {
 	w := &f.watches
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.ledger.Len() == 0 && !w.ledger.Changed() && w.await(f.life, nil) {
+	if w.fed = f.life.Err() == nil && !errors.Is(w.trouble, msg.CodeNoInstance) && (w.ledger.Len() > 0 || w.ledger.Changed()); !w.fed {
+		w.announce()
 	}
-	return f.life.Err() == nil
+	return w.fed
 }
 
 // exchange sends the pathfinder one request, and takes in its reply.

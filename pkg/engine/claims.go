@@ -8,5 +8,5 @@ import (
 
 // Release ends claims that Best was asked to hold.
 func (e *Engine) Release(ctx context.Context, queries []msg.ReleaseQuery) ([]msg.ReleaseAnswer, error) {
-	return e.world.Release(ctx, queries)
+	return e.world().Release(ctx, queries)
 }

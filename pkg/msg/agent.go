@@ -42,6 +42,8 @@ type RowError struct {
 
 // A Restore tells how a client sent its agents again.
 type Restore struct {
+	// Instance is the id of the instance that they are in, or "" for the world itself.
+	Instance string `json:"instance,omitempty"`
 	// WorldLost says that the world went on without its newest copy. Some or all ownerless
 	// agents, obstacles and patches, and changes to gates, may be gone, and the client does not restore those.
 	// If it is false, the cluster had only ended this client's session.

@@ -13,6 +13,7 @@ const (
 	CodeLimit        Code = "limit"         // past a stated limit
 	CodeUnknownName  Code = "unknown_name"  // no such faction, profile, route, gate or link kind
 	CodeUnknownAgent Code = "unknown_agent" // no such agent in the tick
+	CodeNoInstance   Code = "no_instance"   // the instance was never made, or has been removed
 	CodeBadFormula   Code = "bad_formula"   // the message gives the column
 	CodeOffMesh      Code = "off_mesh"      // too far from the mesh to snap
 	CodeInside       Code = "inside"        // a warning: an agent stands in an obstacle or a shut gate

@@ -9,6 +9,7 @@ type StatusQuery struct {
 type Status struct {
 	Stamp
 	World     string  `msgpack:"world" json:"world"`
+	Instance  string  `msgpack:"instance,omitempty" json:"instance,omitempty"` // if the tick is one's
 	TickRate  float64 `msgpack:"tick_rate" json:"tick_rate"`
 	Agents    int     `msgpack:"agents" json:"agents"`
 	OffMesh   int     `msgpack:"off_mesh" json:"off_mesh"` // of Agents, those that don't snap
@@ -76,6 +77,9 @@ type Member struct {
 	Shards  int64 `msgpack:"shards,omitempty" json:"shards,omitempty"`
 	Maps    int64 `msgpack:"maps,omitempty" json:"maps,omitempty"`
 	Queries int64 `msgpack:"queries,omitempty" json:"queries,omitempty"`
+	// Instances counts those that a coordinator runs or a pathfinder follows, and InstanceTicks is a coordinator's total for them.
+	Instances     int   `msgpack:"instances,omitempty" json:"instances,omitempty"`
+	InstanceTicks int64 `msgpack:"instance_ticks,omitempty" json:"instance_ticks,omitempty"`
 }
 
 // A TickReport announces a committed tick and what it took.

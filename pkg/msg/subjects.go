@@ -1,7 +1,9 @@
 package msg
 
-// Subjects names one world's NATS subjects. Its value is the world's name,
-// which must pass ValidName.
+import "strconv"
+
+// Subjects names one world's NATS subjects, or one instance's. A world's is its
+// name, which must pass ValidName.
 type Subjects string
 
 // A QueryType is the last token of a query's subject.
@@ -31,6 +33,17 @@ const (
 )
 
 func (s Subjects) of(rest string) string { return "kehai." + string(s) + "." + rest }
+
+// Instance returns the subjects of one of a world's instances. Its replies go to the world's Replies.
+func (s Subjects) Instance(id string) Subjects { return s.Partition(PartitionOf(id), id) }
+
+// Partition is Instance for a known partition, where id may be a wildcard.
+func (s Subjects) Partition(partition int, id string) Subjects {
+	return s + Subjects(".in."+strconv.Itoa(partition)+"."+id)
+}
+
+// Instances takes an InstancesRequest, which any of a world's coordinators answers.
+func (s Subjects) Instances() string { return s.of("instances") }
 
 // Update takes an Update, which the leading coordinator answers.
 func (s Subjects) Update() string { return s.of("update") }

@@ -23,6 +23,9 @@ func (d *deadlines) include(record *snapshot.Record) {
 	}
 }
 
+// NextExpiryMS returns a world time that is no later than any agent's is up, or math.MaxInt64.
+func (t *Table) NextExpiryMS() int64 { return t.deadlines.agentMS }
+
 // Expire removes the agents whose time is up, and frees the slots of tombstones past the horizon.
 // It leaves a slot with a waiting change for later, so even the briefest agent is in one tick.
 func (t *Table) Expire(nowMS int64, tick msg.Tick, by ordering.Arrival) {

@@ -1,5 +1,5 @@
 // Package mapcache holds agent maps by key, and the queue of those that are missing. A map is a pure
-// function of its key, so worlds may share a cache, and any map may be dropped and asked for again.
+// function of its key, so worlds may share maps, and any map may be dropped and asked for again.
 package mapcache
 
 import (
@@ -19,8 +19,9 @@ const entryOverhead = 160
 // A Cache is not safe for concurrent use.
 type Cache struct {
 	limit   int64
-	bytes   int64 // of the entries
-	floor   int64 // what the last Sweep could not go below, if that was past the limit
+	shared  *Shared // or nil
+	bytes   int64   // of the entries
+	floor   int64   // what the last Sweep could not go below, if that was past the limit
 	sets    []*Set
 	entries []*Entry
 	users   []User
@@ -45,8 +46,13 @@ func (c *Cache) Bytes() int64 {
 	return bytes
 }
 
-// Limit returns the size that Sweep keeps it to.
-func (c *Cache) Limit() int64 { return c.limit }
+// Limit returns the size that Sweep keeps it to, or that of the Shared behind it.
+func (c *Cache) Limit() int64 {
+	if c.shared != nil {
+		return c.shared.limit
+	}
+	return c.limit
+}
 
 // TakeMisses returns how many maps have been asked for since the last call.
 func (c *Cache) TakeMisses() (misses int) {
@@ -62,7 +68,7 @@ func (c *Cache) set(base *graph.Level, emission *influence.Emission) *Set {
 			return s
 		}
 	}
-	s := &Set{Emission: *emission, Base: base, encoded: encoded, entries: map[Key]*Entry{}}
+	s := &Set{Emission: *emission, Base: base, id: setID(base, encoded), encoded: encoded, entries: map[Key]*Entry{}}
 	s.slots = map[variantKey]Slot{}
 	c.sets = append(c.sets, s)
 	return s

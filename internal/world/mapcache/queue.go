@@ -130,7 +130,7 @@ func (c *Cache) Take(p Priority, n int) *Shard {
 			break
 		}
 		q.entries[0] = nil
-		if !wanted {
+		if !wanted || c.borrowEntry(e) {
 			continue
 		}
 		on = e.wanted
@@ -181,6 +181,7 @@ func (c *Cache) Feed(s *Shard, offset int, data []byte) (bool, error) {
 			return true, nil
 		}
 		if e := s.entries[0]; e.wanted != nil {
+			c.share(e, m)
 			c.supply(e, m)
 		}
 		s.entries, data = s.entries[1:], rest

@@ -13,6 +13,7 @@ type Set struct {
 	arena
 	variants
 
+	id                      uint64 // in a Shared
 	encoded                 []byte
 	entries                 map[Key]*Entry
 	missing                 [numPriorities]int // maps asked for and not supplied

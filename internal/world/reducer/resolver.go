@@ -136,6 +136,8 @@ func (r *Resolver) want(terms []term, on *mapcache.Ground, p mapcache.Priority) 
 		switch {
 		case t.scale == 0 || !t.missing():
 			continue
+		case t.entry == nil && r.cache.Borrow(t.view.Set, t.slot):
+			continue
 		case t.entry == nil:
 			r.cache.Want(r.cache.Lookup(t.view.Set, t.view.KeyOf(t.slot)), on.Level, p)
 		default:

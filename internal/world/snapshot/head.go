@@ -38,6 +38,23 @@ type Head struct {
 	LostMS int64 `json:"lost_ms,omitempty"`
 	// Origins are those of the last few epochs, newest first.
 	Origins [4]Origin `json:"origins,omitzero"`
+	// Instance is zero in a world's own ticks.
+	Instance Instance `json:"instance,omitzero"`
+}
+
+// An Instance is what the tick of a world's private copy has besides.
+type Instance struct {
+	ID    string `json:"id"`
+	TTLMS int64  `json:"ttl_ms,omitempty"`
+	// EmptySinceMS is the world time since which it has had no agents, or 0.
+	EmptySinceMS int64 `json:"empty_since_ms,omitempty"`
+	// Still says that no tick will follow until something changes, so this one does not grow old while it is led.
+	Still bool `json:"still,omitempty"`
+}
+
+// Expiry returns when the instance is to be removed, if it stays empty.
+func (in Instance) Expiry() (at time.Time, ever bool) {
+	return time.UnixMilli(in.EmptySinceMS + in.TTLMS), in.TTLMS > 0 && in.EmptySinceMS > 0
 }
 
 // An Origin says that an epoch began with every change up to From.

@@ -34,7 +34,7 @@ func (s *Snapshot) Stamp(now time.Time, f msg.Fresh) msg.Stamp {
 func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 	cfg := s.Config
 	status := msg.Status{
-		Stamp: s.Stamp(now, q.Fresh), World: cfg.Name, TickRate: cfg.TickRate,
+		Stamp: s.Stamp(now, q.Fresh), World: cfg.Name, Instance: s.Instance.ID, TickRate: cfg.TickRate,
 		Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Movers: s.Movers.Count(), Owners: len(s.Owners), Gates: s.PublicGates(),
 		Obstacles: s.Table.Count(Obstacle), Patches: s.Table.Count(Patch),
 		Checksum: s.Checksum(), LevelHash: cfg.Level.Hash(), ConfigHash: cfg.Hash,
@@ -48,6 +48,11 @@ func (s *Snapshot) Status(now time.Time, q msg.StatusQuery) msg.Status {
 			time.UnixMilli(s.LostMS).UTC().Format(time.RFC3339))}}
 	}
 	return status
+}
+
+// PublicInstance describes the instance whose tick it is.
+func (s *Snapshot) PublicInstance() msg.Instance {
+	return msg.Instance{ID: s.Instance.ID, Agents: s.Agents.Count, Tick: s.Tick, Leader: s.Leader, TTLMS: s.Instance.TTLMS}
 }
 
 // PublicAgent returns a live record as users know it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -35,26 +35,32 @@ func squad(rng *rand.Rand) (agents []msg.Agent) {
 	return agents
 }
 
-func TestASecondWorldOnALevelComputesNoMapAgain(t *testing.T) {
-	mesh := testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0))
-	level, agents := NewLevel(mesh), squad(rand.New(rand.NewPCG(1, 1)))
-	for _, first := range []bool{true, false} {
-		testenv.Must(level.NewWorld(yard(t, mesh, 8), nil).Upsert(t.Context(), agents))(t)
-		if misses := level.cache.TakeMisses(); misses > 0 != first {
-			t.Errorf("%d maps were computed; for the first world: %v", misses, first)
+func instance(t *testing.T, w *World, id string) *World {
+	testenv.Must(w.SetInstances(t.Context(), []msg.InstanceChange{{ID: id}}))(t)
+	return w.Instance(id)
+}
+
+func TestASecondInstanceComputesNoMapAgain(t *testing.T) {
+	w := New(yard(t, testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0)), 8), nil)
+	agents := slices.DeleteFunc(squad(rand.New(rand.NewPCG(1, 1))), func(a msg.Agent) bool { return a.Profile == "guard" })
+	for _, id := range []string{"first", "second"} {
+		in := instance(t, w, id)
+		testenv.Must(in.SetGates(t.Context(), []msg.GateChange{{Name: "door", Shut: true}}))(t)
+		testenv.Must(in.Upsert(t.Context(), agents))(t)
+		if misses := in.cache.TakeMisses(); misses > 0 != (id == "first") {
+			t.Errorf("%d maps were computed for the %s", misses, id)
 		}
 	}
 }
 
-func TestWorldsThatShareASmallCacheStayExact(t *testing.T) {
+func TestInstancesThatShareASmallCacheStayExact(t *testing.T) {
 	mesh := testlevel.Build(t, 1, testlevel.Rect(0, 20, 0, 20, 0))
-	level, configs := NewLevel(mesh), []*config.Config{yard(t, mesh, 6), yard(t, mesh, 9)}
-	level.cache = mapcache.New(1)
+	configs := []*config.Config{yard(t, mesh, 6), yard(t, mesh, 9)}
+	root := NewWithCache(configs[0], nil, 16<<10)
 	var playing sync.WaitGroup
 	for seed := range uint64(4) {
-		w, rng := level.NewWorld(configs[seed%2], nil), rand.New(rand.NewPCG(seed, 2))
+		w, rng := instance(t, root, fmt.Sprint(seed)), rand.New(rand.NewPCG(seed, 2))
 		playing.Go(func() {
-			defer w.Close()
 			for range 10 * (1 + seed) {
 				_, err := w.Upsert(t.Context(), squad(rng))
 				_, gateErr := w.SetGates(t.Context(), []msg.GateChange{{Name: "door", Shut: rng.IntN(2) == 0}})
