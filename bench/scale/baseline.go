@@ -166,14 +166,13 @@ func (f *frontier) Pop() any {
 
 // A floor holds every agent's maps, already snapped, computed and sorted.
 type floor struct {
-	layers map[layerKey][]int64
+	layers map[layerKey]*influence.Sums
 	terms  []term
-	dirty  []bool
 }
 
 // A term is one map to add to one layer.
 type term struct {
-	sums    []int64
+	sums    *influence.Sums
 	weights influence.Map
 }
 
@@ -196,8 +195,7 @@ func newFloor(w *config.Config, sources []source) *floor {
 		return cmp.Or(cmp.Compare(a.emit.Kind, b.emit.Kind), cmp.Compare(a.anchor.Node, b.anchor.Node))
 	})
 
-	nodes := w.Level.NumNodes()
-	f := &floor{layers: map[layerKey][]int64{}, dirty: make([]bool, nodes>>influence.ChunkShift+1)}
+	f := &floor{layers: map[layerKey]*influence.Sums{}}
 	propagator := influence.NewPropagator(w.Level)
 	var weights influence.Map
 	var buffer []byte
@@ -208,7 +206,7 @@ func newFloor(w *config.Config, sources []source) *floor {
 		}
 		key := layerKey{x.emit.Kind, x.faction}
 		if f.layers[key] == nil {
-			f.layers[key] = make([]int64, len(f.dirty)<<influence.ChunkShift)
+			f.layers[key] = new(influence.Sums)
 		}
 		f.terms = append(f.terms, term{f.layers[key], weights})
 	}
@@ -217,9 +215,9 @@ func newFloor(w *config.Config, sources []source) *floor {
 
 func (f *floor) tick() {
 	for _, sums := range f.layers {
-		clear(sums)
+		sums.Reset()
 	}
 	for _, t := range f.terms {
-		t.weights.AddTo(t.sums, influence.StrengthOne, f.dirty)
+		t.sums.Add(t.weights, influence.StrengthOne)
 	}
 }

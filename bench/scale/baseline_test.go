@@ -45,8 +45,10 @@ func TestTheBaselinesBuildAboutTheSameLayers(t *testing.T) {
 		for _, v := range plain[key] {
 			plainTotal += v
 		}
-		for _, sum := range sums {
-			total += float64(sum) / (influence.WeightOne * influence.StrengthOne)
+		for _, chunk := range sums.Touched() {
+			for _, sum := range sums.Take(int(chunk)) {
+				total += float64(sum) / (influence.WeightOne * influence.StrengthOne)
+			}
 		}
 		// Distances from midpoint to midpoint run a little long.
 		if math.Abs(plainTotal/total-1) > 0.2 {

@@ -1,18 +1,70 @@
 package influence
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"sync"
+)
 
-// AddTo adds weight times scale to the sum of each node in the map's blocks, and
-// sets dirty[n>>ChunkShift] for every such node n. sums must hold whole chunks,
-// one for each of dirty, and scale must fit an int32.
-func (m Map) AddTo(sums []int64, scale int64, dirty []bool) {
-	if m.blocks() == 0 {
+// A Page has a sum for each node of one chunk.
+type Page [1 << ChunkShift]int64
+
+const (
+	pageShift = ChunkShift - blockShift // from a block's number to its page's
+	pageMask  = 1<<pageShift - 1
+)
+
+var freePages = sync.Pool{New: func() any { return new(Page) }}
+
+// NewPage returns a page of zeros.
+func NewPage() *Page { return freePages.Get().(*Page) }
+
+// Free ends the use of a page.
+func (p *Page) Free() {
+	clear(p[:])
+	freePages.Put(p)
+}
+
+// Sums adds maps up. It has pages only for the chunks that they touch. The zero value is empty.
+type Sums struct {
+	pages   []*Page // by chunk
+	touched []int32
+}
+
+// Add adds weight times scale to the sum of each node of a map.
+func (s *Sums) Add(m Map, scale int32) {
+	if len(m) == 0 {
 		return
 	}
 	// Blocks ascend, so this bounds-checks all of them for the assembly.
-	last := m.block(m.blocks()-1).number()<<blockShift + blockNodes - 1
-	_, _ = sums[last], dirty[last>>ChunkShift]
-	add(m, sums, scale, dirty)
+	for last := (*block)(m[len(m)-blockBytes:]).number() >> pageShift; len(s.pages) <= last; {
+		s.pages = append(s.pages, nil)
+	}
+	for left := add(m, s.pages, int64(scale)); left > 0; left = add(m, s.pages, int64(scale)) {
+		m = m[len(m)-left:]
+		chunk := m.block(0).number() >> pageShift
+		s.pages[chunk], s.touched = NewPage(), append(s.touched, int32(chunk))
+	}
+}
+
+// Touched returns the chunks that have had a page since Reset, in any order.
+func (s *Sums) Touched() []int32 { return s.touched }
+
+// Take gives the caller a chunk's page, or nil. It may be called for different chunks at the same time.
+func (s *Sums) Take(chunk int) (page *Page) {
+	if chunk < len(s.pages) {
+		page, s.pages[chunk] = s.pages[chunk], nil
+	}
+	return page
+}
+
+// Reset empties the sums.
+func (s *Sums) Reset() {
+	for _, chunk := range s.touched {
+		if page := s.Take(int(chunk)); page != nil {
+			page.Free()
+		}
+	}
+	s.touched = s.touched[:0]
 }
 
 // Prefetch asks the processor to start reading the map from memory, if it can be asked.
@@ -21,12 +73,15 @@ func (m Map) Prefetch() { prefetch(m[:min(len(m), maxPrefetchBytes)]) }
 // maxPrefetchBytes is enough of a map for the processor to see the pattern by itself.
 const maxPrefetchBytes = 1024
 
-func addPortable(m Map, sums []int64, scale int64, dirty []bool) {
+// addPortable adds a map's blocks until one has no page, and returns how many bytes of it are left.
+func addPortable(m Map, pages []*Page, scale int64) (left int) {
 	for ; len(m) >= blockBytes; m = m[blockBytes:] {
 		b := m.block(0)
-		first := b.number() << blockShift
-		dirty[first>>ChunkShift] = true
-		part := (*[blockNodes]int64)(sums[first:])
+		page := pages[b.number()>>pageShift]
+		if page == nil {
+			return len(m)
+		}
+		part := (*[blockNodes]int64)(page[b.number()&pageMask<<blockShift:])
 		low, high := binary.LittleEndian.Uint64(b[numberBytes:]), binary.LittleEndian.Uint64(b[numberBytes+8:])
 		part[0] += scale * int64(uint16(low))
 		part[1] += scale * int64(uint16(low>>16))
@@ -37,4 +92,5 @@ func addPortable(m Map, sums []int64, scale int64, dirty []bool) {
 		part[6] += scale * int64(uint16(high>>32))
 		part[7] += scale * int64(high>>48)
 	}
+	return 0
 }

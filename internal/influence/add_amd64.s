@@ -3,40 +3,74 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// func addAVX2(m Map, sums []int64, scale int64, dirty []bool)
-//
-//	SI the next block   R9 the end of the blocks   R10 sums   R11 dirty   Y0 four of scale
-TEXT ·addAVX2(SB), NOSPLIT, $0-80
+// SI has the next block, R9 the end of the blocks, and R10 the pages.
+
+// FIND makes (BX)(AX*8) the block's sums, or jumps to done if they have no page.
+#define FIND \
+	MOVL  (SI), AX              \
+	MOVL  AX, BX                \
+	ANDL  $const_numberMask, BX \
+	SHRL  $const_pageShift, BX  \
+	MOVQ  (R10)(BX*8), BX       \
+	ANDL  $const_pageMask, AX   \
+	SHLL  $const_blockShift, AX \
+	TESTQ BX, BX                \
+	JZ    done
+
+// func addAVX512(m Map, pages []*Page, scale int64) (left int)
+TEXT ·addAVX512(SB), NOSPLIT, $0-64
 	MOVQ         m_base+0(FP), SI
 	MOVQ         m_len+8(FP), R9
 	ADDQ         SI, R9
-	MOVQ         sums_base+24(FP), R10
-	MOVQ         dirty_base+56(FP), R11
+	MOVQ         pages_base+24(FP), R10
+	VPBROADCASTQ scale+48(FP), Z16
+
+block:
+	FIND
+	VPMOVZXWQ const_numberBytes(SI), Z17
+	VPMULDQ   Z16, Z17, Z17
+	VPADDQ    (BX)(AX*8), Z17, Z17
+	VMOVDQU64 Z17, (BX)(AX*8)
+	ADDQ      $const_blockBytes, SI
+	CMPQ      SI, R9
+	JB        block
+
+done: // registers from 16 up need no VZEROUPPER
+	SUBQ SI, R9
+	MOVQ R9, left+56(FP)
+	RET
+
+// func addAVX2(m Map, pages []*Page, scale int64) (left int)
+TEXT ·addAVX2(SB), NOSPLIT, $0-64
+	MOVQ         m_base+0(FP), SI
+	MOVQ         m_len+8(FP), R9
+	ADDQ         SI, R9
+	MOVQ         pages_base+24(FP), R10
 	VPBROADCASTQ scale+48(FP), Y0
 
 block:
-	MOVL      (SI), AX
-	ANDL      $const_numberMask, AX
-	MOVL      AX, BX
-	SHLQ      $(const_blockShift+3), AX
-	SHRL      $(const_ChunkShift-const_blockShift), BX
-	ADDQ      R10, AX
+	FIND
 	VPMOVZXWQ const_numberBytes(SI), Y1
 	VPMOVZXWQ (const_numberBytes+8)(SI), Y2
 	VPMULDQ   Y0, Y1, Y1
 	VPMULDQ   Y0, Y2, Y2
-	VPADDQ    (AX), Y1, Y1
-	VPADDQ    32(AX), Y2, Y2
-	VMOVDQU   Y1, (AX)
-	VMOVDQU   Y2, 32(AX)
-	MOVB      $1, (R11)(BX*1)
+	VPADDQ    (BX)(AX*8), Y1, Y1
+	VPADDQ    32(BX)(AX*8), Y2, Y2
+	VMOVDQU   Y1, (BX)(AX*8)
+	VMOVDQU   Y2, 32(BX)(AX*8)
 	ADDQ      $const_blockBytes, SI
 	CMPQ      SI, R9
 	JB        block
+
+done:
 	VZEROUPPER
+	SUBQ SI, R9
+	MOVQ R9, left+56(FP)
 	RET
 
 // func prefetch(data []byte)
+//
+// It fetches into the second cache, which can wait for three times as many lines as the first.
 TEXT ·prefetch(SB), NOSPLIT, $0-24
 	MOVQ data_base+0(FP), SI
 	MOVQ data_len+8(FP), CX
@@ -44,7 +78,7 @@ TEXT ·prefetch(SB), NOSPLIT, $0-24
 	ANDQ $-64, SI
 
 line:
-	PREFETCHT0 (SI)
+	PREFETCHT1 (SI)
 	ADDQ       $64, SI
 	CMPQ       SI, CX
 	JB         line

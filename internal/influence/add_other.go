@@ -1,9 +1,7 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package influence
 
-func add(m Map, sums []int64, scale int64, dirty []bool) {
-	addPortable(m, sums, scale, dirty)
-}
+func add(m Map, pages []*Page, scale int64) (left int) { return addPortable(m, pages, scale) }
 
 func prefetch([]byte) {}

@@ -223,22 +223,15 @@ func BenchmarkAppendMap(b *testing.B) {
 	})
 }
 
-// BenchmarkAddTo adds the threat maps of the agents that change node in one tick
+// BenchmarkAdd adds the threat maps of the agents that change node in one tick
 // of the crowd scene.
-func BenchmarkAddTo(b *testing.B) {
+func BenchmarkAdd(b *testing.B) {
 	l := crowdLevel(b)
 	var maps []influence.Map
 	p := influence.NewPropagator(l)
 	for _, anchor := range crowdAnchors(l, 17_000) {
 		maps = append(maps, p.AppendMap(nil, &threat, anchor))
 	}
-	dirty := make([]bool, l.NumNodes()>>influence.ChunkShift+1)
-	sums := make([]int64, len(dirty)<<influence.ChunkShift)
-	run := func(name string, add func(influence.Map, []int64, int64, []bool)) {
-		b.Run(name, func(b *testing.B) {
-			fastest(b, len(maps), 1000, func(i int) { add(maps[i], sums, influence.StrengthOne, dirty) })
-		})
-	}
-	run("native", influence.Map.AddTo)
-	run("portable", influence.Map.AddPortably)
+	var sums influence.Sums
+	fastest(b, len(maps), 1000, func(i int) { sums.Add(maps[i], influence.StrengthOne) })
 }

@@ -8,8 +8,3 @@ func (m Map) At(n graph.NodeID) uint16 {
 	m.AddValues(weight[:], []graph.NodeID{n}, 1)
 	return uint16(weight[0])
 }
-
-// AddPortably is AddTo without assembly.
-func (m Map) AddPortably(sums []int64, scale int64, dirty []bool) {
-	addPortable(m, sums, scale, dirty)
-}

@@ -9,8 +9,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// ChunkShift says how finely AddTo reports what it changed: by chunks of
-// 1<<ChunkShift nodes.
+// ChunkShift says how finely Sums are kept: by chunks of 1<<ChunkShift nodes.
 const ChunkShift = 10
 
 // A Map is one agent's weights of one kind, in the form in which it is sent,

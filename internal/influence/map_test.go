@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -55,26 +56,26 @@ func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 			t.Fatalf("AddValues gives %v at node %d, want %d", values[i], n, want[n])
 		}
 	}
-	for name, add := range map[string]func([]int64, int64, []bool){"AddTo": m.AddTo, "the portable AddTo": m.AddPortably} {
-		// The sums start at 7 and have guards on both sides.
-		room, dirty := slices.Repeat([]int64{7}, numNodes+16), make([]bool, len(wantDirty))
-		add(room[8:8+numNodes], scale, dirty)
-		for i, got := range room {
-			if n := i - 8; n >= 0 && n < numNodes {
-				got -= want[n]
-			}
-			if got != 7 {
-				t.Fatalf("%s is wrong by %d at node %d", name, got-7, i-8)
-			}
+	var sums Sums
+	sums.Add(m, int32(scale))
+	sums.Add(m, int32(scale))
+	for chunk, touched := range wantDirty {
+		page := sums.Take(chunk)
+		if touched != (page != nil) || touched != slices.Contains(sums.Touched(), int32(chunk)) {
+			t.Fatalf("chunk %d is touched: %v; has a page: %v", chunk, touched, page != nil)
 		}
-		if !slices.Equal(dirty, wantDirty) {
-			t.Fatalf("%s marks %v, want %v", name, dirty, wantDirty)
+		for i := 0; touched && i < len(page); i++ {
+			if n := chunk<<ChunkShift + i; page[i] != 2*want[n] {
+				t.Fatalf("the sum at node %d is %d, want %d", n, page[i], 2*want[n])
+			}
 		}
 	}
 }
 
-func TestAddToEqualsThePortableVersion(t *testing.T) {
-	for seed := range trials(300) {
+func TestEveryReaderGivesAMapsWeights(t *testing.T) { testenv.EachProcessor(t, checkRandomMaps) }
+
+func checkRandomMaps(t *testing.T) {
+	for seed := range trials(60) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		var blocks [][]int
 		end := 0

@@ -124,12 +124,8 @@ func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
 	if unapplied == 0 || unapplied > b.arrival {
 		return true
 	}
-	for ; b.held < len(b.slots); b.held++ {
-		if slot := b.slots[b.held]; slot != agents.NoSlot && !w.table.Holds(slot, b.arrival) {
-			return false
-		}
-	}
-	return true
+	b.held += w.table.Held(b.slots[b.held:], b.arrival)
+	return b.held == len(b.slots)
 }
 
 // agentWarnings lists an update's agents that stand in a solid or are off the mesh.

@@ -36,7 +36,7 @@ func (w *World) giveOrders(u *msg.Update, by ordering.Author, b *unacked) {
 		slot, route := int32(agents.NoSlot), batch.RouteIndex(u, row)
 		err := batch.ReadOrder(u, row, &order)
 		if err == nil && len(names) > 0 {
-			err = names[route].err
+			err = names[route].Err
 		}
 		if err == nil {
 			slot, err = w.movers.Give(&order, routes[route], by, w.head.Tick+1, prev+1)

@@ -12,7 +12,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/nav/links"
-	"github.com/kehai-mesh/kehai/internal/world"
+	worldagents "github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -105,9 +105,9 @@ func (s *summer) add(agent *msg.Agent) error {
 	}
 	strength := int64(influence.StrengthOne)
 	if agent.Strength != nil {
-		strength = int64(world.FixStrength(*agent.Strength))
+		strength = int64(worldagents.FixStrength(*agent.Strength))
 	}
-	pose := influence.Pose{Pos: geom.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: world.FixFacing(agent.Facing)}
+	pose := influence.Pose{Pos: geom.Fix(level.Up().In(agent.At)), Node: graph.NoNode, Facing: worldagents.FixFacing(agent.Facing)}
 	if spot, ok := level.Snap(pose.Vec(), cfg.Reach); ok {
 		pose.Node = level.NearestNode(spot)
 	}

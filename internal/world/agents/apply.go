@@ -11,6 +11,9 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
+// rowsPerWorker is how many rows are worth a core.
+const rowsPerWorker = 4096
+
 // ApplyPending snaps the pending rows on up to workers cores, and gives the reducer those that
 // change the layers. It stages those whose maps are missing, and returns how many it applied.
 func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
@@ -25,31 +28,28 @@ func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
 
 func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
 	closed := t.transition.closed()
-	parallel.For(workers, len(t.chunks), func(_, n int) { t.chunks[n].snap(r.Resolver(), closed) })
+	rows := 0
+	for _, c := range t.chunks {
+		rows += c.pending.count()
+	}
+	queues := r.Queues(parallel.Workers(workers, rows, rowsPerWorker))
+	parallel.For(len(queues), len(t.chunks), func(worker, n int) { t.chunks[n].snap(r.Resolver(), queues[worker], closed) })
 	t.pendingSince = 0
 	for n, c := range t.chunks {
-		for _, move := range c.moves {
-			r.Apply(move)
-		}
-		applied += c.snapped
-		c.snapped, c.moves = 0, c.moves[:0]
-		if !c.anyPending {
-			continue
-		}
-		c.anyPending = false
-		for i := range int32(column.ChunkLen) {
+		applied, c.snapped = applied+c.snapped, 0
+		for i := range c.pending.all {
 			switch {
-			case c.pending[i] == 0:
-			case c.staged[i] != 0 || c.touches(i, &c.next[i], closed):
-				c.anyPending = true
-				t.pendingSince = ordering.Earlier(t.pendingSince, c.pending[i])
+			case c.staged.has(i) || c.touches(i, &c.next[i], closed):
+				t.pendingSince = ordering.Earlier(t.pendingSince, c.pending.of(i))
+				continue
 			case !c.touches(i, &c.next[i], t.transition.region) && t.apply(r, c, i, &c.next[i]):
-				c.pending[i] = 0
 				applied++
 			default:
 				t.staged = append(t.staged, stagedRow{slot: int32(n)<<column.ChunkShift | i, record: c.next[i]})
-				c.staged[i], c.pending[i], c.sources[i] = c.pending[i], 0, reducer.Source{}
+				c.staged.add(i, c.pending.of(i))
+				c.sources[i] = reducer.Source{}
 			}
+			c.pending.drop(i)
 		}
 	}
 	return applied
@@ -60,7 +60,7 @@ func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
 func (t *Table) ApplyStaged(r *reducer.Reducer, pendingFollows bool) (applied int) {
 	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
 		switch c, i := t.at(row.slot); {
-		case pendingFollows && c.pending[i] != 0 && !c.next[i].State.Live():
+		case pendingFollows && c.pending.has(i) && !c.next[i].State.Live():
 			t.unstage(row)
 		case t.apply(r, c, i, &row.record):
 			applied++
@@ -80,7 +80,7 @@ func (t *Table) Replace(applied []snapshot.Record, level *graph.Level, convert f
 	}
 	t.staged = t.staged[:0]
 	for _, c := range t.chunks {
-		for i := range int32(column.ChunkLen) {
+		for i := range c.len() {
 			c.next[i], c.cells[i] = convert(c.next[i]), graph.NoCell
 			if c.applied.Traits[i].State.Live() {
 				t.set(c, i, &applied[0], standsInside(&applied[0], level))
@@ -104,7 +104,7 @@ func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Re
 	if was := c.applied.Record(i); !r.Change(&was, record) {
 		return false
 	}
-	c.staged[i] = 0
+	c.staged.drop(i)
 	t.set(c, i, record, standsInside(record, r.Resolver().Level()))
 	return true
 }
@@ -112,8 +112,9 @@ func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Re
 // unstage makes a staged row's slot pending again.
 func (t *Table) unstage(row stagedRow) {
 	c, i := t.at(row.slot)
-	since := c.staged[i]
-	c.staged[i], c.pending[i] = 0, 0
+	since := c.staged.of(i)
+	c.staged.drop(i)
+	c.pending.drop(i)
 	t.markChanged(c, i, since)
 }
 
@@ -138,7 +139,7 @@ func (c *chunk) set(i int32, record *snapshot.Record) {
 	c.moved = true
 	c.traits = c.traits || c.applied.Traits[i] != record.Traits
 	c.applied.Set(i, record)
-	if c.sources[i] = (reducer.Source{}); c.staged[i] == 0 && c.next[i].Traits == record.Traits {
+	if c.sources[i] = (reducer.Source{}); !c.staged.has(i) && c.next[i].Traits == record.Traits {
 		c.sources[i] = reducer.SourceOf(&record.Traits)
 	}
 }

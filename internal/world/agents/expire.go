@@ -35,7 +35,7 @@ func (t *Table) Expire(nowMS int64, tick msg.Tick, by ordering.Arrival) {
 	t.deadlines = deadlines{math.MaxInt64, math.MaxInt64}
 	for slot := t.len() - 1; slot >= 0; slot-- {
 		c, i := t.at(slot)
-		record, settled := &c.next[i], c.pending[i] == 0 && (c.staged[i] == 0 || c.staged[i] == unchanged)
+		record, settled := &c.next[i], !c.pending.has(i) && (!c.staged.has(i) || c.staged.of(i) == unchanged)
 		switch {
 		case record.Expires == 0:
 		case settled && record.State == snapshot.Tombstone && record.Expires < int64(tick):

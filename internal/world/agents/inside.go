@@ -3,21 +3,9 @@ package agents
 import (
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
-
-// marks has a bit for each slot of a chunk.
-type marks [column.ChunkLen / 64]uint64
-
-func (m *marks) has(i int32) bool { return m[i/64]>>(i%64)&1 != 0 }
-
-func (m *marks) set(i int32, on bool) {
-	if m[i/64] &^= 1 << (i % 64); on {
-		m[i/64] |= 1 << (i % 64)
-	}
-}
 
 func standsInside(record *snapshot.Record, level *graph.Level) bool {
 	return level.GroundHash() != 0 && record.State.Live() && level.Inside(record.Vec())
@@ -38,13 +26,7 @@ func (t *Table) Inside(slot int32) bool {
 func (t *Table) AllInside(yield func(*snapshot.Record) bool) {
 	var record snapshot.Record
 	for _, c := range t.chunks {
-		if !c.anyInside() {
-			continue
-		}
-		for i := range int32(column.ChunkLen) {
-			if !c.inside.has(i) {
-				continue
-			}
+		for i := range c.inside.all {
 			if record = c.applied.Record(i); !yield(&record) {
 				return
 			}

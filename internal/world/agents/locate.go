@@ -1,7 +1,9 @@
 package agents
 
 import (
-	"github.com/kehai-mesh/kehai/internal/world/column"
+	"math/bits"
+	"sync"
+
 	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -10,75 +12,103 @@ import (
 // misses to overlap, and few enough for their records to stay in the cache.
 const snapGroup = 256
 
+// A snapper is the memory in which one core snaps a chunk.
+type snapper struct {
+	*chunk
+	resolver *reducer.Resolver
+	queue    *reducer.Queue
+	closed   *reducer.Region
+
+	slots  [snapGroup]int32
+	points [snapGroup]graph.Vec
+	hints  [snapGroup]graph.CellID
+	nodes  [snapGroup]graph.NodeID
+}
+
+var snappers = sync.Pool{New: func() any { return new(snapper) }}
+
 // snap finds the nodes of a chunk's pending rows, and applies those that need no lookup
 // of a map: most moves reach no other node, and most of the rest are between nodes whose maps are cached.
 // It lets none into closed, which may be nil.
-func (c *chunk) snap(resolver *reducer.Resolver, closed *reducer.Region) {
-	if !c.anyPending {
+func (c *chunk) snap(resolver *reducer.Resolver, queue *reducer.Queue, closed *reducer.Region) {
+	rows := c.pending.count()
+	if rows == 0 {
 		return
 	}
-	c.anyPending = false
-	var (
-		movers [snapGroup]int32
-		points [snapGroup]graph.Vec
-		cells  [snapGroup]graph.CellID
-		nodes  [snapGroup]graph.NodeID
-	)
-	was := &c.applied
-	for first := int32(0); first < column.ChunkLen; first += snapGroup {
-		n := 0
-		for i := first; i < first+snapGroup; i++ {
-			switch next, steady := &c.next[i], c.sources[i].Live(); {
-			case c.pending[i] == 0:
-			case !steady && c.staged[i] != 0:
-				c.anyPending = true
-			case !steady && !next.State.Live(), was.IsAt(i, &next.Pos) && (steady || was.Traits[i].State.Live()):
-				next.Node = was.Node[i]
-				c.applyIfCached(i, resolver, closed)
-			default:
-				movers[n], points[n], cells[n] = i, next.Vec(), c.cells[i]
-				n++
-			}
+	s := snappers.Get().(*snapper)
+	s.chunk, s.resolver, s.queue, s.closed = c, resolver, queue, closed
+	n := 0
+	for k, word := range &c.pending.marks {
+		if n+bits.OnesCount64(word) > snapGroup {
+			s.locate(n)
+			n = 0
 		}
-		var inside marks // by index into movers
-		resolver.Level().LocateAll(points[:n], resolver.Config.Reach, cells[:n], nodes[:n], func(k int) { inside.set(int32(k), true) })
-		marking := inside != marks{} || c.anyInside()
-		for k, i := range movers[:n] {
-			c.cells[i], c.next[i].Node = cells[k], nodes[k]
-			if c.applyIfCached(i, resolver, closed); marking && c.pending[i] == 0 {
+		n = s.gather(n, int32(k*64), word)
+	}
+	s.locate(n)
+	c.snapped = rows - c.pending.count()
+	c.moved = c.moved || c.snapped > 0
+	s.chunk, s.resolver, s.queue, s.closed = nil, nil, nil, nil
+	snappers.Put(s)
+}
+
+// gather adds to the n rows that are to be located those of one word of marks that have moved.
+func (s *snapper) gather(n int, first int32, word uint64) int {
+	c, was := s.chunk, &s.applied
+	for ; word != 0; word &= word - 1 {
+		i := first + int32(bits.TrailingZeros64(word))
+		switch next, steady := &c.next[i], c.sources[i].Live(); {
+		case !steady && c.staged.has(i):
+		case !steady && !next.State.Live(), was.IsAt(i, &next.Pos) && (steady || was.Traits[i].State.Live()):
+			next.Node = was.Node[i]
+			s.applyIfCached(i)
+		default:
+			k, p := n%snapGroup, &s.points[n%snapGroup]
+			p.X, p.Y, p.Z = float64(next.Pos[0])/1000, float64(next.Pos[1])/1000, float64(next.Pos[2])/1000
+			s.slots[k], s.hints[k] = i, c.cells[i]
+			n++
+		}
+	}
+	return n
+}
+
+// locate snaps the rows that have been gathered, and applies what it can.
+func (s *snapper) locate(n int) {
+	c, was := s.chunk, &s.applied
+	var inside marks // by index into slots
+	s.resolver.Level().LocateAll(s.points[:n], s.resolver.Config.Reach, s.hints[:n], s.nodes[:n], func(k int) { inside.set(int32(k), true) })
+	for k, i := range s.slots[:n] {
+		next, node := &c.next[i], s.nodes[k]
+		c.cells[i], next.Node = s.hints[k], node
+		if node != was.Node[i] || node == graph.NoNode || !s.resolver.ByNode(c.sources[i]) {
+			s.applyIfCached(i)
+			continue
+		}
+		was.Move(i, next)
+		c.pending.drop(i)
+	}
+	if inside != (marks{}) || c.anyInside() {
+		for k, i := range s.slots[:n] {
+			if !c.pending.has(i) {
 				c.inside.set(i, inside.has(int32(k)))
 			}
 		}
 	}
 }
 
-func (c *chunk) applyIfCached(i int32, resolver *reducer.Resolver, closed *reducer.Region) {
+func (s *snapper) applyIfCached(i int32) {
+	c := s.chunk
 	source, from, to := c.sources[i], c.applied.Node[i], c.next[i].Node
-	if !resolver.ByNode(source) || to == graph.NoNode {
-		c.applyIfSame(i, resolver)
-		return
-	}
-	if from != to {
-		move, ok := resolver.Move(source, from, to)
-		if !ok || closed.HasNode(to) {
-			c.anyPending = true
+	switch {
+	case !s.resolver.ByNode(source) || to == graph.NoNode:
+		if was := c.applied.Record(i); !s.resolver.Same(&was, &c.next[i]) {
 			return
 		}
-		c.moves = append(c.moves, move)
-	}
-	c.applied.Move(i, &c.next[i])
-	c.pending[i], c.moved = 0, true
-	c.snapped++
-}
-
-// applyIfSame applies a row that leaves the layers as they are.
-func (c *chunk) applyIfSame(i int32, resolver *reducer.Resolver) {
-	was, next := c.applied.Record(i), &c.next[i]
-	if !resolver.Same(&was, next) {
-		c.anyPending = true
+		c.set(i, &c.next[i])
+	case from == to || !s.closed.HasNode(to) && s.queue.Move(source, from, to):
+		c.applied.Move(i, &c.next[i])
+	default:
 		return
 	}
-	c.set(i, next)
-	c.pending[i] = 0
-	c.snapped++
+	c.pending.drop(i)
 }

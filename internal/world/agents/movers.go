@@ -39,8 +39,8 @@ func (t *Table) Newest(slot int32) *snapshot.Record {
 	return &c.next[i]
 }
 
-// Chunks returns the number of chunks.
-func (t *Table) Chunks() int { return len(t.chunks) }
+// Slots returns the number of slots, free ones included.
+func (t *Table) Slots() int32 { return t.len() }
 
 // Undriven yields the newest records of the live agents that no driver walks, with their slots.
 func (t *Table) Undriven() iter.Seq2[int32, *snapshot.Record] {
@@ -49,6 +49,9 @@ func (t *Table) Undriven() iter.Seq2[int32, *snapshot.Record] {
 			for k, word := range &c.walks {
 				for rest := ^word; rest != 0; rest &= rest - 1 {
 					i := k*64 + bits.TrailingZeros64(rest)
+					if i >= len(c.next) {
+						return
+					}
 					if c.next[i].State.Live() && !yield(int32(n<<column.ChunkShift|i), &c.next[i]) {
 						return
 					}
@@ -63,14 +66,12 @@ func (t *Table) Undriven() iter.Seq2[int32, *snapshot.Record] {
 func (t *Table) Walk(slot int32, pos [3]int64, facing uint16, cell graph.CellID, by ordering.Arrival) {
 	c, i := t.at(slot)
 	c.next[i].Pos, c.next[i].Facing, c.cells[i] = pos, facing, cell
-	if c.pending[i] == 0 {
-		c.pending[i], c.anyPending = by, true
-	}
+	c.pending.add(i, by)
 }
 
 // Walked ends the calls to Walk.
 func (t *Table) Walked(by ordering.Arrival) {
-	if slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.anyPending }) {
+	if slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.pending.marks != marks{} }) {
 		t.pendingSince = ordering.Earlier(t.pendingSince, by)
 	}
 }
@@ -78,7 +79,7 @@ func (t *Table) Walked(by ordering.Arrival) {
 // Waits reports whether a slot has a change that is not applied.
 func (t *Table) Waits(slot int32) bool {
 	c, i := t.at(slot)
-	return c.pending[i]|c.staged[i] != 0
+	return c.pending.has(i) || c.staged.has(i)
 }
 
 // Lead sets m's Lead and Turn to what a live agent's newest pose has that its applied one lacks.

@@ -1,8 +1,6 @@
 package agents
 
 import (
-	"runtime"
-
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -24,11 +22,31 @@ func (s *slots) at(slot int32) (*chunk, int32) {
 	return s.chunks[slot>>column.ChunkShift], slot & (column.ChunkLen - 1)
 }
 
-func (s *slots) len() int32 { return int32(len(s.chunks)) << column.ChunkShift }
+func (s *slots) len() int32 {
+	if len(s.chunks) == 1 {
+		return s.chunks[0].len()
+	}
+	return int32(len(s.chunks)) << column.ChunkShift
+}
+
+// grow makes room for more slots. The first chunk grows by steps, so that a small world is small.
+func (s *slots) grow() {
+	const fewest = 32
+	switch n := int(s.len()); {
+	case n == 0:
+		s.chunks = append(s.chunks, new(chunk))
+		s.chunks[0].grow(fewest)
+	case n < column.ChunkLen:
+		s.chunks[0].grow(2 * n)
+	default:
+		s.chunks = append(s.chunks, new(chunk))
+		s.chunks[len(s.chunks)-1].grow(column.ChunkLen)
+	}
+}
 
 // has reports whether a slot, which may be any number, is an id's.
 func (s *slots) has(slot int32, id msg.AgentID) bool {
-	if uint(slot>>column.ChunkShift) >= uint(len(s.chunks)) {
+	if uint32(slot) >= uint32(s.len()) {
 		return false
 	}
 	c, i := s.at(slot)
@@ -43,25 +61,11 @@ func (s *slots) find(id msg.AgentID, guess int32) (int32, bool) {
 	return s.byID.Get(id)
 }
 
-// Guess fills in the likely slots of a column of ids, which follow the one at prev, and has their
-// records fetched from memory together.
-func (s *slots) Guess(guesses []int32, ids []byte, prev int32) {
-	if s.byID.Guess(guesses, ids, prev, s.has) {
-		return
-	}
-	sum := int64(0)
-	for _, slot := range guesses {
-		c, i := s.at(slot)
-		sum += c.next[i].Pos[0] + int64(c.next[i].State) + int64(c.pending[i])
-	}
-	runtime.KeepAlive(sum)
-}
-
 // add gives an id a slot, which the caller must fill.
 func (s *slots) add(id msg.AgentID) int32 {
 	if len(s.free) == 0 {
 		first := s.len()
-		s.chunks = append(s.chunks, new(chunk))
+		s.grow()
 		for slot := s.len() - 1; slot >= first; slot-- {
 			s.free = append(s.free, slot)
 		}

@@ -5,8 +5,6 @@
 package agents
 
 import (
-	"slices"
-
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/column"
@@ -23,34 +21,38 @@ type Table struct {
 	transition   transition
 	pendingSince ordering.Arrival // the earliest of the chunks'
 	deadlines    deadlines
-	driver       Driver // nil until a slot is driven
+	left         []uint64 // scratch: for each core, a bit for each row of an update that it did not write
+	driver       Driver   // nil until a slot is driven
 
 	live, offMesh int // among the applied records
 }
 
-// A chunk is the slots that one chunk of each column holds. Chunks share nothing, so cores can work on one each.
+// A chunk is the slots that one chunk of each column holds, or in a small table the first few of them.
+// Chunks share nothing, so cores can work on one each.
 type chunk struct {
 	applied snapshot.Rows // what the layers hold
 	// next has the newest accepted; its Node is unset while pending. Updates come in
 	// any order, so each of these lies in one piece.
-	next  [column.ChunkLen]snapshot.Record
-	cells [column.ChunkLen]graph.CellID // where it last snapped, as a hint
+	next  []snapshot.Record
+	cells []graph.CellID // where it last snapped, as a hint
 	// sources is zero but for an agent that has nothing staged, and the same traits in
 	// applied and next. A tick can move such an agent without reading those.
-	sources [column.ChunkLen]reducer.Source
-	// pending and staged have the earliest update that each slot's change stands for.
-	pending [column.ChunkLen]ordering.Arrival
-	staged  [column.ChunkLen]ordering.Arrival
+	sources         []reducer.Source
+	pending, staged changes
 
 	inside marks // the applied agents that stand in a solid
 	// driven has the slots that the driver is told of, and walks those of them that it moves.
 	driven, walks marks
 
-	anyPending    bool
 	moved, traits bool // what has changed in applied since it was packed
-	// snapped counts the rows that snap applied, and moves has those that the reducer must hear of.
-	snapped int
-	moves   []reducer.Move
+	snapped       int  // the rows that snap applied
+}
+
+func (c *chunk) len() int32 { return int32(len(c.next)) }
+
+func (c *chunk) grow(n int) {
+	c.applied, c.next, c.cells, c.sources = c.applied.Grown(n), snapshot.Grown(c.next, n), snapshot.Grown(c.cells, n), snapshot.Grown(c.sources, n)
+	c.pending.since, c.staged.since = snapshot.Grown(c.pending.since, n), snapshot.Grown(c.staged.since, n)
 }
 
 type stagedRow struct {
@@ -61,10 +63,14 @@ type stagedRow struct {
 // Resume returns a table that goes on from a tick's, on that ground. It takes new ids until it has limit, tombstones included.
 func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 	t := &Table{slots: slots{byID: idmap.New(from.Count), limit: limit}, live: from.Count, offMesh: from.OffMesh}
-	for range column.Chunks(from.Slots()) {
-		t.chunks = append(t.chunks, new(chunk))
+	used := from.Slots()
+	for used > 1 && used <= column.ChunkLen && from.Record(used-1).State == snapshot.Free {
+		used--
 	}
-	for slot := int32(from.Slots()) - 1; slot >= 0; slot-- {
+	for int(t.len()) < used {
+		t.grow()
+	}
+	for slot := t.len() - 1; slot >= 0; slot-- {
 		record := from.Record(int(slot))
 		if record.State == snapshot.Free {
 			t.free = append(t.free, slot)
@@ -79,11 +85,19 @@ func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 	return t
 }
 
-// Holds reports whether a slot's applied record is as new as an update.
-func (t *Table) Holds(slot int32, update ordering.Arrival) bool {
-	c, i := t.at(slot)
-	since := ordering.Earlier(c.pending[i], c.staged[i])
-	return since == 0 || since > update
+// Held returns how many of some leading slots, any of which may be NoSlot, have an applied record as new as an update.
+func (t *Table) Held(slots []int32, update ordering.Arrival) int {
+	staged := len(t.staged)+len(t.transition.rows) > 0
+	pending := t.pendingSince != 0 && t.pendingSince <= update
+	for k, slot := range slots {
+		if slot == NoSlot {
+			continue
+		}
+		if c, i := t.at(slot); staged && c.staged.asOld(i, update) || pending && c.pending.asOld(i, update) {
+			return k
+		}
+	}
+	return len(slots)
 }
 
 // OldestWaiting returns the earliest change that has not been applied, or 0.
@@ -91,7 +105,7 @@ func (t *Table) OldestWaiting() ordering.Arrival {
 	oldest := t.pendingSince
 	for row := range t.waiting {
 		c, i := t.at(row.slot)
-		oldest = ordering.Earlier(oldest, c.staged[i])
+		oldest = ordering.Earlier(oldest, c.staged.of(i))
 	}
 	return oldest
 }
@@ -117,7 +131,7 @@ func (t *Table) OffMesh(slot int32) bool {
 func (t *Table) Applied(yield func(*snapshot.Record) bool) {
 	var record snapshot.Record
 	for _, c := range t.chunks {
-		for i := range int32(column.ChunkLen) {
+		for i := range c.len() {
 			if record = c.applied.Record(i); record.State.Live() && !yield(&record) {
 				return
 			}
@@ -147,12 +161,19 @@ func (t *Table) Accepted(yield func(*snapshot.Record) bool) {
 
 // Publish returns the applied records as the table that follows prev.
 func (t *Table) Publish(prev *snapshot.Agents, workers int) snapshot.Agents {
-	if len(t.chunks) == column.Chunks(prev.Slots()) && !slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.moved }) {
+	const chunksPerWorker = 16
+	moved := 0
+	for _, c := range t.chunks {
+		if c.moved {
+			moved++
+		}
+	}
+	if len(t.chunks) == column.Chunks(prev.Slots()) && moved == 0 {
 		return *prev
 	}
 	next := prev.Resized(len(t.chunks))
 	next.Count, next.OffMesh = t.live, t.offMesh
-	parallel.For(workers, len(t.chunks), func(_, n int) {
+	parallel.For(parallel.Workers(workers, moved, chunksPerWorker), len(t.chunks), func(_, n int) {
 		if c := t.chunks[n]; c.moved {
 			next.Pack(n, &c.applied, c.traits)
 			c.moved, c.traits = false, false

@@ -54,13 +54,14 @@ func (t *Table) gather(r *reducer.Reducer) {
 		return touches
 	})
 	for n, c := range t.chunks {
-		for i, node := range &c.applied.Node {
-			if node != graph.NoNode && !tr.region.HasNode(node) || c.staged[i] != 0 || !c.applied.Traits[i].State.Live() {
+		for i, node := range c.applied.Node {
+			if node != graph.NoNode && !tr.region.HasNode(node) || c.staged.has(int32(i)) || !c.applied.Traits[i].State.Live() {
 				continue
 			}
 			if record := c.applied.Record(int32(i)); tr.region.Has(&record.Pose) {
 				tr.rows = append(tr.rows, stagedRow{slot: int32(n<<column.ChunkShift | i), record: record})
-				c.staged[i], c.sources[i] = unchanged, reducer.Source{}
+				c.staged.add(int32(i), unchanged)
+				c.sources[i] = reducer.Source{}
 			}
 		}
 	}
@@ -96,10 +97,11 @@ func (t *Table) EndTransition(workers int, nowMS int64) (applied int, made *redu
 	for k := range tr.rows {
 		row := &tr.rows[k]
 		c, i := t.at(row.slot)
-		if c.staged[i] != unchanged {
+		if c.staged.of(i) != unchanged {
 			applied++
 		}
-		c.staged[i], c.cells[i] = 0, tr.places[k].cell
+		c.staged.drop(i)
+		c.cells[i] = tr.places[k].cell
 		t.set(c, i, &row.record, tr.places[k].inside)
 	}
 	made, t.transition = tr.rekey, transition{}
@@ -128,7 +130,7 @@ func (t *Table) Close() {
 func (t *Table) waiting(yield func(*stagedRow) bool) {
 	for _, rows := range [...][]stagedRow{t.staged, t.transition.rows} {
 		for k := range rows {
-			if c, i := t.at(rows[k].slot); c.staged[i] != unchanged && !yield(&rows[k]) {
+			if c, i := t.at(rows[k].slot); c.staged.of(i) != unchanged && !yield(&rows[k]) {
 				return
 			}
 		}

@@ -19,11 +19,13 @@ type Change struct {
 	Claim    bool
 	Arrival  ordering.Arrival
 	NextTick msg.Tick // the first that could hold it
+
+	repeats bool // a row has been found whose agent has had this update already
 }
 
-// Write makes a record its agent's next, unless a newer one is there, and
+// write makes a record its agent's next, unless a newer one is there, and
 // returns the agent's slot, for which guess may be any number.
-func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, *msg.Error) {
+func (t *Table) write(record *snapshot.Record, by *Change, guess int32) (int32, *msg.Error) {
 	slot, known := t.find(record.ID, guess)
 	if !known {
 		if t.byID.Len() >= t.limit {
@@ -35,8 +37,7 @@ func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, 
 	was := &c.next[i]
 	driven := t.driver != nil && c.driven.has(i)
 	if by.Seq > was.Seq && !driven && onlyMoves(&was.Traits, &record.Traits) {
-		was.Pos[0], was.Pos[1], was.Pos[2] = record.Pos[0], record.Pos[1], record.Pos[2] // a wider copy would stall on the stores
-		was.Facing, was.Seq = record.Facing, record.Seq
+		was.Pose, was.Seq = record.Pose, record.Seq
 		t.markMoved(c, i, by.Arrival)
 		return slot, nil
 	}
@@ -57,7 +58,7 @@ func (t *Table) Write(record *snapshot.Record, by *Change, guess int32) (int32, 
 	case ordering.Superseded:
 		return slot, nil
 	case ordering.Repeated:
-		if !was.State.Live() {
+		if by.repeats = true; !was.State.Live() {
 			return slot, nil // it has left since, and a retry must not bring it back
 		}
 		if was.Expires != 0 && record.Expires != 0 {
@@ -93,8 +94,8 @@ func onlyMoves(was, next *snapshot.Traits) bool {
 
 // markMoved notes that an update has moved a next record, and left its traits alone.
 func (t *Table) markMoved(c *chunk, i int32, by ordering.Arrival) {
-	if c.pending[i] == 0 {
-		c.pending[i], c.anyPending = by, true
+	if !c.pending.has(i) {
+		c.pending.add(i, by)
 		t.pendingSince = ordering.Earlier(t.pendingSince, by)
 	}
 }

@@ -72,16 +72,22 @@ func (c *Chunk) At(i int) int64 {
 
 // Unpack writes out all the values.
 func (c *Chunk) Unpack(dst *[ChunkLen]int64) {
-	data, base, mask, width, shift := c.data[chunkHeader:], c.base, c.mask, int(c.width), c.shift&63
-	if width == 0 {
-		for i := range dst {
-			dst[i] = base
-		}
-		return
+	clear(dst[:])
+	c.AddTo(dst)
+}
+
+// AddTo adds each value to the same one of dst.
+func (c *Chunk) AddTo(dst *[ChunkLen]int64) {
+	if c != Zeros {
+		addTo(dst, c)
 	}
+}
+
+func addToPortable(dst *[ChunkLen]int64, c *Chunk) {
+	data, base, mask, width, shift := c.data[chunkHeader:], c.base, c.mask, int(c.width), c.shift&63
 	at := 0
 	for i := range dst {
-		dst[i] = base + int64(binary.LittleEndian.Uint64(data[at:at+8:at+8])&mask<<shift)
+		dst[i] += base + int64(binary.LittleEndian.Uint64(data[at:at+8:at+8])&mask<<shift)
 		at += width
 	}
 }

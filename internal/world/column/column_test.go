@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func TestPackKeepsEveryValueInTheNarrowestWidth(t *testing.T) {
@@ -35,7 +37,9 @@ func TestPackKeepsEveryValueInTheNarrowestWidth(t *testing.T) {
 	}
 }
 
-func TestPackingEqualsThePortableVersion(t *testing.T) {
+func TestPackingEqualsThePortableVersion(t *testing.T) { testenv.EachProcessor(t, checkKernels) }
+
+func checkKernels(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for trial := range 400 {
 		width, shift := 1+trial%8, rng.IntN(9)
@@ -45,12 +49,19 @@ func TestPackingEqualsThePortableVersion(t *testing.T) {
 		}
 		low, high, differing := scan(&values)
 		if l, h, d := scanPortable(&values); l != low || h != high || d != differing {
-			t.Fatalf("trial %d: scaned %d, %d and %x; want %d, %d and %x", trial, low, high, differing, l, h, d)
+			t.Fatalf("trial %d: scanned %d, %d and %x; want %d, %d and %x", trial, low, high, differing, l, h, d)
 		}
 		var got, want packBuffer
 		narrow(&got, &values, low, shift, width)
 		if narrowPortable(&want, &values, low, shift, width); got != want {
 			t.Fatalf("trial %d: the bytes differ at width %d", trial, width)
+		}
+		chunk, doubled := Pack(&values, nil), values
+		chunk.AddTo(&doubled)
+		for i, v := range values {
+			if doubled[i] != 2*v {
+				t.Fatalf("trial %d: value %d added to itself is %d, not twice %d", trial, i, doubled[i], v)
+			}
 		}
 	}
 }

@@ -38,6 +38,7 @@ type Reader struct {
 	// standIn, unless it is NoNode, is read in place of each node of the whole level that is not open.
 	standIn graph.NodeID
 	span    []graph.NodeID
+	chunks  []int32 // unless nil, the only ones of the whole level that are read, in order
 }
 
 // An input lists what one term reads, by index into the snapshot's lists.
@@ -117,7 +118,10 @@ func (r *Reader) Term(dst []float64, term int, nodes []graph.NodeID) {
 // LevelMaxima makes the level's open nodes the extent of normalize and invert, which
 // takes one pass over them for each of them. The result is for SetMaxima, and is
 // valid until the next Bind.
-func (r *Reader) LevelMaxima() []float64 {
+func (r *Reader) LevelMaxima() []float64 { return r.chunkMaxima(nil) }
+
+// chunkMaxima is LevelMaxima for a caller that knows which chunks have all the values, unless that is nil.
+func (r *Reader) chunkMaxima(chunks []int32) []float64 {
 	level := r.snapshot.Level
 	r.wholeLevel, r.standIn = true, graph.NoNode
 	for n := graph.NodeID(0); level.GroundHash() != 0 && r.standIn == graph.NoNode && int(n) < level.NumNodes(); n++ {
@@ -125,7 +129,12 @@ func (r *Reader) LevelMaxima() []float64 {
 			r.standIn = n // to count an open node again changes no maximum
 		}
 	}
-	r.maxima = r.eval.AppendMaxima(r.maxima[:0], r.program, r, level.NumNodes())
+	places := level.NumNodes()
+	if last := len(chunks) - 1; last >= 0 {
+		places = last<<column.ChunkShift + min(column.ChunkLen, places-int(chunks[last])<<column.ChunkShift)
+	}
+	r.chunks = chunks
+	r.maxima, r.chunks = r.eval.AppendMaxima(r.maxima[:0], r.program, r, places), nil
 	return r.maxima
 }
 
@@ -178,6 +187,11 @@ func (r *Reader) places(first, count int) []graph.NodeID {
 	r.span = slices.Grow(r.span[:0], count)[:count]
 	for i := range r.span {
 		r.span[i] = graph.NodeID(first + i)
+	}
+	if r.chunks != nil {
+		for i, place := range r.span {
+			r.span[i] = graph.NodeID(r.chunks[place>>column.ChunkShift])<<column.ChunkShift | place%column.ChunkLen
+		}
 	}
 	if r.standIn != graph.NoNode {
 		for i, n := range r.span {

@@ -13,29 +13,47 @@ type View struct {
 	*Set
 	cache  *Cache
 	ground *Ground
-	// byNode has NoSlot for a node that has not been looked up since the ground near it changed.
-	// It is nil until the ground first differs from the base.
-	byNode []Slot
+	// pages have the slots by node, and NoSlot for one that has not been looked up since the ground near
+	// it changed. Where there is no page, a node below asBase has the base's map, and any other NoSlot.
+	pages  []*[pageNodes]Slot
+	asBase graph.NodeID
 }
+
+const pageNodes = 512
 
 // View returns a view of an emission's maps on a ground.
 func (c *Cache) View(g *Ground, emission *influence.Emission) *View {
 	v := &View{Set: c.set(g.Level.Base(), emission), cache: c, ground: g}
-	if g.Level.GroundHash() != 0 {
-		v.byNode = []Slot{}
+	if g.Level.GroundHash() == 0 {
+		v.asBase = graph.NodeID(v.Base.NumNodes())
 	}
 	return v
 }
 
 // Known returns a node's slot, or NoSlot if that takes a Find. It may be called from several goroutines.
 func (v *View) Known(node graph.NodeID) Slot {
-	switch {
-	case v.byNode == nil:
+	if page := int(node / pageNodes); page < len(v.pages) && v.pages[page] != nil {
+		return v.pages[page][node%pageNodes]
+	}
+	if node < v.asBase {
 		return Slot(node)
-	case int(node) < len(v.byNode):
-		return v.byNode[node]
 	}
 	return NoSlot
+}
+
+func (v *View) remember(node graph.NodeID, slot Slot) {
+	n := node / pageNodes
+	for len(v.pages) <= int(n) {
+		v.pages = append(v.pages, nil)
+	}
+	if v.pages[n] == nil {
+		page := new([pageNodes]Slot)
+		for i := range graph.NodeID(pageNodes) {
+			page[i] = v.Known(n*pageNodes + i)
+		}
+		v.pages[n] = page
+	}
+	v.pages[n][node%pageNodes] = slot
 }
 
 // Find returns a node's slot.
@@ -54,24 +72,15 @@ func (v *View) Adopt(node graph.NodeID, slot Slot) {
 		v.Release(slot)
 		return
 	}
-	for len(v.byNode) <= int(node) {
-		v.byNode = append(v.byNode, NoSlot)
-	}
-	v.byNode[node] = slot
+	v.remember(node, slot)
 }
 
 // Move puts the view on another ground of the same base. stale has the nodes whose keys may differ there.
 func (v *View) Move(g *Ground, stale iter.Seq[graph.NodeID]) {
-	if v.byNode == nil {
-		v.byNode = make([]Slot, v.Base.NumNodes())
-		for node := range v.byNode {
-			v.byNode[node] = Slot(node)
-		}
-	}
 	for node := range stale {
-		if int(node) < len(v.byNode) {
-			v.cache.Retire(v.Set, v.byNode[node])
-			v.byNode[node] = NoSlot
+		if slot := v.Known(node); slot != NoSlot {
+			v.cache.Retire(v.Set, slot)
+			v.remember(node, NoSlot)
 		}
 	}
 	v.ground = g
@@ -79,8 +88,10 @@ func (v *View) Move(g *Ground, stale iter.Seq[graph.NodeID]) {
 
 // Close releases the view's slots.
 func (v *View) Close() {
-	for _, slot := range v.byNode {
-		v.Release(slot)
+	for _, page := range v.pages {
+		for i := 0; page != nil && i < pageNodes; i++ {
+			v.Release(page[i])
+		}
 	}
-	v.byNode = []Slot{}
+	v.pages, v.asBase = nil, 0
 }

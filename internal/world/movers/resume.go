@@ -44,7 +44,7 @@ func Resume(from *snapshot.Snapshot, table *agents.Table, by ordering.Arrival) *
 
 // Restore gives the table's agents their saved movers, at rest. tick is the one that they will be in.
 func (s *Set) Restore(saved map[msg.AgentID]snapshot.Mover, tick msg.Tick) {
-	for slot := range int32(s.table.Chunks() << column.ChunkShift) {
+	for slot := range s.table.Slots() {
 		record := s.table.Newest(slot)
 		if mover, ok := saved[record.ID]; ok && record.State.Live() {
 			s.revive(slot, &mover, &snapshot.Motion{Changed: tick}, nil)

@@ -1,167 +1,124 @@
 package reducer
 
 import (
-	"math"
+	"math/bits"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/column"
-	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// addGroup is how many maps are fetched from memory together.
-const addGroup = 64
-
-// A layer is the working copy of a snapshot.Layer.
+// A layer is a snapshot.Layer in the making. It has no working copy of its sums: a tick's changes are
+// added up in pooled pages, and then to the packed chunks.
 type layer struct {
 	published snapshot.Layer
-	sums      []int64 // nil while all zero; a whole number of chunks
-	dirty     []bool  // by chunk: may differ from published
-	// queues and others are to be added at the next Reduce.
-	queues []queue
-	others []scaledMap // that are in no arena
-	spare  []delta
+	sums      column.Column // of all the terms added so far
+	// fadedAt has, by chunk, the world time from which all its peaks read as 0, or 0 if it has none.
+	fadedAt []int64
 }
 
-type scaledMap struct {
-	influence.Map
-	scale int32
-}
-
-// A queue has the terms whose maps are in one view's arena. Queueing one reads no
-// memory: the reads are made later, in node order.
-type queue struct {
-	view   *mapcache.View
-	deltas []delta
-}
-
-type delta struct {
-	node  graph.NodeID
-	scale int32
-}
-
-// queue returns the layer's queue for a view.
-func (l *layer) queue(view *mapcache.View) *queue {
-	for i := range l.queues {
-		if l.queues[i].view == view {
-			return &l.queues[i]
+func resumeLayer(published snapshot.Layer) layer {
+	l := layer{published: published, sums: published.Sums}
+	if published.HalfLife == 0 {
+		return l
+	}
+	l.fadedAt = make([]int64, len(l.sums))
+	var peaks, times [column.ChunkLen]int64
+	for c, chunk := range published.Peaks {
+		if chunk != column.Zeros {
+			chunk.Unpack(&peaks)
+			published.PeakTimes[c].Unpack(&times)
+			l.fadedAt[c] = l.whenFaded(&peaks, &times)
 		}
 	}
-	l.queues = append(l.queues, queue{view: view})
-	return &l.queues[len(l.queues)-1]
+	return l
 }
 
 // resize gives the layer that many chunks. Any that it drops must be all zero.
 func (l *layer) resize(chunks int) {
-	if chunks == len(l.dirty) {
+	if chunks == len(l.sums) {
 		return
 	}
-	l.dirty = resized(l.dirty, chunks)
-	if l.sums != nil {
-		l.sums = resized(l.sums, chunks<<column.ChunkShift)
+	l.sums = l.sums.Resized(chunks)
+	if p := &l.published; p.HalfLife > 0 {
+		p.Sums, p.Peaks, p.PeakTimes = p.Sums.Resized(chunks), p.Peaks.Resized(chunks), p.PeakTimes.Resized(chunks)
+		l.fadedAt = resized(l.fadedAt, chunks)
 	}
+}
+
+// publish brings the published layer up to date.
+func (l *layer) publish(workers int, nowMS int64) {
+	if l.published.HalfLife > 0 {
+		l.fade(workers, nowMS)
+	}
+	l.published.Sums = l.sums
+}
+
+// fade drops the peaks that have faded, and keeps the sums that have fallen.
+func (l *layer) fade(workers int, nowMS int64) {
+	const chunksPerWorker = 16
 	p := &l.published
-	if p.Sums = p.Sums.Resized(chunks); p.HalfLife > 0 {
-		p.Peaks, p.PeakTimes = p.Peaks.Resized(chunks), p.PeakTimes.Resized(chunks)
+	faded := func(c int) bool { return l.fadedAt[c] != 0 && l.fadedAt[c] <= nowMS }
+	var changed []int
+	for c := range l.sums {
+		if l.sums[c] != p.Sums[c] && p.Sums[c] != column.Zeros || faded(c) {
+			changed = append(changed, c)
+		}
+	}
+	if len(changed) == 0 {
+		return
+	}
+	p.Peaks, p.PeakTimes = slices.Clone(p.Peaks), slices.Clone(p.PeakTimes)
+	parallel.For(parallel.Workers(workers, len(changed), chunksPerWorker), len(changed), func(_, k int) {
+		c := changed[k]
+		if faded(c) {
+			p.Peaks[c], p.PeakTimes[c], l.fadedAt[c] = column.Zeros, column.Zeros, 0
+		}
+		l.remember(c, nowMS)
+	})
+}
+
+// remember makes a sum that is falling the node's peak, unless more than that
+// is left of an earlier one. Peaks fade as they are read, so a still world
+// writes nothing until they have gone.
+func (l *layer) remember(c int, nowMS int64) {
+	p := &l.published
+	var peaks, times [column.ChunkLen]int64
+	p.Peaks[c].Unpack(&peaks)
+	p.PeakTimes[c].Unpack(&times)
+	before, now, changed := p.Sums[c], l.sums[c], false
+	for i := range peaks {
+		if was := before.At(i); now.At(i) < was && float64(was) >= snapshot.Fade(peaks[i], nowMS-times[i], p.HalfLife) {
+			peaks[i], times[i], changed = was, nowMS, true
+		}
+	}
+	if changed {
+		l.packPeaks(c, &peaks, &times, nowMS)
 	}
 }
 
-func resized[T any](values []T, n int) []T {
-	return append(values[:min(n, len(values))], make([]T, max(n-len(values), 0))...)
-}
-
-func (l *layer) hasWork() bool {
-	return len(l.others) > 0 || slices.ContainsFunc(l.queues, func(q queue) bool { return len(q.deltas) > 0 })
-}
-
-func (l *layer) allSums() []int64 {
-	if l.sums == nil {
-		l.sums = make([]int64, len(l.dirty)<<column.ChunkShift)
+func (l *layer) packPeaks(c int, peaks, times *[column.ChunkLen]int64, nowMS int64) {
+	p := &l.published
+	if l.fadedAt[c] = l.whenFaded(peaks, times); l.fadedAt[c] == 0 {
+		p.Peaks[c], p.PeakTimes[c] = column.Zeros, column.Zeros
+		return
 	}
-	return l.sums
-}
-
-func (l *layer) chunk(c int) *[column.ChunkLen]int64 {
-	return (*[column.ChunkLen]int64)(l.allSums()[c<<column.ChunkShift:])
-}
-
-// add applies what is queued.
-func (l *layer) add() {
-	for _, t := range l.others {
-		t.AddTo(l.allSums(), int64(t.scale), l.dirty)
-	}
-	clear(l.others)
-	l.others = l.others[:0]
-	for i := range l.queues {
-		if q := &l.queues[i]; len(q.deltas) > 0 {
-			l.sort(q)
-			l.addFrom(q.view, merge(q.deltas))
-			q.deltas = q.deltas[:0]
+	for i, peak := range peaks {
+		if peak == 0 {
+			times[i] = nowMS // unread, and near the others, which keeps the chunk narrow
 		}
 	}
+	p.Peaks[c], p.PeakTimes[c] = column.Pack(peaks, p.Peaks[c]), column.Pack(times, p.PeakTimes[c])
 }
 
-// addFrom adds deltas that are in node order, so that the sums stay in the
-// processor's cache.
-//
-// The maps don't fit that cache, and waiting for one after another would take
-// most of the time. So a group's addresses are read first, in a loop whose reads
-// don't depend on each other, and each map is prefetched a few turns ahead.
-func (l *layer) addFrom(v *mapcache.View, deltas []delta) {
-	const ahead = 6
-	sums := l.allSums()
-	var maps [addGroup + ahead]influence.Map
-	for rest := deltas; len(rest) > 0; rest = rest[min(len(rest), addGroup):] {
-		for i, d := range rest[:min(len(rest), len(maps))] {
-			maps[i] = v.At(v.Known(d.node))
-		}
-		for i, d := range rest[:min(len(rest), addGroup)] {
-			if i+ahead < len(rest) {
-				maps[i+ahead].Prefetch()
-			}
-			maps[i].AddTo(sums, int64(d.scale), l.dirty)
+// whenFaded returns a chunk's fadedAt. A peak has gone after a half-life for each of its bits.
+func (l *layer) whenFaded(peaks, times *[column.ChunkLen]int64) (atMS int64) {
+	halfLifeMS := l.published.HalfLife.Milliseconds() + 1
+	for i, peak := range peaks {
+		if peak != 0 {
+			atMS = max(atMS, times[i]+halfLifeMS*int64(bits.Len64(uint64(peak))), 1)
 		}
 	}
-}
-
-// merge sums neighbouring deltas of one map, in place, and drops those that come
-// to nothing: an agent leaving a node cancels one arriving.
-func merge(deltas []delta) []delta {
-	merged := deltas[:0]
-	for i := 0; i < len(deltas); {
-		d := deltas[i]
-		for i++; i < len(deltas) && deltas[i].node == d.node && max(d.scale, -d.scale) < math.MaxInt32/2; i++ {
-			d.scale += deltas[i].scale
-		}
-		if d.scale != 0 {
-			merged = append(merged, d)
-		}
-	}
-	return merged
-}
-
-// sort is a radix sort on the bits that a node id can have.
-func (l *layer) sort(q *queue) {
-	const digitBits, digitMask = 9, 1<<9 - 1
-	from, to := q.deltas, slices.Grow(l.spare[:0], len(q.deltas))[:len(q.deltas)]
-	for shift := uint(0); len(l.allSums())>>shift > 0; shift += digitBits {
-		var starts [digitMask + 1]int32
-		for _, d := range from {
-			starts[d.node>>(shift&31)&digitMask]++
-		}
-		total := int32(0)
-		for digit, count := range starts {
-			starts[digit] = total
-			total += count
-		}
-		for _, d := range from {
-			digit := d.node >> (shift & 31) & digitMask
-			to[starts[digit]] = d
-			starts[digit]++
-		}
-		from, to = to, from
-	}
-	q.deltas, l.spare = from, to
+	return atMS
 }

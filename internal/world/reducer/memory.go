@@ -78,7 +78,7 @@ func (l *layer) inherit(old *snapshot.Layer, heirs []heir, nowMS int64) {
 				sums[i], peaks[i], times[i] = old.Sums.At(int(from)), old.Peaks.At(int(from)), old.PeakTimes.At(int(from))
 			}
 		}
-		p.Sums[c], l.dirty[c] = column.Pack(&sums, p.Sums[c]), true
+		p.Sums[c] = column.Pack(&sums, p.Sums[c])
 		l.packPeaks(c, &peaks, &times, nowMS)
 	}
 }

@@ -38,32 +38,19 @@ func (s Source) Live() bool { return s.live }
 // ByNode reports whether an agent on the mesh adds the same wherever it stands at one node.
 func (r *Resolver) ByNode(s Source) bool { return s.live && !r.exact[s.profile] }
 
-// A Move is the commonest change: an agent goes from one node to another, whose
-// maps, like the first one's, are at hand.
-type Move struct {
-	from, to graph.NodeID
-	Source
-}
-
-// Move reports whether a move between two nodes, of a source that goes ByNode, is a
-// Move. Like Same, it reads little memory and may be called from several goroutines.
-func (r *Resolver) Move(s Source, from, to graph.NodeID) (Move, bool) {
-	emits := r.profiles[s.profile]
+// Move queues the commonest change: a source that goes ByNode moves between two nodes. It reports false,
+// and queues nothing, unless the maps of both are at hand.
+func (q *Queue) Move(s Source, from, to graph.NodeID) bool {
+	emits := q.resolver.profiles[s.profile]
 	for i := range emits {
 		if e := &emits[i]; !e.Has(e.Known(from)) || !e.Has(e.Known(to)) {
-			return Move{}, false
+			return false
 		}
 	}
-	return Move{from, to, s}, len(emits) > 0
-}
-
-// Apply makes a move that Resolver.Move returned on the present ground, at the next Reduce.
-func (r *Reducer) Apply(move Move) {
-	emits := r.resolver.profiles[move.profile]
-	r.hits += 2 * len(emits)
 	for i := range emits {
-		e := &emits[i]
-		q := r.layers[e.firstLayer+int(move.faction)].queue(e.View)
-		q.deltas = append(q.deltas, delta{move.from, -move.strength}, delta{move.to, move.strength})
+		channel := emits[i].firstChannel + int32(s.faction)
+		q.push(from, channel, -s.strength)
+		q.push(to, channel, s.strength)
 	}
+	return len(emits) > 0
 }

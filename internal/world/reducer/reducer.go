@@ -4,10 +4,6 @@
 package reducer
 
 import (
-	"slices"
-
-	"github.com/kehai-mesh/kehai/internal/base/parallel"
-	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -16,8 +12,12 @@ import (
 type Reducer struct {
 	resolver *Resolver
 	layers   []layer
-	terms    []term // scratch
-	hits     int
+	// queues and others, whose maps are in no arena, are to be added at the next Reduce.
+	queues  []*Queue
+	others  []scaledMap
+	terms   []term   // scratch
+	touched []uint64 // scratch
+	hits    int
 	// vacated are maps of exact positions that their agent has left. Nobody is
 	// likely to stand just so again, so Reduce drops them.
 	vacated []*mapcache.Entry
@@ -28,13 +28,7 @@ type Reducer struct {
 func Resume(resolver *Resolver, layers []snapshot.Layer) *Reducer {
 	r := &Reducer{resolver: resolver, layers: make([]layer, len(layers))}
 	for i, published := range layers {
-		l := &r.layers[i]
-		l.published, l.dirty = published, make([]bool, len(published.Sums))
-		for c, chunk := range published.Sums {
-			if chunk != column.Zeros {
-				chunk.Unpack(l.chunk(c))
-			}
-		}
+		r.layers[i] = resumeLayer(published)
 	}
 	return r
 }
@@ -75,7 +69,7 @@ func (r *Reducer) Fill(records []snapshot.Record) bool {
 	return allReady
 }
 
-// cancel merges into after each term of before that has the same map and layer, which may leave both with a scale of 0.
+// cancel merges into after each term of before that has the same map and channel, which may leave both with a scale of 0.
 func cancel(before, after []term) {
 	for i := range before {
 		for j := range after {
@@ -91,35 +85,21 @@ func (r *Reducer) enqueue(terms []term) {
 		if t.scale == 0 {
 			continue
 		}
-		r.hits++
-		l := &r.layers[t.layer]
 		if t.entry == nil {
-			q := l.queue(t.view)
-			q.deltas = append(q.deltas, delta{t.node, t.scale})
+			r.Queues(1)[0].push(t.node, t.channel, t.scale)
 			continue
 		}
-		l.others = append(l.others, scaledMap{t.entry.Map, t.scale})
+		r.others = append(r.others, scaledMap{t.entry.Map, r.resolver.channels[t.channel].layer, t.scale})
 		if t.scale < 0 {
 			r.vacated = append(r.vacated, t.entry)
 		}
 	}
 }
 
-// workersFor returns how many of those cores what is queued is worth.
-func (r *Reducer) workersFor(workers int) int {
-	if !slices.ContainsFunc(r.layers, func(l layer) bool { return l.hasWork() }) {
-		return 1 // waking another core would cost more than the whole tick
-	}
-	return workers
-}
-
 // Reduce applies the changes since the last call, on up to workers cores, and
 // returns the layers as they stand at world time nowMS.
 func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
-	parallel.For(r.workersFor(workers), len(r.layers), func(_, i int) {
-		r.layers[i].add()
-		r.layers[i].publish(nowMS)
-	})
+	r.flush(workers)
 	for _, e := range r.vacated {
 		r.resolver.cache.Evict(e)
 	}
@@ -127,6 +107,7 @@ func (r *Reducer) Reduce(workers int, nowMS int64) []snapshot.Layer {
 	r.vacated = r.vacated[:0]
 	layers := make([]snapshot.Layer, len(r.layers))
 	for i := range layers {
+		r.layers[i].publish(workers, nowMS)
 		layers[i] = r.layers[i].published
 	}
 	return layers

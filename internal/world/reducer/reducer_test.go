@@ -7,6 +7,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
@@ -113,7 +114,7 @@ func TestTheCacheStaysBoundedAndKeepsWhatIsInUse(t *testing.T) {
 		if r.move(still, nobody)+r.move(walker, nobody) != 0 {
 			t.Error("a map in use was dropped")
 		}
-		if slices.ContainsFunc(r.layers[0].sums, func(sum int64) bool { return sum != 0 }) {
+		if slices.ContainsFunc(r.layers[0].sums, func(c *column.Chunk) bool { return c != column.Zeros }) {
 			t.Error("the layer is not back to zero")
 		}
 	}
@@ -145,9 +146,13 @@ func TestAMoveOnKnownGroundAllocatesNothing(t *testing.T) {
 	here, there := r.at(1, soldier), r.at(200, soldier)
 	r.move(nobody, here)
 	r.move(here, there)
+	queues, a := r.Queues(1), adder{sums: make([]influence.Sums, 1)}
 	allocations := testing.AllocsPerRun(100, func() {
 		r.Change(there, here)
-		r.layers[0].add()
+		for tile := range numTiles {
+			a.addTile(queues, tile)
+			queues[0].tiles[tile] = queues[0].tiles[tile][:0]
+		}
 		here, there = there, here
 	})
 	if allocations != 0 {

@@ -1,7 +1,6 @@
 package reducer
 
 import (
-	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -93,9 +92,4 @@ func (k *Rekey) Abandon() {
 func (k *Rekey) Pin() {
 	pin(k.before)
 	pin(k.after)
-}
-
-// flush adds what is queued.
-func (r *Reducer) flush(workers int) {
-	parallel.For(r.workersFor(workers), len(r.layers), func(_, i int) { r.layers[i].add() })
 }

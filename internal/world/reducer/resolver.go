@@ -18,13 +18,20 @@ type Resolver struct {
 	ground   *mapcache.Ground
 	views    []*mapcache.View // one for each distinct emission
 	profiles [][]emission
+	channels []channel
 	exact    []bool // by profile: some map depends on more than the agent's node
 }
 
 // An emission is one kind that a profile gives off.
 type emission struct {
 	*mapcache.View
-	firstLayer int // of its kind; the faction is added
+	firstChannel int32 // the faction is added
+}
+
+// A channel leads one view's maps into one layer. Profiles that give off the same share theirs.
+type channel struct {
+	view  *mapcache.View
+	layer int32
 }
 
 // A term of a layer's sum is one agent map, times scale.
@@ -33,13 +40,13 @@ type term struct {
 	scale int32
 }
 
-// A placement is an agent map, and the layer that it goes into.
+// A placement is an agent map, and the channel that it goes through.
 type placement struct {
-	view  *mapcache.View
-	entry *mapcache.Entry // nil if the map is anchored at node, and belongs in slot
-	slot  mapcache.Slot
-	node  graph.NodeID
-	layer int32
+	view    *mapcache.View
+	entry   *mapcache.Entry // nil if the map is anchored at node, and belongs in slot
+	slot    mapcache.Slot
+	node    graph.NodeID
+	channel int32
 }
 
 func (t *term) missing() bool {
@@ -64,12 +71,25 @@ func NewResolver(cache *mapcache.Cache, cfg *config.Config, level *graph.Level) 
 		var emits []emission
 		for i := range profile.Emits {
 			e := &profile.Emits[i]
-			emits = append(emits, emission{View: r.view(&e.Emission), firstLayer: e.Kind * len(cfg.Factions)})
+			emits = append(emits, r.emission(r.view(&e.Emission), e.Kind))
 			r.exact[p] = r.exact[p] || e.Exact
 		}
 		r.profiles = append(r.profiles, emits)
 	}
 	return r
+}
+
+func (r *Resolver) emission(view *mapcache.View, kind int) emission {
+	factions := int32(len(r.Config.Factions))
+	firstLayer := int32(kind) * factions
+	first := slices.Index(r.channels, channel{view, firstLayer})
+	if first < 0 {
+		first = len(r.channels)
+		for faction := range factions {
+			r.channels = append(r.channels, channel{view, firstLayer + faction})
+		}
+	}
+	return emission{view, int32(first)}
 }
 
 func (r *Resolver) view(e *influence.Emission) *mapcache.View {
@@ -165,7 +185,7 @@ func (r *Resolver) appendTerms(dst []term, record *snapshot.Record, sign int32, 
 		if !ok {
 			continue
 		}
-		from := placement{view: e.View, slot: mapcache.NoSlot, node: anchor.Node, layer: int32(e.firstLayer) + int32(record.Faction)}
+		from := placement{view: e.View, slot: mapcache.NoSlot, node: anchor.Node, channel: e.firstChannel + int32(record.Faction)}
 		switch {
 		case !e.AtNode(anchor):
 			from.entry = r.cache.Lookup(e.Set, on.Key(&e.Emission, anchor))

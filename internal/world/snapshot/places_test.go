@@ -18,6 +18,9 @@ func crowd(tb testing.TB, side float64, slots int, at func() graph.Vec) *Snapsho
 	s := &Snapshot{Level: testlevel.Build(tb, side/4, testlevel.Rect(-side/2, side/2, -side/2, side/2, 0))}
 	s.Agents = s.Agents.Resized(column.Chunks(slots))
 	rows := make([]Rows, column.Chunks(slots))
+	for i := range rows {
+		rows[i] = rows[i].Grown(column.ChunkLen)
+	}
 	for slot := range slots {
 		r := Record{Traits: Traits{ID: msg.AgentID(slot + 1), Strength: int32(slot), Faction: uint8(slot % 3), Profile: uint8(slot % 5), State: Tombstone}}
 		r.Pos, r.Node, r.Facing = geom.Fix(at()), graph.NodeID(slot-1), uint16(slot%36000)

@@ -6,14 +6,26 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// Rows is one chunk of records while they are worked on. It is laid out so that
-// a move touches little of it, and most columns are packed as they lie.
+// Rows is the leading records of one chunk while they are worked on; the rest are free. It is laid
+// out so that a move touches little of it, and most columns are packed as they lie.
 type Rows struct {
-	X, Y, Z [column.ChunkLen]int64
-	Seq     [column.ChunkLen]int64 // the bits of Record.Seq
-	Node    [column.ChunkLen]graph.NodeID
-	Facing  [column.ChunkLen]uint16
-	Traits  [column.ChunkLen]Traits
+	X, Y, Z []int64
+	Seq     []int64 // the bits of Record.Seq
+	Node    []graph.NodeID
+	Facing  []uint16
+	Traits  []Traits
+}
+
+// Grown returns a copy that has n rows.
+func (r *Rows) Grown(n int) Rows {
+	return Rows{Grown(r.X, n), Grown(r.Y, n), Grown(r.Z, n), Grown(r.Seq, n), Grown(r.Node, n), Grown(r.Facing, n), Grown(r.Traits, n)}
+}
+
+// Grown returns a copy of one field of some rows, with n values and no spare room.
+func Grown[T any](values []T, n int) []T {
+	grown := make([]T, n)
+	copy(grown, values)
+	return grown
 }
 
 // Record returns row i.
@@ -44,22 +56,27 @@ func (r *Rows) IsAt(i int32, pos *[3]int64) bool {
 // Pack stores one chunk of records. Unless traits is set, it takes their Traits
 // to be unchanged. Different chunks may be packed at the same time.
 func (a *Agents) Pack(chunk int, rows *Rows, traits bool) {
-	pack := func(col int, values *[column.ChunkLen]int64) {
-		a.columns[col][chunk] = column.Pack(values, a.columns[col][chunk])
-	}
-	pack(colX, &rows.X)
-	pack(colY, &rows.Y)
-	pack(colZ, &rows.Z)
-	pack(colSeq, &rows.Seq)
 	var values [column.ChunkLen]int64
-	for i, node := range &rows.Node {
-		values[i] = int64(node + 1) // 0 for NoNode, which keeps the column narrow
+	pack := func(col int, from []int64) {
+		if len(from) < column.ChunkLen {
+			copy(values[:], from)
+			from = values[:]
+		}
+		a.columns[col][chunk] = column.Pack((*[column.ChunkLen]int64)(from), a.columns[col][chunk])
 	}
-	pack(colNode, &values)
-	for i, facing := range &rows.Facing {
-		values[i] = int64(facing)
+	pack(colX, rows.X)
+	pack(colY, rows.Y)
+	pack(colZ, rows.Z)
+	pack(colSeq, rows.Seq)
+	part := values[:len(rows.Node)]
+	for i, node := range rows.Node {
+		part[i] = int64(node + 1) // 0 for NoNode, which keeps the column narrow
 	}
-	pack(colFacing, &values)
+	pack(colNode, values[:])
+	for i, facing := range rows.Facing[:len(part)] {
+		part[i] = int64(facing)
+	}
+	pack(colFacing, values[:])
 	if !traits {
 		return
 	}
@@ -67,7 +84,7 @@ func (a *Agents) Pack(chunk int, rows *Rows, traits bool) {
 		for i := range rows.Traits {
 			values[i] = rows.Traits[i].value(col)
 		}
-		pack(col, &values)
+		pack(col, values[:])
 	}
 }
 

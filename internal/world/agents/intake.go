@@ -1,0 +1,188 @@
+package agents
+
+import (
+	"math"
+	"runtime"
+
+	"github.com/kehai-mesh/kehai/internal/base/idmap"
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/influence"
+	"github.com/kehai-mesh/kehai/internal/protocol/batch"
+	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
+)
+
+// An intake is one update on its way into the table.
+type intake struct {
+	*Table
+	rows    *Rows
+	by      Change
+	guesses []int32 // by row: its likely slot
+	inOrder bool    // they follow each other
+	workers int
+}
+
+// Write takes an update in, and sets slots to those of its rows, or NoSlot for each that it refuses.
+//
+// Nearly all rows only move an agent. Those are written on up to workers cores, of which each has
+// its own chunks, and then the others in order.
+func (t *Table) Write(rows *Rows, by Change, slots []int32, workers int, refuse func(row int, why *msg.Error)) {
+	if len(slots) == 0 {
+		return
+	}
+	in := intake{Table: t, rows: rows, by: by, guesses: slots, workers: parallel.Workers(workers, len(slots), rowsPerWorker)}
+	in.guess()
+	left := in.writeMoves()
+	record := snapshot.Record{Seq: by.Seq, Traits: snapshot.Traits{Writer: by.Writer, State: rows.State, Expires: rows.ForgetAt}}
+	for row := 0; row < len(slots); row++ {
+		// After a row whose agent a later one has moved already, all are written again, so that the last counts.
+		if !by.repeats && left[row/64]>>(row%64)&1 == 0 {
+			if left[row/64] == 0 {
+				row |= 63
+			}
+			continue
+		}
+		var err *msg.Error
+		if record.ID = rows.ID(row); rows.State.Live() {
+			err = rows.read(row, &record)
+		}
+		if err == nil {
+			slots[row], err = t.write(&record, &by, slots[row])
+		}
+		if err != nil {
+			slots[row] = NoSlot
+			refuse(row, err)
+		}
+	}
+}
+
+// guess finds each row's likely slot. Senders tend to keep their agents in order, and then it looks up only the first.
+func (in *intake) guess() {
+	slots, last := in.guesses, len(in.guesses)-1
+	first, known := in.byID.Get(in.rows.ID(0))
+	if in.inOrder = known && in.has(first+int32(last/2), in.rows.ID(last/2)) && in.has(first+int32(last), in.rows.ID(last)); in.inOrder {
+		for row := range slots {
+			slots[row] = first + int32(row)
+		}
+		return
+	}
+	parallel.For(in.workers, in.workers, func(_, part int) {
+		prev := int32(NoSlot)
+		for row, end := part*len(slots)/in.workers, (part+1)*len(slots)/in.workers; row < end; row += idmap.Group {
+			group := slots[row:min(row+idmap.Group, end)]
+			in.byID.Guess(group, in.rows.IDs[8*row:], prev, in.has)
+			prev = group[len(group)-1]
+		}
+	})
+}
+
+// writeMoves writes the rows that only move their agents, and returns a bit for each of the others.
+func (in *intake) writeMoves() (left []uint64) {
+	rows := len(in.guesses)
+	words := (rows + 63) / 64
+	in.left = append(in.left[:0], make([]uint64, words*in.workers)...)
+	all := in.left
+	if !in.rows.State.Live() || len(in.rows.TTL) > 0 || in.byID.Len() == 0 {
+		for k := range all {
+			all[k] = math.MaxUint64
+		}
+		return all
+	}
+	wrote := make([]bool, in.workers)
+	parallel.For(in.workers, in.workers, func(_, part int) {
+		wrote[part] = in.writePart(part, all[part*words:][:words])
+	})
+	for part := range in.workers {
+		if wrote[part] {
+			in.pendingSince = ordering.Earlier(in.pendingSince, in.by.Arrival)
+		}
+		for k, word := range all[part*words:][:words] {
+			all[k] |= word
+		}
+	}
+	return all[:words]
+}
+
+// writePart writes the moves of one worker's chunks, and reports whether that made any slot pending.
+func (in *intake) writePart(part int, left []uint64) (wrote bool) {
+	slots := in.guesses
+	if in.inOrder {
+		// Its share of the rows is moved to where chunks end.
+		bound := func(part int) int {
+			row := part * len(slots) / in.workers
+			if row == 0 || row == len(slots) {
+				return row
+			}
+			return max(0, row-int(slots[row]%column.ChunkLen))
+		}
+		for row, end := bound(part), bound(part+1); row < end; {
+			c, i := in.at(slots[row])
+			n := min(end-row, int(c.len()-i))
+			wrote = in.writeRun(c, i, row, row+n, left) || wrote
+			row += n
+		}
+		return wrote
+	}
+	var room [idmap.Group + 1]int32
+	n := 0
+	for row, slot := range slots {
+		room[n] = int32(row)
+		if uint32(slot>>column.ChunkShift)%uint32(in.workers) == uint32(part) {
+			n++
+		}
+		if n == idmap.Group || row == len(slots)-1 {
+			wrote, n = in.writeScattered(room[:n], left) || wrote, 0
+		}
+	}
+	return wrote
+}
+
+// writeScattered is writeRun for rows whose slots may be anywhere. It first has them fetched from memory together.
+func (in *intake) writeScattered(rows []int32, left []uint64) (wrote bool) {
+	sum := int64(0)
+	for _, row := range rows {
+		c, i := in.at(in.guesses[row])
+		sum += c.next[i].Pos[0] + int64(c.next[i].State) + int64(c.pending.since[i]) + int64(*c.pending.word(i))
+	}
+	runtime.KeepAlive(sum)
+	for _, row := range rows {
+		c, i := in.at(in.guesses[row])
+		wrote = in.writeRun(c, i, int(row), int(row)+1, left) || wrote
+	}
+	return wrote
+}
+
+// writeRun writes those of some rows that only move the agents in a chunk's slots from i on, and marks the others in left.
+func (in *intake) writeRun(c *chunk, i int32, row, end int, left []uint64) (wrote bool) {
+	r, by := in.rows, &in.by
+	u, bare, up, ahead := r.Update, r.bare(), 1, 2
+	if r.Up == graph.UpZ {
+		up, ahead = 2, 1
+	}
+	for ; row < end; row, i = row+1, i+1 {
+		was, faction, profile := &c.next[i], batch.FactionIndex(u, row), batch.ProfileIndex(u, row)
+		x, y, z := batch.Position(u, row)
+		strength, facing, ok := int32(influence.StrengthOne), uint16(0), true
+		if !bare {
+			strength, facing, ok = r.bearing(row)
+		}
+		if !ok || was.ID != u.ID(row) || was.Seq >= by.Seq || was.Writer != by.Writer || was.State != r.State || was.Expires != 0 ||
+			was.Strength != strength || !names(r.Factions, faction, was.Faction) || !names(r.Profiles, profile, was.Profile) ||
+			!inRange(x, y, z) || c.driven.has(i) {
+			left[row/64] |= 1 << (row % 64)
+			continue
+		}
+		was.Pos[0], was.Pos[up], was.Pos[ahead] = thousandths(x), thousandths(y), thousandths(z)
+		was.Facing, was.Seq, wrote = facing, by.Seq, true
+		c.pending.add(i, by.Arrival)
+	}
+	return wrote
+}
+
+// names reports whether an index into a list of names, which may be past its end, means a record's.
+func names(list []Name, index int, has uint8) bool {
+	return index < len(list) && list[index].Index == has && list[index].Err == nil
+}
