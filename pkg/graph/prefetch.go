@@ -41,3 +41,9 @@ func (l *Level) Prefetch(snapped, passed []Vec) {
 		}
 	}
 }
+
+// PrefetchCell asks the processor for the memory that a short ray from a cell will read. It changes no answer.
+func (l *Level) PrefetchCell(c CellID) {
+	prefetch.Slice(l.Edges(c))
+	prefetch.Line(l.surface(c))
+}

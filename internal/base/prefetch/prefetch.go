@@ -7,6 +7,11 @@ import "unsafe"
 // Line starts to fetch the cache line that a value begins in.
 func Line[T any](p *T) { fetch(unsafe.Pointer(p), 1) }
 
+// Between starts to fetch a struct from its beginning up to one of its fields.
+func Between[T, F any](p *T, field *F) {
+	fetch(unsafe.Pointer(p), uintptr(unsafe.Pointer(field))-uintptr(unsafe.Pointer(p)))
+}
+
 // Slice starts to fetch all of a slice.
 func Slice[T any](s []T) {
 	if len(s) > 0 {

@@ -13,15 +13,10 @@ type Crowd struct {
 	now     float64 // seconds stepped so far
 	seconds float64 // of the present step, or the last
 
-	// By slot. During a step, peers and marks go on past the movers with the others.
-	movers []mover
-	peers  []peer
-	marks  []mark
-	awake  []bool // a body that is not takes no part in a step, until another comes against it
-
-	free  []Slot
-	order order
-	grids grids
+	bodies
+	grids      grids
+	sparse     bool // most had few neighbours in the last step
+	gatherings gatherings
 
 	narrows    []narrows
 	lightMarks []mark // of each narrows, by its index
@@ -29,47 +24,53 @@ type Crowd struct {
 	surveys    []survey
 
 	workers  []*worker
-	queue    []Slot // the active, in the order of work
-	inAir    []Slot
-	active   []Slot
+	inAir    []row
+	active   []row
 	work     func(worker, batch int) // stepBatch, kept so that a step allocates nothing
 	moved    []Slot
 	events   []Event
-	takeOffs []Slot
+	telling  []row
+	takeOffs []row
 	landings []mark
 	changed  []graph.CellID
 	cellBits []uint64
 }
 
 // A mover is all of a body's own state. During a step only its own worker writes to it, and others
-// read only id and goal, which no step changes.
+// read only goal, which no step changes.
 type mover struct {
 	at       graph.Spot
 	velocity graph.Vec
 	facing   geom.Vec2
+	degrees  float64 // facing, as a Pose's Bearing
 	Body
-	state   State
-	changed bool   // it belongs in the step's list of those that moved
-	events  uint16 // a bit for each EventKind that is yet to be told
-	inSolid bool   // it is walking out, to exit
+	slot     Slot
+	events   uint16 // a bit for each EventKind that is yet to be told
+	state    State
+	changed  bool    // it belongs in the step's list of those that moved
+	inSolid  bool    // it is walking out, to exit
+	climbing bool    // it is going up or down the face of a step
+	plain    rank    // what it has without a ticket or a green light
+	pace     float64 // its speed, or one that it lately had and can take up again after a check
+	swerve   float64 // its last sidestep, as a speed to the left
+	sight    float64 // the share of its full range at which it looks for others
 	intent
-	course
 	progress
-	pace   float64 // its speed, or one that it lately had and can take up again after a check
-	swerve float64 // its last sidestep, as a speed to the left
-	sight  float64 // the share of its full range at which it looks for others
-	id     uint64
+	course
 
-	exit   graph.Vec
-	flight Flight
+	// Most steps read nothing from here on.
+	id      uint64
+	counted share
+	exit    graph.Vec
+	flight  Flight
 }
 
 func (m *mover) tell(k EventKind) { m.events |= 1 << k }
 
 // New returns an empty crowd.
 func New(l *graph.Level) *Crowd {
-	c := &Crowd{seconds: 0.1, workers: []*worker{{}}}
-	c.work = c.stepBatch
+	c := &Crowd{seconds: 0.1}
+	c.workers, c.work = []*worker{{Crowd: c}}, c.stepBatch
 	c.useLevel(l)
 	return c
 }
@@ -79,26 +80,17 @@ func (c *Crowd) metres(length float64) float64 { return float64(length * c.metre
 
 // edit wakes a body, and returns it with a worker that is ready for it.
 func (c *Crowd) edit(s Slot) (*worker, *mover) {
-	c.awake[s] = true
-	w, m := c.workers[0], &c.movers[s]
-	w.Crowd = c
-	return w, m
+	c.status[c.rows[s]] = edited
+	return c.workers[0], c.mover(s)
 }
 
 // Add adds a body at rest on a spot of the crowd's level. Its id breaks ties, and is no other body's.
 // It steps out of a closed cell, and may walk out of an area that its filter excludes.
 func (c *Crowd) Add(id uint64, at graph.Spot, b Body) Slot {
-	s := Slot(len(c.movers))
-	if n := len(c.free); n > 0 {
-		s, c.free = c.free[n-1], c.free[:n-1]
-	} else {
-		c.movers, c.awake = append(c.movers, mover{}), append(c.awake, false)
-		c.peers, c.marks = append(c.peers[:s], peer{}), append(c.marks[:s], mark{})
-	}
+	s := c.add(id, at.Cell)
 	w, m := c.edit(s)
-	*m = mover{Body: b, id: id, sight: 1, course: course{points: m.points[:0], links: m.links[:0]}}
+	*m = mover{Body: b, id: id, slot: s, sight: 1, degrees: -1, course: course{points: m.points[:0], links: m.links[:0]}}
 	m.girth = 1
-	c.order.add(id, s)
 	w.standOn(m, at)
 	return s
 }
@@ -107,7 +99,9 @@ func (c *Crowd) Add(id uint64, at graph.Spot, b Body) Slot {
 // the spot that it was added on is the landing.
 func (c *Crowd) Resume(s Slot, velocity graph.Vec, flight *Flight) {
 	_, m := c.edit(s)
-	m.velocity, m.pace, m.facing = velocity, velocity.XZ().Len(), velocity.XZ().Unit()
+	if m.velocity, m.pace = velocity, velocity.XZ().Len(); m.pace > 0 {
+		m.face(velocity.XZ().Unit())
+	}
 	if flight != nil && flight.Seconds > 0 {
 		m.flight, m.state, m.inSolid, m.events = *flight, Flying, false, 0
 		m.at.Pos = m.flight.at(c.metre)
@@ -116,18 +110,18 @@ func (c *Crowd) Resume(s Slot, velocity graph.Vec, flight *Flight) {
 
 // Remove removes a body.
 func (c *Crowd) Remove(s Slot) {
-	c.awake[s], c.marks[s].cell = false, graph.NoCell
-	c.movers[s].id, c.movers[s].Body = 0, Body{}
-	c.order.remove(s)
-	c.free = append(c.free, s)
+	m := c.mover(s)
+	m.settled, m.Body = false, Body{}
+	c.recount(m)
+	c.remove(s)
 }
 
 // Len returns the number of bodies.
-func (c *Crowd) Len() int { return len(c.movers) - len(c.free) }
+func (c *Crowd) Len() int { return len(c.movers) }
 
 // SetBody changes what a body is like.
 func (c *Crowd) SetBody(s Slot, b Body) {
-	if c.movers[s].Body == b {
+	if c.mover(s).Body == b {
 		return
 	}
 	w, m := c.edit(s)
@@ -152,30 +146,28 @@ func (c *Crowd) Place(s Slot, at graph.Spot) {
 
 // Stop takes a body's path away. One in flight lands first.
 func (c *Crowd) Stop(s Slot) {
-	if m := &c.movers[s]; m.state != Resting || m.settled {
-		c.awake[s] = true
+	if m := c.mover(s); m.state != Resting || m.settled {
+		c.edit(s)
 		m.rest()
 	}
 }
 
 // Spot returns where a body is. In flight the cell is that of the landing; stranded, it is NoCell.
-func (c *Crowd) Spot(s Slot) graph.Spot { return c.movers[s].at }
+func (c *Crowd) Spot(s Slot) graph.Spot { return c.mover(s).at }
 
-// Velocity returns how far a body moved in the last step, for a second.
-func (c *Crowd) Velocity(s Slot) graph.Vec { return c.movers[s].velocity }
-
-// Facing returns the way that a body faces, of length 1, or zero if it has never moved.
-func (c *Crowd) Facing(s Slot) geom.Vec2 { return c.movers[s].facing }
+// Pose returns a body as the last step left it. It is much quicker to read for a whole crowd than Spot,
+// but knows nothing of changes since.
+func (c *Crowd) Pose(s Slot) *Pose { return &c.poses[s] }
 
 // State returns what a body is doing.
-func (c *Crowd) State(s Slot) State { return c.movers[s].state }
+func (c *Crowd) State(s Slot) State { return c.mover(s).state }
 
 // Flight returns the link that a body is crossing, or the last that it crossed.
-func (c *Crowd) Flight(s Slot) Flight { return c.movers[s].flight }
+func (c *Crowd) Flight(s Slot) Flight { return c.mover(s).flight }
 
 // Ahead returns the points that a body has yet to pass. They are valid until the crowd next changes.
 func (c *Crowd) Ahead(s Slot) []graph.Vec {
-	if m := &c.movers[s]; len(m.points) > 0 {
+	if m := c.mover(s); len(m.points) > 0 {
 		return m.points[m.next:]
 	}
 	return nil

@@ -2,6 +2,7 @@ package crowd_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -65,7 +66,7 @@ func TestAloneItKeepsToItsPathAndItsAcceleration(t *testing.T) {
 	m := send(r, at(1, 1), tl.At(21, 4, 11), person)
 	for speed := 0.0; r.Seconds() < 11; {
 		r.Step()
-		v := r.Crowd.Velocity(m.Slot).XZ()
+		v := r.Crowd.Pose(m.Slot).Velocity.XZ()
 		if v.Len() > min(speed+0.8, 3.5)+1e-9 && m.At.DistXZ(at(20, 2)) > 0.7 {
 			t.Fatalf("it went from %.2f to %.2f m/s at %.2f", speed, v.Len(), m.At)
 		}
@@ -74,7 +75,7 @@ func TestAloneItKeepsToItsPathAndItsAcceleration(t *testing.T) {
 	arrived(t, m)
 	sound(t, r)
 	still(t, r)
-	if facing := r.Crowd.Facing(m.Slot); facing.Z < 0.99 {
+	if facing := r.Crowd.Pose(m.Slot).Bearing; math.Abs(facing-90) > 8 {
 		t.Errorf("it faces %.2f", facing)
 	}
 }
@@ -143,20 +144,33 @@ func TestAHeapSpreads(t *testing.T) {
 	}
 }
 
+// Fifty of these bodies, packed as tightly as can be, reach 3.6 m from their middle.
 func TestManyComeToRestRoundOnePoint(t *testing.T) {
-	r := on(t, tl.Rect(0, 60, 0, 40, 0))
-	for i := range 50 {
-		send(r, at(2+1.3*float64(i%5), 14+1.3*float64(i/5)), at(40, 20), person)
-	}
-	r.Run(30)
-	still(t, r)
-	for _, m := range r.Movers {
-		if m.Events[crowd.Arrived] != 1 || m.Events[crowd.Blocked] > 0 || m.At.Dist(m.Goal) > 8 {
-			t.Errorf("mover %d is %.1f from the point, with events %v", m.ID, m.At.Dist(m.Goal), m.Events)
+	for _, c := range []struct {
+		movers, abreast int
+		goal            graph.Vec
+		within, off     float64 // of the furthest, and of their middle
+	}{
+		{2, 2, at(40, 20), 1.2, 0.6}, {7, 1, at(40, 20), 2.2, 1}, {50, 10, at(40, 20), 5, 0.5}, {50, 2, at(40, 20), 5, 0.5}, {50, 7, at(40, 30), 5, 0.5},
+		{50, 10, at(40, 0), 7.5, 3}, {50, 10, at(60, 40), 10, 5.5}, // by a wall, and in a corner
+		{200, 10, at(40, 20), 9.5, 1},
+	} {
+		r := on(t, tl.Rect(0, 60, 0, 40, 0))
+		for i := range c.movers {
+			send(r, at(2+1.3*float64(i/c.abreast), 14+1.3*float64(i%c.abreast)), c.goal, person)
 		}
-	}
-	if closest(r) < 0.95 {
-		t.Errorf("two are %.3f apart", closest(r))
+		for r.Events[crowd.Arrived] < c.movers && r.Seconds() < 60 {
+			r.Step()
+		}
+		r.Run(5)
+		still(t, r)
+		furthest, middle := 0.0, graph.Vec{}
+		for _, m := range r.Movers {
+			furthest, middle = max(furthest, m.At.Dist(m.Goal)), middle.Add(m.At.Scale(1/float64(c.movers)))
+		}
+		if r.Events[crowd.Arrived] != c.movers || r.Events[crowd.Blocked] > 0 || furthest > c.within || middle.Dist(c.goal) > c.off || closest(r) < 0.95 {
+			t.Errorf("%+v: the furthest is %.1f off and the middle %.1f; two are %.3f apart; events %v", c, furthest, middle.Dist(c.goal), closest(r), r.Events)
+		}
 	}
 }
 
@@ -187,7 +201,7 @@ func TestChasersKeepPaceAndThenRest(t *testing.T) {
 	}
 	still(t, r)
 	for _, m := range r.Movers {
-		if d := m.At.Dist(target.Pos); d < 0.98 || d > 4 || r.Crowd.State(m.Slot) != crowd.Resting {
+		if d := m.At.Dist(target.Pos); d < 0.98 || d > 3.2 || r.Crowd.State(m.Slot) != crowd.Resting {
 			t.Errorf("mover %d is %.2f from the target", m.ID, d)
 		}
 	}
@@ -266,6 +280,71 @@ func TestOthersByAWallAreGoneRoundOnTheOpenSide(t *testing.T) {
 		m := send(r, at(2, 0), at(28, 0), person)
 		r.Run(15)
 		arrived(t, m)
+	}
+}
+
+func TestAPocketOfOthersIsLeft(t *testing.T) {
+	for _, speed := range []float64{1.5, 3.5, 7} {
+		r := on(t, tl.Rect(0, 50, 0, 40, 0))
+		for i := range 8 {
+			along := float64(i)
+			for _, p := range []graph.Vec{at(25, 16.5+along), at(24-along, 16), at(24-along, 24)} {
+				r.Others = append(r.Others, crowd.Other{Pos: p, Radius: 0.5})
+			}
+		}
+		m := send(r, at(2, 20.2), at(45, 20), crowd.Body{Radius: 0.5, Speed: speed, Acceleration: 8})
+		r.Run(30 + 80/speed)
+		arrived(t, m)
+	}
+}
+
+// Rocks lie at random, often touching, but never wall off the level.
+func TestNobodyStaysAmongOthers(t *testing.T) {
+	l := tl.Build(t, 4, tl.Rect(0, 20, 0, 16, 0), tl.Rect(20, 40, 4, 16, 0), tl.Rect(26, 40, 16, 30, 0))
+	for seed := range uint64(40) {
+		r, rng := crowdtest.NewRun(l), rand.New(rand.NewPCG(seed, 3))
+		for range 6 {
+			p, radius := tl.RandomSpot(l, rng).Pos, 0.3+0.5*rng.Float64()
+			for range 4 {
+				if p = p.Add(at(rng.Float64()-0.5, rng.Float64()-0.5).Scale(2)); p.X > 8 && p.Z < 22 && math.Abs(p.Z-10) > 1.5 && math.Abs(p.X-33) > 1.5 {
+					r.Others = append(r.Others, crowd.Other{Pos: p, Radius: radius})
+				}
+			}
+		}
+		r.Leave = 1
+		for i := range 4 {
+			body := crowd.Body{Radius: 0.2 + 0.3*rng.Float64(), Speed: 2 + 4*rng.Float64(), Acceleration: 8}
+			ends := [2]graph.Vec{at(1+float64(i), 16*rng.Float64()), at(26+14*rng.Float64(), 26+float64(i))}
+			send(r, ends[i%2], ends[1-i%2], body)
+		}
+		for len(r.Movers) > 0 && r.Seconds() < 90 {
+			r.Step()
+		}
+		for _, m := range r.Movers {
+			t.Errorf("seed %d: mover %d is still at %.2f, with events %v", seed, m.ID, m.At, m.Events)
+		}
+	}
+}
+
+func TestALinkIsTakenBesideOthersOnItsEnds(t *testing.T) {
+	r := crowdtest.NewRun(ledges(t))
+	r.Others = []crowd.Other{{Pos: tl.At(9.9, 3, 5), Radius: 1}, {Pos: at(11.5, 5), Radius: 1}}
+	m := send(r, tl.At(2, 3, 5), at(20, 5), crowd.Body{Radius: 0.2, Speed: 3.5, Acceleration: 8})
+	r.Run(15)
+	arrived(t, m)
+}
+
+func TestStairsAreNotLeapt(t *testing.T) {
+	mesh := &graph.Mesh{Polygons: []graph.Polygon{tl.Rect(0, 4, 0, 2, 0), tl.Ramp(4, 4.5, 0, 2, 0, 1), tl.Rect(4.5, 6, 0, 2, 1), tl.Rect(6, 9, 0, 2, 1.4), tl.Rect(7, 9, 2, 5, 1.8)}}
+	for _, speed := range []float64{0.5, 1.5, 6} {
+		r := crowdtest.NewRun(tl.BuildMesh(t, 4, mesh))
+		m := send(r, at(1, 1), tl.At(7.5, 1.8, 4), crowd.Body{Radius: 0.5, Speed: speed, Acceleration: 8})
+		r.Run(3 + 12/speed)
+		arrived(t, m)
+		r.Send(m, at(1, 1))
+		if r.Run(3 + 12/speed); r.Leaps > 0 || m.At.Dist(m.Goal) > 0.01 {
+			t.Errorf("at %v m/s it ends at %.2f, after %d leaps", speed, m.At, r.Leaps)
+		}
 	}
 }
 
@@ -408,7 +487,7 @@ func TestALink(t *testing.T) {
 	// Another crowd takes over in mid-air.
 	next := crowd.New(r.Level)
 	s := next.Add(m.ID, r.Snap(f.To), person)
-	next.Resume(s, r.Crowd.Velocity(m.Slot), &f)
+	next.Resume(s, r.Crowd.Pose(m.Slot).Velocity, &f)
 	next.Follow(s, r.PathTo(m, m.Goal))
 	for range 50 {
 		r.Step()

@@ -20,6 +20,8 @@ const (
 	// jump themselves, and insistSeconds before it makes one that is not give way.
 	swapSeconds   = 0.15
 	insistSeconds = 2
+	// If an other stands there, it then looks a metre further aside each second, up to asideMetres.
+	asideMetres = 3
 )
 
 // curve returns the line that a flight follows, and its length: a parabola that tops the higher end,
@@ -84,20 +86,20 @@ func (w *worker) launch() {
 	for _, each := range c.workers {
 		c.takeOffs = append(c.takeOffs, each.leaving...)
 	}
-	slices.SortFunc(c.takeOffs, func(a, b Slot) int { return cmp.Or(cmp.Compare(c.movers[b].waited, c.movers[a].waited), c.byID(a, b)) })
-	for _, s := range c.takeOffs {
+	slices.SortFunc(c.takeOffs, func(a, b row) int { return cmp.Or(cmp.Compare(c.movers[b].waited, c.movers[a].waited), c.byID(a, b)) })
+	for _, r := range c.takeOffs {
 		if len(c.landings) == maxTakeOffs {
 			return
 		}
-		m := &c.movers[s]
+		m := &c.movers[r]
 		arc, ok := w.arcAhead(m)
 		if !ok {
 			w.lose(m)
 			m.recheck = m.askAgain
 			continue
 		}
-		if to, ok := w.landing(s, m, arc.To); ok {
-			w.takeOff(s, m, to)
+		if to, ok := w.landing(r, m, arc.To); ok {
+			w.takeOff(r, m, to)
 		} else {
 			m.waited += w.seconds
 		}
@@ -121,15 +123,18 @@ func (w *worker) arcAhead(m *mover) (best *graph.Arc, ok bool) {
 }
 
 // landing chooses where a body comes down: on the link's end, or if that is taken, beside it.
-func (w *worker) landing(s Slot, m *mover, end graph.Spot) (graph.Spot, bool) {
-	onward := end.Pos.Sub(m.at.Pos).XZ().Unit().Scale(2.1 * m.Radius)
-	best, fewest := end, w.occupants(s, end.Pos)
+func (w *worker) landing(r row, m *mover, end graph.Spot) (graph.Spot, bool) {
+	best, fewest, aside := end, w.occupants(r, end.Pos), float64(2.1*m.Radius)
+	if fewest >= immovable {
+		aside += w.metres(geom.Clamp(m.waited-insistSeconds, 0, asideMetres))
+	}
+	onward := end.Pos.Sub(m.at.Pos).XZ().Unit().Scale(aside)
 	for _, way := range [...]geom.Vec2{{Z: -1}, {X: 0.7, Z: -0.7}, {X: 1}, {X: 0.7, Z: 0.7}, {Z: 1}} {
 		if fewest == 0 {
 			break
 		}
 		to := w.slide(m, end, end.Pos.XZ().Add(onward.Scale(way.X)).Add(onward.Left().Scale(way.Z)))
-		if n := w.occupants(s, to.Pos); n < fewest && !w.level.Bars(m.at.Pos, to.Pos, m.Filter.Keys) {
+		if n := w.occupants(r, to.Pos); n < fewest && !w.level.Bars(m.at.Pos, to.Pos, m.Filter.Keys) {
 			best, fewest = to, n
 		}
 	}
@@ -144,8 +149,8 @@ const (
 )
 
 // occupants weighs the bodies that one would touch if it stood at a point.
-func (w *worker) occupants(s Slot, p graph.Vec) (weight int) {
-	radius := w.movers[s].Radius
+func (w *worker) occupants(r row, p graph.Vec) (weight int) {
+	radius := w.movers[r].Radius
 	for _, k := range w.landings {
 		if k.pos.Within(p.XZ(), (radius+float64(k.reach))*pressGirth) && math.Abs(float64(k.y)-p.Y) < w.storey {
 			return immovable
@@ -153,16 +158,16 @@ func (w *worker) occupants(s Slot, p graph.Vec) (weight int) {
 	}
 	for _, g := range w.grids.used {
 		for _, k := range w.found[:g.near(&w.found, p.XZ(), p.Y, radius+g.reach, w.storey)] {
-			q := &w.peers[k.slot]
-			if int(k.slot) >= len(w.movers) {
+			q := &w.peers[k.row]
+			if int(k.row) >= len(w.movers) {
 				weight += immovable * branchless.OneIf(!q.passing && k.pos.Within(p.XZ(), radius+q.radius))
 				continue
 			}
-			other, touching := &w.movers[k.slot], (radius+q.radius)*pressGirth
+			other, touching := &w.movers[k.row], (radius+q.radius)*pressGirth
 			switch {
 			case other.state == Flying: // one that left in this step is among the landings
 				weight += immovable * branchless.OneIf(q.passing && k.pos.Within(p.XZ(), touching))
-			case k.slot == s || !other.at.Pos.XZ().Within(p.XZ(), touching):
+			case k.row == r || !other.at.Pos.XZ().Within(p.XZ(), touching):
 			case other.waited > 0:
 				weight += jumping
 			default:
@@ -173,7 +178,7 @@ func (w *worker) occupants(s Slot, p graph.Vec) (weight int) {
 	return weight
 }
 
-func (w *worker) takeOff(s Slot, m *mover, to graph.Spot) {
+func (w *worker) takeOff(r row, m *mover, to graph.Spot) {
 	link, _ := m.linkFrom(m.next)
 	f := Flight{From: m.at.Pos, To: to.Pos, Kind: link.Kind}
 	_, length := f.curve(w.metre)
@@ -183,7 +188,7 @@ func (w *worker) takeOff(s Slot, m *mover, to graph.Spot) {
 	}
 	falling := math.Sqrt(2 * math.Abs(f.To.Y-f.From.Y) / w.metres(gravity))
 	f.Seconds = max(length/(pace*m.Speed), falling, w.seconds)
-	m.flight, m.state, m.at.Cell = f, Flying, to.Cell
+	m.flight, m.state, m.at.Cell, m.climbing, w.status[r] = f, Flying, to.Cell, false, edited
 	// The part behind is dropped, so that after landing it cannot join the path before the link.
 	gone := m.next + 1
 	m.points = append(m.points[:0], m.points[gone:]...)
@@ -199,8 +204,8 @@ func (w *worker) takeOff(s Slot, m *mover, to graph.Spot) {
 	w.landings = append(w.landings, mark{pos: to.Pos.XZ(), y: float32(to.Pos.Y), reach: float32(m.Radius)})
 	for _, g := range w.grids.used {
 		for _, k := range w.found[:g.near(&w.found, to.Pos.XZ(), to.Pos.Y, m.Radius+g.reach, w.storey)] {
-			if int(k.slot) < len(w.movers) && k.slot != s {
-				w.woken = append(w.woken, k.slot)
+			if int(k.row) < len(w.movers) && k.row != r {
+				w.woken = append(w.woken, k.row)
 			}
 		}
 	}

@@ -40,16 +40,15 @@ func (c *Crowd) SetLevel(l *graph.Level) {
 		}
 	}
 	c.forgetNarrows(old)
-	for _, member := range c.order.members() {
-		s := member.slot
-		cell := c.marks[s].cell
-		if c.awake[s] {
-			cell = c.movers[s].at.Cell
+	for r := range c.movers {
+		m, cell := &c.movers[r], c.marks[r].cell
+		if c.status[r] == edited {
+			cell = m.at.Cell
 		}
-		if related && cell != graph.NoCell && c.cellBits[cell/64]&(1<<(cell%64)) == 0 && (!c.awake[s] || !c.movers[s].inSolid) {
+		if related && cell != graph.NoCell && c.cellBits[cell/64]&(1<<(cell%64)) == 0 && (c.status[r] != edited || !m.inSolid) {
 			continue
 		}
-		if w, m := c.edit(s); m.state == Flying {
+		if w, _ := c.edit(m.slot); m.state == Flying {
 			m.at.Cell = w.groundAt(m.flight.To).Cell
 		} else {
 			w.standOn(m, w.groundUnder(m))
@@ -86,7 +85,7 @@ func (w *worker) groundUnder(m *mover) graph.Spot {
 // standOn puts a body on a spot. If that is closed to it, it starts for the nearest open ground.
 func (w *worker) standOn(m *mover, at graph.Spot) {
 	wasIn, wasStranded := m.inSolid, m.at.Cell == graph.NoCell
-	m.at, m.inSolid = at, false
+	m.at, m.inSolid, m.climbing = at, false, false
 	if at.Cell != graph.NoCell && !w.level.Allows(at.Cell, graph.Filter{Keys: m.Filter.Keys}) {
 		exit, ok := w.exitFrom(at.Pos, m.Filter.Keys)
 		switch {
@@ -177,7 +176,7 @@ func (w *worker) move(m *mover, unswerving bool) {
 		}
 		end, normal, clear := w.ray(m, m.at, from.Add(step))
 		if clear || walls == maxWalls {
-			m.at = end
+			w.stride(m, m.at.Pos, end)
 			return
 		}
 		m.metWall, m.wallOnRight = true, m.heading.Cross(normal) > 0
@@ -186,6 +185,46 @@ func (w *worker) move(m *mover, unswerving bool) {
 			m.wish = m.wish.Sub(normal.Scale(lesser(0, m.wish.Dot(normal))))
 		}
 	}
+}
+
+// steepPace is the most that a body goes in space, over its speed in plan. It keeps that on a slope of 45 degrees.
+const steepPace = 1.45
+
+// stride puts a body on a spot that it has a clear way to, and reports true, unless stairs or a steep
+// slope make that too far from where its step began. It then goes as much of the way as it may.
+func (w *worker) stride(m *mover, start graph.Vec, end graph.Spot) (whole bool) {
+	most := m.Speed * w.seconds * steepPace
+	if way := end.Pos.Sub(start); way.Dot(way) <= most*most {
+		m.at = end
+		return true
+	}
+	near, far := m.at, end
+	for range 6 {
+		middle, _, clear := w.ray(m, near, near.Pos.XZ().Lerp(far.Pos.XZ(), 0.5))
+		if !clear {
+			break
+		} else if middle.Pos.Dist(start) <= most {
+			near = middle
+		} else {
+			far = middle
+		}
+	}
+	if m.at = near; near.Pos.Dist(start) < most/2 {
+		// The ground has a break in it, whose face takes more than one step.
+		plan := far.Pos.DistXZ(start)
+		rise := math.Sqrt(greater(0, float64(most*most)-float64(plan*plan)))
+		m.at, m.climbing = far, true
+		m.at.Pos.Y = geom.Clamp(far.Pos.Y, start.Y-rise, start.Y+rise)
+	}
+	return false
+}
+
+// climb takes a body on up or down the face of a step.
+func (w *worker) climb(m *mover) {
+	at, most := &m.at.Pos, float64(m.Speed*w.seconds*steepPace)
+	ground := w.level.Height(m.at.Cell, at.X, at.Z)
+	at.Y = geom.Clamp(ground, at.Y-most, at.Y+most)
+	m.climbing = at.Y != ground
 }
 
 // accelerate shortens a step to what a body can reach from its last velocity. It keeps all of its
@@ -205,7 +244,7 @@ func (w *worker) accelerate(m *mover, step geom.Vec2) geom.Vec2 {
 
 // roundCorners walks a length along the path itself, past one corner or more, and reports whether it got anywhere.
 func (w *worker) roundCorners(m *mover, length float64) (moved bool) {
-	from := m.at.Pos.XZ()
+	start := m.at.Pos
 	for {
 		here, to := m.at.Pos.XZ(), m.corner
 		distance := here.Dist(to)
@@ -213,10 +252,10 @@ func (w *worker) roundCorners(m *mover, length float64) (moved bool) {
 			to = here.Lerp(to, length/distance)
 		}
 		end, _, clear := w.ray(m, m.at, to)
-		if !clear && end.Pos.XZ().Dist(to) > w.metres(seamMetres) || !allowed(end.Pos.XZ().Sub(from), w.limits) {
+		if !clear && end.Pos.XZ().Dist(to) > w.metres(seamMetres) || !allowed(end.Pos.Sub(start).XZ(), w.limits) {
 			return moved
 		}
-		if m.at, moved = end, true; distance > length || m.ends >= atLink {
+		if moved = true; !w.stride(m, start, end) || distance > length || m.ends >= atLink {
 			return true
 		}
 		if m.ends == atTurn && math.Abs(end.Pos.Y-m.points[m.next].Y) >= w.storey {

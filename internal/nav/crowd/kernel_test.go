@@ -51,21 +51,21 @@ func TestGridsAgainstEveryMark(t *testing.T) {
 		size, centre := 5+rng.Float64()*200, randomVec(rng, 1e5)
 		marks := make([]mark, 1+rng.IntN(maxFound-1))
 		for i := range marks {
-			marks[i] = mark{pos: centre.Add(randomVec(rng, size)), y: float32(rng.IntN(3)), reach: float32(math.Exp(rng.Float64()*5 - 2)), slot: Slot(i)}
+			marks[i] = mark{pos: centre.Add(randomVec(rng, size)), y: float32(rng.IntN(3)), reach: float32(math.Exp(rng.Float64()*5 - 2)), row: row(i)}
 		}
-		gs.fill(marks, nil, 0, 1)
+		gs.fill(marks, nil, 1, seed%2 == 0)
 		for range 20 {
 			at, radius := centre.Add(randomVec(rng, size)), rng.Float64()*60
-			var got, want []Slot
+			var got, want []row
 			var found [maxFound]*mark
 			for _, g := range gs.used {
 				for _, k := range found[:g.near(&found, at, 0, radius, 1.5)] {
-					got = append(got, k.slot)
+					got = append(got, k.row)
 				}
 			}
 			for _, k := range marks {
 				if k.pos.Within(at, radius) && k.y < 1.5 {
-					want = append(want, k.slot)
+					want = append(want, k.row)
 				}
 			}
 			if slices.Sort(got); !slices.Equal(got, want) {

@@ -16,8 +16,8 @@ type limit struct {
 // keepApart limits a body's step so that it cannot come to overlap a neighbour. The two share out the
 // gap between them by the same rule, from the same record, so whatever each does within its share is
 // safe. The one that presses harder gets more: in a file, the one behind has it all.
-func (w *worker) keepApart(s Slot, m *mover) {
-	shown, stride := w.peers[s].wish, m.Speed*w.seconds
+func (w *worker) keepApart(r row, m *mover) {
+	shown, stride := w.peers[r].wish, m.Speed*w.seconds
 	// A heap of bodies at rest spreads by shoving those round it, or its rim would set and hold the rest in.
 	heaped := m.state == Resting && slices.ContainsFunc(w.neighbours, func(n neighbour) bool { return n.role == idle && n.gap < -n.distance/8 })
 	for i := range w.neighbours {

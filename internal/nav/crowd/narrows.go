@@ -59,7 +59,7 @@ const (
 
 // A survey is a walker's request to have the ground round it measured.
 type survey struct {
-	slot  Slot
+	row   row
 	width float64 // below which it cannot pass the one that it met
 }
 
@@ -82,8 +82,8 @@ func (w *worker) heedLights(m *mover, alone geom.Vec2) geom.Vec2 {
 			if !at.Within(k.pos, float64(k.reach)) {
 				continue
 			}
-			if side, distance := w.entry(m, &w.narrows[k.slot]); distance < nearest {
-				first, nearest = vote{int(k.slot), side, distance < 0, 2*m.Radius*passingWidth > w.narrows[k.slot].width}, distance
+			if side, distance := w.entry(m, &w.narrows[k.row]); distance < nearest {
+				first, nearest = vote{int(k.row), side, distance < 0, 2*m.Radius*passingWidth > w.narrows[k.row].width}, distance
 			}
 		}
 	}
@@ -176,9 +176,9 @@ func (w *worker) changeLights() {
 	c.narrows = slices.DeleteFunc(c.narrows, func(n narrows) bool { return c.now-n.contested > forgetSeconds })
 	changed := len(c.narrows) < before
 
-	slices.SortFunc(c.surveys, func(a, b survey) int { return c.byID(a.slot, b.slot) })
+	slices.SortFunc(c.surveys, func(a, b survey) int { return c.byID(a.row, b.row) })
 	for _, s := range c.surveys[:min(len(c.surveys), maxSurveys)] {
-		m := &c.movers[s.slot]
+		m := &c.movers[s.row]
 		if m.surveyAgain = c.now + surveySeconds; m.state != Walking || len(c.narrows) == maxNarrows {
 			continue
 		}
@@ -210,10 +210,10 @@ func (c *Crowd) fileLights() {
 		n := &c.narrows[i]
 		c.lightMarks = append(c.lightMarks, mark{
 			pos: n.mouths[0].centre().Lerp(n.mouths[1].centre(), 0.5), y: float32(n.mouths[0].y),
-			reach: float32(float64(n.length/2) + c.metres(approachMetres)), slot: Slot(i),
+			reach: float32(float64(n.length/2) + c.metres(approachMetres)), row: row(i),
 		})
 	}
-	c.lights.fill(c.lightMarks, nil, 0, c.metre)
+	c.lights.fill(c.lightMarks, nil, c.metre, false)
 }
 
 // change gives the light to the other side if that is waiting, and this one is done or has had its time.

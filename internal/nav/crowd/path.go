@@ -15,6 +15,7 @@ type course struct {
 	heading  geom.Vec2 // towards the corner, as the step began
 	toCorner float64
 	onward   geom.Vec2 // the way that the path goes from the corner
+	behind   geom.Vec2 // from the corner to the point before
 	beyond   float64   // the length of the path after the corner
 	ends     legEnd
 	lost     bool // it knows no clear way to its corner
@@ -86,7 +87,7 @@ func (c *Crowd) Follow(s Slot, p Path) {
 // is clear, and reports whether it is. If not, nothing changes. It is cheap enough for every step. The
 // body keeps pace with a goal that moves, and arrives once that stops. It then rests until the goal moves away.
 func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
-	m := &c.movers[s]
+	m, r := c.mover(s), c.rows[s]
 	if m.state == Flying || m.at.Cell == graph.NoCell || m.inSolid || !(m.at.Pos.Dist(goal) <= c.metres(chaseMetres)+within) {
 		return false
 	}
@@ -99,7 +100,6 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 		return true
 	}
 	w := c.workers[0]
-	w.Crowd = c
 	end, _, clear := w.ray(m, m.at, goal.XZ())
 	// A goal a little off the ground, or too near a wall, is still reached if the body need not get to it.
 	if !clear && end.Pos.DistXZ(goal) > greater(within/2, c.metres(seamMetres)) || math.Abs(end.Pos.Y-goal.Y) >= c.storey {
@@ -107,7 +107,8 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 	}
 	if m.state == Resting && m.at.Pos.Dist(goal) <= within {
 		m.goal, m.within, m.record = goal, within, m.at.Pos.Dist(goal)
-		m.settled, c.peers[s].settled = true, true
+		m.settled, c.peers[r].settled, c.nextPeers[r].settled = true, true, true
+		c.recount(m)
 		return true
 	}
 	if m.state == Walking && m.goal != goal {
@@ -115,7 +116,7 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 		m.goalSpeed, m.goalMoved = float64((m.goalSpeed+geom.Clamp(away, 0, m.Speed))*0.5), c.now
 	}
 	before := m.remaining()
-	c.awake[s] = true
+	c.edit(s)
 	m.points, m.links = append(m.points[:0], end.Pos), m.links[:0]
 	m.goal, m.within, m.settled, m.lost = goal, within, false, false
 	m.headFor(0)
@@ -129,7 +130,7 @@ func (m *mover) setOff(remainingBefore float64) {
 		longer := m.remaining() - remainingBefore
 		m.best, m.record = m.best+longer, m.record+longer
 		if math.Abs(longer) > m.Radius {
-			m.circling, m.circled = false, 0
+			m.gathering, m.pressed = false, 0
 		}
 		return
 	}
@@ -184,7 +185,7 @@ func (m *mover) setCorner(next int) {
 		m.ends, m.beyond = atGoal, 0
 		return
 	}
-	m.onward = m.points[next+1].XZ().Sub(m.corner).Unit()
+	m.onward, m.behind = m.points[next+1].XZ().Sub(m.corner).Unit(), m.points[max(next-1, 0)].XZ().Sub(m.corner)
 	if _, ok := m.linkFrom(next); ok {
 		m.ends = atLink
 	}
@@ -214,14 +215,6 @@ func (m *mover) turnKey(i int) uint32 {
 	p := m.points[i]
 	hash := geom.Mix(geom.Mix(uint64(geom.Thousandths(p.X))) + uint64(geom.Thousandths(p.Z)))
 	return uint32(hash)&^1 | 2 | uint32(branchless.OneIf(geom.Turn(m.points[i-1], p, m.points[i+1]) > 0))
-}
-
-// afterCorner returns the point that the body heads for next. Its leg ends at a turn or a detour.
-func (m *mover) afterCorner() graph.Vec {
-	if m.ends == atDetour {
-		return m.points[m.next]
-	}
-	return m.points[m.next+1]
 }
 
 // sees reports whether the ground is clear from a spot to a point, or for the first part of a long way.
@@ -318,15 +311,11 @@ func (w *worker) cutCorner(m *mover) {
 	if w.now < m.recut || !at.Within(m.corner, w.metres(cutMetres)) {
 		return
 	}
-	after := m.afterCorner()
-	if m.held < heldSeconds && m.next > 0 && !at.Within(m.corner, m.Radius) {
-		out := after.XZ().Sub(m.corner)
-		before, here := m.points[m.next-1].XZ().Sub(m.corner), at.Sub(m.corner)
-		if out.Cross(before)*out.Cross(here) > 0 && before.Dot(here) > 0 {
-			return
-		}
+	if here := at.Sub(m.corner); m.held < heldSeconds && !at.Within(m.corner, m.Radius) &&
+		m.onward.Cross(m.behind)*m.onward.Cross(here) > 0 && m.behind.Dot(here) > 0 {
+		return
 	}
-	if _, ok := w.sees(m, m.at, after); ok {
+	if _, ok := w.sees(m, m.at, m.points[m.next+1]); ok {
 		m.advance()
 	} else {
 		m.recut = w.now + recheckSeconds

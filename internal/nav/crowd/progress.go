@@ -1,8 +1,6 @@
 package crowd
 
 import (
-	"math"
-
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
@@ -15,7 +13,8 @@ type progress struct {
 	fruitless float64 // since that fell by a good step, with time in a queue counting for less
 	jammed    float64 // for how long it has had the right of way, and got nothing by it
 	calm      float64 // since anyone was in its way
-	circled   float64 // round those who rest by its goal, since it last got nearer
+	pressed   float64 // against those who rest by its goal, since it last got nearer
+	orbited   float64 // along them, in all
 	waited    float64 // at a link, for somewhere to land
 
 	// These are times on the crowd's clock.
@@ -24,14 +23,18 @@ type progress struct {
 	greenUntil   float64 // it has the light at a narrows, or has just come out
 	barredUntil  float64 // it has lately been held up by an other
 	heedAgain    float64 // when it next looks for a narrows
+	skirtTime    float64 // when it gives up going round others, or may next begin
 	surveyAgain  float64 // when it may next have one measured
 
 	jostled     bool // it had neighbours in the last step
 	wallOnRight bool // the last that it met
 	metWall     bool
-	blocked     bool // it has said so
-	inNarrows   bool // or is about to enter, with the light
-	skirt       int8 // the side by which it is going round others: 1 for left, -1 or 0
+	orbits      bool    // it goes round those who rest by its goal, for a nearer place
+	blocked     bool    // it has said so
+	inNarrows   bool    // or is about to enter, with the light
+	skirt       int8    // the side by which it is going round others: 1 for left, -1 or 0
+	turnsBack   int8    // how often a wall has closed that way
+	skirtFrom   float64 // what was left of its path when it began
 }
 
 // Times in seconds.
@@ -48,15 +51,15 @@ const (
 )
 
 func (p *progress) restart(remaining float64) {
-	p.best, p.record, p.stalled, p.fruitless, p.jammed, p.circled = remaining, remaining, 0, 0, 0, 0
+	p.best, p.record, p.stalled, p.fruitless, p.jammed, p.pressed = remaining, remaining, 0, 0, 0, 0
 }
 
 // judge takes stock after a walker's step.
-func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
+func (w *worker) judge(r row, m *mover, alone, step geom.Vec2, met *meeting) {
 	m.jostled = len(w.neighbours) > 0
 	if m.metWall {
-		if m.barred > 0 && step.Len() < 0.1*m.Speed*w.seconds {
-			m.skirt = -m.skirt // that way round ends at a wall
+		if m.skirt != 0 && step.Len() < 0.1*m.Speed*w.seconds {
+			m.skirt, m.turnsBack = -m.skirt, m.turnsBack+1 // that way round ends at a wall
 		}
 		m.metWall, m.walledUntil = false, w.now+wallSeconds
 		w.findWay(m)
@@ -72,16 +75,24 @@ func (w *worker) judge(s Slot, m *mover, alone, step geom.Vec2, met *meeting) {
 		w.settle(m)
 		return
 	}
-	// In a crowd, it may take off from beside its link.
-	if m.ends == atLink && !m.lost && (distance <= w.metres(seamMetres) || met.close > 0 && distance <= 2.2*m.Radius || m.held >= heldSeconds && distance <= 3*m.Radius) {
-		w.leaving = append(w.leaving, s)
+	if m.ends == atLink && !m.lost && w.mayTakeOff(m, distance, met) {
+		w.leaving = append(w.leaving, r)
 	} else {
 		m.waited = 0
 	}
 	w.timeStall(m, distance+m.beyond, alone == geom.Vec2{} && m.ends == atGoal)
-	if met.close > 0 || m.ticket != 0 || m.girth < 1 || m.barred > 0 || m.skirt != 0 || m.yielding || m.circling {
-		w.contend(s, m, met)
+	if met.close > 0 || m.ticket != 0 || m.girth < 1 || m.barred > 0 || m.skirt != 0 || m.yielding || m.gathering {
+		w.contend(r, m, met)
 	}
+}
+
+// mayTakeOff reports whether a walker is near enough to its link. In a crowd, that may be beside it.
+func (w *worker) mayTakeOff(m *mover, distance float64, met *meeting) bool {
+	if distance <= w.metres(seamMetres) || met.close > 0 && distance <= 2.2*m.Radius {
+		return true
+	}
+	n := met.blocker
+	return m.held >= heldSeconds && (distance <= 3*m.Radius || n != nil && n.stands() && m.cornerIsUnder(n))
 }
 
 // timeStall keeps the times since a walker last got on, and tells when it stops and starts.
@@ -95,7 +106,7 @@ func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 		m.record, m.fruitless = remaining, 0
 	}
 	if remaining < m.best-gain || content {
-		if m.best, m.stalled, m.jammed, m.circled = remaining, 0, 0, 0; m.blocked {
+		if m.best, m.stalled, m.jammed, m.pressed = remaining, 0, 0, 0; m.blocked {
 			m.blocked = false
 			m.tell(Unblocked)
 		}
@@ -105,7 +116,7 @@ func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 	if w.now >= m.barredUntil {
 		m.best = greater(m.best, remaining-float64(4*m.Radius))
 	}
-	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked && (!m.circling || m.stalled >= 3*blockedSeconds) {
+	if m.stalled += w.seconds; m.stalled >= blockedSeconds && !m.blocked && (!m.gathering || m.stalled >= skirtSeconds) {
 		m.blocked = true
 		m.tell(Blocked)
 	}
@@ -116,7 +127,7 @@ func (w *worker) timeStall(m *mover, remaining float64, content bool) {
 
 // contend decides what a walker does about whoever is in its way: queue, go round, claim the right of
 // way or, if all else has failed, squeeze through.
-func (w *worker) contend(s Slot, m *mover, met *meeting) {
+func (w *worker) contend(r row, m *mover, met *meeting) {
 	n := met.blocker
 	if m.calm += w.seconds; n != nil || w.now < m.retreatUntil {
 		m.calm = 0
@@ -124,7 +135,7 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 	if m.calm > calmSeconds || w.now >= m.expires {
 		m.ticket = 0
 	}
-	m.circling = m.circling && m.calm <= calmSeconds
+	m.gathering = m.gathering && m.calm <= calmSeconds
 	m.barred = 0
 	queues := false
 	if n != nil {
@@ -137,19 +148,16 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 			m.barred = n.barred - 1
 		}
 	}
+	if w.reviewSkirt(m, n); m.skirt != 0 && !m.orbits {
+		m.barred = barredHops
+	}
 	if m.barred > 0 {
 		m.barredUntil = w.now + blockedSeconds
 	}
-	switch {
-	case m.blocked || m.calm > 0.3:
-		m.skirt = 0
-	case m.skirt == 0 && n != nil && (m.held >= heldSeconds && n.role == fixed && !n.passing || m.circling && w.sharesGoal(m, n)):
-		m.skirt = int8(math.Copysign(1, n.toward.Cross(m.heading)))
-	}
-	contested := m.held >= claimSeconds && n != nil && !queues && w.now >= m.barredUntil && !m.circling && !m.yielding
+	contested := m.held >= claimSeconds && n != nil && !queues && w.now >= m.barredUntil && !m.gathering && !m.yielding
 	if m.held >= heldSeconds && n != nil && n.like < oppositely && w.now < m.walledUntil+wallSeconds &&
 		w.now >= m.surveyAgain && w.now >= m.greenUntil && !m.yielding && m.waited == 0 {
-		w.asked = append(w.asked, survey{s, (m.Radius + n.radius) * passingWidth})
+		w.asked = append(w.asked, survey{r, (m.Radius + n.radius) * passingWidth})
 	}
 	if contested && m.ticket == 0 {
 		m.ticket, m.expires = w.newTicket(m), w.now+ticketSeconds
@@ -162,7 +170,7 @@ func (w *worker) contend(s Slot, m *mover, met *meeting) {
 
 // squeeze sets a walker's girth: a little less in a press, and ever less while it gets nowhere.
 func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
-	if w.now < m.barredUntil {
+	if w.now < m.barredUntil || m.orbits {
 		m.fruitless = 0
 	} else if m.ticket == 0 && !m.yielding {
 		m.fruitless -= float64(w.seconds * 0.6) // nobody ahead is in a dispute, so the queue is only long
@@ -175,7 +183,7 @@ func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 			m.tell(Squeezed)
 		}
 		m.girth = greater(0, lesser(m.girth, pressGirth)-w.seconds/squeezeSeconds)
-	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 && !m.circling {
+	} else if m.girth >= pressGirth && (met.close >= 3 || m.held >= heldSeconds) && m.barred == 0 && !m.gathering {
 		m.girth = pressGirth
 	} else if m.girth < 1 {
 		m.girth = lesser(1, m.girth+w.seconds/squeezeSeconds)

@@ -2,17 +2,18 @@ package crowd
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
 // Times in seconds.
 const (
-	// A walker that meets those who came for its own goal looks round them for a nearer place: for
-	// circleSeconds for each of its radii from the goal, up to mostCircleSeconds after it last got nearer.
-	circleSeconds     = 0.25
-	mostCircleSeconds = 1.5
-	returnSeconds     = 1 // after which a body that has made way goes back, or gives that up if it is held
+	// A walker stops when it has got no nearer for nestleSeconds against those who came for its own goal,
+	// or for pushInSeconds if they should make room.
+	nestleSeconds = 0.3
+	pushInSeconds = 2
+	returnSeconds = 1 // after which a body that has made way goes back, or gives that up if it is held
 )
 
 // arrived reports whether a walker, at a distance from its corner, has come as near its goal as it will.
@@ -31,7 +32,11 @@ func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
 			w.join(m)
 		}
 	}
-	if met.close == 0 || m.held == 0 && m.stalled < heldSeconds || w.chasing(m) {
+	if m.gathering || m.orbits || m.pushesIn {
+		w.seekPlace(m, distance)
+	}
+	heldUp := m.held > 0 || m.stalled >= heldSeconds
+	if met.close == 0 || w.chasing(m) || !heldUp && !slices.ContainsFunc(w.neighbours, func(n neighbour) bool { return n.settled }) {
 		return false
 	}
 	toGoal := m.goal.Sub(m.at.Pos).XZ()
@@ -46,24 +51,30 @@ func (w *worker) arrived(m *mover, distance float64, met *meeting) bool {
 	for i := range w.neighbours {
 		n := &w.neighbours[i]
 		// It does not queue for a place that will be taken.
-		m.circling = m.circling || n.circling && n.ahead > 0.5 && n.close && w.sharesGoal(m, n)
+		m.gathering = m.gathering || n.gathering && n.ahead > 0.5 && n.close && w.sharesGoal(m, n)
 		if n.gap > m.Radius/2 || n.role == walker || n.passing {
 			continue
 		}
-		if m.goalIsUnder(n) {
+		if heldUp && m.goalIsUnder(n) {
 			return true
 		}
 		touches = touches || n.toward.Dot(toGoal) > 0 && w.sharesGoal(m, n)
 	}
-	if touches || m.circled > 0 {
-		m.circled, m.circling = m.circled+w.seconds, true
+	if touches || m.pressed > 0 {
+		m.pressed, m.gathering = m.pressed+w.seconds, true
 	}
-	return touches && m.circled >= lesser(circleSeconds*straight/m.Radius, mostCircleSeconds)
+	switch {
+	case m.orbits:
+		return touches && m.skirt == 0 && w.now < m.skirtTime // it has given up
+	case m.pushesIn:
+		return touches && m.pressed >= pushInSeconds
+	}
+	return touches && m.pressed >= nestleSeconds
 }
 
 // sharesGoal reports whether a neighbour rests by a walker's goal, or is about to, because that is its own too.
 func (w *worker) sharesGoal(m *mover, n *neighbour) bool {
-	return (n.settled || n.circling) && w.movers[n.slot].goal.Dist(m.goal) < m.Radius+n.radius
+	return (n.settled || n.gathering) && w.movers[n.row].goal.Dist(m.goal) < m.Radius+n.radius
 }
 
 // settle brings a walker that has arrived to rest.

@@ -142,7 +142,7 @@ func TestResultsDependOnNeitherWorkersNorSlots(t *testing.T) {
 			r.Step()
 		}
 		for _, m := range r.Movers {
-			trace = append(trace, fmt.Sprint(m.ID, m.At, r.Crowd.Velocity(m.Slot), r.Crowd.Facing(m.Slot), m.Events))
+			trace = append(trace, fmt.Sprint(m.ID, m.At, *r.Crowd.Pose(m.Slot), m.Events))
 		}
 		return trace
 	}

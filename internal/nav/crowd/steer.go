@@ -12,6 +12,7 @@ const (
 	berth          = 1.15 // the distance at which a walker means to pass another, over their radii together
 	keepRight      = 0.35 // the share of that distance by which two that meet head on favour their right
 	veer           = 1.3  // how far a walker bears right for each unit ahead, when a crowd comes the other way
+	orbit          = 3    // and when it goes round a gathering behind others
 	wideCorner     = 1.5  // the radii by which a walker in a crowd aims outside its corner
 )
 
@@ -22,14 +23,17 @@ func (w *worker) steer(m *mover, alone geom.Vec2, met *meeting) geom.Vec2 {
 	if speed <= 0 {
 		return alone
 	}
-	if n := met.blocker; n != nil && m.skirt != 0 {
-		// It is in a pocket, which it leaves by following the bodies that make it.
-		m.swerve = float64(float64(m.skirt) * speed)
-		return n.toward.Left().Scale(float64(m.skirt)).Add(n.toward.Scale(0.1)).Unit().Scale(speed)
+	if m.skirt != 0 {
+		if way, ok := w.skirtWay(m); ok {
+			m.swerve = float64(way.Dot(m.heading.Left()) * speed)
+			return way.Scale(speed)
+		}
 	}
 	// If all bear right, two crowds shear past each other, and lanes form.
 	aside := float64(-speed * veer)
-	if m.opposed == 0 {
+	if m.orbits && met.blocker != nil {
+		aside = float64(-speed * orbit)
+	} else if m.opposed == 0 {
 		aside = geom.Clamp(w.dodge(m, alone), -speed, speed)
 		if m.ends == atTurn && met.close > 0 {
 			turn := geom.Clamp(m.heading.Cross(m.onward)*2, -1, 1)
@@ -81,6 +85,8 @@ func (w *worker) dodge(m *mover, alone geom.Vec2) float64 {
 }
 
 // goalIsUnder reports whether a neighbour stands on a walker's goal.
-func (m *mover) goalIsUnder(n *neighbour) bool {
-	return m.ends == atGoal && m.at.Pos.XZ().Add(n.toward.Scale(n.distance)).Within(m.corner, m.Radius+n.radius)
+func (m *mover) goalIsUnder(n *neighbour) bool { return m.ends == atGoal && m.cornerIsUnder(n) }
+
+func (m *mover) cornerIsUnder(n *neighbour) bool {
+	return m.at.Pos.XZ().Add(n.toward.Scale(n.distance)).Within(m.corner, m.Radius+n.radius)
 }

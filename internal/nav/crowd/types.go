@@ -25,6 +25,14 @@ type Other struct {
 	Radius   float64
 }
 
+// A Pose is what a step leaves of a body, in one cache line.
+type Pose struct {
+	Pos      graph.Vec
+	Velocity graph.Vec    // how far it moved in the step, for a second
+	Bearing  float64      // the way that it faces, in degrees from x towards z; negative if it has never moved
+	Cell     graph.CellID // as in Crowd.Spot
+}
+
 // A Path is a polyline to walk.
 type Path struct {
 	Points []graph.Vec // from where the body stood when the path was asked for; at least one

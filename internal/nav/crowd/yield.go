@@ -20,7 +20,8 @@ type intent struct {
 	// other way. Both pass back along a queue, less by one at each place, and so die out with their cause.
 	barred, opposed uint8
 	yielding        bool // it waits for the light at a narrows
-	circling        bool // it is looking for a place among those who rest by its goal
+	gathering       bool // it has come to those who rest by its goal, or queues behind one that has
+	pushesIn        bool // walls keep it from going round them, so they are to make room
 	insists         bool // it cannot do as it wishes, so even those who go its way should make room
 }
 
@@ -51,7 +52,7 @@ func (c *Crowd) plainRank(m *mover) rank {
 }
 
 // newTicket outranks every plain rank, and every ticket that is given later.
-func (c *Crowd) newTicket(m *mover) rank { return (1<<39-1-rank(c.now*16))<<timeShift | c.plainRank(m) }
+func (c *Crowd) newTicket(m *mover) rank { return (1<<39-1-rank(c.now*16))<<timeShift | m.plain }
 
 // Times in seconds.
 const (
@@ -103,6 +104,9 @@ func (w *worker) meet(m *mover) (met meeting) {
 			w.heedTicket(m, n)
 		}
 		if n.ahead <= 0.2 {
+			if m.stalled > heldSeconds && met.blocker == nil && n.ahead > 0 && n.gap < m.Radius/8 && n.stands() {
+				met.blocker = n // it is wedged between that and something else
+			}
 			continue
 		}
 		if n.ahead > squarest && n.gap < m.Radius*1.5 {
@@ -154,7 +158,7 @@ func (w *worker) precedence(m *mover, own rank, n *neighbour) rank {
 	theirs := max(n.ticket, n.plain)
 	switch {
 	case m.state != Walking:
-		if m.holdsGoalOf(&w.movers[n.slot]) {
+		if !n.pushesIn && m.holdsGoalOf(&w.movers[n.row]) {
 			return 0
 		}
 	case m.yielding != n.yielding:
@@ -166,7 +170,7 @@ func (w *worker) precedence(m *mover, own rank, n *neighbour) rank {
 		if n.toward.Scale(n.distance).Add(n.velocity.Sub(m.velocity.XZ()).Scale(momentumSeconds)).Dot(m.bearing.Add(n.bearing)) <= 0 {
 			return 0
 		}
-	case theirs < own || theirs == own && w.movers[n.slot].id > m.id:
+	case theirs < own || theirs == own && w.ids[n.row] > m.id:
 		return 0
 	}
 	return theirs
@@ -180,10 +184,10 @@ func (m *mover) holdsGoalOf(walker *mover) bool {
 
 // giveWay returns the velocity that a body wishes for, once it has left room for all who go before it.
 // That only slows it, which keeps a queue calm. It backs away only for one that presses on it.
-func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
+func (w *worker) giveWay(r row, m *mover, wish geom.Vec2) geom.Vec2 {
 	own, walking := rank(0), m.state == Walking
 	if walking {
-		own = max(m.ticket, w.peers[s].plain)
+		own = max(m.ticket, w.peers[r].plain)
 	}
 	if w.now < m.retreatUntil {
 		wish = m.heading.Add(m.heading.Left()).Scale(-0.3 * m.Speed)
@@ -202,8 +206,8 @@ func (w *worker) giveWay(s Slot, m *mover, wish geom.Vec2) geom.Vec2 {
 		if overlaps {
 			apart = apart.Add(n.toward.Scale(n.gap / greater(apartSeconds, 2*w.seconds)))
 		}
-		if n.role == idle && (overlaps || walking || w.peers[s].wish != geom.Vec2{}) {
-			w.woken = append(w.woken, n.slot)
+		if n.role == idle && (overlaps || walking || w.peers[r].wish != geom.Vec2{}) {
+			w.woken = append(w.woken, n.row)
 		}
 		gap, pressing := max(n.gap, 0), -n.wish.Dot(n.toward)
 		spare := n.distance - float64((m.Radius+n.radius)*comfort)

@@ -131,8 +131,8 @@ func TestACrowdComesToRest(t *testing.T) {
 		order  msg.Order
 		radius float64
 	}{
-		"at a point":     {50, msg.Order{}, 9},
-		"round a target": {12, msg.Order{Kind: msg.OrderFollow, Target: 100, Within: 2}, 4.5},
+		"at a point":     {50, msg.Order{}, 5},
+		"round a target": {12, msg.Order{Kind: msg.OrderFollow, Target: 100, Within: 2}, 3.2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inEachFrame(t, func(t *testing.T, s *scene) {
@@ -151,9 +151,7 @@ func TestACrowdComesToRest(t *testing.T) {
 				w.apart()
 				for id, m := range w.movers {
 					w.wantAt(id, 35, 15, c.radius)
-					if told := w.told(id); slices.Index(told, "arrived") != len(told)-1 {
-						t.Errorf("mover %d has told %q, want it to arrive once", id, told)
-					}
+					w.wantTold(id, "arrived")
 					if order.Kind == msg.OrderFollow && w.distance(m.At, order.To) < 0.95 {
 						t.Errorf("mover %d stands in its target", id)
 					}

@@ -223,7 +223,7 @@ func (s *Set) arrive(m *mover) {
 // nextLeg sends a patrol on to its next point.
 func (s *Set) nextLeg(m *mover) {
 	m.Leg = uint8((int(m.Leg) + 1) % len(m.Patrol))
-	s.change(m, snapshot.ProgressPart)
+	s.change(m)
 	s.halt(m)
 	s.setOut(m)
 }

@@ -46,10 +46,9 @@ func (s *Set) Give(given *msg.Order, route snapshot.RouteID, by ordering.Author,
 	}
 	if m == nil {
 		m = s.add(slot)
-		s.change(m, snapshot.AllParts)
 	}
 	m.Version = by.After(m.Version, tick)
-	s.change(m, snapshot.OrderPart)
+	s.change(m)
 	s.obey(m, &order)
 	return slot, nil
 }
@@ -92,10 +91,7 @@ func fix(p msg.Point) [3]int64 {
 // obey replaces a mover's order, and restarts no more than the difference calls for.
 func (s *Set) obey(m *mover, o *snapshot.Order) {
 	was := m.Order
-	if m.Removed {
-		m.Removed = false
-		s.change(m, snapshot.ProgressPart)
-	}
+	m.Removed = false
 	s.adoptOrder(m, o)
 	if o.Kind == msg.OrderRelease {
 		s.release(m)
@@ -114,9 +110,8 @@ func (s *Set) obey(m *mover, o *snapshot.Order) {
 		s.setState(m, msg.MoverStopped, msg.CauseNone)
 	case same && o.Within == was.Within && o.Route == was.Route && m.State != msg.MoverStopped:
 	default:
-		if !same && m.Leg != 0 {
+		if !same {
 			m.Leg = 0
-			s.change(m, snapshot.ProgressPart)
 		}
 		if o.Route != was.Route {
 			s.cancel(m)
@@ -138,9 +133,8 @@ func (s *Set) adoptOrder(m *mover, o *snapshot.Order) {
 	m.Order, m.way, m.patrol = *o, s.routes[o.Route], s.patrols.hold(o.Patrol)
 	if s.patrols.drop(held); m.patrol != nil {
 		m.Patrol = m.patrol.points
-	} else if m.Leg != 0 {
+	} else {
 		m.Leg = 0
-		s.change(m, snapshot.ProgressPart)
 	}
 	s.active.set(m, o.Kind != msg.OrderRelease)
 	s.followers.set(m, o.Kind == msg.OrderFollow)

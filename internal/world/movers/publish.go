@@ -5,21 +5,25 @@ import (
 	"sync"
 
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 var rowsPool = sync.Pool{New: func() any { return new(snapshot.MoverRows) }}
 
-func (c *chunk) isDirty() bool { return c != nil && c.dirty != 0 }
+func (c *chunk) isDirty() bool { return c != nil && (c.moved || c.changed != rowSet{}) }
 
 // Publish returns the movers of a tick whose agents have been published, as what follows prev.
 func (s *Set) Publish(prev *snapshot.Movers, head *snapshot.Head, workers int) snapshot.Movers {
+	if len(s.chunks) == 0 {
+		return *prev
+	}
 	next := *prev
 	if s.patrols.compact() {
 		for _, m := range s.active.movers {
 			if m.patrol != nil {
-				s.change(m, snapshot.OrderPart)
+				s.change(m)
 			}
 		}
 	}
@@ -27,8 +31,8 @@ func (s *Set) Publish(prev *snapshot.Movers, head *snapshot.Head, workers int) s
 	if slices.ContainsFunc(s.chunks, (*chunk).isDirty) {
 		next.Resize(len(s.chunks))
 		parallel.For(workers, len(s.chunks), func(_, n int) {
-			if c := s.chunks[n]; c.isDirty() {
-				s.pack(&next, n, c, head.Tick)
+			if s.chunks[n].isDirty() {
+				s.pack(&next, n, head.Tick)
 			}
 		})
 	}
@@ -38,42 +42,50 @@ func (s *Set) Publish(prev *snapshot.Movers, head *snapshot.Head, workers int) s
 	return next
 }
 
-func (s *Set) pack(to *snapshot.Movers, n int, c *chunk, tick msg.Tick) {
-	rows, parts := rowsPool.Get().(*snapshot.MoverRows), c.dirty
+// pack stores what has changed in one chunk.
+func (s *Set) pack(to *snapshot.Movers, n int, tick msg.Tick) {
+	c, first, rows := s.chunks[n], int32(n<<column.ChunkShift), rowsPool.Get().(*snapshot.MoverRows)
 	defer rowsPool.Put(rows)
-	rows.Clear(parts)
-	c.dirty = 0
-	for i, m := range &c.movers {
+	rows.Begin(to, n)
+	defer rows.End()
+	for i := range c.changed.drain {
+		m, offset := c.movers[i], 0
+		if m != nil && s.table.Waits(m.slot) && !s.table.Lead(m.slot, &snapshot.Motion{}) {
+			s.change(m) // the tick lacks its agent
+			m = nil
+		}
 		if m == nil {
+			rows.SetNone(i)
+			continue
+		} else if m.patrol != nil {
+			offset = m.patrol.offset
+		}
+		rows.SetMover(i, &m.Mover, offset)
+	}
+	if !c.moved {
+		return
+	}
+	c.moved = false
+	rows.ClearMotions()
+	for i := range c.motions {
+		m := &c.motions[i]
+		if !m.present {
 			continue
 		}
-		m.motion.Lead, m.motion.Turn = [3]int64{}, 0
-		if s.table.Waits(m.slot) {
-			// Its record will catch up with no word to the mover.
-			c.dirty |= snapshot.MotionPart
-			if !s.table.Lead(m.slot, &m.motion) {
-				c.dirty = snapshot.AllParts // the tick lacks its agent
+		if slot := first + int32(i); s.table.Waits(slot) {
+			c.moved = true // its record will catch up with no word to the mover
+			var ahead snapshot.Motion
+			if !s.table.Lead(slot, &ahead) {
+				s.change(c.movers[i])
 				continue
 			}
+			rows.SetLead(i, &ahead)
 		}
-		if parts&snapshot.MotionPart != 0 {
-			if m.touched {
-				m.motion.Changed, m.touched = tick, false
-			}
-			rows.SetMotion(i, &m.motion)
+		if m.touched {
+			m.changed, m.touched = tick, false
 		}
-		if parts&snapshot.ProgressPart != 0 {
-			rows.SetProgress(i, m.Progress)
-		}
-		if parts&snapshot.OrderPart != 0 {
-			offset := 0
-			if m.patrol != nil {
-				offset = m.patrol.offset
-			}
-			rows.SetOrder(i, &m.Mover, offset)
-		}
+		rows.SetMotion(i, &m.velocity, m.changed)
 	}
-	to.Pack(n, rows, parts)
 }
 
 func (s *Set) flights() []snapshot.Flight {

@@ -57,12 +57,12 @@ func (s *Set) Restore(saved map[msg.AgentID]snapshot.Mover, tick msg.Tick) {
 func (s *Set) revive(slot int32, saved *snapshot.Mover, motion *snapshot.Motion, flight *crowd.Flight) {
 	m, record := s.add(slot), s.table.Newest(slot)
 	s.adoptOrder(m, &saved.Order)
-	m.Version, m.Progress, m.motion = saved.Version, saved.Progress, *motion
-	s.change(m, snapshot.AllParts)
+	m.Version, m.Progress = saved.Version, saved.Progress
+	s.motionOf(m).velocity, s.motionOf(m).changed = motion.Velocity, motion.Changed
 	if m.OnLink = false; m.State == msg.MoverReleased {
 		return
 	}
-	m.trail.add(&record.Pos)
+	s.motionOf(m).trail.add(&record.Pos)
 	at := record.Vec()
 	if flight != nil {
 		at = flight.To

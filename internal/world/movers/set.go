@@ -9,6 +9,7 @@ package movers
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -49,11 +50,40 @@ type Set struct {
 	events  []snapshot.MoveEvent // of the tick being made
 }
 
-// A chunk has the movers of one chunk of the agent table.
+// A chunk has the movers of one chunk of the agent table. Its slices reach the last slot that has had one.
 type chunk struct {
-	movers [column.ChunkLen]*mover
-	walked [column.ChunkLen / 64]uint64 // the bodies whose records are behind
-	dirty  snapshot.MoverParts          // what may differ from the last tick
+	movers  []*mover
+	motions []motion
+	walked  rowSet // the bodies whose records are behind
+	changed rowSet // those whose order or progress may differ from the last tick's
+	moved   bool   // so may any motion
+}
+
+// A rowSet has a bit for each slot of a chunk.
+type rowSet [column.ChunkLen / 64]uint64
+
+func (r *rowSet) add(slot int32) { r[slot&(column.ChunkLen-1)/64] |= 1 << (slot % 64) }
+
+// drain yields the rows, counted within the chunk, and empties the set. They may be added again meanwhile.
+func (r *rowSet) drain(yield func(int) bool) {
+	for k, word := range r {
+		for r[k] = 0; word != 0; word &= word - 1 {
+			if !yield(k*64 + bits.TrailingZeros64(word)) {
+				return
+			}
+		}
+	}
+}
+
+// A motion is the part of a mover that every step reads or writes. It is kept apart, so that a
+// tick goes through one small array.
+type motion struct {
+	velocity [3]int64 // as in snapshot.Motion
+	changed  msg.Tick
+	walker   crowd.Slot // the mover's body
+	present  bool       // the slot has a mover
+	touched  bool       // its row of a frame has changed in the tick being made
+	trail    trail
 }
 
 // noBody is the body of a mover that is released, or off the mesh.
@@ -61,11 +91,8 @@ const noBody crowd.Slot = -1
 
 // A mover is an agent that has had an order, until its tombstone is forgotten.
 type mover struct {
-	slot    int32
-	body    crowd.Slot
-	touched bool // its row of a frame has changed in the tick being made
-	motion  snapshot.Motion
-	trail   trail
+	slot int32
+	body crowd.Slot
 	snapshot.Mover
 
 	id       msg.AgentID
@@ -131,10 +158,15 @@ func newWay(name string, rules *route.Rules, avoids bool) *way {
 
 // at returns the mover in a slot, or nil.
 func (s *Set) at(slot int32) *mover {
-	if n := int(slot >> column.ChunkShift); n < len(s.chunks) && s.chunks[n] != nil {
-		return s.chunks[n].movers[slot&(column.ChunkLen-1)]
+	if n, i := int(slot>>column.ChunkShift), int(slot&(column.ChunkLen-1)); n < len(s.chunks) && s.chunks[n] != nil && i < len(s.chunks[n].movers) {
+		return s.chunks[n].movers[i]
 	}
 	return nil
+}
+
+// motionOf returns a mover's motion, which is good until another is added.
+func (s *Set) motionOf(m *mover) *motion {
+	return &s.chunks[m.slot>>column.ChunkShift].motions[m.slot&(column.ChunkLen-1)]
 }
 
 // add gives an agent a mover, which is released.
@@ -148,31 +180,31 @@ func (s *Set) add(slot int32) *mover {
 	}
 	m := &mover{slot: slot, body: noBody, id: s.table.Newest(slot).ID}
 	m.Kind, m.State = msg.OrderRelease, msg.MoverReleased
-	s.chunks[n].movers[slot&(column.ChunkLen-1)] = m
+	c, i := s.chunks[n], int(slot&(column.ChunkLen-1))
+	if more := i + 1 - len(c.movers); more > 0 {
+		c.movers, c.motions = append(c.movers, make([]*mover, more)...), append(c.motions, make([]motion, more)...)
+	}
+	c.movers[i], c.motions[i], c.moved = m, motion{walker: noBody, present: true}, true
+	s.change(m)
 	s.table.Drive(slot, s, false)
 	return m
 }
 
-// change notes that parts of a mover must be packed again.
-func (s *Set) change(m *mover, parts snapshot.MoverParts) {
-	s.chunks[m.slot>>column.ChunkShift].dirty |= parts
-}
+// change notes that a mover's order or progress must be packed again.
+func (s *Set) change(m *mover) { s.chunks[m.slot>>column.ChunkShift].changed.add(m.slot) }
 
 // touch puts a mover in the next frame.
 func (s *Set) touch(m *mover) {
-	m.touched = true
-	s.change(m, snapshot.MotionPart)
+	s.motionOf(m).touched, s.chunks[m.slot>>column.ChunkShift].moved = true, true
 }
 
 // markWalked notes that the body of the mover in a slot is not where its record says.
-func (s *Set) markWalked(slot int32) {
-	s.chunks[slot>>column.ChunkShift].walked[slot&(column.ChunkLen-1)/64] |= 1 << (slot % 64)
-}
+func (s *Set) markWalked(slot int32) { s.chunks[slot>>column.ChunkShift].walked.add(slot) }
 
 func (s *Set) setState(m *mover, state msg.MoverState, cause msg.MoveCause) {
 	if m.State != state || m.Cause != cause {
 		m.State, m.Cause = state, cause
-		s.change(m, snapshot.ProgressPart)
+		s.change(m)
 		s.touch(m)
 	}
 }
@@ -216,8 +248,8 @@ func (s *Set) embody(m *mover, p graph.Vec, profile uint8) {
 	for int(m.body) >= len(s.slotOf) {
 		s.slotOf = append(s.slotOf, agents.NoSlot)
 	}
-	s.slotOf[m.body] = m.slot
-	m.trail.add(new(geom.Fix(p)))
+	s.slotOf[m.body], s.motionOf(m).walker = m.slot, m.body
+	s.motionOf(m).trail.add(new(geom.Fix(p)))
 	s.table.Drive(m.slot, s, true)
 	if geom.Fix(spot.Pos) != geom.Fix(p) {
 		s.markWalked(m.slot)
@@ -230,7 +262,8 @@ func (s *Set) disembody(m *mover) {
 	}
 	s.land(m)
 	s.crowd.Remove(m.body)
-	m.body, m.motion.Velocity, m.leads = noBody, [3]int64{}, false
+	motion := s.motionOf(m)
+	m.body, motion.walker, motion.velocity, m.leads = noBody, noBody, [3]int64{}, false
 	s.table.Drive(m.slot, s, false)
 	s.touch(m)
 }

@@ -2,15 +2,13 @@ package movers
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/detmath"
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/crowd"
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
-	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -41,12 +39,12 @@ func (s *Set) Step(seconds float64, by ordering.Arrival, workers int) {
 	s.turnPatrols()
 	s.reviewSome(seconds)
 	if slices.ContainsFunc(s.chunks, (*chunk).anyWalked) {
-		parallel.For(workers, len(s.chunks), func(_, n int) { s.record(s.chunks[n], by) })
+		parallel.For(workers, len(s.chunks), func(_, n int) { s.record(n, by) })
 		s.table.Walked(by)
 	}
 }
 
-func (c *chunk) anyWalked() bool { return c != nil && c.walked != [len(c.walked)]uint64{} }
+func (c *chunk) anyWalked() bool { return c != nil && c.walked != rowSet{} }
 
 // hear acts on an event of the crowd.
 func (s *Set) hear(m *mover, kind crowd.EventKind) {
@@ -102,7 +100,7 @@ func (s *Set) fly(m *mover, kind graph.LinkKind) {
 	if m.OnLink, m.link = true, kind; !m.flier {
 		m.flier, s.fliers = true, append(s.fliers, m)
 	}
-	s.change(m, snapshot.ProgressPart)
+	s.change(m)
 	s.touch(m)
 }
 
@@ -111,7 +109,7 @@ func (s *Set) land(m *mover) {
 	if m.OnLink {
 		m.OnLink = false
 		s.tell(m, msg.MoveLinkEnded, linkCauses[m.link])
-		s.change(m, snapshot.ProgressPart)
+		s.change(m)
 		s.touch(m)
 	}
 }
@@ -128,32 +126,33 @@ func (s *Set) turnPatrols() {
 }
 
 // record copies the bodies of one chunk that have moved into the table.
-func (s *Set) record(c *chunk, by ordering.Arrival) {
+func (s *Set) record(n int, by ordering.Arrival) {
+	c := s.chunks[n]
 	if !c.anyWalked() {
 		return
 	}
-	for k, word := range &c.walked {
-		for ; word != 0; word &= word - 1 {
-			m := c.movers[k*64+bits.TrailingZeros64(word)]
-			if m == nil || m.body == noBody {
-				continue
-			}
-			spot, was := s.crowd.Spot(m.body), s.table.Newest(m.slot)
-			pos, velocity, facing := geom.Fix(spot.Pos), geom.Fix(s.crowd.Velocity(m.body)), was.Facing
-			// One that stands keeps the facing that the game gave it.
-			if way := s.crowd.Facing(m.body); velocity != [3]int64{} && way != (geom.Vec2{}) {
-				facing = uint16(int(float64(detmath.Bearing(way.X, way.Z)*100)+0.5) % 36000)
-			}
-			if pos != was.Pos || facing != was.Facing {
-				s.table.Walk(m.slot, pos, facing, spot.Cell, by)
-				m.trail.add(&pos)
-				m.touched = true
-			}
-			if velocity != m.motion.Velocity {
-				m.motion.Velocity, m.touched = velocity, true
-			}
+	c.moved = true
+	for i := range c.walked.drain {
+		m, slot := &c.motions[i], int32(n<<column.ChunkShift|i)
+		if m.walker == noBody {
+			continue
 		}
+		pose, was := s.crowd.Pose(m.walker), s.table.Newest(slot)
+		pos, velocity, facing := geom.Fix(pose.Pos), geom.Fix(pose.Velocity), was.Facing
+		// One that stands keeps the facing that the game gave it.
+		if velocity[0]|velocity[1]|velocity[2] != 0 && pose.Bearing >= 0 {
+			facing = uint16(uint32(float64(pose.Bearing*100)+0.5) % 36000)
+		}
+		if differ(&pos, &was.Pos) || facing != was.Facing {
+			s.table.Walk(slot, pos, facing, pose.Cell, by)
+			m.trail.add(&pos)
+			m.touched = true
+		} else if differ(&velocity, &m.velocity) {
+			m.touched = true
+		}
+		m.velocity[0], m.velocity[1], m.velocity[2] = velocity[0], velocity[1], velocity[2]
 	}
-	clear(c.walked[:])
-	c.dirty |= snapshot.MotionPart
 }
+
+// differ is a != b, without the call that the compiler makes for that.
+func differ(a, b *[3]int64) bool { return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2]) != 0 }

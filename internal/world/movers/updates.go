@@ -15,8 +15,8 @@ const farMove = 4
 
 // A trail has hashes of a mover's last few positions.
 type trail struct {
-	hashes [16]uint32
 	next   uint8
+	hashes [16]uint32
 }
 
 func hashOf(pos *[3]int64) uint32 {
@@ -49,7 +49,7 @@ func (s *Set) Updating(slot int32, was, is *snapshot.Record, by ordering.Arrival
 	}
 	switch {
 	case is.Pos == was.Pos:
-	case is.Traits != was.Traits && m.trail.has(&is.Pos):
+	case is.Traits != was.Traits && s.motionOf(m).trail.has(&is.Pos):
 		// Every update has a position, and a game knows none newer than its last frame's.
 		is.Pose = was.Pose
 	default:
@@ -73,8 +73,8 @@ func (s *Set) place(m *mover, was, is *snapshot.Record) {
 		s.disembody(m)
 	}
 	was.Pose = is.Pose // which is where events say that it is
-	m.trail = trail{}
-	m.trail.add(&is.Pos)
+	s.motionOf(m).trail = trail{}
+	s.motionOf(m).trail.add(&is.Pos)
 	switch {
 	case m.State == msg.MoverStopped:
 	case m.body == noBody:
@@ -92,7 +92,7 @@ func (s *Set) place(m *mover, was, is *snapshot.Record) {
 func (s *Set) remove(m *mover, was, tombstone *snapshot.Record) {
 	if tombstone.Writer == m.Writer {
 		m.Seq = max(m.Seq, tombstone.Seq) // so that a late order is not given to the next agent of this id
-		s.change(m, snapshot.OrderPart)
+		s.change(m)
 	}
 	if m.State == msg.MoverReleased {
 		return
@@ -100,11 +100,13 @@ func (s *Set) remove(m *mover, was, tombstone *snapshot.Record) {
 	m.OnLink, m.Removed = false, true
 	s.adoptOrder(m, &snapshot.Order{Kind: msg.OrderRelease, To: fix(s.level.Up().Out(was.Vec()))})
 	s.release(m)
-	s.change(m, snapshot.AllParts)
+	s.change(m)
 }
 
 // Freed implements agents.Driver.
 func (s *Set) Freed(slot int32) {
 	c := s.chunks[slot>>column.ChunkShift]
-	c.movers[slot&(column.ChunkLen-1)], c.dirty = nil, snapshot.AllParts
+	i := slot & (column.ChunkLen - 1)
+	c.movers[i], c.motions[i], c.moved = nil, motion{walker: noBody}, true
+	c.changed.add(slot)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -83,24 +82,46 @@ func (r *FrameReader) inView(p graph.Vec) bool {
 func (r *FrameReader) Movers(from int) iter.Seq2[int, *msg.Mover] {
 	return func(yield func(int, *msg.Mover) bool) {
 		var row msg.Mover
-		movers := &r.s.Movers
-		for slot := max(from, 0); slot < movers.Slots(); slot++ {
-			if movers.columns[moverState][slot>>column.ChunkShift] == column.Zeros {
-				slot |= column.ChunkLen - 1
-			} else if r.read(slot, &row) && !yield(slot, &row) {
-				return
+		for slot := max(from, 0); slot < r.s.Movers.Slots(); {
+			chunk, end := r.chunk(slot>>column.ChunkShift), (slot>>column.ChunkShift+1)<<column.ChunkShift
+			if chunk.movers[moverState] == column.Zeros {
+				slot = end
+			}
+			for ; slot < end; slot++ {
+				if r.read(&chunk, slot&(column.ChunkLen-1), &row) && !yield(slot, &row) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// read fills in the row of a slot, if the frame has one.
-func (r *FrameReader) read(slot int, row *msg.Mover) bool {
-	chunk, i := slot>>column.ChunkShift, slot&(column.ChunkLen-1)
-	mover := func(col int) int64 { return r.s.Movers.columns[col][chunk].At(i) }
-	agent := func(col int) int64 { return r.s.Agents.columns[col][chunk].At(i) }
-	word := mover(moverState)
-	if word == 0 || !r.whole && msg.Tick(mover(moverChanged)) <= r.after {
+// A frameChunk has the chunks that some rows of a frame are read from.
+type frameChunk struct {
+	movers                             [numMoverColumns]*column.Chunk
+	id, state, writer, x, y, z, facing *column.Chunk
+	leads                              bool // some mover is ahead of its record
+	up                                 graph.Axis
+}
+
+func (r *FrameReader) chunk(n int) (c frameChunk) {
+	for col := range c.movers {
+		c.movers[col] = r.s.Movers.columns[col][n]
+		c.leads = c.leads || col < moverVelocity && c.movers[col] != column.Zeros
+	}
+	if agents := &r.s.Agents.columns; c.movers[moverState] != column.Zeros {
+		c.id, c.state, c.writer = agents[colID][n], agents[colState][n], agents[colWriter][n]
+		c.x, c.y, c.z, c.facing = agents[colX][n], agents[colY][n], agents[colZ][n], agents[colFacing][n]
+	}
+	c.up = r.s.Config.Level.Up()
+	return c
+}
+
+// read fills in row i of a chunk, if the frame has it.
+func (r *FrameReader) read(c *frameChunk, i int, row *msg.Mover) bool {
+	m := &c.movers
+	word := m[moverState].At(i)
+	if word == 0 || !r.whole && msg.Tick(m[moverChanged].At(i)) <= r.after {
 		return false
 	}
 	p := progressOf(word)
@@ -108,28 +129,36 @@ func (r *FrameReader) read(slot int, row *msg.Mover) bool {
 		return false
 	}
 	if !r.view.Everyone {
-		writer := agent(colWriter)
-		if State(agent(colState)) != Owned {
-			writer = mover(moverWriter)
+		writer := c.writer
+		if State(c.state.At(i)) != Owned {
+			writer = m[moverWriter]
 		}
-		if uint64(writer) != r.writer {
+		if uint64(writer.At(i)) != r.writer {
 			return false
 		}
 	}
-	up := r.s.Config.Level.Up()
-	row.ID, row.State = msg.AgentID(agent(colID)), p.Shown()
+	row.ID, row.State = msg.AgentID(c.id.At(i)), p.Shown()
 	if p.Removed {
-		row.At = PointOf([3]int64{mover(moverTo), mover(moverTo + 1), mover(moverTo + 2)})
+		row.At = PointOf([3]int64{m[moverTo].At(i), m[moverTo+1].At(i), m[moverTo+2].At(i)})
 		row.Velocity, row.Facing = [3]float32{}, 0
 		return true
 	}
-	at := geom.Unfix([3]int64{agent(colX) + mover(moverLead), agent(colY) + mover(moverLead+1), agent(colZ) + mover(moverLead+2)})
-	if !r.inView(at) {
+	x, y, z, facing := c.x.At(i), c.y.At(i), c.z.At(i), c.facing.At(i)
+	if c.leads {
+		x, y, z, facing = x+m[moverLead].At(i), y+m[moverLead+1].At(i), z+m[moverLead+2].At(i), facing+m[moverTurn].At(i)
+	}
+	// Arrays would go through memory, so the coordinates are kept apart.
+	at := graph.Vec{X: float64(x) / 1000, Y: float64(y) / 1000, Z: float64(z) / 1000}
+	if r.view.Min != nil && !r.inView(at) {
 		return false
 	}
-	v := up.Out(geom.Unfix([3]int64{mover(moverVelocity), mover(moverVelocity + 1), mover(moverVelocity + 2)}))
-	row.At, row.Velocity = up.Out(at), [3]float32{float32(v[0]), float32(v[1]), float32(v[2])}
-	row.Facing = float32(agent(colFacing)+mover(moverTurn)) / 100
+	v := graph.Vec{X: float64(m[moverVelocity].At(i)) / 1000, Y: float64(m[moverVelocity+1].At(i)) / 1000, Z: float64(m[moverVelocity+2].At(i)) / 1000}
+	if c.up == graph.UpZ {
+		at.Y, at.Z, v.Y, v.Z = at.Z, at.Y, v.Z, v.Y
+	}
+	row.At[0], row.At[1], row.At[2] = at.X, at.Y, at.Z
+	row.Velocity[0], row.Velocity[1], row.Velocity[2] = float32(v.X), float32(v.Y), float32(v.Z)
+	row.Facing = float32(facing) / 100
 	return true
 }
 
@@ -150,8 +179,15 @@ func (r *FrameReader) Events(from uint64) iter.Seq2[uint64, *msg.MoveEvent] {
 // Fill makes f the whole frame, but for its age, in the memory that it has.
 func (r *FrameReader) Fill(f *msg.Frame) {
 	f.Bookmark, f.Missed, f.Movers, f.Events = r.Bookmark, r.Missed, f.Movers[:0], f.Events[:0]
-	for _, row := range r.Movers(0) {
-		f.Movers = append(f.Movers, *row)
+	for n := range r.s.Movers.columns[moverState] {
+		chunk := r.chunk(n)
+		for i := 0; i < column.ChunkLen && chunk.id != nil; i++ {
+			// A row is read in place, since copying one that has just been written is slow.
+			last := len(f.Movers)
+			if f.Movers = append(f.Movers, msg.Mover{}); !r.read(&chunk, i, &f.Movers[last]) {
+				f.Movers = f.Movers[:last]
+			}
+		}
 	}
 	for _, e := range r.Events(0) {
 		f.Events = append(f.Events, *e)

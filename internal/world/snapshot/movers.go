@@ -11,7 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// The columns that are indexed by an agent's slot, in the three groups that change together.
+// The columns that are indexed by an agent's slot.
 const (
 	moverLead     = 0 // x, y and z
 	moverTurn     = 3
@@ -181,75 +181,10 @@ func AppendPatrol(words []int64, points [][3]int64) []int64 {
 // SetPatrols replaces the patrols, of which the first same words are as they were.
 func (m *Movers) SetPatrols(words []int64, same int) { m.patrols = m.patrols.Rewritten(words, same) }
 
-// Resize gives the columns of slots that many chunks. It must come before Pack.
+// Resize gives the columns of slots that many chunks. It must come before MoverRows.Begin.
 func (m *Movers) Resize(chunks int) {
 	for i, col := range m.columns {
 		m.columns[i] = col.Resized(chunks)
-	}
-}
-
-// MoverParts is a set of the groups of columns.
-type MoverParts uint8
-
-// The groups.
-const (
-	MotionPart MoverParts = 1 << iota
-	ProgressPart
-	OrderPart
-	AllParts = MotionPart | ProgressPart | OrderPart
-)
-
-// MoverRows is one chunk of movers on its way to being packed.
-type MoverRows [numMoverColumns]struct {
-	values [column.ChunkLen]int64
-	_      [64]byte // keeps a row's columns out of one set of the cache
-}
-
-func (r *MoverRows) of(parts MoverParts) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for col := range numMoverColumns {
-			part := OrderPart
-			if col < moverState {
-				part = MotionPart
-			} else if col == moverState {
-				part = ProgressPart
-			}
-			if parts&part != 0 && !yield(col) {
-				return
-			}
-		}
-	}
-}
-
-// Clear empties some parts of every row.
-func (r *MoverRows) Clear(parts MoverParts) {
-	for col := range r.of(parts) {
-		clear(r[col].values[:])
-	}
-}
-
-// SetMotion fills in a row's MotionPart.
-func (r *MoverRows) SetMotion(i int, m *Motion) {
-	for axis := range 3 {
-		r[moverLead+axis].values[i], r[moverVelocity+axis].values[i] = m.Lead[axis], m.Velocity[axis]
-	}
-	r[moverTurn].values[i], r[moverChanged].values[i] = m.Turn, int64(m.Changed)
-}
-
-// SetProgress fills in a row's ProgressPart.
-func (r *MoverRows) SetProgress(i int, p Progress) { r[moverState].values[i] = p.word() }
-
-// SetOrder fills in a row's OrderPart. patrol is where any patrol begins among the words of SetPatrols.
-func (r *MoverRows) SetOrder(i int, m *Mover, patrol int) {
-	for k, word := range m.orderWords(patrol) {
-		r[moverKind+k].values[i] = word
-	}
-}
-
-// Pack stores some parts of one chunk. Different chunks may be packed at the same time.
-func (m *Movers) Pack(chunk int, rows *MoverRows, parts MoverParts) {
-	for col := range rows.of(parts) {
-		m.columns[col][chunk] = column.Pack(&rows[col].values, m.columns[col][chunk])
 	}
 }
 

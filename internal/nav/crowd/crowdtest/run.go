@@ -57,7 +57,7 @@ type Tally struct {
 	InAir int
 	// Closest is the least distance between two centres, over their radii together. It is 1 if none touched.
 	Closest float64
-	// Leaps counts the steps of over 1.5 times a mover's speed: in plan on the ground, and in space in the air.
+	// Leaps counts the steps of over 1.5 times a mover's speed, in space.
 	Leaps int
 	// OffMesh counts the mover-steps on foot that end over 1 cm from the ground.
 	OffMesh int
@@ -183,13 +183,10 @@ func (r *Run) Run(seconds float64) {
 
 func (r *Run) measure(m *Mover) {
 	at, state := r.Crowd.Spot(m.Slot).Pos, r.Crowd.State(m.Slot)
-	gone := at.DistXZ(m.At)
-	if state == crowd.Flying && r.Crowd.Flight(m.Slot).Elapsed > 0 {
-		gone = at.Dist(m.At)
-	} else if state != crowd.Flying && !r.onMesh(r.Crowd.Spot(m.Slot), m.Body.Filter) {
+	if state != crowd.Flying && !r.onMesh(r.Crowd.Spot(m.Slot), m.Body.Filter) {
 		r.OffMesh++
 	}
-	if gone > 1.5*m.Body.Speed*StepSeconds {
+	if at.Dist(m.At) > 1.5*m.Body.Speed*StepSeconds {
 		r.Leaps++
 	}
 	if m.At = at; state == crowd.Resting || at.Dist(m.anchor) > 2 {
