@@ -120,6 +120,26 @@ func TestFramesKeepToTheirView(t *testing.T) {
 	}
 }
 
+func TestAFloodOfNewMoversIsTakenInOverSomeSteps(t *testing.T) {
+	const movers = 4500
+	p := newPack(t, testlevel.Build(t, 20, testlevel.Rect(0, 400, 0, 400, 0)), movers)
+	offMesh := msg.Agent{ID: movers, At: msg.Point{-50, 0, 0}, Faction: "npcs", Profile: "wolf"}
+	testenv.Must(p.Upsert(t.Context(), []msg.Agent{offMesh}))(t)
+	ack := testenv.Must(p.Order(t.Context(), []msg.Order{{ID: movers - 1, Kind: msg.OrderStop}, {ID: movers - 2, Kind: msg.OrderRelease}, {ID: movers}}))(t)
+	if ack.Accepted != 3 || len(ack.Warnings) != 1 || ack.Warnings[0].Row != 2 {
+		t.Errorf("the ack is %+v", ack)
+	}
+	var f msg.Frame
+	p.poll(t, 700*time.Millisecond, msg.View{All: true}, &f)
+	states := map[msg.MoverState]int{}
+	for _, m := range f.Movers {
+		states[m.State]++
+	}
+	if states[msg.MoverWalking]+states[msg.MoverArrived] != movers-2 || states[msg.MoverStopped] != 1 || states[msg.MoverBlocked] != 1 {
+		t.Errorf("the movers' states are %v", states)
+	}
+}
+
 func TestMoversSleepThroughALongPause(t *testing.T) {
 	p := newPack(t, testlevel.Build(t, 4, testlevel.Rect(0, 100, 0, 100, 0)), 1)
 	var f msg.Frame

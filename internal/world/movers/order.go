@@ -6,6 +6,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -56,7 +57,10 @@ func (s *Set) Give(given *msg.Order, route snapshot.RouteID, by ordering.Author,
 // OffMesh reports whether a slot has a mover that has found no ground to stand on.
 func (s *Set) OffMesh(slot int32) bool {
 	m := s.at(slot)
-	return m != nil && m.State != msg.MoverReleased && m.body == noBody
+	if m == nil || m.State == msg.MoverReleased || m.body != noBody {
+		return false
+	}
+	return !m.postponed || !s.table.Waits(slot) && s.table.Newest(slot).Node == graph.NoNode
 }
 
 // read makes an order what the world keeps.
@@ -99,6 +103,9 @@ func (s *Set) obey(m *mover, o *snapshot.Order) {
 	}
 	profile := s.table.Newest(m.slot).Profile
 	if m.body == noBody {
+		if s.postpone(m, &was) {
+			return
+		}
 		s.embody(m, s.position(m), profile)
 	} else if o.Speed != was.Speed || o.Radius != was.Radius || o.Route != was.Route {
 		s.crowd.SetBody(m.body, s.bodyOf(m, profile))

@@ -66,8 +66,8 @@ type ask struct {
 	ground   uint64
 }
 
-// Waiting returns how many movers need a path, or wait for an answer.
-func (s *Set) Waiting() int { return s.paths.waiting + s.paths.out }
+// Waiting returns how many movers need a body or a path, or wait for an answer.
+func (s *Set) Waiting() int { return s.paths.waiting + s.paths.out + len(s.newcomers.queue) }
 
 // want queues a mover for a path. If one is on its way, that comes first.
 func (s *Set) want(m *mover, u urgency) {

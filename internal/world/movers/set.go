@@ -39,6 +39,7 @@ type Set struct {
 	followers roster
 	fliers    []*mover // includes any that have landed since the last tick
 	patrols   patrols
+	newcomers newcomers
 
 	clock   float64 // the seconds that have been stepped
 	ground  groundLog
@@ -95,15 +96,16 @@ type mover struct {
 	body crowd.Slot
 	snapshot.Mover
 
-	id       msg.AgentID
-	link     graph.LinkKind // of its last flight
-	flier    bool           // it is in Set.fliers
-	radius   float64
-	way      *way // nil if the world file has lost its route
-	patrol   *patrol
-	target   int32            // the likely slot of the agent that it follows
-	placedBy ordering.Arrival // the last update that moved it
-	places   [numRosters]int32
+	id        msg.AgentID
+	link      graph.LinkKind // of its last flight
+	flier     bool           // it is in Set.fliers
+	postponed bool           // it is among Set.newcomers
+	radius    float64
+	way       *way // nil if the world file has lost its route
+	patrol    *patrol
+	target    int32            // the likely slot of the agent that it follows
+	placedBy  ordering.Arrival // the last update that moved it
+	places    [numRosters]int32
 	plan
 }
 
