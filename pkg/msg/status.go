@@ -132,6 +132,7 @@ const (
 	ProblemReloading        ProblemCode = "reloading"          // a new world file or level has been waiting for its maps
 	ProblemWorldFileRefused ProblemCode = "world_file_refused" // a coordinator's file is bad, and the one before stays
 	ProblemWorldFileDiffers ProblemCode = "world_file_differs" // a standby's file or level is not the one in use
+	ProblemInstances        ProblemCode = "instances"          // some of a coordinator's instances cannot be read, or are held up
 	ProblemRedis            ProblemCode = "redis"              // a service cannot read or write the world in Redis
 	ProblemOtherRedis       ProblemCode = "other_redis"        // a service's Redis is not the leader's
 	ProblemStateNotSaved    ProblemCode = "state_not_saved"    // a coordinator cannot write its state file

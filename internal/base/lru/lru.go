@@ -38,6 +38,25 @@ func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 	return at.Value.(*entry[K, V]).value, true
 }
 
+// Peek is Get that does not count as a use.
+func (c *Cache[K, V]) Peek(key K) (value V, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := c.byKey[key]; at != nil {
+		return at.Value.(*entry[K, V]).value, true
+	}
+	return value, false
+}
+
+// Delete removes a key's entry, if it has one.
+func (c *Cache[K, V]) Delete(key K) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := c.byKey[key]; at != nil {
+		c.remove(at)
+	}
+}
+
 // FindOrPut is Get for keys that == cannot compare. It tries each in turn, the most recently used
 // first. If none matches, it puts what create returns, at a cost of 1. Neither may call the Cache.
 func (c *Cache[K, V]) FindOrPut(match func(K) bool, create func() (K, V)) V {

@@ -1,13 +1,11 @@
 package coordinator
 
 import (
-	"time"
+	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/pkg/msg"
-	"go.uber.org/zap"
 )
 
 // commitEach takes each tick the rest of its way: to Redis, to the state file, and to those who wait for it.
@@ -21,12 +19,8 @@ func (l *loop) commitEach() {
 		if was := l.server.Latest.Get(); was == nil || c.Next.After(was.TickID) {
 			l.server.Latest.Set(c.Next) // a status that follows an acknowledgement must have its tick
 		}
-		report := c.Report(bytes, time.Now())
-		service.Publish(l.member, msg.Subjects(l.member.World).Ticks(), &report)
-		for i := range c.Replies {
-			l.reply(c.Replies[i].To, &c.Replies[i].UpdateReply)
-		}
-		l.metrics.tick(&report)
+		report := l.announce(msg.Subjects(l.member.World), c, bytes)
+		l.metrics.tick(report)
 		l.member.Log.Debug("committed", zap.Uint64("tick", uint64(report.Tick)), zap.Float64("ms", report.TotalMS))
 	}
 }

@@ -1,11 +1,13 @@
 package coordinator
 
 import (
+	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -13,12 +15,6 @@ import (
 func (l *loop) carryOut(effect core.Effect) {
 	member := l.member
 	switch e := effect.(type) {
-	case core.Reply:
-		l.reply(e.To, &e.UpdateReply)
-	case core.SendJob:
-		service.Publish(member, membership.Subjects(member.World).Jobs(e.Worker), e.Job)
-	case core.AskPaths:
-		go l.findPaths(e)
 	case core.Lead:
 		l.lead(e)
 	case core.RefuseReload:
@@ -28,8 +24,6 @@ func (l *loop) carryOut(effect core.Effect) {
 		member.Quit(e.Err)
 	case core.Restore:
 		go l.restore(e.Config)
-	case core.Warn:
-		member.Health.Warn(e.What, e.Err)
 	case core.CatchUp:
 		go func() {
 			l.replica.Known = e.Known
@@ -51,6 +45,8 @@ func (l *loop) carryOut(effect core.Effect) {
 		l.commits <- e
 	case core.Continue:
 		l.step(core.Continued{})
+	default:
+		l.send(msg.Subjects(member.World), effect, l.post)
 	}
 }
 
@@ -70,7 +66,8 @@ func (l *loop) subscribe(leading bool) {
 	if leading {
 		keep(l.member.Subscribe(subjects.Update(), "", l.takeUpdate))
 		keep(l.member.Subscribe(subjects.Status(), "", l.status))
-		keep(l.member.Subscribe(membership.Subjects(l.member.World).Claims(), "", l.arbitrate()))
+		held := claims.NewTable() // it is kept beside the core, so that a claim waits for no tick
+		keep(l.member.Subscribe(membership.Subjects(l.member.World).Claims(), "", func(m *nats.Msg) { l.arbitrate(held, m) }))
 		return
 	}
 	keep(service.Receive(l.member, subjects.Ticks(), func(r *msg.TickReport) {
@@ -80,6 +77,7 @@ func (l *loop) subscribe(leading bool) {
 
 func (l *loop) lead(e core.Lead) {
 	l.subscribe(e.Leading)
+	l.balancer.setLeading(l, e.Leading)
 	if !e.Leading {
 		l.member.Log.Info("no longer leading", zap.String("why", e.Why))
 		return

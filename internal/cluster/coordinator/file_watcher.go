@@ -32,7 +32,7 @@ type fileState struct {
 	level           config.FileStamp
 }
 
-func newWatcher(c *Command, l *loop) *watcher {
+func newWatcher(c *Role, l *loop) *watcher {
 	w := &watcher{path: c.Config, level: c.Level, loop: l, current: c.World, hangup: make(chan os.Signal, 1)}
 	signal.Notify(w.hangup, syscall.SIGHUP)
 	return w

@@ -1,11 +1,9 @@
 package coordinator
 
 import (
-	"github.com/kehai-mesh/kehai/internal/cluster/bus"
-	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
-	"github.com/kehai-mesh/kehai/internal/cluster/service"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 	"github.com/nats-io/nats.go"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // maxUpdateBytes bounds the updates that wait for the core.
@@ -13,22 +11,15 @@ const maxUpdateBytes = 256 << 20
 
 // takeUpdate decodes an update from NATS, and queues it for the core.
 func (l *loop) takeUpdate(m *nats.Msg) {
-	to := m.Reply
-	if !bus.MayReply(l.member.World, to) {
-		to = ""
+	received, ok := l.decodeUpdate(m)
+	switch {
+	case !ok:
+	case received.Update.Op != msg.OpPing && (len(l.events) > maxEvents/2 || l.updateBytes.Load() > maxUpdateBytes):
+		l.refuse(m, errFlooded) // but not a ping, since that would make a live owner look silent
+	default:
+		l.updateBytes.Add(size(received.Update))
+		l.post(received)
 	}
-	update := new(msg.Update)
-	if err := msg.Decode(m.Data, update); err != nil {
-		l.reply(to, &msg.UpdateReply{V: msg.Version, Error: bus.AsError(err)})
-		return
-	}
-	// A ping is let through, since refusing it would make a live owner look silent.
-	if update.Op != msg.OpPing && (len(l.events) > maxEvents/2 || l.updateBytes.Load() > maxUpdateBytes) {
-		l.reply(to, &msg.UpdateReply{V: msg.Version, Error: msg.Errorf(msg.CodeOverloaded, "updates are arriving faster than the coordinator takes them in; send fewer")})
-		return
-	}
-	l.updateBytes.Add(size(update))
-	l.post(core.UpdateReceived{Update: update, ReplyTo: to})
 }
 
 // size is about the bytes of an update's columns.
@@ -39,11 +30,4 @@ func size(u *msg.Update) int64 {
 		n += 24 * (1 + len(patrol))
 	}
 	return int64(n)
-}
-
-func (l *loop) reply(to string, reply *msg.UpdateReply) {
-	l.metrics.reply(reply)
-	if to != "" {
-		service.Publish(l.member, to, reply)
-	}
 }

@@ -6,14 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
-	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -26,13 +26,14 @@ const (
 
 // A loop is one running coordinator of one world. Only run's goroutine touches core, subs and reported.
 type loop struct {
-	member  *service.Member
-	core    *core.Core
-	server  *queryserver.Server
-	metrics *metrics
-	state   *statefile.File // or nil
-	replica store.Replica   // used by one CatchUp at a time
-	status  nats.MsgHandler
+	*outlet
+	instances *instances
+	balancer  *balancer
+	core      *core.Core
+	metrics   *metrics
+	state     *statefile.File // or nil
+	replica   store.Replica   // used by one CatchUp at a time
+	status    nats.MsgHandler
 
 	events      chan core.Event
 	updateBytes atomic.Int64            // of the updates in events
@@ -42,15 +43,15 @@ type loop struct {
 	heartbeat   atomic.Pointer[membership.Heartbeat]
 	belongs     atomic.Bool
 
-	// ctx ends when the loop does. Before that it waits for outgoing: the last replies, and the release of the lease.
-	ctx      context.Context
+	stopped chan struct{} // closed once it takes no more events
+	// outgoing is the last replies, and the release of the lease.
 	outgoing sync.WaitGroup
 }
 
 func (l *loop) post(event core.Event) {
 	select {
 	case l.events <- event:
-	case <-l.ctx.Done():
+	case <-l.stopped:
 	}
 }
 

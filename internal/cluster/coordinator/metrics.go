@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -13,9 +14,8 @@ import (
 type metrics struct {
 	ticks, late, rows, hits, misses, redisBytes prometheus.Counter
 	takeovers, rewrites, refusedReloads         prometheus.Counter
-	paths, pathFailures                         prometheus.Counter
+	paths                                       prometheus.Counter
 	stages                                      *prometheus.HistogramVec
-	refusals                                    *prometheus.CounterVec
 	last                                        atomic.Pointer[msg.TickReport]
 }
 
@@ -32,14 +32,11 @@ func newMetrics(l *loop) *metrics {
 		rewrites:       member.Metrics.Counter("kehai_redis_rewrites_total", "Times that Redis had lost ticks and was written afresh."),
 		refusedReloads: member.Metrics.Counter("kehai_reloads_refused_total", "World files that were refused."),
 		paths:          member.Metrics.Counter("kehai_mover_paths_total", "Path queries answered for movers."),
-		pathFailures:   member.Metrics.Counter("kehai_mover_path_failures_total", "Requests for movers' paths that a pathfinder refused or did not answer."),
 		stages: member.Metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "kehai_tick_seconds", Help: "A tick's time by stage; total runs from when it was due to its commit.",
 			Buckets: prometheus.ExponentialBuckets(0.1/256, 2, 14),
 		}, []string{"stage"}),
-		refusals: member.Metrics.CounterVec("kehai_update_errors_total", "Rows, or whole updates, refused.", "code"),
 	}
-	m.refusals.WithLabelValues(string(msg.CodeOverloaded))
 	m.last.Store(new(msg.TickReport))
 	member.Metrics.Flag("kehai_leader", "1 on the leader.", l.leading)
 	member.Metrics.Flag("kehai_state_lost", "1 for an hour after acknowledged changes may have been lost.", func() bool {
@@ -95,7 +92,22 @@ func (m *metrics) tick(r *msg.TickReport) {
 	}
 }
 
-func (m *metrics) reply(r *msg.UpdateReply) {
+// traffic counts for a world and its instances together.
+type traffic struct {
+	pathFailures prometheus.Counter
+	refusals     *prometheus.CounterVec
+}
+
+func newTraffic(member *service.Member) *traffic {
+	m := &traffic{
+		pathFailures: member.Metrics.Counter("kehai_mover_path_failures_total", "Requests for movers' paths that a pathfinder refused or did not answer."),
+		refusals:     member.Metrics.CounterVec("kehai_update_errors_total", "Rows, or whole updates, refused.", "code"),
+	}
+	m.refusals.WithLabelValues(string(msg.CodeOverloaded))
+	return m
+}
+
+func (m *traffic) reply(r *msg.UpdateReply) {
 	if r.Error != nil {
 		m.refusals.WithLabelValues(string(r.Error.Code)).Inc()
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/pkg/msg"
 	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 func (l *loop) leading() bool { return l.heartbeat.Load().Member.Role == msg.RoleLeader }
@@ -27,7 +28,9 @@ func (l *loop) report(due bool) {
 	if l.reported = known; known != was {
 		l.server.Latest.Set(known)
 	}
-	l.belongs.Store(l.core.Belongs())
+	if l.belongs.Store(l.core.Belongs()); known != nil && l.core.Belongs() {
+		l.instances.setConfig(known.Config)
+	}
 	for code, message := range l.core.Problems(time.Now()) {
 		l.member.Health.SetProblem(code, message)
 	}

@@ -3,6 +3,8 @@
 package membership
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -39,11 +41,17 @@ type Heartbeat struct {
 	// Lost names a lineage that lacks changes which this coordinator's state file had.
 	Lost string `msgpack:"lost,omitempty"`
 
+	// Leads counts the worlds that a coordinator's process leads, and Successor is the member to which it is handing this one.
+	Leads     int    `msgpack:"leads,omitempty"`
+	Successor string `msgpack:"successor,omitempty"`
+	// Hosting is nil from a member that knows nothing of instances.
+	Hosting *Hosting `msgpack:"hosting,omitempty"`
+
 	// Leaving is set on a member's last heartbeat.
 	Leaving bool `msgpack:"leaving,omitempty"`
 }
 
-// Subjects names the subjects that only a world's services use.
+// Subjects names the subjects that only a world's services use. Its value is a msg.Subjects.
 type Subjects string
 
 // Heartbeats carries every member's heartbeats.
@@ -60,3 +68,26 @@ func (s Subjects) Paths(member string) string { return msg.Subjects(s).Internal(
 
 // Maps carries agent maps to one coordinator.
 func (s Subjects) Maps(member string) string { return msg.Subjects(s).Internal() + ".maps." + member }
+
+// Partition takes a msg.InstancesRequest about one partition, which its coordinator answers.
+func (s Subjects) Partition(p int) string {
+	return msg.Subjects(s).Internal() + ".partition." + strconv.Itoa(p)
+}
+
+// Wake asks a still instance for a tick.
+func (s Subjects) Wake() string { return msg.Subjects(s).Internal() + ".wake" }
+
+// Gone says that an instance has been removed.
+func (s Subjects) Gone() string { return msg.Subjects(s).Internal() + ".gone" }
+
+// SplitInstance returns the id in one of an instance's subjects, and the rest after it. It reports false
+// if that is no id, or is not of the subject's partition.
+func SplitInstance(subject string) (id, rest string, ok bool) {
+	const before = 3 // kehai, the world and "in"
+	for range before {
+		_, subject, _ = strings.Cut(subject, ".")
+	}
+	partition, subject, _ := strings.Cut(subject, ".")
+	id, rest, _ = strings.Cut(subject, ".")
+	return id, rest, msg.ValidName(id) && partition == strconv.Itoa(msg.PartitionOf(id))
+}

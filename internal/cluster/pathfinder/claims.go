@@ -16,10 +16,16 @@ import (
 // leaderTimeout bounds the wait for the leader's word on claims, during which a request has a share of the pathfinder.
 const leaderTimeout = 500 * time.Millisecond
 
+var requestsSent atomic.Uint64
+
+// replySubject returns one under prefix that no other request has.
+func replySubject(prefix string, member *service.Member) string {
+	return prefix + "." + member.ID + "." + strconv.FormatUint(requestsSent.Add(1), 36)
+}
+
 // leadersClaims reaches the held claims, which the leader keeps.
-func leadersClaims(member *service.Member) claims.Exchange {
-	subject := membership.Subjects(member.World).Claims()
-	var sent atomic.Uint64
+func leadersClaims(member *service.Member, of msg.Subjects) claims.Exchange {
+	subject := membership.Subjects(of).Claims()
 	var silent atomic.Int64 // when the leader last failed to answer in time, in Unix nanoseconds
 	return func(ctx context.Context, _ time.Time, r *claims.Request) (*claims.Reply, *msg.Error) {
 		// While a leader hangs, waiting for it each time would keep other queries from their turn.
@@ -32,7 +38,7 @@ func leadersClaims(member *service.Member) claims.Exchange {
 		}
 		waiting, cancel := context.WithTimeout(ctx, leaderTimeout)
 		defer cancel()
-		if data, err = member.NATS.Request(waiting, subject, subject+"."+member.ID+"."+strconv.FormatUint(sent.Add(1), 36), data); err != nil {
+		if data, err = member.NATS.Request(waiting, subject, replySubject(subject, member), data); err != nil {
 			if waiting.Err() != nil && ctx.Err() == nil {
 				silent.Store(time.Now().UnixNano())
 			}

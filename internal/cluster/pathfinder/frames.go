@@ -1,7 +1,6 @@
 package pathfinder
 
 import (
-	"crypto/rand"
 	"slices"
 	"sync"
 	"time"
@@ -33,10 +32,6 @@ type frameServer struct {
 type keptTick struct {
 	*snapshot.Snapshot
 	read time.Time
-}
-
-func newFrameServer(maxPayload func() int64) *frameServer {
-	return &frameServer{host: rand.Text(), maxPayload: maxPayload}
 }
 
 // page answers a query from the newest tick, or from that of its first page.

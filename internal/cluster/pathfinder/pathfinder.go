@@ -1,5 +1,5 @@
 // Package pathfinder is the service that answers queries. It copies Redis into
-// immutable snapshots and answers from those, so no query touches Redis.
+// immutable snapshots and answers from those, so no query about a world touches Redis.
 package pathfinder
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/cluster/watchserver"
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -26,10 +27,10 @@ const (
 	drainTimeout = 10 * time.Second
 )
 
-// Command is the pathfinder-worker service.
+// Command is the pathfinder-worker service, and its role in each world.
 type Command struct {
-	service.Flags `embed:""`
-	World         string `required:"" env:"KEHAI_WORLD" placeholder:"NAME" help:"The world to serve."`
+	service.Flags      `embed:""`
+	service.WorldFlags `embed:""`
 
 	// Known, if set, is a config that need not be fetched, and OnTick is called
 	// with each new snapshot. They are for a process that has other roles too.
@@ -37,26 +38,38 @@ type Command struct {
 	OnTick func(*snapshot.Snapshot) `kong:"-"`
 }
 
-// Prepare returns the world's name.
-func (c *Command) Prepare() (string, error) { return c.World, nil }
+// Prepare says which worlds to serve.
+func (c *Command) Prepare() (service.Plan, error) { return c.Plan(c) }
+
+// A worker is what a world and its instances share in one pathfinder.
+type worker struct {
+	member     *service.Member
+	server     *queryserver.Server
+	watches    *watchserver.Server
+	background *query.Background
+	levels     query.Levels
+	library    store.Library
+}
 
 // Serve answers queries until ctx ends, and then those that it has been sent.
 func (c *Command) Serve(ctx context.Context, member *service.Member) error {
-	server := queryserver.New(member)
-	background := query.NewBackground()
-	defer background.Close()
-	answerer := query.New(query.Options{Background: background, Claims: leadersClaims(member)})
-	frames := newFrameServer(member.NATS.MaxPayload)
+	w := &worker{member: member, server: queryserver.New(member), watches: watchserver.New(member), background: query.NewBackground()}
+	defer w.background.Close()
+	server, subjects := w.server, msg.Subjects(member.World)
+	world := w.newTarget(server, &server.Latest, "", 0)
+	handlers := w.handlers()
+	instances := newInstances(w, handlers)
+	defer instances.close()
 
-	if err := member.Heartbeats.Listen(nil); err != nil {
+	if err := member.Heartbeats.Listen(func(*membership.Heartbeat) { instances.place() }); err != nil {
 		return err
 	}
 	// It replicates until the last query is answered: that may be waiting for a tick.
 	replicating, stopReplicating := context.WithCancel(context.WithoutCancel(ctx))
 	stopped, err := Replicate(replicating, member, c.Known, func(s *snapshot.Snapshot) {
-		answerer.Advance(s)
+		w.library.SetCurrent(s.Config)
+		world.advance(s)
 		server.Latest.Set(s)
-		frames.sweep(time.Now())
 		if c.OnTick != nil {
 			c.OnTick(s)
 		}
@@ -69,53 +82,44 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	if !awaitWorld(ctx, member, &server.Latest) {
 		return nil
 	}
-	watches := watchserver.New(member, answerer, &server.Latest)
-	go watches.Sweep(ctx)
-	subjects := msg.Subjects(member.World)
-	const pointBytes, neighbourBytes = 28, 56 // on the wire
-	handlers := map[string]nats.MsgHandler{
-		subjects.Query(msg.QuerySample):    queryserver.Handler(server, msg.QuerySample, answerer.Sample),
-		subjects.Query(msg.QueryPath):      queryserver.Handler(server, msg.QueryPath, answerer.Path),
-		subjects.Query(msg.QueryBest):      queryserver.Handler(server, msg.QueryBest, answerer.Best),
-		subjects.Query(msg.QueryRelease):   queryserver.Handler(server, msg.QueryRelease, answerer.Release),
-		subjects.Query(msg.QueryExplain):   queryserver.Handler(server, msg.QueryExplain, answerer.Explain),
-		subjects.Query(msg.QueryLinks):     queryserver.Handler(server, msg.QueryLinks, answerer.Links),
-		subjects.Query(msg.QueryNearest):   queryserver.Handler(server, msg.QueryNearest, answerer.Nearest),
-		subjects.Query(msg.QueryRay):       queryserver.Handler(server, msg.QueryRay, answerer.Ray),
-		subjects.Query(msg.QuerySlide):     queryserver.Handler(server, msg.QuerySlide, answerer.Slide),
-		subjects.Query(msg.QueryRandom):    queryserver.Handler(server, msg.QueryRandom, queryserver.InParts(answerer.Random, func(a *msg.RandomAnswer) int { return len(a.Points) * pointBytes })),
-		subjects.Query(msg.QueryNearby):    queryserver.Handler(server, msg.QueryNearby, queryserver.InParts(answerer.Nearby, func(a *msg.NearbyAnswer) int { return len(a.Agents) * neighbourBytes })),
-		subjects.Query(msg.QueryLevel):     queryserver.Handler(server, msg.QueryLevel, queryserver.InParts(answerer.Level, func(a *msg.LevelAnswer) int { return len(a.Data) })),
-		subjects.Query(msg.QueryAgents):    queryserver.Handler(server, msg.QueryAgents, queryserver.First((*snapshot.Snapshot).Page)),
-		subjects.Query(msg.QueryObstacles): queryserver.Handler(server, msg.QueryObstacles, queryserver.First((*snapshot.Snapshot).ObstaclePage)),
-		subjects.Query(msg.QueryPatches):   queryserver.Handler(server, msg.QueryPatches, queryserver.First((*snapshot.Snapshot).PatchPage)),
-		subjects.Query(msg.QueryWatch):     queryserver.Handler(server, msg.QueryWatch, answerer.CheckWatch),
-		subjects.Query(msg.QueryEvents):    watches.Handle,
-		subjects.Events(watches.Host):      watches.Handle,
-		subjects.Query(msg.QueryStatus):    server.Status(),
+	go w.watches.Sweep(ctx)
+	bySubject := map[string]handler{
+		subjects.Events(w.watches.Host):                handlers[msg.QueryEvents],
+		subjects.Frame(w.watches.Host):                 handlers[msg.QueryFrame],
+		membership.Subjects(subjects).Paths(member.ID): handlers[moverPaths],
 	}
-	handlers[subjects.Query(msg.QueryFrame)] = queryserver.Handler(server, msg.QueryFrame, queryserver.First(frames.page))
-	handlers[subjects.Frame(frames.host)] = handlers[subjects.Query(msg.QueryFrame)]
-	handlers[membership.Subjects(member.World).Paths(member.ID)] = queryserver.InternalHandler(server, moverPaths, answerer.Path)
+	for kind, handle := range handlers {
+		if kind != moverPaths {
+			bySubject[subjects.Query(kind)] = handle
+		}
+	}
 	var subs []*service.Subscription
-	for subject, handle := range handlers {
-		sub, err := member.Subscribe(subject, queueGroup, handle)
+	for subject, handle := range bySubject {
+		sub, err := member.Subscribe(subject, queueGroup, func(m *nats.Msg) { handle(world, m) })
 		if err != nil {
 			return err
 		}
 		subs = append(subs, sub)
 	}
+	if err := instances.open(); err != nil {
+		return err
+	}
+	member.Health.SetReady(server.Ready)
 	member.Heartbeats.Start(func() membership.Heartbeat {
 		id := server.TickID()
-		return membership.Heartbeat{TickID: id, Member: msg.Member{Role: msg.RolePathfinder, Tick: id.Tick, Queries: server.Answered()}}
+		return membership.Heartbeat{
+			TickID: id, Hosting: &membership.Hosting{Open: ctx.Err() == nil && member.Health.Ready() == nil},
+			Member: msg.Member{Role: msg.RolePathfinder, Tick: id.Tick, Queries: server.Answered(), Instances: instances.sweep()},
+		}
 	})
-	member.Health.SetReady(server.Ready)
 	member.Log.Info("answering queries")
 
 	<-ctx.Done()
+	member.Heartbeats.SendNow() // so that the others take its instances
 	member.Drain(drainTimeout, subs...)
+	instances.close()
 	server.Wait(drainTimeout)
-	watches.Wait()
+	w.watches.Wait()
 	member.Heartbeats.Stop()
 	return nil
 }

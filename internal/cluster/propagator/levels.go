@@ -12,13 +12,12 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
 	"github.com/kehai-mesh/kehai/pkg/graph"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// maxLevels is the most that a leader can need: the one in use, and the one that it is moving to.
-const maxLevels = 2
+// maxLevels bounds those that a world and its instances use or are moving to. Past it, the rest are not loaded.
+const maxLevels = 8
 
-// levels holds the levels that the leader's heartbeats ask for.
+// levels holds the levels that the coordinators' heartbeats ask for.
 type levels struct {
 	wanted chan []string
 
@@ -61,14 +60,19 @@ func (l *levels) ready() error {
 	return nil
 }
 
-// hear passes on what a leader asks for. While a fetch is under way it is
+// hear passes on what the members ask for. While a fetch is under way it is
 // dropped, since the next heartbeat will ask again.
-func (l *levels) hear(heartbeat *membership.Heartbeat) {
-	if heartbeat.Member.Role != msg.RoleLeader || len(heartbeat.Levels) == 0 || len(heartbeat.Levels) > maxLevels || slices.Equal(heartbeat.Levels, l.hashes()) {
+func (l *levels) hear(members []*membership.Heartbeat) {
+	wanted, all := membership.LevelsInUse(members)
+	loaded := l.hashes()
+	if !all && len(wanted)+len(loaded) <= maxLevels {
+		wanted = slices.Compact(slices.Sorted(slices.Values(append(wanted, loaded...))))
+	}
+	if wanted = wanted[:min(len(wanted), maxLevels)]; len(wanted) == 0 || slices.Equal(wanted, loaded) {
 		return
 	}
 	select {
-	case l.wanted <- heartbeat.Levels:
+	case l.wanted <- wanted:
 	default:
 	}
 }
@@ -80,23 +84,26 @@ func (l *levels) fetch(ctx context.Context, member *service.Member, changed func
 		case <-ctx.Done():
 			return
 		case hashes := <-l.wanted:
-			if err := l.load(ctx, member, hashes); err == nil {
-				changed()
-			} else if ctx.Err() == nil {
+			before := l.hashes()
+			if err := l.load(ctx, member, hashes); err != nil && ctx.Err() == nil {
 				member.Health.Warn("the level could not be read from Redis", err)
+			}
+			if !slices.Equal(before, l.hashes()) {
+				changed()
 			}
 		}
 	}
 }
 
-func (l *levels) load(ctx context.Context, member *service.Member, hashes []string) error {
+func (l *levels) load(ctx context.Context, member *service.Member, hashes []string) (failure error) {
 	var loaded []*mapjob.Grounds
 	for _, hash := range hashes {
 		grounds := l.get(hash)
 		if grounds == nil {
 			level, err := member.Store.Level(ctx, hash)
 			if err != nil {
-				return err
+				failure = err
+				continue
 			}
 			member.Log.Info("loaded a level", zap.String("level_hash", hash), zap.Int("nodes", level.NumNodes()))
 			grounds = mapjob.NewGrounds(level)
@@ -105,6 +112,8 @@ func (l *levels) load(ctx context.Context, member *service.Member, hashes []stri
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.loaded = loaded
-	return nil
+	if len(loaded) > 0 {
+		l.loaded = loaded
+	}
+	return failure
 }

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// queuePerCore bounds the jobs that wait. The coordinator sends fewer than
-	// that; one past it is dropped, and given to another worker.
-	queuePerCore = 8
+	// maxJobs and maxBakes bound those that wait. A world or an instance sends only a few for each core, so they
+	// take turns. One past the bound is dropped, and given to another worker.
+	maxJobs, maxBakes = 4096, 64
 	// A result is sent once it has partBytes, or has taken partTime, which
 	// shows the coordinator that the job is making progress.
 	partBytes = 256 << 10
@@ -34,10 +34,10 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
-// Command is the propagator-worker service.
+// Command is the propagator-worker service, and its role in each world.
 type Command struct {
-	service.Flags `embed:""`
-	World         string `required:"" env:"KEHAI_WORLD" placeholder:"NAME" help:"The world to serve."`
+	service.Flags      `embed:""`
+	service.WorldFlags `embed:""`
 
 	// Known, if set, is a level that need not be fetched.
 	Known *graph.Level `kong:"-"`
@@ -45,8 +45,8 @@ type Command struct {
 	Embedded bool `kong:"-"`
 }
 
-// Prepare returns the world's name.
-func (c *Command) Prepare() (string, error) { return c.World, nil }
+// Prepare says which worlds to serve.
+func (c *Command) Prepare() (service.Plan, error) { return c.Plan(c) }
 
 type worker struct {
 	member       *service.Member
@@ -69,13 +69,13 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	w := &worker{member: member, embedded: c.Embedded, levels: newLevels(c.Known)}
 	w.registerMetrics()
 	cores := runtime.GOMAXPROCS(0)
-	jobs := make(chan readyJob, queuePerCore*cores)
-	w.bakes = make(chan readyBake, 2*cores)
+	jobs := make(chan readyJob, maxJobs)
+	w.bakes = make(chan readyBake, max(maxBakes, 2*cores))
 	sub, err := service.Receive(member, membership.Subjects(member.World).Jobs(member.ID), func(job *mapjob.Job) { w.admit(job, jobs) })
 	if err != nil {
 		return err
 	}
-	if err := member.Heartbeats.Listen(w.levels.hear); err != nil {
+	if err := member.Heartbeats.Listen(func(*membership.Heartbeat) { w.levels.hear(member.Heartbeats.Alive()) }); err != nil {
 		return err
 	}
 	member.Heartbeats.Start(w.heartbeat)

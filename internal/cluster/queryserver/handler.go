@@ -5,11 +5,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
-	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -46,54 +47,56 @@ func InParts[Q, A any](answer AnswerFunc[Q, A], bytes func(*A) int) AnswerFunc[Q
 	}
 }
 
-// Status returns the handler of status requests.
+// Status returns the handler of status requests about the world.
 func (srv *Server) Status() nats.MsgHandler {
-	return Handler(srv, msg.QueryStatus, First(func(s *snapshot.Snapshot, now time.Time, q msg.StatusQuery) msg.Status {
+	handle := srv.StatusOf()
+	return func(m *nats.Msg) { handle(srv, m) }
+}
+
+// StatusOf is Status for any target.
+func (srv *Server) StatusOf() func(Target, *nats.Msg) {
+	answer := First(func(s *snapshot.Snapshot, now time.Time, q msg.StatusQuery) msg.Status {
 		status := s.Status(now, q)
 		srv.member.Heartbeats.Describe(&status)
 		return status
-	}))
+	})
+	return Handler(srv, msg.QueryStatus, func(Target) AnswerFunc[msg.StatusQuery, msg.Status] { return answer })
 }
 
 type query interface{ Freshness() msg.Fresh }
 
-// Handler returns the handler of one type of request. It doesn't block.
-func Handler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
-	handle := InternalHandler[Q, A, P](srv, kind, answer)
-	return func(m *nats.Msg) {
+// Handler returns the handler of one type of request, given how a target answers it. It doesn't block.
+func Handler[T Target, Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer func(T) AnswerFunc[Q, A]) func(T, *nats.Msg) {
+	handle := InternalHandler[T, Q, A, P](srv, kind, answer)
+	return func(t T, m *nats.Msg) {
 		if bus.MayReply(srv.member.World, m.Reply) {
-			handle(m)
+			handle(t, m)
 		}
 	}
 }
 
 // InternalHandler is Handler for a subject that only services may use, and so replies wherever it is asked to.
-func InternalHandler[Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer AnswerFunc[Q, A]) nats.MsgHandler {
-	h := &handler[Q, A, P]{Server: srv, kind: string(kind), answer: answer}
+func InternalHandler[T Target, Q query, A any, P msg.Answer[A]](srv *Server, kind msg.QueryType, answer func(T) AnswerFunc[Q, A]) func(T, *nats.Msg) {
+	h := &handler[Q, A, P]{Server: srv, kind: string(kind)}
 	// Series that exist from the start show a first error as a rise.
 	srv.queries.WithLabelValues(h.kind)
 	srv.expired.WithLabelValues(h.kind)
 	srv.latency.WithLabelValues(h.kind)
 	srv.errors.WithLabelValues(h.kind, string(msg.CodeOverloaded))
-	return func(m *nats.Msg) {
+	return func(t T, m *nats.Msg) {
 		arrived := time.Now()
-		switch {
-		case m.Reply == "":
-		case !srv.admission.enter(len(m.Data), arrived):
-			h.refuse(m, msg.Errorf(msg.CodeOverloaded, "too many queries are waiting; ask less, or add pathfinders"))
-		default:
-			go func() {
-				defer srv.admission.leave(len(m.Data))
-				h.serve(m, arrived)
-			}()
+		if m.Reply != "" && !t.Share().Go(len(m.Data), func() { h.serve(t, answer(t), m, arrived) }) {
+			h.refuse(m, ErrOverloaded)
 		}
 	}
 }
 
+// ErrOverloaded refuses a request for which a Share has no room.
+var ErrOverloaded = msg.Errorf(msg.CodeOverloaded, "too many queries are waiting; ask less, or add pathfinders")
+
 type handler[Q query, A any, P msg.Answer[A]] struct {
 	*Server
-	kind   string
-	answer AnswerFunc[Q, A]
+	kind string
 }
 
 func (h *handler[Q, A, P]) refuse(m *nats.Msg, why *msg.Error) {
@@ -101,7 +104,7 @@ func (h *handler[Q, A, P]) refuse(m *nats.Msg, why *msg.Error) {
 	service.Publish(h.member, m.Reply, &msg.Response[A]{V: msg.Version, Error: why})
 }
 
-func (h *handler[Q, A, P]) serve(m *nats.Msg, arrived time.Time) {
+func (h *handler[Q, A, P]) serve(t Target, answer AnswerFunc[Q, A], m *nats.Msg, arrived time.Time) {
 	var request msg.Request[Q]
 	if err := msg.Decode(m.Data, &request); err != nil {
 		h.refuse(m, bus.AsError(err))
@@ -114,12 +117,12 @@ func (h *handler[Q, A, P]) serve(m *nats.Msg, arrived time.Time) {
 	timeout := time.Duration(cmp.Or(min(max(request.TimeoutMS, 0), maxTimeoutMS), defaultTimeoutMS)) * time.Millisecond
 	ctx, cancel := context.WithDeadline(context.Background(), arrived.Add(timeout))
 	defer cancel()
-	if !h.awaitTick(ctx, request.Queries, min(timeout/2, maxTickWait)) {
-		h.refuse(m, msg.Errorf(msg.CodeNotReady, "the world has no committed tick yet; is its coordinator running?"))
+	if why := awaitTick(ctx, t, request.Queries, min(timeout/2, maxTickWait)); why != nil {
+		h.refuse(m, why)
 		return
 	}
 	var answers []A
-	h.admission.compute(ctx, func() { answers = h.answer(ctx, h.Latest.Get(), time.Now(), request.Queries) })
+	t.Share().compute(ctx, func() { answers = answer(ctx, t.Get(), time.Now(), request.Queries) })
 	if ctx.Err() != nil {
 		h.expired.WithLabelValues(h.kind).Inc()
 		return
@@ -128,15 +131,15 @@ func (h *handler[Q, A, P]) serve(m *nats.Msg, arrived time.Time) {
 	h.latency.WithLabelValues(h.kind).Observe(time.Since(arrived).Seconds())
 }
 
-// awaitTick waits for the highest min_tick, and reports whether there is any tick.
-func (h *handler[Q, A, P]) awaitTick(ctx context.Context, queries []Q, patience time.Duration) bool {
+// awaitTick waits for the highest min_tick.
+func awaitTick[Q query](ctx context.Context, t Target, queries []Q, patience time.Duration) *msg.Error {
 	var minTick msg.Tick
 	for i := range queries {
 		minTick = max(minTick, queries[i].Freshness().MinTick)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return h.Latest.Wait(ctx, minTick) != nil
+	return t.Await(ctx, minTick)
 }
 
 // reply sends as many leading answers as fit one message.

@@ -56,7 +56,8 @@ func newRig(t *testing.T, answer AnswerFunc[msg.ExplainQuery, msg.ExplainAnswer]
 	member, natsServer := newMember(t)
 	c := &rig{Server: New(member), t: t}
 	c.commit(1)
-	_, err := member.Subscribe("ask", "", Handler(c.Server, msg.QueryExplain, answer))
+	handle := Handler(c.Server, msg.QueryExplain, func(Target) AnswerFunc[msg.ExplainQuery, msg.ExplainAnswer] { return answer })
+	_, err := member.Subscribe("ask", "", func(m *nats.Msg) { handle(c.Server, m) })
 	if err == nil {
 		c.client, err = nats.Connect(natsServer.URL())
 	}

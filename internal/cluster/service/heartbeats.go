@@ -101,6 +101,13 @@ func (h *Heartbeats) Describe(status *msg.Status) {
 	h.roster.Describe(status, time.Now())
 }
 
+// Alive returns the last heartbeats of the members that were heard lately, this one's among them.
+func (h *Heartbeats) Alive() []*membership.Heartbeat {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.roster.Alive(time.Now())
+}
+
 func (h *Heartbeats) leaders() []*membership.Heartbeat {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -5,6 +5,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -45,10 +46,8 @@ func (f *Flags) Common() *Flags { return f }
 // A Command is one service, with its flags.
 type Command interface {
 	Common() *Flags
-	// Prepare checks the flags, reads files, and returns the world's name.
-	Prepare() (world string, err error)
-	// Serve serves until ctx ends, and then drains.
-	Serve(ctx context.Context, member *Member) error
+	// Prepare checks the flags, reads files, and says what worlds to serve.
+	Prepare() (Plan, error)
 }
 
 // Main runs a service as the process, until SIGTERM or SIGINT.
@@ -68,7 +67,7 @@ func run(name string, command Command, log *zap.Logger) error {
 	defer stop()
 	common := command.Common()
 	common.NATS.URL, common.Redis.URL = cmp.Or(common.NATS.URL, defaultNATS), cmp.Or(common.Redis.URL, defaultRedis)
-	world, err := command.Prepare()
+	plan, err := command.Prepare()
 	if err != nil {
 		return err
 	}
@@ -77,29 +76,27 @@ func run(name string, command Command, log *zap.Logger) error {
 		return err
 	}
 	defer host.Close()
-	member, err := host.Join(world, nil)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	worlds, err := host.Serve(ctx, plan, nil)
 	if err != nil {
 		return err
 	}
 	if common.HTTP != "" {
-		server, err := telemetry.Listen(common.HTTP, telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, common.Pprof))
+		server, err := telemetry.Listen(common.HTTP, telemetry.Probes(worlds.Healths, common.Pprof))
 		if err != nil {
-			return fmt.Errorf("--http: %w", err)
+			cancel()
+			return errors.Join(fmt.Errorf("--http: %w", err), worlds.Wait())
 		}
 		defer server.Close()
-		member.Log.Info("serving probes and metrics", zap.String("http", server.Addr))
+		host.log.Info("serving probes and metrics", zap.String("http", server.Addr))
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	context.AfterFunc(signalled, func() {
 		stop() // a second signal ends the process at once
-		member.Health.Drain()
+		for _, health := range worlds.Healths() {
+			health.Drain()
+		}
 		time.AfterFunc(common.DrainDelay, cancel)
 	})
-	member.Log.Info("started", zap.String("version", version.String()))
-	if err := member.Run(ctx, command); err != nil {
-		return err
-	}
-	member.Log.Info("stopped")
-	return nil
+	return worlds.Wait()
 }

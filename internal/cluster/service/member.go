@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
-	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
+
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 )
 
 // A Member is one service's part in one world.
@@ -52,11 +53,11 @@ func (h *Host) Join(world string, labels prometheus.Labels) (*Member, error) {
 	return m, nil
 }
 
-// Run serves a command until ctx ends. If the member is refused a place in the world, it ends early with the cause.
-func (m *Member) Run(ctx context.Context, command Command) error {
+// Run serves in a role until ctx ends. If the member is refused a place in the world, it ends early with the cause.
+func (m *Member) Run(ctx context.Context, role Role) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(m.life, cancel)()
 	defer m.Heartbeats.close()
-	return cmp.Or(command.Serve(ctx, m), context.Cause(m.life))
+	return cmp.Or(role.Serve(ctx, m), context.Cause(m.life))
 }

@@ -43,21 +43,24 @@ type Options struct {
 	Redis                   store.Options
 	NATSListen, RedisListen string
 	// State, if set, keeps ownerless agents and gates. The caller closes it, after the Cluster.
-	State       *statefile.File
+	State *statefile.File
+	// Others are further worlds. Their Tuning, Alone and Process are set here.
+	Others      []*coordinator.Role
 	Propagators int // at least 1
 	Tuning      coordinator.Tuning
 	Log         *zap.Logger // nil for none
 }
 
-// A Cluster is the roles of one world, running. It is safe for concurrent use.
+// A Cluster is the roles of one or more worlds, running. It is safe for concurrent use.
 type Cluster struct {
-	// Latest holds the pathfinder's newest snapshot.
+	// Latest holds the pathfinder's newest snapshot of the first world.
 	Latest snapshot.Latest
 
 	// Failed is given the error of the first role that ends by itself.
 	Failed chan error
 
 	options Options
+	worlds  []*coordinator.Role
 	servers []*embedded.Server
 
 	mu    sync.Mutex
@@ -65,7 +68,7 @@ type Cluster struct {
 }
 
 type role struct {
-	member  *service.Member
+	worlds  *service.Worlds
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
@@ -91,9 +94,19 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	process := new(coordinator.Process)
+	c.worlds = append([]*coordinator.Role{{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, State: o.State}}, o.Others...)
 	err = errors.Join(
-		c.run("coordinator", &coordinator.Command{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, Tuning: o.Tuning, State: o.State, Alone: alone}),
-		c.run("pathfinder", &pathfinder.Command{Known: o.World, OnTick: c.Latest.Set}),
+		c.run("coordinator", func(r *coordinator.Role) service.Role {
+			r.Tuning, r.Alone, r.Process = o.Tuning, alone, process
+			return r
+		}),
+		c.run("pathfinder", func(r *coordinator.Role) service.Role {
+			if r.World == o.World {
+				return &pathfinder.Command{Known: r.World, OnTick: c.Latest.Set}
+			}
+			return &pathfinder.Command{Known: r.World}
+		}),
 	)
 	for i := range o.Propagators {
 		err = errors.Join(err, c.SetPropagator(i, true))
@@ -149,7 +162,7 @@ func (c *Cluster) ready() error {
 }
 
 // run starts a role under a name, unless it is running.
-func (c *Cluster) run(name string, command service.Command) error {
+func (c *Cluster) run(name string, roleIn func(*coordinator.Role) service.Role) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.roles == nil {
@@ -163,23 +176,31 @@ func (c *Cluster) run(name string, command service.Command) error {
 	if err != nil {
 		return err
 	}
-	member, err := host.Join(o.World.Name, prometheus.Labels{"service": name})
+	plan := service.Plan{Roles: map[string]service.Role{}}
+	for _, world := range c.worlds {
+		plan.Roles[world.World.Name] = roleIn(world)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	worlds, err := host.Serve(ctx, plan, prometheus.Labels{"service": name})
 	if err != nil {
+		stop()
 		host.Close()
 		return err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	r := &role{member: member, stop: stop, stopped: make(chan struct{})}
+	r := &role{worlds: worlds, stop: stop, stopped: make(chan struct{})}
 	c.roles[name] = r
 	go func() {
 		defer close(r.stopped)
 		defer host.Close()
-		if err := member.Run(ctx, command); err != nil {
+		select {
+		case err := <-worlds.Failed:
 			select {
 			case c.Failed <- err:
 			default:
 			}
+		case <-ctx.Done():
 		}
+		_ = worlds.Wait() // the first error has been passed on
 	}()
 	return nil
 }
@@ -203,7 +224,9 @@ func (c *Cluster) SetPropagator(i int, running bool) error {
 		return fmt.Errorf("there is no propagator %d of %d", i+1, c.options.Propagators)
 	}
 	if running {
-		return c.run(propagatorName(i), &propagator.Command{Known: c.options.World.Level, Embedded: true})
+		return c.run(propagatorName(i), func(r *coordinator.Role) service.Role {
+			return &propagator.Command{Known: r.World.Level, Embedded: true}
+		})
 	}
 	c.mu.Lock()
 	r := c.roles[propagatorName(i)]
@@ -221,7 +244,7 @@ func (c *Cluster) members() []*service.Member {
 	defer c.mu.Unlock()
 	var members []*service.Member
 	for _, name := range slices.Sorted(maps.Keys(c.roles)) {
-		members = append(members, c.roles[name].member)
+		members = append(members, c.roles[name].worlds.Members()...)
 	}
 	return members
 }

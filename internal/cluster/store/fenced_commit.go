@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -27,6 +28,9 @@ type Commit struct {
 	Base, Next *snapshot.Snapshot
 	// Levels are stored besides Next's, for propagators to prepare a change of level.
 	Levels []*graph.Level
+	// Keep has the hashes of levels to leave stored, for instances. Unless KeepOnly is set, all are left.
+	Keep     []string
+	KeepOnly bool
 	// Cache, if set, is what the leader's earlier commits have used.
 	Cache *Cache
 }
@@ -56,6 +60,8 @@ type Writes struct {
 	Upgrade               bool
 	Chunks, Blobs         []Field
 	DropChunks, DropBlobs []string
+
+	chunks int // how many there will be
 }
 
 // Bytes returns the size of the values written.
@@ -112,7 +118,11 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 		from = nil
 	}
 	w := &Writes{Rewrite: from == nil, Upgrade: upgrade}
-	c.planBlobs(w, found.Blobs)
+	if cfg := c.Next.Config; c.Next.Instance.ID == "" {
+		c.planBlobs(w, found.Blobs)
+	} else if w.Rewrite || stored.Config != cfg.Hash {
+		w.Blobs = []Field{{configBlob(cfg.Hash), cfg.Text}} // its level is among the world's blobs
+	}
 	next := head{
 		Layout: Layout, Head: c.Next.Head, Config: c.Next.Config.Hash,
 		Level: c.Next.Config.Level.Hash(), Nodes: c.Next.Level.NumNodes(), Ground: c.Next.Level.GroundHash(),
@@ -127,6 +137,7 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 		}
 		next.Index, next.Chunks = xxhash.Sum64(w.Index), is.planChunks(w, was)+is.planBuckets(w, was)+is.planPatches(w, was)
 	}
+	w.chunks = next.Chunks
 	w.Head, err = json.Marshal(next)
 	return w, err
 }
@@ -153,7 +164,8 @@ func (c *Commit) planBlobs(w *Writes, there []string) {
 		need(LevelBlob(level.Hash()), level.Encode)
 	}
 	for _, name := range there {
-		if !slices.Contains(needed, name) {
+		hash, isLevel := strings.CutPrefix(name, LevelBlob(""))
+		if !slices.Contains(needed, name) && (!isLevel || c.KeepOnly && !slices.Contains(c.Keep, hash)) {
 			w.DropBlobs = append(w.DropBlobs, name)
 		}
 	}

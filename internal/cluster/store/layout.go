@@ -73,7 +73,9 @@ func parseHead(data []byte) (*head, error) {
 // foreign reports whether another version has numbered the tick's nodes past the base's.
 func (h *head) foreign() bool { return h.Layout != Layout || h.Kernel != influence.Version }
 
-func patchField(name string) string { return "patch:" + name }
+const patchPrefix = "patch"
+
+func patchField(name string) string { return patchPrefix + ":" + name }
 
 // chunkField returns the field of a column's chunk, or of a bucket.
 func chunkField(col string, chunk int) string { return col + ":" + strconv.Itoa(chunk) }

@@ -24,12 +24,15 @@ const (
 )
 
 // A Client is the connections to Redis, which worlds share.
-type Client struct{ client redis.UniversalClient }
+type Client struct {
+	client    redis.UniversalClient
+	pipelines *pipelines
+}
 
 // Connect returns a client, which connects on first use, and again as needed.
 func Connect(o Options) (*Client, error) {
 	client, err := o.client()
-	return &Client{client}, err
+	return &Client{client, &pipelines{client: client, queues: map[string][]*exchange{}}}, err
 }
 
 // Close closes the connections.
@@ -38,6 +41,8 @@ func (c *Client) Close() error { return c.client.Close() }
 // A World is one world's keys. It is safe for concurrent use.
 type World struct {
 	client                            redis.UniversalClient
+	pipelines                         *pipelines
+	name                              string
 	head, lease, index, chunks, blobs string
 	// still is what the last commit left, if it wrote only the head.
 	still atomic.Pointer[Found]
@@ -47,8 +52,8 @@ type World struct {
 func (c *Client) World(name string) *World {
 	prefix := "kehai:{" + name + "}:" // one hash tag keeps a cluster's keys in one slot
 	return &World{
-		client: c.client,
-		head:   prefix + "head", lease: prefix + "lease", index: prefix + "index",
+		client: c.client, pipelines: c.pipelines, name: name,
+		head: prefix + "head", lease: prefix + "lease", index: prefix + "index",
 		chunks: prefix + "chunks", blobs: prefix + "blobs",
 	}
 }
@@ -173,13 +178,16 @@ func (r *World) write(ctx context.Context, p redis.Pipeliner, w *Writes) {
 	p.Set(ctx, r.head, w.Head, 0)
 }
 
+func (want Want) patience() time.Duration {
+	if len(want.Blobs) > 0 || want.Large {
+		return blobPatience
+	}
+	return patience + time.Duration(len(want.Chunks))*8*column.ChunkLen*time.Second/slowestRate
+}
+
 // Read reads the head, the lease and what is wanted, in one transaction.
 func (r *World) Read(ctx context.Context, want Want) (Reading, error) {
-	timeout := patience + time.Duration(len(want.Chunks))*8*column.ChunkLen*time.Second/slowestRate
-	if len(want.Blobs) > 0 || want.Large {
-		timeout = blobPatience
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, want.patience())
 	defer cancel()
 	names := []string{r.head, r.lease}
 	if want.Index {
@@ -219,13 +227,17 @@ func valuesOf(cmd *redis.SliceCmd) [][]byte {
 
 // CatchUp runs a replica from base until it has a View.
 func (r *World) CatchUp(ctx context.Context, f *Replica, base *snapshot.Snapshot, news bool) (View, error) {
-	for want := f.Start(base, news); ; {
-		reading, err := r.Read(ctx, want)
+	return f.run(base, news, func(want Want) (Reading, error) { return r.Read(ctx, want) })
+}
+
+func (r *Replica) run(base *snapshot.Snapshot, news bool, read func(Want) (Reading, error)) (View, error) {
+	for want := r.Start(base, news); ; {
+		reading, err := read(want)
 		if err != nil {
 			return View{}, err
 		}
 		var view *View
-		if view, want, err = f.Absorb(reading); err != nil {
+		if view, want, err = r.Absorb(reading); err != nil {
 			return View{}, err
 		}
 		if view != nil {

@@ -22,7 +22,8 @@ const (
 
 // A group is a copy of one client's watches. The Server's lock guards all but set, which is the busy goroutine's.
 type group struct {
-	set *query.WatchSet
+	name string
+	set  *query.WatchSet
 	usage
 	seq   uint64 // of the latest request
 	reply []byte // to that, unless busy
@@ -31,7 +32,7 @@ type group struct {
 }
 
 // serve returns the reply to a request that has claimed its group.
-func (srv *Server) serve(g *group, request *msg.EventsRequest) []byte {
+func (srv *Server) serve(w World, g *group, request *msg.EventsRequest) []byte {
 	before := g.set.Bytes()
 	err := g.set.Change(request)
 	if err == nil && srv.room(g) < 0 && g.set.Bytes() > before {
@@ -40,12 +41,12 @@ func (srv *Server) serve(g *group, request *msg.EventsRequest) []byte {
 	if err != nil {
 		srv.mu.Lock()
 		defer srv.mu.Unlock()
-		srv.forget(request.Group)
+		srv.forget(g.name)
 		return srv.refusal(err)
 	}
 	reply := &msg.EventsReply{V: msg.Version}
 	if !request.More {
-		reply = srv.look(g, request)
+		reply = srv.look(w, g, request)
 	}
 	data := encode(reply)
 	srv.release(g, data)
@@ -53,7 +54,7 @@ func (srv *Server) serve(g *group, request *msg.EventsRequest) []byte {
 }
 
 // look waits for something to look at and for a turn, and returns a reply with the events.
-func (srv *Server) look(g *group, request *msg.EventsRequest) *msg.EventsReply {
+func (srv *Server) look(w World, g *group, request *msg.EventsRequest) *msg.EventsReply {
 	ctx, cancel := context.WithTimeout(context.Background(), maxHold)
 	defer cancel()
 	idle, last, wanted := &msg.EventsReply{V: msg.Version}, g.set.Snapshot(), request.MinTick
@@ -62,7 +63,7 @@ func (srv *Server) look(g *group, request *msg.EventsRequest) *msg.EventsReply {
 	}
 	tickWait, cancelTickWait := context.WithTimeout(ctx, maxHold-turnWait)
 	defer cancelTickWait()
-	if s := srv.latest.Wait(tickWait, wanted); s.Tick < request.MinTick && s.Lineage == request.Lineage {
+	if s := w.Wait(tickWait, wanted); s.Tick < request.MinTick && s.Lineage == request.Lineage {
 		return idle
 	}
 	turn := srv.turns.take(ctx)
@@ -72,7 +73,7 @@ func (srv *Server) look(g *group, request *msg.EventsRequest) *msg.EventsReply {
 	began := time.Now()
 	g.set.MaxMembers = min(msg.MaxWatchedAgents, g.set.Members()+srv.room(g)/query.MemberBytes)
 	room := min(maxEventBytes, int(srv.member.NATS.MaxPayload())/4)
-	events := g.set.Step(srv.latest.Get(), room, func() bool { return time.Since(began) > maxStep })
+	events := g.set.Step(w.Get(), room, func() bool { return time.Since(began) > maxStep })
 	s := g.set.Snapshot()
 	reply := describe(s)
 	reply.Current = g.set.Current()

@@ -34,11 +34,9 @@ type Server struct {
 	// Host is its name in subjects. It is new in each run, since a restart loses the groups.
 	Host string
 
-	member   *service.Member
-	answerer *query.Answerer
-	latest   *snapshot.Latest
-	turns    turns
-	serving  sync.WaitGroup
+	member  *service.Member
+	turns   turns
+	serving sync.WaitGroup
 
 	mu     sync.Mutex
 	groups map[string]*group
@@ -51,9 +49,22 @@ type Server struct {
 
 type usage struct{ watches, members, bytes int }
 
-// New returns a server with no groups. latest must have a tick before it is asked anything.
-func New(member *service.Member, answerer *query.Answerer, latest *snapshot.Latest) *Server {
-	srv := &Server{Host: rand.Text(), member: member, answerer: answerer, latest: latest, turns: newTurns(), groups: map[string]*group{}}
+// A World is a world or an instance, which has a tick.
+type World struct {
+	Instance string // or ""
+	Answerer *query.Answerer
+	Ticks
+}
+
+// Ticks are a World's, as those of a snapshot.Latest.
+type Ticks interface {
+	Get() *snapshot.Snapshot
+	Wait(ctx context.Context, tick msg.Tick) *snapshot.Snapshot
+}
+
+// New returns a server with no groups.
+func New(member *service.Member) *Server {
+	srv := &Server{Host: rand.Text(), member: member, turns: newTurns(), groups: map[string]*group{}}
 	m := member.Metrics
 	srv.events = m.Counter("kehai_watch_events_total", "Events of watches.")
 	srv.skipped = m.Counter("kehai_watch_skipped_ticks_total", "Ticks that a group of watches was not looked at in.")
@@ -78,7 +89,7 @@ func New(member *service.Member, answerer *query.Answerer, latest *snapshot.Late
 }
 
 // Handle takes an EventsRequest. It doesn't block.
-func (srv *Server) Handle(m *nats.Msg) {
+func (srv *Server) Handle(w World, m *nats.Msg) {
 	if !bus.MayReply(srv.member.World, m.Reply) {
 		return
 	}
@@ -92,9 +103,9 @@ func (srv *Server) Handle(m *nats.Msg) {
 		send(srv.refusal(bus.AsError(err)))
 		return
 	}
-	g, reply := srv.claim(request)
+	g, reply := srv.claim(w, request)
 	if g != nil {
-		srv.serving.Go(func() { send(srv.serve(g, request)) })
+		srv.serving.Go(func() { send(srv.serve(w, g, request)) })
 	} else if reply != nil {
 		send(reply)
 	}
@@ -102,10 +113,11 @@ func (srv *Server) Handle(m *nats.Msg) {
 
 // claim returns the group whose next request this is, which is then the caller's until release. Otherwise
 // it returns the reply, or nil if the request is a copy of one that is being served or is long past.
-func (srv *Server) claim(request *msg.EventsRequest) (*group, []byte) {
+func (srv *Server) claim(w World, request *msg.EventsRequest) (*group, []byte) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
-	g := srv.groups[request.Group]
+	name := w.Instance + "." + request.Group
+	g := srv.groups[name]
 	switch {
 	case g != nil && (g.busy || request.Seq < g.seq):
 		return nil, nil
@@ -118,14 +130,14 @@ func (srv *Server) claim(request *msg.EventsRequest) (*group, []byte) {
 	case len(srv.groups) >= maxGroups || srv.total.bytes >= maxBytes:
 		return nil, srv.refusal(errFull)
 	case request.Group == "":
-		reply := describe(srv.latest.Get())
+		reply := describe(w.Get())
 		reply.Host = srv.Host
 		return nil, encode(reply)
 	case !msg.ValidName(request.Group):
 		return nil, srv.refusal(msg.Errorf(msg.CodeInvalid, "group is %.80q; give 1 to %d letters, digits, '_' or '-'", request.Group, msg.MaxNameBytes))
 	default:
-		g = &group{set: srv.answerer.NewWatchSet()}
-		srv.groups[request.Group] = g
+		g = &group{name: name, set: w.Answerer.NewWatchSet()}
+		srv.groups[name] = g
 		srv.registered.Inc()
 	}
 	g.seq, g.busy = request.Seq, true

@@ -20,6 +20,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -31,12 +32,13 @@ type rig struct {
 	world   *inprocess.World
 	queries *queryserver.Server
 	conn    *nats.Conn
+	latest  *snapshot.Latest
 }
 
 const subjects = msg.Subjects("test")
 
 // newRig passes each request for a group's events through link.
-func newRig(t *testing.T, link func(*Server, *nats.Msg)) *rig {
+func newRig(t *testing.T, link func(nats.MsgHandler, *nats.Msg)) *rig {
 	natsServer, redis := testenv.Must(embedded.NATS(""))(t), testenv.Must(embedded.Redis(""))(t)
 	t.Cleanup(natsServer.Close)
 	t.Cleanup(redis.Close)
@@ -47,11 +49,16 @@ func newRig(t *testing.T, link func(*Server, *nats.Msg)) *rig {
 	cfg := testenv.Must(config.Parse("world.yaml", text, testlevel.Build(t, 2, testlevel.Rect(0, 30, 0, 30, 0))))(t)
 	r := &rig{t: t, world: inprocess.New(cfg, nil), queries: queryserver.New(member), conn: testenv.Must(nats.Connect(natsServer.URL()))(t)}
 	t.Cleanup(r.conn.Close)
-	r.Server = New(member, r.world.Answerer(), &r.queries.Latest)
+	r.Server, r.latest = New(member), &r.queries.Latest
+	world := World{Answerer: r.world.Answerer(), Ticks: r.latest}
+	handle := func(m *nats.Msg) { r.Handle(world, m) }
+	check := queryserver.Handler(r.queries, msg.QueryWatch, func(queryserver.Target) queryserver.AnswerFunc[msg.WatchQuery, msg.WatchAnswer] {
+		return world.Answerer.CheckWatch
+	})
 	r.place(1, 12)
-	testenv.Must(member.Subscribe(subjects.Query(msg.QueryWatch), "", queryserver.Handler(r.queries, msg.QueryWatch, r.answerer.CheckWatch)))(t)
-	testenv.Must(member.Subscribe(subjects.Query(msg.QueryEvents), "", r.Handle))(t)
-	testenv.Must(member.Subscribe(subjects.Events(r.Host), "", func(m *nats.Msg) { link(r.Server, m) }))(t)
+	testenv.Must(member.Subscribe(subjects.Query(msg.QueryWatch), "", func(m *nats.Msg) { check(r.queries, m) }))(t)
+	testenv.Must(member.Subscribe(subjects.Query(msg.QueryEvents), "", handle))(t)
+	testenv.Must(member.Subscribe(subjects.Events(r.Host), "", func(m *nats.Msg) { link(handle, m) }))(t)
 	testenv.Eventually(t, func() error { return member.NATS.FlushTimeout(time.Minute) })
 	return r
 }
@@ -71,7 +78,7 @@ func (r *rig) ask(request msg.EventsRequest) (reply msg.EventsReply) {
 var sentry = msg.Watch{ID: 1, At: &msg.Point{10, 0, 10}, Radius: 5}
 
 func TestAGroupsRequestsAreAnsweredOnceAndInOrder(t *testing.T) {
-	r := newRig(t, (*Server).Handle)
+	r := newRig(t, func(handle nats.MsgHandler, m *nats.Msg) { handle(m) })
 	first := msg.EventsRequest{Group: "g", Seq: 1, Set: []msg.WatchState{{Watch: sentry}}}
 	reply := r.ask(first)
 	testenv.Equal(t, len(reply.Events), watching.EventBytes)
@@ -102,7 +109,8 @@ func TestTheSDKMissesNothingOnABadLink(t *testing.T) {
 	var mu sync.Mutex
 	var faults []string
 	rng := rand.New(rand.NewPCG(1, 0))
-	r := newRig(t, func(srv *Server, m *nats.Msg) {
+	var r *rig
+	r = newRig(t, func(handle nats.MsgHandler, m *nats.Msg) {
 		mu.Lock()
 		defer mu.Unlock()
 		fault := ""
@@ -115,11 +123,11 @@ func TestTheSDKMissesNothingOnABadLink(t *testing.T) {
 		case "lose the reply":
 			m.Reply = subjects.Replies() + ".nobody"
 		case "repeat":
-			srv.Handle(m)
+			handle(m)
 		case "forget":
-			srv.sweep(time.Now().Add(2 * forgetAfter))
+			r.sweep(time.Now().Add(2 * forgetAfter))
 		}
-		srv.Handle(m)
+		handle(m)
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()

@@ -1,6 +1,7 @@
 package natsconn
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -23,6 +24,7 @@ type Subscription struct {
 	subject, queue string
 	backlog        Backlog
 	handle         nats.MsgHandler
+	inbox          chan *nats.Msg // if set, it has the messages in place of handle
 	// turn is held by the handler, since that of an earlier connection may still be running.
 	turn chan struct{}
 
@@ -35,7 +37,10 @@ type Subscription struct {
 // Subscribe calls handle with each message on a subject, one at a time. With a
 // queue name, only one of the subscribers that share it gets each.
 func (c *Conn) Subscribe(subject, queue string, backlog Backlog, handle nats.MsgHandler) (*Subscription, error) {
-	s := &Subscription{conn: c, subject: subject, queue: queue, backlog: backlog, handle: handle, turn: make(chan struct{}, 1)}
+	return c.add(&Subscription{conn: c, subject: subject, queue: queue, backlog: backlog, handle: handle, turn: make(chan struct{}, 1)})
+}
+
+func (c *Conn) add(s *Subscription) (*Subscription, error) {
 	c.poll()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -48,6 +53,11 @@ func (c *Conn) Subscribe(subject, queue string, backlog Backlog, handle nats.Msg
 }
 
 func (s *Subscription) attach(conn *nats.Conn) error {
+	if s.inbox != nil {
+		sub, err := conn.ChanQueueSubscribe(s.subject, s.queue, s.inbox)
+		s.sub = cmp.Or(sub, s.sub)
+		return err
+	}
 	sub, err := conn.QueueSubscribe(s.subject, s.queue, func(m *nats.Msg) {
 		s.turn <- struct{}{}
 		defer func() { <-s.turn }()

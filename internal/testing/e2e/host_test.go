@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"go.uber.org/zap"
+
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator"
 	"github.com/kehai-mesh/kehai/internal/cluster/embedded"
@@ -16,7 +18,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/world/config"
-	"go.uber.org/zap"
 )
 
 func TestOneHostOfEachRoleServesTwoWorlds(t *testing.T) {
@@ -33,7 +34,7 @@ func TestOneHostOfEachRoleServesTwoWorlds(t *testing.T) {
 		cfg := testenv.Must(config.Parse(name, []byte(strings.Replace(oneProfile, "world: test", "world: "+name, 1)), level))(t)
 		ctx, cancel := context.WithCancel(t.Context())
 		var running sync.WaitGroup
-		for i, command := range []service.Command{&coordinator.Command{World: cfg, Alone: true}, new(propagator.Command), new(pathfinder.Command)} {
+		for i, command := range []service.Role{&coordinator.Role{World: cfg, Alone: true}, new(propagator.Command), new(pathfinder.Command)} {
 			member := testenv.Must(hosts[i].Join(name, nil))(t)
 			running.Go(func() {
 				if err := member.Run(ctx, command); err != nil {

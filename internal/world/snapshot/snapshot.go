@@ -6,6 +6,7 @@ package snapshot
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/nav/links"
@@ -78,6 +79,16 @@ func NewLayers(cfg *config.Config, level *graph.Level) []Layer {
 		layers = append(layers, slices.Repeat([]Layer{layer}, len(cfg.Factions))...)
 	}
 	return layers
+}
+
+// AsOf returns a still instance's tick as it stands at a time when it is known to be the newest. Any other is returned as it is.
+func (s *Snapshot) AsOf(now time.Time) *Snapshot {
+	if !s.Instance.Still || now.UnixMilli() <= s.TimeMS {
+		return s
+	}
+	later := *s
+	later.TimeMS = now.UnixMilli()
+	return &later
 }
 
 // Layer returns one layer.

@@ -38,7 +38,7 @@ type attempt struct {
 }
 
 // dispatchBakes gives out the bakes that are new or overdue, one for each core of a propagator.
-func (c *Core) dispatchBakes(now time.Time) {
+func (c *driver) dispatchBakes(now time.Time) {
 	l := c.leader
 	for _, b := range l.world.AskBakes() {
 		l.bakes = append(l.bakes, &bakeJob{Bake: b})
@@ -52,7 +52,7 @@ func (c *Core) dispatchBakes(now time.Time) {
 			out[j.attempts[len(j.attempts)-1].worker]++
 		}
 	}
-	pool := l.dispatcher.eligible(c.roster.Alive(now), l.bakes[0].Level.Hash(), now)
+	pool := l.dispatcher.eligible(c.crew.members(now), l.bakes[0].Level.Hash(), now)
 	for _, j := range l.bakes {
 		if pool = slices.DeleteFunc(pool, func(w *worker) bool { return out[w.id] >= w.cores }); len(pool) == 0 {
 			return
@@ -76,7 +76,7 @@ func (c *Core) dispatchBakes(now time.Time) {
 		w.lastJob = c.jobs
 		j.attempts = append(j.attempts[max(0, len(j.attempts)+1-maxAttempts):], &attempt{id: c.jobs, worker: w.id})
 		j.retryAt, j.tries = now.Add(bakePatience<<min(j.tries, maxBakeDoublings)), j.tries+1
-		for _, part := range mapjob.BakeParts(c.jobs, c.ID, j.Level, j.Encode()) {
+		for _, part := range mapjob.BakeParts(c.jobs, c.member, j.Level, j.Encode()) {
 			c.emit(SendJob{Worker: w.id, Job: part})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -37,7 +38,7 @@ func (c *Commit) Report(bytes int, now time.Time) msg.TickReport {
 }
 
 // commit sends the oldest finished tick, unless one is on its way.
-func (c *Core) commit(now time.Time) {
+func (c *driver) commit(now time.Time) {
 	l := c.leader
 	if c.committing != nil || len(l.made) == 0 || now.Before(l.retryAt) {
 		return
@@ -47,6 +48,9 @@ func (c *Core) commit(now time.Time) {
 		next.sent = now
 	}
 	next.Base, next.Levels, next.Cache, c.committing = c.known, l.levels(), &l.stored, next
+	if next.Next.Instance.ID == "" {
+		next.Keep, next.KeepOnly = membership.LevelsInUse(c.crew.members(now))
+	}
 	c.emit(next)
 }
 
@@ -69,21 +73,25 @@ func (c *Core) committed(err error, now time.Time) {
 	default:
 		c.known, c.Saved, c.recovery = done.Next, nil, recovery{}
 		c.noteTickID(c.known.TickID)
-		if l != nil {
-			c.afterCommit(now)
+		if l == nil {
+			return
 		}
+		if !l.established {
+			c.file.differsSince = time.Time{}
+			c.emit(Lead{Leading: true})
+		}
+		c.afterCommit(now)
 	}
 }
 
-func (c *Core) afterCommit(now time.Time) {
+func (c *driver) afterCommit(now time.Time) {
 	l := c.leader
 	if l.established {
 		// It rises at once and falls slowly, since being late costs more than not waiting.
 		l.closing = max(min(now.Sub(l.made[0].closed), l.period()), l.closing-l.closing/64)
 	} else {
-		l.established, l.due, c.file.differsSince = true, now, time.Time{}
+		l.established, l.due = true, now
 		l.world.RenewSessions(now) // it was sent no updates until now
-		c.emit(Lead{Leading: true})
 	}
 	l.made = slices.Delete(l.made, 0, 1)
 	c.commit(now)

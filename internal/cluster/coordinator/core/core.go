@@ -42,37 +42,41 @@ type Options struct {
 // A Core is one coordinator. It is not safe for concurrent use.
 type Core struct {
 	Options
-	cache  *mapcache.Cache // kept from one epoch to the next
+	driver
 	roster membership.Roster
-	out    []Effect
 
-	// known is the newest committed tick that it holds, and highest the highest
-	// epoch and the highest tick that anyone has been heard to hold.
-	known   *snapshot.Snapshot
+	// highest is the highest epoch and the highest tick that anyone has been heard to hold.
 	highest snapshot.TickID
 
-	heardItself time.Time // when its own heartbeat last came back
+	// own is its own heartbeat as that last came back, and heardItself when.
+	own         *membership.Heartbeat
+	heardItself time.Time
 
-	file       worldFile
-	recovery   recovery
-	lease      lease
-	standby    standby
-	leader     *leader // nil unless it leads, or is making its first commit to
-	committing *Commit // the one that is out, which may be of an earlier epoch
-	jobs       uint64
-	stopping   bool
+	file         worldFile
+	recovery     recovery
+	lease        lease
+	standby      standby
+	abstainUntil time.Time
+	exiting      bool
 }
 
 // New returns a standby that knows nothing yet.
 func New(o Options, now time.Time) *Core {
 	o.Lease = cmp.Or(o.Lease, DefaultLease)
 	o.World.OwnerTimeout = cmp.Or(o.World.OwnerTimeout, DefaultOwnerTimeout)
-	return &Core{
-		Options: o,
-		cache:   mapcache.New(cmp.Or(o.CacheBytes, mapcache.DefaultBytes)),
-		standby: standby{started: now, pollAt: now},
-	}
+	c := &Core{Options: o, standby: standby{started: now, pollAt: now}}
+	c.driver = driver{member: o.ID, cache: mapcache.New(cmp.Or(o.CacheBytes, mapcache.DefaultBytes)), crew: c}
+	return c
 }
+
+func (c *Core) members(now time.Time) []*membership.Heartbeat {
+	if c.own == nil {
+		return c.roster.Alive(now)
+	}
+	return append(c.roster.Alive(now), c.own)
+}
+
+func (c *Core) pathfinders(now time.Time) []*membership.Heartbeat { return c.roster.Alive(now) }
 
 // Step applies one event, and returns the effects that it calls for.
 func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
@@ -82,28 +86,16 @@ func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 	switch ev := event.(type) {
 	case TimerFired:
 		c.timerFired(now)
-	case Continued:
-		if c.leader != nil {
-			c.continued(now)
-		}
-	case UpdateReceived:
-		c.updated(ev, now)
 	case HeartbeatReceived:
 		c.heard(ev.Heartbeat, now)
 	case TickAnnounced:
 		c.announced(ev.TickID, now)
-	case MapsReceived:
-		if c.leader != nil {
-			c.computed(ev.Result, now)
-		}
-	case PathsAnswered:
-		if c.leader != nil {
-			c.pathsAnswered(ev, now)
-		}
 	case Reloaded:
 		c.reloaded(ev, now)
 	case Stopping:
-		c.stopping = true
+		c.exiting = true
+	case Abstain:
+		c.abstainUntil = now.Add(ev.For)
 	case CaughtUp:
 		c.caughtUp(ev, now)
 	case Restored:
@@ -112,63 +104,56 @@ func (c *Core) Step(event Event, now time.Time) (effects []Effect) {
 		c.leaseTaken(ev, now)
 	case Committed:
 		c.committed(ev.Err, now)
+	default:
+		c.handle(event, now)
 	}
-	if c.stopping && c.lease.mine && c.committing == nil {
-		c.stepDown("it is stopping", now)
+	if c.stopping = c.exiting || c.lease.mine && now.Before(c.abstainUntil); c.stopping && c.committing == nil {
+		why := "another coordinator has less to do"
+		if c.exiting {
+			why = "it is stopping"
+		}
+		c.stepDown(why, now)
+		c.stopping = c.exiting
 	}
 	effects, c.out = c.out, nil
 	return effects
 }
-
-func (c *Core) emit(effect Effect) { c.out = append(c.out, effect) }
 
 func (c *Core) timerFired(now time.Time) {
 	if c.isolated(now) {
 		c.stepDown("it cannot reach NATS", now)
 	}
 	c.renew(now)
-	if c.leader != nil {
-		c.lead(now)
-	} else {
+	if c.leader == nil {
 		c.poll(now)
+		return
 	}
+	if c.mayBegin() && !now.Before(c.leader.due) {
+		c.excuseSilence(now)
+		// A member that holds a later epoch, which Redis has lost, would never follow
+		// this one. If that epoch is a successor's instead, the fence refuses this tick.
+		c.leader.world.Overtake(c.highest)
+	}
+	c.lead(now)
 }
 
 // NextWake returns when the core next needs a TimerFired.
 func (c *Core) NextWake(now time.Time) time.Time {
-	wake := now.Add(time.Second)
-	by := func(applies bool, t time.Time) {
-		if applies && t.Before(wake) {
-			wake = t
-		}
+	a := alarm{now.Add(time.Second), true}
+	a.by(c.lease.mine, c.lease.until)
+	a.by(c.lease.mine && !c.lease.asking, c.lease.renewAt)
+	if c.leader != nil {
+		c.setAlarm(&a, now)
+	} else {
+		a.by(!c.standby.reading && !c.stopping, c.standby.pollAt)
 	}
-	by(c.lease.mine, c.lease.until)
-	by(c.lease.mine && !c.lease.asking, c.lease.renewAt)
-	l := c.leader
-	if l == nil {
-		by(!c.standby.reading && !c.stopping, c.standby.pollAt)
-		return wake
-	}
-	by(c.mayBegin(), l.due)
-	by(l.idle() && l.world.CanPrefetch(), now)
-	if l.making != nil {
-		by(true, l.making.deadline)
-	}
-	by(len(l.made) > 0 && c.committing == nil, l.retryAt)
-	by(l.dispatcher.nextDeadline())
-	return wake
+	return a.at
 }
 
 // Stopped reports whether, after Stopping, there is nothing left to hand over.
 func (c *Core) Stopped() bool {
-	return c.stopping && !c.lease.mine && !c.lease.asking && c.committing == nil
+	return c.exiting && !c.lease.mine && !c.lease.asking && c.committing == nil
 }
-
-// Known returns the newest committed tick that the coordinator holds, or nil.
-func (c *Core) Known() *snapshot.Snapshot { return c.known }
-
-// Leading reports whether it has committed a tick since it took the lease.
-func (c *Core) Leading() bool { return c.leader != nil && c.leader.established }
 
 // Heartbeat returns what the coordinator tells the other members.
 func (c *Core) Heartbeat() membership.Heartbeat {
@@ -185,7 +170,7 @@ func (c *Core) Heartbeat() membership.Heartbeat {
 
 func (c *Core) heard(heartbeat *membership.Heartbeat, now time.Time) {
 	if heartbeat.Member.ID == c.ID {
-		c.hearItself(now)
+		c.hearItself(heartbeat, now)
 		return
 	}
 	c.roster.Hear(heartbeat, now)

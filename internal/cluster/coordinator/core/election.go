@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
-	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -107,13 +106,12 @@ func (c *Core) mayLead(now time.Time) bool {
 	if c.Alone {
 		return true
 	}
-	if c.isolated(now) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
+	if c.isolated(now) || now.Before(c.abstainUntil) || now.Sub(s.started) < listenFor || !s.behindSince.IsZero() && now.Sub(s.behindSince) < c.Lease {
 		return false
 	}
 	for _, heartbeat := range c.roster.Alive(now) {
-		coordinator := heartbeat.Member.Role == msg.RoleLeader || heartbeat.Member.Role == msg.RoleStandby
 		foreign := heartbeat.Member.Role == msg.RoleLeader && (c.known == nil || c.known.Lineage != heartbeat.Lineage)
-		if foreign || coordinator && heartbeat.TickID.After(c.newest()) {
+		if foreign || membership.IsCoordinator(heartbeat) && heartbeat.TickID.After(c.newest()) {
 			return false
 		}
 	}
@@ -163,30 +161,10 @@ func (c *Core) stepDown(why string, now time.Time) {
 	s := &c.standby
 	s.underLease, s.behindSince, s.pollAt = false, time.Time{}, now.Add(pollEvery)
 	c.emit(ReleaseLease{})
-	l := c.leader
-	if l == nil {
-		return
-	}
-	c.leader = nil
-	l.world.Close()
-	l.dispatcher.abandon()
-	if l.established {
+	if c.Leading() {
 		c.emit(Lead{Why: why})
 	}
-	c.refuseUpdates(l.world.Unanswered())
-	for _, tick := range l.made {
-		if tick != c.committing {
-			c.refuseUpdates(tick.Replies)
-		}
+	if c.leader != nil {
+		c.endEpoch()
 	}
-}
-
-func (c *Core) refuseUpdates(unsent []world.Reply) {
-	for _, r := range unsent {
-		c.emit(Reply{To: r.To, UpdateReply: refusal(msg.CodeUnavailable, "the leader stepped down; send the update again")})
-	}
-}
-
-func refusal(code msg.Code, text string) msg.UpdateReply {
-	return msg.UpdateReply{V: msg.Version, Error: &msg.Error{Code: code, Message: text}}
 }

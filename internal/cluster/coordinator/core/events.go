@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
@@ -13,7 +15,7 @@ import (
 // An Event is something that happened.
 type Event interface{ event() }
 
-// An Effect is something to do. Each CatchUp, Restore, TakeLease, AskPaths and Commit must be answered
+// An Effect is something to do. Each CatchUp, Restore, TakeLease, AskPaths, Erase and Commit must be answered
 // by exactly one event, in bounded time. The other effects may be lost.
 type Effect interface{ effect() }
 
@@ -32,13 +34,26 @@ type (
 	TickAnnounced struct{ TickID snapshot.TickID }
 	// MapsReceived is part of a job's results.
 	MapsReceived struct{ Result *mapjob.Result }
-	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none.
+	// Reloaded is a new world file or level, checked on its own: a Config, or why there is none. An Instance
+	// needs neither, and looks at its Cluster's template.
 	Reloaded struct {
 		Config *config.Config
 		Err    error
 	}
 	// Stopping asks the core to hand over; see Core.Stopped.
 	Stopping struct{}
+	// Abstain asks a Core to leave the lead to others for a while, and to hand it over if it has it.
+	Abstain struct{ For time.Duration }
+
+	// SetTTL gives an Instance a time to live. It is answered by a Settled of that Serial or a later one.
+	SetTTL struct {
+		TTLMS  int64
+		Serial uint64
+	}
+	// Remove asks an Instance to erase itself.
+	Remove struct{}
+	// Wake asks an Instance for a tick, even if nothing has changed.
+	Wake struct{}
 
 	// CaughtUp answers CatchUp.
 	CaughtUp struct {
@@ -63,6 +78,8 @@ type (
 	}
 	// Committed answers a *Commit.
 	Committed struct{ Err error }
+	// Erased answers Erase.
+	Erased struct{ Err error }
 	// Continued answers Continue.
 	Continued struct{}
 )
@@ -87,6 +104,8 @@ type (
 		Pathfinder string
 		Queries    []msg.PathQuery
 	}
+	// Erase removes an Instance from Redis.
+	Erase struct{}
 	// Continue comes last, after work that may have taken long. It must be answered before any other
 	// event, and so tells the core the time.
 	Continue struct{}
@@ -106,6 +125,18 @@ type (
 	}
 	// RefuseReload says why the world can't move to the coordinator's config.
 	RefuseReload struct{ Err error }
+	// Settled says that an Instance has committed its first tick, or one that has a SetTTL.
+	Settled struct {
+		Serial uint64
+		Tick   msg.Tick
+	}
+	// Deposed says that Redis has refused an Instance's hold.
+	Deposed struct{}
+	// Ended is an Instance's last word. Unless it was removed, Known is its last committed tick, if it had any.
+	Ended struct {
+		Removed bool
+		Known   *snapshot.Snapshot
+	}
 	// Quit says why the coordinator has no place in this world, and must be stopped.
 	Quit struct{ Err error }
 	// Warn is something that an operator should know of.
@@ -122,6 +153,11 @@ func (TickAnnounced) event()     {}
 func (MapsReceived) event()      {}
 func (Reloaded) event()          {}
 func (Stopping) event()          {}
+func (Abstain) event()           {}
+func (SetTTL) event()            {}
+func (Remove) event()            {}
+func (Wake) event()              {}
+func (Erased) event()            {}
 func (CaughtUp) event()          {}
 func (Restored) event()          {}
 func (Continued) event()         {}
@@ -142,3 +178,7 @@ func (Continue) effect()     {}
 func (Lead) effect()         {}
 func (RefuseReload) effect() {}
 func (Warn) effect()         {}
+func (Erase) effect()        {}
+func (Settled) effect()      {}
+func (Deposed) effect()      {}
+func (Ended) effect()        {}

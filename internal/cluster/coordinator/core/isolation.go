@@ -18,16 +18,22 @@ const (
 	leastGapToIsolate = 4 * membership.Interval
 )
 
-func (c *Core) hearItself(now time.Time) {
+func deaf(gap, ownerTimeout time.Duration) bool {
+	return gap > min(max(ownerTimeout/2, leastGapToExcuse), mostGapToExcuse)
+}
+
+func cutOff(gap, lease time.Duration) bool { return gap > max(lease, leastGapToIsolate) }
+
+func (c *Core) hearItself(heartbeat *membership.Heartbeat, now time.Time) {
 	if c.leader != nil {
 		c.excuseSilence(now)
 	}
-	c.heardItself = now
+	c.heardItself, c.own = now, heartbeat
 }
 
 // excuseSilence makes owners' silence count only while the leader can hear.
 func (c *Core) excuseSilence(now time.Time) {
-	if now.Sub(c.heardItself) > min(max(c.World.OwnerTimeout/2, leastGapToExcuse), mostGapToExcuse) {
+	if deaf(now.Sub(c.heardItself), c.World.OwnerTimeout) {
 		c.leader.world.RenewSessions(now)
 	}
 }
@@ -36,7 +42,7 @@ func (c *Core) excuseSilence(now time.Time) {
 // Redis but not NATS would hold a world that nobody can update, and could not
 // hear of a coordinator that knows more.
 func (c *Core) isolated(now time.Time) bool {
-	return !c.Alone && now.Sub(c.heardItself) > max(c.Lease, leastGapToIsolate)
+	return !c.Alone && cutOff(now.Sub(c.heardItself), c.Lease)
 }
 
 // hearRival deals with another leader that goes on for longer than a deposed one could, and so

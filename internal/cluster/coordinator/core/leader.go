@@ -18,6 +18,7 @@ type leader struct {
 	paths       pathAsker
 	bakes       []*bakeJob
 	established bool // its first tick is committed
+	resting     bool // its last tick was still, and nothing has called for another
 
 	// rivalSince and rivalLast span the heartbeats of another leader, heard without a break.
 	rivalSince, rivalLast time.Time
@@ -38,13 +39,8 @@ func (c *Core) takeOver(now time.Time) {
 	// A counter alone would start again if Redis lost it, so the clock is a floor.
 	epoch := max(c.highest.Epoch+1, from.Epoch+1, uint64(max(now.UnixMilli(), 0)))
 	head.BeginEpoch(snapshot.TickID{Epoch: epoch, Tick: seen}, c.newest())
-	head.Leader = c.ID
 	c.noteTickID(head.TickID)
-	c.leader = &leader{
-		world:      world.Resume(from, head, c.cache, now, c.World),
-		dispatcher: dispatcher{cache: c.cache},
-		due:        now,
-	}
+	c.beginEpoch(from, head, c.World, now)
 	if lost {
 		c.leader.world.Lose(c.newLineage(now), now)
 	}
@@ -86,7 +82,7 @@ func (l *leader) levelHashes() []string {
 	return hashes
 }
 
-func (c *Core) updated(ev UpdateReceived, now time.Time) {
+func (c *driver) updated(ev UpdateReceived, now time.Time) {
 	if !c.Leading() || c.stopping {
 		c.emit(Reply{To: ev.ReplyTo, UpdateReply: refusal(msg.CodeNotReady, "this coordinator does not lead; send the update again")})
 		return

@@ -93,7 +93,7 @@ func (a *pathAsker) next(now time.Time) (best *finder) {
 }
 
 // askPaths gives out the paths that movers want, as far as the budgets go.
-func (c *Core) askPaths(now time.Time) {
+func (c *driver) askPaths(now time.Time) {
 	l := c.leader
 	a := &l.paths
 	for l.making == nil && l.established && !c.stopping && a.asked < maxPathsInTick {
@@ -114,7 +114,7 @@ func (c *Core) askPaths(now time.Time) {
 	}
 }
 
-func (c *Core) pathsAnswered(ev PathsAnswered, now time.Time) {
+func (c *driver) pathsAnswered(ev PathsAnswered, now time.Time) {
 	l := c.leader
 	a := &l.paths
 	i := slices.IndexFunc(a.jobs, func(j *pathJob) bool { return j.id == ev.Job })

@@ -21,7 +21,7 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 		msg.ProblemUpdatesHeld: "", msg.ProblemReloading: "", msg.ProblemWorldFileRefused: "", msg.ProblemWorldFileDiffers: "",
 		msg.ProblemPathsHeld: "",
 	}
-	if why := cmp.Or(f.unreadable, f.refused); why != nil {
+	if why := cmp.Or(f.unreadable, c.refused); why != nil {
 		problems[msg.ProblemWorldFileRefused] = "the world file was refused, and the one before stays: " + why.Error()
 	}
 	if !c.Leading() {
@@ -30,25 +30,38 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 		}
 		return problems
 	}
-	w := c.leader.world
-	problems[msg.ProblemPathsHeld] = c.leader.paths.problem(w.MoverStats().Waiting, now)
-	if held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; c.known.HeldSinceMS != 0 && held >= noticeable {
-		problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("updates have waited %v for %d maps, for %s; %s",
-			held.Round(time.Second), c.cache.Missing(mapcache.Urgent), w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))
-		if w.Baking() && c.cache.Missing(mapcache.Urgent) == 0 {
-			problems[msg.ProblemUpdatesHeld] = fmt.Sprintf("patches have waited %v for tiles to be baked; %s", held.Round(time.Second), c.whyNoMaps(mapcache.Urgent, now))
-		}
-	}
-	if took := now.Sub(f.reloadSince); w.Coming() != nil && took >= noticeable {
-		problems[msg.ProblemReloading] = fmt.Sprintf("a new world file or level has been prepared for %v, and needs %d more maps; %s",
-			took.Round(time.Second), c.cache.Missing(mapcache.Background), c.whyNoMaps(mapcache.Background, now))
-	}
+	problems[msg.ProblemUpdatesHeld], problems[msg.ProblemPathsHeld], problems[msg.ProblemReloading] = c.updatesHeld(now), c.pathsHeld(now), c.slowReload(now)
 	return problems
 }
 
-func (c *Core) whyNoMaps(p mapcache.Priority, now time.Time) string {
+func (c *driver) pathsHeld(now time.Time) string {
+	return c.leader.paths.problem(c.leader.world.MoverStats().Waiting, now)
+}
+
+func (c *driver) updatesHeld(now time.Time) string {
+	w, missing := c.leader.world, c.cache.Missing(mapcache.Urgent)
+	switch held := time.Duration(c.known.TimeMS-c.known.HeldSinceMS) * time.Millisecond; {
+	case c.known.HeldSinceMS == 0 || held < noticeable:
+		return ""
+	case w.Baking() && missing == 0:
+		return fmt.Sprintf("patches have waited %v for tiles to be baked; %s", held.Round(time.Second), c.whyNoMaps(mapcache.Urgent, now))
+	default:
+		return fmt.Sprintf("updates have waited %v for %d maps, for %s; %s", held.Round(time.Second), missing, w.WaitsFor(), c.whyNoMaps(mapcache.Urgent, now))
+	}
+}
+
+func (c *driver) slowReload(now time.Time) string {
+	took := now.Sub(c.reloadSince)
+	if c.leader.world.Coming() == nil || took < noticeable {
+		return ""
+	}
+	return fmt.Sprintf("a new world file or level has been prepared for %v, and needs %d more maps; %s",
+		took.Round(time.Second), c.cache.Missing(mapcache.Background), c.whyNoMaps(mapcache.Background, now))
+}
+
+func (c *driver) whyNoMaps(p mapcache.Priority, now time.Time) string {
 	var running, sameVersion, fit int
-	for _, heartbeat := range c.roster.Alive(now) {
+	for _, heartbeat := range c.crew.members(now) {
 		if heartbeat.Member.Role != msg.RolePropagator {
 			continue
 		}

@@ -14,13 +14,11 @@ const differsFor = 1500 * time.Millisecond
 
 // A worldFile is how the coordinator's own world file and level stand with the world's.
 type worldFile struct {
-	// unreadable is why the newest edit is not the coordinator's Config, and refused why the world can't move to that.
-	unreadable, refused error
+	// unreadable is why the newest edit is not the coordinator's Config.
+	unreadable error
 	// differsSince is when a leader with another was first heard, or zero.
 	differsSince time.Time
 	joined       bool // the world has once run under the coordinator's own
-	// reloadSince is when the reload under way began.
-	reloadSince time.Time
 }
 
 func fileID(cfg *config.Config) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
@@ -38,14 +36,8 @@ func (c *Core) reloaded(ev Reloaded, now time.Time) {
 
 // reload has the world move to the leader's own config.
 func (c *Core) reload(cause world.ReloadCause, now time.Time) {
-	c.file.joined, c.file.reloadSince = true, now
+	c.file.joined, c.reloadSince = true, now
 	c.refuse(c.leader.world.Reload(c.Config, cause))
-}
-
-func (c *Core) refuse(why error) {
-	if c.file.refused = why; why != nil {
-		c.emit(RefuseReload{Err: why})
-	}
 }
 
 // compareFiles is for a standby that has read the world. Two files that give no name
@@ -53,7 +45,7 @@ func (c *Core) refuse(why error) {
 func (c *Core) compareFiles(now time.Time) {
 	f := &c.file
 	leaders := c.roster.Leaders(now)
-	f.refused = nil
+	c.refused = nil
 	switch {
 	case c.known == nil:
 	case c.known.Config.Same(c.Config) || len(leaders) > 0 && leaders[0].File == fileID(c.Config):

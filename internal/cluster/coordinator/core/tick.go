@@ -18,16 +18,16 @@ const (
 	maxMade = 2
 )
 
-func (c *Core) mayBegin() bool {
+func (c *driver) mayBegin() bool {
 	l := c.leader
-	return l.making == nil && !c.stopping && len(l.made) < maxMade && (l.established || len(l.made) == 0)
+	return l.making == nil && !l.resting && !c.stopping && len(l.made) < maxMade && (l.established || len(l.made) == 0)
 }
 
 // idle reports whether every tick that has begun is committed.
 func (l *leader) idle() bool { return l.making == nil && len(l.made) == 0 }
 
 // lead does what the time calls for.
-func (c *Core) lead(now time.Time) {
+func (c *driver) lead(now time.Time) {
 	l := c.leader
 	if c.mayBegin() && !now.Before(l.due) {
 		c.begin(now)
@@ -41,23 +41,19 @@ func (c *Core) lead(now time.Time) {
 	c.progress(now)
 }
 
-func (c *Core) begin(now time.Time) {
+func (c *driver) begin(now time.Time) {
 	l := c.leader
 	l.making = &Commit{due: l.due, begun: now, period: l.period()}
 	if l.due = l.due.Add(l.period()); l.due.Before(now) {
 		l.due = now // behind: the ticks that were missed are not made up
 	}
-	c.excuseSilence(now)
-	// A member that holds a later epoch, which Redis has lost, would never follow
-	// this one. If that epoch is a successor's instead, the fence refuses this tick.
-	l.world.Overtake(c.highest)
-	l.paths.renew(c.roster.Alive(now), l.period())
+	l.paths.renew(c.crew.pathfinders(now), l.period())
 	l.world.BeginStep(now)
 	c.emit(Continue{})
 }
 
 // continued goes on after a stage of a tick, now that it is known how long that took.
-func (c *Core) continued(now time.Time) {
+func (c *driver) continued(now time.Time) {
 	l := c.leader
 	if m := l.making; m != nil {
 		share := func(of float64) time.Duration { return time.Duration(of * float64(m.period)) }
@@ -72,7 +68,7 @@ func (c *Core) continued(now time.Time) {
 	}
 }
 
-func (c *Core) computed(result *mapjob.Result, now time.Time) {
+func (c *driver) computed(result *mapjob.Result, now time.Time) {
 	l := c.leader
 	baked, err := l.takeBake(result)
 	if !baked {
@@ -86,7 +82,7 @@ func (c *Core) computed(result *mapjob.Result, now time.Time) {
 
 // progress gives out shards, and finishes the tick if it has its maps or can
 // wait no longer.
-func (c *Core) progress(now time.Time) {
+func (c *driver) progress(now time.Time) {
 	l := c.leader
 	if l.making != nil && c.cache.Missing(mapcache.Urgent) == 0 {
 		l.world.Advance() // after the switch of a reload, that admits the rows, which may lack maps
@@ -97,21 +93,21 @@ func (c *Core) progress(now time.Time) {
 	}
 }
 
-func (c *Core) dispatch(now time.Time) {
+func (c *driver) dispatch(now time.Time) {
 	l := c.leader
 	c.dispatchBakes(now)
 	for _, p := range [...]mapcache.Priority{mapcache.Urgent, mapcache.Background} {
 		if c.cache.Queued(p) == 0 {
 			continue
 		}
-		for _, given := range l.dispatcher.give(p, c.roster.Alive(now), l.levelFor(p), &c.jobs, now) {
-			given.Job.Coordinator = c.ID
+		for _, given := range l.dispatcher.give(p, c.crew.members(now), l.levelFor(p), &c.jobs, now) {
+			given.Job.Coordinator = c.member
 			c.emit(given)
 		}
 	}
 }
 
-func (c *Core) finish(now time.Time) {
+func (c *driver) finish(now time.Time) {
 	l := c.leader
 	made := l.making
 	made.closed = now
@@ -126,6 +122,6 @@ func (c *Core) finish(now time.Time) {
 	r.CacheHits, r.CacheMisses = result.CacheHits, c.cache.TakeMisses()
 	stats := l.world.MoverStats()
 	r.Movers, r.MoversWaiting, r.Paths = stats.Movers, stats.Waiting, l.paths.noteTick(stats.Waiting, now)
-	l.making, l.made = nil, append(l.made, made)
+	l.making, l.made, l.resting = nil, append(l.made, made), s.Instance.Still
 	c.emit(Continue{})
 }
