@@ -16,11 +16,13 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/world"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/mapjob"
+	"github.com/kehai-mesh/kehai/internal/world/ordering"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -37,6 +39,7 @@ type instances struct {
 	options world.Options
 	maps    *mapcache.Shared
 	library store.Library
+	state   *statefile.File // the world's, if the instances are kept beside it
 	status  func(queryserver.Target, *nats.Msg)
 	metrics *instanceMetrics
 	cluster atomic.Pointer[core.Cluster] // nil until the world has a tick
@@ -54,6 +57,23 @@ func newInstances(o *outlet, r *Role, options world.Options) *instances {
 	h.table = partition.New(partition.Options{Member: o.member.ID, World: o.member.World, Lease: r.lease(), Alone: r.Alone, Host: h})
 	h.listener, h.metrics = o.member.NewListener(h.take), newInstanceMetrics(h)
 	return h
+}
+
+// restore has the instances kept beside a world's state file from now on, and goes on from those that are there.
+func (h *instances) restore(state *statefile.File, cfg *config.Config) error {
+	h.state = state
+	all, err := state.Instances()
+	for _, saved := range all {
+		// Removals are not saved, so every earlier update must be stale. Its time to live starts again.
+		saved.Tick, saved.Instance.EmptySinceMS = saved.Tick+2*statefile.RefreshTicks+ordering.Horizon+1, 0
+		kept, err := world.Restore(saved, cfg, h.options.Workers)
+		if err != nil {
+			return fmt.Errorf("instance %q, in %s, does not fit the world file: %w, with the file as it was; or move that state away",
+				saved.Instance.ID, state.Instance(saved.Instance.ID).Path, err)
+		}
+		h.table.Remember(kept)
+	}
+	return err
 }
 
 // with calls do under the lock.

@@ -30,6 +30,8 @@ type Role struct {
 	// State, if set, is an open state file, which the caller closes. If not, one is opened in StateDir, if that is set.
 	State    *statefile.File
 	StateDir string
+	// KeepInstances has the instances kept beside State too. That is for a Redis which ends with the process.
+	KeepInstances bool
 	// Alone says that there can be no other coordinator.
 	Alone bool
 	// Process is what it has in common with the coordinators of other worlds. It may be nil.
@@ -93,6 +95,12 @@ func (r *Role) Serve(ctx context.Context, member *service.Member) error {
 	l.heartbeat.Store(new(l.core.Heartbeat()))
 	l.metrics, l.status = newMetrics(l), l.server.Status()
 	l.instances = newInstances(o, r, r.worldOptions(max(1, cores/2))) // so that one of them leaves cores for the rest
+	if r.KeepInstances && l.state != nil {
+		if err := l.instances.restore(l.state, r.World); err != nil {
+			l.instances.listener.Close()
+			return err
+		}
+	}
 	hosting, stopHosting := context.WithCancel(ctx)
 	var hosted sync.WaitGroup
 	hosted.Go(func() { l.instances.run(hosting) })

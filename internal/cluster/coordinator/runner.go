@@ -13,6 +13,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
+	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -56,7 +57,8 @@ type runner struct {
 	// The rest are the running goroutine's.
 	core   *core.Instance
 	stored *store.Instance
-	claims *claims.Table // nil until the first
+	state  *statefile.File // or nil
+	claims *claims.Table   // nil until the first
 	timer  *time.Timer
 	spare  []letter
 }
@@ -76,7 +78,9 @@ func newRunner(h *instances, start core.Start, serial uint64) *runner {
 	r.core = core.NewInstance(core.InstanceOptions{
 		Start: start, Cluster: h.cluster.Load, Cache: h.maps.NewCache(), World: h.options, Jobs: serial << jobBits,
 	}, time.Now())
-	r.start.Kept = nil
+	if r.start.Kept = nil; h.state != nil {
+		r.state = h.state.Instance(start.ID)
+	}
 	r.timer = time.AfterFunc(time.Hour, func() { r.deliver(letter{}) })
 	r.deliver(letter{})
 	return r
@@ -219,6 +223,9 @@ func (r *runner) carryOut(effect core.Effect) core.Event {
 	switch e := effect.(type) {
 	case *core.Commit:
 		bytes, err := r.stored.Commit(h.ctx, r.start.Hold, &e.Commit)
+		if err == nil && r.state != nil {
+			err = r.state.Save(e.Next, h.member.ID)
+		}
 		if err == nil {
 			r.latest.Set(e.Next)
 			h.metrics.tick(h.announce(r.subjects, e, bytes))
@@ -228,7 +235,11 @@ func (r *runner) carryOut(effect core.Effect) core.Event {
 		view, err := r.stored.CatchUp(h.ctx, &store.Replica{Known: e.Known}, &h.library, e.Base, false)
 		return core.CaughtUp{View: view, Err: err}
 	case core.Erase:
-		return core.Erased{Err: r.stored.Erase(h.ctx, r.start.Hold)}
+		err := r.stored.Erase(h.ctx, r.start.Hold)
+		if err == nil && r.state != nil {
+			err = r.state.Remove()
+		}
+		return core.Erased{Err: err}
 	case core.Ended:
 		r.end(e)
 	case core.Settled, core.Deposed:

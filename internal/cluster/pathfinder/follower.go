@@ -171,14 +171,11 @@ func (f *follower) read(news bool) {
 	} else if view.Behind {
 		refusal = f.askLeader()
 	}
-	shown := view.Snapshot
-	if err == nil && shown != f.held {
-		f.held = shown
-		f.target.advance(shown)
+	if err == nil && view.Snapshot != f.held {
+		f.held = view.Snapshot
+		f.target.advance(f.held)
 	}
-	if shown != nil && !view.Behind && view.Lease != "" {
-		shown = shown.AsOf(began)
-	}
+	shown := view.AsOf(began)
 	gone := refusal != nil && refusal.Code == msg.CodeNoInstance
 	if gone {
 		f.followed.Delete(f.id)

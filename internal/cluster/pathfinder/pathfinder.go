@@ -66,7 +66,7 @@ func (c *Command) Serve(ctx context.Context, member *service.Member) error {
 	}
 	// It replicates until the last query is answered: that may be waiting for a tick.
 	replicating, stopReplicating := context.WithCancel(context.WithoutCancel(ctx))
-	stopped, err := Replicate(replicating, member, c.Known, func(s *snapshot.Snapshot) {
+	stopped, err := Replicate(replicating, member, "", c.Known, func(s *snapshot.Snapshot) {
 		w.library.SetCurrent(s.Config)
 		world.advance(s)
 		server.Latest.Set(s)

@@ -18,10 +18,17 @@ import (
 const pollEvery = 200 * time.Millisecond
 
 // Replicate calls advance with each new snapshot in Redis, skipping ticks when it
-// is behind, until ctx ends; the channel is then closed. known may be nil.
-func Replicate(ctx context.Context, member *service.Member, known *config.Config, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
+// is behind, until ctx ends; the channel is then closed. It follows the world itself if instance is empty. known may be nil.
+func Replicate(ctx context.Context, member *service.Member, instance string, known *config.Config, advance func(*snapshot.Snapshot)) (<-chan struct{}, error) {
 	stopped, announced := make(chan struct{}), make(chan struct{}, 1)
-	sub, err := service.Receive(member, msg.Subjects(member.World).Ticks(), func(*msg.TickReport) {
+	subjects, catchUp := msg.Subjects(member.World), member.Store.CatchUp
+	if instance != "" {
+		stored, library := member.Store.Instance(instance), new(store.Library)
+		subjects, catchUp = subjects.Instance(instance), func(ctx context.Context, r *store.Replica, base *snapshot.Snapshot, news bool) (store.View, error) {
+			return stored.CatchUp(ctx, r, library, base, news)
+		}
+	}
+	sub, err := service.Receive(member, subjects.Ticks(), func(*msg.TickReport) {
 		select {
 		case announced <- struct{}{}:
 		default:
@@ -40,7 +47,7 @@ func Replicate(ctx context.Context, member *service.Member, known *config.Config
 		defer poll.Stop()
 		var current *snapshot.Snapshot
 		for news := false; ; poll.Reset(pollEvery) {
-			view, err := member.Store.CatchUp(ctx, &replica, current, news)
+			view, err := catchUp(ctx, &replica, current, news)
 			if next := view.Snapshot; err == nil && next != current {
 				if current == nil || next.Epoch != current.Epoch {
 					member.Log.Info("following a leader", zap.String("leader", next.Leader), zap.Uint64("tick", uint64(next.Tick)))
@@ -50,6 +57,8 @@ func Replicate(ctx context.Context, member *service.Member, known *config.Config
 				}
 				current = next
 				advance(next)
+			} else if err == nil && next != nil && next.Instance.Still {
+				advance(view.AsOf(time.Now()))
 			} else if err != nil && ctx.Err() == nil {
 				member.Health.Warn("the world could not be read from Redis", err)
 			}

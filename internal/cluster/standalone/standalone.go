@@ -44,7 +44,7 @@ type Options struct {
 	NATSListen, RedisListen string
 	// State, if set, keeps ownerless agents and gates. The caller closes it, after the Cluster.
 	State *statefile.File
-	// Others are further worlds. Their Tuning, Alone and Process are set here.
+	// Others are further worlds. Only their World, Config, Level and State are the caller's to set.
 	Others      []*coordinator.Role
 	Propagators int // at least 1
 	Tuning      coordinator.Tuning
@@ -89,7 +89,8 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 
 func (c *Cluster) start(ctx context.Context) error {
 	o := &c.options
-	alone := o.NATS.URL == "" && o.Redis.URL == "" && o.RedisListen == ""
+	ownRedis := o.Redis.URL == ""
+	alone := o.NATS.URL == "" && ownRedis && o.RedisListen == ""
 	err := errors.Join(c.embed(&o.NATS.URL, o.NATSListen, embedded.NATS), c.embed(&o.Redis.URL, o.RedisListen, embedded.Redis))
 	if err != nil {
 		return err
@@ -98,7 +99,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	c.worlds = append([]*coordinator.Role{{World: o.World, Config: o.ConfigFile, Level: o.LevelFile, State: o.State}}, o.Others...)
 	err = errors.Join(
 		c.run("coordinator", func(r *coordinator.Role) service.Role {
-			r.Tuning, r.Alone, r.Process = o.Tuning, alone, process
+			r.Tuning, r.Alone, r.KeepInstances, r.Process = o.Tuning, alone, ownRedis, process
 			return r
 		}),
 		c.run("pathfinder", func(r *coordinator.Role) service.Role {

@@ -70,12 +70,13 @@ func (s *Summary) Through() snapshot.TickID {
 
 // StandsFor reports whether the file may stand for a later tick in which its content is the same.
 func (s *Summary) StandsFor(h *snapshot.Head) bool {
-	return h.Epoch == s.Epoch && h.Lineage == s.Lineage && h.Tick < s.Tick+RefreshTicks
+	return h.Epoch == s.Epoch && h.Lineage == s.Lineage && h.Instance.TTLMS == s.Instance.TTLMS && h.Tick < s.Tick+RefreshTicks
 }
 
 // A File is one coordinator's state file, which it has locked. It is safe for concurrent use.
 type File struct {
-	Path string
+	Path  string
+	brief bool // it is an instance's, and open only in use
 
 	mu      sync.Mutex
 	db      *bbolt.DB
@@ -90,7 +91,7 @@ type File struct {
 // Open opens a world's state file in dir, making both if need be, and checks all of it.
 // With fresh, the file starts empty, and one that was there is renamed to *.old.
 func Open(dir, world string, fresh bool) (*File, error) {
-	f := &File{Path: filepath.Join(dir, world+".state")}
+	f := &File{Path: filepath.Join(dir, world+extension)}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("the world's state cannot be kept: %w; give --state-dir a folder that can be written", err)
 	}
@@ -100,6 +101,9 @@ func Open(dir, world string, fresh bool) (*File, error) {
 			f.summary = nil
 			err = f.open()
 		}
+	}
+	if err == nil && fresh {
+		err = retireInstances(f.Path)
 	}
 	if err == nil {
 		return f, nil
@@ -127,12 +131,20 @@ func (f *File) open() (err error) {
 	if f.db, err = bbolt.Open(f.Path, 0o644, &bbolt.Options{Timeout: lockPatience}); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(f.Path)); err == nil {
-		_ = dir.Sync() // so that a new file outlives a power cut; Windows can't, and needn't
-		_ = dir.Close()
+	if f.saved != nil { // it has been written since it was last checked
+		return nil
 	}
+	syncDir(f.Path)
 	_, f.summary, err = f.read()
 	return err
+}
+
+// syncDir makes a file's coming or going outlive a power cut. Windows can't, and needn't.
+func syncDir(path string) {
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
 }
 
 // Summary returns what the file holds, or nil if it is empty.
@@ -143,10 +155,13 @@ func (f *File) Summary() *Summary {
 }
 
 // Load returns the saved state, or nil if the file is empty.
-func (f *File) Load() (*world.SavedState, error) {
+func (f *File) Load() (state *world.SavedState, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	state, _, err := f.read()
+	err = f.use(func() (err error) {
+		state, _, err = f.read()
+		return err
+	})
 	return state, err
 }
 
@@ -204,13 +219,14 @@ func (f *File) Save(s *snapshot.Snapshot, self string) error {
 		f.saved = s
 		return nil
 	}
-	if was != nil && s.Lacks(&was.Head) {
+	if was != nil && !f.brief && s.Lacks(&was.Head) {
 		if err := f.db.View(func(tx *bbolt.Tx) error { return tx.CopyFile(f.Path+".old", 0o644) }); err != nil {
 			return err
 		}
 	}
 	h := newHeader(s, self, hashes, tableSum)
-	if err := f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed, entries) }); err != nil {
+	err := f.use(func() error { return f.db.Update(func(tx *bbolt.Tx) error { return f.write(tx, h, changed, entries) }) })
+	if err != nil {
 		f.saved, f.hashes = nil, byChunk[uint64]{} // it is not known what the disk has
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -45,6 +46,14 @@ type View struct {
 	// Behind says that Redis has no head, or one older than Snapshot.
 	Behind bool
 	Lease  string // the holder, or ""
+}
+
+// AsOf returns the snapshot, as snapshot.AsOf does if the reading, made at that time, shows that it is led and is the newest.
+func (v View) AsOf(readAt time.Time) *snapshot.Snapshot {
+	if v.Snapshot == nil || v.Behind || v.Lease == "" {
+		return v.Snapshot
+	}
+	return v.Snapshot.AsOf(readAt)
 }
 
 // A Replica catches up with Redis, skipping any ticks in between. It fetches

@@ -60,12 +60,15 @@ func send[Row any](ctx context.Context, out *output, world *client.Client, rows 
 		ack.Tick = status.Tick
 	}
 	result := newChangeResult(ack, locate)
-	result.note(out)
-	_ = out.Result(result, func(w io.Writer) {
-		fmt.Fprintf(w, "%d accepted, %d refused, in tick %d\n", result.Accepted, result.Refused, result.Tick)
-	})
-	if result.Error != nil {
-		out.Notef("kehai: %v", result.Error)
+	return result.print(out, result, fmt.Sprintf("%d accepted, %d refused, in tick %d", result.Accepted, result.Refused, result.Tick))
+}
+
+// print prints a value that has r in it, or a summary, and fails if any row was refused.
+func (r *changeResult) print(out *output, value any, summary string) error {
+	r.note(out)
+	_ = out.Result(value, func(w io.Writer) { fmt.Fprintln(w, summary) })
+	if r.Error != nil {
+		out.Notef("kehai: %v", r.Error)
 		return errReported
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 // checkInProcess refuses the flags of a running world beside those of files.
 func checkInProcess(given flags.Given, inProcess bool) error {
 	return given.RefuseIf(inProcess, "on a world in this process; give --config or a level, or the flags of a running world, not both",
-		"world", "timeout", "nats*", "redis*")
+		"world", "instance", "timeout", "nats*", "redis*")
 }
 
 // checkEmbedded refuses the flags that don't fit where a server, nats or redis, runs.
@@ -49,6 +49,14 @@ func (c *patchCmd) AfterApply(given flags.Given) error {
 		given.RefuseIf(c.Geometry != "", "with --geometry", "min", "max"),
 		given.RefuseIf(c.Navmesh == "" && c.Geometry == "", "without --navmesh or --geometry", "coords", "area-names", "skip-unreadable"),
 	)
+}
+
+func (c *instanceCreateCmd) AfterApply(given flags.Given) error { return refuseInstance(given) }
+
+func (c *instanceRemoveCmd) AfterApply(given flags.Given) error { return refuseInstance(given) }
+
+func refuseInstance(given flags.Given) error {
+	return given.RefuseIf(true, "here: give the ids of the instances as arguments", "instance")
 }
 
 func (c *statusCmd) AfterApply(given flags.Given) error {

@@ -21,18 +21,21 @@ import (
 const defaultCrates = 200
 
 type loadCmd struct {
-	Config       string        `required:"" placeholder:"FILE" help:"The world file."`
-	Level        string        `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
-	Scenario     string        `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), movers, siege, spawn, teleport, cones, queries or still, or a scenario file."`
-	NPCs         *int          `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
-	QPS          *float64      `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
-	ObstacleRate float64       `placeholder:"N" help:"Add, move or remove this many crates a second."`
-	Crates       *int          `placeholder:"N" help:"How many crates stand on the level. The default is 200 with --obstacle-rate, and otherwise none."`
-	Watches      int           `placeholder:"N" help:"Keep this many watches: nine in ten of enemies in sight within 10 m, and the rest of a formula."`
-	Duration     time.Duration `default:"30s" help:"The time measured."`
-	Warmup       time.Duration `default:"10s" help:"The time before that, which starts once every agent is placed."`
-	Seed         *uint64       `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
-	FirstID      *uint64       `name:"first-id" placeholder:"ID" help:"The lowest agent id. The default is a random multiple of 2^32."`
+	Config       string         `required:"" placeholder:"FILE" help:"The world file."`
+	Level        string         `placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	Scenario     string         `default:"crowd" placeholder:"NAME|FILE" help:"crowd (the default), movers, instances, siege, spawn, teleport, cones, queries or still, or a scenario file."`
+	NPCs         *int           `name:"npcs" placeholder:"N" help:"How many agents. The default is the scenario's."`
+	QPS          *float64       `name:"qps" placeholder:"N" help:"Queries a second. The default is the scenario's: 1000 for most."`
+	ObstacleRate float64        `placeholder:"N" help:"Add, move or remove this many crates a second."`
+	Crates       *int           `placeholder:"N" help:"How many crates stand on the level. The default is 200 with --obstacle-rate, and otherwise none."`
+	Watches      int            `placeholder:"N" help:"Keep this many watches: nine in ten of enemies in sight within 10 m, and the rest of a formula."`
+	Instances    *int           `placeholder:"N" help:"Play the scenario in this many instances, with --npcs in each. The default is the scenario's."`
+	Lifetime     *time.Duration `placeholder:"T" help:"Replace each of those after this long; 0 for never. The default is the scenario's."`
+	Instance     string         `placeholder:"ID" help:"Load this instance of a running world, in place of the world itself."`
+	Duration     time.Duration  `default:"30s" help:"The time measured."`
+	Warmup       time.Duration  `default:"10s" help:"The time before that, which starts once every agent is placed."`
+	Seed         *uint64        `placeholder:"N" help:"Repeat a run's places and queries. The default is random, so that generators differ."`
+	FirstID      *uint64        `name:"first-id" placeholder:"ID" help:"The lowest agent id. The default is a random multiple of 2^32."`
 
 	Verify     bool          `group:"Judging" help:"At the end, check that the world holds the last positions sent and that its layers equal a sum from scratch."`
 	VerifyWait time.Duration `group:"Judging" default:"1m" help:"How long --verify waits for other generators' agents to stand still."`
@@ -66,7 +69,7 @@ func (c *loadCmd) Run(ctx context.Context, out *output) error {
 		out.Notef("no --nats: every role runs in this process, on embedded servers")
 	}
 	o.Connect = func(ctx context.Context) (loadtest.Cluster, error) {
-		return connect(ctx, nats, client.Options{World: o.World.Name})
+		return connect(ctx, nats, client.Options{World: o.World.Name, Instance: c.Instance})
 	}
 	run := func(ctx context.Context, npcs int) (*loadtest.Result, error) {
 		o := o
@@ -96,6 +99,13 @@ func (c *loadCmd) options() (o loadtest.Options, err error) {
 	}
 	o.Warmup, o.Duration, o.Verify, o.StillWait = c.Warmup, c.Duration, c.Verify, c.VerifyWait
 	o.NPCs, o.Watches = given(c.NPCs, int(o.Scenario.NPCs)), c.Watches
+	o.Instances, o.Lifetime = given(c.Instances, int(o.Scenario.Instances)), given(c.Lifetime, o.Scenario.Lifetime)
+	switch {
+	case c.Instance != "" && (o.Instances > 0 || c.NATS.URL == ""):
+		return o, errors.New("--instance loads one instance that is running already; give --nats, and a scenario that makes none of its own")
+	case c.Lifetime != nil && o.Instances == 0:
+		return o, errors.New("--lifetime is that of each instance; give --instances too")
+	}
 	o.QPS = given(c.QPS, o.Scenario.QPS)
 	if o.ObstacleRate = c.ObstacleRate; o.ObstacleRate > 0 {
 		o.Crates = defaultCrates

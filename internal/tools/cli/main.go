@@ -99,6 +99,7 @@ type commands struct {
 	Gate     gateCmd     `cmd:"" help:"Shut, open, add or remove a running world's gates."`
 	Obstacle obstacleCmd `cmd:"" help:"Add, move, remove or list a running world's obstacles."`
 	Patch    patchCmd    `cmd:"" help:"Replace part of a running world's ground with a piece of navmesh, or bake geometry into it."`
+	Instance instanceCmd `cmd:"" help:"Make, remove or list private copies of a running world."`
 
 	// Asking a world.
 	Status  statusCmd  `cmd:"" help:"Describe a world's newest tick, and who runs it."`

@@ -17,11 +17,10 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
-	"github.com/kehai-mesh/kehai/internal/world/config"
 )
 
 type serveCmd struct {
-	Config      string        `required:"" env:"KEHAI_CONFIG" placeholder:"FILE" help:"The world file. It is read again when it or its level changes, and on SIGHUP."`
+	Config      []string      `required:"" sep:"none" env:"KEHAI_CONFIG" placeholder:"FILE" help:"A world file; repeat it for several worlds, of which the viewer shows the first. It is read again when it or its level changes, and on SIGHUP."`
 	Level       string        `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
 	StateDir    string        `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Where ownerless agents and gates are kept between runs. With no --redis the default is beside the world file: harbor.state for harbor.yaml."`
 	Fresh       bool          `help:"Start without the agents and gate changes that were kept."`
@@ -37,15 +36,16 @@ type serveCmd struct {
 
 // addresses says where a cluster in this process can be reached.
 type addresses struct {
-	World string `json:"world"`
-	NATS  string `json:"nats"`
-	Redis string `json:"redis"`
-	State string `json:"state,omitempty"` // the state file
+	World  string   `json:"world"`
+	NATS   string   `json:"nats"`
+	Redis  string   `json:"redis"`
+	State  string   `json:"state,omitempty"` // the state file
+	Others []string `json:"other_worlds,omitempty"`
 	*viewerServer
 }
 
 // openState opens the state file, which an embedded Redis has by default. It returns nil for none.
-func (c *serveCmd) openState(world string) (*statefile.File, error) {
+func (c *serveCmd) openState(world *coordinator.Role) (*statefile.File, error) {
 	dir := c.StateDir
 	switch {
 	case c.Redis.URL != "" && c.Fresh:
@@ -53,28 +53,30 @@ func (c *serveCmd) openState(world string) (*statefile.File, error) {
 	case c.Redis.URL != "" && dir == "":
 		return nil, nil
 	case dir == "":
-		dir = strings.TrimSuffix(c.Config, filepath.Ext(c.Config)) + ".state"
+		dir = strings.TrimSuffix(world.Config, filepath.Ext(world.Config)) + ".state"
 	}
-	return statefile.Open(dir, world, c.Fresh)
+	return statefile.Open(dir, world.World.Name, c.Fresh)
 }
 
 func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	if err := c.Check(); err != nil {
 		return err
 	}
-	world, err := config.Load(c.Config, c.Level)
+	worlds, err := coordinator.ReadWorlds(c.Config, c.Level)
 	if err != nil {
 		return err
 	}
-	state, err := c.openState(world.Name)
-	if err != nil {
-		return err
+	for _, w := range worlds {
+		if w.State, err = c.openState(w); err != nil {
+			return err
+		}
+		if w.State != nil {
+			defer w.State.Close()
+		}
 	}
-	if state != nil {
-		defer state.Close()
-	}
+	world, state := worlds[0].World, worlds[0].State
 	cluster, err := standalone.Start(ctx, standalone.Options{
-		World: world, ConfigFile: c.Config, LevelFile: c.Level, Tuning: c.Tuning, State: state,
+		World: world, ConfigFile: c.Config[0], LevelFile: c.Level, Tuning: c.Tuning, State: state, Others: worlds[1:],
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
 		Log: telemetry.NewLogger(out.Stderr, c.LogLevel),
 	})
@@ -91,8 +93,11 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	if state != nil {
 		at.State = state.Path
 	}
+	for _, w := range worlds[1:] {
+		at.Others = append(at.Others, w.World.Name)
+	}
 	err = out.Result(at, func(w io.Writer) {
-		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nviewer\t%s\n", at.World, at.NATS, at.Redis, at.Viewer)
+		fmt.Fprintf(w, "world\t%s\nnats\t%s\nredis\t%s\nviewer\t%s\n", strings.Join(append([]string{at.World}, at.Others...), ", "), at.NATS, at.Redis, at.Viewer)
 		if at.State != "" {
 			fmt.Fprintf(w, "state\t%s; --fresh starts without it\n", at.State)
 		}

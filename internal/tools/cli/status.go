@@ -106,6 +106,9 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 	}
 	return out.Result(s, func(w io.Writer) {
 		fmt.Fprintf(w, "world\t%s, at %s ticks a second\n", s.World, formatNumber(s.TickRate))
+		if s.Instance != "" {
+			fmt.Fprintf(w, "instance\t%s\n", s.Instance)
+		}
 		fmt.Fprintf(w, "tick\t%s\n", formatStamp(s.Stamp))
 		fmt.Fprintf(w, "agents\t%d; off the mesh: %d; owners: %d\n", s.Agents, s.OffMesh, s.Owners)
 		if len(s.Gates) > 0 {
@@ -182,6 +185,9 @@ func writeMembers(w io.Writer, members []msg.Member) {
 			work = fmt.Sprintf("%d shards, %d maps", m.Shards, m.Maps)
 		case msg.RolePathfinder:
 			work += fmt.Sprintf(", %d queries", m.Queries)
+		}
+		if m.Instances > 0 {
+			work += fmt.Sprintf(", %d instances", m.Instances)
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%.1f s\t%d MB\t%s\n", m.Role, m.ID, m.Version, m.Cores, m.CPUSeconds, m.MemoryBytes/1e6, work)
 	}

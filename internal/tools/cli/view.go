@@ -57,6 +57,11 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 		return err
 	}
 	defer cluster.Close()
+	if flags.Instance != "" {
+		if _, err := cluster.Status(ctx); err != nil {
+			return err
+		}
+	}
 	host, err := service.Connect("viewer", flags.NATS, c.Redis, telemetry.NewLogger(out.Stderr, zapcore.WarnLevel))
 	if err != nil {
 		return err
@@ -75,7 +80,7 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 		return nil
 	})
 	ctx, stop := context.WithCancel(ctx)
-	stopped, err := pathfinder.Replicate(ctx, member, nil, latest.Set)
+	stopped, err := pathfinder.Replicate(ctx, member, flags.Instance, nil, latest.Set)
 	defer func() {
 		stop()
 		<-stopped

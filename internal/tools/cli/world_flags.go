@@ -16,9 +16,10 @@ const absentTimeout = 4 * time.Second
 
 // clusterFlags name a running world.
 type clusterFlags struct {
-	World   string        `env:"KEHAI_WORLD" placeholder:"NAME" group:"NATS" help:"The name of the running world."`
-	NATS    bus.Options   `embed:""`
-	Timeout time.Duration `default:"30s" group:"NATS" help:"How long to wait for each answer."`
+	World    string        `env:"KEHAI_WORLD" placeholder:"NAME" group:"NATS" help:"The name of the running world."`
+	Instance string        `placeholder:"ID" group:"NATS" help:"One of its instances, in place of the world itself."`
+	NATS     bus.Options   `embed:""`
+	Timeout  time.Duration `default:"30s" group:"NATS" help:"How long to wait for each answer."`
 }
 
 // connect returns a client of the world, which the caller closes.
@@ -26,7 +27,7 @@ func (f *clusterFlags) connect(ctx context.Context) (*client.Client, error) {
 	if f.World == "" && f.NATS.URL != "" {
 		return nil, errors.New("no world: give --world NAME, as in the world file, or set KEHAI_WORLD")
 	}
-	return connect(ctx, f.NATS, client.Options{World: f.World, Timeout: f.Timeout, AbsentTimeout: absentTimeout})
+	return connect(ctx, f.NATS, client.Options{World: f.World, Instance: f.Instance, Timeout: f.Timeout, AbsentTimeout: absentTimeout})
 }
 
 // connect is client.Connect with the address and credentials of flags.

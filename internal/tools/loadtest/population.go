@@ -31,12 +31,17 @@ type Population struct {
 
 // NewPopulation places npcs agents, with ids from firstID up.
 func NewPopulation(w *config.Config, s *Scenario, npcs int, seed uint64, firstID msg.AgentID) (*Population, error) {
+	return newPopulation(w, s, npcs, seed, firstID, minBatches)
+}
+
+// newPopulation is NewPopulation for groups of at least that many batches.
+func newPopulation(w *config.Config, s *Scenario, npcs int, seed uint64, firstID msg.AgentID, batches int) (*Population, error) {
 	if len(w.Factions) == 0 || len(w.Profiles) == 0 {
 		return nil, errors.New("a load needs a world file with a faction and a profile")
 	}
 	p := &Population{world: w, size: npcs, nextID: firstID}
 	for i, size := range groupSizes(s.Groups, npcs) {
-		if err := p.addGroup(&s.Groups[i], size, seed); err != nil {
+		if err := p.addGroup(&s.Groups[i], size, batches, seed); err != nil {
 			return nil, fmt.Errorf("scenario %s: group %d: %w", s.Name, i+1, err)
 		}
 	}
@@ -67,7 +72,7 @@ func groupSizes(groups []Group, npcs int) []int {
 // part returns the size of part i when total is split into n.
 func part(total, i, n int) int { return total*(i+1)/n - total*i/n }
 
-func (p *Population) addGroup(g *Group, size int, seed uint64) error {
+func (p *Population) addGroup(g *Group, size, leastBatches int, seed uint64) error {
 	profile, err := pickProfile(p.world, g)
 	if err != nil {
 		return err
@@ -86,7 +91,7 @@ func (p *Population) addGroup(g *Group, size int, seed uint64) error {
 			orders.ground = ground
 		}
 	}
-	batches := min(size, max(minBatches, (size+maxBatchRows-1)/maxBatchRows))
+	batches := min(size, max(leastBatches, (size+maxBatchRows-1)/maxBatchRows))
 	for i := range batches {
 		b := &agentBatch{
 			walkers:  wander.New(ground, part(size, i, batches), seed<<16+uint64(len(p.batches))),

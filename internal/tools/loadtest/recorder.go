@@ -26,7 +26,7 @@ type recorder struct {
 	mu                             sync.Mutex
 	counts                         Counts
 	tick, visible, query, obstacle histogram
-	event, order, frame            histogram
+	event, order, frame, instance  histogram
 	stages                         [len(stageNames)]histogram
 	byType                         map[msg.QueryType]histogram
 
@@ -39,7 +39,7 @@ func newRecorder(from, end time.Time) *recorder {
 		from: from, end: end,
 		counts: Counts{Errors: map[msg.Code]*ErrorCount{}, Paths: map[msg.PathStatus]int{}},
 		tick:   newHistogram(), visible: newHistogram(), query: newHistogram(), obstacle: newHistogram(), event: newHistogram(),
-		order: newHistogram(), frame: newHistogram(),
+		order: newHistogram(), frame: newHistogram(), instance: newHistogram(),
 		byType:        map[msg.QueryType]histogram{},
 		secondVisible: newHistogram(), secondQuery: newHistogram(),
 	}
@@ -88,13 +88,12 @@ func (r *recorder) ticked(t msg.TickReport) {
 	}
 }
 
-// updated records an update that has just become visible, or failed. It was
+// updated records an update that has just ended. It was
 // due at the last of dues, and stands in for the skipped ones before.
 func (r *recorder) updated(dues []time.Time, rows int, ack msg.Ack, err error) {
 	if len(dues) == 0 {
 		return
 	}
-	r.waited(dues, rows)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	failed := ack.Refused
@@ -248,6 +247,7 @@ func (r *recorder) fill(result *Result) {
 	result.TickMS, result.VisibleMS, result.QueryMS = r.tick.latency(), r.visible.latency(), r.query.latency()
 	result.ObstacleMS, result.EventMS = r.obstacle.latency(), r.event.latency()
 	result.OrderMS, result.FrameMS = r.order.latency(), r.frame.latency()
+	result.InstanceMS = r.instance.latency()
 	result.EventRate = float64(result.Events) / result.Seconds
 	for i, name := range stageNames {
 		result.StageMS[name] = r.stages[i].latency()

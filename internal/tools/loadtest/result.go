@@ -19,6 +19,8 @@ type Result struct {
 	Crates   int    `json:"crates"`
 	Watches  int    `json:"watches"`
 	Movers   int    `json:"movers"` // of Agents
+	// Instances, if set, is how many the scenario was played in. Agents and TickRate are then those of one.
+	Instances int `json:"instances"`
 	// Seconds is the time measured, and WarmupSeconds the time before it.
 	Seconds       float64 `json:"seconds"`
 	WarmupSeconds float64 `json:"warmup_seconds"`
@@ -46,6 +48,8 @@ type Result struct {
 	// OrderMS is as VisibleMS, for an order, and FrameMS is the age of a frame's tick when its first page is made.
 	OrderMS Latency `json:"order_ms"`
 	FrameMS Latency `json:"frame_ms"`
+	// InstanceMS runs from asking for a new instance until it has answered a path.
+	InstanceMS Latency `json:"instance_ms"`
 	// QueryMS runs from when a query was due until its batch is answered.
 	QueryMS       Latency                   `json:"query_ms"`
 	QueryMSByType map[msg.QueryType]Latency `json:"query_ms_by_type"`
@@ -93,6 +97,9 @@ type Counts struct {
 	WatchTicks   int   `json:"watch_ticks"`   // those that events were read of
 	WatchesStale int   `json:"watches_stale"` // reads that said so
 
+	InstancesMade  int64 `json:"instances_made"` // the failed ones included
+	InstanceErrors int64 `json:"instance_errors"`
+
 	MoverCounts
 
 	Paths  map[msg.PathStatus]int   `json:"paths"`
@@ -138,7 +145,7 @@ type Second struct {
 
 func newResult(o *Options) *Result {
 	return &Result{
-		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs, Crates: o.Crates, Watches: o.Watches,
+		World: o.World.Name, Scenario: o.Scenario.Name, About: o.Scenario.About, Seed: o.Seed, Agents: o.NPCs, Crates: o.Crates, Watches: o.Watches, Instances: o.Instances,
 		Seconds: o.Duration.Seconds(), WarmupSeconds: o.Warmup.Seconds(), WorldTickRate: o.World.TickRate,
 		StageMS: map[string]Latency{}, QueryMSByType: map[msg.QueryType]Latency{},
 		Members: []Member{}, Failures: []string{}, Notes: []string{},

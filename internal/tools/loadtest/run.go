@@ -7,7 +7,9 @@ package loadtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +53,9 @@ type Options struct {
 	// Crates is how many obstacles stand, and ObstacleRate how many are added, moved or removed a second.
 	Crates       int
 	ObstacleRate float64
+	// Instances, if set, is how many instances the scenario is played in, with NPCs in each. Each is replaced after Lifetime, if that is set.
+	Instances int
+	Lifetime  time.Duration
 	// Watches is how many watches the agents keep.
 	Watches int
 	// Warmup starts once every agent is placed. Duration follows it, and is
@@ -94,6 +99,7 @@ type run struct {
 	queries    *queryGenerator
 	crates     *crates
 	herd       *herd
+	copies     *copies // or nil
 	watches    watches
 	recorder   *recorder
 	visible    visibility
@@ -120,6 +126,10 @@ func (o *Options) Check() error {
 		return fmt.Errorf("qps is %v; give 0 to %d", o.QPS, MaxQPS)
 	case !(o.ObstacleRate >= 0 && o.ObstacleRate <= MaxObstacleRate):
 		return fmt.Errorf("the obstacle rate is %v; give 0 to %d changes a second", o.ObstacleRate, MaxObstacleRate)
+	case o.Instances < 0 || o.Instances > MaxInstances || o.Lifetime != 0 && o.Lifetime < time.Second:
+		return fmt.Errorf("instances is %d and their lifetime %v; give 0 to %d, and a second or more, or 0 for ever", o.Instances, o.Lifetime, MaxInstances)
+	case o.Instances > 0 && (o.Crates+o.Watches > 0 || slices.ContainsFunc(o.Scenario.Groups, func(g Group) bool { return g.Orders > 0 })):
+		return errors.New("a run in many instances has no crates, watches or movers; give --instance to load one with those")
 	case o.Watches < 0 || o.Watches > msg.MaxWatches:
 		return fmt.Errorf("watches is %d; give 0 to %d, and start several generators for more", o.Watches, msg.MaxWatches)
 	case o.Crates < 0 || o.Crates > msg.MaxObstacles || o.ObstacleRate > 0 && o.Crates < 2:
@@ -159,6 +169,12 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if err := r.checkCluster(ctx, result); err != nil {
 		return nil, err
 	}
+	if o.Instances > 0 {
+		if err := r.runInstances(ctx, monitor, result); err != nil {
+			return nil, err
+		}
+		return result, nil
+	}
 	r.phase(Placing)
 	if err := r.placeCrates(ctx, true); err != nil {
 		return nil, fmt.Errorf("placing the crates: %w", err)
@@ -176,18 +192,26 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 	if err := r.measure(ctx, monitor, result); err != nil {
 		return nil, err
 	}
-	if o.Verify {
+	if err := r.judge(ctx, result, r.verify); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// judge adds a run's failures to its result.
+func (r *run) judge(ctx context.Context, result *Result, verify func(context.Context) error) error {
+	if r.Verify {
 		r.phase(Verifying)
-		err := r.verify(ctx)
+		err := verify(ctx)
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 		if result.Verified = err == nil; err != nil {
 			result.Failures = append(result.Failures, "not verified: "+err.Error())
 		}
 	}
-	result.Failures = append(result.Failures, breached(result, o.Thresholds)...)
-	return result, nil
+	result.Failures = append(result.Failures, breached(result, r.Thresholds)...)
+	return nil
 }
 
 func (r *run) phase(s Phase) {
@@ -232,12 +256,16 @@ func (r *run) measure(ctx context.Context, w *processMonitor, result *Result) er
 	from := start.Add(r.Warmup)
 	end := from.Add(r.Duration)
 	r.recorder = newRecorder(from, end)
-	stop, err := r.cluster.WatchTicks(r.recorder.ticked)
+	play, ticked := r.play, r.recorder.ticked
+	if r.copies != nil {
+		play, ticked = r.copies.play, func(msg.TickReport) {} // the world's own are not the run's
+	}
+	stop, err := r.cluster.WatchTicks(ticked)
 	if err != nil {
 		return fmt.Errorf("watching the ticks: %w", err)
 	}
 	defer stop()
-	r.pending.Go(func() { r.play(ctx, start, end) })
+	r.pending.Go(func() { play(ctx, start, end) })
 	if result.Movers > 0 {
 		r.pending.Go(func() { r.drive(ctx, start, end) })
 	}

@@ -33,10 +33,13 @@ type Scenario struct {
 	Name  string
 	About string
 	// NPCs and QPS are for a run that gives none of its own.
-	NPCs    float64
-	QPS     float64
-	Groups  []Group
-	Queries []QuerySpec
+	NPCs float64
+	QPS  float64
+	// Instances and Lifetime are likewise, and 0 for a scenario that is played in the world itself.
+	Instances float64
+	Lifetime  time.Duration
+	Groups    []Group
+	Queries   []QuerySpec
 }
 
 // A Group is some agents that behave alike. The factions take turns in it.
@@ -79,6 +82,15 @@ type QuerySpec struct {
 
 var queryTypes = []string{string(msg.QueryPath), string(msg.QueryBest), string(msg.QuerySample)}
 
+// shareOf returns the part of the queries that are of one entry of the mix.
+func (s *Scenario) shareOf(spec *QuerySpec) float64 {
+	shares := 0.0
+	for _, q := range s.Queries {
+		shares += q.Share
+	}
+	return spec.Share / shares
+}
+
 // Scenarios returns the names of the built-in scenarios.
 func Scenarios() []string {
 	files, _ := builtIn.ReadDir("scenarios") // embedded, so it is there
@@ -114,9 +126,12 @@ func ParseScenario(name string, src []byte) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := root.Fields("about", "npcs", "qps", "groups", "queries")
+	f := root.Fields("about", "npcs", "qps", "instances", "lifetime", "groups", "queries")
 	s := &Scenario{Name: name, About: optional(f.Get("about")), NPCs: readCount(f, 10_000), QPS: 1000}
 	f.SetNumber(&s.QPS, "qps", 0, MaxQPS)
+	f.SetNumber(&s.Instances, "instances", 0, MaxInstances)
+	f.Get("instances").Must(s.Instances == math.Trunc(s.Instances), "a whole number")
+	s.Lifetime = readPeriod(f.Get("lifetime"))
 	for _, item := range f.Get("groups").Items() {
 		s.Groups = append(s.Groups, readGroup(item))
 	}

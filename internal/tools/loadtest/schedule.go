@@ -73,30 +73,29 @@ func (s *schedule) waitFor(ctx context.Context, t time.Time) bool {
 }
 
 func (s *schedule) ask(ctx context.Context, due time.Time) {
-	shares := 0.0
-	for _, q := range s.Scenario.Queries {
-		shares += q.Share
-	}
 	for i := range s.Scenario.Queries {
 		spec := &s.Scenario.Queries[i]
-		n := int(s.QPS*spec.Share*float64(s.queryFrame)/(shares*queryFrameRate)) - s.asked[i]
-		s.asked[i] += n
-		if n == 0 {
-			continue
+		if n := int(s.QPS*s.Scenario.shareOf(spec)*float64(s.queryFrame)/queryFrameRate) - s.asked[i]; n > 0 {
+			s.asked[i] += n
+			s.send(ctx, spec, n, due)
 		}
-		if s.requests.Load() >= maxRequestsInFlight || time.Since(due) > maxQueryDelay {
-			s.recorder.skipped(&s.recorder.counts.SkippedQueries, due, n)
-			continue
-		}
-		request := s.queries.next(spec, n, true)
-		s.requests.Add(1)
-		s.pending.Go(func() {
-			defer s.requests.Add(-1)
-			ctx, cancel := context.WithTimeout(ctx, replyTimeout)
-			defer cancel()
-			s.recorder.answered(due, spec.Type, n, request(ctx, s.cluster))
-		})
 	}
+}
+
+// send sends n queries of one entry of the mix, unless it is too far behind.
+func (s *schedule) send(ctx context.Context, spec *QuerySpec, n int, due time.Time) {
+	if s.requests.Load() >= maxRequestsInFlight || time.Since(due) > maxQueryDelay {
+		s.recorder.skipped(&s.recorder.counts.SkippedQueries, due, n)
+		return
+	}
+	request := s.queries.next(spec, n, true)
+	s.requests.Add(1)
+	s.pending.Go(func() {
+		defer s.requests.Add(-1)
+		ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+		defer cancel()
+		s.recorder.answered(due, spec.Type, n, request(ctx, s.cluster))
+	})
 }
 
 // update sends a batch's frame, unless too many of its updates are unanswered
@@ -127,7 +126,7 @@ func (s *schedule) update(ctx context.Context, b *agentBatch, frame int, due tim
 func (s *schedule) await(ctx context.Context, b *agentBatch, dues []time.Time, start func(context.Context) func() (msg.Ack, error)) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	wait := start(ctx)
-	confirmed := new(atomic.Bool)
+	confirmed, timed := new(atomic.Bool), s.visible.wanted() || len(dues) > 1
 	b.confirmed = confirmed
 	b.inFlight.Add(1)
 	s.pending.Go(func() {
@@ -136,7 +135,12 @@ func (s *schedule) await(ctx context.Context, b *agentBatch, dues []time.Time, s
 		b.inFlight.Add(-1)
 		if err == nil {
 			confirmed.Store(true)
+		}
+		if err == nil && timed {
 			err = s.visible.await(ctx, ack.Tick)
+		}
+		if err != nil || timed {
+			s.recorder.waited(dues, b.walkers.Len())
 		}
 		s.recorder.updated(dues, b.walkers.Len(), ack, err)
 	})

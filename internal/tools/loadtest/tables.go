@@ -41,6 +41,9 @@ func (r *Result) summary() [][2]string {
 		{"maps", sprintf("%d from the cache of %.0f MB, %d computed", r.CacheHits, megabytes(r.CacheBytes), r.CacheMisses)},
 		{"traffic", sprintf("%.1f MB/s over NATS, %.1f MB/s into Redis", megabytes(r.NATSBytes)/r.Seconds, megabytes(r.RedisBytes)/r.Seconds)},
 	}
+	if r.Instances > 0 {
+		lines = append(lines, [2]string{"instances", sprintf("%d, each with those agents; %d replaced, %d failed", r.Instances, r.InstancesMade, r.InstanceErrors)})
+	}
 	if r.Crates > 0 {
 		lines = append(lines, [2]string{"crates", sprintf("%d; %d changes sent, %d failed, %d skipped", r.Crates, r.ObstacleChanges, r.ObstacleErrors, r.SkippedObstacles)})
 	}
@@ -105,6 +108,7 @@ func (r *Result) timesTable() table {
 	add("tick to event", r.EventMS)
 	add("order to visible", r.OrderMS)
 	add("tick to frame", r.FrameMS)
+	add("new instance to path", r.InstanceMS)
 	add("query", r.QueryMS)
 	for _, kind := range slices.Sorted(maps.Keys(r.QueryMSByType)) {
 		add("  "+string(kind), r.QueryMSByType[kind])

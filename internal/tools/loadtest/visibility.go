@@ -14,9 +14,17 @@ import (
 type visibility struct {
 	world client.API
 	at    msg.Point // any point on the mesh
+	// Only one update in oneIn is timed, if that is over 1. passed counts them, on the schedule's goroutine.
+	oneIn, passed int
 
 	mu   sync.Mutex
 	seen msg.Tick // the newest tick that a query has been answered from
+}
+
+// wanted reports whether the next update is to be timed.
+func (v *visibility) wanted() bool {
+	v.passed++
+	return v.oneIn <= 1 || v.passed%v.oneIn == 0
 }
 
 // await returns once a query has been answered from tick or a later one.
