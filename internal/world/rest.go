@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/formula"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -49,9 +50,17 @@ func (w *World) HasWork() bool {
 // mapsFade reports whether named maps may still change, that long after the layers last did. The
 // layers themselves fade as they are read.
 func mapsFade(s *snapshot.Snapshot, quiet time.Duration) bool {
-	return len(s.Maps) > 0 && slices.ContainsFunc(s.Layers, func(l snapshot.Layer) bool {
-		return l.HalfLife > quiet/fadedAfter && slices.ContainsFunc(l.Peaks, func(c *column.Chunk) bool { return c != column.Zeros })
-	})
+	for _, m := range s.Config.Maps {
+		for _, term := range m.Formula.Terms() {
+			for faction := 0; term.Reads == formula.Layer && faction < len(s.Config.Factions); faction++ {
+				l := s.Layer(term.Kind, faction)
+				if l.HalfLife > quiet/fadedAfter && slices.ContainsFunc(l.Peaks, func(c *column.Chunk) bool { return c != column.Zeros }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // NextExpiry returns when an owner's silence or a time to live will next call for a tick, if ever.

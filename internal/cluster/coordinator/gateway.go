@@ -31,12 +31,18 @@ const (
 // A gateway answers requests about a world's instances, by asking the coordinator of each partition that they touch.
 type gateway struct {
 	*outlet
+	instances  *instances
 	held, sent atomic.Int64
 }
 
 // take doesn't block.
 func (g *gateway) take(m *nats.Msg) {
 	if g.replyTo(m) == "" {
+		return
+	}
+	// One that has waited out a pause of this process may have been carried out, and undone, through another.
+	if !g.instances.attentive() {
+		g.refuse(m, msg.Errorf(msg.CodeNotReady, "this coordinator has just started, or been out of touch; send it again"))
 		return
 	}
 	if g.held.Add(1) > maxRelayed {

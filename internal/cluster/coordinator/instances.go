@@ -149,6 +149,13 @@ func (h *instances) observe(now time.Time) {
 	}
 }
 
+// attentive reports whether the coordinator has been hearing NATS without a break, for long enough to have read what waited there.
+func (h *instances) attentive() bool {
+	const backlogFor = 20 * time.Millisecond
+	c, now := h.cluster.Load(), time.Now()
+	return c != nil && !c.Deaf(h.options.OwnerTimeout, now) && now.Sub(c.DeafUntil) > backlogFor
+}
+
 // describe adds the instances to a heartbeat, and reports their problems.
 func (h *instances) describe(heartbeat *membership.Heartbeat) {
 	able, first, troubled := h.member.Health.Ready() == nil, "", 0

@@ -141,7 +141,7 @@ func (l *loop) listen() (subs []*service.Subscription, err error) {
 	if err != nil {
 		return nil, err
 	}
-	requests, err := member.Subscribe(msg.Subjects(member.World).Instances(), queueGroup, (&gateway{outlet: l.outlet}).take)
+	requests, err := member.Subscribe(msg.Subjects(member.World).Instances(), queueGroup, (&gateway{outlet: l.outlet, instances: l.instances}).take)
 	if err != nil {
 		return []*service.Subscription{maps}, err
 	}

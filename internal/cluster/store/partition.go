@@ -14,13 +14,15 @@ import (
 
 // A partition's scripts take its lease, mark and instances as their first keys, and the member as their first argument.
 const (
-	// claimScript takes: lease ms, peek, least epoch and count, floor epoch and count, now + Linger.
+	// claimScript takes: lease ms, peek, least epoch and count, floor epoch and count, now + Linger. A claim
+	// that was held up until a later one was granted has too low a floor, and is refused.
 	claimScript = `
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return {0} end
 local m = redis.call('HMGET', KEYS[2], 'epoch', 'count', 'fence', 'holder', 'open')
 local epoch, count, fence = tonumber(m[1] or '0'), tonumber(m[2] or '0'), tonumber(m[3] or '0')
 if epoch < tonumber(ARGV[4]) or epoch == tonumber(ARGV[4]) and count < tonumber(ARGV[5]) then return {0} end
+if holder and epoch >= tonumber(ARGV[6]) then return {0} end
 local ids = redis.call('HKEYS', KEYS[3])
 if ARGV[3] == '1' and #ids == 0 and m[5] ~= '1' then return {1} end
 if m[4] and m[4] ~= ARGV[1] then

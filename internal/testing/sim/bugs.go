@@ -15,6 +15,8 @@ const (
 	NoFence Bug = "no fence"
 	// NoWatch carries a planned commit out even if the head has changed since.
 	NoWatch Bug = "no watch"
+	// NoCount has a partition take writes though Redis has lost some that it acknowledged.
+	NoCount Bug = "no count of writes"
 	// FreshUpdates stamps a repeated update with the present tick, so it looks new.
 	FreshUpdates Bug = "repeated updates look new"
 	// FreshResults gives a repeated part of a job's results the next offset, so it counts twice.

@@ -140,42 +140,49 @@ func (r *redis) commit(p *process, c *store.Commit, done func(error)) {
 }
 
 func (r *redis) write(w *store.Writes, c *store.Commit) {
-	if w.Rewrite {
-		clear(r.chunks)
-		if c.Base != nil {
-			r.sim.count("world written again")
-		}
+	if w.Rewrite && c.Base != nil {
+		r.sim.count("world written again")
 	}
-	set := func(hash map[string][]byte, fields []store.Field, drop []string) {
-		for _, f := range fields {
-			hash[f.Name] = f.Value
-		}
-		for _, name := range drop {
-			delete(hash, name)
-		}
-	}
-	set(r.chunks, w.Chunks, w.DropChunks)
-	set(r.blobs, w.Blobs, w.DropBlobs)
-	if w.Index != nil {
-		r.index = w.Index
-	}
-	r.head, r.id = w.Head, c.Next.TickID
+	r.keys.write(w)
+	r.id = c.Next.TickID
 	r.version++
 	if r.sim.chance(0.3) {
 		r.backups = append(r.backups, r.clone())
 	}
 }
 
-func (r *redis) read(want store.Want) store.Reading {
-	reading := store.Reading{Head: r.head, Lease: r.lease()}
+func (k *keys) write(w *store.Writes) {
+	if w.Rewrite {
+		k.chunks = nil
+	}
+	set := func(hash map[string][]byte, fields []store.Field, drop []string) map[string][]byte {
+		if hash == nil {
+			hash = map[string][]byte{}
+		}
+		for _, f := range fields {
+			hash[f.Name] = f.Value
+		}
+		for _, name := range drop {
+			delete(hash, name)
+		}
+		return hash
+	}
+	k.head, k.chunks, k.blobs = w.Head, set(k.chunks, w.Chunks, w.DropChunks), set(k.blobs, w.Blobs, w.DropBlobs)
+	if w.Index != nil {
+		k.index = w.Index
+	}
+}
+
+func (k *keys) read(want store.Want, lease string) store.Reading {
+	reading := store.Reading{Head: k.head, Lease: lease}
 	if want.Index {
-		reading.Index = r.index
+		reading.Index = k.index
 	}
 	for _, name := range want.Chunks {
-		reading.Chunks = append(reading.Chunks, r.chunks[name])
+		reading.Chunks = append(reading.Chunks, k.chunks[name])
 	}
 	for _, name := range want.Blobs {
-		reading.Blobs = append(reading.Blobs, r.blobs[name])
+		reading.Blobs = append(reading.Blobs, k.blobs[name])
 	}
 	return reading
 }
@@ -185,7 +192,7 @@ func (r *redis) catchUp(p *process, f *store.Replica, base *snapshot.Snapshot, n
 	var round func(want store.Want)
 	round = func(want store.Want) {
 		var reading store.Reading
-		r.call(p, patience, func() { reading = r.read(want) }, func(err error) {
+		r.call(p, patience, func() { reading = r.read(want, r.lease()) }, func(err error) {
 			if err != nil {
 				done(store.View{}, err)
 				return

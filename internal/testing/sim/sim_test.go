@@ -22,22 +22,23 @@ var (
 )
 
 // run turns a panic in the real code into a violation, so that its seed is printed.
-func run(seed uint64, o Options) (result Result) {
+func run(kind func(uint64, Options) Result, seed uint64, o Options) (result Result) {
 	defer func() {
 		if p := recover(); p != nil {
 			stack := make([]byte, 4096)
 			result.Violation = &Violation{Promise: "no panic", Detail: fmt.Sprintf("%v\n%s", p, stack[:runtime.Stack(stack, false)])}
 		}
 	}()
-	return Run(seed, o)
+	return kind(seed, o)
 }
 
 func report(t *testing.T, seed uint64, v *Violation) {
 	t.Helper()
-	t.Errorf("seed %d: %v\nreplay: go test ./internal/testing/sim -run TestSeeds -sim.trace -sim.seed %d", seed, v, seed)
+	t.Errorf("seed %d: %v\nreplay: go test ./internal/testing/sim -run %s -sim.trace -sim.seed %d", seed, v, t.Name(), seed)
 }
 
-func TestSeeds(t *testing.T) {
+// runSeeds runs the seeds that the flags ask for, or else a quick set of that many, which must reach all that is wanted.
+func runSeeds(t *testing.T, kind func(uint64, Options) Result, quick int, wanted []string) {
 	n, o := *seeds, Options{}
 	switch {
 	case *trace:
@@ -45,13 +46,13 @@ func TestSeeds(t *testing.T) {
 	case n == 0 && testing.Short():
 		n = 12
 	case n == 0:
-		n = 200
+		n = quick
 	}
 	var mu sync.Mutex
 	counts, recoveries := map[string]int{}, map[string]time.Duration{}
 	parallel.For(runtime.GOMAXPROCS(0), n, func(_, i int) {
 		seed := *firstSeed + uint64(i)
-		result := run(seed, o)
+		result := run(kind, seed, o)
 		mu.Lock()
 		defer mu.Unlock()
 		if result.Violation != nil {
@@ -70,9 +71,17 @@ func TestSeeds(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(recoveries)) {
 		t.Logf("%9v at most until a tick, after: %s", recoveries[what].Round(ms), what)
 	}
-	if n < 200 {
+	if n < quick {
 		return
 	}
+	for _, what := range wanted {
+		if counts[what] == 0 {
+			t.Errorf("no seed reached %q, so it went unchecked", what)
+		}
+	}
+}
+
+func TestSeeds(t *testing.T) {
 	wanted := []string{
 		"change of leader", "change of writer", "world written again", "commit repeated", "commit aborted by WATCH",
 		"session ended", "agents restored", "reload refused", "row refused: conflict", "row refused: not_owner",
@@ -83,9 +92,34 @@ func TestSeeds(t *testing.T) {
 	for _, f := range faults {
 		wanted = append(wanted, f.name)
 	}
-	for _, what := range wanted {
-		if counts[what] == 0 {
-			t.Errorf("no seed reached %q, so it went unchecked", what)
+	runSeeds(t, Run, 200, wanted)
+}
+
+func TestInstanceSeeds(t *testing.T) {
+	wanted := []string{
+		"instance moved", "instance reloaded", "instance written again", "instance expired", "instance has an owned agent",
+		"instance changed, remove true", "instance changed, remove false",
+	}
+	for _, f := range realmFaults {
+		wanted = append(wanted, f.name)
+	}
+	runSeeds(t, RunInstances, 60, wanted)
+}
+
+func TestPlantedBugsOfInstancesAreCaught(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches many seeds")
+	}
+	for _, bug := range []Bug{NoFence, NoCount, FreshUpdates} {
+		caught := false
+		for seed := uint64(0); seed < 500 && !caught; seed++ {
+			if v := RunInstances(seed, Options{Bug: bug}).Violation; v != nil {
+				t.Logf("%s, seed %d: %v", bug, seed, v)
+				caught = RunInstances(seed, Options{}).Violation == nil
+			}
+		}
+		if !caught {
+			t.Errorf("no seed shows %q", bug)
 		}
 	}
 }
@@ -94,6 +128,7 @@ func TestASeedReplays(t *testing.T) {
 	traceOf := func(seed uint64) []byte {
 		var text bytes.Buffer
 		Run(seed, Options{Trace: &text})
+		RunInstances(seed, Options{Trace: &text})
 		return text.Bytes()
 	}
 	var previous []byte

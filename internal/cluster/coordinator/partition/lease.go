@@ -56,6 +56,7 @@ type partition struct {
 
 	asking  bool // a Claim, a Renew or a Release is out
 	askedAt time.Time
+	floor   uint64 // of the last claim's epoch
 	// A claim is made at claimAt, or for a call as soon as retryAt.
 	claimAt, retryAt time.Time
 	refusal          *msg.Error // for calls, until retryAt
@@ -164,6 +165,8 @@ func (t *Table) seek(p *partition, now time.Time) {
 			fence, writes := p.last.Guard()
 			claim.Floor = snapshot.TickID{Epoch: max(claim.Floor.Epoch, fence+1), Tick: max(claim.Floor.Tick, msg.Tick(writes))}
 		}
+		claim.Floor.Epoch = max(claim.Floor.Epoch, p.floor+1)
+		p.floor = claim.Floor.Epoch
 		p.asking, p.askedAt, p.covered = true, now, len(p.waiting)
 		t.Host.Claim(claim)
 	}
@@ -239,10 +242,11 @@ func (t *Table) Renewed(hold *store.Hold, err error, now time.Time) {
 // Released answers Host.Release.
 func (t *Table) Released(hold *store.Hold, err error, now time.Time) {
 	p := &t.partitions[hold.Partition]
-	if p.asking = false; err != nil {
+	// To remember that it is empty could erase what a successor has made, once the mark is gone.
+	if p.asking = false; err != nil && len(p.slots) > 0 {
 		p.ending = deposed
 	} else {
-		p.empty, p.claimAt = len(p.slots) == 0 && p.assigned, now
+		p.empty, p.claimAt = err == nil && len(p.slots) == 0 && p.assigned, now
 		if p.hold, p.ending, p.slots = nil, notEnding, nil; p.empty {
 			p.claimAt = now.Add(recheckEvery)
 		}
