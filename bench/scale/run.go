@@ -53,6 +53,7 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 		World: world, Scenario: scenario, NPCs: cmp.Or(p.npcs, int(scenario.NPCs)), QPS: scenario.QPS,
 		Warmup: b.Warmup, Duration: b.Duration, Seed: 1, FirstID: 1, Verify: b.Verify, StillWait: time.Minute,
 		ObstacleRate: b.ObstacleRate, Crates: b.Crates, Watches: b.Watches,
+		Instances: int(scenario.Instances), Lifetime: scenario.Lifetime,
 	}
 	if b.QPS != nil && len(scenario.Queries) > 0 {
 		o.QPS = *b.QPS

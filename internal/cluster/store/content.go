@@ -1,9 +1,10 @@
 package store
 
 import (
+	"encoding/base64"
 	"encoding/binary"
-	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -12,67 +13,109 @@ import (
 // A content is all that one tick has in the chunks key.
 type content struct {
 	*ground
-	columns map[string]column.Column
+	names   []string
+	columns []*column.Column
 }
+
+var noGround ground
 
 // contentOf returns a tick's content; none for nil.
 func contentOf(s *snapshot.Snapshot, cache *Cache) content {
 	if s == nil {
-		return content{ground: new(ground)}
+		return content{ground: &noGround}
 	}
-	c := content{cache.groundOf(s, true), columnsOf(s)}
-	for i, col := range c.nodes {
-		if col != nil {
-			c.columns[nodeColumns[i]] = col
+	c := columnsOf(s, cache)
+	if c.ground = cache.groundOf(s, true); c.nodes[0] != nil {
+		c.names = append(slices.Clip(c.names), nodeColumns[:]...)
+		for i := range c.nodes {
+			c.columns = append(c.columns, &c.nodes[i])
 		}
 	}
 	return c
 }
 
-func (c content) index(s *snapshot.Snapshot) index {
-	ix := index{
-		Columns: map[string][]byte{}, Buckets: map[string][]byte{},
-		Floor: s.Table.Floor, Agents: s.Agents.Count, OffMesh: s.Agents.OffMesh, Owners: s.Owners,
+// columnsOf is contentOf without the ground.
+func columnsOf(s *snapshot.Snapshot, cache *Cache) content {
+	if s == nil {
+		return content{}
 	}
-	for name, col := range c.columns {
-		if len(col) == 0 && snapshot.IsMoverColumn(name) {
+	if cache.config != s.Config {
+		cache.config, cache.names = s.Config, snapshot.ColumnNames(s.Config)
+	}
+	return content{names: cache.names, columns: s.ColumnList()}
+}
+
+// column returns the one with a name, which is likely to be at that place, or nil.
+func (c content) column(name string, likely int) column.Column {
+	if likely >= len(c.names) || c.names[likely] != name {
+		if likely = slices.Index(c.names, name); likely < 0 {
+			return nil
+		}
+	}
+	return *c.columns[likely]
+}
+
+// index returns the JSON of an index. Thousands of instances write one in each tick, which is too many for reflection.
+func (c content) index(s *snapshot.Snapshot) []byte {
+	var few [256]byte
+	hashes, out := few[:0], append(make([]byte, 0, 1024), `{"columns":{`...)
+	member := func(name string) {
+		if out[len(out)-1] != '{' {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, '"'), name...), `":"`...) // a world file's names need no escaping
+		out, hashes = append(base64.StdEncoding.AppendEncode(out, hashes), '"'), hashes[:0]
+	}
+	for i, col := range c.columns {
+		if len(*col) == 0 && snapshot.IsMoverColumn(c.names[i]) {
 			continue
 		}
-		hashes := make([]byte, 0, 8*len(col))
-		for _, chunk := range col {
+		for _, chunk := range *col {
 			hashes = binary.LittleEndian.AppendUint64(hashes, chunk.Hash())
 		}
-		ix.Columns[name] = hashes
+		member(c.names[i])
+	}
+	if c.filled != [bucketKinds]int{} {
+		out = append(out, `},"buckets":{`...)
 	}
 	for kind, name := range bucketNames {
-		if buckets := c.buckets[kind][:]; slices.ContainsFunc(buckets, func(b bucket) bool { return b.hash != 0 }) {
-			hashes := make([]byte, 0, 8*len(buckets))
-			for _, b := range buckets {
+		if c.filled[kind] > 0 {
+			for _, b := range &c.buckets[kind] {
 				hashes = binary.LittleEndian.AppendUint64(hashes, b.hash)
 			}
-			ix.Buckets[name] = hashes
+			member(name)
 		}
 	}
-	return ix
+	number := func(before string, n uint64) { out = strconv.AppendUint(append(out, before...), n, 10) }
+	number(`},"floor":`, uint64(s.Table.Floor))
+	number(`,"agents":`, uint64(s.Agents.Count))
+	number(`,"off_mesh":`, uint64(s.Agents.OffMesh))
+	out = append(out, `,"owners":[`...)
+	for i, owner := range s.Owners {
+		number(`,{"writer":`[1-min(i, 1):], owner.Writer)
+		number(`,"session":`, owner.Session)
+		out = append(out, '}')
+	}
+	return append(out, "]}"...)
 }
 
 // planChunks adds the chunks that differ from those that Redis has, and returns how many there will be.
 func (c content) planChunks(w *Writes, was content) (count int) {
-	for _, name := range slices.Sorted(maps.Keys(c.columns)) {
-		old := was.columns[name]
-		for i, chunk := range c.columns[name] {
+	for at, name := range c.names {
+		old := was.column(name, at)
+		for i, chunk := range *c.columns[at] {
 			if chunk == column.Zeros {
 				continue
 			}
 			count++
-			if chunk.Hash() != chunkAt(old, i).Hash() {
+			if before := chunkAt(old, i); chunk != before && chunk.Hash() != before.Hash() {
 				w.Chunks = append(w.Chunks, Field{chunkField(name, i), chunk.Bytes()})
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(was.columns)) {
-		col := c.columns[name]
-		for i, chunk := range was.columns[name] {
+	for at, name := range was.names {
+		col := c.column(name, at)
+		for i, chunk := range *was.columns[at] {
 			if chunk != column.Zeros && chunkAt(col, i) == column.Zeros {
 				w.DropChunks = append(w.DropChunks, chunkField(name, i))
 			}
@@ -84,10 +127,10 @@ func (c content) planChunks(w *Writes, was content) (count int) {
 // planBuckets is planChunks for the buckets.
 func (c content) planBuckets(w *Writes, was content) (count int) {
 	for kind, name := range bucketNames {
+		if count += c.filled[kind]; c.ground == was.ground {
+			continue
+		}
 		for i, b := range &c.buckets[kind] {
-			if b.hash != 0 {
-				count++
-			}
 			switch b.hash {
 			case was.buckets[kind][i].hash:
 			case 0:

@@ -34,7 +34,7 @@ func (r *Replica) newDraft(h *head, cfg *config.Config, ix *index) (*draft, erro
 		d.from = r.cache.groundOf(r.base, false)
 	}
 	d.Head, d.Owners, d.Agents.Count, d.Agents.OffMesh = h.Head, ix.Owners, ix.Agents, ix.OffMesh
-	if err := d.fillColumns(ix, columnsOf(r.base), r.fetched); err != nil {
+	if err := d.fillColumns(ix, columnsOf(r.base, &r.cache), columnsOf(d.Snapshot, &r.cache), r.fetched); err != nil {
 		return nil, err
 	}
 	if h.Layout == 1 {
@@ -56,9 +56,10 @@ func (d *draft) take(field string, hash uint64, fetched map[uint64][]byte) []byt
 	return data
 }
 
-func (d *draft) fillColumns(ix *index, was map[string]column.Column, fetched map[uint64][]byte) (err error) {
-	for name, col := range d.Columns() {
-		hashes, old, chunks := ix.Columns[name], was[name], column.Chunks(d.head.Nodes)
+func (d *draft) fillColumns(ix *index, was, is content, fetched map[uint64][]byte) (err error) {
+	for at, name := range is.names {
+		col := is.columns[at]
+		hashes, old, chunks := ix.Columns[name], was.column(name, at), column.Chunks(d.head.Nodes)
 		if snapshot.IsAgentColumn(name) {
 			chunks = len(ix.Columns["agent:id"]) / 8
 		} else if snapshot.IsMoverColumn(name) {

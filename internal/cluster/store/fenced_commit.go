@@ -1,15 +1,16 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -86,9 +87,12 @@ func (w *Writes) headOnly() bool {
 // Redis has lost data, and everything is. If it is Next, an earlier try got
 // through and its reply was lost. Anything later is another leader's.
 func (c *Commit) Plan(found Found) (*Writes, error) {
-	stored, err := parseHead(found.Head)
-	if errors.Is(err, ErrLayout) {
-		return nil, err
+	cache := cmp.Or(c.Cache, new(Cache))
+	stored, err := cache.head, error(nil)
+	if !bytes.Equal(found.Head, cache.headText) {
+		if stored, err = parseHead(found.Head); errors.Is(err, ErrLayout) {
+			return nil, err
+		}
 	}
 	var base snapshot.TickID
 	if c.Base != nil {
@@ -127,24 +131,21 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 		Layout: Layout, Head: c.Next.Head, Config: c.Next.Config.Hash,
 		Level: c.Next.Config.Level.Hash(), Nodes: c.Next.Level.NumNodes(), Ground: c.Next.Level.GroundHash(),
 	}
-	if from != nil && sameContent(from, c.Next) {
+	if was, is := contentOf(from, cache), contentOf(c.Next, cache); from != nil && sameContent(from, c.Next, was, is) {
 		next.Index, next.Chunks = stored.Index, stored.Chunks
 	} else {
-		cache := cmp.Or(c.Cache, new(Cache))
-		was, is := contentOf(from, cache), contentOf(c.Next, cache)
-		if w.Index, err = json.Marshal(is.index(c.Next)); err != nil {
-			return nil, err
-		}
+		w.Index = is.index(c.Next)
 		next.Index, next.Chunks = xxhash.Sum64(w.Index), is.planChunks(w, was)+is.planBuckets(w, was)+is.planPatches(w, was)
 	}
 	w.chunks = next.Chunks
-	w.Head, err = json.Marshal(next)
+	w.Head, err = json.Marshal(&next)
+	cache.head, cache.headText = &next, w.Head
 	return w, err
 }
 
-func sameContent(a, b *snapshot.Snapshot) bool {
-	return a.Table == b.Table && a.Level == b.Level && slices.Equal(a.Owners, b.Owners) &&
-		maps.EqualFunc(columnsOf(a), columnsOf(b), slices.Equal)
+func sameContent(a, b *snapshot.Snapshot, was, is content) bool {
+	return a.Table == b.Table && a.Level == b.Level && slices.Equal(a.Owners, b.Owners) && slices.Equal(was.names, is.names) &&
+		slices.EqualFunc(was.columns, is.columns, func(a, b *column.Column) bool { return slices.Equal(*a, *b) })
 }
 
 // planBlobs adds the blobs that are needed and not there, and drops the rest.

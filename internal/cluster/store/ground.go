@@ -10,6 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/pmap"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/world/column"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -45,12 +46,19 @@ type ground struct {
 	level   *graph.Level
 	tiles   pmap.Map[graph.Tile, string] // each one's blocks, as they are stored
 	buckets [bucketKinds][pmap.Groups]bucket
+	filled  [bucketKinds]int                // the buckets that are not empty
 	nodes   [len(nodeColumns)]column.Column // nil if the level is the base, or nobody is to write them
 }
 
 // A Cache keeps the stored forms of the last grounds, so that making the next costs what has
 // changed. The zero value is ready. It is not safe for concurrent use.
-type Cache struct{ recent [2]*ground }
+type Cache struct {
+	recent   [2]*ground
+	config   *config.Config
+	names    []string // of its columns
+	head     *head    // the last that was planned
+	headText []byte
+}
 
 // groundOf returns the stored form of a tick's ground, with its node columns if nodes is set. That
 // must be the same in every call.
@@ -69,6 +77,12 @@ func (c *Cache) groundOf(s *snapshot.Snapshot, nodes bool) *ground {
 	g.setTiles(s.Level.NumberingFrom(last.level))
 	if g.level = s.Level; nodes && g.level != last.level {
 		g.setNodes(last.level)
+	}
+	for kind := range g.buckets {
+		g.filled[kind] = 0
+		for _, b := range &g.buckets[kind] {
+			g.filled[kind] += int(min(b.hash, 1))
+		}
 	}
 	c.recent = [2]*ground{&g, c.recent[0]}
 	return &g

@@ -99,17 +99,6 @@ func nodePositions(level *graph.Level) []byte {
 	return data
 }
 
-// columnsOf returns a snapshot's columns by name; none for nil.
-func columnsOf(s *snapshot.Snapshot) map[string]column.Column {
-	columns := map[string]column.Column{}
-	if s != nil {
-		for name, col := range s.Columns() {
-			columns[name] = *col
-		}
-	}
-	return columns
-}
-
 // chunkAt returns a column's chunk, or Zeros past its end.
 func chunkAt(col column.Column, i int) *column.Chunk {
 	if i < len(col) {

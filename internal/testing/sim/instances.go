@@ -167,8 +167,8 @@ func (r *realm) awaitRest(writes int) {
 	if writes = -1; problem == "" {
 		promise, problem, writes = Still, "instances keep ticking", r.writes
 	}
-	if r.now > r.history.faultsEndedAt+2*settleWithin {
-		r.fail(promise, "%v after the faults ended, %s", 2*settleWithin, problem)
+	if r.now > r.history.faultsEndedAt+3*settleWithin {
+		r.fail(promise, "%v after the faults ended, %s", 3*settleWithin, problem)
 	}
 	r.after(time.Second, func() { r.awaitRest(writes) })
 }

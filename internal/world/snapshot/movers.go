@@ -46,15 +46,6 @@ type Movers struct {
 // IsMoverColumn reports whether the column of that name belongs to Movers. Those may have any length.
 func IsMoverColumn(name string) bool { return strings.HasPrefix(name, "mover:") }
 
-func (m *Movers) all(yield func(string, *column.Column) bool) {
-	for i, name := range moverColumnNames {
-		if !yield("mover:"+name, &m.columns[i]) {
-			return
-		}
-	}
-	_ = yield("mover:patrols", &m.patrols) && yield("mover:flights", &m.flights) && yield("mover:events", &m.events)
-}
-
 // Slots returns a number that every mover's slot is below.
 func (m *Movers) Slots() int { return len(m.columns[moverState]) << column.ChunkShift }
 

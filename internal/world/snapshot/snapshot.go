@@ -99,31 +99,59 @@ func (s *Snapshot) Layer(kind, faction int) *Layer {
 // Map returns a named map as one faction reads it.
 func (s *Snapshot) Map(index, faction int) Map { return s.Maps[index*len(s.Config.Factions)+faction] }
 
-// Columns yields every column under its stored name. Only the maker of a
-// snapshot may write through the pointers.
+// ColumnNames returns the stored name of each column of a config's snapshots.
+func ColumnNames(cfg *config.Config) (names []string) {
+	for i := range len(cfg.Kinds) * len(cfg.Factions) {
+		name := LayerName(cfg, i)
+		if names = append(names, "layer:"+name); cfg.Kinds[i/len(cfg.Factions)].HalfLife > 0 {
+			names = append(names, "peak:"+name, "peak_time:"+name)
+		}
+	}
+	for _, m := range cfg.Maps {
+		for _, f := range cfg.Factions {
+			names = append(names, "map:"+m.Name+":"+f.Name)
+		}
+	}
+	for _, name := range columnNames {
+		names = append(names, "agent:"+name)
+	}
+	for _, name := range moverColumnNames {
+		names = append(names, "mover:"+name)
+	}
+	return append(names, "mover:patrols", "mover:flights", "mover:events")
+}
+
+// ColumnList returns the columns, in the order of ColumnNames. Only the maker of a snapshot may write through the pointers.
+func (s *Snapshot) ColumnList() []*column.Column {
+	m := &s.Movers
+	list := make([]*column.Column, 0, 3*len(s.Layers)+len(s.Maps)+len(s.Agents.columns)+len(m.columns)+3)
+	for i := range s.Layers {
+		l := &s.Layers[i]
+		if list = append(list, &l.Sums); l.HalfLife > 0 {
+			list = append(list, &l.Peaks, &l.PeakTimes)
+		}
+	}
+	for i := range s.Maps {
+		list = append(list, &s.Maps[i].Bits)
+	}
+	for i := range s.Agents.columns {
+		list = append(list, &s.Agents.columns[i])
+	}
+	for i := range m.columns {
+		list = append(list, &m.columns[i])
+	}
+	return append(list, &m.patrols, &m.flights, &m.events)
+}
+
+// Columns yields every column under its stored name.
 func (s *Snapshot) Columns() iter.Seq2[string, *column.Column] {
 	return func(yield func(string, *column.Column) bool) {
-		factions := s.Config.Factions
-		for i := range s.Layers {
-			l, name := &s.Layers[i], LayerName(s.Config, i)
-			if !yield("layer:"+name, &l.Sums) {
-				return
-			}
-			if l.HalfLife > 0 && (!yield("peak:"+name, &l.Peaks) || !yield("peak_time:"+name, &l.PeakTimes)) {
+		columns := s.ColumnList()
+		for i, name := range ColumnNames(s.Config) {
+			if !yield(name, columns[i]) {
 				return
 			}
 		}
-		for i := range s.Maps {
-			if !yield("map:"+s.Config.Maps[i/len(factions)].Name+":"+factions[i%len(factions)].Name, &s.Maps[i].Bits) {
-				return
-			}
-		}
-		for i, name := range columnNames {
-			if !yield("agent:"+name, &s.Agents.columns[i]) {
-				return
-			}
-		}
-		s.Movers.all(yield)
 	}
 }
 
