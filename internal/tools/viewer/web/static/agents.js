@@ -2,13 +2,23 @@
 // Near by each is an instance of one quad, turned to its facing. A crowd too
 // large for that to be seen is drawn as points.
 
-import {
-  BufferAttribute, BufferGeometry, DoubleSide, DynamicDrawUsage, Group, InstancedBufferAttribute, Mesh, Points, ShaderMaterial, Vector3,
-} from "./vendor/three.bundle.js";
 import { colors, maxFactionColors, rgb } from "./colors.js";
 import { inSoftware } from "./gpu.js";
 import { projection, shared } from "./materials.js";
 import { discard, quad } from "./shapes.js";
+import {
+  BufferAttribute,
+  BufferGeometry,
+  DoubleSide,
+  DynamicDrawUsage,
+  Group,
+  InstancedBufferAttribute,
+  Mesh,
+  Points,
+  ShaderMaterial,
+  Vector3,
+} from "./vendor/three.bundle.js";
+
 /** @import { AgentsInfo, Frame } from "./protocol.js" */
 
 /** With more agents than this in view, they are points. */
@@ -100,10 +110,19 @@ export class Agents {
     palette: { value: Array.from({ length: maxFactionColors }, () => new Vector3()) },
   };
   #shapeMaterial = new ShaderMaterial({
-    uniforms: this.#uniforms, vertexShader: shapeVertex, fragmentShader: shapeFragment, transparent: true, depthWrite: false, side: DoubleSide,
+    uniforms: this.#uniforms,
+    vertexShader: shapeVertex,
+    fragmentShader: shapeFragment,
+    transparent: true,
+    depthWrite: false,
+    side: DoubleSide,
   });
   #pointMaterial = new ShaderMaterial({
-    uniforms: this.#uniforms, vertexShader: pointVertex, fragmentShader: pointFragment, transparent: true, depthWrite: false,
+    uniforms: this.#uniforms,
+    vertexShader: pointVertex,
+    fragmentShader: pointFragment,
+    transparent: true,
+    depthWrite: false,
   });
   #shapes = quad();
   #points = new BufferGeometry();
@@ -118,7 +137,7 @@ export class Agents {
    * @param {string[]} factionColors
    */
   setFactions(factionColors) {
-    this.#uniforms.palette.value.forEach((color, i) => color.copy(rgb(factionColors[i] ?? colors.pin)));
+    for (const [i, color] of this.#uniforms.palette.value.entries()) color.copy(rgb(factionColors[i] ?? colors.pin));
     this.profiles = [];
     this.#dress();
   }
@@ -183,7 +202,7 @@ export class Agents {
     const fresh = [...counts.keys()].filter((profile) => counts[profile] > 0 && !this.profiles.includes(profile));
     this.profiles.push(...fresh.sort((a, b) => counts[b] - counts[a]));
     const shapes = new Uint8Array(256);
-    this.profiles.forEach((profile, i) => (shapes[profile] = Math.min(i, shapeOutlines.length - 1)));
+    for (let i = 0; i < this.profiles.length; i++) shapes[this.profiles[i]] = Math.min(i, shapeOutlines.length - 1);
     for (let i = 0; i < traits.length; i += 2) {
       this.#looks[i] = traits[i] % maxFactionColors;
       this.#looks[i + 1] = shapes[traits[i + 1]];
@@ -200,7 +219,10 @@ export class Agents {
     const at = new Vector3();
     let nearest = -1;
     for (let i = 0; i < this.shown; i++) {
-      at.fromArray(this.#places, 4 * i).divideScalar(0xffff).multiply(this.#uniforms.boxSize.value).add(this.#uniforms.boxMin.value);
+      at.fromArray(this.#places, 4 * i)
+        .divideScalar(0xffff)
+        .multiply(this.#uniforms.boxSize.value)
+        .add(this.#uniforms.boxMin.value);
       const away = at.y <= shared.cut.value ? distance(at) : Infinity;
       if (away < reach) [nearest, reach] = [i, away];
     }

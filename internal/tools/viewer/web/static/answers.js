@@ -2,6 +2,7 @@
 
 import { colors } from "./colors.js";
 import { fill, make, number, row, swatch } from "./dom.js";
+
 /** @import { BestAnswer, ExplainAnswer, PathAnswer, Stamp, Term } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
@@ -61,7 +62,10 @@ export function showPaths(direct, careful, space) {
   }
   const rows = [row("th", "", "Length", "Exposure")];
   const notes = [];
-  for (const [name, answer] of /** @type {const} */ ([["direct", direct], ["careful", careful]])) {
+  for (const [name, answer] of /** @type {const} */ ([
+    ["direct", direct],
+    ["careful", careful],
+  ])) {
     if (answer.error) {
       notes.push(refusal(answer));
       continue;

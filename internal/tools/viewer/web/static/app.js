@@ -8,12 +8,13 @@ import { element, fill, input, number, typed } from "./dom.js";
 import { FormulaPanel } from "./formula.js";
 import { Legend, showKey } from "./legend.js";
 import { QueryPanels } from "./queries.js";
+import { Scene } from "./scene.js";
 import { gateBox } from "./scenery.js";
 import { Space } from "./space.js";
-import { Scene } from "./scene.js";
 import { showStrip } from "./strip.js";
 import { Tools } from "./tools.js";
 import { Vector3 } from "./vendor/three.bundle.js";
+
 /** @import { Frame, Gate, Header, SceneInfo, WorldInfo } from "./protocol.js" */
 
 /** More gates than this go without their names. */
@@ -30,7 +31,10 @@ export class App {
   });
   #tools = new Tools(this.#scene, this.#queries, () => this.#changed());
   #legend = new Legend();
-  #connection = new Connection((frame) => this.#receive(frame), (why) => fill("notice", why));
+  #connection = new Connection(
+    (frame) => this.#receive(frame),
+    (why) => fill("notice", why),
+  );
   /** @type {Space | null} */
   #space = null;
   /** @type {WorldInfo | null} */
@@ -143,8 +147,14 @@ export class App {
     const { gates, heat, shownAgents, answers } = frame.header;
     const [scene, space] = [this.#scene, this.#space];
     if (!space) return false;
-    if (gates) scene.scenery.setGates((this.#gates = gates), space);
-    if (answers) scene.scenery.setPaths((this.#queries.answers = answers), space);
+    if (gates) {
+      this.#gates = gates;
+      scene.scenery.setGates(gates, space);
+    }
+    if (answers) {
+      this.#queries.answers = answers;
+      scene.scenery.setPaths(answers, space);
+    }
     if (shownAgents) scene.agents.update(frame, shownAgents);
     const [ground, obstacles] = [scene.ground?.update(frame), scene.obstacles.update(frame)];
     const rescaled = heat && this.#legend.update(heat);

@@ -1,14 +1,29 @@
 // The two cameras, and what they see. Everything here is in world coordinates,
 // which are the scene's unless it is mirrored.
 
-import { Box3, MOUSE, OrbitControls, OrthographicCamera, PerspectiveCamera, Raycaster, TOUCH, Vector2, Vector3 } from "./vendor/three.bundle.js";
+import {
+  Box3,
+  MOUSE,
+  OrbitControls,
+  OrthographicCamera,
+  PerspectiveCamera,
+  Raycaster,
+  TOUCH,
+  Vector2,
+  Vector3,
+} from "./vendor/three.bundle.js";
 
 const fieldOfView = 35;
 /** Half the view's height, at a distance of 1. */
 const spread = Math.tan((fieldOfView * Math.PI) / 360);
 /** Where the orbiting camera starts, seen from the middle of the level. */
 const overlook = new Vector3(0, 1.5, 1).normalize();
-const screenCorners = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) => new Vector2(x, y));
+const screenCorners = [
+  [-1, -1],
+  [1, -1],
+  [1, 1],
+  [-1, 1],
+].map(([x, y]) => new Vector2(x, y));
 
 export class Rig {
   topDown = false;

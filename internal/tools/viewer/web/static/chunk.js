@@ -3,8 +3,19 @@
 // Heat is known at the nodes, which are the midpoints of the cells' edges. A
 // corner takes the mean of the nodes round it, and triangles blend between them.
 
-import { Box3, BufferAttribute, BufferGeometry, DynamicDrawUsage, Group, LineSegments, Mesh, Sphere, Vector3 } from "./vendor/three.bundle.js";
 import { geometryOf } from "./shapes.js";
+import {
+  Box3,
+  BufferAttribute,
+  BufferGeometry,
+  DynamicDrawUsage,
+  Group,
+  LineSegments,
+  Mesh,
+  Sphere,
+  Vector3,
+} from "./vendor/three.bundle.js";
+
 /** @import { ShaderMaterial } from "./vendor/three.bundle.js" */
 /** @import { Frame } from "./protocol.js" */
 
@@ -52,7 +63,11 @@ export class Chunk {
     this.box.setFromBufferAttribute(this.#positions).expandByScalar(1);
 
     const areas = frame.array(`${id}.areas`, Uint8Array);
-    for (const area of new Set(areas)) this.#addCells([...areas.keys()].filter((cell) => areas[cell] === area), materials.areas[area]);
+    for (const area of new Set(areas))
+      this.#addCells(
+        [...areas.keys()].filter((cell) => areas[cell] === area),
+        materials.areas[area],
+      );
     this.walls = new LineSegments(this.#geometry(this.#findWalls(this.#ringEnds[areas.length - 1])), materials.wall);
     this.group.add(this.fine, this.coarse, this.walls);
 
@@ -126,7 +141,7 @@ export class Chunk {
    */
   #findWalls(drawn) {
     const uses = new Uint8Array(this.#nodes);
-    this.#endCorners.forEach((_, edge) => uses[this.#rings[2 * edge + 1]]++);
+    for (let edge = 0; edge < this.#endCorners.length; edge++) uses[this.#rings[2 * edge + 1]]++;
     /** @type {number[]} */
     const ends = [];
     this.#endCorners.subarray(0, drawn).forEach((end, edge) => {

@@ -1,6 +1,7 @@
 // The socket to the server, which reconnects by itself, and the demo's controls.
 
 import { Frame } from "./protocol.js";
+
 /** @import { Point, Subscription } from "./protocol.js" */
 
 const firstRetryMS = 250;

@@ -19,13 +19,19 @@ export async function work(control) {
 export function showDemo(enabled, gates, propagators) {
   element("demo").hidden = element("tool-threat").hidden = !enabled;
   if (!enabled) return;
-  fill("demo-gates", ...gates.map(({ name, shut }) => {
-    return toggle(name, !shut, shut ? "Shut. Click to open it." : "Open. Click to shut it.", { gate: name, shut: !shut });
-  }));
-  fill("demo-propagators", ...propagators.map((running, i) => {
-    const help = running ? "Running. Click to stop it." : "Stopped. Click to start it.";
-    return toggle(`propagator ${i + 1}`, running, help, { propagator: i, running: !running });
-  }));
+  fill(
+    "demo-gates",
+    ...gates.map(({ name, shut }) => {
+      return toggle(name, !shut, shut ? "Shut. Click to open it." : "Open. Click to shut it.", { gate: name, shut: !shut });
+    }),
+  );
+  fill(
+    "demo-propagators",
+    ...propagators.map((running, i) => {
+      const help = running ? "Running. Click to stop it." : "Stopped. Click to start it.";
+      return toggle(`propagator ${i + 1}`, running, help, { propagator: i, running: !running });
+    }),
+  );
 }
 
 /**

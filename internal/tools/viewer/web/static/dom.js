@@ -55,7 +55,10 @@ export function offer(id, choices) {
   const menu = select(id);
   const chosen = menu.selectedOptions[0]?.value;
   fill(id, ...choices.map(([value, label]) => new Option(label, value)));
-  const index = Math.max(choices.findIndex(([value]) => value === chosen), 0);
+  const index = Math.max(
+    choices.findIndex(([value]) => value === chosen),
+    0,
+  );
   if (menu.selectedIndex !== index) menu.selectedIndex = index;
 }
 

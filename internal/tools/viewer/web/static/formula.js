@@ -1,6 +1,7 @@
 // The Heat panel: the formula, its menu of layers and maps, and who reads it.
 
 import { fill, make, offer, select, typed } from "./dom.js";
+
 /** @import { WorldInfo } from "./protocol.js" */
 
 /** A formula is sent once typing has paused for this long. */
@@ -53,17 +54,29 @@ export class FormulaPanel {
     const group = (label, options) => (options.length > 0 ? [Object.assign(make("optgroup", "", ...options), { label })] : []);
     const layers = world.kinds.flatMap((kind) => {
       const formulas = ["all", "enemies", "allies", ...world.factions].map((who) => `${kind}(${who})`);
-      return group(kind, formulas.map((formula) => new Option(formula, formula)));
+      return group(
+        kind,
+        formulas.map((formula) => new Option(formula, formula)),
+      );
     });
     const avoiding = world.routes.filter((route) => route.formula);
     fill(
       "preset",
       new Option("a typed formula", ""),
-      ...group("Named maps", world.maps.map((map) => new Option(map.name, map.name))),
-      ...group("Routes", avoiding.map((route) => new Option(`what ${route.name} avoids`, route.formula.trim()))),
+      ...group(
+        "Named maps",
+        world.maps.map((map) => new Option(map.name, map.name)),
+      ),
+      ...group(
+        "Routes",
+        avoiding.map((route) => new Option(`what ${route.name} avoids`, route.formula.trim())),
+      ),
       ...layers,
     );
-    offer("faction", world.factions.map((name) => [name, name]));
+    offer(
+      "faction",
+      world.factions.map((name) => [name, name]),
+    );
     const kind = world.kinds.includes("threat") ? "threat" : world.kinds[0];
     this.#set(this.#field.value || (kind ? `${kind}(all)` : ""));
   }

@@ -1,12 +1,13 @@
 // The navmesh and its links, in chunks that the server replaces as the ground changes.
 
-import { Group } from "./vendor/three.bundle.js";
 import { Chunk } from "./chunk.js";
 import { colorArea, colors } from "./colors.js";
 import { showDetail } from "./detail.js";
 import { groundMaterial, plainMaterial, shared } from "./materials.js";
 import { linkKinds } from "./protocol.js";
 import { discard } from "./shapes.js";
+import { Group } from "./vendor/three.bundle.js";
+
 /** @import { Box3, Raycaster } from "./vendor/three.bundle.js" */
 /** @import { Frame, SceneInfo } from "./protocol.js" */
 

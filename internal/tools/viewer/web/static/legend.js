@@ -5,6 +5,7 @@ import { colorFactions, colors, cool, warm } from "./colors.js";
 import { element, fill, input, make, number, swatch } from "./dom.js";
 import { shared } from "./materials.js";
 import { linkKinds } from "./protocol.js";
+
 /** @import { HeatInfo, WorldInfo } from "./protocol.js" */
 
 /**
@@ -45,7 +46,10 @@ export class Legend {
     fill("legend-formula", heat.formula);
     element("legend-formula").title = heat.formula;
     fill("legend-ticks", ...ticks.map((tick) => make("span", "", tick)));
-    fill("legend-range", heat.low === heat.high ? `${number(heat.low)} everywhere` : `${number(heat.low)} to ${number(heat.high)} over the level`);
+    fill(
+      "legend-range",
+      heat.low === heat.high ? `${number(heat.low)} everywhere` : `${number(heat.low)} to ${number(heat.high)} over the level`,
+    );
 
     const changed = shared.scale.value !== top;
     shared.scale.value = top;

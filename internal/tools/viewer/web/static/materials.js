@@ -1,7 +1,7 @@
 // The shaders. None uses lights or textures, so that they stay cheap without a GPU.
 
-import { DoubleSide, ShaderMaterial, Vector2 } from "./vendor/three.bundle.js";
 import { colors, cool, rgb, warm } from "./colors.js";
+import { DoubleSide, ShaderMaterial, Vector2 } from "./vendor/three.bundle.js";
 
 /** The height cut that cuts nothing. */
 export const noCut = 1e9;
@@ -59,7 +59,9 @@ const surface = /* glsl */ `
  */
 function ramp(name, stops) {
   const steps = stops.slice(1).map((stop, i) => {
-    const to = rgb(stop).toArray().map((v) => v.toFixed(3));
+    const to = rgb(stop)
+      .toArray()
+      .map((v) => v.toFixed(3));
     return `c = mix(c, vec3(${to}), clamp(t * ${stops.length - 1}.0 - ${i}.0, 0.0, 1.0));`;
   });
   return `vec3 ${name}(vec3 c, float t) { ${steps.join("\n")} return c; }`;
@@ -113,7 +115,12 @@ export function solidMaterial(low, high) {
 
 /** Obstacles, each an instance of a shape from -1 to 1. One that only stops sight can be seen through. */
 export function obstacleMaterial() {
-  const [walk, sight, both] = colors.obstacles.map((color) => `vec3(${rgb(color).toArray().map((v) => v.toFixed(3))})`);
+  const [walk, sight, both] = colors.obstacles.map(
+    (color) =>
+      `vec3(${rgb(color)
+        .toArray()
+        .map((v) => v.toFixed(3))})`,
+  );
   return new ShaderMaterial({
     side: DoubleSide,
     uniforms: shared,

@@ -1,8 +1,9 @@
 // The obstacles, at their own size. Each is an instance in a slot that the server chooses.
 
-import { DynamicDrawUsage, Group, InstancedBufferAttribute, InstancedBufferGeometry, Mesh } from "./vendor/three.bundle.js";
 import { obstacleMaterial } from "./materials.js";
 import { prism } from "./shapes.js";
+import { DynamicDrawUsage, Group, InstancedBufferAttribute, InstancedBufferGeometry, Mesh } from "./vendor/three.bundle.js";
+
 /** @import { Frame } from "./protocol.js" */
 
 /** The numbers that describe an obstacle: its middle and yaw, and its half size and what it blocks. */
@@ -68,7 +69,7 @@ class Pool {
     if (4 * used > this.#arrays[0].length) this.resize(2 * used);
     this.mesh.geometry.instanceCount = used;
     this.#arrays.forEach((array, part) => {
-      slots.forEach((slot, i) => array.set(values.subarray(8 * i + 4 * part, 8 * i + 4 * part + 4), 4 * slot));
+      for (const [i, slot] of slots.entries()) array.set(values.subarray(8 * i + 4 * part, 8 * i + 4 * part + 4), 4 * slot);
       this.mesh.geometry.attributes[parts[part]].needsUpdate = true;
     });
   }

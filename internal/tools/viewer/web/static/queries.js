@@ -3,6 +3,7 @@
 import { showExplanation, showPaths, showSpots } from "./answers.js";
 import { colors } from "./colors.js";
 import { element, fill, input, number, offer, select } from "./dom.js";
+
 /** @import { Answers, Point, Queries, Selected, WorldInfo } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 /** @import { Label } from "./scene.js" */
@@ -143,7 +144,7 @@ export class QueryPanels {
       showExplanation(explain);
       pin(this.#point, explain && !explain.error ? number(explain.value) : "?");
     }
-    this.#ends.forEach((end, i) => pin(end, ["start", "goal"][i]));
+    for (const [i, end] of this.#ends.entries()) pin(end, ["start", "goal"][i]);
     showPaths(direct, careful, space);
 
     const agent = this.#selected;
@@ -151,7 +152,7 @@ export class QueryPanels {
     fill("agent-facts", agent ? describeAgent(agent, space) : "It is not in this tick.");
     showSpots(agent ? best : undefined, space);
     if (agent) {
-      best?.spots?.forEach((spot, i) => pin(spot.at, String(i + 1), colors.spot));
+      for (const [i, spot] of (best?.spots ?? []).entries()) pin(spot.at, String(i + 1), colors.spot);
       pin(agent.at, agent.id.length > 8 ? `#…${agent.id.slice(-6)}` : `#${agent.id}`);
     }
     return labels;

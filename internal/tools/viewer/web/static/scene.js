@@ -1,6 +1,5 @@
 // The picture: it holds what is drawn, and draws it only when something has changed.
 
-import { Group, Scene as ThreeScene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
 import { Agents } from "./agents.js";
 import { Rig } from "./camera.js";
 import { colors } from "./colors.js";
@@ -11,6 +10,8 @@ import { noCut, shared } from "./materials.js";
 import { Obstacles } from "./obstacles.js";
 import { Scenery } from "./scenery.js";
 import { discard } from "./shapes.js";
+import { Group, Scene as ThreeScene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
+
 /** @import { Frame, Rect } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
@@ -101,24 +102,28 @@ export class Scene {
   setLabels(labels) {
     if (JSON.stringify(labels) === JSON.stringify(this.#labels)) return;
     this.#labels = labels;
-    this.#labelLayer.replaceChildren(...labels.map(({ text, color }) => {
-      const label = make("span", "", text);
-      label.style.color = color;
-      return label;
-    }));
+    this.#labelLayer.replaceChildren(
+      ...labels.map(({ text, color }) => {
+        const label = make("span", "", text);
+        label.style.color = color;
+        return label;
+      }),
+    );
     this.#placeLabels();
   }
 
   /** Draws at the next chance, once however often it is called, and settles when that is done. */
   draw() {
-    this.#nextPicture ??= this.#lastPicture.then(() => new Promise(requestAnimationFrame)).then(() => {
-      this.#nextPicture = null;
-      this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
-      this.#renderer.render(this.#graph, this.rig.camera());
-      this.#placeLabels();
-      if (inSoftware) this.#lastPicture = finished(/** @type {WebGL2RenderingContext} */ (this.#renderer.getContext()));
-      return this.#lastPicture;
-    });
+    this.#nextPicture ??= this.#lastPicture
+      .then(() => new Promise(requestAnimationFrame))
+      .then(() => {
+        this.#nextPicture = null;
+        this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
+        this.#renderer.render(this.#graph, this.rig.camera());
+        this.#placeLabels();
+        if (inSoftware) this.#lastPicture = finished(/** @type {WebGL2RenderingContext} */ (this.#renderer.getContext()));
+        return this.#lastPicture;
+      });
     return this.#nextPicture;
   }
 

@@ -1,9 +1,9 @@
 // What stands on the ground: collision geometry, gates and paths.
 
-import { Box3, EdgesGeometry, Group, InstancedBufferAttribute, LineSegments, Mesh, Vector3 } from "./vendor/three.bundle.js";
 import { colors } from "./colors.js";
 import { plainMaterial, solidMaterial, strokeMaterial } from "./materials.js";
 import { discard, geometryOf, prism, quad } from "./shapes.js";
+import { Box3, EdgesGeometry, Group, InstancedBufferAttribute, LineSegments, Mesh, Vector3 } from "./vendor/three.bundle.js";
 /** @import { Answers, Frame, Gate } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
@@ -16,7 +16,11 @@ export class Scenery {
     open: { fill: plainMaterial(colors.open, 0.12), outline: plainMaterial(colors.open, 0.9) },
     shut: { fill: plainMaterial(colors.shut, 0.6), outline: plainMaterial(colors.shut, 1) },
   };
-  #strokes = { casing: strokeMaterial(colors.void, 6.5), direct: strokeMaterial(colors.direct, 2.5), careful: strokeMaterial(colors.careful, 3.5) };
+  #strokes = {
+    casing: strokeMaterial(colors.void, 6.5),
+    direct: strokeMaterial(colors.direct, 2.5),
+    careful: strokeMaterial(colors.careful, 3.5),
+  };
 
   /**
    * @param {Frame} frame
@@ -38,7 +42,9 @@ export class Scenery {
       const box = gateBox(gate, space);
       const half = box.getSize(new Vector3()).divideScalar(2);
       if (gate.round) half.x = half.z = Math.min(half.x, half.z);
-      const geometry = prism(gate.round ?? false).scale(...half.toArray()).rotateY((-(gate.yaw ?? 0) * Math.PI) / 180);
+      const geometry = prism(gate.round ?? false)
+        .scale(...half.toArray())
+        .rotateY((-(gate.yaw ?? 0) * Math.PI) / 180);
       geometry.translate(...box.getCenter(new Vector3()).toArray());
       const { fill, outline } = this.#gateMaterials[gate.shut ? "shut" : "open"];
       this.gates.add(new Mesh(geometry, fill), new LineSegments(new EdgesGeometry(geometry, 30), outline));

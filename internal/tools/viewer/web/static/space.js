@@ -1,8 +1,8 @@
 // Converts between the level's own coordinates, which are all that the user
 // sees, and the scene's: Y up, in metres, from the middle of the level.
 
-import { Box3, Vector3 } from "./vendor/three.bundle.js";
 import { number } from "./dom.js";
+import { Box3, Vector3 } from "./vendor/three.bundle.js";
 /** @import { Point, SceneInfo } from "./protocol.js" */
 
 export class Space {

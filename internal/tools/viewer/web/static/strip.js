@@ -1,6 +1,7 @@
 // The strip along the bottom: the tick, its time, and the workers.
 
 import { element, fill, make, number, typed } from "./dom.js";
+
 /** @import { Header, Health, Member } from "./protocol.js" */
 
 const barWidth = 4;
@@ -32,7 +33,9 @@ function showTiming({ report, tickMS = [] }, periodMS) {
   fill("tick-time", `${median.toFixed(1)} ms`, make("span", "", ` of ${number(periodMS)}`));
   const chart = typed("tick-chart", HTMLCanvasElement);
   const parts = { snap: report.snap_ms, maps: report.maps_ms, reduce: report.reduce_ms, commit: report.commit_ms };
-  chart.title = `The last tick: ${Object.entries(parts).map(([name, ms]) => `${name} ${ms.toFixed(1)} ms`).join(", ")}`;
+  chart.title = `The last tick: ${Object.entries(parts)
+    .map(([name, ms]) => `${name} ${ms.toFixed(1)} ms`)
+    .join(", ")}`;
 
   // The chart's full height is the tick period. A late tick is red.
   const pen = chart.getContext("2d", { willReadFrequently: true });

@@ -2,6 +2,7 @@
 
 import { work } from "./demo.js";
 import { element, fill } from "./dom.js";
+
 /** @import { QueryPanels } from "./queries.js" */
 /** @import { Space } from "./space.js" */
 /** @import { Scene } from "./scene.js" */
