@@ -49,6 +49,8 @@ type Options struct {
 	Propagators int // at least 1
 	Tuning      coordinator.Tuning
 	Log         *zap.Logger // nil for none
+	// Alone says that no other coordinator will use the given servers, so none is waited for.
+	Alone bool
 }
 
 // A Cluster is the roles of one or more worlds, running. It is safe for concurrent use.
@@ -90,7 +92,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context) error {
 	o := &c.options
 	ownRedis := o.Redis.URL == ""
-	alone := o.NATS.URL == "" && ownRedis && o.RedisListen == ""
+	alone := o.Alone || o.NATS.URL == "" && ownRedis && o.RedisListen == ""
 	err := errors.Join(c.embed(&o.NATS.URL, o.NATSListen, embedded.NATS), c.embed(&o.Redis.URL, o.RedisListen, embedded.Redis))
 	if err != nil {
 		return err

@@ -1,0 +1,10 @@
+export { Client } from "./client.js";
+export { KehaiError } from "./errors.js";
+export type { FollowOptions, FollowQuery, Step } from "./followed-path.js";
+export { Follower } from "./follower.js";
+export type { Frame, NextFrameQuery } from "./frame.js";
+export * from "./generated/messages.js";
+export { type LinkChanges, LinkWatcher } from "./link-watcher.js";
+export type { Options } from "./options.js";
+export type { CallOptions } from "./scope.js";
+export type { AgentColumns, Agents } from "./updates/pack-agents.js";
