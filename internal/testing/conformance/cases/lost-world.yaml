@@ -1,0 +1,21 @@
+# Redis and every service are lost. The client brings back what it owns, and says that the rest is gone.
+cluster: {lease: 700ms}
+steps:
+  - {call: connect, args: {max_age_ms: 400}}
+  - {call: upsert, args: [{id: "18446744073709551615", at: [5, 0, 5], faction: red, profile: soldier}]}
+  - {call: put, by: b, args: [{id: "2", at: [6, 0, 5], faction: red, profile: soldier}]}
+  - {call: nearest, until: true, args: [{at: [1, 0, 1]}]} # so the pathfinder has those agents
+  - {call: watch, until: true, args: [{id: "1", at: [5, 0, 5], radius: 3}]}
+  - {call: poll_events, vary: [stale], want: {events: [{kind: enter, agent: "2"}, {kind: enter}]}}
+
+  - fault: kill_node
+  - fault: erase_redis
+  - {call: poll_events, until: true, vary: [stale], want: {events: [], stale: {code: unavailable}}}
+  - fault: start_node
+  - {call: restores, until: true, want: [{world_lost: true, restored: 1}]}
+  - {call: agents, until: true, want: [{id: "18446744073709551615", at: [5, 0, 5]}]}
+  - {call: poll_events, until: true, vary: [events, stale], want: {events: "?any(it, .kind == 'leave' && .agent == '2')"}}
+
+  # A client that owns nothing learns of it at its next change.
+  - {call: put, by: b, args: [{id: "2", at: [6, 0, 5], faction: red, profile: soldier}]}
+  - {call: restores, by: b, until: true, want: [{world_lost: true, restored: 0}]}
