@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/hugepage"
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
@@ -33,6 +34,12 @@ func (l *Level) index() {
 	}
 	l.nodeTree = geom.NewBoxTree(nodeBoxes)
 	l.locator = newLocator(l)
+
+	// Crowds read these from all over.
+	hugepage.Advise(l.locator.packed)
+	hugepage.Advise(l.edges)
+	hugepage.Advise(l.nodeCells)
+	hugepage.Advise(l.nodePos)
 }
 
 // detailBounds returns a box round the detail triangles of each polygon.

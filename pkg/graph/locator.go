@@ -55,9 +55,9 @@ const (
 	maxQuanta  = 20_000
 )
 
-// find returns the cell that the full search would, or NoCell if it cannot be sure.
-// The node is the nearest one, or NoNode if two are about as near.
-func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
+// find returns the cell that the full search would, and its nearest node, or NoNode if two are about as near.
+// If it cannot be sure it returns false, and an open cell close by or NoCell.
+func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (_ CellID, _ NodeID, sure bool) {
 	restarted := l.packedCell(c) == nil
 	if restarted {
 		c = k.starts.near(p)
@@ -76,16 +76,61 @@ func (k *locator) find(l *Level, p Vec, r Reach, c CellID) (CellID, NodeID) {
 		k.prepare(l, test[:], []Vec{p}, r, []CellID{c})
 		switch k.runTests(l, test[:]); test[0].result {
 		case testInside:
-			return c, test[0].node
+			return c, test[0].node, true
 		case testOutside:
 			c = l.across(c, test[0].node)
 		case testFar:
 			c = NoCell
 		default:
-			return NoCell, NoNode
+			return c, NoNode, k.wellInside(l, p, &test[0])
 		}
 	}
-	return NoCell, NoNode
+	return NoCell, NoNode, false
+}
+
+// wellInside repeats a test that was unsure on the cell's own outline, which needs no margin for rounding.
+func (k *locator) wellInside(l *Level, p Vec, test *pointTest) bool {
+	if test.margin == maxQuanta {
+		return false
+	}
+	depth, edges := float64(1.5*l.overlapDepth()), l.Edges(test.cell)
+	if extra := test.margin - k.margin; extra > 0 || test.packed.flags&isFlatAround == 0 {
+		depth += float64(extra+1) / k.perUnit
+	}
+	for i := range edges {
+		a, b := edges[i].A, edgeEnd(edges, i)
+		if !(geom.Turn(a, b, p) > depth*a.DistXZ(b)) {
+			return false
+		}
+	}
+	return true
+}
+
+// A verdicts has a bit for each point of a batch that has been tested against a cell.
+type verdicts struct {
+	sure    [locateBatch / 64]uint64 // it snaps to the cell, and the node is its nearest
+	outside [locateBatch / 64]uint64 // it is past the edge that has the node
+}
+
+// testEach tests each of a batch of points against its cell, which may be any value.
+func (k *locator) testEach(l *Level, points []Vec, r Reach, cells []CellID, nodes []NodeID) (v verdicts) {
+	if k.testWide(l, points, r, cells, nodes, &v) {
+		return v
+	}
+	var room [locateBatch]pointTest
+	tests := room[:len(points)]
+	k.prefetch(l, cells)
+	k.prepare(l, tests, points, r, cells)
+	k.runTests(l, tests)
+	for i := range tests {
+		switch nodes[i] = tests[i].node; {
+		case tests[i].result == testOutside:
+			v.outside[i/64] |= 1 << (i % 64)
+		case tests[i].result == testInside && nodes[i] != NoNode:
+			v.sure[i/64] |= 1 << (i % 64)
+		}
+	}
+	return v
 }
 
 // prepare sets up a test of each point against its cell, which may be any value.

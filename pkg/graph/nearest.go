@@ -6,7 +6,7 @@ import "math"
 // may be infinite. Each cell offers its nearest point in plan, on its ground, and a tie goes to the
 // first cell. Unlike [Level.Snap], it counts up and down alike, and looks past solids and walls.
 func (l *Level) Nearest(p Vec, within float64, f Filter) (Spot, bool) {
-	if c, _ := l.locator.find(l, p, Reach{within, within}, NoCell); c != NoCell && (f.Exclude == nil || l.Allows(c, f)) {
+	if c, _, sure := l.locator.find(l, p, Reach{within, within}, NoCell); sure && (f.Exclude == nil || l.Allows(c, f)) {
 		return Spot{p.XZ().At(l.Height(c, p.X, p.Z)), c}, true
 	}
 	return l.NearestOf(p, within, func(c CellID) (Vec, bool) {

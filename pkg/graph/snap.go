@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
@@ -21,10 +22,11 @@ func (l *Level) Snap(p Vec, r Reach) (Spot, bool) { return l.SnapWith(p, r, 0) }
 
 // SnapWith is [Level.Snap] for someone who may be on the closed ground that some keys open.
 func (l *Level) SnapWith(p Vec, r Reach, keys Keys) (Spot, bool) {
-	if c, _ := l.locator.find(l, p, r, NoCell); c != NoCell {
+	c, _, sure := l.locator.find(l, p, r, NoCell)
+	if sure {
 		return Spot{p.XZ().At(l.Height(c, p.X, p.Z)), c}, true
 	}
-	return l.search(p, r, keys)
+	return l.search(p, r, keys, c)
 }
 
 // Locate returns the cell that [Level.Snap] gives for p and that spot's [Level.NearestNode],
@@ -37,13 +39,14 @@ func (l *Level) Locate(p Vec, r Reach, hint CellID) (CellID, NodeID) {
 
 // locate is Locate that also reports whether p is sure to be right over open ground.
 func (l *Level) locate(p Vec, r Reach, hint CellID) (CellID, NodeID, bool) {
-	if c, n := l.locator.find(l, p, r, hint); c != NoCell {
+	c, n, sure := l.locator.find(l, p, r, hint)
+	if sure {
 		if n == NoNode {
 			n = l.NearestNode(Spot{p, c})
 		}
 		return c, n, true
 	}
-	s, ok := l.search(p, r, 0)
+	s, ok := l.search(p, r, 0, c)
 	if !ok {
 		return NoCell, NoNode, false
 	}
@@ -71,40 +74,52 @@ const locateBatch = 256
 
 // locateFew calls doubt for each point that may not be right over open ground.
 func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID, doubt func(int)) {
-	k := &l.locator
-	locate := func(i int, hint CellID) {
+	alone := func(i int) {
 		var sure bool
-		if cells[i], nodes[i], sure = l.locate(points[i], r, hint); !sure {
+		if cells[i], nodes[i], sure = l.locate(points[i], r, cells[i]); !sure {
 			doubt(i)
 		}
 	}
-	var (
-		tests   [locateBatch]pointTest
-		indexes [locateBatch]uint16
-		next    [locateBatch]CellID
-	)
-	k.prefetch(l, cells)
-	k.prepare(l, tests[:len(points)], points, r, cells)
-	k.runTests(l, tests[:len(points)])
-	moved := indexes[:0] // the points that have left their cells
-	for i := range points {
-		if nodes[i] = tests[i].node; tests[i].result == testOutside {
-			moved = append(moved, uint16(i))
-		} else if tests[i].result != testInside || nodes[i] == NoNode {
-			locate(i, cells[i])
+	// Those that have left their cells are tested together against the cells that they left for.
+	var moved struct {
+		indexes [locateBatch / 2]uint8
+		points  [locateBatch / 2]Vec
+		cells   [locateBatch / 2]CellID
+		nodes   [locateBatch / 2]NodeID
+	}
+	v, n := l.locator.testEach(l, points, r, cells, nodes), 0
+	for k, word := range v.outside {
+		for ; word != 0 && n < len(moved.indexes); word &= word - 1 {
+			moved.indexes[n] = uint8(k*64 + bits.TrailingZeros64(word))
+			n++
+		}
+		v.sure[k] |= v.outside[k] &^ word
+	}
+	for j, i := range moved.indexes[:n] {
+		moved.points[j], moved.cells[j] = points[i], l.across(cells[i], nodes[i])
+	}
+	again := l.locator.testEach(l, moved.points[:n], r, moved.cells[:n], moved.nodes[:n])
+	for j, i := range moved.indexes[:n] {
+		if moved.cells[j] != NoCell {
+			cells[i], nodes[i] = moved.cells[j], moved.nodes[j]
+		}
+		if again.sure[j/64]>>(j%64)&1 == 0 {
+			if again.outside[j/64]>>(j%64)&1 != 0 {
+				cells[i] = l.across(cells[i], nodes[i])
+			}
+			alone(int(i))
 		}
 	}
-	for j, i := range moved {
-		next[j] = l.across(cells[i], nodes[i])
-	}
-	k.prefetch(l, next[:len(moved)])
-	for j, i := range moved {
-		locate(int(i), next[j])
+	for k, word := range v.sure {
+		for rest := ^word; rest != 0 && k*64+bits.TrailingZeros64(rest) < len(points); rest &= rest - 1 {
+			alone(k*64 + bits.TrailingZeros64(rest))
+		}
 	}
 }
 
-// search is Snap without the short cut: it weighs the candidate point of every cell in reach.
-func (l *Level) search(p Vec, r Reach, keys Keys) (Spot, bool) {
+// search is Snap without the short cut: it weighs the candidate point of every cell in reach. Unless
+// near is NoCell it is weighed first, and then nothing that is further away need be.
+func (l *Level) search(p Vec, r Reach, keys Keys, near CellID) (Spot, bool) {
 	best, bestScore := Spot{Cell: NoCell}, math.Inf(1)
 	if outOfRange(p) {
 		return best, false
@@ -120,7 +135,10 @@ func (l *Level) search(p Vec, r Reach, keys Keys) (Spot, bool) {
 		return true
 	}
 	pad := float64(weldTolerance * l.metre) // covers rounding in the bounds
-	l.eachSource(Box{Min: p, Max: p}.Grown(r.Side+pad, r.Vertical+pad), func(s source) bool {
+	if near != NoCell {
+		weigh(near)
+	}
+	l.eachSource(Box{Min: p, Max: p}.Grown(min(r.Side, math.Sqrt(bestScore))+pad, r.Vertical+pad), func(s source) bool {
 		b := s.bounds(l)
 		gapX, gapZ := max(0, b.Min.X-p.X-pad, p.X-b.Max.X-pad), max(0, b.Min.Z-p.Z-pad, p.Z-b.Max.Z-pad)
 		return geom.Vec2{X: gapX, Z: gapZ}.LenSquared() > bestScore || l.eachPiece(s, weigh)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	tl "github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -110,13 +111,18 @@ func TestSnapAndLocateEqualBruteForce(t *testing.T) {
 	checkSnaps(t, tl.Build(t, 1, tJunction(1e6)...), 0, 1000)
 }
 
-func TestLocateAllEqualsLocate(t *testing.T) {
+func TestLocateAllEqualsLocate(t *testing.T) { testenv.EachProcessor(t, checkLocateAll) }
+
+func checkLocateAll(t *testing.T) {
 	for seed := range uint64(6) {
 		l, rng := tl.BuildMesh(t, 3, []*graph.Mesh{tl.Random(seed), patchwork(seed), tl.Realistic(seed)}[seed/2]), rand.New(rand.NewPCG(seed, 0))
-		const count = 1000
+		const count = 3000
 		points, cells, nodes := make([]graph.Vec, count), make([]graph.CellID, count), make([]graph.NodeID, count)
 		for i := range points {
-			points[i], cells[i] = awkwardPoint(l, rng)
+			if points[i], cells[i] = awkwardPoint(l, rng); i%3 == 0 { // a short step
+				from := tl.RandomSpot(l, rng)
+				points[i], cells[i] = from.Pos.Add(tl.At(rng.Float64()-0.5, rng.Float64()*float64(i%2), rng.Float64()-0.5)), from.Cell
+			}
 		}
 		cells[0], cells[1] = graph.NoCell, graph.CellID(l.NumCells())
 		l.LocateAll(points, l.DefaultReach(), cells, nodes, nil)

@@ -1,7 +1,9 @@
 package agents
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"runtime"
 
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
@@ -23,6 +25,9 @@ type intake struct {
 	guesses []int32 // by row: its likely slot
 	inOrder bool    // they follow each other
 	workers int
+	plain   bool // the rows are bare, and have float32 positions
+
+	factions, profiles nameIndex
 }
 
 // Write takes an update in, and sets slots to those of its rows, or NoSlot for each that it refuses.
@@ -91,6 +96,9 @@ func (in *intake) writeMoves() (left []uint64) {
 		}
 		return all
 	}
+	in.plain = in.rows.bare() && len(in.rows.Pos) == 12*rows
+	in.factions.fill(in.rows.Factions)
+	in.profiles.fill(in.rows.Profiles)
 	wrote := make([]bool, in.workers)
 	parallel.For(in.workers, in.workers, func(_, part int) {
 		wrote[part] = in.writePart(part, all[part*words:][:words])
@@ -157,32 +165,101 @@ func (in *intake) writeScattered(rows []int32, left []uint64) (wrote bool) {
 
 // writeRun writes those of some rows that only move the agents in a chunk's slots from i on, and marks the others in left.
 func (in *intake) writeRun(c *chunk, i int32, row, end int, left []uint64) (wrote bool) {
-	r, by := in.rows, &in.by
-	u, bare, up, ahead := r.Update, r.bare(), 1, 2
-	if r.Up == graph.UpZ {
-		up, ahead = 2, 1
-	}
-	for ; row < end; row, i = row+1, i+1 {
-		was, faction, profile := &c.next[i], batch.FactionIndex(u, row), batch.ProfileIndex(u, row)
-		x, y, z := batch.Position(u, row)
-		strength, facing, ok := int32(influence.StrengthOne), uint16(0), true
-		if !bare {
-			strength, facing, ok = r.bearing(row)
+	for row < end {
+		n := min(end-row, int(64-i%64)) // one word of marks
+		var moved uint64
+		if in.plain && n > 1 {
+			moved = in.writePlain(c.next[i:][:n], row, *c.driven.word(i)>>(i%64))
+		} else {
+			moved = in.writeAny(c.next[i:][:n], row, *c.driven.word(i)>>(i%64))
 		}
-		if !ok || was.ID != u.ID(row) || was.Seq >= by.Seq || was.Writer != by.Writer || was.State != r.State || was.Expires != 0 ||
-			was.Strength != strength || !names(r.Factions, faction, was.Faction) || !names(r.Profiles, profile, was.Profile) ||
-			!inRange(x, y, z) || c.driven.has(i) {
-			left[row/64] |= 1 << (row % 64)
-			continue
+		c.pending.addAll(i, moved, in.by.Arrival)
+		for rest := ^moved & (1<<n - 1); rest != 0; rest &= rest - 1 {
+			k := row + bits.TrailingZeros64(rest)
+			left[k/64] |= 1 << (k % 64)
 		}
-		was.Pos[0], was.Pos[up], was.Pos[ahead] = thousandths(x), thousandths(y), thousandths(z)
-		was.Facing, was.Seq, wrote = facing, by.Seq, true
-		c.pending.add(i, by.Arrival)
+		row, i, wrote = row+n, i+int32(n), wrote || moved != 0
 	}
 	return wrote
 }
 
-// names reports whether an index into a list of names, which may be past its end, means a record's.
-func names(list []Name, index int, has uint8) bool {
-	return index < len(list) && list[index].Index == has && list[index].Err == nil
+// writeAny gives up to 64 records the rows from one on, but for those that have a bit in skip or that a
+// row does more than move. It returns a bit for each that it has written.
+func (in *intake) writeAny(records []snapshot.Record, row int, skip uint64) (moved uint64) {
+	r, by := in.rows, &in.by
+	for k := range records {
+		was, row := &records[k], row+k
+		x, y, z := batch.Position(r.Update, row)
+		strength, facing, ok := int32(influence.StrengthOne), uint16(0), true
+		if !r.bare() {
+			strength, facing, ok = r.bearing(row)
+		}
+		if !ok || was.ID != r.ID(row) || was.Seq >= by.Seq || was.Writer != by.Writer || was.State != r.State || was.Expires != 0 ||
+			was.Strength != strength || in.factions[uint8(batch.FactionIndex(r.Update, row))] != int16(was.Faction) ||
+			in.profiles[uint8(batch.ProfileIndex(r.Update, row))] != int16(was.Profile) || !inRange(x, y, z) || skip>>(k&63)&1 != 0 {
+			continue
+		}
+		if r.Up == graph.UpZ {
+			y, z = z, y
+		}
+		was.Pos[0], was.Pos[1], was.Pos[2] = thousandths(x), thousandths(y), thousandths(z)
+		was.Facing, was.Seq, moved = facing, by.Seq, moved|1<<(k&63)
+	}
+	return moved
+}
+
+var firstNames [64]byte
+
+// writePlain is writeAny for plain rows. It is the same work in a third of the instructions.
+func (in *intake) writePlain(records []snapshot.Record, row int, skip uint64) (moved uint64) {
+	u, n := in.rows.Update, len(records)
+	ids, pos, factions, profiles := u.IDs[8*row:][:8*n], u.Pos[12*row:][:12*n], firstNames[:n], firstNames[:n]
+	if len(u.Faction) > 0 {
+		factions = u.Faction[row:][:n]
+	}
+	if len(u.Profile) > 0 {
+		profiles = u.Profile[row:][:n]
+	}
+	seq, writer, state := in.by.Seq, in.by.Writer, in.rows.State
+	for k := range records {
+		was := &records[k]
+		if uint64(was.ID) != binary.LittleEndian.Uint64(ids[8*k:8*k+8:8*k+8]) || was.Seq >= seq || was.Writer != writer || was.State != state ||
+			was.Expires != 0 || was.Strength != influence.StrengthOne ||
+			in.factions[factions[k]] != int16(was.Faction) || in.profiles[profiles[k]] != int16(was.Profile) {
+			skip |= 1 << (k & 63)
+		}
+	}
+	limit := math.Float32bits(msg.MaxCoordinate) << 1 // without their signs, floats compare as integers, and NaN is the greatest
+	up := 1
+	if in.rows.Up == graph.UpZ {
+		up = 2
+	}
+	for k := range records {
+		at := pos[12*k : 12*k+12 : 12*k+12]
+		x, y, z := binary.LittleEndian.Uint32(at), binary.LittleEndian.Uint32(at[4:]), binary.LittleEndian.Uint32(at[8:])
+		if skip>>(k&63)&1 != 0 || x<<1 > limit || y<<1 > limit || z<<1 > limit {
+			skip |= 1 << (k & 63)
+			continue
+		}
+		if up == 2 {
+			y, z = z, y
+		}
+		was := &records[k]
+		was.Pos[0] = thousandths(float64(math.Float32frombits(x)))
+		was.Pos[1] = thousandths(float64(math.Float32frombits(y)))
+		was.Pos[2] = thousandths(float64(math.Float32frombits(z)))
+		was.Facing, was.Seq = 0, seq
+	}
+	return ^skip & (1<<n - 1)
+}
+
+// A nameIndex has the index in the config of each of an update's names, or -1.
+type nameIndex [256]int16
+
+func (x *nameIndex) fill(names []Name) {
+	for i := range x {
+		if x[i] = -1; i < len(names) && names[i].Err == nil {
+			x[i] = int16(names[i].Index)
+		}
+	}
 }

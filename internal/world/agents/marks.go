@@ -66,4 +66,20 @@ func (c *changes) add(i int32, by ordering.Arrival) {
 	}
 }
 
+// addAll is add for the slots from i on that have a bit in some. They are all in one word.
+func (c *changes) addAll(i int32, some uint64, by ordering.Arrival) {
+	word, since := c.word(i), c.since[i:]
+	for fresh := some &^ (*word >> (i & 63)); fresh != 0; fresh &= fresh - 1 {
+		since[bits.TrailingZeros64(fresh)] = by
+	}
+	*word |= some << (i & 63)
+}
+
 func (c *changes) drop(i int32) { c.set(i, false) }
+
+// dropRun drops the slots from one up to another.
+func (c *changes) dropRun(i, end int32) {
+	for ; i < end; i = i | 63 + 1 {
+		*c.word(i) &^= (1<<min(end-i, 64) - 1) << (i & 63)
+	}
+}

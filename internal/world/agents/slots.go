@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"github.com/kehai-mesh/kehai/internal/base/hugepage"
 	"github.com/kehai-mesh/kehai/internal/base/idmap"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -13,6 +14,7 @@ const NoSlot = -1
 // slots gives each id a place in the chunks, and finds it again.
 type slots struct {
 	chunks []*chunk
+	spare  []chunkArrays // for the next chunks; a large table takes many at once, in huge pages
 	byID   idmap.Map
 	free   []int32 // the last is taken first
 	limit  int     // on the ids
@@ -39,8 +41,10 @@ func (s *slots) grow() {
 	case n < column.ChunkLen:
 		s.chunks[0].grow(2 * n)
 	default:
-		s.chunks = append(s.chunks, new(chunk))
-		s.chunks[len(s.chunks)-1].grow(column.ChunkLen)
+		if len(s.spare) == 0 {
+			s.spare = hugepage.Make[chunkArrays](max(1, len(s.chunks)/4))
+		}
+		s.chunks, s.spare = append(s.chunks, s.spare[0].chunk()), s.spare[1:]
 	}
 }
 

@@ -55,6 +55,22 @@ func (c *chunk) grow(n int) {
 	c.pending.since, c.staged.since = snapshot.Grown(c.pending.since, n), snapshot.Grown(c.staged.since, n)
 }
 
+// chunkArrays is the memory of a whole chunk.
+type chunkArrays struct {
+	next            [column.ChunkLen]snapshot.Record
+	cells           [column.ChunkLen]graph.CellID
+	sources         [column.ChunkLen]reducer.Source
+	pending, staged [column.ChunkLen]ordering.Arrival
+	applied         snapshot.RowArrays
+}
+
+func (a *chunkArrays) chunk() *chunk {
+	return &chunk{
+		applied: a.applied.Rows(), next: a.next[:], cells: a.cells[:], sources: a.sources[:],
+		pending: changes{since: a.pending[:]}, staged: changes{since: a.staged[:]},
+	}
+}
+
 type stagedRow struct {
 	slot   int32
 	record snapshot.Record

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/kehai-mesh/kehai/internal/base/hugepage"
 	"github.com/kehai-mesh/kehai/internal/influence"
 )
 
@@ -90,7 +91,7 @@ func (a *arena) place(room int) span {
 	}
 	size, last := prefixBytes+room, len(a.slabs)-1
 	if last < 0 || cap(a.slabs[last])-len(a.slabs[last]) < size {
-		a.slabs = append(a.slabs, newSlab(max(size, minSlab, min(int(a.bytes/8), maxSlab))))
+		a.slabs = append(a.slabs, hugepage.Make[byte](max(size, minSlab, min(int(a.bytes/8), maxSlab)))[:0])
 		last++
 	}
 	used := len(a.slabs[last])

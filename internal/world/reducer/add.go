@@ -37,7 +37,7 @@ var freeAdders = sync.Pool{New: func() any { return new(adder) }}
 func (r *Reducer) flush(workers int) {
 	terms := len(r.others)
 	for _, q := range r.queues {
-		terms += q.len
+		terms += q.maps
 	}
 	if terms > 0 {
 		adders := make([]*adder, parallel.Workers(workers, terms, termsPerWorker))
@@ -84,11 +84,12 @@ func (a *adder) addTile(queues []*Queue, tile int) {
 	f, channels := queues[0].format, queues[0].resolver.channels
 	a.deltas, a.spare = sortDeltas(a.deltas, a.spare, f.nodeBits+f.channelBits)
 	a.nets = appendNets(a.nets[:0], a.deltas)
-	maps := slices.Grow(a.maps[:0], len(a.nets))[:len(a.nets)]
-	for i, n := range a.nets {
-		c, m := &channels[n.key&(1<<(f.channelBits&63)-1)], &maps[i]
+	maps := a.maps[:0]
+	for _, n := range a.nets {
 		node := graph.NodeID(tile<<(f.nodeBits&63)) | graph.NodeID(n.key>>(f.channelBits&63))
-		m.Map, m.layer, m.scale = c.view.At(c.view.Known(node)), c.layer, int32(n.scale)
+		for _, out := range channels[n.key&(1<<(f.channelBits&63)-1)] {
+			maps = append(maps, scaledMap{out.view.At(out.view.Known(node)), out.layer, int32(n.scale)})
+		}
 	}
 	a.addMaps(maps)
 	clear(maps) // or a pooled adder would keep slabs that the cache has dropped

@@ -47,10 +47,9 @@ func (q *Queue) Move(s Source, from, to graph.NodeID) bool {
 			return false
 		}
 	}
-	for i := range emits {
-		channel := emits[i].firstChannel + int32(s.faction)
-		q.push(from, channel, -s.strength)
-		q.push(to, channel, s.strength)
-	}
+	channel := q.resolver.wholes[s.profile] + int32(s.faction)
+	q.push(from, channel, -s.strength)
+	q.push(to, channel, s.strength)
+	q.maps += 2 * len(emits)
 	return len(emits) > 0
 }

@@ -20,7 +20,7 @@ const (
 type Queue struct {
 	resolver *Resolver
 	format   deltaFormat
-	len      int
+	maps     int // that its deltas stand for
 	tiles    [numTiles][]delta
 }
 
@@ -54,14 +54,13 @@ func (q *Queue) push(node graph.NodeID, channel int32, scale int32) {
 	key := uint64(node)&(1<<(f.nodeBits&63)-1)<<(f.channelBits&63) | uint64(channel)
 	tile := &q.tiles[node>>(f.nodeBits&31)%numTiles]
 	*tile = append(*tile, delta(key<<scaleBits|uint64(scale)&(1<<scaleBits-1)))
-	q.len++
 }
 
 func (q *Queue) free() {
 	for i := range q.tiles {
 		q.tiles[i] = q.tiles[i][:0]
 	}
-	q.resolver, q.len = nil, 0
+	q.resolver, q.maps = nil, 0
 	freeQueues.Put(q)
 }
 

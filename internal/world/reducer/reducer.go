@@ -86,10 +86,12 @@ func (r *Reducer) enqueue(terms []term) {
 			continue
 		}
 		if t.entry == nil {
-			r.Queues(1)[0].push(t.node, t.channel, t.scale)
+			q := r.Queues(1)[0]
+			q.push(t.node, t.channel, t.scale)
+			q.maps++
 			continue
 		}
-		r.others = append(r.others, scaledMap{t.entry.Map, r.resolver.channels[t.channel].layer, t.scale})
+		r.others = append(r.others, scaledMap{t.entry.Map, r.resolver.channels[t.channel][0].layer, t.scale})
 		if t.scale < 0 {
 			r.vacated = append(r.vacated, t.entry)
 		}

@@ -19,7 +19,8 @@ type Resolver struct {
 	views    []*mapcache.View // one for each distinct emission
 	profiles [][]emission
 	channels []channel
-	exact    []bool // by profile: some map depends on more than the agent's node
+	wholes   []int32 // by profile: the first of the channels for all its maps
+	exact    []bool  // by profile: some map depends on more than the agent's node
 }
 
 // An emission is one kind that a profile gives off.
@@ -28,8 +29,11 @@ type emission struct {
 	firstChannel int32 // the faction is added
 }
 
-// A channel leads one view's maps into one layer. Profiles that give off the same share theirs.
-type channel struct {
+// A channel says where the maps at a node go. It has one outlet, or one for each kind that a profile gives off.
+type channel []outlet
+
+// An outlet leads one view's maps into one layer.
+type outlet struct {
 	view  *mapcache.View
 	layer int32
 }
@@ -69,27 +73,32 @@ func NewResolver(cache *mapcache.Cache, cfg *config.Config, level *graph.Level) 
 	r := &Resolver{Config: cfg, cache: cache, ground: mapcache.NewGround(level, linkRange), exact: make([]bool, len(cfg.Profiles))}
 	for p, profile := range cfg.Profiles {
 		var emits []emission
+		var all channel
 		for i := range profile.Emits {
 			e := &profile.Emits[i]
-			emits = append(emits, r.emission(r.view(&e.Emission), e.Kind))
+			out := outlet{r.view(&e.Emission), int32(e.Kind * len(cfg.Factions))}
+			emits, all = append(emits, emission{out.view, r.addChannels(channel{out})}), append(all, out)
 			r.exact[p] = r.exact[p] || e.Exact
 		}
-		r.profiles = append(r.profiles, emits)
+		r.profiles, r.wholes = append(r.profiles, emits), append(r.wholes, r.addChannels(all))
 	}
 	return r
 }
 
-func (r *Resolver) emission(view *mapcache.View, kind int) emission {
-	factions := int32(len(r.Config.Factions))
-	firstLayer := int32(kind) * factions
-	first := slices.Index(r.channels, channel{view, firstLayer})
-	if first < 0 {
-		first = len(r.channels)
-		for faction := range factions {
-			r.channels = append(r.channels, channel{view, firstLayer + faction})
-		}
+// addChannels adds a channel for each faction, unless they are there already, and returns the first.
+func (r *Resolver) addChannels(first channel) int32 {
+	if i := slices.IndexFunc(r.channels, func(c channel) bool { return slices.Equal(c, first) }); i >= 0 {
+		return int32(i)
 	}
-	return emission{view, int32(first)}
+	start := len(r.channels)
+	for faction := range r.Config.Factions {
+		c := slices.Clone(first)
+		for i := range c {
+			c[i].layer += int32(faction)
+		}
+		r.channels = append(r.channels, c)
+	}
+	return int32(start)
 }
 
 func (r *Resolver) view(e *influence.Emission) *mapcache.View {

@@ -16,6 +16,19 @@ type Rows struct {
 	Traits  []Traits
 }
 
+// RowArrays is the memory of a whole chunk's Rows.
+type RowArrays struct {
+	x, y, z, seq [column.ChunkLen]int64
+	node         [column.ChunkLen]graph.NodeID
+	facing       [column.ChunkLen]uint16
+	traits       [column.ChunkLen]Traits
+}
+
+// Rows returns the rows that lie in it.
+func (a *RowArrays) Rows() Rows {
+	return Rows{a.x[:], a.y[:], a.z[:], a.seq[:], a.node[:], a.facing[:], a.traits[:]}
+}
+
 // Grown returns a copy that has n rows.
 func (r *Rows) Grown(n int) Rows {
 	return Rows{Grown(r.X, n), Grown(r.Y, n), Grown(r.Z, n), Grown(r.Seq, n), Grown(r.Node, n), Grown(r.Facing, n), Grown(r.Traits, n)}
@@ -46,6 +59,18 @@ func (r *Rows) Set(i int32, record *Record) {
 func (r *Rows) Move(i int32, record *Record) {
 	r.X[i], r.Y[i], r.Z[i] = record.Pos[0], record.Pos[1], record.Pos[2]
 	r.Node[i], r.Facing[i], r.Seq[i] = record.Node, record.Facing, int64(record.Seq)
+}
+
+// MoveRun is Move for the rows from one on.
+func (r *Rows) MoveRun(first int32, records []Record) {
+	n := len(records)
+	xs, ys, zs := r.X[first:][:n], r.Y[first:][:n], r.Z[first:][:n]
+	seqs, nodes, facings := r.Seq[first:][:n], r.Node[first:][:n], r.Facing[first:][:n]
+	for i := range records {
+		record := &records[i]
+		xs[i], ys[i], zs[i] = record.Pos[0], record.Pos[1], record.Pos[2]
+		seqs[i], nodes[i], facings[i] = int64(record.Seq), record.Node, record.Facing
+	}
 }
 
 // IsAt reports whether row i has that position.
