@@ -7,8 +7,12 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime/pprof"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
@@ -53,4 +57,62 @@ func download(ctx context.Context, url, path string) error {
 		return fmt.Errorf("%s: %s: %.200s", url, response.Status, body)
 	}
 	return os.WriteFile(path, body, 0o644)
+}
+
+// A cpuSplit is a service's CPU by whether more cores would share it, in percent.
+type cpuSplit struct {
+	Parallel float64 `json:"parallel"` // in loops that are spread over the cores, and in the collector's workers
+	// The rest is on one goroutine each. They run beside each other, but none can use a second core.
+	Loop  float64 `json:"loop"`  // the world's state machine
+	NATS  float64 `json:"nats"`  // reading and writing the connection
+	Redis float64 `json:"redis"` // the commit
+	Other float64 `json:"other"` // mostly the scheduler
+}
+
+// splitCPU reads a CPU profile.
+func splitCPU(ctx context.Context, path string) (*cpuSplit, error) {
+	traces, err := exec.CommandContext(ctx, "go", "tool", "pprof", "-traces", path).Output()
+	if err != nil {
+		return nil, fmt.Errorf("go tool pprof -traces %s: %w", path, err)
+	}
+	return splitTraces(string(traces)), nil
+}
+
+// splitTraces reads what pprof's -traces prints: after each rule, a time and then a stack.
+func splitTraces(traces string) *cpuSplit {
+	var s cpuSplit
+	total := 0.0
+	for _, trace := range strings.Split(traces, "-----------+")[1:] {
+		words := strings.Fields(trace)
+		if len(words) < 2 {
+			continue
+		}
+		took, err := time.ParseDuration(words[1])
+		if err != nil {
+			continue
+		}
+		in := func(parts ...string) bool {
+			return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(trace, part) })
+		}
+		part := &s.Other
+		switch {
+		case in("base/parallel.spread", "runtime.gcBgMarkWorker"):
+			part = &s.Parallel
+		case in("coordinator/core."):
+			part = &s.Loop
+		case in("cluster/store.", "go-redis"):
+			part = &s.Redis
+		case in("nats-io/nats"):
+			part = &s.NATS
+		}
+		*part, total = *part+took.Seconds(), total+took.Seconds()
+	}
+	for _, part := range [...]*float64{&s.Parallel, &s.Loop, &s.NATS, &s.Redis, &s.Other} {
+		*part *= 100 / max(total, 1e-9)
+	}
+	return &s
+}
+
+func (s *cpuSplit) String() string {
+	return fmt.Sprintf("%.1f%% cannot use more cores: its loop %.1f%%, NATS %.1f%%, Redis %.1f%%, other %.1f%%", 100-s.Parallel, s.Loop, s.NATS, s.Redis, s.Other)
 }

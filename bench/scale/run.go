@@ -37,6 +37,7 @@ type outcome struct {
 	*loadtest.Result
 	Propagators int       `json:"propagators"`
 	Baselines   baselines `json:"baselines"`
+	Leader      *cpuSplit `json:"leader_cpu,omitempty"` // with --profile
 }
 
 func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
@@ -70,6 +71,11 @@ func (b *bench) run(ctx context.Context, p plan) (*outcome, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if b.Profile {
+		if out.Leader, err = splitCPU(ctx, filepath.Join(dir, "coordinator.cpu.pprof")); err != nil {
+			return nil, err
+		}
 	}
 	if b.Baselines {
 		population, err := loadtest.NewPopulation(world, scenario, o.NPCs, o.Seed, o.FirstID)

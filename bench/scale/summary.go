@@ -59,6 +59,12 @@ func (o *outcome) print(w io.Writer) error {
 	if floor := o.Baselines.Floor; floor > 0 {
 		fmt.Fprintf(w, "  the floor: %.3f us; the cluster takes %.1f times that\n", floor, cost/floor)
 	}
+	if o.RowsApplied > 0 {
+		fmt.Fprintf(w, "updates applied: %.2f million a second\n", float64(o.RowsApplied)/o.Seconds/1e6)
+	}
+	if o.Leader != nil {
+		fmt.Fprintln(w, "of the leader's CPU,", o.Leader)
+	}
 	for _, shortfall := range o.Shortfalls() {
 		fmt.Fprintln(w, "rate not held:", shortfall)
 	}

@@ -15,14 +15,15 @@ const (
 
 var freePages = sync.Pool{New: func() any { return new(Page) }}
 
-// NewPage returns a page of zeros.
-func NewPage() *Page { return freePages.Get().(*Page) }
+// newPage returns a page of zeros. It is cleared now and not when freed, since that brings it into the processor's cache.
+func newPage() *Page {
+	p := freePages.Get().(*Page)
+	clear(p[:])
+	return p
+}
 
 // Free ends the use of a page.
-func (p *Page) Free() {
-	clear(p[:])
-	freePages.Put(p)
-}
+func (p *Page) Free() { freePages.Put(p) }
 
 // Sums adds maps up. It has pages only for the chunks that they touch. The zero value is empty.
 type Sums struct {
@@ -42,7 +43,7 @@ func (s *Sums) Add(m Map, scale int32) {
 	for left := add(m, s.pages, int64(scale)); left > 0; left = add(m, s.pages, int64(scale)) {
 		m = m[len(m)-left:]
 		chunk := m.block(0).number() >> pageShift
-		s.pages[chunk], s.touched = NewPage(), append(s.touched, int32(chunk))
+		s.pages[chunk], s.touched = newPage(), append(s.touched, int32(chunk))
 	}
 }
 

@@ -26,7 +26,9 @@ func (w *World) Uses(set *mapcache.Set) bool {
 }
 
 // Busy implements mapcache.User. A switch needs all of its maps at once.
-func (w *World) Busy() bool { return w.ticking || w.Switching() || w.head.Kernel != influence.Version }
+func (w *World) Busy() bool {
+	return w.ticking || w.reducer.Queued() || w.Switching() || w.head.Kernel != influence.Version
+}
 
 // PinMaps pins the maps that are in the layers, and those that staged rows, a transition or a reload wait to add.
 func (w *World) PinMaps() {

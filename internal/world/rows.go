@@ -3,6 +3,7 @@ package world
 import (
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/influence"
 	"github.com/kehai-mesh/kehai/internal/world/agents"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
@@ -40,5 +41,8 @@ func (w *World) changeAgents(u *msg.Update, by ordering.Author, b *unacked, nowM
 	}
 	b.slots = slices.Grow(b.slots, u.Len())[:u.Len()]
 	change := agents.Change{Author: by, Claim: u.Op == msg.OpClaim, Arrival: b.arrival, NextTick: w.head.Tick + 1}
+	if !w.ticking && w.reload == nil && w.head.Kernel == influence.Version { // or else rows may have to wait
+		change.Early = w.reducer
+	}
 	w.table.Write(&rows, change, b.slots, w.options.Workers, b.refuse)
 }

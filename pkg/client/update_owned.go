@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/binary"
 	"runtime"
 	"strings"
 	"time"
@@ -61,12 +62,14 @@ func (o *ownedAgents) record(u *msg.Update, now time.Time) {
 
 	slot := int32(-1)
 	var guesses [idmap.Group]int32
-	for row := range u.Len() {
-		if row%idmap.Group == 0 {
+	first := o.recordRun(u, &factions, &profiles)
+	for row := first; row < u.Len(); row++ {
+		k := (row - first) % idmap.Group
+		if k == 0 {
 			o.guess(guesses[:min(idmap.Group, u.Len()-row)], u, row, slot)
 		}
 		id := u.ID(row)
-		if slot = guesses[row%idmap.Group]; !o.has(slot, id) {
+		if slot = guesses[k]; !o.has(slot, id) {
 			slot = o.slotOf(id)
 		}
 		e := &o.entries[slot]
@@ -79,6 +82,31 @@ func (o *ownedAgents) record(u *msg.Update, now time.Time) {
 			o.expiresAt(e.expires)
 		}
 	}
+}
+
+// recordRun is record for the commonest rows: the leading ones of a plain update, for as long as their
+// agents are in the order in which they first came. It returns how many that was.
+func (o *ownedAgents) recordRun(u *msg.Update, factions, profiles *[256]uint32) (rows int) {
+	if u.Len() == 0 || !batch.IsPlain(u) {
+		return 0
+	}
+	first, known := o.slots.Get(u.ID(0))
+	if !known {
+		return 0
+	}
+	entries := o.entries[first:min(len(o.entries), int(first)+u.Len())]
+	ids, pos, seq := u.IDs, u.Pos, u.Seq
+	for row := range entries {
+		e := &entries[row]
+		if uint64(e.id) != binary.LittleEndian.Uint64(ids[8*row:8*row+8:8*row+8]) || e.seq == 0 {
+			return row
+		}
+		x, y, z := batch.PlainPosition(pos, row)
+		e.seq, e.expires, e.strength, e.facing = seq, 0, 1, 0
+		e.at[0], e.at[1], e.at[2] = float64(x), float64(y), float64(z)
+		e.faction, e.profile = factions[uint8(batch.FactionIndex(u, row))], profiles[uint8(batch.ProfileIndex(u, row))]
+	}
+	return len(entries)
 }
 
 func (o *ownedAgents) has(slot int32, id msg.AgentID) bool {

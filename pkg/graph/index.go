@@ -36,9 +36,8 @@ func (l *Level) index() {
 	l.locator = newLocator(l)
 
 	// Crowds read these from all over.
-	hugepage.Advise(l.locator.packed)
+	l.locator.packed, l.nodeCells = hugepage.Moved(l.locator.packed), hugepage.Moved(l.nodeCells)
 	hugepage.Advise(l.edges)
-	hugepage.Advise(l.nodeCells)
 	hugepage.Advise(l.nodePos)
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
 
@@ -94,6 +95,11 @@ func (l *Level) locateFew(points []Vec, r Reach, cells []CellID, nodes []NodeID,
 			n++
 		}
 		v.sure[k] |= v.outside[k] &^ word
+	}
+	for _, i := range moved.indexes[:n] {
+		if node := int(nodes[i]); node < len(l.nodeCells) {
+			prefetch.Line(&l.nodeCells[node])
+		}
 	}
 	for j, i := range moved.indexes[:n] {
 		moved.points[j], moved.cells[j] = points[i], l.across(cells[i], nodes[i])

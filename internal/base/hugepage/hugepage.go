@@ -20,3 +20,18 @@ func Make[T any](n int) []T {
 	Advise(s)
 	return s
 }
+
+// Moved returns a large slice in huge pages that it shares with nothing, which takes up to two more of them.
+// A shared page is broken up when the runtime gives the rest of it back. T must hold no pointer.
+func Moved[T any](s []T) []T {
+	bytes := uintptr(len(s)) * unsafe.Sizeof(s[0])
+	if bytes < Size/2 {
+		return s
+	}
+	room := make([]byte, (bytes+Size-1)&^(Size-1)+Size)
+	start := &room[-uintptr(unsafe.Pointer(&room[0]))%Size]
+	moved := unsafe.Slice((*T)(unsafe.Pointer(start)), len(s))
+	Advise(moved)
+	copy(moved, s)
+	return moved
+}

@@ -106,32 +106,38 @@ func (l layout) rowBytes() int {
 func (p *Packer) fill(ids, pos []byte, agents []msg.Agent, maxBytes int) (n int, has layout) {
 	p.factions.reset(len(agents))
 	p.profiles.reset(len(agents))
-	rowBytes := has.rowBytes()
+	fit := 0 // the rows that there is room for, with the layout and the names so far
 	for i := range agents {
 		a := &agents[i]
-		next := layout{
-			wide:     has.wide || !(fitsFloat32(a.At[0]) && fitsFloat32(a.At[1]) && fitsFloat32(a.At[2])),
-			strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a.TTL),
-			facing:   has.facing || a.Facing != 0,
-			ttl:      has.ttl || a.TTL != 0,
+		x, y, z := a.At[0], a.At[1], a.At[2]
+		usual := i < fit && (has.wide || float64(x*x)+float64(y*y)+float64(z*z) < alwaysNarrow*alwaysNarrow) &&
+			(has.strength || a.Strength == nil) && (has.facing || a.Facing == 0) && (a.TTL == 0 || has.ttl && !badTTL(a.TTL)) &&
+			p.factions.quick(i, a.Faction) && p.profiles.quick(i, a.Profile)
+		if !usual {
+			next, named := p.admit(i, a, has)
+			fit = (maxBytes - envelopeBytes - p.factions.bytes - p.profiles.bytes) / (next.rowBytes() + 2)
+			if !named || i >= fit && i > 0 {
+				return i, has
+			}
+			has = next
 		}
-		if next != has {
-			rowBytes = next.rowBytes()
-		}
-		if !p.factions.set(i, a.Faction) || !p.profiles.set(i, a.Profile) {
-			return i, has
-		}
-		if size := envelopeBytes + p.factions.bytes + p.profiles.bytes + (i+1)*(rowBytes+2); size > maxBytes && i > 0 {
-			return i, has
-		}
-		has = next
-		binary.LittleEndian.PutUint64(ids[8*i:], uint64(a.ID))
-		at := pos[12*i:][:12]
-		binary.LittleEndian.PutUint32(at, math.Float32bits(narrow(a.At[0])))
-		binary.LittleEndian.PutUint32(at[4:], math.Float32bits(narrow(a.At[1])))
-		binary.LittleEndian.PutUint32(at[8:], math.Float32bits(narrow(a.At[2])))
+		binary.LittleEndian.PutUint64(ids[8*i:8*i+8:8*i+8], uint64(a.ID))
+		at := pos[12*i : 12*i+12 : 12*i+12]
+		binary.LittleEndian.PutUint32(at, math.Float32bits(narrow(x)))
+		binary.LittleEndian.PutUint32(at[4:], math.Float32bits(narrow(y)))
+		binary.LittleEndian.PutUint32(at[8:], math.Float32bits(narrow(z)))
 	}
 	return len(agents), has
+}
+
+// admit numbers the names of row i, unless there are too many, and returns the layout that has room for it.
+func (p *Packer) admit(i int, a *msg.Agent, has layout) (next layout, named bool) {
+	return layout{
+		wide:     has.wide || !(fitsFloat32(a.At[0]) && fitsFloat32(a.At[1]) && fitsFloat32(a.At[2])),
+		strength: has.strength || a.Strength != nil && *a.Strength != 1 || badTTL(a.TTL),
+		facing:   has.facing || a.Facing != 0,
+		ttl:      has.ttl || a.TTL != 0,
+	}, p.factions.set(i, a.Faction) && p.profiles.set(i, a.Profile)
 }
 
 // column takes size more bytes. If the memory has to grow, the earlier columns stay where they are.
@@ -165,12 +171,11 @@ func narrow(x float64) float32 { return float32(math.RoundToEven(x*1000) * 0.001
 // IsNarrow reports whether three float32 keep every thousandth of a point.
 func IsNarrow(p *msg.Point) bool { return fitsFloat32(p[0]) && fitsFloat32(p[1]) && fitsFloat32(p[2]) }
 
+// Below alwaysNarrow, a float32 is never as much as half a thousandth away.
+const alwaysNarrow = 16383
+
 // fitsFloat32 reports whether narrow keeps every thousandth of x.
-func fitsFloat32(x float64) bool {
-	// Below this, a float32 is never as much as half a thousandth away.
-	const always = 16383
-	return x*x < always*always || survivesNarrowing(x)
-}
+func fitsFloat32(x float64) bool { return x*x < alwaysNarrow*alwaysNarrow || survivesNarrowing(x) }
 
 func survivesNarrowing(x float64) bool {
 	return math.Abs(x) < msg.MaxCoordinate && math.RoundToEven(float64(narrow(x))*1000) == math.RoundToEven(x*1000)

@@ -95,6 +95,18 @@ func Position(u *msg.Update, i int) (x, y, z float64) {
 	return float32At(b), float32At(b[4:]), float32At(b[8:])
 }
 
+// IsPlain reports whether an update's agents have float32 positions, and no strength, facing or time to live.
+func IsPlain(u *msg.Update) bool {
+	return len(u.Pos) == 12*u.Len() && len(u.Strength)+len(u.Facing)+len(u.TTL) == 0
+}
+
+// PlainPosition is Position for the Pos of a plain update.
+func PlainPosition(pos []byte, i int) (x, y, z float32) {
+	at := pos[12*i : 12*i+12 : 12*i+12]
+	le := binary.LittleEndian
+	return math.Float32frombits(le.Uint32(at)), math.Float32frombits(le.Uint32(at[4:])), math.Float32frombits(le.Uint32(at[8:]))
+}
+
 // FactionIndex returns the index into Factions of row i. In a bad row it is out of range.
 func FactionIndex(u *msg.Update, i int) int {
 	if len(u.Faction) == 0 {

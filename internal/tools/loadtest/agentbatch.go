@@ -77,8 +77,13 @@ func (b *agentBatch) spot(i int) graph.Spot {
 
 // locate copies the walkers' places to the agents.
 func (b *agentBatch) locate() {
+	up, ahead := 1, 2
+	if b.up == graph.UpZ {
+		up, ahead = 2, 1
+	}
 	for i := range b.agents {
-		b.agents[i].At = b.up.Out(b.walkers.Spot(i).Pos)
+		at, pos := &b.agents[i].At, b.walkers.Pos(i) // a whole point would be copied through memory
+		at[0], at[up], at[ahead] = pos.X, pos.Y, pos.Z
 		if b.turns {
 			b.agents[i].Facing = b.walkers.Facing(i)
 		}

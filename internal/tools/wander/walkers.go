@@ -3,6 +3,7 @@ package wander
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -18,6 +19,7 @@ type Walkers struct {
 	ground  *Ground
 	rng     *rand.Rand
 	all     []walker
+	flat    bool    // the whole level is at one height
 	fetched float64 // keeps the compiler from dropping fetch's loads
 }
 
@@ -35,6 +37,7 @@ type walker struct {
 // New returns n walkers, spread evenly over the ground.
 func New(ground *Ground, n int, seed uint64) *Walkers {
 	ws := &Walkers{ground: ground, rng: rand.New(rand.NewPCG(seed, 1)), all: make([]walker, n)}
+	ws.flat = ground.level.Bounds().Min.Y == ground.level.Bounds().Max.Y
 	ws.Scatter()
 	return ws
 }
@@ -56,6 +59,9 @@ func (ws *Walkers) Len() int { return len(ws.all) }
 // cell, and changes evenly between them.
 func (ws *Walkers) Spot(i int) graph.Spot { return ws.all[i].spot() }
 
+// Pos is Spot for the position alone, which the caller must not change.
+func (ws *Walkers) Pos(i int) *graph.Vec { return &ws.all[i].pos }
+
 func (w *walker) spot() graph.Spot { return graph.Spot{Pos: w.pos, Cell: w.cell} }
 
 // Facing returns the heading of walker i, in degrees from 0 to 360.
@@ -68,20 +74,21 @@ func Facing(dir graph.Vec) float64 {
 
 // Step moves every walker that far, measured in plan. It doesn't allocate.
 func (ws *Walkers) Step(distance float64) {
-	var room [64]*walker
-	crossing := room[:0]
-	for i := range ws.all {
-		if w := &ws.all[i]; w.left > distance {
-			w.advance(distance)
-		} else {
-			crossing = append(crossing, w)
+	const group = 512
+	var room [group]*walker
+	for walkers := range slices.Chunk(ws.all, group) {
+		// Which of them meet an edge is a coin toss, so they are listed without a branch.
+		n := 0
+		for i := range walkers {
+			w := &walkers[i]
+			room[n%group] = w
+			stays := math.Float64bits(distance-w.left) >> 63
+			w.advance(math.Float64frombits(math.Float64bits(distance) & -stays))
+			n += int(1 - stays)
 		}
-		if len(crossing) == len(room) || i == len(ws.all)-1 {
-			ws.fetch(crossing)
-			for _, w := range crossing {
-				ws.walk(w, distance)
-			}
-			crossing = crossing[:0]
+		ws.fetch(room[:n])
+		for _, w := range room[:n] {
+			ws.walk(w, distance)
 		}
 	}
 }
@@ -94,8 +101,8 @@ func (ws *Walkers) fetch(walkers []*walker) {
 		edges := level.Edges(w.next)
 		sum += edges[0].A.X + edges[len(edges)/2].A.X + edges[len(edges)-1].A.X
 	}
-	for _, w := range walkers {
-		sum += level.Height(w.next, w.pos.X, w.pos.Z)
+	for i := 0; i < len(walkers) && !ws.flat; i++ {
+		sum += level.Height(walkers[i].next, walkers[i].pos.X, walkers[i].pos.Z)
 	}
 	ws.fetched = sum
 }
@@ -123,8 +130,9 @@ func (ws *Walkers) walk(w *walker, distance float64) {
 			return
 		}
 		if w.next != w.cell {
-			w.cell = w.next
-			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
+			if w.cell = w.next; !ws.flat {
+				w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
+			}
 		} else if w.wall != [2]float32{} {
 			w.bounce(graph.Vec{X: float64(w.wall[0]), Z: float64(w.wall[1])})
 		} else {
@@ -156,7 +164,9 @@ func (ws *Walkers) aim(w *walker) {
 		wall := cast.ExitDirection()
 		w.next, w.wall = w.cell, [2]float32{float32(wall.X), float32(wall.Z)}
 	}
-	w.dir.Y = 0
+	if w.dir.Y = 0; ws.flat {
+		return
+	}
 	if rise := level.Height(w.cell, w.pos.X+w.dir.X*w.left, w.pos.Z+w.dir.Z*w.left) - w.pos.Y; rise != 0 && w.left > 0 {
 		w.dir.Y = rise / w.left
 	}

@@ -20,6 +20,10 @@ func (t *Table) ApplyPending(r *reducer.Reducer, workers int) (applied int) {
 	if t.pendingSince != 0 {
 		applied = t.applyPending(r, workers)
 	}
+	for _, c := range t.chunks {
+		applied, c.snapped = applied+c.snapped, 0
+		c.rewritten, c.writes = 2*c.writes > 3*c.len(), 0
+	}
 	if t.transition.region != nil && t.transition.rekey == nil {
 		t.gather(r)
 	}
@@ -33,10 +37,12 @@ func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
 		rows += c.pending.count()
 	}
 	queues := r.Queues(parallel.Workers(workers, rows, rowsPerWorker))
-	parallel.For(len(queues), len(t.chunks), func(worker, n int) { t.chunks[n].snap(r.Resolver(), queues[worker], closed) })
+	parallel.For(len(queues), len(t.chunks), func(worker, n int) {
+		c := t.chunks[n]
+		c.snap(&c.pending.marks, r.Resolver(), queues[worker], closed)
+	})
 	t.pendingSince = 0
 	for n, c := range t.chunks {
-		applied, c.snapped = applied+c.snapped, 0
 		for i := range c.pending.all {
 			switch {
 			case c.staged.has(i) || c.touches(i, &c.next[i], closed):

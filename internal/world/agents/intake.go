@@ -12,6 +12,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
+	"github.com/kehai-mesh/kehai/internal/world/reducer"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -25,7 +26,7 @@ type intake struct {
 	guesses []int32 // by row: its likely slot
 	inOrder bool    // they follow each other
 	workers int
-	plain   bool // the rows are bare, and have float32 positions
+	plain   bool // as batch.IsPlain says
 
 	factions, profiles nameIndex
 }
@@ -96,15 +97,17 @@ func (in *intake) writeMoves() (left []uint64) {
 		}
 		return all
 	}
-	in.plain = in.rows.bare() && len(in.rows.Pos) == 12*rows
+	in.plain = batch.IsPlain(in.rows.Update)
 	in.factions.fill(in.rows.Factions)
 	in.profiles.fill(in.rows.Profiles)
-	wrote := make([]bool, in.workers)
-	parallel.For(in.workers, in.workers, func(_, part int) {
-		wrote[part] = in.writePart(part, all[part*words:][:words])
-	})
+	waits := make([]bool, in.workers) // by worker: it has left a slot pending
+	if in.inOrder {
+		in.writeRuns(all, words, waits)
+	} else {
+		parallel.For(in.workers, in.workers, func(_, part int) { waits[part] = in.writePart(part, all[part*words:][:words]) })
+	}
 	for part := range in.workers {
-		if wrote[part] {
+		if waits[part] {
 			in.pendingSince = ordering.Earlier(in.pendingSince, in.by.Arrival)
 		}
 		for k, word := range all[part*words:][:words] {
@@ -114,26 +117,38 @@ func (in *intake) writeMoves() (left []uint64) {
 	return all[:words]
 }
 
-// writePart writes the moves of one worker's chunks, and reports whether that made any slot pending.
+// leastEarlyRows is the shortest run of rows that is worth snapping by itself.
+const leastEarlyRows = 128
+
+// writeRuns writes rows that are in order, a chunk at a time. It snaps them too if it may: their records are
+// in the processor's cache now, and the tick is that much shorter. Snapping waits for the tick in a
+// chunk that gets several updates a tick, of which only the last counts.
+func (in *intake) writeRuns(left []uint64, words int, waits []bool) {
+	first, end := in.guesses[0], in.guesses[0]+int32(len(in.guesses))
+	var queues []*reducer.Queue
+	if in.by.Early != nil && len(in.guesses) >= leastEarlyRows {
+		queues = in.by.Early.Queues(in.workers)
+	}
+	chunks := int((end-1)>>column.ChunkShift - first>>column.ChunkShift + 1)
+	parallel.For(in.workers, chunks, func(worker, k int) {
+		start := (first>>column.ChunkShift + int32(k)) << column.ChunkShift
+		from, to := max(first, start), min(end, start+column.ChunkLen)
+		c, i := in.at(from)
+		var moved marks
+		in.writeRun(c, i, int(from-first), int(to-first), left[worker*words:][:words], &moved)
+		c.writes += to - from
+		if queues != nil && !c.rewritten && c.writes <= c.len() {
+			c.snap(&moved, in.by.Early.Resolver(), queues[worker], in.transition.closed())
+		}
+		if c.pending.marks != (marks{}) {
+			waits[worker] = true
+		}
+	})
+}
+
+// writePart writes the rows of one worker's chunks, and reports whether that made any slot pending.
 func (in *intake) writePart(part int, left []uint64) (wrote bool) {
 	slots := in.guesses
-	if in.inOrder {
-		// Its share of the rows is moved to where chunks end.
-		bound := func(part int) int {
-			row := part * len(slots) / in.workers
-			if row == 0 || row == len(slots) {
-				return row
-			}
-			return max(0, row-int(slots[row]%column.ChunkLen))
-		}
-		for row, end := bound(part), bound(part+1); row < end; {
-			c, i := in.at(slots[row])
-			n := min(end-row, int(c.len()-i))
-			wrote = in.writeRun(c, i, row, row+n, left) || wrote
-			row += n
-		}
-		return wrote
-	}
 	var room [idmap.Group + 1]int32
 	n := 0
 	for row, slot := range slots {
@@ -148,7 +163,7 @@ func (in *intake) writePart(part int, left []uint64) (wrote bool) {
 	return wrote
 }
 
-// writeScattered is writeRun for rows whose slots may be anywhere. It first has them fetched from memory together.
+// writeScattered writes rows whose slots may be anywhere. It first has those fetched from memory together.
 func (in *intake) writeScattered(rows []int32, left []uint64) (wrote bool) {
 	sum := int64(0)
 	for _, row := range rows {
@@ -158,29 +173,34 @@ func (in *intake) writeScattered(rows []int32, left []uint64) (wrote bool) {
 	runtime.KeepAlive(sum)
 	for _, row := range rows {
 		c, i := in.at(in.guesses[row])
-		wrote = in.writeRun(c, i, int(row), int(row)+1, left) || wrote
+		if in.writeAny(c.next[i:i+1], int(row), *c.driven.word(i)>>(i&63)) == 0 {
+			left[row/64] |= 1 << (row % 64)
+			continue
+		}
+		c.pending.add(i, in.by.Arrival)
+		wrote = true
 	}
 	return wrote
 }
 
-// writeRun writes those of some rows that only move the agents in a chunk's slots from i on, and marks the others in left.
-func (in *intake) writeRun(c *chunk, i int32, row, end int, left []uint64) (wrote bool) {
+// writeRun writes those of some rows that only move the agents in a chunk's slots from i on. It marks
+// their slots in moved, and the other rows in left.
+func (in *intake) writeRun(c *chunk, i int32, row, end int, left []uint64, moved *marks) {
+	write := in.writeAny
+	if in.plain {
+		write = in.writePlain
+	}
 	for row < end {
 		n := min(end-row, int(64-i%64)) // one word of marks
-		var moved uint64
-		if in.plain && n > 1 {
-			moved = in.writePlain(c.next[i:][:n], row, *c.driven.word(i)>>(i%64))
-		} else {
-			moved = in.writeAny(c.next[i:][:n], row, *c.driven.word(i)>>(i%64))
-		}
-		c.pending.addAll(i, moved, in.by.Arrival)
-		for rest := ^moved & (1<<n - 1); rest != 0; rest &= rest - 1 {
+		wrote := write(c.next[i:][:n], row, *c.driven.word(i)>>(i%64))
+		c.pending.addAll(i, wrote, in.by.Arrival)
+		*moved.word(i) = wrote << (i % 64)
+		for rest := ^wrote & (1<<n - 1); rest != 0; rest &= rest - 1 {
 			k := row + bits.TrailingZeros64(rest)
 			left[k/64] |= 1 << (k % 64)
 		}
-		row, i, wrote = row+n, i+int32(n), wrote || moved != 0
+		row, i = row+n, i+int32(n)
 	}
-	return wrote
 }
 
 // writeAny gives up to 64 records the rows from one on, but for those that have a bit in skip or that a

@@ -30,10 +30,10 @@ type snapper struct {
 
 var snappers = sync.Pool{New: func() any { return new(snapper) }}
 
-// snap finds the nodes of a chunk's pending rows, and applies those that need no lookup
+// snap finds the nodes of some of a chunk's pending rows, and applies those that need no lookup
 // of a map: most moves reach no other node, and most of the rest are between nodes whose maps are cached.
 // It lets none into closed, which may be nil.
-func (c *chunk) snap(resolver *reducer.Resolver, queue *reducer.Queue, closed *reducer.Region) {
+func (c *chunk) snap(which *marks, resolver *reducer.Resolver, queue *reducer.Queue, closed *reducer.Region) {
 	rows := c.pending.count()
 	if rows == 0 {
 		return
@@ -41,7 +41,7 @@ func (c *chunk) snap(resolver *reducer.Resolver, queue *reducer.Queue, closed *r
 	s := snappers.Get().(*snapper)
 	s.chunk, s.resolver, s.queue, s.closed = c, resolver, queue, closed
 	n := 0
-	for k, word := range &c.pending.marks {
+	for k, word := range which {
 		if n+bits.OnesCount64(word) > snapGroup {
 			s.locate(n)
 			n = 0
@@ -49,8 +49,9 @@ func (c *chunk) snap(resolver *reducer.Resolver, queue *reducer.Queue, closed *r
 		n = s.gather(n, int32(k*64), word)
 	}
 	s.locate(n)
-	c.snapped = rows - c.pending.count()
-	c.moved = c.moved || c.snapped > 0
+	if applied := rows - c.pending.count(); applied > 0 {
+		c.snapped, c.moved = c.snapped+applied, true
+	}
 	s.chunk, s.resolver, s.queue, s.closed = nil, nil, nil, nil
 	snappers.Put(s)
 }

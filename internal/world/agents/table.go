@@ -45,7 +45,10 @@ type chunk struct {
 	driven, walks marks
 
 	moved, traits bool // what has changed in applied since it was packed
-	snapped       int  // the rows that snap applied
+	snapped       int  // the rows that snap has applied since the last tick
+	// writes counts the rows since then that came in runs. rewritten says that the tick before had many more than slots.
+	writes    int32
+	rewritten bool
 }
 
 func (c *chunk) len() int32 { return int32(len(c.next)) }

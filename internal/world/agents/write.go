@@ -20,6 +20,9 @@ type Change struct {
 	Arrival  ordering.Arrival
 	NextTick msg.Tick // the first that could hold it
 
+	// Early, unless it is nil, may be given the update's moves at once and not at the next tick.
+	Early *reducer.Reducer
+
 	repeats bool // a row has been found whose agent has had this update already
 }
 

@@ -49,6 +49,9 @@ func (r *Reducer) Queues(workers int) []*Queue {
 	return r.queues[:workers]
 }
 
+// Queued reports whether terms may wait for Reduce. Their maps must stay in the cache until then.
+func (r *Reducer) Queued() bool { return len(r.queues) > 0 }
+
 func (q *Queue) push(node graph.NodeID, channel int32, scale int32) {
 	f := q.format
 	key := uint64(node)&(1<<(f.nodeBits&63)-1)<<(f.channelBits&63) | uint64(channel)
