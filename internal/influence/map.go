@@ -40,6 +40,13 @@ func (b *block) weight(n int) uint16 {
 	return binary.LittleEndian.Uint16(b[numberBytes+n&(blockNodes-1)*weightBytes:])
 }
 
+// weightsInRange reports whether no weight is above WeightOne: none has both its top bit and another.
+func (b *block) weightsInRange() bool {
+	const tops = 0x0001_0001_0001_0001 * WeightOne
+	over := func(four uint64) uint64 { return (four&^tops + (tops - tops>>15)) & four & tops }
+	return over(binary.LittleEndian.Uint64(b[numberBytes:]))|over(binary.LittleEndian.Uint64(b[numberBytes+8:])) == 0
+}
+
 func (m Map) blocks() int { return len(m) / blockBytes }
 
 func (m Map) block(i int) *block { return (*block)(m[i*blockBytes:]) }
@@ -62,6 +69,9 @@ func (m Map) Check(numNodes int) error {
 			return fmt.Errorf("the map's block at node %d is out of order, or past the level's %d nodes", first, numNodes)
 		}
 		end = first + blockNodes
+		if end <= numNodes && b.weightsInRange() {
+			continue
+		}
 		for n := first; n < end; n++ {
 			if w := b.weight(n); w > WeightOne || n >= numNodes && w != 0 {
 				return fmt.Errorf("the map has a weight of %d at node %d; the most is %d, at %d nodes", w, n, WeightOne, numNodes)

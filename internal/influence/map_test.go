@@ -75,7 +75,7 @@ func checkReaders(t *testing.T, m Map, numNodes int, scale int64) {
 func TestEveryReaderGivesAMapsWeights(t *testing.T) { testenv.EachProcessor(t, checkRandomMaps) }
 
 func checkRandomMaps(t *testing.T) {
-	for seed := range trials(60) {
+	for seed := range testenv.Seeds(60) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		var blocks [][]int
 		end := 0

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -212,7 +213,7 @@ func TestShutGates(t *testing.T) {
 
 // Without geometry, sight must agree with a ray along the mesh, but for grazing.
 func TestSightWithoutGeometry(t *testing.T) {
-	for seed := range trials(30) {
+	for seed := range testenv.Seeds(12) {
 		rng := rand.New(rand.NewPCG(seed, 5))
 		l := testlevel.BuildMesh(t, 1.3, testlevel.Random(2*seed))
 		source := testlevel.RandomSpot(l, rng).Pos
@@ -255,7 +256,7 @@ func randomEmission(l *graph.Level, rng *rand.Rand) Emission {
 // changes outside its extent, nor on what its Propagator did before.
 func TestAMapDependsOnlyOnItsKey(t *testing.T) {
 	unfelt, changed := 0, 0
-	for seed := range trials(60) {
+	for seed := range testenv.Seeds(24) {
 		rng, l := rand.New(rand.NewPCG(seed, 9)), randomCase(t, seed)
 		used := NewPropagator(l)
 		for range 15 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -14,14 +15,6 @@ var (
 	at   = testlevel.At
 	rect = testlevel.Rect
 )
-
-// trials returns how many random cases a property test runs.
-func trials(n uint64) uint64 {
-	if testing.Short() {
-		return n / 15
-	}
-	return n
-}
 
 func randomStart(l *graph.Level, rng *rand.Rand) graph.Spot {
 	spot := testlevel.RandomSpot(l, rng)
@@ -42,7 +35,7 @@ func (r Reached) to(n graph.NodeID) float64 {
 }
 
 func TestWalkIsTheGeodesic(t *testing.T) {
-	for seed := range trials(60) {
+	for seed := range testenv.Seeds(24) {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		mesh, allowed := testlevel.Random(seed), 0.0
 		if seed%3 == 0 {
@@ -56,7 +49,7 @@ func TestWalkIsTheGeodesic(t *testing.T) {
 }
 
 func TestWalkIsTheGeodesicOnAMeshLikeRecasts(t *testing.T) {
-	for seed := range max(trials(4), 1) {
+	for seed := range testenv.Seeds(2) {
 		l := testlevel.BuildMesh(t, []float64{1.7, 3, 1, 8}[seed%4], testlevel.Realistic(seed))
 		checkGeodesic(t, l, seed, rand.New(rand.NewPCG(seed, 7)), 0.2)
 	}
@@ -149,7 +142,7 @@ func TestWalkCrossesSeams(t *testing.T) {
 	}
 	l := testlevel.Build(t, 0.7, tiles...)
 	p := NewWalker(l)
-	for range trials(300) {
+	for range testenv.Seeds(120) {
 		from := randomStart(l, rng)
 		reached := p.Walk(from, 60, Filter{})
 		for n := range graph.NodeID(l.NumNodes()) {

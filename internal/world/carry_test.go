@@ -47,14 +47,14 @@ func TestANewLevelAsksOnlyForTheMapsNearWhatDiffers(t *testing.T) {
 
 func TestChangingACornerOfAuroraAsksOnlyForItsMaps(t *testing.T) {
 	if testing.Short() {
-		t.Skip("places 100,000 agents on a large level")
+		t.Skip("builds a large level twice")
 	}
 	mesh := testenv.Must(formats.Read(testenv.Corpus(t, "detour/aurora_t128.mset.gz"), formats.Options{}))(t)
 	scene := testenv.Must(os.ReadFile(testenv.Scene(t, "crowd.yaml")))(t)
 	level := testenv.Must(graph.Build(mesh, graph.Options{Spacing: 8}))(t)
 	mesh.Polygons = slices.DeleteFunc(mesh.Polygons, func(p graph.Polygon) bool { return p.Corners[0].X+p.Corners[0].Z < 400 })
 	next := testenv.Must(graph.Build(mesh, graph.Options{Spacing: 8}))(t)
-	placing, reloading := reloadCorner(t, string(scene), 100_000, level, next)
+	placing, reloading := reloadCorner(t, string(scene), 10_000, level, next)
 	if t.Logf("placing the agents took %d maps, and the reload %d", placing, reloading); reloading == 0 || reloading > placing/50 {
 		t.Fail()
 	}

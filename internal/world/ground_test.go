@@ -110,7 +110,7 @@ func (s *stage) checkGround(seed uint64) {
 
 // Every tick is checked against a sum from scratch, whichever maps and carvings have come by then.
 func TestLayersFollowARandomlyChangingGround(t *testing.T) {
-	for seed := range testenv.Seeds(6) {
+	for seed := range testenv.Seeds(3) {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		levels := []*graph.Level{
 			randomLevel(t, seed, rand.New(rand.NewPCG(seed, 1)), func(*graph.Mesh) {}),

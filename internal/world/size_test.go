@@ -93,7 +93,6 @@ func TestLayersAreGivenBackWhenInfluenceHasFaded(t *testing.T) {
 func TestLargeUpdatesEqualTheirRowsInTurn(t *testing.T) {
 	const agents = 13_000
 	s := newStageOn(t, testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 60, 0)), worldFile, world.Options{Workers: 3})
-	s.unchecked = true
 	rng, want := rand.New(rand.NewPCG(1, 1)), map[msg.AgentID]msg.Agent{}
 	for seq := range uint64(6) {
 		rows := make([]msg.Agent, agents)

@@ -1,8 +1,6 @@
 package agents
 
 import (
-	"slices"
-
 	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/column"
 	"github.com/kehai-mesh/kehai/internal/world/ordering"
@@ -48,12 +46,12 @@ func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
 			case c.staged.has(i) || c.touches(i, &c.next[i], closed):
 				t.pendingSince = ordering.Earlier(t.pendingSince, c.pending.of(i))
 				continue
-			case !c.touches(i, &c.next[i], t.transition.region) && t.apply(r, c, i, &c.next[i]):
+			case c.touches(i, &c.next[i], t.transition.region):
+				t.stage(int32(n)<<column.ChunkShift|i, reducer.Wait{})
+			case t.apply(r, c, i, &c.next[i]):
 				applied++
 			default:
-				t.staged = append(t.staged, stagedRow{slot: int32(n)<<column.ChunkShift | i, record: c.next[i]})
-				c.staged.add(i, c.pending.of(i))
-				c.sources[i] = reducer.Source{}
+				t.stage(int32(n)<<column.ChunkShift|i, r.Lacked())
 			}
 			c.pending.drop(i)
 		}
@@ -64,17 +62,29 @@ func (t *Table) applyPending(r *reducer.Reducer, workers int) (applied int) {
 // ApplyStaged applies the staged rows whose maps have come, and returns how many. If ApplyPending is
 // to follow, a removal takes the place of a staged row, whose new maps nobody needs any more.
 func (t *Table) ApplyStaged(r *reducer.Reducer, pendingFollows bool) (applied int) {
-	t.staged = slices.DeleteFunc(t.staged, func(row stagedRow) bool {
+	kept := 0
+	for k := range t.staged {
+		row := &t.staged[k]
 		switch c, i := t.at(row.slot); {
 		case pendingFollows && c.pending.has(i) && !c.next[i].State.Live():
-			t.unstage(row)
+			t.unstage(*row)
+			continue
+		case r.Waits(&row.wait):
 		case t.apply(r, c, i, &row.record):
 			applied++
+			continue
 		default:
-			return false
+			row.wait = r.Lacked()
 		}
-		return true
-	})
+		if kept != k {
+			t.staged[kept] = *row
+		}
+		kept++
+	}
+	clear(t.staged[kept:])
+	if t.staged = t.staged[:kept]; kept == 0 && cap(t.staged) > column.ChunkLen {
+		t.staged = nil
+	}
 	return applied
 }
 
@@ -84,7 +94,7 @@ func (t *Table) Replace(applied []snapshot.Record, level *graph.Level, convert f
 	for _, row := range t.staged {
 		t.unstage(row)
 	}
-	t.staged = t.staged[:0]
+	t.staged = nil
 	for _, c := range t.chunks {
 		for i := range c.len() {
 			c.next[i], c.cells[i] = convert(c.next[i]), graph.NoCell
@@ -113,6 +123,14 @@ func (t *Table) apply(r *reducer.Reducer, c *chunk, i int32, record *snapshot.Re
 	c.staged.drop(i)
 	t.set(c, i, record, standsInside(record, r.Resolver().Level()))
 	return true
+}
+
+// stage holds a slot's pending row until its maps have come.
+func (t *Table) stage(slot int32, wait reducer.Wait) {
+	c, i := t.at(slot)
+	t.staged = append(t.staged, stagedRow{slot, c.next[i], wait})
+	c.staged.add(i, c.pending.of(i))
+	c.sources[i] = reducer.Source{}
 }
 
 // unstage makes a staged row's slot pending again.

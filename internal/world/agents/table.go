@@ -77,6 +77,7 @@ func (a *chunkArrays) chunk() *chunk {
 type stagedRow struct {
 	slot   int32
 	record snapshot.Record
+	wait   reducer.Wait
 }
 
 // Resume returns a table that goes on from a tick's, on that ground. It takes new ids until it has limit, tombstones included.

@@ -27,6 +27,7 @@ type Cache struct {
 	users   []User
 	queues  [numPriorities]wantQueue
 	misses  int
+	lapses  int
 
 	stale      []staleMap // the oldest first
 	staleBytes int64
@@ -92,6 +93,7 @@ func (c *Cache) supply(e *Entry, m influence.Map) {
 	if s.AtNode(e.Anchor) {
 		if slot, ok := s.find(e.Key); ok {
 			s.store(slot, m)
+			c.unwant(e)
 		}
 		c.Evict(e)
 		return

@@ -84,6 +84,9 @@ func (c *Cache) Evict(e *Entry) {
 	c.entries[last] = nil
 	c.entries = c.entries[:last]
 	c.bytes -= entryOverhead + int64(len(e.Map))
+	if e.wanted != nil {
+		c.lapses++
+	}
 	c.unwant(e)
 	e.Map, e.index = nil, -1
 }

@@ -61,6 +61,7 @@ func (c *Cache) Want(e *Entry, on *graph.Level, p Priority) {
 
 // Demote puts every missing map in the background.
 func (c *Cache) Demote() {
+	c.lapses++
 	for _, e := range c.entries {
 		if e.wanted != nil && e.priority == Urgent {
 			c.enqueue(e, e.wanted, Background)
@@ -87,6 +88,9 @@ func (c *Cache) unwant(e *Entry) {
 // Missing returns how many maps have been asked for and not supplied.
 func (c *Cache) Missing(p Priority) int { return c.queues[p].missing }
 
+// Lapses returns a count that rises whenever a map that was urgent may have ceased to be, without coming.
+func (c *Cache) Lapses() int { return c.lapses }
+
 // MissingBytes estimates the size of those maps, leaving out emissions of which too few have been seen.
 func (c *Cache) MissingBytes(p Priority) (bytes int64) {
 	for _, s := range c.sets {
@@ -102,15 +106,32 @@ func (c *Cache) Queued(p Priority) int { return len(c.queues[p].entries) }
 
 // sortByGround puts entries in node order, with those of each ground together, since a shard has only one.
 func sortByGround(entries []*Entry) {
-	var grounds []*graph.Level
-	for _, e := range entries {
-		if e.rank = int32(slices.Index(grounds, e.wanted)); e.rank < 0 {
-			e.rank, grounds = int32(len(grounds)), append(grounds, e.wanted)
-		}
+	if len(entries) < 2 {
+		return
 	}
-	slices.SortStableFunc(entries, func(a, b *Entry) int {
-		return cmp.Compare(uint64(a.rank)<<32|uint64(a.Anchor.Node), uint64(b.rank)<<32|uint64(b.Anchor.Node))
+	type keyed struct {
+		key   uint64
+		index int
+		*Entry
+	}
+	var grounds []*graph.Level
+	sorted := make([]keyed, len(entries)) // since to follow the pointers would take most of the time
+	for i, e := range entries {
+		rank := slices.Index(grounds, e.wanted)
+		if rank < 0 {
+			rank, grounds = len(grounds), append(grounds, e.wanted)
+		}
+		sorted[i] = keyed{uint64(rank)<<32 | uint64(e.Anchor.Node), i, e}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return a.index - b.index
 	})
+	for i := range sorted {
+		entries[i] = sorted[i].Entry
+	}
 }
 
 // Take returns a shard of up to n queued maps, the longest wanted first and

@@ -33,7 +33,6 @@ type Entry struct {
 
 	set      *Set
 	index    int32        // in Cache.entries; -1 once evicted
-	rank     int32        // of its ground, while the queue is sorted
 	pinned   bool         // during a Sweep
 	priority Priority     // while it is asked for
 	wanted   *graph.Level // the ground to compute it on; set while it is asked for

@@ -4,6 +4,8 @@
 package reducer
 
 import (
+	"slices"
+
 	"github.com/kehai-mesh/kehai/internal/world/mapcache"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 )
@@ -56,6 +58,29 @@ func (r *Reducer) Change(from, to *snapshot.Record) bool {
 		r.enqueue(terms)
 	}
 	return ready
+}
+
+// A Wait is a map that a change lacks, and has asked for. The zero Wait is over.
+type Wait struct {
+	view   *mapcache.View
+	slot   mapcache.Slot
+	lapses int
+}
+
+// Lacked returns what the last Change, which failed, waits for.
+func (r *Reducer) Lacked() Wait {
+	for _, t := range slices.Backward(r.terms) {
+		if t.scale != 0 && t.entry == nil && t.missing() {
+			return Wait{t.view, t.slot, r.resolver.cache.Lapses()}
+		}
+	}
+	return Wait{}
+}
+
+// Waits reports, much more cheaply than to try it again, whether a change would fail and ask for nothing new.
+func (r *Reducer) Waits(w *Wait) bool {
+	cache := r.resolver.cache
+	return w.view != nil && !w.view.Has(w.slot) && w.lapses == cache.Lapses() && cache.Missing(mapcache.Urgent) > 0
 }
 
 // Fill adds records to a reducer that has none. If it returns false, a map was
