@@ -17,6 +17,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/kehai-mesh/kehai/internal/base/collector"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
 	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
 	"github.com/kehai-mesh/kehai/internal/tools/release"
@@ -81,6 +82,7 @@ func (f *flags) plans() []plan {
 func main() {
 	var f flags
 	kong.Parse(&f, kong.Name("scale"), kong.Description("Measures a cluster of real processes under load."))
+	collector.Pace(100)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, &f)
 	stop()

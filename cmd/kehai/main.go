@@ -7,10 +7,12 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/kehai-mesh/kehai/internal/base/collector"
 	"github.com/kehai-mesh/kehai/internal/tools/cli"
 )
 
 func main() {
+	collector.Pace(100)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks the command to finish; a second one ends the process.
 	context.AfterFunc(ctx, stop)

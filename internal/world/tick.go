@@ -38,6 +38,7 @@ func (w *World) open(now time.Time) {
 		w.rekeyable = math.MaxInt
 	}
 	w.arrival++ // of the removals below
+	w.cache.TakeShelves()
 	w.backlog.begin(w.arrival, w.head.TimeMS)
 	w.expireOwners(now)
 	w.expireEntries()

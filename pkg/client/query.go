@@ -131,6 +131,12 @@ func ask[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 		}
 	}
 	answers := make([]A, len(queries))
+	if len(queries) <= msg.MaxQueries {
+		if err := askInRequests[A, PA](ctx, c, t, queries, answers); err != nil {
+			return nil, err
+		}
+		return answers, nil
+	}
 	var requests errgroup.Group
 	requests.SetLimit(maxRequests)
 	for start := 0; start < len(queries); start += msg.MaxQueries {

@@ -67,7 +67,7 @@ func (r *replyRouter) deliver(m *nats.Msg) {
 	ch := r.waiting[id]
 	r.mu.Unlock()
 	select {
-	case ch <- attemptReply{attempt: attempt, data: m.Data, absent: len(m.Data) == 0 && m.Header.Get("Status") == "503"}:
+	case ch <- attemptReply{attempt: attempt, data: m.Data, absent: natsconn.NoResponders(m)}:
 	default:
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -22,6 +23,8 @@ type session struct {
 	id                uint64
 	lineage           string
 	heartbeatInterval time.Duration
+	// heard says that an update of the session has been answered since the last heartbeat, which it then stands for.
+	heard atomic.Bool
 
 	instance stay
 	// alive ends when the session is found to have ended, or at Close.
@@ -111,10 +114,12 @@ func (c *Client) sendHeartbeats(s *session) {
 			return
 		case <-ticker.C:
 		}
-		// The deadline keeps a lost ping from delaying the next for long.
-		ctx, cancel := context.WithTimeout(s.alive, max(2*s.heartbeatInterval, promptWait))
-		_ = c.ping(ctx, s) // all that can be learnt from it, send has noted
-		cancel()
+		if !s.heard.Swap(false) {
+			// The deadline keeps a lost ping from delaying the next for long.
+			ctx, cancel := context.WithTimeout(s.alive, max(2*s.heartbeatInterval, promptWait))
+			_ = c.ping(ctx, s) // all that can be learnt from it, send has noted
+			cancel()
+		}
 		c.mu.Lock()
 		c.owned.expire(time.Now())
 		c.ground.expire(time.Now())

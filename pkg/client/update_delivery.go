@@ -213,6 +213,9 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 	if !prompt {
 		c.ackLatency.observe(r.took)
 	}
+	if !prompt && s != nil && u.Session == s.id && r.took < s.heartbeatInterval {
+		s.heard.Store(true)
+	}
 	return reply, r.inDoubt, nil
 }
 

@@ -6,10 +6,9 @@ package coordinator
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/collector"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 )
@@ -54,9 +53,7 @@ type Command struct {
 
 // Prepare reads the world files and their levels, and sets the process up.
 func (c *Command) Prepare() (service.Plan, error) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	collector.Pace(gcPercent)
 	if err := c.Check(); err != nil {
 		return service.Plan{}, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/kehai-mesh/kehai/internal/base/spawn"
 	"github.com/kehai-mesh/kehai/internal/cluster/coordinator/core"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
@@ -142,7 +143,7 @@ func (r *runner) deliver(l letter) *msg.Error {
 	}
 	if r.mail = append(r.mail, l); !r.running {
 		r.running = true
-		go r.run()
+		spawn.Go(r.run)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/spawn"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
@@ -109,7 +110,8 @@ func (f *follower) refresh(ctx context.Context) *msg.Error {
 	for f.checked.Before(since) || f.refusal != nil && f.checked.Before(arrived) {
 		if !f.reading && (!f.failed || !trusted || arrived.Sub(f.checked) > readPatience) {
 			f.reading = true
-			go f.read(f.news)
+			news := f.news
+			spawn.Go(func() { f.read(news) })
 			f.news = false
 		}
 		patience := time.Hour

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/kehai-mesh/kehai/internal/base/collector"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/queryserver"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
@@ -39,7 +40,10 @@ type Command struct {
 }
 
 // Prepare says which worlds to serve.
-func (c *Command) Prepare() (service.Plan, error) { return c.Plan(c) }
+func (c *Command) Prepare() (service.Plan, error) {
+	collector.Pace(100)
+	return c.Plan(c)
+}
 
 // A worker is what a world and its instances share in one pathfinder.
 type worker struct {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/kehai-mesh/kehai/internal/base/spawn"
 )
 
 // Bounds on the requests that a service holds. Past any, a new one is refused
@@ -58,13 +60,13 @@ func (s *Share) Go(bytes int, serve func()) bool {
 		s.own.leave(bytes)
 		return false
 	}
-	go func() {
+	spawn.Go(func() {
 		defer s.own.leave(bytes)
 		if s.common != nil {
 			defer s.common.leave(bytes)
 		}
 		serve()
-	}()
+	})
 	return true
 }
 

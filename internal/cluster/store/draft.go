@@ -29,9 +29,11 @@ type draft struct {
 }
 
 func (r *Replica) newDraft(h *head, cfg *config.Config, ix *index) (*draft, error) {
-	d := &draft{Snapshot: snapshot.Blank(cfg, cfg.Level), head: h, from: &ground{level: cfg.Level}, numbering: graph.Numbering{}}
+	d := &draft{Snapshot: snapshot.Blank(cfg, cfg.Level), head: h, numbering: graph.Numbering{}}
 	if r.base != nil && r.base.Config.Level == cfg.Level {
 		d.from = r.cache.groundOf(r.base, false)
+	} else {
+		d.from = &ground{level: cfg.Level}
 	}
 	d.Head, d.Owners, d.Agents.Count, d.Agents.OffMesh = h.Head, ix.Owners, ix.Agents, ix.OffMesh
 	if err := d.fillColumns(ix, columnsOf(r.base, &r.cache), columnsOf(d.Snapshot, &r.cache), r.fetched); err != nil {
@@ -90,6 +92,9 @@ func (d *draft) fillBuckets(ix *index, fetched map[uint64][]byte) error {
 	var reads []func() error
 	for kind, name := range bucketNames {
 		hashes := ix.Buckets[name]
+		if hashes == nil && d.from.filled[kind] == 0 {
+			continue
+		}
 		if hashes == nil {
 			hashes = make([]byte, 8*pmap.Groups)
 		}

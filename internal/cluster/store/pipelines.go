@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/kehai-mesh/kehai/internal/base/spawn"
 )
 
-// An exchange of pipelinedBytes or more travels alone, so that no small one waits for it. A pipeline has up to that much too.
-const pipelinedBytes = 256 << 10
+// An exchange of pipelinedBytes or more travels alone, so that no small one waits for it. A pipeline has up to pipelineBytes.
+const pipelinedBytes, pipelineBytes = 256 << 10, 2 << 20
 
 // pipelines send the small exchanges of many instances together. Each server has one pipeline on its way
 // at a time, and what comes meanwhile makes the next, so they grow with the load and a lone one does not wait.
@@ -40,7 +42,7 @@ func (ps *pipelines) send(ctx context.Context, key string, bytes int, timeout ti
 	ps.queues[server] = append(queue, e)
 	ps.mu.Unlock()
 	if !sending {
-		go ps.drain(server)
+		spawn.Go(func() { ps.drain(server) })
 	}
 	<-e.done
 }
@@ -65,7 +67,7 @@ func (ps *pipelines) take(server string) []*exchange {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	queue, n := ps.queues[server], 0
-	for bytes := 0; n < len(queue) && bytes < pipelinedBytes; n++ {
+	for bytes := 0; n < len(queue) && bytes < pipelineBytes; n++ {
 		bytes += queue[n].bytes
 	}
 	if ps.queues[server] = queue[n:]; n == 0 {

@@ -131,7 +131,8 @@ func (c *Conn) PublishRequest(subject, reply string, data []byte) error {
 // Request sends a message and waits for the first reply, which it hears on a subject that is its own.
 func (c *Conn) Request(ctx context.Context, subject, reply string, data []byte) ([]byte, error) {
 	conn := c.current.Load()
-	sub, err := conn.SubscribeSync(reply)
+	replies := make(chan *nats.Msg, 1) // a synchronous subscription would make one of half a megabyte
+	sub, err := conn.ChanSubscribe(reply, replies)
 	if err != nil {
 		return nil, err
 	}
@@ -139,12 +140,19 @@ func (c *Conn) Request(ctx context.Context, subject, reply string, data []byte) 
 	if err := conn.PublishRequest(subject, reply, data); err != nil {
 		return nil, err
 	}
-	m, err := sub.NextMsgWithContext(ctx)
-	if err != nil {
-		return nil, err
+	select {
+	case m := <-replies:
+		if NoResponders(m) {
+			return nil, nats.ErrNoResponders
+		}
+		return m.Data, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return m.Data, nil
 }
+
+// NoResponders reports whether a reply is NATS saying that nobody listens.
+func NoResponders(m *nats.Msg) bool { return len(m.Data) == 0 && m.Header.Get("Status") == "503" }
 
 // FlushTimeout waits until the server has read all that was sent.
 func (c *Conn) FlushTimeout(timeout time.Duration) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
+	"github.com/kehai-mesh/kehai/internal/base/spawn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -90,7 +91,7 @@ func (s *schedule) send(ctx context.Context, spec *QuerySpec, n int, due time.Ti
 	}
 	request := s.queries.next(spec, n, true)
 	s.requests.Add(1)
-	s.pending.Go(func() {
+	s.inBackground(func() {
 		defer s.requests.Add(-1)
 		ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 		defer cancel()
@@ -126,10 +127,10 @@ func (s *schedule) update(ctx context.Context, b *agentBatch, frame int, due tim
 func (s *schedule) await(ctx context.Context, b *agentBatch, dues []time.Time, start func(context.Context) func() (msg.Ack, error)) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	wait := start(ctx)
-	confirmed, timed := new(atomic.Bool), s.visible.wanted() || len(dues) > 1
+	confirmed, timed := new(atomic.Bool), s.visible.wanted()
 	b.confirmed = confirmed
 	b.inFlight.Add(1)
-	s.pending.Go(func() {
+	s.inBackground(func() {
 		defer cancel()
 		ack, err := wait()
 		b.inFlight.Add(-1)
@@ -143,6 +144,15 @@ func (s *schedule) await(ctx context.Context, b *agentBatch, dues []time.Time, s
 			s.recorder.waited(dues, b.walkers.Len())
 		}
 		s.recorder.updated(dues, b.walkers.Len(), ack, err)
+	})
+}
+
+// inBackground is pending.Go, for what is done thousands of times a second.
+func (s *schedule) inBackground(wait func()) {
+	s.pending.Add(1)
+	spawn.Go(func() {
+		defer s.pending.Done()
+		wait()
 	})
 }
 

@@ -45,6 +45,7 @@ func (c *Cache) Sweep() {
 	if c.carrying.Load() > 0 || slices.ContainsFunc(c.users, User.Busy) {
 		return
 	}
+	c.returnShelves()
 	c.dropStale(c.limit / 32)
 	if c.Bytes() <= max(c.limit, c.floor+c.floor/4) {
 		return

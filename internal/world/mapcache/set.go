@@ -14,6 +14,7 @@ type Set struct {
 	variants
 
 	id                      uint64 // in a Shared
+	shelf                   shelf  // of that, during a tick
 	encoded                 []byte
 	entries                 map[Key]*Entry
 	missing                 [numPriorities]int // maps asked for and not supplied
@@ -41,11 +42,22 @@ type Entry struct {
 // AtNode reports whether an anchor is just a node, so that other agents are likely to need its map.
 func (s *Set) AtNode(anchor influence.Pose) bool { return !s.Exact && anchor.Node != graph.NoNode }
 
+// Has reports whether a slot's map is at hand. It may be called from several goroutines.
+func (s *Set) Has(slot Slot) bool { return s.arena.Has(slot) || s.shelf.at(slot) != nil }
+
+// At returns a map that is at hand. It is good until the next Sweep.
+func (s *Set) At(slot Slot) influence.Map {
+	if m := s.shelf.at(slot); m != nil {
+		return *m
+	}
+	return s.arena.At(slot)
+}
+
 // Pin keeps a map through the Sweep that is under way: an entry's, or if that is nil a slot's.
 func (s *Set) Pin(e *Entry, slot Slot) {
 	if e != nil {
 		e.pinned = true
-	} else if s.Has(slot) {
+	} else if s.arena.Has(slot) {
 		s.pinned.set(slot)
 	} else if asked := s.entries[s.KeyOf(slot)]; asked != nil {
 		asked.pinned = true // or its map would be thrown away when it came
@@ -54,7 +66,7 @@ func (s *Set) Pin(e *Entry, slot Slot) {
 
 // store copies a map into the arena, unless that has it.
 func (s *Set) store(slot Slot, m influence.Map) {
-	if s.Has(slot) {
+	if s.arena.Has(slot) {
 		return
 	}
 	room := len(m)
