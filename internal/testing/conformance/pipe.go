@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -34,6 +35,10 @@ type pipe struct {
 
 // startDriver runs a driver until the test ends. The Go SDK's has no Command, and runs in this process.
 func startDriver(t *testing.T, driver Driver) *pipe {
+	var cmd *exec.Cmd
+	if driver.Command != nil {
+		cmd = driver.Command(t)
+	}
 	stdin, toDriver, err := os.Pipe()
 	testenv.Check(t, err)
 	fromDriver, stdout, err := os.Pipe()
@@ -41,8 +46,7 @@ func startDriver(t *testing.T, driver Driver) *pipe {
 	p := &pipe{requests: json.NewEncoder(toDriver), replies: json.NewDecoder(fromDriver), kill: func() { fromDriver.Close() }}
 	run := func() error { return drive(stdin, stdout) }
 	var stderr bytes.Buffer
-	if driver.Command != nil {
-		cmd := driver.Command(t)
+	if cmd != nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 		testenv.Check(t, cmd.Start())
 		run, p.kill = cmd.Wait, func() { _ = cmd.Process.Kill() } // it fails if the driver has ended

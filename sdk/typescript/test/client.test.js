@@ -84,7 +84,9 @@ test("a value that cannot be sent is named", async (t) => {
   ];
   for (const [call, message] of mistakes) await assert.rejects(call, { name: "KehaiError", code: "invalid", message });
 
-  await client.upsert([soldier(21n, 90)]);
+  // @ts-expect-error: no faction
+  const ack = await client.upsert([{ ...soldier(22n, 90), faction: undefined }, soldier(21n, 90)]);
+  assert.deepEqual([ack.accepted, ack.errors[0].code], [1, "unknown_name"]);
   const { errors } = await client.order([{ id: 21n, kind: "go" }]);
   assert.equal(errors[0].code, "invalid");
 });
@@ -184,6 +186,12 @@ test("ticks and events can be waited for", async (t) => {
     news.events.map(({ kind, watch, agent }) => [kind, watch, agent]),
     [["enter", BIG, 31n]],
   );
+});
+
+test("frames go on in a world that has begun again", async (t) => {
+  const client = await open(t);
+  const { value } = await client.frames({ since: { lineage: "lost", tick: 2 ** 40 } }, { timeoutMs: 2000 }).next();
+  assert.ok(value.missed);
 });
 
 test("a reader that falls far behind gets the net effect", async () => {

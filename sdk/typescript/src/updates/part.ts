@@ -82,7 +82,7 @@ export class NameColumn {
 
   /** Gives a row a name. It reports false if the column has no room for another name. */
   set(row: number, name: string): boolean {
-    if (name === this.names[0]) return true;
+    if (row > 0 && name === this.names[0]) return true;
     let number = this.#numbers.get(name);
     if (number === undefined) {
       if (this.names.length === 256) return false;
