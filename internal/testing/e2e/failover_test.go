@@ -124,7 +124,7 @@ func (r rig) redisCluster() (url string, doomed []redisNode) {
 		nodes = append(nodes, n)
 	}
 	// Three masters, so that two can outvote the first, which has the world.
-	for i, slots := range [][2]int{{2, 16383}, {0, 0}, {1, 1}} {
+	for i, slots := range [][2]int{{0, 8191}, {8192, 12287}, {12288, 16383}} {
 		testenv.Check(r.t, nodes[i].client.ClusterAddSlotsRange(ctx, slots[0], slots[1]).Err())
 	}
 	master := testenv.Must(nodes[0].client.ClusterMyID(ctx).Result())(r.t)
@@ -183,6 +183,16 @@ func TestEveryRoleFollowsARedisFailover(t *testing.T) {
 				})
 			}
 			step(t.Context(), 1)
+			instances := create(t, game, numbered(16)...)
+			put := func(ctx context.Context, id msg.AgentID) {
+				for _, in := range instances {
+					accepted(in.Put(ctx, []msg.Agent{{ID: id, At: msg.Point{5, 0, 5}, Faction: "red", Profile: "soldier"}}))(t)
+				}
+			}
+			put(t.Context(), 1)
+			if here := len(doomed[0].client.Keys(t.Context(), "*:in:*").Val()); here == 0 || here < len(instances) != strings.HasPrefix(name, "cluster") {
+				t.Errorf("the master that will die has %d of the %d instances", here, len(instances))
+			}
 
 			for _, n := range doomed {
 				testenv.Check(t, n.Signal(c.death))
@@ -193,7 +203,10 @@ func TestEveryRoleFollowsARedisFailover(t *testing.T) {
 			defer cancel()
 			step(ctx, 2)
 			t.Logf("every role had a new tick %.1f s after the master's death", time.Since(died).Seconds())
-			testenv.Equal(t, testenv.Must(game.Status(ctx))(t).Agents, 2)
+			put(ctx, 2)
+			for _, c := range append(instances, game) {
+				testenv.Equal(t, len(testenv.Must(c.Agents(ctx))(t)), 2)
+			}
 		})
 	}
 }

@@ -67,7 +67,7 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 		sets[i] = manualRows(kong.Must(set.flags).Model.Node)
 		fmt.Fprintf(&shared, "\n### %s\n%s", set.title, manualTable(sets[i]))
 	}
-	for _, command := range parser.Model.Children {
+	for _, command := range parser.Model.Leaves(true) {
 		rows := manualRows(command)
 		var links []string
 		for i, set := range sets {
@@ -77,7 +77,7 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 				links = append(links, fmt.Sprintf("[%s](#%s)", strings.TrimSuffix(title, " flags"), strings.ReplaceAll(title, " ", "-")))
 			}
 		}
-		fmt.Fprintf(&want, "\n### kehai %s\n\n%s", command.Name, command.Help)
+		fmt.Fprintf(&want, "\n### kehai %s\n\n%s", command.Path(), command.Help)
 		if len(links) > 0 {
 			fmt.Fprintf(&want, " It also takes the %s flags.", strings.Join(links, ", "))
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// keptGrounds is how many changed grounds a worker keeps of one base. They share nearly all their memory.
-const keptGrounds = 8
+// keptGrounds is how many changed grounds a worker keeps of one base, for a world and its instances. They share nearly all their memory.
+const keptGrounds = 64
 
 var errNoGround = errors.New("it does not have the job's ground")
 
