@@ -28,6 +28,8 @@ const (
 	// alike. reachArea is the square metres that one's threat adds up to.
 	armyThreat = 2.5
 	reachArea  = 450
+	// Bodies are made smaller where they would cover more than bodiesShare of the field.
+	bodyMetres, bodiesShare = 0.4, 0.05
 )
 
 // A Tally counts what has happened in a battle.
@@ -39,33 +41,35 @@ type Tally struct {
 	Flights  int            `json:"flights"`  // NPCs that turned and ran
 	Stands   int            `json:"stands"`   // places taken on the front
 	Raids    int            `json:"raids"`    // raiders that reached the enemy's rear
-	Detours  int            `json:"detours"`  // paths given up because a gate shut
+	Detours  int            `json:"detours"`  // goals given up because the way was blocked
 	Links    map[string]int `json:"links"`    // jumps and climbs, by kind
 	Shells   int            `json:"shells"`   // fired by tanks
 	Fallen   int            `json:"fallen"`   // casualties
 	Returned int            `json:"returned"` // respawns
 }
 
-// A Battle is a game server in miniature. Its NPCs know their own place and
-// health and the lie of the land. All that they know of friends, enemies, fire
-// and the way comes through a client.API. On an engine, one seed gives one battle.
+// A Battle is a game server in miniature. Its NPCs know their own health and the lie of the
+// land. All that they know of friends, enemies and fire comes through a client.API, which
+// also moves them. On an engine, one seed gives one battle.
 type Battle struct {
-	field    *Battlefield
-	level    *graph.Level
-	api      client.API
-	follower *client.Follower
-	rng      *rand.Rand
+	field *Battlefield
+	level *graph.Level
+	api   client.API
+	rng   *rand.Rand
 
 	now      float64 // seconds
 	npcs     []*npc
 	strength map[*role]*float64
+	radius   float64 // of a body
 	bases    [2]*wander.Ground
 	gates    gateWatch
 	shellAt  float64
 	tally    Tally
 
-	effects []msg.Agent // bodies and blasts, for the next update
-	unacked []func() (msg.Ack, error)
+	frame   msg.Frame
+	updates []msg.Agent // newcomers, turning guards, bodies and blasts, for the end of the frame
+	ordered []*npc      // and those that have new orders
+	unacked [][2]func() (msg.Ack, error)
 }
 
 // NewBattle draws up two armies, of npcs in all, each on its own half of the field.
@@ -78,9 +82,9 @@ func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Batt
 		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
 		tally: Tally{Links: map[string]int{}}, gates: gateWatch{shut: map[string]bool{}, bridgeAt: bridgeSeconds},
 	}
-	b.follower = newFollower(b)
 	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()
 	strength := min(1, max(1.0/256, armyThreat/(density*reachArea)))
+	b.radius = min(bodyMetres, math.Sqrt(bodiesShare/(math.Pi*density))) * level.Metre()
 	b.strength = map[*role]*float64{guard: nil}
 	for _, r := range []*role{soldier, raider, tank} {
 		b.strength[r] = new(r.might * strength)
@@ -108,7 +112,8 @@ func CheckNPCs(npcs int) error {
 
 // enter brings an NPC onto the field, whole.
 func (b *Battle) enter(n *npc, at graph.Vec) {
-	n.pos, n.health = at, 1
+	n.pos, n.health, n.state = at, 1, msg.MoverStopped
+	b.updates = append(b.updates, b.agent(n))
 	n.thinkAt = b.now + thinkSeconds*b.rng.Float64()
 	b.assign(n, n.duty)
 }
@@ -120,36 +125,27 @@ func (b *Battle) Tally() Tally { return b.tally }
 // what they know; the error is the first of them.
 func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 	b.now += frame.Seconds()
-	err := cmp.Or(b.watchGates(ctx), b.think(ctx))
-	_, pathErr := b.follower.Refresh(ctx)
+	err := cmp.Or(b.look(ctx), b.watchGates(ctx), b.think(ctx))
 	for _, n := range b.npcs {
-		b.move(n, frame.Seconds())
+		switch {
+		case n.task == fallen && b.now >= n.planAt:
+			b.tally.Returned++
+			b.enter(n, b.bases[n.side].Pick(b.rng).Pos)
+		case n.task == patrolling && n.state == msg.MoverReleased && n.order.Kind == msg.OrderRelease:
+			const degreesASecond = 40
+			n.facing = math.Mod(n.facing+degreesASecond*frame.Seconds(), 360)
+			b.updates = append(b.updates, b.agent(n))
+		}
 	}
-	return cmp.Or(err, pathErr, b.shell(ctx), b.publish(ctx))
-}
-
-func (b *Battle) move(n *npc, seconds float64) {
-	speed := n.speed * b.level.Metre()
-	switch {
-	case n.task == fallen && b.now >= n.planAt:
-		b.tally.Returned++
-		b.enter(n, b.bases[n.side].Pick(b.rng).Pos)
-	case n.task == fleeing:
-		b.walk(n, speed*fleeingHaste*seconds)
-	case n.task == patrolling && !n.walking:
-		const degreesASecond = 40
-		n.facing = math.Mod(n.facing+degreesASecond*seconds, 360)
-	default:
-		b.walk(n, speed*seconds)
-	}
+	return cmp.Or(err, b.shell(ctx), b.publish(ctx))
 }
 
 // fall takes an NPC out of the battle. Its body stays a moment, and has no influence.
 func (b *Battle) fall(n *npc) {
 	b.tally.Fallen++
-	b.halt(n)
 	n.task, n.planAt = fallen, b.now+returnAfter
+	b.halt(n)
 	body := b.agent(n)
 	body.Strength, body.TTL = new(0.0), bodyLingers
-	b.effects = append(b.effects, body)
+	b.updates = append(b.updates, body)
 }

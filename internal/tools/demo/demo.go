@@ -17,7 +17,7 @@ import (
 
 const (
 	propagators = 2 // so that one can be stopped
-	// A frame that comes late moves the NPCs no farther than this would.
+	// A frame that comes late takes the battle's clock no further than this would.
 	longestFrame = 300 * time.Millisecond
 
 	threatStrength = 3

@@ -65,9 +65,10 @@ type npc struct {
 	health float64 // 1 when whole
 	task   task
 
-	goal    graph.Vec // changes only while it stands
-	walking bool      // the battle's Follower has it
-	onLink  bool      // it is jumping or climbing, and so can't change its mind
+	goal    graph.Vec
+	order   msg.Order // its last
+	ordered bool      // that is yet to be sent
+	state   msg.MoverState
 	thinkAt float64
 	planAt  float64 // when it next asks the way, or returns if it has fallen
 }

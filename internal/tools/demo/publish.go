@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kehai-mesh/kehai/internal/protocol/batch"
@@ -14,26 +15,25 @@ func (b *Battle) agent(n *npc) msg.Agent {
 	}
 }
 
-// A streamer can send an update without waiting for its tick, as a cluster's client can.
+// A streamer can send changes without waiting for their tick, as a cluster's client can.
 type streamer interface {
 	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
+	StartOrder(context.Context, []msg.Order) func() (msg.Ack, error)
 }
 
-// update returns the living, and the new bodies and blasts. It is good until there are more of those.
-func (b *Battle) update() []msg.Agent {
-	agents := b.effects
-	for _, n := range b.npcs {
-		if n.task != fallen {
-			agents = append(agents, b.agent(n))
-		}
+// takeChanges returns the frame's updates and orders. The updates are good until there are more.
+func (b *Battle) takeChanges() (agents []msg.Agent, orders []msg.Order) {
+	for _, n := range b.ordered {
+		orders, n.ordered = append(orders, n.order), false
 	}
-	b.effects = agents[:0]
-	return agents
+	agents, b.updates, b.ordered = b.updates, b.updates[:0], b.ordered[:0]
+	return agents, orders
 }
 
-// Deploy tells the world where everyone is, and waits until it knows.
+// Deploy tells the world of the newcomers and the orders, and waits until it knows.
 func (b *Battle) Deploy(ctx context.Context) error {
-	return b.acknowledged(b.api.Upsert(ctx, b.update()))
+	agents, orders := b.takeChanges()
+	return cmp.Or(b.acknowledged(b.api.Upsert(ctx, agents)), b.acknowledged(b.api.Order(ctx, orders)))
 }
 
 // publish is Deploy that, on a cluster, runs a few frames ahead of the answers.
@@ -42,12 +42,13 @@ func (b *Battle) publish(ctx context.Context) error {
 	if !ok {
 		return b.Deploy(ctx)
 	}
-	if b.unacked = append(b.unacked, s.StartUpsert(ctx, b.update())); len(b.unacked) <= maxUnacked {
+	agents, orders := b.takeChanges()
+	if b.unacked = append(b.unacked, [...]func() (msg.Ack, error){s.StartUpsert(ctx, agents), s.StartOrder(ctx, orders)}); len(b.unacked) <= maxUnacked {
 		return nil
 	}
 	oldest := b.unacked[0]
 	b.unacked = b.unacked[1:]
-	return b.acknowledged(oldest())
+	return cmp.Or(b.acknowledged(oldest[0]()), b.acknowledged(oldest[1]()))
 }
 
 func (b *Battle) acknowledged(ack msg.Ack, err error) error {

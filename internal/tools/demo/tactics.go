@@ -37,7 +37,6 @@ const (
 	flightMetres  = 28
 	shellMetres   = 40
 	blastLasts    = time.Second
-	recheckPaths  = 8 * time.Second // for their cost; a gate that shuts is acted on at once
 )
 
 // think lets each NPC whose turn it is sample its surroundings, decide and ask the way.
@@ -45,7 +44,7 @@ func (b *Battle) think(ctx context.Context) error {
 	var thinkers []*npc
 	var queries []msg.SampleQuery
 	for _, n := range b.npcs {
-		if n.task == fallen || n.thinkAt > b.now || n.onLink {
+		if n.task == fallen || n.thinkAt > b.now || n.state == msg.MoverOnLink {
 			continue
 		}
 		n.thinkAt = max(n.thinkAt+thinkSeconds, b.now)
@@ -67,7 +66,7 @@ func (b *Battle) think(ctx context.Context) error {
 		if n.task == holding || n.task == fleeing {
 			seekers = append(seekers, n)
 		} else {
-			n.planAt = math.Inf(1) // the Follower keeps its path until it has another goal
+			n.planAt = math.Inf(1) // its order stands until it has another goal
 			b.march(n)
 		}
 	}
@@ -112,8 +111,8 @@ func (b *Battle) decide(n *npc, danger, support float64) {
 
 // assign stops an NPC and gives it a task, and a goal if the task needs one.
 func (b *Battle) assign(n *npc, t task) {
-	b.halt(n)
 	n.task, n.planAt = t, b.now
+	b.halt(n)
 	f := b.field
 	near := func(depth float64) func(graph.Vec) float64 {
 		return func(p graph.Vec) float64 { return -math.Abs(f.depth(n.side, p) - depth) }
@@ -137,7 +136,7 @@ func (b *Battle) seek(ctx context.Context, npcs []*npc) error {
 	metre := b.level.Metre()
 	queries := make([]msg.BestQuery, len(npcs))
 	for i, n := range npcs {
-		q := msg.BestQuery{Fresh: b.gates.fresh, Route: n.route, Claim: metre, Formula: frontFormula, Radius: shiftMetres * metre}
+		q := msg.BestQuery{Route: n.route, Claim: metre, Formula: frontFormula, Radius: shiftMetres * metre}
 		if n.task == fleeing {
 			q.Formula, q.Radius, q.Lowest = dangerFormula, flightMetres*metre, true
 		}
@@ -181,7 +180,7 @@ func (b *Battle) shell(ctx context.Context) error {
 	answers, err := ask(ctx, b, b.api.Best, []msg.BestQuery{{Asker: asker, At: at, Formula: targetFormula, Radius: shellMetres * b.level.Metre()}})
 	if err == nil && answers[0].Status == msg.BestFound {
 		b.tally.Shells++
-		b.effects = append(b.effects, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
+		b.updates = append(b.updates, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
 	}
 	return err
 }
