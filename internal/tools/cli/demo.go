@@ -90,5 +90,6 @@ func printBattle(w io.Writer, s *demo.Summary) {
 	fmt.Fprintf(w, "queries\t%d, of which %d failed\n", s.Queries, s.QueryErrors)
 	fmt.Fprintf(w, "tactics\t%d stands on the front, %d flights, %d raids, %d goals given up as blocked\n", s.Stands, s.Flights, s.Raids, s.Detours)
 	fmt.Fprintf(w, "links\t%d drops, %d climbs, %d leaps\n", s.Links["drop"], s.Links["climb"], s.Links["leap"])
+	fmt.Fprintf(w, "ground\t%d walls raised, %d breaches of the bridge\n", s.Walls, s.Breaches)
 	fmt.Fprintf(w, "fighting\t%d shells fired, %d NPCs fell, %d returned\n", s.Shells, s.Fallen, s.Returned)
 }

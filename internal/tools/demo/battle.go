@@ -28,6 +28,9 @@ const (
 	// alike. reachArea is the square metres that one's threat adds up to.
 	armyThreat = 2.5
 	reachArea  = 450
+	// One in reserveShare starts at its base, and marches out by the gate, while there are reserveRoom
+	// squares of its radius for each.
+	reserveShare, reserveRoom = 5, 25
 	// Bodies are made smaller where they would cover more than bodiesShare of the field.
 	bodyMetres, bodiesShare = 0.4, 0.05
 )
@@ -44,6 +47,8 @@ type Tally struct {
 	Detours  int            `json:"detours"`  // goals given up because the way was blocked
 	Links    map[string]int `json:"links"`    // jumps and climbs, by kind
 	Shells   int            `json:"shells"`   // fired by tanks
+	Walls    int            `json:"walls"`    // raised on the front
+	Breaches int            `json:"breaches"` // of the bridge
 	Fallen   int            `json:"fallen"`   // casualties
 	Returned int            `json:"returned"` // respawns
 }
@@ -57,14 +62,13 @@ type Battle struct {
 	api   client.API
 	rng   *rand.Rand
 
-	now      float64 // seconds
-	npcs     []*npc
-	strength map[*role]*float64
-	radius   float64 // of a body
-	bases    [2]*wander.Ground
-	gates    gateWatch
-	shellAt  float64
-	tally    Tally
+	now                       float64 // seconds
+	npcs                      []*npc
+	strength                  map[*role]*float64
+	radius                    float64 // of a body
+	bases                     [2]*wander.Ground
+	shellAt, wallAt, breachAt float64
+	tally                     Tally
 
 	frame   msg.Frame
 	updates []msg.Agent // newcomers, turning guards, bodies and blasts, for the end of the frame
@@ -80,7 +84,7 @@ func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Batt
 	level := field.World.Level
 	b := &Battle{
 		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
-		tally: Tally{Links: map[string]int{}}, gates: gateWatch{shut: map[string]bool{}, bridgeAt: bridgeSeconds},
+		tally: Tally{Links: map[string]int{}}, breachAt: firstBreach,
 	}
 	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()
 	strength := min(1, max(1.0/256, armyThreat/(density*reachArea)))
@@ -95,7 +99,9 @@ func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Batt
 	for i := range npcs {
 		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}
 		start := field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.43, field.depth(n.side, p)) })
-		n.lane = field.lateral(start)
+		if n.lane = field.lateral(start); i/2%reserveShare == 0 && float64(i/2/reserveShare) < b.bases[n.side].Area()/(reserveRoom*b.radius*b.radius) {
+			start = b.bases[n.side].Pick(b.rng).Pos
+		}
 		b.enter(n, start)
 		b.npcs = append(b.npcs, n)
 	}
@@ -125,7 +131,7 @@ func (b *Battle) Tally() Tally { return b.tally }
 // what they know; the error is the first of them.
 func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 	b.now += frame.Seconds()
-	err := cmp.Or(b.look(ctx), b.watchGates(ctx), b.think(ctx))
+	err := cmp.Or(b.look(ctx), b.think(ctx))
 	for _, n := range b.npcs {
 		switch {
 		case n.task == fallen && b.now >= n.planAt:
@@ -137,7 +143,7 @@ func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 			b.updates = append(b.updates, b.agent(n))
 		}
 	}
-	return cmp.Or(err, b.shell(ctx), b.publish(ctx))
+	return cmp.Or(err, b.shell(ctx), b.publish(ctx), b.changeGround(ctx))
 }
 
 // fall takes an NPC out of the battle. Its body stays a moment, and has no influence.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
-	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -64,8 +63,7 @@ func play(t *testing.T, b *Battle, frames int, after func()) {
 
 func sample(t *testing.T, b *Battle, n *npc, formula string) float64 {
 	t.Helper()
-	asker, at := b.asker(n)
-	answers, err := ask(t.Context(), b, b.api.Sample, []msg.SampleQuery{{Asker: asker, At: at, Formula: formula}})
+	answers, err := b.sample(t.Context(), []*npc{n}, formula)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,16 +119,17 @@ func TestEveryBehaviourHappens(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it plays a minute of battle")
 	}
-	b := newBattle(t, theTown(t), 400, 1)
-	gates := b.field.World.Gates
-	bridge := gates[slices.IndexFunc(gates, func(g config.Gate) bool { return g.Name == b.field.bridge })].Shape.Box
-	bridge.Min.Y -= 0.5
+	b := newBattle(t, theTown(t), 200, 1)
 	var fledFrom, fledTo, frontTension, rearTension, holders, others float64
 	before := make([]npc, len(b.npcs))
 	dangers := make([]float64, len(b.npcs))
-	shut := false
+	var overlaps, breachLinks int
 	play(t, b, 60, func() {
-		defer func() { shut = b.gates.shut[b.field.bridge] }()
+		gap := b.field.breach
+		broken := b.now > firstBreach+3 && b.now < firstBreach+breachLasts.Seconds()
+		if broken && breachLinks == 0 {
+			breachLinks = len(testenv.Must(b.api.Links(t.Context(), []msg.LinksQuery{{Min: &msg.Point{150, -1, 111}, Max: &msg.Point{158, 1, 129}}}))(t)[0].Came)
+		}
 		for i, n := range b.npcs {
 			was := &before[i]
 			if n.task == fallen {
@@ -143,19 +142,23 @@ func TestEveryBehaviourHappens(t *testing.T) {
 			if was.role != nil && was.task != fallen && was.pos.Dist(n.pos) > 2*n.speed*fleeingHaste {
 				t.Fatalf("at %.0f s, NPC %d leapt from %v to %v", b.now, n.id, was.pos, n.pos)
 			}
-			if shut && b.gates.shut[b.field.bridge] && was.task != fallen && (was.pos.X < 150) != (n.pos.X < 150) && bridge.Meets(was.pos, n.pos) {
-				t.Fatalf("at %.0f s, NPC %d at %v has crossed the shut bridge", b.now, n.id, n.pos)
+			if p := n.pos; broken && n.state != msg.MoverOnLink && p.X > gap[0][0]+0.01 && p.X < gap[1][0]-0.01 && p.Z > gap[0][2] && p.Z < gap[1][2] && p.Y > -1 {
+				t.Fatalf("at %.0f s, NPC %d stands in the breach, at %v", b.now, n.id, p)
 			}
-			switch n.task {
-			case fleeing:
+			if slices.ContainsFunc(b.npcs[:i], func(o *npc) bool { return o.task != fallen && o.pos.Dist(n.pos) < 1.5*b.radius }) {
+				overlaps++
+			}
+			switch task := n.task; {
+			case task != fleeing && (i+int(b.now))%8 != 0: // a share of them is enough
+			case task == fleeing:
 				danger := sample(t, b, n, "threat(enemies)")
 				if was.task == fleeing {
 					fledFrom, fledTo = fledFrom+dangers[i], fledTo+danger
 				}
 				dangers[i] = danger
-			case holding:
+			case task == holding:
 				frontTension, holders = frontTension+sample(t, b, n, "tension"), holders+1
-			case advancing:
+			case task == advancing:
 				rearTension, others = rearTension+sample(t, b, n, "tension"), others+1
 			}
 			*was = *n
@@ -166,11 +169,17 @@ func TestEveryBehaviourHappens(t *testing.T) {
 	for what, count := range map[string]int{
 		"fled": tally.Flights, "took a place on the front": tally.Stands, "reached the enemy's rear": tally.Raids,
 		"jumped from a ledge": tally.Links["drop"], "fired a shell": tally.Shells,
-		"fell": tally.Fallen, "returned": tally.Returned,
+		"raised a wall": tally.Walls, "fell": tally.Fallen, "returned": tally.Returned,
 	} {
 		if count < 3 {
 			t.Errorf("only %d NPCs %s", count, what)
 		}
+	}
+	if tally.Breaches != 1 || breachLinks == 0 || overlaps > len(b.npcs)*60/200 {
+		t.Errorf("%d breaches brought %d links, and NPCs overlapped %d times", tally.Breaches, breachLinks, overlaps)
+	}
+	if status := testenv.Must(b.api.Status(t.Context()))(t); slices.ContainsFunc(status.Gates, func(g msg.Gate) bool { return g.Shut }) {
+		t.Errorf("the battle has shut a gate: %+v", status.Gates)
 	}
 	if !(fledTo < 0.8*fledFrom) {
 		t.Errorf("a second of flight takes the threat from %.1f to %.1f, in all", fledFrom, fledTo)

@@ -17,6 +17,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
+	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 // A Battlefield is a world and the place in it where the battle is fought.
@@ -25,7 +26,7 @@ type Battlefield struct {
 
 	ground *wander.Ground
 	bases  [2]graph.Spot // by side
-	bridge string        // a gate that opens and shuts by itself, if there is one
+	breach *[2]msg.Point // the corners of the gap in a bridge that gets broken, if there is one
 }
 
 // Town returns the built-in level, with a base at each end.
@@ -34,7 +35,7 @@ func Town() (*Battlefield, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Battlefield{ground: wander.Everywhere(level), bridge: "great_bridge"}
+	f := &Battlefield{ground: wander.Everywhere(level), breach: &[2]msg.Point{{153, -0.5, 111}, {155, 0.5, 129}}}
 	for side, base := range []graph.Vec{town.RedBase, town.BlueBase} {
 		var ok bool
 		if f.bases[side], ok = level.Snap(base, level.DefaultReach()); !ok {

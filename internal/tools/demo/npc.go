@@ -25,8 +25,8 @@ var (
 	guard   = &role{profile: "guard", route: "direct", duty: patrolling, speed: 1.6, armour: 1}
 )
 
-// maxGuards bounds the demo's cost, since a guard's cone is computed afresh every tick.
-const maxGuards = 24
+// These bound the demo's cost: a guard's cone is computed afresh every tick, and a raider's path every second.
+const maxGuards, maxRaiders = 24, 80
 
 // roleOf returns the role of the nth NPC of a side.
 func roleOf(n int) *role {
@@ -35,7 +35,7 @@ func roleOf(n int) *role {
 		return guard
 	case n%40 == 2:
 		return tank
-	case n%10 == 1:
+	case n%10 == 1 && n/10 < maxRaiders/2:
 		return raider
 	}
 	return soldier

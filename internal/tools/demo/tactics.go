@@ -23,7 +23,9 @@ const (
 
 const (
 	thinkSeconds = 1.0
-	shiftSeconds = 3.0 // on the front, or in flight
+	watchSeconds = 3.0  // between thoughts on the front, where it stands still and samples cost most
+	shiftSeconds = 3.0  // in flight
+	standSeconds = 12.0 // on the front
 	shellSeconds = 0.7
 
 	contact       = 0.3 // the danger at which an advance stops
@@ -42,25 +44,33 @@ const (
 // think lets each NPC whose turn it is sample its surroundings, decide and ask the way.
 func (b *Battle) think(ctx context.Context) error {
 	var thinkers []*npc
-	var queries []msg.SampleQuery
 	for _, n := range b.npcs {
-		if n.task == fallen || n.thinkAt > b.now || n.state == msg.MoverOnLink {
-			continue
+		if n.task != fallen && n.thinkAt <= b.now && n.state != msg.MoverOnLink {
+			thinkers = append(thinkers, n)
 		}
-		n.thinkAt = max(n.thinkAt+thinkSeconds, b.now)
-		thinkers = append(thinkers, n)
-		asker, at := b.asker(n)
-		queries = append(queries,
-			msg.SampleQuery{Asker: asker, At: at, Formula: dangerFormula},
-			msg.SampleQuery{Asker: asker, At: at, Formula: supportFormula})
 	}
-	samples, err := ask(ctx, b, b.api.Sample, queries)
-	if samples == nil {
+	dangers, err := b.sample(ctx, thinkers, dangerFormula)
+	if dangers == nil {
 		return err
 	}
-	var seekers []*npc
+	// Only those in danger need to know how their friends stand.
+	var threatened, seekers []*npc
 	for i, n := range thinkers {
-		if b.decide(n, samples[2*i].Value, samples[2*i+1].Value); n.task == fallen || n.planAt > b.now {
+		if dangers[i].Value > 0 {
+			threatened = append(threatened, n)
+		}
+	}
+	supports, later := b.sample(ctx, threatened, supportFormula)
+	if err = cmp.Or(err, later); len(supports) < len(threatened) {
+		return err
+	}
+	for i, n := range thinkers {
+		support := 0.0
+		if dangers[i].Value > 0 {
+			support, supports = supports[0].Value, supports[1:]
+		}
+		b.decide(n, dangers[i].Value, support)
+		if n.thinkAt = max(n.thinkAt+n.pause(), b.now); n.task == fallen || n.planAt > b.now {
 			continue
 		}
 		if n.task == holding || n.task == fleeing {
@@ -73,6 +83,24 @@ func (b *Battle) think(ctx context.Context) error {
 	return cmp.Or(err, b.seek(ctx, seekers))
 }
 
+// pause returns the seconds from one of an NPC's thoughts to the next.
+func (n *npc) pause() float64 {
+	if n.task == holding {
+		return watchSeconds
+	}
+	return thinkSeconds
+}
+
+// sample asks for a formula where each of some NPCs stands.
+func (b *Battle) sample(ctx context.Context, npcs []*npc, formula string) ([]msg.SampleAnswer, error) {
+	queries := make([]msg.SampleQuery, len(npcs))
+	for i, n := range npcs {
+		queries[i].Formula = formula
+		queries[i].Asker, queries[i].At = b.asker(n)
+	}
+	return ask(ctx, b, b.api.Sample, queries)
+}
+
 // asker names an NPC by side and place, which is right even before a tick holds it.
 func (b *Battle) asker(n *npc) (msg.Asker, *msg.Point) {
 	return msg.Asker{Faction: factions[n.side]}, new(msg.Point(b.level.Up().Out(n.pos)))
@@ -82,9 +110,9 @@ func (b *Battle) asker(n *npc) (msg.Asker, *msg.Point) {
 func (b *Battle) decide(n *npc, danger, support float64) {
 	odds := danger / (danger + support + 0.5) // a half where the sides are even
 	if danger > 0 {
-		n.health -= 2 * odds * harmPerSecond * thinkSeconds / n.armour * (0.5 + b.rng.Float64())
+		n.health -= 2 * odds * harmPerSecond * n.pause() / n.armour * (0.5 + b.rng.Float64())
 	} else {
-		n.health = min(1, n.health+healPerSecond*thinkSeconds)
+		n.health = min(1, n.health+healPerSecond*n.pause())
 	}
 	arrived := n.pos.Dist(n.goal) < arrivedMetres*b.level.Metre()
 	switch {
@@ -147,7 +175,11 @@ func (b *Battle) seek(ctx context.Context, npcs []*npc) error {
 	for i, a := range answers {
 		n := npcs[i]
 		b.halt(n)
-		n.planAt = b.now + shiftSeconds*(0.5+b.rng.Float64())
+		stay := shiftSeconds
+		if n.task == holding {
+			stay = standSeconds
+		}
+		n.planAt = b.now + stay*(0.5+b.rng.Float64())
 		if a.Status != msg.BestFound {
 			continue
 		}
@@ -166,16 +198,10 @@ func (b *Battle) shell(ctx context.Context) error {
 		return nil
 	}
 	b.shellAt = b.now + shellSeconds
-	var ready []*npc
-	for _, n := range b.npcs {
-		if n.role == tank && n.task == holding {
-			ready = append(ready, n)
-		}
-	}
-	if len(ready) == 0 {
+	n := b.anyHolding(tank)
+	if n == nil {
 		return nil
 	}
-	n := ready[b.rng.IntN(len(ready))]
 	asker, at := b.asker(n)
 	answers, err := ask(ctx, b, b.api.Best, []msg.BestQuery{{Asker: asker, At: at, Formula: targetFormula, Radius: shellMetres * b.level.Metre()}})
 	if err == nil && answers[0].Status == msg.BestFound {
@@ -183,6 +209,20 @@ func (b *Battle) shell(ctx context.Context) error {
 		b.updates = append(b.updates, blast(firstShellID+msg.AgentID(b.tally.Shells), factions[n.side], answers[0].Spots[0].At, 1, blastLasts))
 	}
 	return err
+}
+
+// anyHolding returns one of the NPCs of a role that are on the front, or nil.
+func (b *Battle) anyHolding(r *role) *npc {
+	var ready []*npc
+	for _, n := range b.npcs {
+		if n.role == r && n.task == holding && n.state != msg.MoverOnLink {
+			ready = append(ready, n)
+		}
+	}
+	if len(ready) == 0 {
+		return nil
+	}
+	return ready[b.rng.IntN(len(ready))]
 }
 
 // The ids of what isn't an NPC start at these.

@@ -1,19 +1,19 @@
 package town
 
 import (
+	"cmp"
 	"math"
 
+	"github.com/kehai-mesh/kehai/pkg/bake"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 const (
 	width, depth = 300, 240
-	// square is the side of the squares that the town is painted on. It is also the margin between
-	// the navmesh and any wall or ledge.
+	// square is the side of the squares that the town is painted on.
 	square        = 0.5
 	columns, rows = int(width / square), int(depth / square)
 
-	step          = 0.3 // the most that neighbouring squares of one floor differ in height
 	bedrock       = -4
 	deckThickness = 0.4
 )
@@ -49,8 +49,7 @@ type surface struct {
 	rect
 	heading  heading
 	y0, y1   float64
-	area     graph.AreaID
-	walkable bool
+	material string // empty for ground
 }
 
 func (f *surface) at(x, z float64) graph.Vec {
@@ -83,18 +82,18 @@ func (s *site) paint(on layer, f surface) {
 	on.fill(f.rect, uint16(len(s.surfaces)-1))
 }
 
-func (s *site) floor(r rect, y float64, area graph.AreaID) {
-	s.paint(s.ground, surface{rect: r, y0: y, y1: y, area: area, walkable: true})
+func (s *site) floor(r rect, y float64, material string) {
+	s.paint(s.ground, surface{rect: r, y0: y, y1: y, material: material})
 }
 
 func (s *site) ramp(r rect, h heading, y0, y1 float64) {
-	s.paint(s.ground, surface{rect: r, heading: h, y0: y0, y1: y1, walkable: true})
+	s.paint(s.ground, surface{rect: r, heading: h, y0: y0, y1: y1})
 }
 
 func (s *site) solid(r rect, top float64) { s.paint(s.ground, surface{rect: r, y0: top, y1: top}) }
 
 func (s *site) deck(r rect, y float64) {
-	s.paint(s.decks, surface{rect: r, y0: y, y1: y, walkable: true})
+	s.paint(s.decks, surface{rect: r, y0: y, y1: y})
 }
 
 func (l layer) fill(r rect, id uint16) {
@@ -129,55 +128,17 @@ func (l layer) drain(visit func(r rect, id uint16)) {
 	}
 }
 
-// navmesh returns the walkable surfaces, less a margin of one square at walls and ledges.
-func (s *site) navmesh() []graph.Polygon {
-	var polygons []graph.Polygon
-	for _, painted := range []layer{s.ground, s.decks} {
-		eroded := make(layer, len(painted))
-		for i, id := range painted {
-			if s.surfaces[id].walkable && s.isSurrounded(painted, i) {
-				eroded[i] = id
-			}
-		}
-		eroded.drain(func(r rect, id uint16) {
-			f := &s.surfaces[id]
-			polygons = append(polygons, graph.Polygon{Corners: f.corners(r), Area: f.area})
-		})
-	}
-	return polygons
-}
-
-// isSurrounded reports whether all the squares round square i can be stepped onto from it.
-// The town wall keeps walkable squares off the border.
-func (s *site) isSurrounded(painted layer, i int) bool {
-	height := func(l layer, i int) float64 {
-		f := &s.surfaces[l[i]]
-		if !f.walkable {
-			return math.Inf(1)
-		}
-		return f.at((float64(i%columns)+0.5)*square, (float64(i/columns)+0.5)*square).Y
-	}
-	for _, offset := range [...]int{-columns - 1, -columns, -columns + 1, -1, 1, columns - 1, columns, columns + 1} {
-		j := i + offset
-		if painted[j] == painted[i] {
-			continue
-		}
-		y := height(painted, i)
-		if math.Abs(height(s.ground, j)-y) > step && math.Abs(height(s.decks, j)-y) > step {
-			return false
-		}
-	}
-	return true
-}
-
 // geometry returns everything as prisms. It empties the site.
-func (s *site) geometry() [][3]graph.Vec {
-	var triangles [][3]graph.Vec
-	quad := func(a, b, c, d graph.Vec) {
-		triangles = append(triangles, [3]graph.Vec{a, b, c}, [3]graph.Vec{a, c, d})
-	}
-	prism := func(top []graph.Vec, bottom float64) {
+func (s *site) geometry() []bake.Triangle {
+	var triangles []bake.Triangle
+	prism := func(f *surface, r rect, bottom float64) {
+		top, out, area := f.corners(r), graph.UpY.Out, cmp.Or(f.material, ground)
 		under := func(i int) graph.Vec { return graph.Vec{X: top[i].X, Y: bottom, Z: top[i].Z} }
+		quad := func(a, b, c, d graph.Vec) {
+			triangles = append(triangles,
+				bake.Triangle{Corners: [3][3]float64{out(a), out(b), out(c)}, Area: area},
+				bake.Triangle{Corners: [3][3]float64{out(a), out(c), out(d)}, Area: area})
+		}
 		quad(top[3], top[2], top[1], top[0])
 		for i := range top {
 			quad(top[i], top[(i+1)%4], under((i+1)%4), under(i))
@@ -186,7 +147,7 @@ func (s *site) geometry() [][3]graph.Vec {
 			quad(under(0), under(1), under(2), under(3))
 		}
 	}
-	s.ground.drain(func(r rect, id uint16) { prism(s.surfaces[id].corners(r), bedrock) })
-	s.decks.drain(func(r rect, id uint16) { prism(s.surfaces[id].corners(r), s.surfaces[id].y0-deckThickness) })
+	s.ground.drain(func(r rect, id uint16) { prism(&s.surfaces[id], r, bedrock) })
+	s.decks.drain(func(r rect, id uint16) { prism(&s.surfaces[id], r, s.surfaces[id].y0-deckThickness) })
 	return triangles
 }

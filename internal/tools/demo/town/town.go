@@ -1,4 +1,4 @@
-// Package town generates the level that the demo runs on: a walled town of 300 by 240 m with a base
+// Package town bakes the level that the demo runs on from its geometry: a walled town of 300 by 240 m with a base
 // at each end, a canal, squares, a courtyard, a raised quarter and roofs to leap between.
 // Y is up, the unit is the metre, x runs from west to east and z from north to south.
 package town
@@ -7,7 +7,7 @@ import (
 	_ "embed"
 	"sync"
 
-	"github.com/kehai-mesh/kehai/internal/nav/links"
+	"github.com/kehai-mesh/kehai/pkg/bake"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -16,11 +16,11 @@ import (
 //go:embed town.yaml
 var WorldFile string
 
-// The town's types of ground.
+// The town's materials, which become its areas.
 const (
-	Ground graph.AreaID = iota
-	Water
-	Grass
+	ground = "ground"
+	water  = "water"
+	grass  = "grass"
 )
 
 // The middle of each side's base, a little above the street.
@@ -29,28 +29,12 @@ var (
 	BlueBase = graph.Vec{X: 278, Y: 1.5, Z: 120}
 )
 
-// Mesh returns the town's navmesh and collision geometry, without links.
-// Every part of it can be walked to from every other.
-func Mesh() *graph.Mesh {
-	s := layOut()
-	return &graph.Mesh{
-		Polygons:    s.navmesh(),
-		Geometry:    s.geometry(),
-		Areas:       []string{Ground: "ground", Water: "water", Grass: "grass"},
-		AgentRadius: square,
-		AgentHeight: 2,
-	}
-}
-
-// Level returns the town at a spacing of 4 m, with generated links. It is built once.
+// Level returns the town with generated links, less the roofs that nobody can reach. It is baked once.
 var Level = sync.OnceValues(build)
 
 func build() (*graph.Level, error) {
-	l, err := graph.Build(Mesh(), graph.Options{})
-	if err != nil {
-		return nil, err
-	}
-	o := links.Defaults(l)
-	o.AgentRadius, o.Spacing = l.AgentRadius(), 6
-	return links.Generate(l, o)
+	return bake.Triangles(layOut().geometry(), bake.Options{
+		AgentRadius: new(0.5), AgentClimb: new(0.4), Voxel: new(0.25),
+		Seeds: [][3]float64{{RedBase.X, 0, RedBase.Z}}, Links: &bake.LinkOptions{Spacing: new(6.0)},
+	})
 }
