@@ -54,6 +54,16 @@ func extended[T any](s []T, n int) []T {
 	return s[:n+1]
 }
 
+// Grow makes room for n more bodies at once.
+func (c *Crowd) Grow(n int) {
+	if n += len(c.movers); n > cap(c.movers) {
+		n += n / 8
+		c.movers, c.poses, c.peers, c.nextPeers = roomFor(c.movers, n), roomFor(c.poses, n), roomFor(c.peers, n), roomFor(c.nextPeers, n)
+	}
+}
+
+func roomFor[T any](s []T, n int) []T { return slices.Grow(s, max(0, n-len(s))) }
+
 // add gives a body a slot and a row.
 func (b *bodies) add(id uint64, cell graph.CellID) Slot {
 	s, n := Slot(len(b.rows)), len(b.movers)

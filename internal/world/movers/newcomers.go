@@ -34,6 +34,9 @@ func (s *Set) postpone(m *mover, was *snapshot.Order) bool {
 // admitNewcomers starts on their orders as many as a step may.
 func (s *Set) admitNewcomers() {
 	q := &s.newcomers
+	if len(q.queue) > 0 && s.Len() > 0 {
+		s.crowd.Grow(len(q.queue))
+	}
 	for ; len(q.queue) > 0 && q.admitted < bodiesPerStep; q.queue = q.queue[1:] {
 		m := q.queue[0]
 		q.queue[0] = nil

@@ -18,6 +18,10 @@ import (
 func Resume(from *snapshot.Snapshot, table *agents.Table, by ordering.Arrival) *Set {
 	s := New(table, from.Config, from.Level)
 	s.ground.tick, s.patrols.changed = from.Tick, true
+	if n := from.Movers.Count(); n > 0 {
+		s.prepare()
+		s.crowd.Grow(n)
+	}
 	flights := map[int32]*crowd.Flight{}
 	for f := range from.Movers.Flights() {
 		flights[f.Slot] = &crowd.Flight{From: f.From, To: f.To, Kind: f.Kind, Elapsed: f.Elapsed, Seconds: f.Seconds}
