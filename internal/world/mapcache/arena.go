@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/hugepage"
 	"github.com/kehai-mesh/kehai/internal/influence"
@@ -15,6 +16,7 @@ const (
 	maxSlab = 8 << 20
 	// prefixBytes come before each map in a slab: its slot and the room that it has, as uint32s.
 	prefixBytes = 8
+	spanPage    = 256
 )
 
 // A Slot names a map of a Set that is anchored at a node. The slot of a map that is as on the
@@ -27,9 +29,9 @@ const NoSlot Slot = math.MaxUint32
 // An arena holds one Set's maps that are anchored at a node, which is nearly all of them. They lie end
 // to end in a few large slabs, so the garbage collector has nothing to trace, however many there are.
 type arena struct {
-	spans  []span // by slot
-	have   bitset // small enough to stay in the processor's cache, unlike spans
-	pinned bitset // during a Sweep
+	spans  []*[spanPage]span // by slot; a page is made when it is first used, since an instance uses few
+	have   bitset            // small enough to stay in the processor's cache, unlike spans
+	pinned bitset            // during a Sweep
 	slabs  [][]byte
 	first  uint32            // the number of slabs[0]; older ones have been dropped
 	vacant map[uint32][]span // by room: the places of maps that were removed
@@ -50,15 +52,28 @@ func (a *arena) Has(slot Slot) bool { return a.have.has(slot) }
 
 // At returns the map of a slot that the arena has. It is good until the next Sweep.
 func (a *arena) At(slot Slot) influence.Map {
-	span := a.spans[slot]
+	span := a.span(slot)
 	return a.slabs[span.slab-a.first][span.offset:][:span.length]
+}
+
+func (a *arena) span(slot Slot) *span { return &a.spans[slot/spanPage][slot%spanPage] }
+
+// frozen returns a copy that can be read while the arena is added to.
+func (a *arena) frozen() arena {
+	spans := slices.Clone(a.spans)
+	for i, page := range spans {
+		if page != nil {
+			spans[i] = new(*page)
+		}
+	}
+	return arena{spans: spans, have: slices.Clone(a.have), slabs: slices.Clone(a.slabs), first: a.first}
 }
 
 // extend makes room for that many slots.
 func (a *arena) extend(slots int) {
-	if more := slots - len(a.spans); more > 0 {
-		a.spans = append(a.spans, make([]span, more)...)
-		words := make(bitset, slots/64+1-len(a.have))
+	if more := slots/spanPage + 1 - len(a.spans); more > 0 {
+		a.spans = append(a.spans, make([]*[spanPage]span, more)...)
+		words := make(bitset, more*spanPage/64)
 		a.have, a.pinned = append(a.have, words...), append(a.pinned, words...)
 	}
 }
@@ -76,7 +91,10 @@ func (a *arena) put(slot Slot, m influence.Map, room int) {
 	binary.LittleEndian.PutUint32(place, uint32(slot))
 	binary.LittleEndian.PutUint32(place[4:], uint32(room))
 	at.length = uint32(copy(place[prefixBytes:], m))
-	a.spans[slot] = at
+	if page := &a.spans[slot/spanPage]; *page == nil {
+		*page = new([spanPage]span)
+	}
+	*a.span(slot) = at
 	a.have.set(slot)
 }
 
@@ -105,7 +123,7 @@ func (a *arena) remove(slot Slot) {
 	if !a.Has(slot) {
 		return
 	}
-	at := a.spans[slot]
+	at := *a.span(slot)
 	prefix := a.slabs[at.slab-a.first][at.offset-prefixBytes:]
 	binary.LittleEndian.PutUint32(prefix, uint32(NoSlot))
 	room := binary.LittleEndian.Uint32(prefix[4:])
@@ -124,7 +142,7 @@ func (a *arena) dropOldest() {
 	for len(slab) > 0 {
 		slot, room := Slot(binary.LittleEndian.Uint32(slab)), binary.LittleEndian.Uint32(slab[4:])
 		if a.pinned.has(slot) {
-			a.put(slot, slab[prefixBytes:][:a.spans[slot].length], int(room))
+			a.put(slot, slab[prefixBytes:][:a.span(slot).length], int(room))
 		} else if slot != NoSlot {
 			a.have.unset(slot)
 		}

@@ -33,7 +33,7 @@ func (c *Cache) Carry(from, to *Ground, old, next []*View) *Carry {
 		carry.sets = append(carry.sets, carriedSet{
 			old: &Set{
 				Base: was.Base, variants: variants{list: slices.Clone(was.list)},
-				arena: arena{spans: slices.Clone(was.spans), have: slices.Clone(was.have), slabs: slices.Clone(was.slabs), first: was.first},
+				arena: was.frozen(),
 			},
 			made:   &Set{Emission: target.Emission, Base: target.Base, variants: variants{slots: map[variantKey]Slot{}}},
 			target: target.Set,
@@ -51,7 +51,7 @@ func (c *Carry) Run(toNew []graph.NodeID, differs func(centre graph.Vec, radius 
 	renumberer := influence.Renumberer{To: toNew}
 	for _, s := range c.sets {
 		e := &s.made.Emission
-		for slot := range Slot(len(s.old.spans)) {
+		for slot := range Slot(len(s.old.spans) * spanPage) {
 			if !s.old.Has(slot) {
 				continue
 			}
