@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,6 +27,8 @@ import (
 type flags struct {
 	Level  string   `arg:"" type:"existingfile" help:"A level."`
 	Trials []string `arg:"" enum:"make,still,spread,neighbour,churn" help:"make, still, spread, neighbour or churn. Each has a cluster of its own."`
+	Config string   `type:"existingfile" help:"The world file. The default is bench/worlds/crowd.yaml."`
+	Route  string   `help:"The route of the paths."`
 	Churn  int      `default:"100000" help:"How many instances come and go in churn."`
 }
 
@@ -45,7 +48,7 @@ func main() {
 	ctx, dir := context.Background(), fatal.Must(os.MkdirTemp("", "kehai-instances"))
 	defer os.RemoveAll(dir)
 	fatal.Check(testcluster.Build(ctx, dir))
-	worldFile := filepath.Join(fatal.Must(release.Root(ctx)), "bench", "worlds", "crowd.yaml")
+	worldFile := cmp.Or(f.Config, filepath.Join(fatal.Must(release.Root(ctx)), "bench", "worlds", "crowd.yaml"))
 	trials := map[string]func(*trial){
 		"make": (*trial).making, "still": (*trial).still, "spread": (*trial).spread, "neighbour": (*trial).neighbour, "churn": (*trial).churn,
 	}
@@ -96,7 +99,7 @@ func (t *trial) agents(n, seed int) []msg.Agent {
 }
 
 func (t *trial) firstPath(c *client.Client) {
-	if answer := fatal.Must(c.Path(t.ctx, []msg.PathQuery{{From: new(t.point(1)), To: t.point(2)}}))[0]; answer.Error != nil {
+	if answer := fatal.Must(c.Path(t.ctx, []msg.PathQuery{{Asker: msg.Asker{Faction: t.config.Factions[0].Name}, From: new(t.point(1)), To: t.point(2), Route: t.Route}}))[0]; answer.Error != nil {
 		fatal.Check(answer.Error)
 	}
 }

@@ -47,7 +47,7 @@ type Share struct {
 
 // NewShare returns an instance's share.
 func (srv *Server) NewShare() *Share {
-	return &Share{newAdmission(max(2, runtime.GOMAXPROCS(0)/2), maxRequests/instanceShare, maxRequestBytes/instanceShare), srv.instances}
+	return &Share{newAdmission(max(1, runtime.GOMAXPROCS(0)/2), maxRequests/instanceShare, maxRequestBytes/instanceShare), srv.instances}
 }
 
 // Go calls serve on a goroutine of its own, for a request of that size, or reports that there is no room.
