@@ -2,16 +2,18 @@ package column
 
 import (
 	"bytes"
-	"sort"
 )
 
 // Trim returns the leading part of a chunk's Bytes that ends with the first integer of their last run. A world
 // of a few agents has little else in its chunks than that run.
 func Trim(data []byte) []byte {
 	width, integers := int(data[8]), data[chunkHeader:len(data)-chunkSlack]
-	last := sort.Search(ChunkLen-1, func(i int) bool {
-		return bytes.Equal(integers[i*width:len(integers)-width], integers[(i+1)*width:])
-	})
+	last := ChunkLen - 1 // the run is known to reach back this far
+	for _, step := range [...]int{128, 16, 1} {
+		for last >= step && bytes.Equal(integers[(last-step)*width:last*width], integers[(last-step+1)*width:(last+1)*width]) {
+			last -= step
+		}
+	}
 	return data[:chunkHeader+(last+1)*width]
 }
 
