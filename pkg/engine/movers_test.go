@@ -171,7 +171,7 @@ func TestWaitFrameWaitsForTheNextStep(t *testing.T) {
 // BenchmarkMovers times whole ticks, with paths, influence and a frame. Movers that arrive get new goals.
 func BenchmarkMovers(b *testing.B) {
 	level := testlevel.Build(b, 4, testlevel.Rect(0, 1000, 0, 1000, 0))
-	for _, movers := range []int{1000, 50_000} {
+	for _, movers := range []int{30, 1000, 50_000} {
 		b.Run(fmt.Sprint(movers), func(b *testing.B) {
 			p := newPack(b, level, movers)
 			var f msg.Frame
