@@ -155,6 +155,9 @@ func TestManyComeToRestRoundOnePoint(t *testing.T) {
 		{50, 10, at(40, 0), 7.5, 3}, {50, 10, at(60, 40), 10, 5.5}, // by a wall, and in a corner
 		{200, 10, at(40, 20), 9.5, 1},
 	} {
+		if testing.Short() && c.movers > 50 {
+			continue
+		}
 		r := on(t, tl.Rect(0, 60, 0, 40, 0))
 		for i := range c.movers {
 			send(r, at(2+1.3*float64(i/c.abreast), 14+1.3*float64(i%c.abreast)), c.goal, person)

@@ -128,7 +128,7 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 func (m *mover) setOff(remainingBefore float64) {
 	if m.state == Walking {
 		longer := m.remaining() - remainingBefore
-		m.best, m.record = m.best+longer, m.record+longer
+		m.best, m.record, m.skirtFrom = m.best+longer, m.record+longer, m.skirtFrom+longer
 		if math.Abs(longer) > m.Radius {
 			m.gathering, m.pressed = false, 0
 		}

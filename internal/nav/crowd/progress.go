@@ -1,8 +1,6 @@
 package crowd
 
-import (
-	"github.com/kehai-mesh/kehai/internal/geom"
-)
+import "github.com/kehai-mesh/kehai/internal/geom"
 
 // A progress says how a walker is getting on. Times are in seconds.
 type progress struct {

@@ -176,7 +176,7 @@ func (c *Crowd) stepBatch(worker, batch int) {
 	perSecond := 1 / c.seconds
 	for i, r := range rows {
 		if len(c.active) > cachedBodies {
-			c.prefetchFor(batch*batchSize + i)
+			c.prefetchFor(batch*batchSize+i, rows[min(i+2, len(rows)-1)])
 			if i%warmedTogether == 0 {
 				w.warmth += c.grids.used[0].warm(c.marks, rows[i:min(i+warmedTogether, len(rows))])
 			}
@@ -206,11 +206,11 @@ func (c *Crowd) stepBatch(worker, batch int) {
 	}
 }
 
-// prefetchFor asks for what the bodies after one of the active will read. The ground is found through
-// the body, so it comes later. Peers come long before, since neighbours read them first.
-func (c *Crowd) prefetchFor(i int) {
+// prefetchFor asks for what the bodies after one of the active will read. Peers come long before, since
+// neighbours read them first. The ground is found through a body, so it is that of soon, which is the caller's to step.
+func (c *Crowd) prefetchFor(i int, soon row) {
 	last := len(c.active) - 1
-	far, near := c.active[min(i+6, last)], &c.movers[c.active[min(i+2, last)]]
+	far, near := c.active[min(i+6, last)], &c.movers[soon]
 	prefetch.Between(&c.movers[far], &c.movers[far].id)
 	prefetch.Slice(c.nextPeers[far : far+1])
 	far = c.active[min(i+batchSize, last)]

@@ -18,7 +18,11 @@ type newcomers struct {
 // postpone reports whether a mover that has no body, and has been given an order in place of was, must wait for one.
 func (s *Set) postpone(m *mover, was *snapshot.Order) bool {
 	if q := &s.newcomers; !m.postponed {
-		if q.admitted++; q.admitted <= bodiesPerStep || was.Kind != msg.OrderRelease {
+		if was.Kind != msg.OrderRelease {
+			return false // it has been off the mesh
+		}
+		if len(q.queue) == 0 && q.admitted < bodiesPerStep {
+			q.admitted++
 			return false
 		}
 		m.postponed, q.queue = true, append(q.queue, m)

@@ -150,5 +150,7 @@ func (s *Set) adoptOrder(m *mover, o *snapshot.Order) {
 func (s *Set) release(m *mover) {
 	s.cancel(m)
 	s.disembody(m)
-	s.setState(m, msg.MoverReleased, msg.CauseNone)
+	if s.setState(m, msg.MoverReleased, msg.CauseNone); s.Len() == 0 {
+		s.admitNewcomers() // to be rid of them, since there will be no step
+	}
 }

@@ -19,7 +19,6 @@ const maxStride = 0.15
 // Step moves every mover on by some seconds, on up to workers cores, and changes their records as the update by would.
 func (s *Set) Step(seconds float64, by ordering.Arrival, workers int) {
 	if s.Len() == 0 {
-		s.admitNewcomers() // any have been released
 		return
 	}
 	s.clock += seconds
