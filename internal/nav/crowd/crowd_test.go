@@ -304,7 +304,7 @@ func TestAPocketOfOthersIsLeft(t *testing.T) {
 // Rocks lie at random, often touching, but never wall off the level.
 func TestNobodyStaysAmongOthers(t *testing.T) {
 	l := tl.Build(t, 4, tl.Rect(0, 20, 0, 16, 0), tl.Rect(20, 40, 4, 16, 0), tl.Rect(26, 40, 16, 30, 0))
-	for seed := range uint64(40) {
+	for seed := range testenv.Seeds(40) {
 		r, rng := crowdtest.NewRun(l), rand.New(rand.NewPCG(seed, 3))
 		for range 6 {
 			p, radius := tl.RandomSpot(l, rng).Pos, 0.3+0.5*rng.Float64()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func randomVec(rng *rand.Rand, size float64) geom.Vec2 {
@@ -15,7 +16,7 @@ func randomVec(rng *rand.Rand, size float64) geom.Vec2 {
 
 // The nearest allowed point is the one wanted, its foot on a line, or where two lines cross.
 func TestNearestAllowedAgainstEveryCandidate(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range testenv.Seeds(3000) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		wanted, limits := randomVec(rng, 1), make([]limit, rng.IntN(8))
 		for i := range limits {
@@ -46,7 +47,7 @@ func TestNearestAllowedAgainstEveryCandidate(t *testing.T) {
 
 func TestGridsAgainstEveryMark(t *testing.T) {
 	var gs grids
-	for seed := range uint64(200) {
+	for seed := range testenv.Seeds(200) {
 		rng := rand.New(rand.NewPCG(seed, 2))
 		size, centre := 5+rng.Float64()*200, randomVec(rng, 1e5)
 		marks := make([]mark, 1+rng.IntN(maxFound-1))

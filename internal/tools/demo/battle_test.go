@@ -106,10 +106,7 @@ func TestCarefulRoutesHalveTheExposure(t *testing.T) {
 		}
 		return total / runners
 	}
-	for seed := range uint64(2) {
-		if testing.Short() && seed > 0 {
-			break
-		}
+	for seed := range testenv.Seeds(2) {
 		careful, direct := exposure("careful", seed), exposure("direct", seed)
 		t.Logf("seed %d: exposure %.1f on careful routes, %.1f on direct ones", seed, careful, direct)
 		if direct < 10 || careful > direct/2 {
