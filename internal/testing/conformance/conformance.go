@@ -50,6 +50,9 @@ func runScripts(t *testing.T, driver Driver, scripts []*script, results transcri
 	pipe := startDriver(t, driver)
 	for _, s := range scripts {
 		t.Run(s.name, func(t *testing.T) {
+			if testing.Short() && s.Cluster != (clusterOptions{}) {
+				t.Skip("a short run keeps to the plain cluster")
+			}
 			r := &runner{t: t, driver: pipe, cluster: startCluster(t, s.Cluster), ticks: map[string]float64{}, saved: map[string]any{}}
 			defer r.closeHandles()
 			for n := range s.Steps {

@@ -103,11 +103,11 @@ func (r *runner) find(name string) int {
 func (r *runner) check(s *step, answer reply, result any) error {
 	switch {
 	case answer.Error != nil && answer.Error.Code != s.Error:
-		return fmt.Errorf("it failed with %q: %s", answer.Error.Code, answer.Error.Message)
+		return fmt.Errorf("it failed with %w: %s", answer.Error.Code, answer.Error.Message)
 	case answer.Error != nil && answer.Error.Message == "":
 		return errors.New("its error has no message")
 	case answer.Error == nil && s.Error != "":
-		return fmt.Errorf("it did not fail with %q", s.Error)
+		return fmt.Errorf("it did not fail with %w", s.Error)
 	case s.Want != nil:
 		return match(result, s.Want, "", r.saved)
 	}
