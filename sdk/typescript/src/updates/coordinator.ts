@@ -32,6 +32,9 @@ export interface Session {
   replaced: Latch;
   /** The `replaced` of the session before. */
   follows: Latch | undefined;
+  pingEveryMs: number;
+  /** An update of the session has been answered since the last ping was due, and stands for the next. */
+  heard: boolean;
 }
 
 export function emptyRestore({ instance }: World, worldLost: boolean, tick: Tick): Restore {
@@ -88,7 +91,9 @@ export class Coordinator {
     });
     this.#note(response.reply, session);
     if (response.reply.error?.code === "no_instance" && this.session === during) this.forgetInstance();
-    if (!prompt && !response.reply.error) this.#ackLatency.observe(response.tookMs);
+    if (prompt || response.reply.error) return response;
+    this.#ackLatency.observe(response.tookMs);
+    if (session && update.session === session.id && response.tookMs < session.pingEveryMs) session.heard = true;
     return response;
   }
 
@@ -134,19 +139,26 @@ export class Coordinator {
       alive: new Scope([stay]),
       replaced: new Latch(),
       follows: last?.replaced,
+      pingEveryMs: Math.max(MIN_PING_MS, Math.min(reply.ownerTimeoutMs / PINGS_PER_TIMEOUT || Infinity, MAX_PING_MS)),
+      heard: false,
     };
-    void this.#keepAlive(this.session, Math.max(MIN_PING_MS, Math.min(reply.ownerTimeoutMs / PINGS_PER_TIMEOUT || Infinity, MAX_PING_MS)));
+    void this.#keepAlive(this.session);
     return this.session;
   }
 
-  async #keepAlive(session: Session, everyMs: number): Promise<void> {
+  async #keepAlive(session: Session): Promise<void> {
+    const everyMs = session.pingEveryMs;
     for (let last = performance.now(); ; ) {
       await session.alive.sleep(Math.max(0, last + everyMs - performance.now()));
       if (session.alive.ended) return;
       last = performance.now();
+      this.owned.expire();
+      if (session.heard) {
+        session.heard = false;
+        continue;
+      }
       // The timeout keeps a lost ping from delaying the next for long. All that can be learnt from a failure, send has noted.
       await session.alive.within(Math.max(2 * everyMs, PROMPT_WAIT_MS), (scope) => this.ping(scope, session)).catch(() => {});
-      this.owned.expire();
     }
   }
 
