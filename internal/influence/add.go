@@ -3,6 +3,8 @@ package influence
 import (
 	"encoding/binary"
 	"sync"
+
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 )
 
 // A Page has a sum for each node of one chunk.
@@ -69,7 +71,7 @@ func (s *Sums) Reset() {
 }
 
 // Prefetch asks the processor to start reading the map from memory, if it can be asked.
-func (m Map) Prefetch() { prefetch(m[:min(len(m), maxPrefetchBytes)]) }
+func (m Map) Prefetch() { prefetch.Later(m[:min(len(m), maxPrefetchBytes)]) }
 
 // maxPrefetchBytes is enough of a map for the processor to see the pattern by itself.
 const maxPrefetchBytes = 1024

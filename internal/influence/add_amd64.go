@@ -21,6 +21,3 @@ func addAVX512(m Map, pages []*Page, scale int64) (left int)
 
 //go:noescape
 func addAVX2(m Map, pages []*Page, scale int64) (left int)
-
-//go:noescape
-func prefetch(data []byte)

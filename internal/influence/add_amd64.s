@@ -67,19 +67,3 @@ done:
 	SUBQ SI, R9
 	MOVQ R9, left+56(FP)
 	RET
-
-// func prefetch(data []byte)
-//
-// It fetches into the second cache, which can wait for three times as many lines as the first.
-TEXT ·prefetch(SB), NOSPLIT, $0-24
-	MOVQ data_base+0(FP), SI
-	MOVQ data_len+8(FP), CX
-	ADDQ SI, CX
-	ANDQ $-64, SI
-
-line:
-	PREFETCHT1 (SI)
-	ADDQ       $64, SI
-	CMPQ       SI, CX
-	JB         line
-	RET

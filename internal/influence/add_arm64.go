@@ -6,6 +6,3 @@ package influence
 //
 //go:noescape
 func add(m Map, pages []*Page, scale int64) (left int)
-
-//go:noescape
-func prefetch(data []byte)

@@ -41,17 +41,3 @@ block:
 done:
 	MOVD R1, left+56(FP)
 	RET
-
-// func prefetch(data []byte)
-TEXT ·prefetch(SB), NOSPLIT, $0-24
-	MOVD data_base+0(FP), R0
-	MOVD data_len+8(FP), R1
-	ADD  R0, R1
-	AND  $-64, R0
-
-line:
-	PRFM (R0), PLDL2KEEP
-	ADD  $64, R0
-	CMP  R1, R0
-	BLO  line
-	RET

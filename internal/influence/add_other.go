@@ -3,5 +3,3 @@
 package influence
 
 func add(m Map, pages []*Page, scale int64) (left int) { return addPortable(m, pages, scale) }
-
-func prefetch([]byte) {}

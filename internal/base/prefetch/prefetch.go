@@ -18,3 +18,7 @@ func Slice[T any](s []T) {
 		fetch(unsafe.Pointer(&s[0]), uintptr(len(s))*unsafe.Sizeof(s[0]))
 	}
 }
+
+// Later is Slice for memory that is needed less soon. It fetches into the second cache, which can wait
+// for more lines at once than the first.
+func Later(s []byte) { fetchFar(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))) }

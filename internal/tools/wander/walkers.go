@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -74,35 +75,55 @@ func Facing(dir graph.Vec) float64 {
 
 // Step moves every walker that far, measured in plan. It doesn't allocate.
 func (ws *Walkers) Step(distance float64) {
-	const group = 512
-	var room [group]*walker
+	const group = 256
+	var room [group]crossing
 	for walkers := range slices.Chunk(ws.all, group) {
 		// Which of them meet an edge is a coin toss, so they are listed without a branch.
 		n := 0
 		for i := range walkers {
 			w := &walkers[i]
-			room[n%group] = w
+			room[uint8(n)].walker = w
 			stays := math.Float64bits(distance-w.left) >> 63
 			w.advance(math.Float64frombits(math.Float64bits(distance) & -stays))
 			n += int(1 - stays)
 		}
-		ws.fetch(room[:n])
-		for _, w := range room[:n] {
-			ws.walk(w, distance)
+		crossings := room[:n]
+		for i := range crossings {
+			crossings[i].distance, crossings[i].idle = distance, 0
+		}
+		for len(crossings) > 0 {
+			ws.fetch(crossings)
+			n = 0
+			for i := range crossings {
+				if c := &crossings[i]; ws.cross(c) {
+					crossings[n] = *c
+					n++
+				}
+			}
+			crossings = crossings[:n]
 		}
 	}
 }
 
+// A crossing is a walker that meets an edge within the rest of its step.
+type crossing struct {
+	*walker
+	distance float64
+	idle     int // the edges in a row that it has met without getting anywhere
+}
+
 // fetch reads the cells that walkers are about to enter. On a large level each
 // is a cache miss, and in short loops the misses overlap.
-func (ws *Walkers) fetch(walkers []*walker) {
+func (ws *Walkers) fetch(crossings []crossing) {
 	level, sum := ws.ground.level, 0.0
-	for _, w := range walkers {
-		edges := level.Edges(w.next)
-		sum += edges[0].A.X + edges[len(edges)/2].A.X + edges[len(edges)-1].A.X
+	for i := range crossings {
+		sum += float64(len(level.Edges(crossings[i].next)))
 	}
-	for i := 0; i < len(walkers) && !ws.flat; i++ {
-		sum += level.Height(walkers[i].next, walkers[i].pos.X, walkers[i].pos.Z)
+	for i := range crossings {
+		prefetch.Slice(level.Edges(crossings[i].next))
+	}
+	for i := 0; i < len(crossings) && !ws.flat; i++ {
+		sum += level.Height(crossings[i].next, crossings[i].pos.X, crossings[i].pos.Z)
 	}
 	ws.fetched = sum
 }
@@ -114,33 +135,33 @@ func (w *walker) advance(distance float64) {
 	w.left -= distance
 }
 
-// walk takes a step that meets at least one edge.
-func (ws *Walkers) walk(w *walker, distance float64) {
-	level := ws.ground.level
-	noProgress := level.Metre() * 1e-4
-	for idle := 0; w.left <= distance; {
-		if idle++; w.left > noProgress {
-			idle = 0
-		}
-		distance -= w.left
-		w.advance(w.left)
-		if idle > maxIdleLegs {
-			ws.turnInward(w)
-			ws.aim(w)
-			return
-		}
-		if w.next != w.cell {
-			if w.cell = w.next; !ws.flat {
-				w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
-			}
-		} else if w.wall != [2]float32{} {
-			w.bounce(graph.Vec{X: float64(w.wall[0]), Z: float64(w.wall[1])})
-		} else {
-			ws.turnInward(w) // out of a corner
-		}
-		ws.aim(w)
+// cross takes a walker past its next edge, and reports whether its step meets another. If not, it ends the step.
+func (ws *Walkers) cross(c *crossing) (again bool) {
+	level, w := ws.ground.level, c.walker
+	if c.idle++; w.left > level.Metre()*1e-4 {
+		c.idle = 0
 	}
-	w.advance(distance)
+	c.distance -= w.left
+	w.advance(w.left)
+	switch {
+	case c.idle > maxIdleLegs:
+		ws.turnInward(w)
+		ws.aim(w)
+		return false
+	case w.next != w.cell:
+		if w.cell = w.next; !ws.flat {
+			w.pos.Y = level.Height(w.cell, w.pos.X, w.pos.Z)
+		}
+	case w.wall != [2]float32{}:
+		w.bounce(graph.Vec{X: float64(w.wall[0]), Z: float64(w.wall[1])})
+	default:
+		ws.turnInward(w) // out of a corner
+	}
+	if ws.aim(w); w.left <= c.distance {
+		return true
+	}
+	w.advance(c.distance)
+	return false
 }
 
 // bounce mirrors the heading in a wall that runs along the given direction.

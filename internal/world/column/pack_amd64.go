@@ -58,20 +58,6 @@ var permutations = func() (all [9]struct{ narrow, widen [64]byte }) {
 	return all
 }()
 
-// narrows has, by width, the shuffle that puts the low bytes of two values side by side.
-var narrows = func() (shuffles [9][16]byte) {
-	const zero = 0x80
-	for width := range shuffles {
-		for i := range shuffles[width] {
-			shuffles[width][i] = zero
-			if i < 2*width {
-				shuffles[width][i] = byte(i/width*8 + i%width)
-			}
-		}
-	}
-	return shuffles
-}()
-
 //go:noescape
 func scanAVX2(values *[ChunkLen]int64, lanes *scanLanes)
 
