@@ -74,7 +74,7 @@ func (s *Sums) Reset() {
 func (m Map) Prefetch() { prefetch.Later(m[:min(len(m), maxPrefetchBytes)]) }
 
 // maxPrefetchBytes is enough of a map for the processor to see the pattern by itself.
-const maxPrefetchBytes = 1024
+const maxPrefetchBytes = 2048
 
 // addPortable adds a map's blocks until one has no page, and returns how many bytes of it are left.
 func addPortable(m Map, pages []*Page, scale int64) (left int) {

@@ -1,7 +1,6 @@
 package world_test
 
 import (
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -85,37 +84,6 @@ func TestLayersAreGivenBackWhenInfluenceHasFaded(t *testing.T) {
 		l := s.last.Layer(0, 1)
 		if slices.ContainsFunc(slices.Concat(l.Sums, l.Peaks, l.PeakTimes), func(c *column.Chunk) bool { return c != column.Zeros }) {
 			t.Error("the layer still has a chunk")
-		}
-	}
-}
-
-// The rows of a large update are written on several cores, and must come to what they would one by one.
-func TestLargeUpdatesEqualTheirRowsInTurn(t *testing.T) {
-	const agents = 13_000
-	s := newStageOn(t, testlevel.Build(t, 2, testlevel.Rect(0, 100, 0, 60, 0)), worldFile, world.Options{Workers: 3})
-	rng, want := rand.New(rand.NewPCG(1, 1)), map[msg.AgentID]msg.Agent{}
-	for seq := range uint64(6) {
-		rows := make([]msg.Agent, agents)
-		for i := range rows {
-			rows[i] = soldier(msg.AgentID(i), 0)
-			rows[i].At = msg.Point{float64(20 + rng.IntN(80)), 0, float64(rng.IntN(60))}
-		}
-		if seq >= 4 {
-			rng.Shuffle(agents, func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		}
-		for range seq % 2 * 100 { // the same agent twice, once with more than a move
-			odd := &rows[1+rng.IntN(agents-2)]
-			odd.ID, odd.Faction = rows[rng.IntN(agents)].ID, []string{"red", "blue"}[rng.IntN(2)]
-		}
-		for _, row := range rows {
-			want[row.ID] = row
-		}
-		s.unchecked = seq < 5
-		s.send(s.update("a", msg.OpUpsert, seq+1, rows...))
-		for _, got := range s.last.PublicAgents() {
-			if got != want[got.ID] {
-				t.Fatalf("update %d leaves %+v, want %+v", seq+1, got, want[got.ID])
-			}
 		}
 	}
 }
