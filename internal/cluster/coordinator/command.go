@@ -46,7 +46,7 @@ func (t Tuning) Check() error {
 type Command struct {
 	service.Flags `embed:""`
 	Config        []string `required:"" sep:"none" env:"KEHAI_CONFIG" placeholder:"FILE" help:"A world file; repeat it for several worlds. It is read again when it or its level changes, and on SIGHUP."`
-	Level         string   `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	Level         []string `sep:"none" env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names. Give one for each --config, in the same order."`
 	StateDir      string   `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Keep ownerless agents and gates in this folder, which is this coordinator's alone, so that they outlive Redis and every coordinator."`
 	Tuning        `embed:""`
 }
@@ -66,12 +66,16 @@ func (c *Command) Prepare() (service.Plan, error) {
 	return plan, err
 }
 
-// ReadWorlds returns a role for each world file. Those that name the same level share one copy of it.
-func ReadWorlds(files []string, level string) (roles []*Role, err error) {
-	if level != "" && len(files) > 1 {
-		return nil, errors.New("--level is for one world; with several, give each file a \"level:\" line")
+// ReadWorlds returns a role for each world file. The levels, if any, are in place of those that the files name.
+// Worlds of the same level share one copy of it.
+func ReadWorlds(files, levels []string) (roles []*Role, err error) {
+	if len(levels) == 0 {
+		levels = make([]string, len(files))
+	} else if len(levels) != len(files) {
+		return nil, errors.New("give one --level for each --config, in the same order; or none, and a \"level:\" line in each file")
 	}
-	for _, file := range files {
+	for i, file := range files {
+		level := levels[i]
 		cfg, err := config.Load(file, level)
 		if err != nil {
 			return nil, err

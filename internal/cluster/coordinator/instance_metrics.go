@@ -48,6 +48,7 @@ func newInstanceMetrics(h *instances) *instanceMetrics {
 		}
 	}
 	gauge("kehai_partitions", "Partitions of the instances that this coordinator leads.", func() int { n, _ := h.table.Counts(); return n })
+	gauge("kehai_partitions_unled", "Partitions that it should lead and does not, though they may have instances.", h.table.Unled)
 	gauge("kehai_instances", "Instances that this coordinator runs.", func() int { return len(h.runners) })
 	gauge("kehai_instance_agents", "Agents in those instances.", sum(func(s *snapshot.Snapshot) int { return s.Agents.Count }))
 	gauge("kehai_instances_awake", "Those of them that have ticked in the last second.", sum(func(s *snapshot.Snapshot) int {

@@ -21,7 +21,7 @@ import (
 
 type serveCmd struct {
 	Config      []string      `required:"" sep:"none" env:"KEHAI_CONFIG" placeholder:"FILE" help:"A world file; repeat it for several worlds, of which the viewer shows the first. It is read again when it or its level changes, and on SIGHUP."`
-	Level       string        `env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names."`
+	Level       []string      `sep:"none" env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names. Give one for each --config, in the same order."`
 	StateDir    string        `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Where ownerless agents and gates are kept between runs. With no --redis the default is beside the world file: harbor.state for harbor.yaml."`
 	Fresh       bool          `help:"Start without the agents and gate changes that were kept."`
 	LogLevel    zapcore.Level `env:"KEHAI_LOG_LEVEL" default:"warn" help:"debug, info, warn or error."`
@@ -76,7 +76,7 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	}
 	world, state := worlds[0].World, worlds[0].State
 	cluster, err := standalone.Start(ctx, standalone.Options{
-		World: world, ConfigFile: c.Config[0], LevelFile: c.Level, Tuning: c.Tuning, State: state, Others: worlds[1:],
+		World: world, ConfigFile: c.Config[0], LevelFile: worlds[0].Level, Tuning: c.Tuning, State: state, Others: worlds[1:],
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
 		Log: telemetry.NewLogger(out.Stderr, c.LogLevel),
 	})

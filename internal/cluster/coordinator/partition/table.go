@@ -160,6 +160,16 @@ func (t *Table) Counts() (partitions, instances int) {
 	return partitions, instances
 }
 
+// Unled returns how many partitions belong here and may have instances, but are not held.
+func (t *Table) Unled() (n int) {
+	for i := range t.partitions {
+		if p := &t.partitions[i]; p.assigned && p.hold == nil && !p.empty {
+			n++
+		}
+	}
+	return n
+}
+
 // able reports whether the coordinator may lead.
 func (t *Table) able(now time.Time) bool {
 	return t.cluster != nil && !t.closing && (t.Alone || !t.cluster.Isolated(t.Lease, now))
