@@ -144,7 +144,7 @@ func TestARealAPIServerTakesTheManifests(t *testing.T) {
 
 	for name, args := range map[string][]string{
 		"default":    nil,
-		"diskless":   {"--set", "coordinator.persistence.enabled=false"},
+		"diskless":   {"--set", "coordinator.persistence.enabled=false,coordinator.autoscaling.enabled=true,coordinator.cacheMB=64,moreWorlds.moor.file=world: moor"},
 		"production": production(t),
 		"unusual":    production(t, "--values", "testdata/unusual-values.yaml"),
 	} {

@@ -85,9 +85,23 @@ func TestBadValuesAreRefusedWithTheCure(t *testing.T) {
 		"give level.sha256":           production(t, "--set", "level.sha256="),
 		"give level.volume":           production(t, "--set", "level.source=volume"),
 		"give image.tag or image.dig": production(t, "--set", "image.tag="),
+		"lower the one to 170, or raise the other to 1536Mi": {"--set", "moreWorlds.moor.file=world: moor"},
+		"is of the world fen":                                {"--set", "moreWorlds.moor.file=world: fen"},
+		"its own name":                                       {"--set", "moreWorlds.town.file=world: town"},
+		"moreWorlds.moor.file must be":                       {"--set", "moreWorlds.moor.file=moor.yaml"},
+		"give moreWorlds.moor.level.url":                     {"--set", "coordinator.cacheMB=64,moreWorlds.moor.file=world: moor,moreWorlds.moor.level.source=url"},
+		"one of the release's worlds":                        {"--set", "loadTest.world=moor"},
 	} {
 		_, err := try(nil, helm, append([]string{"template", chart}, args...)...)
 		testenv.ErrorHas(t, err, fault)
+	}
+}
+
+func TestALoneWorldWithNoRoomForTheInstancesCacheIsInstalledWithAWarning(t *testing.T) {
+	t.Parallel()
+	for cacheMB, warned := range map[string]bool{"256": false, "512": true} {
+		notes := run(t, "helm", "install", "kehai", chart, "--dry-run=client", "--set", "coordinator.cacheMB="+cacheMB)
+		testenv.Equal(t, strings.Contains(notes, "WARNING: instances could run a coordinator out of memory"), warned)
 	}
 }
 
@@ -132,10 +146,12 @@ func checkReferences(t *testing.T, all objects) {
 			if pod := o.Spec.Template.Spec; pod.Security.FSGroup != pod.Security.Group {
 				t.Errorf("%s could not write to its claim: %+v", o.Metadata.Name, pod.Security)
 			}
+			claimed := map[string]bool{}
 			for _, v := range o.Spec.Template.Spec.Volumes {
-				if v.Claim.Name != "" && !v.Claim.ReadOnly {
-					t.Errorf("fsGroup would change the files in the claim %s", v.Claim.Name)
+				if v.Claim.Name != "" && (!v.Claim.ReadOnly || claimed[v.Claim.Name]) {
+					t.Errorf("the claim %s is in two volumes, or fsGroup would change its files", v.Claim.Name)
 				}
+				claimed[v.Claim.Name] = true
 			}
 			fallthrough
 		case "Deployment", "PodDisruptionBudget":

@@ -54,6 +54,7 @@ func (s *composeService) workload(t *testing.T, name string) *object {
 }
 
 func TestTheComposeServicesRunAsProcesses(t *testing.T) {
+	t.Parallel()
 	compose := testenv.Program(t, "docker-compose")
 	testenv.Program(t, "redis-server")
 	args := strings.Fields("--env-file /dev/null --profile load config --format json")

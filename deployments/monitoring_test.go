@@ -45,7 +45,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 
 var (
 	// notMetrics matches the parts of a query in which a word is not a metric's name.
-	notMetrics = regexp.MustCompile(`\b(by|on) \([^)]*\)|\{[^}]*\}|\[[^]]*\]|\b(sum|count|and|unless)\b|\w+\(`)
+	notMetrics = regexp.MustCompile(`\b(by|on) \([^)]*\)|\{[^}]*\}|\[[^]]*\]|\b(sum|count|max|and|or|unless)\b|\w+\(`)
 	metricName = regexp.MustCompile(`[a-z_]\w+`)
 	// ownLabel matches a metric with a condition on a label that doesn't come from its target.
 	ownLabel = regexp.MustCompile(`(\w+)\{[^}]*\b((?:stage|code|type)="\w+")`)
@@ -108,6 +108,13 @@ var healthy = map[string]string{
 	`kehai_ticks_total{ coordinator a`:                           "0+300x40",
 	`kehai_late_ticks_total{ coordinator a`:                      "0+1x40",
 	`kehai_terms_total{ coordinator a`:                           "0x20 1x20",
+	`kehai_build_info{ coordinator a`:                            "1x40",
+	`kehai_instances{ coordinator a`:                             "24000x40",
+	`kehai_instances{ coordinator b`:                             "24000x40",
+	`kehai_instance_ticks_total{ coordinator a`:                  "0+9000x40",
+	`kehai_instance_late_ticks_total{ coordinator a`:             "0+90x40",
+	`kehai_partitions{ coordinator a`:                            "32x36 64x3",
+	`kehai_partitions_unled{ coordinator a`:                      "0x39 32",
 	`kehai_pathfinders{ coordinator a`:                           "2x40",
 	`kehai_propagators{ coordinator a`:                           "2x40",
 	`kehai_rows_waiting{ coordinator a`:                          "0x38 900 900",
@@ -149,8 +156,14 @@ func TestEachAlertFiresAloneOnItsFault(t *testing.T) {
 		"KehaiUpdatesHeld": {
 			`kehai_problem{code="updates_held", coordinator a`: "0x30 1x10", `kehai_snapshot_age_seconds{ pathfinder c`: "0x30 30+30x10",
 		},
-		"KehaiMemoryHigh": {`process_resident_memory_bytes{ pathfinder c`: "990x40"},
+		"KehaiInstanceTicksLate":  {`kehai_instance_late_ticks_total{ coordinator a`: "0+900x40"},
+		"KehaiPartitionsUnled":    {`kehai_partitions_unled{ coordinator a`: "0x30 3x10"},
+		"KehaiPartitionsUneven":   {`kehai_partitions{ coordinator a`: "33x40"},
+		"KehaiInstancesNearLimit": {`kehai_instances{ coordinator b`: "27000x40"},
+		"KehaiMemoryHigh":         {`process_resident_memory_bytes{ pathfinder c`: "990x40"},
 	}
+	// Of a process's worlds, only the first has an `up`.
+	faults["KehaiNotTicking of a later world"] = map[string]string{`up{ coordinator a`: "stale", `kehai_ticks_total{ coordinator a`: "stale"}
 	manual := read(t, "../docs/deploy.md")
 	for _, a := range alerts(t) {
 		if faults[a.Alert] == nil || !strings.Contains(manual, "| `"+a.Alert+"` |") {
@@ -166,6 +179,7 @@ func TestEachAlertFiresAloneOnItsFault(t *testing.T) {
 			f := strings.Fields(key)
 			tests += fmt.Sprintf("  - {series: '%snamespace=\"games\",world=\"town\",role=%q,instance=%q}', values: %s}\n", f[0], f[1], f[2], values)
 		}
+		name, _, _ = strings.Cut(name, " ")
 		firing := fmt.Sprintf(`{labels: '{alertname=%q,world="town"}', value: 1}`, name)
 		if name == "" {
 			firing = ""

@@ -40,6 +40,7 @@ func checkLoad(t *testing.T, output string) {
 }
 
 func TestTheDefaultPodsRunAsProcesses(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "redis-server")
 	n := newNode(t, render(t, briefLoad...))
 
@@ -111,6 +112,7 @@ func awaitLog(t *testing.T, p *pod, text string) {
 }
 
 func TestTheProductionPodsRunAsProcesses(t *testing.T) {
+	t.Parallel()
 	redisServer := testenv.Program(t, "redis-server")
 	level := testenv.Must(town.Level())(t).Encode()
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(level) }))
@@ -138,6 +140,7 @@ func TestTheProductionPodsRunAsProcesses(t *testing.T) {
 }
 
 func TestALevelComesFromAnImageOrAVolume(t *testing.T) {
+	t.Parallel()
 	level, root := testlevel.Build(t, 2, testlevel.Rect(0, 10, 0, 10, 0)), t.TempDir()
 	write(t, filepath.Join(root, "maps", "yard.kehai"), string(level.Encode()))
 	for source, values := range map[string]string{

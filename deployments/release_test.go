@@ -80,6 +80,7 @@ func TestAnotherModuleImportsTheClientWithoutTheServers(t *testing.T) {
 }
 
 func TestTheImageBuilds(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "buildah")
 	if os.Geteuid() != 0 {
 		testenv.Missing(t, "only root can mount the image and run its programs by chroot")

@@ -30,8 +30,10 @@ var (
 
 	scratch      string // a folder that lasts as long as the tests
 	buildRelease = sync.OnceValue(func() error {
+		// Built as this test was, it shares the test's compiled packages.
+		_, source, _, _ := runtime.Caller(0)
 		return release.Build(context.Background(), release.Options{
-			Version: testVersion, Platforms: []string{runtime.GOOS + "/" + runtime.GOARCH}, Out: scratch, KeepPaths: true,
+			Version: testVersion, Platforms: []string{runtime.GOOS + "/" + runtime.GOARCH}, Out: scratch, KeepPaths: filepath.IsAbs(source),
 		}, func(string) {})
 	})
 	buildNATS = sync.OnceValue(func() error {

@@ -270,13 +270,16 @@ data:
     }
 
     GAME = {
-      publish: ["kehai.town.update", "kehai.town.status", "kehai.town.query.*"]
-      subscribe: ["kehai.town.reply.>", "kehai.town.ticks"]
+      publish: [
+        "kehai.town.update", "kehai.town.status", "kehai.town.query.*", "kehai.town.instances"
+        "kehai.town.in.*.*.update", "kehai.town.in.*.*.status", "kehai.town.in.*.*.query.*"
+      ]
+      subscribe: ["kehai.town.reply.>", "kehai.town.ticks", "kehai.town.in.*.*.ticks"]
     }
 
     READER = {
-      publish: ["kehai.town.status", "kehai.town.query.*"]
-      subscribe: ["kehai.town.reply.>", "kehai.town.ticks"]
+      publish: ["kehai.town.status", "kehai.town.query.*", "kehai.town.in.*.*.status", "kehai.town.in.*.*.query.*"]
+      subscribe: ["kehai.town.reply.>", "kehai.town.ticks", "kehai.town.in.*.*.ticks"]
     }
 
     authorization {
@@ -456,7 +459,7 @@ spec:
         app.kubernetes.io/instance: "kehai"
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: b37dc17050005a691d2fccc390b929ec392668b4ab1693574066006c2d671d48
+        checksum/config: 0432886e86f404241caeef6a02ddcdc08ec31a70ad0bf42d4333f711f7d178de
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -892,17 +895,17 @@ spec:
             capabilities: {drop: [ALL]}
           resources:
             limits:
-              memory: 768Mi
+              memory: 1Gi
             requests:
               cpu: 250m
-              memory: 768Mi
+              memory: 1Gi
       containers:
         - name: coordinator
           image: "kehai:dev"
           imagePullPolicy: IfNotPresent
           command: [coordinator]
           env:
-            - {name: GOMEMLIMIT, value: "652MiB"}
+            - {name: GOMEMLIMIT, value: "870MiB"}
             - {name: KEHAI_CACHE_MB, value: "256"}
             - {name: KEHAI_CONFIG, value: "/mnt/world/world.yaml"}
             - {name: KEHAI_DRAIN_DELAY, value: "1s"}
@@ -942,10 +945,10 @@ spec:
             capabilities: {drop: [ALL]}
           resources:
             limits:
-              memory: 768Mi
+              memory: 1Gi
             requests:
               cpu: 250m
-              memory: 768Mi
+              memory: 1Gi
           volumeMounts:
             - {name: world, mountPath: /mnt/world, readOnly: true}
             - {name: level, mountPath: /mnt/level, readOnly: true}

@@ -5,6 +5,16 @@ level:
   source: volume
   volume: {persistentVolumeClaim: {claimName: levels}}
   path: maps/harbor.kehai
+moreWorlds:
+  Moor_2:
+    file: "world: Moor_2"
+    level: {source: volume, volume: {persistentVolumeClaim: {claimName: levels}}, path: maps/moor.kehai}
+  world:
+    file: "world: world"
+    level: {source: url, url: "http://example.com:8000/a", sha256: "0000000000000000000000000000000000000000000000000000000000000000"}
+  yard:
+    file: "world: yard"
+    level: {source: image, image: example.com/yard:v1}
 nats:
   url: nats://a.example.com:4333,nats://b.example.com:4444
   credentials:
@@ -16,6 +26,8 @@ redis:
   credentials:
     sentinelPassword: {secret: redis, key: sentinel}
 coordinator:
+  cacheMB: 256
+  autoscaling: {enabled: true}
   persistence: {size: 20Gi, storageClass: fast}
   env: {KEHAI_MAX_AGENTS: 4000000, KEHAI_DRAIN_DELAY: 5s}
   nodeSelector: {pool: fast}
@@ -29,4 +41,4 @@ networkPolicies:
   extraEgress: [{ports: [{port: 6380}]}]
 monitoring:
   labels: {release: prometheus}
-loadTest: {enabled: true, npcs: 1000000, extraArgs: [--max, late_percent=1]}
+loadTest: {enabled: true, world: Moor_2, scenario: movers, npcs: 1000000, extraArgs: [--max, late_percent=1]}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -180,31 +181,62 @@ func TestTheShippedNATSConfigConfinesClients(t *testing.T) {
 
 	game := join(t, client.Options{URL: url, World: "harbor", NATS: []nats.Option{as("game")}})
 	reader := join(t, client.Options{URL: url, World: "harbor", NATS: []nats.Option{as("reader")}})
-	ack := accepted(t)(game.Upsert(t.Context(), soldiers(1, 1)))
-	for _, c := range []*client.Client{game, reader} {
-		answers, err := c.Sample(t.Context(), []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: ack.Tick}, Formula: "threat(red)", At: &msg.Point{1, 0, 1}}})
-		if err != nil || answers[0].Value == 0 || must(c.Status(t.Context())).Agents != 1 {
-			t.Errorf("got %+v, %v", answers, err)
+	accepted(t)(game.SetInstances(t.Context(), []msg.InstanceChange{{ID: "crypt"}}))
+	for _, users := range [][2]*client.Client{{game, reader}, {must(game.Instance("crypt")), must(reader.Instance("crypt"))}} {
+		var ticks atomic.Int64
+		for _, c := range users {
+			defer must(c.WatchTicks(func(r msg.TickReport) { ticks.Add(int64(min(r.Rows, 1))) }))()
+			must(c.Status(t.Context())) // so NATS has the subscription
+		}
+		ack := accepted(t)(users[0].Upsert(t.Context(), soldiers(1, 1)))
+		for _, c := range users {
+			answers, err := c.Sample(t.Context(), []msg.SampleQuery{{Fresh: msg.Fresh{MinTick: ack.Tick}, Formula: "threat(red)", At: &msg.Point{1, 0, 1}}})
+			if err != nil || answers[0].Value == 0 || must(c.Status(t.Context())).Agents != 1 {
+				t.Errorf("got %+v, %v", answers, err)
+			}
+		}
+		testenv.Eventually(t, func() error {
+			if ticks.Load() < 2 {
+				return errors.New("they have not both heard of the tick")
+			}
+			return nil
+		})
+		if _, err := users[1].Remove(t.Context(), []msg.AgentID{1}); !errors.Is(err, nats.ErrPermissionViolation) {
+			t.Errorf("a reader's update: %v", err)
 		}
 	}
-	if _, err := reader.Remove(t.Context(), []msg.AgentID{1}); !errors.Is(err, nats.ErrPermissionViolation) {
-		t.Errorf("a reader's update: %v", err)
+	_, changeErr := reader.SetInstances(t.Context(), []msg.InstanceChange{{ID: "crypt", Remove: true}, {ID: "vault"}})
+	_, listErr := reader.Instances(t.Context(), "")
+	if !errors.Is(changeErr, nats.ErrPermissionViolation) || !errors.Is(listErr, nats.ErrPermissionViolation) {
+		t.Errorf("a reader's change to the instances: %v; and its listing: %v", changeErr, listErr)
+	}
+	if list := must(game.Instances(t.Context(), "")); len(list) != 1 || list[0].ID != "crypt" {
+		t.Errorf("the instances are %+v", list)
 	}
 
-	conn := must(nats.Connect(url, as("game"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
-	defer conn.Close()
-	forbidden := func(subject string, err error) {
-		t.Helper()
-		if err = errors.Join(err, conn.Flush(), conn.LastError()); !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), `"`+subject+`"`) {
-			t.Errorf("%s: %v", subject, err)
+	world := msg.Subjects("harbor")
+	crypt, elsewhere := world.Instance("crypt"), msg.Subjects("other").Instance("crypt")
+	neither := []string{
+		"kehai.other.update", "kehai.other.query.path", "kehai.other.ticks", "kehai.other.instances", elsewhere.Update(), elsewhere.Ticks(),
+		world.Internal() + ".beats", world.Internal() + ".partition.3", crypt.Internal() + ".gone", crypt.Internal() + ".paths.x",
+	}
+	for _, user := range []string{"game", "reader"} {
+		conn := must(nats.Connect(url, as(user), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+		defer conn.Close()
+		forbidden := func(what, subject string, err error) {
+			t.Helper()
+			if err = errors.Join(err, conn.Flush(), conn.LastError()); !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), what+` to "`+subject+`"`) {
+				t.Errorf("%s, %s: %v", user, subject, err)
+			}
 		}
-	}
-	for _, subject := range []string{"kehai.other.update", "kehai.other.query.path", "kehai.harbor.internal.job", "kehai.harbor.ticks", "kehai.harbor.reply.x"} {
-		forbidden(subject, conn.Publish(subject, nil))
-	}
-	for _, subject := range []string{"kehai.other.ticks", "kehai.harbor.internal.>", "kehai.harbor.update", "kehai.harbor.query.path", "kehai.harbor.>"} {
-		_, err := conn.SubscribeSync(subject)
-		forbidden(subject, err)
+		for _, subject := range append(neither, world.Ticks(), crypt.Ticks(), "kehai.harbor.reply.x") {
+			forbidden("Publish", subject, conn.Publish(subject, nil))
+		}
+		for _, subject := range append(neither, world.Update(), world.Instances(), crypt.Update(), crypt.Query(msg.QueryPath), world.Query(msg.QueryPath),
+			"kehai.harbor.internal.>", "kehai.harbor.>", "kehai.harbor.in.*.*.>", "kehai.harbor.in.*.*.*", "kehai.*.in.*.*.ticks") {
+			_, err := conn.SubscribeSync(subject)
+			forbidden("Subscription", subject, err)
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ redis:
     ca: {secret: kehai-redis, key: ca.crt}
 
 coordinator:
-  cacheMB: 1024
+  cacheMB: 1024  # once for the world, and once for its instances
   resources:
     requests: {cpu: 2, memory: 4Gi}
     limits: {memory: 4Gi}

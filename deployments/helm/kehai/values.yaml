@@ -1,5 +1,5 @@
-# One release runs one world. These values run the demo's town on a small NATS
-# and Redis of its own; values-production.yaml uses yours.
+# One release runs one or more worlds, and their instances. These values run the demo's
+# town on a small NATS and Redis of its own; values-production.yaml uses yours.
 
 # Build the image yourself: none is published.
 image:
@@ -20,6 +20,11 @@ level:
   image: ""     # for image: one built FROM Kehai's, with the level at `path`
   volume: {}    # for volume: such as {persistentVolumeClaim: {claimName: levels}}
   path: level.kehai  # from the root of that image or volume
+
+# More worlds in the same pods, each under the name in its file. Each has `file`,
+# as in --set-file moreWorlds.moor.file=moor.yaml, and a `level` like the one above,
+# whose source is url, image or volume. With no `level` it has the first world's.
+moreWorlds: {}
 
 nats:
   # Yours, without a password in it. Empty runs one here.
@@ -47,15 +52,21 @@ redis:
     limits: {memory: 256Mi}
 
 # A Secret with the passwords of the NATS and Redis here: nats-service,
-# nats-game, nats-reader and redis. Empty makes one, and keeps it on upgrades.
+# nats-game, nats-reader and redis, and nats-game-NAME and nats-reader-NAME for
+# each of moreWorlds. Empty makes one, and keeps it on upgrades.
 passwordsSecret: ""
 
 # Each role may also have `env` (more KEHAI_* variables), `nodeSelector`,
 # `tolerations` and `affinity`. Give memory limits in Mi or Gi: GOMEMLIMIT is
 # 85% of them. There are no CPU limits, since throttling makes ticks late.
 coordinator:
-  replicas: 2   # one leads, and the rest stand by
-  cacheMB: 256  # for agent maps; at most half of the memory limit
+  # They share the instances. One leads each world, and the rest stand by for it.
+  replicas: 2  # with autoscaling, the fewest
+  # Only for instances: more coordinators don't make one world faster.
+  autoscaling: {enabled: false, maxReplicas: 8, cpuPercent: 60}
+  # For agent maps. Each world has this much, and so do all instances together.
+  # Keep the sum within half of the memory limit.
+  cacheMB: 256
   # A volume for each, which keeps ownerless agents and gates through a restart
   # of everything. Without it they last only while Redis or a coordinator does.
   persistence:
@@ -63,8 +74,8 @@ coordinator:
     size: 1Gi
     storageClass: ""  # empty: the cluster's default
   resources:
-    requests: {cpu: 250m, memory: 768Mi}
-    limits: {memory: 768Mi}
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {memory: 1Gi}
 
 propagator:
   replicas: 2  # with autoscaling, the fewest
@@ -119,8 +130,11 @@ monitoring:
 # The Job that `helm test` runs. It adds agents to the world while it lasts.
 loadTest:
   enabled: true
+  world: ""  # empty: the first
   scenario: crowd
   npcs: 2000
+  # For the scenario `instances`: how many, the agents in each, and how long each lasts.
+  instances: {count: 50, npcs: 30, lifetime: 1m}
   qps: 200
   warmup: 5s
   duration: 30s

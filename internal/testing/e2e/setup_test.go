@@ -65,6 +65,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// servicesOnly marks a test of what other processes do. The race detector's run, which is a short one, cannot see into those.
+func servicesOnly(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs the services as other processes")
+	}
+}
+
 // writeWorld saves a level as test.kehai beside a world file, and returns that
 // file's path and what it loads as.
 func writeWorld(t testing.TB, text string, level *graph.Level) (string, *config.Config) {

@@ -1,11 +1,13 @@
 # Each target needs the labels `world` and `role`, which the chart's
-# ServiceMonitor adds. docs/deploy.md says what to do about each alert.
+# ServiceMonitor adds. A process of several worlds has a `world` label of its
+# own on most metrics, which must win: scrape with honor_labels.
+# docs/deploy.md says what to do about each alert.
 groups:
   - name: kehai
     rules:
       - alert: KehaiNotTicking
         expr: |
-          count by (namespace, world) (up{role=~"coordinator|propagator|pathfinder"})
+          count by (namespace, world) (up{role=~"coordinator|propagator|pathfinder"} or kehai_build_info)
           unless sum by (namespace, world) (rate(kehai_ticks_total[1m])) > 0
         for: 1m
         labels: {severity: critical}
@@ -63,6 +65,34 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the ticks of {{ $labels.world }} are late."
+      - alert: KehaiInstanceTicksLate
+        expr: |
+          sum by (namespace, world) (rate(kehai_instance_late_ticks_total[5m]))
+          / sum by (namespace, world) (rate(kehai_instance_ticks_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the ticks of the instances of {{ $labels.world }} are late."
+      - alert: KehaiPartitionsUnled
+        expr: sum by (namespace, world) (kehai_partitions_unled) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} of the 64 partitions of {{ $labels.world }} have no leader, so their instances stand still."
+      - alert: KehaiPartitionsUneven
+        expr: |
+          max by (namespace, world) (kehai_partitions)
+          > ceil(64 / sum by (namespace, world) (kehai_ready{role="coordinator"}))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "One coordinator leads {{ $value }} of the 64 partitions of {{ $labels.world }}, which is over its share."
+      - alert: KehaiInstancesNearLimit
+        expr: sum by (namespace, world) (kehai_instances) > 50000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.world }} has {{ $value }} instances, and refuses new ones at about 60,000."
       - alert: KehaiUpdatesWaiting
         expr: sum by (namespace, world) (kehai_rows_waiting) > 0
         for: 5m

@@ -58,28 +58,6 @@ labels:
 {{- end -}}
 {{- end -}}
 
-{{- define "kehai.worldFile" -}}
-{{- if .Values.worldFile -}}
-{{- .Values.worldFile -}}
-{{- else if eq .Values.level.source "demo" -}}
-{{- .Files.Get "files/town.yaml" -}}
-{{- else -}}
-{{- fail "your own level needs its world file: add --set-file worldFile=FILE" -}}
-{{- end -}}
-{{- end -}}
-
-{{/* The world's name, which only the world file gives. */}}
-{{- define "kehai.world" -}}
-{{- $file := include "kehai.worldFile" . | fromYaml -}}
-{{- with $file.Error -}}
-{{- fail (print "worldFile must be the file's text, as --set-file worldFile=FILE gives it, and valid YAML: " .) -}}
-{{- end -}}
-{{- if not (and (kindIs "string" $file.world) (regexMatch "^[A-Za-z0-9_-]{1,64}$" (toString $file.world))) -}}
-{{- fail "worldFile needs a line such as `world: harbor`: 1 to 64 letters, digits, _ or -, in quotes if it reads as a number" -}}
-{{- end -}}
-{{- $file.world -}}
-{{- end -}}
-
 {{- define "kehai.passwordsSecret" -}}
 {{- .Values.passwordsSecret | default (print (include "kehai.name" .) "-passwords") -}}
 {{- end -}}

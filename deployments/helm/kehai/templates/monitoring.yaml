@@ -14,6 +14,8 @@ spec:
   endpoints:
     - port: http
       interval: {{ $monitoring.serviceMonitor.interval }}
+      {{- /* A process of several worlds says which each metric is of. The first world's name goes on the rest. */}}
+      honorLabels: true
       relabelings:
         - {action: replace, targetLabel: world, replacement: {{ include "kehai.world" . | quote }}}
         - {action: replace, targetLabel: role, sourceLabels: [__meta_kubernetes_service_label_app_kubernetes_io_component]}

@@ -1,8 +1,6 @@
 {{- if not .Values.nats.url }}
 {{- $component := list . "nats" }}
-{{- /* The example configuration, for this world, without its comments and its address. */}}
-{{- $config := regexReplaceAll "(?m)^(#|listen:).*\n" (.Files.Get "files/nats.conf") "" | trim }}
-{{- $config = replace "kehai.harbor." (printf "kehai.%s." (include "kehai.world" .)) $config }}
+{{- $config := include "kehai.natsConfig" . }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -37,10 +35,16 @@ spec:
             - {name: GOMEMLIMIT, value: {{ include "kehai.goMemLimit" .Values.nats.resources }}}
             {{- /* Its heap is small, and at the default it would collect after every few updates. */}}
             - {name: GOGC, value: "400"}
-            {{- range list "service" "game" "reader" }}
-            - name: {{ upper . }}_PASSWORD
+            {{- $users := list (list "SERVICE" "service") }}
+            {{- range $i, $world := include "kehai.worlds" . | fromJsonArray }}
+            {{- range list "game" "reader" }}
+            {{- $users = append $users (list (print (upper .) (ternary "" (print "_" $i) (eq $i 0))) (print . $world.suffix)) }}
+            {{- end }}
+            {{- end }}
+            {{- range $users }}
+            - name: {{ first . }}_PASSWORD
               valueFrom:
-                secretKeyRef: {name: {{ include "kehai.passwordsSecret" $ | quote }}, key: nats-{{ . }}}
+                secretKeyRef: {name: {{ include "kehai.passwordsSecret" $ | quote }}, key: nats-{{ last . }}}
             {{- end }}
           ports:
             - {name: nats, containerPort: 4222}

@@ -25,8 +25,12 @@ spec:
     {{- if has $name $roles }}
     {{- include "kehai.serverEgress" (list $ "redis" 6379) | nindent 4 }}
     {{- end }}
-    {{- if and (eq $.Values.level.source "url") (has $name (list "coordinator" "load")) }}
-    {{- include "kehai.urlEgress" (list (regexFind "^https?://[^/?#]*" $.Values.level.url) (ternary 443 80 (hasPrefix "https" $.Values.level.url))) | nindent 4 }}
+    {{- if has $name (list "coordinator" "load") }}
+    {{- range include "kehai.worlds" $ | fromJsonArray }}
+    {{- if and (eq .level.source "url") .level.url (not .shares) }}
+    {{- include "kehai.urlEgress" (list (regexFind "^https?://[^/?#]*" .level.url) (ternary 443 80 (hasPrefix "https" .level.url))) | nindent 4 }}
+    {{- end }}
+    {{- end }}
     {{- end }}
     {{- with $policies.extraEgress }}
     {{- toYaml . | nindent 4 }}

@@ -5,7 +5,11 @@ kind: Secret
 metadata:
   {{- include "kehai.metadata" (list . "passwords") | nindent 2 }}
 data:
-  {{- range list "nats-service" "nats-game" "nats-reader" "redis" }}
+  {{- $keys := list "nats-service" "redis" }}
+  {{- range include "kehai.worlds" . | fromJsonArray }}
+  {{- $keys = concat $keys (list (print "nats-game" .suffix) (print "nats-reader" .suffix)) }}
+  {{- end }}
+  {{- range $keys }}
   {{- /* NATS would read a leading digit as a number. */}}
   {{ . }}: {{ get $kept . | default (print "k" (randAlphaNum 31) | b64enc) }}
   {{- end }}

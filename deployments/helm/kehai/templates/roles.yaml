@@ -1,6 +1,7 @@
-{{- if gt (mul 2 .Values.coordinator.cacheMB) (include "kehai.memoryMiB" .Values.coordinator.resources | int64) }}
-{{- fail "coordinator.cacheMB is over half of coordinator.resources.limits.memory: lower the one or raise the other" }}
-{{- end }}
+{{- $_ := include "kehai.checkCaches" . }}
+{{- $worlds := include "kehai.worlds" . | fromJsonArray }}
+{{- $names := list }}
+{{- range $worlds }}{{ $names = append $names .name }}{{ end }}
 {{- $files := include "kehai.credentialFiles" (list . "nats" "redis") | trim }}
 {{- range $role := list "coordinator" "propagator" "pathfinder" }}
 {{- $values := get $.Values $role }}
@@ -8,11 +9,14 @@
 {{- $coordinator := eq $role "coordinator" }}
 {{- $stateful := and $coordinator $values.persistence.enabled }}
 {{- /* A coordinator ignores KEHAI_WORLD, but with it a renamed world restarts every role. */}}
-{{- $env := dict "KEHAI_WORLD" (include "kehai.world" $) "KEHAI_HTTP" "0.0.0.0:8080" "KEHAI_DRAIN_DELAY" "1s" }}
+{{- $env := dict "KEHAI_WORLD" (join "," $names) "KEHAI_HTTP" "0.0.0.0:8080" "KEHAI_DRAIN_DELAY" "1s" }}
 {{- $env = merge $env (dict "KEHAI_LOG_LEVEL" $.Values.logLevel "KEHAI_PPROF" (toString $.Values.pprof)) }}
 {{- $_ := set $env "GOMEMLIMIT" (include "kehai.goMemLimit" $values.resources) }}
 {{- if $coordinator }}
-{{- $env = merge $env (dict "KEHAI_CONFIG" "/mnt/world/world.yaml" "KEHAI_LEVEL" (include "kehai.levelPath" $) "KEHAI_CACHE_MB" $values.cacheMB) }}
+{{- $_ := set $env "KEHAI_CACHE_MB" $values.cacheMB }}
+{{- if not (rest $worlds) }}
+{{- $env = merge $env (dict "KEHAI_CONFIG" "/mnt/world/world.yaml" "KEHAI_LEVEL" (first $worlds).path) }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: apps/v1
@@ -78,7 +82,7 @@ spec:
         {{- end }}
       {{- end }}
       {{- if $coordinator }}
-      {{- with include "kehai.levelInit" (list $ $values.resources) }}
+      {{- with include "kehai.levelInit" (list $ $worlds $values.resources) }}
       {{- . | nindent 6 }}
       {{- end }}
       {{- end }}
@@ -87,6 +91,13 @@ spec:
           image: {{ include "kehai.image" $ | quote }}
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
           command: [{{ ternary $role (print $role "-worker") $coordinator }}]
+          {{- if and $coordinator (rest $worlds) }}
+          args:
+            {{- range $worlds }}
+            - --config=/mnt/world/{{ .file }}
+            - {{ print "--level=" .path | quote }}
+            {{- end }}
+          {{- end }}
           env:
             {{- range $name, $value := mergeOverwrite $env ($values.env | default dict) }}
             {{- /* toJson keeps a large number from becoming 2e+06. */}}
@@ -112,7 +123,7 @@ spec:
           {{- if or $coordinator $files }}
           volumeMounts:
             {{- if $coordinator }}
-            {{- include "kehai.worldMounts" $ | nindent 12 }}
+            {{- include "kehai.worldMounts" $worlds | nindent 12 }}
             {{- end }}
             {{- if $stateful }}
             - {name: state, mountPath: /mnt/state}
@@ -122,7 +133,7 @@ spec:
             {{- end }}
       volumes:
         {{- if $coordinator }}
-        {{- include "kehai.worldVolumes" $ | nindent 8 }}
+        {{- include "kehai.worldVolumes" (list $ $worlds) | nindent 8 }}
         {{- end }}
         {{- if $files }}
         - name: credentials

@@ -26,8 +26,13 @@ metadata:
 spec:
   scaleTargetRef:
     apiVersion: apps/v1
+    {{- if dig "persistence" "enabled" false $values }}
+    kind: StatefulSet
+    name: {{ include "kehai.statefulSetName" $ }}
+    {{- else }}
     kind: Deployment
     name: {{ include "kehai.name" $ }}-{{ $role }}
+    {{- end }}
   minReplicas: {{ $values.replicas }}
   maxReplicas: {{ $values.autoscaling.maxReplicas }}
   metrics:
@@ -35,5 +40,15 @@ spec:
       resource:
         name: cpu
         target: {type: Utilization, averageUtilization: {{ $values.autoscaling.cpuPercent }}}
+  {{- if eq $role "coordinator" }}
+  {{- /* Each one that comes or goes moves partitions, and a new one's cache is cold. */}}
+  behavior:
+    scaleUp:
+      stabilizationWindowSeconds: 60
+      policies: [{type: Pods, value: 2, periodSeconds: 60}]
+    scaleDown:
+      stabilizationWindowSeconds: 900
+      policies: [{type: Pods, value: 1, periodSeconds: 300}]
+  {{- end }}
 {{- end }}
 {{- end }}
