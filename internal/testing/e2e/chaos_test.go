@@ -266,6 +266,7 @@ func TestWhenEveryCopyIsLostClientsAreToldAndSendTheirAgentsAgain(t *testing.T) 
 }
 
 func TestSIGHUPReadsTheLevelAgain(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeArena(t)
 	f := startFleet(t, file, 1)

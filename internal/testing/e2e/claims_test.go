@@ -16,6 +16,7 @@ import (
 )
 
 func TestTwelveClientsHoldTwelveSlots(t *testing.T) {
+	t.Parallel()
 	const text = "world: test\nlevel: test.kehai\nfactions: {red: {}}\nprofiles: {player: {threat: {range: 20}}}\n"
 	level := testlevel.Build(t, 0, testlevel.Rect(0, 40, 0, 40, 0))
 	path, _ := writeWorld(t, text, level)

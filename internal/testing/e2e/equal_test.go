@@ -74,6 +74,7 @@ func appendAnswers[A any, P interface {
 }
 
 func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
+	t.Parallel()
 	file, cfg := writeTown(t)
 	local := testenv.Must(engine.Open(file, engine.Options{}))(t)
 	defer local.Close()
@@ -94,6 +95,7 @@ func TestAClusterAnswersAsTheEngineDoes(t *testing.T) {
 	})
 	for _, propagators := range []int{1, 3} {
 		t.Run(fmt.Sprint("as processes with ", propagators, " propagators"), func(t *testing.T) {
+			servicesOnly(t)
 			compare(t, startFleet(t, file, propagators).NATSURL())
 		})
 	}

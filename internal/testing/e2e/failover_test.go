@@ -155,6 +155,7 @@ func TestEveryRoleFollowsARedisFailover(t *testing.T) {
 	if testing.Short() {
 		t.Skip("waits for Redis's elections")
 	}
+	t.Parallel()
 	for name, c := range map[string]struct {
 		start func(rig) (string, []redisNode)
 		death syscall.Signal // a stopped process is as silent as a dead machine

@@ -10,6 +10,8 @@ import (
 )
 
 func TestTheServicesRefuseFlagsThatTheyWouldDrop(t *testing.T) {
+	servicesOnly(t)
+	t.Parallel()
 	testenv.Check(t, buildBin())
 	// None of these could start, so none reaches for a server.
 	for line, want := range map[string]string{

@@ -17,6 +17,7 @@ import (
 )
 
 func TestBakedGeometryIsTheEnginesAndOutlivesItsBaker(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, testenv.Must(testbake.Level(bake.Defaults(1), graph.UpY, testbake.Yard()))(t))
 	// The hut's faces are repeated, so that its job takes several messages.

@@ -55,6 +55,7 @@ func describe(t *testing.T, api client.API, cfg *config.Config, tick msg.Tick) [
 }
 
 func TestAChangedGroundIsTheEnginesThroughFailoverAndTheLossOfRedis(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, smallLevel(t))
 	local := testenv.Must(engine.Open(file, engine.Options{}))(t)
@@ -95,6 +96,7 @@ func TestAChangedGroundIsTheEnginesThroughFailoverAndTheLossOfRedis(t *testing.T
 }
 
 func TestSixtyFiveThousandObstaclesOutliveKill9(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, _ := writeWorld(t, oneProfile, testlevel.Build(t, 4, testlevel.Rect(0, 256, 0, 256, 0))) // a sixteenth of them are on it
 	p, c := startServe(t, file)

@@ -232,6 +232,7 @@ func TestInstancesSpreadOverCoordinatorsAndSurviveThem(t *testing.T) {
 }
 
 func TestWorldsSpreadOverCoordinators(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, _ := writeWorld(t, oneProfile, smallLevel(t))
 	names, args := []string{"north", "south", "east", "west"}, []string{}

@@ -35,6 +35,7 @@ func TestTwoWorldsShareServersAndNothingElse(t *testing.T) {
 }
 
 func TestTheServicesRefuseMalformedMessagesAndStayUp(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeArena(t)
 	f := startFleet(t, file, 1)

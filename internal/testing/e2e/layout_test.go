@@ -58,6 +58,8 @@ func readColumn(t *testing.T, r *redis.Client, world, column string) (values []i
 }
 
 func TestANamedMapIsReadableFromRedisAndRoutedRound(t *testing.T) {
+	servicesOnly(t)
+	t.Parallel()
 	file, _ := writeWorld(t, `
 world: test
 level: test.kehai

@@ -70,6 +70,7 @@ func (p *parade) underWay() bool { return math.Abs(p.at[1][2]-6) < 3 || p.arrive
 func (p *parade) arrived() bool { return len(p.arrivals) == paraders }
 
 func TestMoversOutliveTheirServers(t *testing.T) {
+	t.Parallel()
 	file, _ := writeWorld(t, plainWorld+"routes: {wary: {avoid: threat(all) / 100}}\n", smallLevel(t))
 	f := startFleet(t, file, 1)
 	leader, standby := f.Coordinator, testenv.Must(f.Service(t.Context(), "standby", "coordinator", "--config", file))(t)

@@ -38,6 +38,7 @@ func (r rig) reload(server *testcluster.Process, config, change string) {
 }
 
 func TestALoweredMaxPayloadIsSurvivedAndRespected(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	server := r.nats("max_payload: 1048576")
 	url := "nats://" + server.Addr
@@ -76,6 +77,7 @@ func TestALoweredMaxPayloadIsSurvivedAndRespected(t *testing.T) {
 }
 
 func TestARefusedSubjectIsNamed(t *testing.T) {
+	t.Parallel()
 	users := func(mended bool) string {
 		deny := func(name, action, subject string) string {
 			if mended {

@@ -51,6 +51,7 @@ func awaitWorld(t *testing.T, c *client.Client, cfg *config.Config, agents []msg
 }
 
 func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
+	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, testlevel.Build(t, 1, testlevel.Rect(0, 40, 0, 40, 0)))
 	logged, logs := observer.New(zap.ErrorLevel)
 	cluster := testenv.Must(standalone.Start(t.Context(), standalone.Options{World: cfg, ConfigFile: file, Log: zap.New(logged)}))(t)
@@ -88,6 +89,8 @@ func TestTheWorldFileIsReloadedWhenItChanges(t *testing.T) {
 }
 
 func TestANewCoordinatorKeepsTheAgentsOnANewLevel(t *testing.T) {
+	servicesOnly(t)
+	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, testlevel.Build(t, 2, testlevel.Rect(0, 40, 0, 40, 0)))
 	f := startFleet(t, file, 1)
 	c := connect(t, f.NATSURL(), cfg.Name)

@@ -75,6 +75,7 @@ func startServe(t *testing.T, file string, args ...string) (*testcluster.Process
 }
 
 func TestServeKeepsWhatHasNoOwnerThroughKill9(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, withDoor, smallLevel(t))
 	p, c := startServe(t, file)
@@ -95,6 +96,7 @@ func TestServeKeepsWhatHasNoOwnerThroughKill9(t *testing.T) {
 }
 
 func TestEditsUnderServeLeaveGatesAsClientsLeftThem(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, _ := writeWorld(t, withDoor, smallLevel(t))
 	p, c := startServe(t, file, "--log-level", "info")
@@ -119,6 +121,7 @@ func TestEditsUnderServeLeaveGatesAsClientsLeftThem(t *testing.T) {
 }
 
 func TestAStandbyWithAnOlderFileSaysSoAndKeepsTheGates(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, withDoor, smallLevel(t))
 	older, _ := writeWorld(t, strings.Replace(withDoor, "[10, 0, 0]", "[9, 0, 0]", 1), cfg.Level)
@@ -161,6 +164,7 @@ func TestALossIsToldToTheLogTheStatusAndTheSDK(t *testing.T) {
 }
 
 func TestNoServiceIsReadyWithoutRedis(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, _ := writeWorld(t, oneProfile, smallLevel(t))
 	f := startFleet(t, file, 1)
@@ -180,6 +184,7 @@ func TestNoServiceIsReadyWithoutRedis(t *testing.T) {
 }
 
 func TestANewcomerThatWouldSplitAWorldIsRefused(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	unnamed := strings.Replace(oneProfile, "world: test\n", "", 1)
 	file, cfg := writeWorld(t, unnamed, smallLevel(t))
@@ -216,6 +221,7 @@ func TestANewcomerThatWouldSplitAWorldIsRefused(t *testing.T) {
 }
 
 func TestHeldUpdatesShowInTheStatusAndInTheAgeOfAnswers(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, smallLevel(t))
 	f := startFleet(t, file, 1)
@@ -236,6 +242,7 @@ func TestHeldUpdatesShowInTheStatusAndInTheAgeOfAnswers(t *testing.T) {
 }
 
 func TestUpdatesAreAcknowledgedWhileAReloadCannotBePrepared(t *testing.T) {
+	servicesOnly(t)
 	t.Parallel()
 	file, cfg := writeWorld(t, oneProfile, smallLevel(t))
 	f := startFleet(t, file, 1)

@@ -71,6 +71,7 @@ func (v *vigil) swap(what string) (await func()) {
 }
 
 func TestWatchesOutliveTheirServers(t *testing.T) {
+	t.Parallel()
 	file, _ := writeWorld(t, plainWorld, smallLevel(t))
 	f := startFleet(t, file, 1)
 	standby := testenv.Must(f.Service(t.Context(), "standby", "coordinator", "--config", file))(t)
