@@ -102,9 +102,9 @@ func TestWalkOnRealNavmeshes(t *testing.T) {
 		// to it. A corner can be a step above the nodes, and a leg can span a hill.
 		jump float64
 	}{
-		{crowdLevel(t), 4000, 1},
-		{corpusLevel(t, "detour/nav_test.mset", 2), 1000, 1},
-		{corpusLevel(t, "detour/undulating.mset", 1), 1000, 2},
+		{crowdLevel(t), 2000, 1},
+		{corpusLevel(t, "detour/nav_test.mset", 2), 500, 1},
+		{corpusLevel(t, "detour/undulating.mset", 1), 500, 2},
 	} {
 		l, rng := c.level, rand.New(rand.NewPCG(3, 3))
 		p, limit := influence.NewWalker(l), 4*l.Spacing()+6

@@ -129,6 +129,16 @@ func timeStages(b *testing.B, r *replay, agents int) {
 	b.ReportMetric((intake.nanos+snap.nanos+reduce.nanos)/updates, "cpu-ns/update")
 }
 
+// BenchmarkColdStart places 100,000 agents with no map cached. In a cluster the maps are the propagators' work.
+func BenchmarkColdStart(b *testing.B) {
+	cfg := crowdScene(b, "detour/aurora_t128.mset.gz", 8, "")
+	var clock cpuClock
+	for b.Loop() {
+		clock.time(newReplay(cfg, 100_000, false).tick)
+	}
+	b.ReportMetric(clock.nanos/1e9/float64(b.N), "cpu-s")
+}
+
 const namedMaps = "maps:\n  danger: 1 + normalize(threat(enemies))\n"
 
 // BenchmarkSmallTick is a whole tick of 30 walking agents.

@@ -92,6 +92,8 @@ func (s *stage) Close() error {
 	return s.API.Close()
 }
 
+func init() { inGoroutine = func(task func()) { go task() } }
+
 func newStage(t *testing.T, w *config.Config, s *Scenario) (*stage, Options) {
 	t.Helper()
 	e, err := engine.New(w.Text, w.Level, engine.Options{})

@@ -147,10 +147,13 @@ func (s *schedule) await(ctx context.Context, b *agentBatch, dues []time.Time, s
 	})
 }
 
+// inGoroutine is a variable for tests in virtual time, which no goroutine may outlive.
+var inGoroutine = spawn.Go
+
 // inBackground is pending.Go, for what is done thousands of times a second.
 func (s *schedule) inBackground(wait func()) {
 	s.pending.Add(1)
-	spawn.Go(func() {
+	inGoroutine(func() {
 		defer s.pending.Done()
 		wait()
 	})
