@@ -2,10 +2,10 @@ package query
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -71,7 +71,7 @@ func answerRuns[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
 			}
 		}
 	}
-	var helpers sync.WaitGroup
+	var helpers parallel.Group
 	for range min(a.options.Workers, len(qs)/rows/runsPerWorker) - 1 {
 		helpers.Go(func() { share(a.acquire(s)) })
 	}

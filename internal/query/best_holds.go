@@ -3,13 +3,13 @@ package query
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/input/suggest"
 	"github.com/kehai-mesh/kehai/internal/query/claims"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
@@ -99,12 +99,8 @@ func (a *Answerer) eachGroup(rows int, groupOf func(row int) (string, bool), ser
 	if groups == nil {
 		return
 	}
-	var running errgroup.Group
-	running.SetLimit(groupsAtOnce * a.options.Workers)
-	for group, rows := range groups {
-		running.Go(func() error { serve(group, rows); return nil })
-	}
-	_ = running.Wait() // errors are in the answers
+	names := slices.Collect(maps.Keys(groups))
+	parallel.For(groupsAtOnce*a.options.Workers, len(names), func(_, i int) { serve(names[i], groups[names[i]]) })
 }
 
 // hold answers the rows that have a Hold, and have not been refused.

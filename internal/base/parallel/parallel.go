@@ -1,10 +1,7 @@
 // Package parallel spreads a loop over several cores.
 package parallel
 
-import (
-	"sync"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // Workers returns how many of most cores some work is worth: one for each share of it, and at least one.
 // Waking a core costs tens of microseconds, so a share should take a hundred or more.
@@ -32,7 +29,7 @@ func spread(workers, n int, do func(worker, i int)) {
 			do(worker, i)
 		}
 	}
-	var wg sync.WaitGroup
+	var wg Group
 	for worker := 1; worker < workers; worker++ {
 		wg.Go(func() { run(worker) })
 	}
