@@ -140,6 +140,14 @@ linters:
             - github.com/kehai-mesh/kehai/internal/protocol/batch
             - github.com/kehai-mesh/kehai/internal/protocol/watching
             - github.com/kehai-mesh/kehai/internal/inprocess
+        libkehai:
+          files: ["**/internal/libkehai/**", "**/sdk/c/**", "!$test"]
+          list-mode: lax
+          deny: *kehai
+          allow:
+            - github.com/kehai-mesh/kehai/internal/base
+            - github.com/kehai-mesh/kehai/pkg
+            - github.com/kehai-mesh/kehai/internal/libkehai
         cluster:
           files: ["**/internal/cluster/**", "!$test"]
           list-mode: lax

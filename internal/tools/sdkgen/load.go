@@ -26,13 +26,13 @@ type loader struct {
 	err     error
 }
 
-// Load reads the package in dir.
-func Load(dir string) (*Model, error) {
+// Load reads the package in dir. Any more files, of packages that import it, are read as if they were part of it.
+func Load(dir string, more ...string) (*Model, error) {
 	l := &loader{
 		files: token.NewFileSet(),
 		docs:  map[token.Pos]string{}, lists: map[string][]string{}, structs: map[string]*Struct{}, enums: map[string]*Enum{},
 	}
-	declared, err := l.read(dir)
+	declared, err := l.read(dir, more)
 	if err != nil {
 		return nil, err
 	}
@@ -53,19 +53,22 @@ func Load(dir string) (*Model, error) {
 }
 
 // read returns what the package exports, in the order of its source.
-func (l *loader) read(dir string) ([]types.Object, error) {
+func (l *loader) read(dir string, more []string) ([]types.Object, error) {
 	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	if err != nil {
 		return nil, err
 	}
 	var files []*ast.File
-	for _, path := range paths {
+	for _, path := range append(paths, more...) {
 		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
 		file, err := parser.ParseFile(l.files, path, nil, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
 			return nil, err
+		}
+		if slices.Contains(more, path) {
+			adopt(file)
 		}
 		ast.Inspect(file, l.note)
 		files = append(files, file)
@@ -84,6 +87,27 @@ func (l *loader) read(dir string) ([]types.Object, error) {
 	}
 	slices.SortFunc(declared, func(a, b types.Object) int { return cmp.Compare(a.Pos(), b.Pos()) })
 	return declared, nil
+}
+
+// adopt moves a file into package msg: msg.Point becomes Point.
+func adopt(file *ast.File) {
+	file.Name.Name = "msg"
+	unqualify := func(e *ast.Expr) {
+		if qualified, ok := (*e).(*ast.SelectorExpr); ok {
+			*e = qualified.Sel
+		}
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Field:
+			unqualify(&node.Type)
+		case *ast.StarExpr:
+			unqualify(&node.X)
+		case *ast.ArrayType:
+			unqualify(&node.Elt)
+		}
+		return true
+	})
 }
 
 // note keeps what the type checker drops: comments, and the values of lists of names.

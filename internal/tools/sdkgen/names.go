@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var word = regexp.MustCompile(`IDs?|TTL|CPU|MS|[A-Z][a-z0-9]*|[a-z0-9]+`)
+var word = regexp.MustCompile(`IDs?|URL|CA|NPC|TTL|CPU|MS|[A-Z][a-z0-9]*|[a-z0-9]+`)
 
 // Words splits a Go name: TTLMS is TTL and MS, and NoLinkID is No, Link and ID.
 func Words(name string) []string { return word.FindAllString(name, -1) }

@@ -37,7 +37,10 @@ func Generate(root string) ([]*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []*File
+	files, err := nativeFiles(root)
+	if err != nil {
+		return nil, err
+	}
 	for _, backend := range backends {
 		files = append(files, backend(model)...)
 	}
