@@ -57,6 +57,15 @@ func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 		}
 	}
 
+	if !strings.Contains(read(t, dir, "README.md"), testVersion) {
+		t.Error("the archive's README does not name its release")
+	}
+	path := "path --config sample/town.yaml --from=22,0,120 --to=278,0,120"
+	if !strings.Contains(read(t, dir, "README.md"), path) {
+		t.Errorf("the README does not show %q", path)
+	}
+	run(t, "env", append([]string{"-i", "-C", dir, "./kehai"}, strings.Fields(path)...)...)
+
 	var summary struct{ Agents, Ticks int }
 	output := run(t, "env", "-i", "-C", dir, "./kehai", "demo", "--npcs=100", "--duration=2s", "--json")
 	if err := json.Unmarshal([]byte(output), &summary); err != nil || summary.Agents < 100 || summary.Ticks == 0 {

@@ -7,10 +7,15 @@ package cpu
 import "golang.org/x/sys/unix"
 
 // Micros returns the microseconds used so far, by all threads.
-func Micros() float64 {
+func Micros() float64 { return read(unix.CLOCK_PROCESS_CPUTIME_ID) }
+
+// ThreadMicros returns those used by this thread, to which the goroutine must be locked.
+func ThreadMicros() float64 { return read(unix.CLOCK_THREAD_CPUTIME_ID) }
+
+func read(clock int32) float64 {
 	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
-		panic(err) // both systems have this clock
+	if err := unix.ClockGettime(clock, &now); err != nil {
+		panic(err) // both systems have these clocks
 	}
 	return float64(now.Nano()) / 1000
 }

@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io/fs"
+	"path"
 	"testing/fstest"
 	"time"
 )
@@ -16,9 +17,12 @@ var fileTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // pack returns NAME.zip for Windows and otherwise NAME.tar.gz. Both unpack into the folder NAME.
 func pack(name, system string, files []file) (file, error) {
-	folder := fstest.MapFS{name: {Mode: fs.ModeDir | 0o755, ModTime: fileTime}}
+	folder := fstest.MapFS{}
 	for _, f := range files {
 		folder[name+"/"+f.path] = &fstest.MapFile{Data: f.data, Mode: f.mode, ModTime: fileTime}
+		for dir := path.Dir(name + "/" + f.path); dir != "."; dir = path.Dir(dir) {
+			folder[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: fileTime}
+		}
 	}
 	var packed bytes.Buffer
 	if system == "windows" {

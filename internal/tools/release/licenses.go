@@ -32,9 +32,9 @@ type linked struct {
 }
 
 // licenses returns Kehai's licence, and one file with those of all else that the
-// programs link or embed.
-func (b *builder) licenses(ctx context.Context, env []string) []file {
-	paths := b.findLicenses(ctx, env)
+// packages link or embed.
+func (b *builder) licenses(ctx context.Context, env []string, packages string) []file {
+	paths := b.findLicenses(ctx, env, packages)
 	others := []byte("Kehai's programs include the following work, under these terms.\n")
 	for _, title := range slices.Sorted(maps.Keys(paths)) {
 		others = fmt.Appendf(others, "\n==== %s ====\n\n%s\n", title, bytes.TrimRight(b.read(paths[title]), "\r\n"))
@@ -43,9 +43,9 @@ func (b *builder) licenses(ctx context.Context, env []string) []file {
 }
 
 // findLicenses returns the paths of others' licence files, by title.
-func (b *builder) findLicenses(ctx context.Context, env []string) map[string]string {
+func (b *builder) findLicenses(ctx context.Context, env []string, packages string) map[string]string {
 	goroot := b.run(ctx, env, "go", "env", "GOROOT")
-	list := b.run(ctx, env, "go", "list", "-deps", "-json=ImportPath,Dir,EmbedFiles,Module", programs)
+	list := b.run(ctx, env, "go", "list", "-deps", "-json=ImportPath,Dir,EmbedFiles,Module", packages)
 	paths := map[string]string{"Go": filepath.Join(strings.TrimSpace(string(goroot)), "LICENSE")}
 	for decoder := json.NewDecoder(bytes.NewReader(list)); b.err == nil && decoder.More(); {
 		var p linked

@@ -1,5 +1,5 @@
 // Package release builds what Kehai is handed out as: an archive of static
-// programs for each platform, and the files of the container image.
+// programs for each platform, the files of the container image, and the native SDKs.
 package release
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -28,10 +29,12 @@ var (
 
 // Options are the release command's flags.
 type Options struct {
-	Version   string   `placeholder:"NAME" help:"What --version prints, such as v1.2.3. The default is what git describe says."`
-	Platforms []string `name:"platform" default:"linux/amd64,linux/arm64" help:"Each is OS/ARCH."`
-	Out       string   `default:"dist" help:"The folder to write in."`
-	KeepPaths bool     `help:"Leave this machine's paths in the programs, so as to share Go's cache with ordinary builds."`
+	Version      string   `placeholder:"NAME" help:"What --version prints, such as v1.2.3. The default is what git describe says."`
+	Platforms    []string `name:"platform" default:"linux/amd64,linux/arm64" help:"Those of the programs, each as OS/ARCH, or none."`
+	SDKs         []string `name:"sdk" placeholder:"NAME" help:"The SDKs to build too: cpp (for C as well), csharp, unity. They need C compilers, and csharp the .NET 8 SDK."`
+	SDKPlatforms []string `name:"sdk-platform" default:"linux/amd64,linux/arm64,windows/amd64" help:"Those of the SDKs' library."`
+	Out          string   `default:"dist" help:"The folder to write in."`
+	KeepPaths    bool     `help:"Leave this machine's paths in the programs, so as to share Go's cache with ordinary builds."`
 }
 
 // A file is one file of an archive or the image.
@@ -51,9 +54,9 @@ type builder struct {
 // check notes err, unless there was an earlier one.
 func (b *builder) check(err error) { b.err = cmp.Or(b.err, err) }
 
-// Build writes, in o.Out, an archive for each platform, their SHA256SUMS, and
-// for Linux image/ARCH. It calls wrote with each path. Equal sources and options
-// give equal archives.
+// Build writes, in o.Out, an archive for each platform, the SDKs, their SHA256SUMS, and
+// for Linux image/ARCH. It calls wrote with each path. Equal sources, options and compilers
+// give equal archives, but for NuGet's.
 func Build(ctx context.Context, o Options, wrote func(path string)) error {
 	root, err := Root(ctx)
 	if err != nil {
@@ -67,14 +70,18 @@ func Build(ctx context.Context, o Options, wrote func(path string)) error {
 		return err
 	}
 	var sums bytes.Buffer
+	publish := func(archive file) {
+		if b.write(b.Out, archive); b.err == nil {
+			fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.data), archive.path)
+			wrote(filepath.Join(b.Out, archive.path))
+		}
+	}
 	for _, platform := range b.Platforms {
-		archive := b.release(ctx, platform)
-		if b.write(b.Out, archive); b.err != nil {
+		if publish(b.release(ctx, platform)); b.err != nil {
 			return fmt.Errorf("%s: %w", platform, b.err)
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.data), archive.path)
-		wrote(filepath.Join(b.Out, archive.path))
 	}
+	b.releaseSDKs(ctx, publish)
 	if b.write(b.Out, file{"SHA256SUMS", 0o644, sums.Bytes()}); b.err != nil {
 		return b.err
 	}
@@ -84,6 +91,9 @@ func Build(ctx context.Context, o Options, wrote func(path string)) error {
 
 // checkOptions refuses bad options, and finds the version if none was given.
 func (b *builder) checkOptions(ctx context.Context) error {
+	if slices.Equal(b.Platforms, []string{"none"}) {
+		b.Platforms = nil
+	}
 	for _, platform := range b.Platforms {
 		if !validPlatform.MatchString(platform) {
 			return fmt.Errorf("--platform %q: give OS/ARCH, such as linux/arm64", platform)
@@ -98,33 +108,33 @@ func (b *builder) checkOptions(ctx context.Context) error {
 	if !validVersion.MatchString(b.Version) {
 		return fmt.Errorf("--version %q: give letters, digits and ._+-, such as v1.2.3", b.Version)
 	}
-	return nil
+	return b.checkSDKOptions()
 }
 
 // release returns one platform's archive. For Linux it also writes the image's files.
 func (b *builder) release(ctx context.Context, platform string) file {
 	system, arch, _ := strings.Cut(platform, "/")
 	env := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}
-	binaries, licenses := b.compile(ctx, env), b.licenses(ctx, env)
+	binaries, licenses := b.compile(ctx, env), b.licenses(ctx, env, programs)
 	if system == "linux" && b.err == nil {
 		b.writeImage(arch, binaries, licenses)
 	}
-	archive, err := pack(strings.Join([]string{"kehai", b.Version, system, arch}, "_"), system, append(binaries, licenses...))
+	readme := file{"README.md", 0o644, []byte(strings.ReplaceAll(programsReadme, "VERSION", b.Version))}
+	archive, err := pack(strings.Join([]string{"kehai", b.Version, system, arch}, "_"), system, slices.Concat(binaries, licenses, b.sample(), []file{readme}))
 	b.check(err)
 	return archive
 }
 
 func (b *builder) compile(ctx context.Context, env []string) (binaries []file) {
-	dir, err := os.MkdirTemp("", "kehai-release")
-	b.check(err)
-	defer os.RemoveAll(dir)
-	b.run(ctx, env, "go", "build", fmt.Sprint("-trimpath=", !b.KeepPaths),
-		"-ldflags", "-s -w -X "+versionVariable+"="+b.Version, "-o", dir+string(filepath.Separator), programs)
-	entries, err := os.ReadDir(dir)
-	b.check(err)
-	for _, entry := range entries {
-		binaries = append(binaries, file{entry.Name(), 0o755, b.read(filepath.Join(dir, entry.Name()))})
-	}
+	b.inTemporaryFolder(func(dir string) {
+		b.run(ctx, env, "go", "build", fmt.Sprint("-trimpath=", !b.KeepPaths),
+			"-ldflags", "-s -w -X "+versionVariable+"="+b.Version, "-o", dir+string(filepath.Separator), programs)
+		entries, err := os.ReadDir(dir)
+		b.check(err)
+		for _, entry := range entries {
+			binaries = append(binaries, file{entry.Name(), 0o755, b.read(filepath.Join(dir, entry.Name()))})
+		}
+	})
 	return binaries
 }
 
@@ -138,7 +148,7 @@ func (b *builder) run(ctx context.Context, env []string, program string, args ..
 	cmd.Dir, cmd.Env, cmd.Stderr = b.root, append(os.Environ(), env...), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		b.err = fmt.Errorf("%s %s: %w\n%s", program, args[0], err, &stderr)
+		b.err = fmt.Errorf("%s %s: %w\n%s%s", program, args[0], err, out, &stderr)
 	}
 	return out
 }
