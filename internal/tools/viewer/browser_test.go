@@ -1,3 +1,7 @@
+//go:build !race
+
+// The browser is another process, and its driver is slow to compile for the race detector.
+
 package viewer
 
 import (
