@@ -235,7 +235,7 @@ func TestCratesChangeAtTheirRateAndAreVerified(t *testing.T) {
 	}{{}, {turn: 1, want: "was last sent at"}, {turn: 1, reply: msg.CodeOverloaded, errors: 100}} {
 		synctest.Test(t, func(t *testing.T) {
 			cluster, o := newStage(t, world, scenario(t, walkAndAsk))
-			o.Crates, o.ObstacleRate = 6, 50
+			o.Crates, o.ObstacleRate, o.QPS = 6, 50, 10
 			removals := 0
 			cluster.onCrates = func(changes []msg.ObstacleChange) error {
 				for i := range changes {
