@@ -26,6 +26,7 @@ linters:
           list-mode: lax
           deny: &kehai [{pkg: github.com/kehai-mesh/kehai, desc: imports point down the table in docs/architecture.md}]
           allow:
+            - github.com/kehai-mesh/kehai/internal/base/hugepage
             - github.com/kehai-mesh/kehai/pkg/msg
         msg:
           files: ["**/pkg/msg/**", "!$test"]

@@ -27,7 +27,13 @@ type cell struct {
 }
 
 // New returns a Map that holds n ids without growing.
-func New(n int) Map { return Map{cells: hugepage.Make[cell](2 << bits.Len(uint(n)))} }
+func New(n int) Map { return Map{cells: newCells(2 << bits.Len(uint(n)))} }
+
+func newCells(n int) []cell {
+	cells := hugepage.Make[cell](n)
+	clear(cells) // fresh memory that is read before it is written faults twice
+	return cells
+}
 
 // Len returns the number of ids.
 func (m *Map) Len() int { return m.count }
@@ -84,7 +90,7 @@ func (m *Map) Guess(slots []int32, ids []byte, prev int32, has func(int32, msg.A
 func (m *Map) Set(id msg.AgentID, slot int32) {
 	if 2*(m.count+1) > len(m.cells) {
 		old := m.cells
-		m.cells = hugepage.Make[cell](max(2*len(old), 16))
+		m.cells = newCells(max(2*len(old), 16))
 		for _, c := range old {
 			if c.used {
 				m.cells[m.seek(c.id)] = c

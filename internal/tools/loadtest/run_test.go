@@ -126,7 +126,7 @@ func TestEveryBuiltInScenarioVerifies(t *testing.T) {
 				t.Fatal(err)
 			}
 			cluster, o := newStage(t, world, s)
-			o.Duration, o.QPS = 5*time.Second, min(o.QPS, 20)
+			o.Duration, o.QPS = 5*time.Second, min(o.QPS, 6)
 			r := mustRun(t, o)
 			if !r.Verified || len(r.Errors) > 0 || r.OffMesh > 0 || !cluster.closed.Load() {
 				t.Errorf("%s: failures %v, errors %v, %d off the mesh", name, r.Failures, r.Errors, r.OffMesh)

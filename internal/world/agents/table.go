@@ -100,7 +100,13 @@ func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 		c.applied.Set(i, &record)
 		c.inside.set(i, standsInside(&record, level))
 		c.next[i], c.sources[i] = record, reducer.SourceOf(&record.Traits)
-		t.byID.Set(record.ID, slot)
+	}
+	for n, c := range t.chunks { // apart, so that the misses of the table of ids overlap
+		for i := range c.next {
+			if c.next[i].State != snapshot.Free {
+				t.byID.Set(c.next[i].ID, int32(n<<column.ChunkShift|i))
+			}
+		}
 	}
 	return t
 }

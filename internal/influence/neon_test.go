@@ -1,4 +1,4 @@
-package golden
+package influence_test
 
 import (
 	"os/exec"
