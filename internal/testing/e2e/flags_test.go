@@ -15,9 +15,10 @@ func TestTheServicesRefuseFlagsThatTheyWouldDrop(t *testing.T) {
 	testenv.Check(t, buildBin())
 	// None of these could start, so none reaches for a server.
 	for line, want := range map[string]string{
-		"propagator-worker --world a.b --world c.d":       "--world is given twice",
-		"pathfinder-worker --world a.b --pprof":           "--pprof has no effect",
-		"coordinator --config none.yaml --cache-mb 0x100": "decimal digits",
+		"propagator-worker --world a.b --drain-delay 1s --drain-delay 2s": "--drain-delay is given twice",
+		"coordinator --config a.yaml --config b.yaml --level a.kehai":     "one --level for each --config",
+		"pathfinder-worker --world a.b --pprof":                           "--pprof has no effect",
+		"coordinator --config none.yaml --cache-mb 0x100":                 "decimal digits",
 	} {
 		args := strings.Fields(line)
 		output, err := exec.CommandContext(t.Context(), filepath.Join(binDir, args[0]), args[1:]...).CombinedOutput()
