@@ -11,18 +11,23 @@ import (
 	"text/tabwriter"
 
 	"github.com/kehai-mesh/kehai/bench/internal/fatal"
+	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// The sides of the comparison.
+// The sides of the comparison. Each of Kehai's is held to the last of Detour's before it.
 const (
 	byDetour = iota
 	named
 	adHoc
+	plainDetour
+	plain
 )
 
-var sideNames = [...]string{byDetour: "Detour", named: "named route", adHoc: "ad hoc formula"}
+var sideNames = [...]string{byDetour: "Detour", named: "named route", adHoc: "ad hoc formula", plainDetour: "Detour, plain", plain: "plain"}
+
+func isDetour(side int) bool { return side == byDetour || side == plainDetour }
 
 // A side is one way's answers, each with its shortest time.
 type side []msg.PathAnswer
@@ -32,10 +37,10 @@ func compare(s *scene, detour *detourPeer, r rows, rounds int) (sides [len(sideN
 	for range rounds {
 		for i := range sides {
 			var answers side
-			if i == byDetour {
-				answers = detour.paths(r.queries)
+			if isDetour(i) {
+				answers = detour.paths(r.queries, i == byDetour)
 			} else {
-				answers = s.paths(r.queries, i == named)
+				answers = s.paths(r.queries, i)
 			}
 			for row, before := range sides[i] {
 				answers[row].Micros = min(answers[row].Micros, before.Micros)
@@ -60,14 +65,16 @@ func (s side) meanMicros(r rows, reachable bool) float64 {
 func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows int) {
 	// Costs are compared where Detour gets there too.
 	var compared []int
-	var fine []float64
+	var fine, finePlain []float64
+	bare := routetest.World{Level: s.reference.Level}
 	reachable := 0
 	for row, q := range r.queries {
 		if !r.reachable[row] {
 			continue
 		}
 		if reachable++; len(compared) < costRows && sides[byDetour][row].Status == msg.PathComplete {
-			compared, fine = append(compared, row), append(fine, s.reference.Dijkstra(s.snap(*q.From), s.snap(q.To)))
+			from, to := s.snap(*q.From), s.snap(q.To)
+			compared, fine, finePlain = append(compared, row), append(fine, s.reference.Dijkstra(from, to)), append(finePlain, bare.Dijkstra(from, to))
 		}
 	}
 
@@ -75,7 +82,12 @@ func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\tus\tspeed\tus on others\twrong status\tcost/Dijkstra\tworst\tcost/Detour\tworst own error")
 	var detours []float64
+	var rival side
+	world := &s.reference
 	for i, answers := range sides {
+		if i == plainDetour {
+			world, fine = &bare, finePlain
+		}
 		wrong := 0
 		for row, a := range answers {
 			if r.reachable[row] != (a.Status == msg.PathComplete) {
@@ -84,18 +96,18 @@ func report(s *scene, name string, r rows, sides [len(sideNames)]side, costRows 
 		}
 		costs, ownError := make([]float64, len(compared)), 0.0
 		for k, row := range compared {
-			if costs[k] = s.price(answers[row].Points); i != byDetour {
+			if costs[k] = price(world, answers[row].Points); !isDetour(i) {
 				ownError = max(ownError, math.Abs(answers[row].Cost/costs[k]-1))
 			}
 		}
-		if i == byDetour {
-			detours = costs
+		if isDetour(i) {
+			rival, detours = answers, costs
 		}
 		micros := answers.meanMicros(r, true)
 		mean, worst := ratios(costs, fine)
 		toDetour, _ := ratios(costs, detours)
-		fmt.Fprintf(table, "%s\t%.1f\t%.2fx\t%.1f\t%d\t%.3f\t%.3f\t%.3f\t%.2f%%\n", sideNames[i], micros,
-			sides[byDetour].meanMicros(r, true)/micros, answers.meanMicros(r, false), wrong, mean, worst, toDetour, 100*ownError)
+		fmt.Fprintf(table, "%s\t%.1f\t%.2fx\t%.1f\t%d\t%.4f\t%.3f\t%.4f\t%.2f%%\n", sideNames[i], micros,
+			rival.meanMicros(r, true)/micros, answers.meanMicros(r, false), wrong, mean, worst, toDetour, 100*ownError)
 	}
 	table.Flush()
 }
@@ -113,9 +125,9 @@ func (s *scene) snap(p msg.Point) graph.Spot {
 }
 
 // price integrates any side's waypoints in the same small steps. It is NaN if they leave the mesh.
-func (s *scene) price(points []msg.Point) (total float64) {
+func price(world *routetest.World, points []msg.Point) (total float64) {
 	for i := 1; i < len(points); i++ {
-		cost, _, onMesh := s.reference.Walk(graph.UpY.In(points[i-1]), graph.UpY.In(points[i]))
+		cost, _, onMesh := world.Walk(graph.UpY.In(points[i-1]), graph.UpY.In(points[i]))
 		if !onMesh {
 			return math.NaN()
 		}

@@ -67,10 +67,14 @@ func meanOver(world *routetest.World, corners []msg.Point) float64 {
 	return sum / max(total, math.SmallestNonzeroFloat64)
 }
 
-// paths has Detour answer the queries. Only Status, Points and Micros are set.
-func (p *detourPeer) paths(queries []msg.PathQuery) []msg.PathAnswer {
+// paths has Detour answer the queries, with the field or without. Only Status, Points and Micros are set.
+func (p *detourPeer) paths(queries []msg.PathQuery, withField bool) []msg.PathAnswer {
 	var text bytes.Buffer
-	fmt.Fprintln(&text, "path", len(queries))
+	kind := "plain"
+	if withField {
+		kind = "path"
+	}
+	fmt.Fprintln(&text, kind, len(queries))
 	for _, q := range queries {
 		fmt.Fprintln(&text, q.From[0], q.From[1], q.From[2], q.To[0], q.To[1], q.To[2])
 	}

@@ -58,22 +58,22 @@ func (s *scene) put(agents []msg.Agent) {
 	fatal.Check(batch.FirstError(s.world.Put(context.Background(), agents)))
 }
 
-// paths asks the queries one by one, by the scene's route or else with its formula ad hoc.
+// paths asks the queries one by one, as one of Kehai's sides does.
 // It replaces each answer's Micros by the CPU time of the whole call, which other work on the
 // machine disturbs much less.
-func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
+func (s *scene) paths(queries []msg.PathQuery, side int) []msg.PathAnswer {
 	answers := make([]msg.PathAnswer, len(queries))
 	for i, q := range queries {
-		if q.Faction = faction; byRoute {
+		if q.Faction = faction; side == named {
 			q.Route = s.route
-		} else {
+		} else if side == adHoc {
 			q.Avoid = s.avoid
 		}
 		began := cpu.Micros()
 		answers[i] = fatal.Must(s.world.Path(context.Background(), []msg.PathQuery{q}))[0]
 		answers[i].Micros = cpu.Micros() - began
 		if answers[i].Error != nil {
-			log.Fatalf("query %d (by route: %t): %v", i+1, byRoute, answers[i].Error)
+			log.Fatalf("query %d (%s): %v", i+1, sideNames[side], answers[i].Error)
 		}
 	}
 	return answers
@@ -81,7 +81,7 @@ func (s *scene) paths(queries []msg.PathQuery, byRoute bool) []msg.PathAnswer {
 
 // weigh brings the route's weights up to date, and returns the CPU microseconds that it took.
 func (s *scene) weigh() float64 {
-	return s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, true)[0].Micros
+	return s.paths([]msg.PathQuery{{From: &s.agents[0].At, To: s.agents[0].At}}, named)[0].Micros
 }
 
 // rows are the queries of one file, and which of them can be reached.

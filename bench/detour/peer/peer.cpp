@@ -3,7 +3,7 @@
 //   out: the number of polygons, then for each its number of corners and their x y z
 //   in:  64 area costs, then each polygon's area
 //   in:  a kind of query, their number, then sx sy sz ex ey ez for each (and so on, until the input ends)
-//   out: for each "path": CPU microseconds, 1 if it got there, the number of waypoints and their x y z
+//   out: for each "path" or "plain": CPU microseconds, 1 if it got there, the number of waypoints and their x y z
 //   out: for all of another kind: CPU microseconds with and without finding the starts' polygons, and
 //        how many succeeded
 
@@ -182,7 +182,7 @@ int main(int argc, char** argv) {
   load(argv[1], mesh);
   const std::vector<dtPolyRef> refs = printPolygons(mesh);
 
-  dtQueryFilter filter;
+  dtQueryFilter filter, plain;  // to the second, every area costs 1
   for (int area = 0; area < DT_MAX_AREAS; area++) {
     float cost;
     if (!(std::cin >> cost)) fail("too few area costs");
@@ -201,12 +201,12 @@ int main(int argc, char** argv) {
     std::vector<Ask> asks(count);
     for (Ask& a : asks) std::cin >> a.from[0] >> a.from[1] >> a.from[2] >> a.to[0] >> a.to[1] >> a.to[2];
     if (!std::cin) fail("a query is cut short");
-    if (kind != "path") {
+    if (kind != "path" && kind != "plain") {
       runProbe(probes, filter, kind, asks);
       continue;
     }
     std::vector<Answer> answers;
-    for (const Ask& ask : asks) answers.push_back(findPath(query, filter, ask));
+    for (const Ask& ask : asks) answers.push_back(findPath(query, kind == "path" ? filter : plain, ask));
     for (const Answer& answer : answers) {
       std::printf("%.3f %d %zu", answer.micros, answer.complete, answer.points.size() / 3);
       for (float x : answer.points) std::printf(" %.9g", x);
