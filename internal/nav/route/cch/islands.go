@@ -152,7 +152,11 @@ func (f *islandFinder) part(s *Islands, member int) int32 {
 // Of returns the island of the element that has a key and an ID.
 func (s *Islands) Of(k *Key, id int32) Island {
 	if s.children[0] == nil {
-		return Island{s, s.partOf[0][slices.Index(s.tree.ids[len(s.tree.front):], id)]}
+		i := 0
+		for s.tree.elements[i].ID != id {
+			i++
+		}
+		return Island{s, s.partOf[0][i]}
 	}
 	h := k.bit(s.depth)
 	i := s.children[h].Of(k, id)

@@ -7,56 +7,71 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/arena"
 )
 
-// The directions in which an edge can be taken.
+// The directions in which a search can go.
 const (
-	upward = iota
-	downward
+	fromStart = iota
+	toGoal
 )
 
-// MaxWork is the most [Tree.Work] of a tree that can be customized. It keeps slots within a shortcut.
+// MaxWork is the most [Tree.Work] of a tree that can be customized. It keeps slots within a hop.
 const MaxWork = 1 << 32
 
-var infinity = float32(math.Inf(1))
+// A cost is the bits of a float32 that is not negative. Those order as the numbers do.
+type cost = uint32
+
+const infinity cost = 0x7f800000
+
+func add(a, b cost) cost { return math.Float32bits(math.Float32frombits(a) + math.Float32frombits(b)) }
 
 // A Metric is the costs of one block and, through its children, of all those below. It is immutable.
+// The block's ways join two vertices of its front, and pass only those that it or a block below eliminates.
 type Metric struct {
-	// Unpacking reads only the first cache line of a block that is not a leaf.
+	// A query reads only the first cache line.
 	children [2]*Metric
-	// shortcuts is the matrix of what each edge stands for. Before it, in place of two rows, come the slots
-	// that each vertex has in either child, or absent.
-	shortcuts []shortcut
-	// The front has size vertices, and a row of the matrix has stride places.
+	// words are a head, which is a leaf's ids or else inChild, and then the rows in each direction, and the hops.
+	words []uint32
+	// The front has size vertices, and a row has stride places.
 	size, stride, eliminated int32
+	rowsAt, hopsAt           int32
 	depth                    uint8
-	tree                     *Tree
 
-	// rows are, by direction, the costs between each eliminated vertex and those after it. Row k
-	// starts at rowStart(k), and is infinite up to k.
-	rows [2][]float32
-	ids  []int32 // the tree's
-	// across is the matrix of costs between the boundary's vertices, by ways within the block.
-	across []float32
+	tree *Tree
+	// across is the matrix of the costs of the ways between the boundary's vertices.
+	across []cost
 	bytes  int
 	_      [24]byte
 }
 
-// A shortcut says what an edge of a block stands for: its low bits are a kind, and the rest a number.
-type shortcut uint16
+const metricBytes = 128
+
+func (m *Metric) isLeaf() bool { return m.children[0] == nil }
+
+// inChild returns one more than the slot that each vertex has in a child, or 0.
+func (m *Metric) inChild(h uint32) []uint32 { return m.words[int32(h)*m.stride:][:m.stride] }
+
+// ids returns those of a leaf's vertices, and then of its elements.
+func (m *Metric) ids() []uint32 { return m.words[:m.rowsAt] }
+
+// rows returns the costs of the ways from each vertex that the block eliminates or, for toGoal, to it.
+func (m *Metric) rows(direction int) []cost {
+	length := m.eliminated * m.stride
+	if direction == toGoal {
+		return m.words[m.hopsAt-length : m.hopsAt]
+	}
+	return m.words[m.rowsAt:][:length]
+}
+
+// hops returns the last hop of the way from a slot to each other.
+func (m *Metric) hops(from uint32) []hop { return m.words[m.hopsAt+int32(from)*m.stride:][:m.size] }
+
+// A hop is the slot that it leaves from, and above that the child or the leaf's element that it goes through.
+type hop = uint32
 
 const (
-	throughSlot shortcut = iota // the edges to and from a vertex that the block eliminates
-	inChild                     // an edge of a child
-	walkIn                      // an arc of a leaf's element
-	linkIn
-	kindBits = 2
-	absent   = ^shortcut(0)
+	partShift     = 16
+	slotMask      = 1<<partShift - 1
+	byLink    hop = 1 << 31
 )
-
-func (s shortcut) kind() shortcut { return s & (1<<kindBits - 1) }
-
-func (s shortcut) number() int32 { return int32(s >> kindBits) }
-
-func rowStart(k int) int { return (k + 1) &^ (lanes - 1) }
 
 // An Arc joins two of an element's vertices, which it names by their places in the element's list.
 // Unless it is a link, it can be taken either way.
@@ -75,7 +90,7 @@ func Customize(t *Tree, prev *Metric, stale func(id int32) bool, appendArcs func
 	c := customizer{stale: stale, appendArcs: appendArcs}
 	if prev == nil {
 		// Later metrics keep these chunks alive, but add no others.
-		c.blocks.Chunk, c.shortcuts.Chunk, c.costs.Chunk = min(t.weight/32, 512), min(16*t.weight, 1<<16), min(16*t.weight, 1<<16)
+		c.blocks.Chunk, c.words.Chunk = min(t.weight/32, 512), min(32*t.weight, 1<<17)
 	}
 	return c.customize(t, prev)
 }
@@ -92,15 +107,14 @@ type customizer struct {
 	stale      func(int32) bool
 	appendArcs func([]Arc, *Element) []Arc
 	arcs       []Arc
-	matrix     []float32
+	matrix     []cost
 
-	blocks    arena.Arena[Metric]
-	shortcuts arena.Arena[shortcut]
-	costs     arena.Arena[float32]
+	blocks arena.Arena[Metric]
+	words  arena.Arena[uint32]
 }
 
 func (c *customizer) customize(t *Tree, prev *Metric) *Metric {
-	for prev != nil && prev.depth < t.depth && prev.children[0] != nil {
+	for prev != nil && prev.depth < t.depth && !prev.isLeaf() {
 		prev = prev.children[t.key.bit(prev.depth)]
 	}
 	same := prev != nil && prev.tree == t
@@ -142,7 +156,7 @@ func (c *customizer) anyStale(leaf *Tree) bool {
 
 // holdsFor reports whether a block with these children would have m's own costs.
 func (m *Metric) holdsFor(t *Tree, children [2]*Metric) bool {
-	if m.children[0] == nil || int(m.eliminated) != t.eliminated || m.tree.hasLinks != t.hasLinks {
+	if m.isLeaf() || int(m.eliminated) != t.eliminated || m.tree.hasLinks != t.hasLinks {
 		return false
 	}
 	for h, child := range children {
@@ -154,16 +168,26 @@ func (m *Metric) holdsFor(t *Tree, children [2]*Metric) bool {
 	return true
 }
 
-// begin returns a block's metric, and starts its matrix with no edge.
+// begin returns a block's metric, and starts its matrix with no way.
 func (c *customizer) begin(t *Tree) *Metric {
 	n := len(t.front)
-	stride := (n + lanes - 1) &^ (lanes - 1)
+	stride := wholeLanes(n)
 	c.matrix = resized(c.matrix, n*stride)
 	fill(c.matrix, infinity)
+	for i := range n {
+		c.matrix[i*stride+i] = 0
+	}
+	head, rows := 2*stride, t.eliminated*stride
+	if t.isLeaf() {
+		head = wholeLanes(n + len(t.elements))
+	}
+	if t.hasLinks {
+		rows *= 2
+	}
 	m := &c.blocks.Make(1)[0]
 	*m = Metric{
-		tree: t, ids: t.ids, depth: t.depth, size: int32(n), stride: int32(stride), eliminated: int32(t.eliminated),
-		shortcuts: c.shortcuts.Make((n + 2) * stride),
+		tree: t, depth: t.depth, size: int32(n), stride: int32(stride), eliminated: int32(t.eliminated),
+		words: c.words.Make(head + rows + n*stride), rowsAt: int32(head), hopsAt: int32(head + rows),
 	}
 	return m
 }
@@ -179,85 +203,66 @@ func fill[T any](s []T, value T) {
 }
 
 func (c *customizer) addArcs(m *Metric) {
-	slots := m.tree.slots[0]
-	offer := func(from, to int32, cost float32, s shortcut) {
-		if at := from*m.stride + to; cost < c.matrix[at] {
-			c.matrix[at], m.shortcuts[m.edge(from, to)] = cost, s
+	t, ids, hops := m.tree, m.ids(), m.words[m.hopsAt:]
+	for i, v := range t.front {
+		ids[i] = uint32(v.ID)
+	}
+	offer := func(from, to int32, price float32, through hop) {
+		if at := from*m.stride + to; math.Float32bits(price) < c.matrix[at] {
+			c.matrix[at], hops[at] = math.Float32bits(price), through|hop(from)
 		}
 	}
-	for i := range m.tree.elements {
-		e := &m.tree.elements[i]
-		c.arcs = c.appendArcs(c.arcs[:0], e)
+	slots := t.slots[0]
+	for i := range t.elements {
+		e, through := &t.elements[i], hop(i)<<partShift
+		ids[len(t.front)+i], c.arcs = uint32(e.ID), c.appendArcs(c.arcs[:0], e)
 		for _, a := range c.arcs {
 			if from, to := slots[a.From], slots[a.To]; a.Link {
-				offer(from, to, a.Cost, shortcut(i<<kindBits)|linkIn)
+				offer(from, to, a.Cost, through|byLink)
 			} else {
-				offer(from, to, a.Cost, shortcut(i<<kindBits)|walkIn)
-				offer(to, from, a.Cost, shortcut(i<<kindBits)|walkIn)
+				offer(from, to, a.Cost, through)
+				offer(to, from, a.Cost, through)
 			}
 		}
 		slots = slots[len(e.Vertices):]
 	}
 }
 
-// edge returns the place in m.shortcuts of the edge between two slots.
-func (m *Metric) edge(from, to int32) int32 { return (from+2)*m.stride + to }
-
-// inChild returns the slot that each vertex has in a child.
-func (m *Metric) inChild(h int32) []shortcut { return m.shortcuts[h*m.stride:][:m.size] }
-
-func (c *customizer) addChild(m *Metric, h int32, child *Metric) {
-	slots, tag := m.tree.slots[h], shortcut(h<<kindBits)|inChild
-	fill(m.inChild(h), absent)
+func (c *customizer) addChild(m *Metric, h uint32, child *Metric) {
+	slots := m.tree.slots[h]
 	for i, from := range slots {
-		m.inChild(h)[from] = shortcut(int(child.eliminated) + i)
-		costs := c.matrix[from*m.stride:][:m.stride]
-		shortcuts, across := m.shortcuts[m.edge(from, 0):][:len(costs)], child.across[i*len(slots):][:len(slots)]
+		m.inChild(h)[from] = uint32(int(child.eliminated) + i + 1)
+		costs, hops, across := c.matrix[from*m.stride:][:m.size], m.hops(uint32(from)), child.across[i*len(slots):][:len(slots)]
 		for j, to := range slots {
 			if across[j] < costs[to] {
-				costs[to], shortcuts[to] = across[j], tag
+				costs[to], hops[to] = across[j], h<<partShift|hop(from)
 			}
 		}
 	}
 }
 
-// eliminate takes a block's own vertices out of its matrix in turn, and joins the neighbours of each.
+// eliminate lets the ways pass through each of a block's own vertices in turn, as Floyd and Warshall do.
 func (c *customizer) eliminate(m *Metric) *Metric {
 	n, stride, own := int(m.size), int(m.stride), int(m.eliminated)
-	length, left := 0, n-own
 	for k := range own {
-		length += stride - rowStart(k)
+		relaxThrough(c.matrix, m.words[m.hopsAt:], stride, k)
 	}
-	// Without links, the matrix is symmetric.
-	all := length
+	// Without links the matrix is symmetric, and both directions have the same rows.
+	copy(m.rows(fromStart), c.matrix)
 	if m.tree.hasLinks {
-		all *= 2
-	}
-	memory := c.costs.Make(all + left*left)
-	m.rows, m.across = [2][]float32{memory[:length], memory[all-length : all]}, memory[all:]
-	at := 0
-	for k := range own {
-		first := rowStart(k)
-		up, down := m.rows[upward][at:at+stride-first], m.rows[downward][at:at+stride-first]
-		at += len(up)
-		copy(up, c.matrix[k*stride+first:])
-		for j := range k + 1 - first {
-			up[j] = infinity
-		}
-		if m.tree.hasLinks {
-			copy(down, up)
-			for i := k + 1; i < n; i++ {
-				down[i-first] = c.matrix[i*stride+k]
+		rows := m.rows(toGoal)
+		fill(rows, infinity)
+		for k := range own {
+			for i := range n {
+				rows[k*stride+i] = c.matrix[i*stride+k]
 			}
 		}
-		if next := (k+1)*stride + first; k+1 < n {
-			relax(c.matrix[next:], m.shortcuts[next+2*stride:], stride, down[k+1-first:n-first], up, shortcut(k<<kindBits)+throughSlot)
-		}
 	}
+	left := n - own
+	m.across = c.words.Make(wholeLanes(left * left))[:left*left]
 	for i := range left {
 		copy(m.across[i*left:][:left], c.matrix[(own+i)*stride+own:])
-		m.across[i*left+i] = 0
 	}
-	m.bytes = 192 + 4*len(memory) + 2*len(m.shortcuts)
+	m.bytes = metricBytes + 4*(len(m.words)+len(m.across))
 	return m
 }

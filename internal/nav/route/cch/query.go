@@ -1,6 +1,7 @@
 package cch
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/prefetch"
@@ -29,123 +30,124 @@ type Step struct{ Element, To int32 }
 
 // A Query reuses its memory between searches. The zero value is ready.
 type Query struct {
-	searches [2]upwardSearch
-	way      []edge
-	open     []int32 // the edges of way that are not yet known to be arcs
+	climbs [2]climb
+	// ways make up the path, from the goal back to the start.
+	ways, opened []way
 }
 
-// An edge leads between two slots of a block.
-type edge struct {
+// A way leads between two slots of a block.
+type way struct {
 	block    *Metric
-	from, to shortcut
-	is       shortcut // what it stands for, once that has been read
-	next     int32    // the edge that follows it in the way
+	from, to uint32
 }
 
-// An upwardSearch is one half of a query: the costs from the start, or to the goal, of the fronts above that end.
-type upwardSearch struct {
-	blocks []*Metric // from the root down
-	first  []int32   // by block: where its front begins in costs and by
-	costs  []float32
-	by     []shortcut // the slot that gave the cost, or fromBelow
+// A climb is one half of a query: the costs from the start, or to the goal, of the fronts above that end.
+type climb struct {
+	direction int
+	levels    []level // from the root down
+	costs     []cost
 }
 
-const fromBelow = ^shortcut(0)
+// A level is a block of a climb. From first on, the climb's costs are infinity, then those of the block's
+// front, and then those with which its own vertices were reached from below.
+type level struct {
+	*Metric
+	first int32
+	half  uint32 // the child that is the next level
+}
 
-// descend finds the blocks above the elements that have two keys, both at once.
-func (q *Query) descend(root *Metric, keys [2]*Key) {
-	at := [2]*Metric{root, root}
-	for i := range q.searches {
-		u := &q.searches[i]
-		u.blocks, u.first = u.blocks[:0], append(u.first[:0], 0)
+func (c *climb) front(l *level) []cost { return c.costs[l.first+1:][:l.stride] }
+
+func (c *climb) fromBelow(l *level) []cost { return c.costs[l.first+1+l.stride:][:l.eliminated] }
+
+// descend finds the blocks above the elements that have two keys, both at once. It returns the lowest
+// level that the two have in common.
+func (q *Query) descend(root *Metric, keys [2]*Key) (common int) {
+	at, size := [2]*Metric{root, root}, [2]int32{}
+	for i := range q.climbs {
+		q.climbs[i].direction, q.climbs[i].levels = i, q.climbs[i].levels[:0]
 	}
-	for at[0] != nil || at[1] != nil {
+	for depth := 0; at[0] != nil || at[1] != nil; depth++ {
+		if at[0] == at[1] {
+			common = depth
+		}
 		for i, m := range at {
-			if u := &q.searches[i]; m != nil {
-				u.blocks, u.first = append(u.blocks, m), append(u.first, u.first[len(u.first)-1]+m.stride)
-				prefetch.Line(&m.rows)
-				at[i] = m.children[keys[i].bit(min(m.depth, 64*uint8(len(keys[i]))-1))]
+			if m == nil {
+				continue
 			}
+			half := keys[i].bit(min(m.depth, 64*uint8(len(keys[i]))-1))
+			q.climbs[i].levels = append(q.climbs[i].levels, level{m, size[i], uint32(half)})
+			size[i] += 1 + m.stride + m.eliminated
+			at[i] = m.children[half]
 		}
 	}
-}
-
-// prefetch asks for what a search is about to need from a level down.
-func (u *upwardSearch) prefetch(level, direction int) {
-	for _, m := range slices.Backward(u.blocks[level:]) {
-		prefetch.Slice(m.ids)
-		prefetch.Slice(m.rows[direction])
-		prefetch.Slice(m.shortcuts[:2*m.stride])
+	for i := range q.climbs {
+		c := &q.climbs[i]
+		c.costs = resized(c.costs, int(size[i]))
+		prefetch.Slice(c.levels[len(c.levels)-1].ids())
+		for k := len(c.levels) - 2; k >= max(common-1, 0); k-- {
+			prefetch.Slice(c.levels[k].words[:c.levels[k].hopsAt])
+		}
 	}
+	return common
 }
 
-// start begins a search in its leaf. It measures costs from the least of the endpoints', which it returns.
-func (u *upwardSearch) start(end Terminal) (least float64) {
-	size, leaf := int(u.first[len(u.blocks)]), u.blocks[len(u.blocks)-1]
-	u.costs, u.by = resized(u.costs, size), resized(u.by, size)
-	fill(u.costs, infinity)
-	fill(u.by, fromBelow)
-
+// start begins a climb in its leaf. It measures costs from the least of the endpoints', which it returns.
+func (c *climb) start(end Terminal) (least float64) {
+	leaf := &c.levels[len(c.levels)-1]
 	least = end.Endpoints[0].Cost
 	for _, e := range end.Endpoints {
 		least = min(least, e.Cost)
 	}
-	costs := u.front(len(u.blocks) - 1)
+	costs := c.front(leaf)
+	fill(costs, infinity)
 	for _, e := range end.Endpoints {
-		costs[slices.Index(leaf.ids, e.Vertex)] = float32(e.Cost - least)
+		slot := int32(slices.Index(leaf.ids(), uint32(e.Vertex)))
+		if costs[slot] = math.Float32bits(float32(e.Cost - least)); slot < leaf.eliminated {
+			prefetch.Slice(leaf.rows(c.direction)[slot*leaf.stride:][:leaf.stride])
+		}
 	}
 	return least
 }
 
-func (u *upwardSearch) front(level int) []float32 {
-	return u.costs[u.first[level]:][:u.blocks[level].stride]
+// cross passes costs along the ways of one level.
+func (c *climb) cross(at int) []cost {
+	l := &c.levels[at]
+	costs, from := c.front(l), c.fromBelow(l)
+	copy(from, costs)
+	relaxRows(costs, from, l.rows(c.direction))
+	return costs[:l.size]
 }
 
-// half returns which of its parent's children the block below a level is.
-func (u *upwardSearch) half(level int) int32 {
-	if u.blocks[level].children[0] == u.blocks[level+1] {
-		return 0
+// lift hands the costs of a level's boundary to the one above, and returns the least.
+func (c *climb) lift(at int) (least cost) {
+	parent := &c.levels[at-1]
+	below, above := c.costs[c.levels[at].first:], c.front(parent)
+	below[0], least = infinity, infinity
+	for i, slot := range parent.inChild(parent.half)[:len(above)] {
+		above[i], least = below[slot], min(least, below[slot])
 	}
-	return 1
+	return least
 }
 
-// climb passes costs up the edges of one block, except those of limit or more.
-func (u *upwardSearch) climb(level, direction int, limit float32) {
-	m, costs := u.blocks[level], u.front(level)
-	rows, by := m.rows[direction], u.by[u.first[level]:]
-	for k := range int(m.eliminated) {
-		first := rowStart(k)
-		if length := len(costs) - first; costs[k] < limit && length > 0 {
-			relax(costs[first:], by[first:], 0, costs[k:k+1], rows[:length], shortcut(k))
-		}
-		rows = rows[len(costs)-first:]
-	}
-}
-
-// lift hands the costs of a block's boundary to its parent, and reports whether any is below limit.
-func (u *upwardSearch) lift(level int, limit float32) (alive bool) {
-	below, above := u.front(level), u.front(level-1)
-	for i, slot := range u.blocks[level-1].inChild(u.half(level - 1)) {
-		if slot != absent {
-			above[i], alive = below[slot], alive || below[slot] < limit
-		}
-	}
-	return alive
-}
-
-// appendWay appends the edges by which the search came to a slot, from there down, each from its
+// appendWays appends the ways by which the climb came to a slot, from there down, each from its
 // lower end. It also returns the endpoint.
-func (u *upwardSearch) appendWay(way []edge, level int, slot int32) ([]edge, int32) {
-	for {
-		m := u.blocks[level]
-		switch by := u.by[u.first[level]+slot]; {
-		case by != fromBelow:
-			way, slot = append(way, edge{block: m, from: by, to: shortcut(slot)}), int32(by)
-		case level == len(u.blocks)-1:
-			return way, m.ids[slot]
-		default:
-			slot, level = int32(m.inChild(u.half(level))[slot]), level+1
+func (c *climb) appendWays(ways []way, at int, slot uint32) ([]way, int32) {
+	for ; ; at++ {
+		l := &c.levels[at]
+		reached, rows, from := c.front(l)[slot], l.rows(c.direction), c.fromBelow(l)
+		if int(slot) >= len(from) || from[slot] != reached {
+			for k, first := range from {
+				if first != infinity && add(first, rows[k*int(l.stride)+int(slot)]) == reached {
+					ways, slot = append(ways, way{l.Metric, uint32(k), slot}), uint32(k)
+					break
+				}
+			}
 		}
+		if l.isLeaf() {
+			return ways, int32(l.ids()[slot])
+		}
+		slot = l.inChild(l.half)[slot] - 1
 	}
 }
 
@@ -156,106 +158,97 @@ func (q *Query) Cheapest(p *Path, m *Metric, start, end Terminal, limit float64)
 	if len(start.Endpoints) == 0 || len(end.Endpoints) == 0 {
 		return limit
 	}
-	rise, fall := &q.searches[upward], &q.searches[downward]
-	q.descend(m, [2]*Key{start.Key, end.Key})
-	common := 0
-	for common+1 < min(len(rise.blocks), len(fall.blocks)) && rise.blocks[common+1] == fall.blocks[common+1] {
-		common++
-	}
-	rise.prefetch(max(common-1, 0), upward)
-	fall.prefetch(common, downward)
+	rise, fall := &q.climbs[fromStart], &q.climbs[toGoal]
+	common := q.descend(m, [2]*Key{start.Key, end.Key})
 	offset := rise.start(start) + fall.start(end)
-	if level, slot, cost := q.meet(common, float32(limit-offset)); slot != none && offset+float64(cost) < limit {
-		q.way, p.First = rise.appendWay(q.way[:0], level, slot)
-		slices.Reverse(q.way)
-		risen := len(q.way)
-		q.way, _ = fall.appendWay(q.way, level, slot)
-		for i := risen; i < len(q.way); i++ {
-			q.way[i].from, q.way[i].to = q.way[i].to, q.way[i].from
+	at, slot, least := q.meet(common, math.Float32bits(float32(max(limit-offset, 0))))
+	if total := offset + float64(math.Float32frombits(least)); at != none && total < limit {
+		q.ways, _ = fall.appendWays(q.ways[:0], at, slot)
+		slices.Reverse(q.ways)
+		for i := range q.ways {
+			q.ways[i].from, q.ways[i].to = q.ways[i].to, q.ways[i].from
 		}
+		q.ways, p.First = rise.appendWays(q.ways, at, slot)
 		q.unpack(p)
-		limit = offset + float64(cost)
+		limit = total
 	}
 	// An idle Query must not keep a metric alive.
-	clear(rise.blocks)
-	clear(fall.blocks)
-	clear(q.way)
+	clear(rise.levels)
+	clear(fall.levels)
 	return limit
 }
 
-// meet runs both searches, whose blocks are the same down to a level, and returns the top of the
-// cheapest way that costs less than limit.
-func (q *Query) meet(common int, limit float32) (level int, slot int32, cost float32) {
-	rise, fall := &q.searches[upward], &q.searches[downward]
-	for direction := range q.searches {
-		u := &q.searches[direction]
-		for at := len(u.blocks) - 1; at > common; at-- {
-			if u.climb(at, direction, limit); !u.lift(at, limit) {
-				return 0, none, limit
+// meet runs both climbs, whose blocks are the same down to a level, and returns the top of the
+// cheapest path that costs less than limit. Its level is none if there is none.
+func (q *Query) meet(common int, limit cost) (top int, slot uint32, least cost) {
+	for i := range q.climbs {
+		c := &q.climbs[i]
+		for at := len(c.levels) - 1; at > common; at-- {
+			if c.cross(at); c.lift(at) >= limit {
+				return none, 0, limit
 			}
 		}
 	}
-	slot = none
+	rise, fall := &q.climbs[fromStart], &q.climbs[toGoal]
+	top = none
 	for at := common; ; at-- {
-		rise.climb(at, upward, limit)
-		fall.climb(at, downward, limit)
-		up, down := rise.front(at), fall.front(at)
-		for k := range rise.blocks[at].size {
-			if through := up[k] + down[k]; through < limit {
-				level, slot, limit = at, k, through
+		up, down := rise.cross(at), fall.cross(at)
+		for k := range up {
+			if through := add(up[k], down[k]); through < limit {
+				top, slot, limit = at, uint32(k), through
 			}
 		}
-		if at == 0 || !rise.lift(at, limit) || !fall.lift(at, limit) {
-			return level, slot, limit
+		if at == 0 || add(rise.lift(at), fall.lift(at)) >= limit {
+			return top, slot, limit
 		}
 	}
 }
 
-// unpack sets p.Steps to the arcs that q.way stands for. It opens all the edges of the way once in each
-// round, so that the processor can wait for many reads of memory at once.
+// unpack sets p.Steps to the arcs that q.ways stand for. It opens all the ways once in each round, so
+// that the processor can wait for many reads of memory at once.
 func (q *Query) unpack(p *Path) {
-	way, open := q.way, q.open[:0]
-	for i := range int32(len(way)) {
-		way[i].next, open = i+1, append(open, i)
-	}
-	for len(open) > 0 {
-		round := len(open)
-		for _, i := range open {
-			e := &way[i]
-			e.is = e.block.shortcuts[e.block.edge(int32(e.from), int32(e.to))]
-		}
-		for _, i := range open {
-			switch e := &way[i]; e.is.kind() {
-			case throughSlot:
-				second := edge{block: e.block, from: e.is >> kindBits, to: e.to, next: e.next}
-				e.to, e.next = second.from, int32(len(way))
-				way, open = append(way, second), append(open, i, int32(len(way)))
-			case inChild:
-				slots := e.block.inChild(e.is.number())
-				e.block, e.from, e.to = e.block.children[e.is.number()], slots[e.from], slots[e.to]
-				e.block.prefetch()
-				open = append(open, i)
+	ways, opened := q.ways, q.opened[:0]
+	for more := true; more; ways, opened = opened, ways {
+		more, opened = false, opened[:0]
+		for _, w := range ways {
+			if m := w.block; !m.isLeaf() {
+				prefetch.Slice(m.hops(w.from))
+				prefetch.Slice(m.words[:m.rowsAt])
+				prefetch.Line(m.children[0])
+				prefetch.Line(m.children[1])
+				more = true
 			}
 		}
-		open = open[:copy(open, open[round:])]
-	}
-	p.Steps = resized(p.Steps, len(way))
-	for i, at := 0, int32(0); i < len(way); i++ {
-		e := &way[at]
-		if p.Steps[i], at = (Step{e.block.ids[e.block.size+e.is.number()], e.block.ids[e.to]}), e.next; e.is.kind() == linkIn {
-			p.Steps[i].Element = none
+		for _, w := range ways {
+			if w.block.isLeaf() {
+				opened = append(opened, w)
+				continue
+			}
+			for hops, to := w.block.hops(w.from), w.to; to != w.from; {
+				half, from := hops[to]>>partShift, hops[to]&slotMask
+				slots := w.block.inChild(half)
+				opened, to = append(opened, way{w.block.children[half&1], slots[from] - 1, slots[to] - 1}), from
+			}
 		}
 	}
-	q.way, q.open = way, open
-}
-
-// prefetch asks for what unpacking a block's edge needs besides its matrix.
-func (m *Metric) prefetch() {
-	if m.children[0] == nil {
-		prefetch.Slice(m.ids)
-		return
+	for _, w := range ways {
+		prefetch.Slice(w.block.hops(w.from))
+		prefetch.Slice(w.block.ids())
 	}
-	prefetch.Slice(m.shortcuts[:2*m.stride])
-	prefetch.Line(m.children[0])
-	prefetch.Line(m.children[1])
+	steps := p.Steps
+	for _, w := range ways {
+		hops, ids := w.block.hops(w.from), w.block.ids()
+		elements := ids[len(hops):]
+		for to := w.to; to != w.from; to = hops[to] & slotMask {
+			step := Step{none, int32(ids[to])}
+			if hops[to] < byLink {
+				step.Element = int32(elements[hops[to]>>partShift])
+			}
+			steps = append(steps, step)
+		}
+	}
+	slices.Reverse(steps)
+	clear(ways)
+	clear(opened)
+	p.Steps, q.ways, q.opened = steps, ways, opened
 }

@@ -1,20 +1,36 @@
 package cch
 
-// lanes is how many costs relax takes at once. Rows are a multiple of it long.
+// lanes is how many costs the kernels take at once. Rows are a multiple of it long.
 const lanes = 8
 
-// relaxSlowly lowers costs[i*stride+j] to from[i]+row[j] wherever that is less, and notes tag in by there.
-// from and row must not be empty.
-func relaxSlowly(costs []float32, by []shortcut, stride int, from, row []float32, tag shortcut) {
-	for i, first := range from {
+func wholeLanes(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+// relaxThroughSlowly lowers each cost of a matrix to that of the way through vertex k, if that is less,
+// and gives it that way's last hop.
+func relaxThroughSlowly(costs []cost, hops []hop, stride, k int) {
+	onward, lastHops := costs[k*stride:][:stride], hops[k*stride:][:stride]
+	for at := 0; at < len(costs); at += stride {
+		row, rowHops := costs[at:][:stride], hops[at:][:stride]
+		first := row[k]
 		if first == infinity {
 			continue
 		}
-		costs, by := costs[i*stride:][:len(row)], by[i*stride:][:len(row)]
-		for j, second := range row {
-			if cost := first + second; cost < costs[j] {
-				costs[j], by[j] = cost, tag
+		for j, second := range onward {
+			if sum := add(first, second); sum < row[j] {
+				row[j], rowHops[j] = sum, lastHops[j]
 			}
+		}
+	}
+}
+
+// relaxRowsSlowly lowers costs[j] to from[k] plus place j of row k, wherever that is less. Rows are as long as costs.
+func relaxRowsSlowly(costs, from, rows []cost) {
+	for k, first := range from {
+		if first == infinity {
+			continue
+		}
+		for j, second := range rows[k*len(costs):][:len(costs)] {
+			costs[j] = min(costs[j], add(first, second))
 		}
 	}
 }

@@ -4,16 +4,28 @@ package cch
 
 import "golang.org/x/sys/cpu"
 
-// relax is relaxSlowly, bit for bit.
-func relax(costs []float32, by []shortcut, stride int, from, row []float32, tag shortcut) {
+// relaxThrough is relaxThroughSlowly, bit for bit.
+func relaxThrough(costs []cost, hops []hop, stride, k int) {
 	if !cpu.X86.HasAVX2 {
-		relaxSlowly(costs, by, stride, from, row, tag)
+		relaxThroughSlowly(costs, hops, stride, k)
 		return
 	}
-	last := (len(from)-1)*stride + len(row) - 1
-	_, _ = costs[last], by[last]
-	relaxAVX2(&costs[0], &by[0], stride, &from[0], len(from), &row[0], len(row), tag)
+	_, _ = costs[k*stride+stride-1], hops[len(costs)-1]
+	relaxThroughAVX2(&costs[0], &hops[0], len(costs), stride, k)
+}
+
+// relaxRows is relaxRowsSlowly, bit for bit.
+func relaxRows(costs, from, rows []cost) {
+	if !cpu.X86.HasAVX2 || len(from) == 0 {
+		relaxRowsSlowly(costs, from, rows)
+		return
+	}
+	_ = rows[len(from)*len(costs)-1]
+	relaxRowsAVX2(&costs[0], len(costs), &from[0], len(from), &rows[0])
 }
 
 //go:noescape
-func relaxAVX2(costs *float32, by *shortcut, stride int, from *float32, rows int, row *float32, length int, tag shortcut)
+func relaxThroughAVX2(costs *cost, hops *hop, length, stride, k int)
+
+//go:noescape
+func relaxRowsAVX2(costs *cost, stride int, from *cost, count int, rows *cost)

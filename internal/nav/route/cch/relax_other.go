@@ -2,6 +2,8 @@
 
 package cch
 
-func relax(costs []float32, by []shortcut, stride int, from, row []float32, tag shortcut) {
-	relaxSlowly(costs, by, stride, from, row, tag)
+func relaxThrough(costs []cost, hops []hop, stride, k int) {
+	relaxThroughSlowly(costs, hops, stride, k)
 }
+
+func relaxRows(costs, from, rows []cost) { relaxRowsSlowly(costs, from, rows) }

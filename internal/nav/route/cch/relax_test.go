@@ -1,29 +1,39 @@
 package cch
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
 
-func TestRelaxEqualsItsSlowTwin(t *testing.T) {
+func TestKernelsEqualTheirSlowVersions(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	random := func(n int) []float32 {
-		costs := make([]float32, n)
+	random := func(n int) []cost {
+		costs := make([]cost, n)
 		for i := range costs {
-			costs[i] = []float32{infinity, 0, float32(rng.IntN(4)), rng.Float32(), 1e30}[rng.IntN(5)]
+			if costs[i] = infinity; rng.IntN(3) != 0 {
+				costs[i] = math.Float32bits(float32(rng.IntN(20)) / 3)
+			}
 		}
 		return costs
 	}
-	for range 500 {
-		from, row := random(1+rng.IntN(9)), random(lanes*(1+rng.IntN(4)))
-		stride, tag := len(row)+lanes*rng.IntN(3), shortcut(rng.Uint32())
-		costs, by := random(len(from)*stride), make([]shortcut, len(from)*stride)
-		wantCosts, wantBy := slices.Clone(costs), slices.Clone(by)
-		relax(costs, by, stride, from, row, tag)
-		relaxSlowly(wantCosts, wantBy, stride, from, row, tag)
-		if !slices.Equal(costs, wantCosts) || !slices.Equal(by, wantBy) {
-			t.Fatalf("from %v by %v gives %v and %v, want %v and %v", from, row, costs, by, wantCosts, wantBy)
+	for range 200 {
+		n := 1 + rng.IntN(30)
+		stride, k := wholeLanes(n), rng.IntN(n)
+		costs, hops := random(n*stride), random(n*stride)
+		wantCosts, wantHops := slices.Clone(costs), slices.Clone(hops)
+		relaxThrough(costs, hops, stride, k)
+		relaxThroughSlowly(wantCosts, wantHops, stride, k)
+		if !slices.Equal(costs, wantCosts) || !slices.Equal(hops, wantHops) {
+			t.Fatalf("through %d of %d: the costs are %v and the hops %v, want %v and %v", k, n, costs, hops, wantCosts, wantHops)
+		}
+
+		from, got := random(k), random(stride)
+		want := slices.Clone(got)
+		relaxRows(got, from, costs)
+		if relaxRowsSlowly(want, from, costs); !slices.Equal(got, want) {
+			t.Fatalf("%d rows of %d give %v, want %v", k, stride, got, want)
 		}
 	}
 }

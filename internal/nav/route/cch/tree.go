@@ -77,7 +77,6 @@ type Tree struct {
 	// slots are the places in front of each child's boundary. A leaf has those of its elements'
 	// vertices, one element after another, in the first.
 	slots    [2][]int32
-	ids      []int32   // of a leaf's vertices and then its elements, for queries to read without them
 	elements []Element // of a leaf, by key
 }
 
@@ -201,13 +200,6 @@ func (b *treeBuilder) leaf(elements []Element) *Tree {
 		b.add(elements[i].Vertices)
 	}
 	t.slots[0] = b.finish(t)
-	t.ids = make([]int32, 0, len(t.front)+len(elements))
-	for _, v := range t.front {
-		t.ids = append(t.ids, v.ID)
-	}
-	for i := range elements {
-		t.ids = append(t.ids, elements[i].ID)
-	}
 	return t
 }
 
@@ -260,12 +252,11 @@ func (b *treeBuilder) finish(t *Tree) []int32 {
 		i := entry & (1<<23 - 1)
 		if t.front[slot], b.slot[i] = b.seen[i], int32(slot); b.seen[i].Depth >= t.depth {
 			t.eliminated++
-			t.work += float64(float64(n-slot) * float64(n-slot))
 		}
 	}
 	// Filling the matrix takes about as long as eliminating this many vertices.
 	const filling = 16
-	t.work += float64(filling * float64(n) * float64(n))
+	t.work += float64(float64(filling+t.eliminated) * float64(n) * float64(n))
 	slots := make([]int32, len(b.mention))
 	for i, seen := range b.mention {
 		slots[i] = b.slot[seen]
