@@ -39,49 +39,66 @@ func answerRuns[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]](
 		}
 		return answers
 	}
-	answer := func(w *scratch, i int) {
-		stamp, out := s.Stamp(now, qs[i].Freshness()), S(&answers[i])
-		if err := ctx.Err(); err != nil && stamp.Error == nil {
-			stamp.Error = msg.Errorf(msg.CodeUnavailable, "the request ended before this query was answered: %v", err)
-		}
-		if *out.Stamped() = stamp; stamp.Error != nil {
-			return
-		}
-		if stamp.Error = one(w, &qs[i], out); stamp.Error != nil {
-			clear(answers[i : i+1])
-			*out.Stamped() = stamp
-		}
-	}
-	var next atomic.Int64
-	rows := 1
+	b := &sharedBatch[Q, A, S]{ctx: ctx, snapshot: s, now: now, rows: qs, answers: answers, inOrder: inOrder, prefetch: prefetch, one: one, run: 1}
 	if prefetch != nil {
-		rows = prefetchedRows
+		b.run = prefetchedRows
 	}
-	share := func(w *scratch) {
-		defer w.release()
-		for first := int(next.Add(1)-1) * rows; first < len(qs); first = int(next.Add(1)-1) * rows {
-			end := min(first+rows, len(qs))
-			if end-first > 1 {
-				prefetch(w, qs[first:end])
-			}
-			for i := first; i < end; i++ {
-				if inOrder == nil || !inOrder(&qs[i]) {
-					answer(w, i)
-				}
-			}
-		}
-	}
-	var helpers parallel.Group
-	for range min(a.options.Workers, len(qs)/rows/runsPerWorker) - 1 {
-		helpers.Go(func() { share(a.acquire(s)) })
+	for range min(a.options.Workers, len(qs)/b.run/runsPerWorker) - 1 {
+		b.helpers.Go(func() { b.share(a.acquire(s)) })
 	}
 	w := a.acquire(s)
 	for i := range qs {
 		if inOrder != nil && inOrder(&qs[i]) {
-			answer(w, i)
+			b.answer(w, i)
 		}
 	}
-	share(w)
-	helpers.Wait()
+	b.share(w)
+	b.helpers.Wait()
 	return answers
+}
+
+// A sharedBatch is what the goroutines that answer some rows share.
+type sharedBatch[Q interface{ Freshness() msg.Fresh }, A any, S msg.Answer[A]] struct {
+	ctx      context.Context
+	snapshot *snapshot.Snapshot
+	now      time.Time
+	rows     []Q
+	answers  []A
+	inOrder  func(*Q) bool
+	prefetch func(w *scratch, run []Q)
+	one      func(w *scratch, q *Q, out *A) *msg.Error
+
+	run     int // its number of rows
+	taken   atomic.Int64
+	helpers parallel.Group
+}
+
+// share answers runs until none is left, and releases w.
+func (b *sharedBatch[Q, A, S]) share(w *scratch) {
+	defer w.release()
+	for first := int(b.taken.Add(1)-1) * b.run; first < len(b.rows); first = int(b.taken.Add(1)-1) * b.run {
+		end := min(first+b.run, len(b.rows))
+		if end-first > 1 {
+			b.prefetch(w, b.rows[first:end])
+		}
+		for i := first; i < end; i++ {
+			if b.inOrder == nil || !b.inOrder(&b.rows[i]) {
+				b.answer(w, i)
+			}
+		}
+	}
+}
+
+func (b *sharedBatch[Q, A, S]) answer(w *scratch, i int) {
+	stamp, out := b.snapshot.Stamp(b.now, b.rows[i].Freshness()), S(&b.answers[i])
+	if err := b.ctx.Err(); err != nil && stamp.Error == nil {
+		stamp.Error = msg.Errorf(msg.CodeUnavailable, "the request ended before this query was answered: %v", err)
+	}
+	if *out.Stamped() = stamp; stamp.Error != nil {
+		return
+	}
+	if stamp.Error = b.one(w, &b.rows[i], out); stamp.Error != nil {
+		clear(b.answers[i : i+1])
+		*out.Stamped() = stamp
+	}
 }

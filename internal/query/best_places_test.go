@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/query"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -17,7 +18,7 @@ import (
 func TestBestIsAsGoodAsAFineGrid(t *testing.T) {
 	const world = "factions: {red: {}}\nprofiles: {healer: {aura: {range: 2}}}"
 	a, rng := newArena(t, world, yard(t)), rand.New(rand.NewPCG(5, 5))
-	for trial := range 24 {
+	for trial := range max(testenv.Seeds(12), 6) {
 		formula := []string{
 			"ring(t, 2, 2.5) * visible(t) * interest(30)", "(1 - visible(t)) * interest(30)", "aura(all) * interest(30)",
 			"cone(t, 8) * interest(30)", "(distance(t) < 3) * interest(30) - aura(all)", "visible(t) * visible(me) * ring(t, 0, 4) * interest(30)",

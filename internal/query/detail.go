@@ -43,10 +43,7 @@ const (
 func (a *Answerer) Detail(s *snapshot.Snapshot, formula string, asker msg.Asker, scope DetailScope) (*Detail, error) {
 	w := a.acquire(s)
 	defer w.release()
-	if err := w.begin(&asker); err != nil {
-		return nil, err
-	}
-	f, err := w.eval.bind(formula)
+	f, err := w.beginFormula(&asker, formula)
 	if err != nil {
 		return nil, err
 	}

@@ -118,6 +118,7 @@ func (pf *pathFinder) placeEnds(q *msg.PathQuery, stamp *msg.Stamp) (ask route.Q
 		return ask, false, err
 	}
 	pf.goals, pf.indexes = pf.goals[:0], pf.indexes[:0]
+	pf.level.Prefetch([]graph.Vec{from, pf.level.Up().In(q.To)}, nil)
 	for i := range len(q.Or) + 1 {
 		given, name := q.To, "to"
 		if i > 0 {

@@ -47,10 +47,7 @@ func beginSample(w *scratch, q *msg.SampleQuery, stamp *msg.Stamp) (graph.Spot, 
 func (a *Answerer) Field(s *snapshot.Snapshot, formula string, asker msg.Asker) ([]float64, error) {
 	w := a.acquire(s)
 	defer w.release()
-	if err := w.begin(&asker); err != nil {
-		return nil, err
-	}
-	f, err := w.eval.bind(formula)
+	f, err := w.beginFormula(&asker, formula)
 	if err != nil {
 		return nil, err
 	}

@@ -42,8 +42,17 @@ func (w *scratch) standOn(l *graph.Level) {
 func (w *scratch) begin(given *msg.Asker) *msg.Error {
 	w.eval.walked.Limit = 0
 	w.eval.influence.keepWalks(false)
+	w.eval.short.memory.forget()
 	w.standOn(w.snapshot.Level)
 	return w.asker.resolve(w.snapshot, given)
+}
+
+// beginFormula starts a row that only reads a formula, and binds that.
+func (w *scratch) beginFormula(given *msg.Asker, formula string) (*compiled, *msg.Error) {
+	if err := w.begin(given); err != nil {
+		return nil, err
+	}
+	return w.eval.bind(formula)
 }
 
 // release gives w back to its level, without what would keep a world alive.

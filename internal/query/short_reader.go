@@ -41,9 +41,10 @@ type shortReader struct {
 	coarse   []float64
 	zoneList []influence.Zone
 	// known holds what has been found out about agents in one tick, by a hash of id and kind.
-	known []knownAgent
-	tick  *snapshot.Snapshot
-	era   uint64 // rises when tick changes
+	known  []knownAgent
+	tick   *snapshot.Snapshot
+	era    uint64 // rises when tick changes
+	memory shortMemory
 }
 
 // A neighbour is an agent that may reach the spot.
@@ -68,16 +69,22 @@ const knownBits = 10
 func (r *shortReader) release() {
 	clear(r.near[:cap(r.near)])
 	r.tick = nil
+	r.memory.forget()
+}
+
+func (r *shortReader) followTick() {
+	if r.tick != r.asker.snapshot {
+		r.tick = r.asker.snapshot
+		r.era++
+		r.memory.forget()
+	}
 }
 
 func (r *shortReader) know(p *snapshot.Place, kind int) *knownAgent {
 	if r.known == nil {
 		r.known = make([]knownAgent, 1<<knownBits)
 	}
-	if r.tick != r.asker.snapshot {
-		r.tick = r.asker.snapshot
-		r.era++
-	}
+	r.followTick()
 	const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
 	k := &r.known[(uint64(p.ID)*scatter>>(64-knownBits)+uint64(kind)*37)%(1<<knownBits)]
 	if k.id != p.ID || k.era != r.era || int(k.kind) != kind {
@@ -192,6 +199,16 @@ func (r *shortReader) around(who *choice, band *config.Band, at graph.Vec, margi
 func (r *shortReader) visit(who *choice, band *config.Band, at graph.Vec, margin float64, yield func(*snapshot.Place, *influence.Zone) bool) {
 	s, reach := r.asker.snapshot, band.Range+margin
 	zones, vertical := r.zones(at, band.Links, reach), s.Config.Reach.Vertical
+	if len(zones) == 1 && r.influence.keepsWalks {
+		if near := r.neighbourhoodOf(who, band, at, reach); near != nil {
+			for _, p := range near.places {
+				if p.IsNear(at, reach, reach+vertical) && !yield(p, &zones[0]) {
+					return
+				}
+			}
+			return
+		}
+	}
 	for i := range zones {
 		zone := &zones[i]
 		for p := range s.Places().Near(zone.At, reach-zone.Spent, reach-zone.Spent+vertical) {
@@ -228,30 +245,37 @@ func (r *shortReader) takeOut(who *choice, around *interpolator, at graph.Spot, 
 	if !slices.ContainsFunc(around.values, func(v float64) bool { return v != 0 }) {
 		return
 	}
-	s := r.asker.snapshot
-	spread := 0.0 // of the nodes
-	for _, n := range around.nodes {
-		spread = max(spread, s.Level.NodePos(n).Dist(at.Pos))
-	}
-	// An agent snaps to a cell, and its map spreads from a node of that.
-	margin := spread + s.Config.Reach.Side + float64(1.5*s.Level.Spacing())
 	for index, share := range r.shares {
 		if share == layered {
 			continue
 		}
-		band := &s.Config.Kinds[who.kind].Short[index]
-		// These sums are of integers, so their order does not matter.
+		band := &r.asker.snapshot.Config.Kinds[who.kind].Short[index]
 		r.coarse = resized(r.coarse, len(around.nodes))
-		clear(r.coarse)
-		for p := range r.around(who, band, at.Pos, margin) {
-			e := band.Emissions[p.Profile]
-			if centre, radius := e.Extent(s.Level, p.Pose); e.TakesLinks() || centre.DistXZ(at.Pos) <= radius+spread {
-				r.mapOf(p, who.kind).AddValues(r.coarse, around.nodes, scaleOf(p))
-				r.work++
-			}
+		if known := r.bandMemory(who, band); !known.recall(r.coarse, around.nodes) {
+			r.sumMaps(who, band, around.nodes, at)
+			known.note(r.coarse, around.nodes)
 		}
 		for i, sum := range r.coarse {
 			around.values[i] -= float64(sum * (1 - share/layered))
+		}
+	}
+}
+
+// sumMaps sets r.coarse to the sum of the maps of a band's chosen agents, at the nodes round a spot.
+func (r *shortReader) sumMaps(who *choice, band *config.Band, nodes []graph.NodeID, at graph.Spot) {
+	s, spread := r.asker.snapshot, 0.0
+	for _, n := range nodes {
+		spread = max(spread, s.Level.NodePos(n).Dist(at.Pos))
+	}
+	// An agent snaps to a cell, and its map spreads from a node of that.
+	margin := spread + s.Config.Reach.Side + float64(1.5*s.Level.Spacing())
+	// These sums are of integers, so their order does not matter.
+	clear(r.coarse)
+	for p := range r.around(who, band, at.Pos, margin) {
+		e := band.Emissions[p.Profile]
+		if centre, radius := e.Extent(s.Level, p.Pose); e.TakesLinks() || centre.DistXZ(at.Pos) <= radius+spread {
+			r.mapOf(p, who.kind).AddValues(r.coarse, nodes, scaleOf(p))
+			r.work++
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 	at, enters, leaves := influence.Pose{Pos: origin}.Vec(), squaredLimit(q.Radius), squaredLimit(outer)
 	still := q.Visible && q.at == was
 	if still {
-		digest = mix(set.ground, origin)
+		digest = hashPlace(set.ground, origin)
 	}
 	if q.Cone != 0 {
 		facing, given := q.Facings["me"]
@@ -105,7 +105,7 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 		}
 		o.cone = influence.NewCone(at, math.Mod(math.Mod(facing, 360)+360, 360), q.Cone)
 		if still {
-			digest = mix(digest, [3]int64{int64(me.Facing)})
+			digest = hashPlace(digest, [3]int64{int64(me.Facing)})
 		}
 	}
 	o.held, o.newcomers = resized(o.held, len(q.members)), o.newcomers[:0]
@@ -124,7 +124,7 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 					continue
 				}
 				if still {
-					digest += mix(uint64(p.ID), p.Pos)
+					digest += hashPlace(uint64(p.ID), p.Pos)
 				}
 				if m, inside := findMember(q.members, p.ID); inside {
 					o.held[m] = p
@@ -137,13 +137,11 @@ func (set *WatchSet) gather(w *scratch, q *watch) (digest uint64, err *msg.Error
 	return digest, nil
 }
 
-func mix(h uint64, pos [3]int64) uint64 {
-	const odd = 0x9e3779b97f4a7c15
-	h *= odd
+func hashPlace(h uint64, pos [3]int64) uint64 {
 	for _, x := range pos {
-		h = (h ^ h>>32 ^ uint64(x)) * odd
+		h = geom.Mix(h) ^ uint64(x)
 	}
-	return h ^ h>>32
+	return geom.Mix(h)
 }
 
 // findMember is a binary search whose steps do not branch.

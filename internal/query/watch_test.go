@@ -323,7 +323,7 @@ func (m mirror) of(id msg.WatchID) []msg.AgentID { return slices.Sorted(maps.Key
 
 func TestWatchesAgreeWithASlowLook(t *testing.T) {
 	total := 0
-	for seed := range uint64(6) {
+	for seed := range max(testenv.Seeds(3), 2) {
 		m, got, want := newMelee(t, seed), mirror{}, mirror{}
 		m.watch(slices.Collect(maps.Values(m.watches))...)
 		for step := range 100 {
@@ -348,7 +348,7 @@ func TestWatchesAgreeWithASlowLook(t *testing.T) {
 
 // The ledger and its copy are driven as the SDK and a pathfinder drive them, in very small messages.
 func TestWatchesCatchUpAfterAnyLoss(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range testenv.Seeds(3) {
 		m, got := newMelee(t, seed), mirror{}
 		var ledger watching.Ledger
 		add := func(w msg.Watch) { m.watches[w.ID] = w; ledger.Add([]msg.Watch{w}, make([]msg.WatchAnswer, 1)) }

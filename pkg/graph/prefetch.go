@@ -47,3 +47,19 @@ func (l *Level) PrefetchCell(c CellID) {
 	prefetch.Slice(l.Edges(c))
 	prefetch.Line(l.surface(c))
 }
+
+// SetHeights puts each spot on its cell's ground, as [Level.Height] has it. The waits for memory overlap.
+func (l *Level) SetHeights(spots []Spot) {
+	for i := range spots {
+		if c := spots[i].Cell; int(c) < len(l.cellPoly) {
+			prefetch.Line(&l.cellPoly[c])
+		}
+	}
+	for i := range spots {
+		prefetch.Line(l.surface(spots[i].Cell))
+	}
+	for i := range spots {
+		s := &spots[i]
+		s.Pos.Y = l.Height(s.Cell, s.Pos.X, s.Pos.Z)
+	}
+}

@@ -22,3 +22,6 @@ func Slice[T any](s []T) {
 // Later is Slice for memory that is needed less soon. It fetches into the second cache, which can wait
 // for more lines at once than the first.
 func Later(s []byte) { fetchFar(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))) }
+
+// Value starts to fetch all of a value.
+func Value[T any](p *T) { fetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }

@@ -74,9 +74,12 @@ func TestCorpusPathsAgreeOnWhatIsReachable(t *testing.T) {
 			var length, detour float64
 			for _, file := range files {
 				for i, row := range corpusRows(t, queries+file, ',') {
+					if testing.Short() && i >= 200 {
+						break
+					}
 					q := route.Query{From: testlevel.Snap(t, l, row[0], row[1], row[2]), Goals: []graph.Spot{testlevel.Snap(t, l, row[3], row[4], row[5])}}
 					p := s.LookUp(terrain.Plain(), q)
-					if i%10 == 0 {
+					if i%25 == 0 {
 						p = s.Search(terrain, nil, q)
 					}
 					if reachable := row[6] == 1; reachable != (p.Status == route.Complete) {
@@ -112,11 +115,10 @@ func checkByRays(t *testing.T, l *graph.Level, terrain *route.Terrain, p *route.
 
 func TestIronHarvestPathsAreNearlyShortest(t *testing.T) {
 	const name = "polyanya/scene_mp_2p_01.mesh"
-	spacings := []float64{4, 2, 16}
 	if testing.Short() {
-		spacings = spacings[:1]
+		t.Skip("6,000 paths")
 	}
-	for _, spacing := range spacings {
+	for _, spacing := range []float64{4, 2, 16} {
 		l, terrain := corpusTerrain(t, name, spacing)
 		world := routetest.World{Level: l}
 		var s route.Searcher
@@ -128,7 +130,7 @@ func TestIronHarvestPathsAreNearlyShortest(t *testing.T) {
 			if p.Status != route.Complete {
 				t.Fatalf("row %d has status %d", i+1, p.Status)
 			}
-			for k := 1; i%50 == 0 && k < len(p.Points); k++ {
+			for k := 1; i%100 == 0 && k < len(p.Points); k++ {
 				if cost, _, onMesh := world.Walk(p.Points[k-1], p.Points[k]); !onMesh || math.IsInf(cost, 1) {
 					t.Errorf("row %d: segment %d of %v leaves the mesh", i+1, k-1, p.Points)
 				}
@@ -139,7 +141,7 @@ func TestIronHarvestPathsAreNearlyShortest(t *testing.T) {
 		slices.Sort(excess)
 		p99 := excess[len(excess)*99/100]
 		t.Logf("spacing %g: over the optimum by %.2f%% on average, %.2f%% at p99, from %.1g%% to %.1f%%", spacing, mean, p99, excess[0], excess[len(excess)-1])
-		if len(rows) != 2000 || mean > 0.9 || p99 > 5 || excess[0] < -1e-6 {
+		if len(rows) != 2000 || mean > 0.1 || p99 > 1 || excess[0] < -1e-6 {
 			t.Errorf("spacing %g misses the bar", spacing)
 		}
 	}

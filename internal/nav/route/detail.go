@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/paged"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -70,12 +69,10 @@ type closeUp struct {
 	lists    []int32
 	blocks   map[block][2]int32 // where each one's sources begin and end in inBlocks
 	inBlocks []Source
-	// atNodes has the exact values at the nodes in read.
-	atNodes lazyTable
-	read    map[graph.NodeID]struct{}
-	faces   map[int32]bool // whether each has a fine source within its halo
-	lattice map[latticePoint]float32
-	touched []int32 // the sources to steer round that estimates have crossed, in that order
+	atNodes  map[graph.NodeID]float32 // exact values
+	faces    map[int32]bool           // whether each has a fine source within its halo
+	lattice  map[latticePoint]float32
+	touched  []int32 // the sources to steer round that estimates have crossed, in that order
 
 	found  []Source
 	ranges []float64
@@ -104,14 +101,14 @@ func (c *closeUp) begin(d Detail) {
 	}
 	if c.indexOf == nil {
 		c.indexOf, c.cells, c.blocks = map[Source]int32{}, map[graph.CellID]cellSources{}, map[block][2]int32{}
-		c.faces, c.lattice, c.read = map[int32]bool{}, map[latticePoint]float32{}, map[graph.NodeID]struct{}{}
+		c.faces, c.lattice, c.atNodes = map[int32]bool{}, map[latticePoint]float32{}, map[graph.NodeID]float32{}
 	}
 	c.forgetSources()
 	clear(c.cells)
 	clear(c.faces)
 	clear(c.lattice)
 	clear(c.blocks)
-	clear(c.read)
+	clear(c.atNodes)
 	c.lists, c.inBlocks, c.touched = c.lists[:0], c.inBlocks[:0], c.touched[:0]
 }
 
@@ -258,15 +255,14 @@ func (m *costModel) nearFineSource(f int32) bool {
 	return near
 }
 
-// exactAtNodes returns a table that has the exact field at the nodes of a cell.
-func (m *costModel) exactAtNodes(cell graph.CellID, edges []graph.Edge) paged.Array[float32] {
-	c := &m.close
-	c.atNodes.fit(m.terrain.level.NumNodes())
+// readExactly stores the exact field at the nodes of a cell in dst.
+func (m *costModel) readExactly(dst []float32, cell graph.CellID, edges []graph.Edge) {
 	for i := range edges {
-		if _, ok := c.read[edges[i].Node]; !ok {
-			c.read[edges[i].Node] = struct{}{}
-			c.atNodes.values[edges[i].Node] = float32(m.exactly(cell, m.terrain.level.NodePos(edges[i].Node).XZ()))
+		value, ok := m.close.atNodes[edges[i].Node]
+		if !ok {
+			value = float32(m.exactly(cell, m.terrain.level.NodePos(edges[i].Node).XZ()))
+			m.close.atNodes[edges[i].Node] = value
 		}
+		dst[i] = value
 	}
-	return c.atNodes.pages
 }

@@ -127,7 +127,7 @@ func (e *estimator) sumNearSources(m *costModel, seg *segment, a, way geom.Vec2)
 		h := chord{p.cell, a.Add(way.Scale(begin)), way.Scale(p.end - begin)}
 		switch in := m.sourcesIn(p.cell); {
 		case !in.fine:
-			here = rate(m.planeOf(p.cell).at(h.at(0.5).Sub(m.terrain.grid.origin)))
+			here = m.rateIn(p.cell, h.at(0.5))
 		case m.close.reading == hopefully:
 			here, seg.nearSource = rate(m.lowest), true
 		default:

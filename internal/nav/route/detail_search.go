@@ -3,8 +3,6 @@ package route
 import (
 	"cmp"
 	"math"
-
-	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 const (
@@ -32,7 +30,7 @@ func (s *Searcher) lookCloser(q Query) {
 	c.below, c.work = below, maxWork
 	if c.refits = s.best.Length <= max(refitSpacings*m.terrain.level.Spacing(), refitMetres*m.terrain.level.Metre()); c.refits {
 		m.planes = nil
-		m.query++ // forgets the planes fitted so far
+		m.forgetPlanes()
 	}
 	onNodes := s.best.Cost
 	if shortest < below {
@@ -85,7 +83,7 @@ func (s *Searcher) mayBeScaredOff(q Query) bool {
 				continue
 			}
 			m.costs, c.reading = plain, atNodesOnly
-			line := s.smoother.smooth(s.corridor.crossings[l.first:l.end]).waypoints
+			line := s.smoother.smooth(&s.corridor, &l).waypoints
 			m.costs, c.reading = field, hopefully
 			for k := 1; k < len(line) && cost < toBeat; k++ {
 				s.smoother.estimate(&line[k-1], line[k].at)
@@ -99,13 +97,16 @@ func (s *Searcher) mayBeScaredOff(q Query) bool {
 	return false
 }
 
-// arcCost returns the cost of an arc across a face in a second search, given what the nodes make it.
-func (s *astar) arcCost(f int32, from, to graph.Vec, onNodes float32) float32 {
-	if s.close.work <= 0 || onNodes > maxArcCost || !s.nearFineSource(f) {
+// arcCost returns the cost of an arc from v across a face in a second search, given what the nodes make it.
+// It need not be right if it cannot be below toBeat.
+func (s *astar) arcCost(v int32, a arcs, onNodes float32, toBeat float64) float32 {
+	t := s.terrain
+	f, from, to := t.vertex(v).faces[a.second()], t.vertex(v).pos, t.vertex(a.to()).pos
+	if s.close.work <= 0 || !(onNodes <= maxArcCost) || from.Dist(to)*s.heuristics[forward].rate >= toBeat || !s.nearFineSource(f) {
 		return onNodes
 	}
 	arc := waypoint{at: from.XZ(), face: f}
-	if s.estimator.estimate(s.costModel, &arc, to.XZ(), nil, false); !arc.nearSource {
+	if s.estimator.estimate(s.costModel, &arc, to.XZ(), nil); !arc.nearSource {
 		return onNodes
 	}
 	return float32(min(arc.mean*from.Dist(to), maxArcCost))

@@ -7,9 +7,9 @@
 // faces (mesh*.go), with a graph over their portals (graph*.go). Both follow the ground as it changes,
 // at a cost that depends on the change. A [Searcher] then runs three stages.
 //
-//  1. Search (search*.go), by A* or on a contraction hierarchy (package cch), gives a [Corridor].
+//  1. Search (search*.go), by A* or on a contraction hierarchy (package cch), gives a corridor.
 //  2. Smoothing (smooth*.go) turns each walk of the corridor into a [Polyline].
-//  3. Pricing (price.go) integrates along the polylines and links, and gives a [Path].
+//  3. Pricing (price*.go) integrates along the polylines and links, and gives a [Path].
 //
 // A path depends only on its query, its [Terrain] and the field's values, never on earlier queries
 // or on how the ground came to be as it is.

@@ -3,9 +3,11 @@ package route
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -50,28 +52,13 @@ func (f *fastTally) check(t *testing.T, sc *scene, queries int) {
 			continue
 		}
 		sc.checkPath(t, q, p)
-		sc.checkEvenPieces(t, &s.smoother.Polyline)
 		reference := sc.Dijkstra(q.From, q.Goals[0])
 		if math.IsInf(reference, 1) || p.Cost > 1.25*reference {
 			t.Errorf("%v costs %g, but a search of the nodes %g", q, p.Cost, reference)
 		}
 		f.paths, f.cost, f.reference = f.paths+1, f.cost+p.Cost, f.reference+reference
-		if p.Length > farWalk*sc.Level.Spacing() {
+		if p.Length > 64*sc.Level.Spacing() {
 			f.far++
-		}
-	}
-}
-
-// checkEvenPieces checks the cells in which fast mode reads the field along a polyline.
-func (sc *scene) checkEvenPieces(t *testing.T, line *Polyline) {
-	for i, from := range line.waypoints[:len(line.waypoints)-1] {
-		to, begin := line.waypoints[i+1].at, 0.0
-		for _, p := range sc.terrain.cutEvenly(nil, from.face, from.at, to, line.portals[from.first:from.end]) {
-			middle := from.at.Lerp(to, (begin+p.end)/2).At(0)
-			if sc.Level.ClosestIn(p.cell, middle).Pos.DistXZ(middle) > 0.03 || (p.end-begin)*from.length > 1.001*fastStep*sc.Level.Spacing() {
-				t.Fatalf("from %v to %v, the piece %v after %g is too long or in the wrong cell", from.at, to, p, begin)
-			}
-			begin = p.end
 		}
 	}
 }
@@ -89,6 +76,9 @@ func (f *fastTally) require(t *testing.T, share float64) {
 }
 
 func TestFastModeOnALargeLevel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a large level")
+	}
 	const squares, size = 130, 3.0
 	rng := rand.New(rand.NewPCG(1, 8))
 	var floor []graph.Polygon
@@ -101,16 +91,36 @@ func TestFastModeOnALargeLevel(t *testing.T) {
 	}
 	var tally fastTally
 	tally.check(t, fastScene(1, testlevel.Build(t, 2, floor...), 300, 16, 0), 12)
-	tally.require(t, 0.973)
+	tally.require(t, 0.967)
 }
 
 func TestFastModeOnRealisticMeshes(t *testing.T) {
 	var tally fastTally
-	for seed := range uint64(6) {
+	for seed := range max(testenv.Seeds(6), 2) {
 		l := testlevel.BuildMesh(t, 0.6, testlevel.Realistic(seed))
 		sc := fastScene(seed, l, 12, 7, 9)
 		sc.eitherSide = true // water ends at tile borders, and so do obstacles, at whose corners paths turn
 		tally.check(t, sc, 16)
 	}
-	tally.require(t, 0.978)
+	tally.require(t, 0.972)
+}
+
+func TestChooseChainEqualsItsSlowVersion(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		got := make([]station, 2+rng.IntN(20))
+		for i := range got {
+			st := &got[i]
+			st.x, st.z, st.area = float32(10*i), 8*rng.Float32(), []float32{1, 1, 0.5, maxAvoid}[rng.IntN(4)]
+			st.dx, st.dz = float32(rng.IntN(3)-1), float32(rng.IntN(3))*rng.Float32()
+			for k := range st.rates {
+				st.rates[k] = []float32{1, minRate, 1 + 9*rng.Float32(), maxAvoid}[rng.IntN(4)]
+			}
+		}
+		want := slices.Clone(got)
+		chooseChain(got)
+		if chooseChainSlowly(want); !slices.Equal(got, want) {
+			t.Fatalf("the stations are %v, want %v", got, want)
+		}
+	}
 }

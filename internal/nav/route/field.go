@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/paged"
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -12,7 +13,7 @@ import (
 
 // A Field gives what is to be avoided at each node.
 type Field interface {
-	// Read stores the value at each of some nodes, which ascend, in dst. An ID that has no node may get any.
+	// Read stores the value at each of some nodes in dst. An ID that has no node may get any.
 	Read(dst []float64, nodes []graph.NodeID)
 	// Lowest returns a number that no value is below. The closer it is, the less is searched.
 	Lowest() float64
@@ -33,194 +34,223 @@ func rate(avoid float64) float64 {
 	return 1 + avoid
 }
 
+func rate32(avoid float32) float32 {
+	if sum := 1 + avoid; sum > minRate {
+		return sum
+	}
+	return minRate
+}
+
 // capped returns a field's value as it is stored.
 func capped(v float64) float32 { return float32(geom.Clamp(v, -maxAvoid, maxAvoid)) }
-
-// A search reads its field 1<<runShift nodes at a time.
-const runShift = 5
-
-// A lazyTable is a table that one query fills in, a run at a time, as it needs it.
-type lazyTable struct {
-	values []float32
-	pages  paged.Array[float32] // over values
-	filled []uint32             // by run: the query that filled it
-}
-
-func (t *lazyTable) fit(n int) {
-	if len(t.values) < n {
-		n = (n + n/16 + paged.Len) &^ (paged.Len - 1) // with room for the ground to change
-		t.values, t.filled = make([]float32, n), make([]uint32, n>>runShift)
-		t.pages = paged.Over(t.values)
-	}
-}
 
 // A costModel is what the stages of one query share: a terrain, and the field over it. It reads the
 // field from a route's weights, which hold all of it, or from a Field, where the query goes.
 type costModel struct {
 	terrain *Terrain
 	costs
-	query uint32
 	close closeUp
 
-	atNodes, atProbes lazyTable
-	nodes             [1 << runShift]graph.NodeID
-	values            [1 << runShift]float64
-	fitted            [1024]fittedPlane // by cell, modulo the length
+	// Rates at probes are read a run at a time. runAt has, by run, firstRun plus its place in runs. Those of
+	// earlier queries are below firstRun.
+	runs     [][1 << runShift]float32
+	runAt    []uint32
+	firstRun uint32
+	// fitted has the planes that this query has fitted, and fittedTo the values at their cells' nodes.
+	// guesses has, by cell modulo its length, where in fitted to look.
+	fitted   []fittedPlane
+	fittedTo []float32
+	guesses  [4096]int32
+
+	places   []int32
+	outlines [][]graph.Edge
+	nodes    []graph.NodeID
+	values   []float64
+	atNodes  []float32
 }
+
+const runShift = 5
 
 // costs are where a query reads its field.
 type costs struct {
-	metric *cch.Metric          // nil when searching by A*
-	field  Field                // nil unless it is read as the query goes
-	lowest float64              // of the field
-	avoid  paged.Array[float32] // by node; nil when there is no field
-	planes paged.Array[plane]   // the weights', by cell; if nil, planes are fitted as they are needed
+	metric   *cch.Metric // nil when searching by A*
+	hasField bool
+	lowest   float64              // of the field
+	field    Field                // nil unless it is read as the query goes
+	avoid    paged.Array[float32] // the weights', by node
+	planes   paged.Array[plane]   // the weights', by cell; if nil, planes are fitted as they are needed
 }
 
 type fittedPlane struct {
 	plane
 	cell  graph.CellID
-	query uint32
+	first int32 // in fittedTo
 }
 
 func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
-	if m.query++; m.query >= math.MaxUint32-1 { // a query may take two numbers
-		*m = costModel{query: 1}
-	}
-	m.terrain, m.costs = t, costs{field: field}
-	m.close.begin(nil)
-	if w != nil {
-		m.metric, m.avoid, m.planes, m.lowest = w.metric, w.avoid, w.planes, w.lowest
-	} else if field != nil {
-		m.atNodes.fit(t.level.NumNodes())
-		m.avoid, m.lowest = m.atNodes.pages, field.Lowest()
+	m.terrain = t
+	m.forgetPlanes()
+	switch m.close.begin(nil); {
+	case w != nil:
+		m.costs = costs{metric: w.metric, hasField: w.avoid != nil, lowest: w.lowest, avoid: w.avoid, planes: w.planes}
+	case field != nil:
+		m.costs = costs{hasField: true, lowest: field.Lowest(), field: field}
+	default:
+		m.costs = costs{}
 	}
 }
+
+func (m *costModel) forgetPlanes() { m.fitted, m.fittedTo = m.fitted[:0], m.fittedTo[:0] }
 
 // uniform reports whether all open ground costs the same, so that the shortest way is the cheapest.
-func (m *costModel) uniform() bool { return m.avoid == nil && m.terrain.uniform }
+func (m *costModel) uniform() bool { return !m.hasField && m.terrain.uniform }
 
-// rateAt returns the rate at a probe. There must be a field, and m.atProbes must fit the terrain.
-func (m *costModel) rateAt(probe int32) float32 {
-	if m.atProbes.filled[probe>>runShift] != m.query {
-		m.readProbes(probe)
+// read returns the field's values at some nodes, which are valid until the next call.
+func (m *costModel) read(nodes []graph.NodeID) []float64 {
+	m.values = resized(m.values, len(nodes))
+	if m.field != nil {
+		m.field.Read(m.values, nodes)
+		return m.values
 	}
-	return m.atProbes.values[probe]
+	for i, n := range nodes {
+		m.values[i] = float64(*m.avoid.At(uint32(n)))
+	}
+	return m.values
 }
 
-// readProbes reads the run that a probe is in.
-func (m *costModel) readProbes(probe int32) {
+// forgetProbes must come before a search's first rateAt.
+func (m *costModel) forgetProbes() {
+	if n := (len(m.terrain.probes)+m.terrain.level.NumNodes())>>runShift + 1; len(m.runAt) < n || m.firstRun > math.MaxInt32 {
+		m.runAt, m.firstRun = make([]uint32, n+n/16), 1 // with room for the ground to change
+	}
+	m.firstRun, m.runs = m.firstRun+uint32(len(m.runs)), m.runs[:0]
+}
+
+// rateAt returns the rate at a probe.
+func (m *costModel) rateAt(probe int32) float32 {
+	if at := m.runAt[probe>>runShift] - m.firstRun; uint(at) < uint(len(m.runs)) {
+		return m.runs[at][probe&(1<<runShift-1)]
+	}
+	return m.readRun(probe)
+}
+
+// readRun reads the run that a probe is in, and returns the probe's rate.
+func (m *costModel) readRun(probe int32) float32 {
+	if !m.hasField {
+		return 1
+	}
 	t, first := m.terrain, probe>>runShift<<runShift
-	m.atProbes.filled[probe>>runShift] = m.query
+	m.runAt[probe>>runShift], m.runs = m.firstRun+uint32(len(m.runs)), extended(m.runs, 1)
 	var nodes []graph.NodeID
 	if int(first) >= len(t.probes) {
-		nodes = m.runOfNodes(t.node(first))
+		m.nodes = m.nodes[:0]
+		for n := t.node(first); len(m.nodes) < 1<<runShift && int(n) < t.level.NumNodes(); n++ {
+			m.nodes = append(m.nodes, n)
+		}
+		nodes = m.nodes
 	} else if nodes = t.probes[first:][:1<<runShift]; nodes[len(nodes)-1] == graph.NoNode {
 		nodes = nodes[:slices.Index(nodes, graph.NoNode)]
 	}
-	rates := m.atProbes.values[first:][:len(nodes)]
-	if m.field == nil {
-		for i, n := range nodes {
-			rates[i] = float32(rate(float64(*m.avoid.At(uint32(n)))))
-		}
-		return
+	rates := &m.runs[len(m.runs)-1]
+	for i, v := range m.read(nodes) {
+		rates[i] = rate32(capped(v))
 	}
-	m.field.Read(m.values[:len(nodes)], nodes)
-	for i := range rates {
-		rates[i] = float32(rate(float64(capped(m.values[i]))))
-	}
+	return rates[probe-first]
 }
 
-func (m *costModel) runOfNodes(first graph.NodeID) []graph.NodeID {
-	nodes := m.nodes[:min(len(m.nodes), m.terrain.level.NumNodes()-int(first))]
-	for i := range nodes {
-		nodes[i] = first + graph.NodeID(i)
-	}
-	return nodes
-}
-
-// planeOf returns a cell's plane, which is valid until the next call. There must be a field.
-func (m *costModel) planeOf(c graph.CellID) *plane {
+// planeOf returns a cell's plane. There must be a field.
+func (m *costModel) planeOf(c graph.CellID) plane {
 	if m.planes != nil {
-		return m.planes.At(uint32(c))
+		return *m.planes.At(uint32(c))
 	}
-	return m.fitLazily(c)
+	return m.fittedIn(c).plane
 }
 
-func (m *costModel) fitLazily(c graph.CellID) *plane {
-	known := &m.fitted[c%graph.CellID(len(m.fitted))]
-	if known.cell != c || known.query != m.query {
-		edges := m.terrain.level.Edges(c)
+// rateIn returns the rate at a point of a cell, on its plane.
+func (m *costModel) rateIn(c graph.CellID, p geom.Vec2) float64 {
+	fit, at := m.planeOf(c), p.Sub(m.terrain.grid.origin)
+	return float64(fit.rateAt(float32(at.X), float32(at.Z)))
+}
+
+// planesOf returns the planes of some cells, in the memory of room. That is far quicker than asking for each.
+func (m *costModel) planesOf(room []plane, cells []graph.CellID) []plane {
+	room = resized(room, len(cells))
+	if planes := m.planes; planes != nil {
+		for i, c := range cells {
+			room[i] = *planes.At(uint32(c))
+		}
+		return room
+	}
+	for i, place := range m.fit(cells) {
+		room[i] = m.fitted[place].plane
+	}
+	return room
+}
+
+func (m *costModel) fittedIn(c graph.CellID) *fittedPlane {
+	place := m.guesses[c%graph.CellID(len(m.guesses))]
+	if int(place) >= len(m.fitted) || m.fitted[place].cell != c {
+		place = m.fit([]graph.CellID{c})[0]
+	}
+	return &m.fitted[place]
+}
+
+// fit fits the planes of some cells, with one read of the field, and returns their places in m.fitted.
+func (m *costModel) fit(cells []graph.CellID) []int32 {
+	fitted, known, places := m.fitted, len(m.fitted), resized(m.places, len(cells))
+	for i, c := range cells {
+		guess := &m.guesses[c%graph.CellID(len(m.guesses))]
+		if int(*guess) >= len(fitted) || fitted[*guess].cell != c {
+			*guess, fitted = int32(len(fitted)), append(fitted, fittedPlane{cell: c})
+		}
+		places[i] = *guess
+	}
+	m.fitted, m.places, fitted = fitted, places, fitted[known:]
+	if len(fitted) == 0 {
+		return places
+	}
+	outlines, nodes := resized(m.outlines, len(fitted)), m.nodes[:0]
+	for i := range fitted {
+		outlines[i] = m.terrain.level.Edges(fitted[i].cell)
+	}
+	for _, edges := range outlines {
+		prefetch.Slice(edges)
+	}
+	for _, edges := range outlines {
 		for i := range edges {
-			if run := edges[i].Node >> runShift; m.field != nil && m.atNodes.filled[run] != m.query {
-				nodes := m.runOfNodes(run << runShift)
-				m.field.Read(m.values[:len(nodes)], nodes)
-				for k, n := range nodes {
-					m.atNodes.values[n] = capped(m.values[k])
-				}
-				m.atNodes.filled[run] = m.query
-			}
+			nodes = append(nodes, edges[i].Node)
 		}
-		avoid := m.avoid
-		if m.close.refits && m.sourcesIn(c).inHalo {
-			avoid = m.exactAtNodes(c, edges)
+	}
+	first := len(m.fittedTo)
+	m.outlines, m.nodes, m.fittedTo = outlines, nodes, extended(m.fittedTo, len(nodes))
+	for i, v := range m.read(nodes) {
+		m.fittedTo[first+i] = capped(v)
+	}
+	for i, edges := range outlines {
+		fit, values := &fitted[i], m.fittedTo[first:][:len(edges)]
+		if m.close.refits && m.sourcesIn(fit.cell).inHalo {
+			m.readExactly(values, fit.cell, edges)
 		}
-		known.cell, known.query, known.plane = c, m.query, fitPlane(edges, avoid, m.terrain.grid.origin)
+		fit.plane, fit.first = fitPlane(edges, values, m.terrain.grid.origin), int32(first)
+		first += len(edges)
 	}
-	return &known.plane
+	clear(outlines)
+	return places
 }
 
-// A plane fits the field in one cell, for trying paths out cheaply.
-type plane struct {
-	base, dx, dz float32 // at the grid's origin
-	low, high    float32 // among the cell's nodes
-	// lowRate and highRate are the bits of their rates. Those of a positive float order as it
-	// does, and clamping an integer is quicker.
-	lowRate, highRate int32
-}
-
-const planeBytes = 28
-
-// maxGradient keeps a plane finite, however thin its cell.
-const maxGradient = 1e24
-
-// fitPlane finds the gradient by Green's theorem, which is exact for a linear field.
-func fitPlane(edges []graph.Edge, avoid paged.Array[float32], origin geom.Vec2) plane {
-	first := edges[0].A.XZ()
-	least, most := int32(math.MaxInt32), int32(math.MinInt32)
-	var corners, flux, b geom.Vec2
-	var sum, doubleArea float64
-	for i := len(edges) - 1; i >= 0; i-- {
-		a, v := edges[i].A.XZ().Sub(first), *avoid.At(uint32(edges[i].Node))
-		corners, flux = corners.Add(a), flux.Add(a.Sub(b).Left().Scale(float64(v)))
-		sum, doubleArea = sum+float64(v), doubleArea+a.Cross(b)
-		rank := ordered(int32(math.Float32bits(v)))
-		least, most = min(least, rank), max(most, rank)
-		b = a
+// atNodesOf returns the field at the nodes of a cell's edges, which is valid until the next call.
+func (m *costModel) atNodesOf(c graph.CellID, edges []graph.Edge) []float32 {
+	if m.field != nil {
+		first := m.fittedIn(c).first
+		return m.fittedTo[first:][:len(edges)]
 	}
-	low, high := math.Float32frombits(uint32(ordered(least))), math.Float32frombits(uint32(ordered(most)))
-	share := 1 / float64(len(edges))
-	bits := func(avoid float32) int32 { return int32(math.Float32bits(float32(rate(float64(avoid))))) }
-	fit := plane{low: low, high: high, lowRate: bits(low), highRate: bits(high)}
-	if low < high && doubleArea > 0 && high > minRate-1 {
-		gradient := flux.Scale(2 / doubleArea)
-		fit.dx, fit.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
+	m.atNodes = appendAtNodes(m.atNodes[:0], m.avoid, edges)
+	return m.atNodes
+}
+
+func appendAtNodes(dst []float32, avoid paged.Array[float32], edges []graph.Edge) []float32 {
+	for i := range edges {
+		dst = append(dst, *avoid.At(uint32(edges[i].Node)))
 	}
-	centre := first.Sub(origin).Add(corners.Scale(share))
-	fit.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}))
-	return fit
-}
-
-// ordered turns a float's bits into an integer that orders as the float does, and back. Comparing those is quicker.
-func ordered(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 }
-
-// at returns the field at p, which is measured from the grid's origin.
-func (s *plane) at(p geom.Vec2) float64 {
-	return geom.Clamp(float64(s.base+float32(s.dx*float32(p.X))+float32(s.dz*float32(p.Z))), float64(s.low), float64(s.high))
-}
-
-// rateAt returns the rate there, without a branch.
-func (s *plane) rateAt(x, z float32) float32 {
-	bits := int32(math.Float32bits(1 + s.base + float32(s.dx*x) + float32(s.dz*z)))
-	return math.Float32frombits(uint32(min(max(bits, s.lowRate), s.highRate)))
+	return dst
 }

@@ -22,7 +22,7 @@ func newPortalGraph(m *mesh, faces []int32, vertexGap float64) *portalGraph {
 	slices.SortFunc(faces, func(f, g int32) int { return m.detail(f).key.Compare(&m.detail(g).key) })
 	g := (&portalGraph{vertexGap: vertexGap, maxWork: affordableWork}).follow(m, faces)
 	g.listProbes()
-	g.vertices, g.ofFace = inOnePiece(g.vertices), inOnePiece(g.ofFace)
+	g.vertices, g.searched, g.portals, g.ofFace = inOnePiece(g.vertices), inOnePiece(g.searched), inOnePiece(g.portals), inOnePiece(g.ofFace)
 	if !hasManyLongLinks(m.level) {
 		g.maxWork = min(g.maxWork+2*g.tree.Work(), cch.MaxWork)
 	}
@@ -34,43 +34,52 @@ type graphBuilder struct {
 	*portalGraph
 	old         *portalGraph
 	newVertices draft[vertex]
+	newSearched draft[searchVertex]
+	newPortals  draft[vertexPortal]
 	newOfFace   draft[[]int32]
 	// The touched faces get new vertices. The rebuilt ones, which add their neighbours, get new arcs.
 	touched, rebuilt idSet
 	changes          []cch.Element
 
-	arcs     arena.Arena[int32]
-	lists    arena.Arena[int32]
-	mentions arena.Arena[cch.Vertex]
-	stream   arcs
-	listed   []cch.Vertex
+	arcs       arena.Arena[int32]
+	searchArcs arena.Arena[int32]
+	lists      arena.Arena[int32]
+	mentions   arena.Arena[cch.Vertex]
+	stream     arcs
+	listed     []cch.Vertex
 }
 
 // follow returns the graph of a mesh that differs from g's in the touched faces.
 func (g *portalGraph) follow(m *mesh, touched []int32) *portalGraph {
 	b := &graphBuilder{portalGraph: new(*g), old: g}
 	b.mesh, b.newVertices, b.newOfFace = m, newDraft(&b.vertices), newDraft(&b.ofFace)
+	b.newSearched, b.newPortals = newDraft(&b.searched), newDraft(&b.portals)
 	if g.mesh == nil {
-		b.arcs.Chunk, b.lists.Chunk, b.mentions.Chunk = 8*wholeLevelChunk, wholeLevelChunk, wholeLevelChunk
+		b.arcs.Chunk, b.searchArcs.Chunk, b.lists.Chunk, b.mentions.Chunk = 8*wholeLevelChunk, 8*wholeLevelChunk, wholeLevelChunk, wholeLevelChunk
 	}
 	b.touched.addAll(touched)
 	b.listRebuilt()
 	b.removeVertices()
-	for _, f := range b.rebuilt.list {
-		b.addPortalVertices(f)
+	changed := b.rebuilt.list
+	b.findDeadEnds()
+	// Few paths read the vertices in dead ends, so those come after the others.
+	for _, f := range changed {
+		b.addPortalVertices(f, false)
 		b.addLinkVertices(f)
 	}
-	for _, f := range b.rebuilt.list {
+	for _, f := range changed {
+		b.addPortalVertices(f, true)
+	}
+	for _, f := range changed {
 		list := b.newOfFace.write(f)
 		slices.SortFunc(*list, func(v, w int32) int { return b.compareVertices(f, v, w) })
 		*list = b.lists.Clone(*list)
 	}
-	b.changes = slices.Grow(b.changes, len(b.rebuilt.list))
-	for _, f := range b.rebuilt.list {
+	b.changes = slices.Grow(b.changes, len(changed))
+	for _, f := range changed {
 		b.changes = append(b.changes, b.element(f))
 	}
 	b.tree = b.tree.With(b.changes)
-	b.findDeadEnds()
 	var vertices idSet
 	for _, f := range b.rebuilt.list {
 		vertices.addAll(b.verticesOf(f))
@@ -111,7 +120,7 @@ func (b *graphBuilder) removeVertices() {
 		}
 	}
 	for _, v := range slices.Backward(gone.list) {
-		*b.newVertices.write(v) = vertex{}
+		*b.newVertices.write(v), *b.newSearched.write(v), *b.newPortals.write(v) = vertex{}, searchVertex{}, vertexPortal{}
 		b.vertexIDs.give(v)
 	}
 	for _, f := range b.rebuilt.list {
@@ -124,8 +133,9 @@ func (b *graphBuilder) probeAt(s graph.Spot) int32 {
 	return int32(len(b.probes)) + int32(b.level.NearestNode(s))
 }
 
-func (b *graphBuilder) addVertex(at graph.Spot, faces [2]int32) {
+func (b *graphBuilder) addVertex(at graph.Spot, faces [2]int32, sides [2]*side) {
 	v := b.vertexIDs.take()
+	*b.newPortals.write(v) = vertexPortal{sides: sides, firstFace: faces[0]}
 	*b.newVertices.write(v) = vertex{pos: at.Pos, faces: faces, probe: b.probeAt(at)}
 	for _, f := range faces {
 		if f != none {
@@ -138,15 +148,19 @@ func (b *graphBuilder) addVertex(at graph.Spot, faces [2]int32) {
 // precedes reports whether one face's key is below another's. What two faces share belongs to the first.
 func (m *mesh) precedes(f, g int32) bool { return m.detail(f).key.Compare(&m.detail(g).key) < 0 }
 
-func (b *graphBuilder) addPortalVertices(f int32) {
-	for _, s := range b.outline(f) {
-		if s.across == none || !b.touched.has(f) && !b.touched.has(s.across) || !b.precedes(f, s.across) {
+func (b *graphBuilder) addPortalVertices(f int32, inDeadEnd bool) {
+	outline := b.outline(f)
+	for i := range outline {
+		s := &outline[i]
+		faces := [2]int32{f, s.across}
+		if s.across == none || b.inDeadEnd(faces) != inDeadEnd || !b.touched.has(f) && !b.touched.has(s.across) || !b.precedes(f, s.across) {
 			continue
 		}
-		count := portalVertices(s.a.Dist(s.b), b.vertexGap)
+		count := s.vertices(b.vertexGap)
 		for k := range count {
-			if p := s.a.Lerp(s.b, (float64(k)+0.5)/float64(count)); b.portal(s.across, f, p) != none {
-				b.addVertex(b.spot(f, p), [2]int32{f, s.across})
+			p := s.vertexAt(k, count)
+			if back := b.portal(s.across, f, p); back != none {
+				b.addVertex(b.spot(f, p), faces, [2]*side{s, &b.outline(s.across)[back]})
 			}
 		}
 	}
@@ -156,7 +170,7 @@ func (b *graphBuilder) addLinkVertices(f int32) {
 	for _, k := range b.detail(f).links {
 		for _, end := range k.ends {
 			if end.face == f && b.vertexAt(end) == none {
-				b.addVertex(end.Spot, [2]int32{f, none})
+				b.addVertex(end.Spot, [2]int32{f, none}, [2]*side{})
 			}
 		}
 	}
@@ -202,7 +216,22 @@ func (b *graphBuilder) setArcs(v int32) {
 			b.stream = append(b.stream, at.arcsIn(f)...)
 		}
 	}
+	for a := b.stream[split:]; len(a) > 0; a = a.rest() {
+		a[2] |= 1 << secondShift
+	}
 	at.arcs, at.split = b.arcs.Clone(b.stream), int32(split)
+
+	dead := b.inDeadEnd(at.faces)
+	b.stream, split = b.stream[:0], 0
+	for a := at.arcs; len(a) > 0 && !dead; a = a.rest() {
+		if !a.intoDeadEnd() {
+			if b.stream = append(b.stream, a[:len(a)-len(a.rest())]...); a.second() == 0 {
+				split = len(b.stream)
+			}
+		}
+	}
+	*b.newSearched.write(v) = searchVertex{b.searchArcs.Clone(b.stream)[:split], b.grid.point(at.pos), at.probe}
+	b.newPortals.write(v).inDeadEnd = dead
 }
 
 // addWalks adds the arcs from v across a face, with a probe every spacing or two. Each has the same
@@ -223,10 +252,15 @@ func (b *graphBuilder) addWalks(v, f int32) {
 		}
 		steps := min(max(int32(from.DistXZ(to)/gap+0.5), 1), math.MaxUint8)
 		flags := (steps - 1) | int32(area)<<areaShift
-		if b.inDeadEnd(there) {
+		if there.faces[0] == f {
+			flags |= int32(secondSide) << onwardShift
+		} else {
+			flags |= int32(firstSide) << onwardShift
+		}
+		if b.inDeadEnd(there.faces) {
 			flags |= deadEndBit
 		}
-		b.stream = b.stream.with(w, from.Dist(to), flags)
+		b.stream = b.stream.with(w, from.Dist(to)/float64(steps), flags)
 		for i := int32(1); i < steps; i++ {
 			p := from.Lerp(to, float64(i)/float64(steps))
 			b.stream = append(b.stream, b.probeAt(graph.Spot{Pos: p, Cell: b.cellAt(f, p.XZ())}))
@@ -309,12 +343,15 @@ func (b *graphBuilder) listShortLinks() {
 func (g *portalGraph) listProbes() {
 	each := func(visit func(probe *int32, dead bool)) {
 		for v := range g.vertexIDs.next {
-			at := g.vertex(v)
-			dead := g.inDeadEnd(at)
+			at, searched := g.vertex(v), g.searched.At(uint32(v))
+			dead := g.inDeadEnd(at.faces)
 			visit(&at.probe, dead)
-			for a := at.arcs; len(a) > 0 && a.kind() == 0; a = a.rest() {
-				for i := range a.inner() {
-					visit(&a.inner()[i], dead || a.intoDeadEnd())
+			visit(&searched.probe, dead)
+			for _, a := range [...]arcs{at.arcs, searched.all()} {
+				for ; len(a) > 0 && a.kind() == 0; a = a.rest() {
+					for i := range a.inner() {
+						visit(&a.inner()[i], dead || a.intoDeadEnd())
+					}
 				}
 			}
 		}

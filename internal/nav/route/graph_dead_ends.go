@@ -13,9 +13,9 @@ func (g *portalGraph) exit(f int32) int32 {
 	return *g.exits.At(uint32(f)) - 1
 }
 
-// inDeadEnd reports whether a vertex is in a dead end or at its mouth.
-func (g *portalGraph) inDeadEnd(v *vertex) bool {
-	return g.exit(v.faces[0]) != none || g.exit(v.faces[1]) != none
+// inDeadEnd reports whether a vertex of two faces is in a dead end or at its mouth.
+func (g *portalGraph) inDeadEnd(faces [2]int32) bool {
+	return g.exit(faces[0]) != none || g.exit(faces[1]) != none
 }
 
 // findDeadEnds puts back the rebuilt faces and all that they hang from, and then peels off faces with

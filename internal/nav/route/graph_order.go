@@ -83,7 +83,7 @@ func dissect(m *mesh) order {
 		for _, s := range outline {
 			centres[f] = centres[f].Add(s.a.Scale(1 / float64(len(outline))))
 			if s.across > f {
-				edges = append(edges, cch.Edge{From: f, To: s.across, Capacity: int32(portalVertices(s.a.Dist(s.b), gap))})
+				edges = append(edges, cch.Edge{From: f, To: s.across, Capacity: int32(s.vertices(gap))})
 			}
 		}
 	}

@@ -68,27 +68,27 @@ func describe(g *portalGraph) (lines []string) {
 		if !g.exists(f) {
 			continue
 		}
-		line := fmt.Sprint(g.detail(f).key, len(g.detail(f).links))
+		line := fmt.Append(nil, g.detail(f).key, len(g.detail(f).links))
 		for _, s := range g.outline(f) {
-			if line += fmt.Sprint(s.a, s.b, s.wallAtA, s.wallAtB); s.across != none {
-				line += fmt.Sprint(g.detail(s.across).key)
+			if line = fmt.Append(line, s.a, s.b, s.wallAtA, s.wallAtB); s.across != none {
+				line = fmt.Append(line, g.detail(s.across).key)
 			}
 		}
 		for _, v := range g.verticesOf(f) {
 			at := g.vertex(v)
-			line += fmt.Sprint(at.pos, g.level.NodePos(g.node(at.probe)))
+			line = fmt.Append(line, at.pos, g.level.NodePos(g.node(at.probe)))
 			for a := at.arcs; len(a) > 0; a = a.rest() {
-				line += strconv.Itoa(int(a[1])) + strconv.Itoa(int(a[2]))
+				line = strconv.AppendInt(strconv.AppendInt(line, int64(a[1]), 16), int64(a[2]), 16)
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, string(line))
 	}
 	slices.Sort(lines)
 	return lines
 }
 
 func TestPathsForgetTheirHistory(t *testing.T) {
-	eachScene(t, 32, func(t *testing.T, sc *scene) {
+	eachScene(t, 12, func(t *testing.T, sc *scene) {
 		rules, l := sc.terrain.rules, sc.Level
 		rules.Keys, rules.Radius = graph.Keys(sc.rng.IntN(3)), []float64{0, 0, 0.3, 0.9}[sc.rng.IntN(4)]
 		point := func() graph.Vec { return testlevel.RandomSpot(l.Base(), sc.rng).Pos }

@@ -41,6 +41,7 @@ type face struct {
 	// table has the face's cell in each square from low on, row by row, and up to low plus last.
 	table        []graph.CellID
 	low          square
+	cell         graph.CellID // any of its cells, which all have one surface
 	lastX, lastZ uint8
 	area         graph.AreaID
 }
@@ -97,17 +98,6 @@ func (m *mesh) portal(from, to int32, p geom.Vec2) int {
 	return none
 }
 
-// portalNear returns the side by which one face leads to its neighbour, or the closest to p of several.
-func (m *mesh) portalNear(from, to int32, p geom.Vec2) (found *side) {
-	outline := m.outline(from)
-	for i := range outline {
-		if s := &outline[i]; s.across == to && (found == nil || s.squaredGap(p) < found.squaredGap(p)) {
-			found = s
-		}
-	}
-	return found
-}
-
 func (s *side) squaredGap(p geom.Vec2) float64 { return p.Closest(s.a, s.b).Sub(p).LenSquared() }
 
 // cellAt returns the cell of a face that p is in.
@@ -122,12 +112,6 @@ func (fc *face) cellIn(s square) graph.CellID {
 func (m *mesh) spot(f int32, p geom.Vec2) graph.Spot {
 	c := m.cellAt(f, p)
 	return graph.Spot{Pos: p.At(m.level.Height(c, p.X, p.Z)), Cell: c}
-}
-
-// opening returns the part of a portal that a polyline may cross.
-func (m *mesh) opening(s *side) opening {
-	share := geom.Clamp(m.inset/s.a.Dist(s.b), 0, 0.5)
-	return opening{s.a.Lerp(s.b, share), s.b.Lerp(s.a, share)}
 }
 
 // addNeighbours adds the faces across a face's portals to a set.

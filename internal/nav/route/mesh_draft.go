@@ -85,6 +85,7 @@ func (d *meshDraft) markWalls() {
 			if shared {
 				outline, shared = slices.Clone(outline), false
 				d.newFaces.write(f).sides = outline
+				d.touched.add(f)
 			}
 			outline[i].wallAtA, outline[(i+len(outline)-1)%len(outline)].wallAtB = walled, walled
 		}

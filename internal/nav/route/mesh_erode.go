@@ -164,7 +164,7 @@ func (b *erosionBuilder) replace(whole int32, outlines []erode.Polygon) {
 			detail.bounds.Include(c.At.At(0))
 		}
 		detail.bounds.Min.Y, detail.bounds.Max.Y = of.bounds.Min.Y, of.bounds.Max.Y
-		detail.key = cch.Key{of.key[0], b.grid.zOrder(of.bounds.Centre().XZ()), mix(of.key[:]...)<<16 + uint64(i)}
+		detail.key = cch.Key{of.key[0], b.grid.zOrder(of.bounds.Centre().XZ()), hashOf(of.key[:]...)<<16 + uint64(i)}
 		parts.faces[i] = b.faceIDs.take()
 		b.add(parts.faces[i], fc, detail)
 	}

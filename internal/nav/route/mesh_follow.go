@@ -51,8 +51,8 @@ func newMesh(l *graph.Level) (*mesh, []int32) {
 	return b.done()
 }
 
-// follow returns the mesh of another version of the level, and the faces that it touched. Only their
-// neighbours' sides may differ too, in where walls meet them. The keys may differ from m's only if m is of the base.
+// follow returns the mesh of another version of the level, and the faces that it touched. The keys
+// may differ from m's only if m is of the base.
 func (m *mesh) follow(l *graph.Level, keys graph.Keys) (*mesh, []int32) {
 	if m.radius > 0 {
 		return m.followEroded(m.whole.follow(l, keys))
@@ -112,7 +112,7 @@ func (b *meshBuilder) keyOfPiece(group *groupKey, c graph.CellID) cch.Key {
 			region = b.regionOf[under.Cell]
 		}
 	}
-	return cch.Key{b.order[region], b.grid.zOrder(at), mix(group.Hash(), math.Float64bits(at.X), math.Float64bits(y), math.Float64bits(at.Z))}
+	return cch.Key{b.order[region], b.grid.zOrder(at), hashOf(group.Hash(), math.Float64bits(at.X), math.Float64bits(y), math.Float64bits(at.Z))}
 }
 
 // faceWithTable returns a face with its cell in each square of its span. A square that it misses gets the
@@ -137,7 +137,7 @@ func (b *meshBuilder) faceWithTable(cells []graph.CellID) face {
 			b.table = append(b.table, closest)
 		}
 	}
-	return face{table: b.tables.Clone(b.table), low: low, lastX: uint8(size.x - 1), lastZ: uint8(size.z - 1), area: b.level.CellArea(cells[0])}
+	return face{table: b.tables.Clone(b.table), low: low, cell: cells[0], lastX: uint8(size.x - 1), lastZ: uint8(size.z - 1), area: b.level.CellArea(cells[0])}
 }
 
 // finish gives the faces their outlines and links.

@@ -21,21 +21,18 @@ type groupKey struct {
 
 // Hash implements pmap.Key.
 func (k groupKey) Hash() uint64 {
-	return mix(pmap.String(k.patch).Hash(), uint64(k.region), uint64(k.polygon), uint64(k.block.x), uint64(k.block.z))
+	return hashOf(pmap.String(k.patch).Hash(), uint64(k.region), uint64(k.polygon), uint64(k.block.x), uint64(k.block.z))
 }
 
 type keyedCell graph.CellID
 
 // Hash implements pmap.Key.
-func (c keyedCell) Hash() uint64 { return mix(uint64(c)) }
+func (c keyedCell) Hash() uint64 { return hashOf(uint64(c)) }
 
-// mix hashes some words, by the finalizer of SplitMix64.
-func mix(words ...uint64) (hash uint64) {
+// hashOf hashes some words.
+func hashOf(words ...uint64) (hash uint64) {
 	for _, word := range words {
-		hash = (hash ^ word) + 0x9e3779b97f4a7c15
-		hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
-		hash = (hash ^ hash>>27) * 0x94d049bb133111eb
-		hash ^= hash >> 31
+		hash = geom.Mix(hash ^ word)
 	}
 	return hash
 }

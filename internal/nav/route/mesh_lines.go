@@ -73,8 +73,12 @@ type piece struct {
 // cut appends the pieces of the segment from a, in face f, through the portals to b: one for each
 // cell, or else one for each face, with no cell.
 func (t *Terrain) cut(pieces []piece, f int32, a, b geom.Vec2, portals []*side, byCell bool) []piece {
-	d := b.Sub(a)
-	origin, way := t.grid.scaled(a), d.Scale(t.grid.perUnit)
+	var axes [2]gridAxis
+	if byCell {
+		origin, way := t.grid.scaled(a), b.Sub(a).Scale(t.grid.perUnit)
+		axes[0].start(origin.X, way.X)
+		axes[1].start(origin.Z, way.Z)
+	}
 	from := 0.0
 	for i := 0; i <= len(portals); i++ {
 		fc, to := t.face(f), 1.0
@@ -82,16 +86,22 @@ func (t *Terrain) cut(pieces []piece, f int32, a, b geom.Vec2, portals []*side, 
 			s := portals[i]
 			to, f = t.leave(fc, s, a, b, from), s.across
 		}
-		switch {
-		case to == from:
-		case !byCell:
-			pieces = append(pieces, piece{graph.NoCell, fc.area, to})
-		case len(fc.table) == 1:
-			pieces = append(pieces, piece{fc.table[0], fc.area, to})
-		default:
-			pieces = fc.cutAtGrid(pieces, origin, way, from, to)
+		cell := graph.NoCell
+		for byCell {
+			cell = fc.cellIn(square{axes[0].square, axes[1].square})
+			// No branch could foresee which line comes first. The bits of a share sort as it does.
+			first := &axes[(math.Float64bits(axes[1].next)-math.Float64bits(axes[0].next))>>63]
+			if first.next >= to {
+				break
+			}
+			if first.next > from {
+				pieces, from = append(pieces, piece{cell, fc.area, first.next}), first.next
+			}
+			first.square, first.next = first.square+first.step, first.next+first.every
 		}
-		from = to
+		if to > from {
+			pieces, from = append(pieces, piece{cell, fc.area, to}), to
+		}
 	}
 	return pieces
 }
@@ -110,73 +120,19 @@ func (t *Terrain) leave(fc *face, s *side, a, b geom.Vec2, from float64) float64
 	return max(from, u, v)
 }
 
-// fastStep is in spacings. It is the widest gap between an arc's probes, so that
-// smoothing reads the field about as finely as the search did.
-const fastStep = 1.5
-
-// cutEvenly is cut for fast mode, with pieces of at most fastStep, each given the cell at its middle.
-// It returns them in the memory of room.
-func (t *Terrain) cutEvenly(room []piece, f int32, a, b geom.Vec2, portals []*side) []piece {
-	d := b.Sub(a)
-	origin, half := t.grid.scaled(a), d.Scale(t.grid.perUnit/2)
-	steps := 2 * half.Len() / fastStep
-	room = resized(room, len(portals)+2+int(steps))
-	n, from, step := 0, 0.0, 1/steps
-	for i := 0; i <= len(portals); i++ {
-		fc, to := t.face(f), 1.0
-		if i < len(portals) {
-			s := portals[i]
-			to, f = t.leave(fc, s, a, b, from), s.across
-		}
-		for ; from < to; n++ {
-			end := to
-			if from+step < to {
-				end = from + step
-			}
-			middle := origin.Add(half.Scale(from + end))
-			room[n], from = piece{fc.cellIn(square{floor(middle.X), floor(middle.Z)}), fc.area, end}, end
-		}
-	}
-	return room[:n]
-}
-
-// cutAtGrid appends the pieces of origin + t*way, in squares, for t between from and to.
-func (fc *face) cutAtGrid(pieces []piece, origin, way geom.Vec2, from, to float64) []piece {
-	x, z := newGridAxis(origin.X, way.X, from), newGridAxis(origin.Z, way.Z, from)
-	for {
-		cell := fc.cellIn(square{x.square, z.square})
-		next := &x
-		if z.next < x.next {
-			next = &z
-		}
-		if next.next >= to {
-			return append(pieces, piece{cell, fc.area, to})
-		}
-		if next.next > from {
-			pieces, from = append(pieces, piece{cell, fc.area, next.next}), next.next
-		}
-		next.square += next.step
-		next.next += next.every
-	}
-}
-
 // A gridAxis steps through the grid's lines along one axis.
 type gridAxis struct {
 	square, step int32
 	next, every  float64
 }
 
-func newGridAxis(origin, way, from float64) gridAxis {
-	at := floor(origin + float64(way*from))
-	switch {
-	case way > 0:
-		every := 1 / way
-		return gridAxis{at, 1, (float64(at+1) - origin) * every, every}
-	case way < 0:
-		every := -1 / way
-		return gridAxis{at, -1, (origin - float64(at)) * every, every}
+func (g *gridAxis) start(origin, way float64) {
+	g.square, g.step, g.every = floor(origin), 1, 1/math.Abs(way)
+	gap := float64(g.square+1) - origin
+	if way < 0 {
+		g.step, gap = -1, origin-float64(g.square)
 	}
-	return gridAxis{square: at, next: math.Inf(1)}
+	g.next = float64(gap * g.every)
 }
 
 // cutByRaycast appends the pieces of a straight walk over the level's cells, with some keys.

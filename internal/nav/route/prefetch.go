@@ -1,97 +1,74 @@
 package route
 
-import "github.com/kehai-mesh/kehai/internal/base/prefetch"
+import (
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
+	"github.com/kehai-mesh/kehai/pkg/graph"
+)
 
 // A far path touches a few thousand scattered cache lines, and waiting for them one by one would
 // take longer than all its arithmetic. The loops here ask for what is about to be needed, with no
 // address depending on the one before, so that the processor waits for many at once.
 
-// prefetchEnds asks for the keys, tables and vertices of the faces that a search starts and ends in.
+// prefetchFacesOf asks for the faces of two cells, which may be any.
+func (t *Terrain) prefetchFacesOf(a, b graph.CellID) {
+	ground := t.ground()
+	for _, f := range [2]int32{ground.faceOf(a), ground.faceOf(b)} {
+		if f != none {
+			prefetch.Line(ground.face(f))
+			prefetch.Line(ground.detail(f))
+		}
+	}
+}
+
+// prefetchEnds asks for the vertices of the faces that a search starts and ends in.
 func (t *Terrain) prefetchEnds(from, to int32) {
 	for _, f := range [2]int32{from, to} {
-		prefetch.Line(t.detail(f))
-		prefetch.Slice(t.face(f).table)
-		prefetch.Slice(t.outline(f))
+		prefetch.Line(t.ofFace.At(uint32(f)))
+		prefetch.Line(t.exits.At(uint32(f)))
 	}
 	for _, vertices := range [2][]int32{t.verticesOf(from), t.verticesOf(to)} {
 		for _, v := range vertices {
 			prefetch.Line(t.vertex(v))
+			prefetch.Line(t.portals.At(uint32(v)))
 		}
 	}
 }
 
-// prefetch asks for the vertices, faces and outlines along the path over the graph.
-func (f *finder) prefetch() {
-	t := f.terrain
+// prefetchSteps asks for the portals along the path over the graph.
+func (f *finder) prefetchSteps() {
 	for _, next := range f.path.Steps {
-		prefetch.Line(t.face(max(next.Element, 0)))
-	}
-	for _, next := range f.path.Steps {
-		fc := t.face(max(next.Element, 0))
-		prefetch.Slice(fc.sides)
-		if prefetch.Line(t.vertex(next.To)); f.avoid != nil {
-			prefetch.Slice(fc.table)
-		}
+		prefetch.Line(f.terrain.portals.At(uint32(next.To)))
 	}
 }
 
-// prefetchNeighbours asks for the vertices that expanding a label may discover.
-func (s *astar) prefetchNeighbours(label int32) {
+// prefetchPortals asks for a walk's portals and, unless the funnel is all that will read them, for their faces.
+func (s *smoother) prefetchPortals() {
 	t := s.terrain
-	for a := t.vertex(s.labels[label].vertex).arcs; len(a) > 0; a = a.rest() {
-		if !a.intoDeadEnd() && s.labelOf[a.to()] < s.first {
-			prefetch.Line(t.vertex(a.to()))
-		}
+	for _, portal := range s.portals {
+		prefetch.Value(portal)
+	}
+	if s.uniform() {
+		return
+	}
+	for _, portal := range s.portals {
+		prefetch.Line(t.face(portal.across))
+	}
+	for i := 0; i < len(s.portals) && s.hasField; i++ {
+		prefetch.Slice(t.face(s.portals[i].across).table)
 	}
 }
 
-// prefetchPlanes asks for the planes that sliding is about to sample, or the outlines that they will be fitted to.
-func (s *slider) prefetchPlanes(m *costModel) {
-	for i := range s.points {
-		candidates := &s.points[i].candidates
-		if planes := m.planes; planes != nil {
-			prefetch.Line(planes.At(uint32(candidates[0].halfway.cell)))
-			prefetch.Line(planes.At(uint32(candidates[1].here.cell)))
-			prefetch.Line(planes.At(uint32(candidates[2].here.cell)))
-			continue
-		}
-		for k := range candidates {
-			prefetch.Slice(m.terrain.level.Edges(candidates[k].here.cell))
-			prefetch.Slice(m.terrain.level.Edges(candidates[k].halfway.cell))
+// prefetchFaces asks for the faces beyond some portals, and their outlines.
+func (s *smoother) prefetchFaces(first, second []*side) {
+	t := s.terrain
+	for _, portals := range [...][]*side{first, second} {
+		for _, portal := range portals {
+			prefetch.Line(t.face(portal.across))
 		}
 	}
-}
-
-// prefetchCells asks for the outlines of the cells in which the polyline's integrals will interpolate the
-// field, and the field at their nodes.
-func (s *pricer) prefetchCells(line *Polyline) {
-	l, firsts, cells := s.terrain.level, s.firsts, s.cells[:0]
-	for i := 0; i < len(s.pieces) && s.planes != nil; i++ {
-		prefetch.Line(s.planes.At(uint32(s.pieces[i].cell)))
-	}
-	for i := range len(firsts) - 1 {
-		begin := 0.0
-		for _, p := range s.pieces[firsts[i]:firsts[i+1]] {
-			length := (p.end - begin) * line.waypoints[i].length
-			if begin = p.end; s.planes == nil || s.needsInterpolation(s.planes.At(uint32(p.cell)), length) {
-				cells = append(cells, p.cell)
-			}
+	for _, portals := range [...][]*side{first, second} {
+		for _, portal := range portals {
+			prefetch.Slice(t.outline(portal.across))
 		}
 	}
-	for _, c := range cells {
-		prefetch.Slice(l.Edges(c))
-	}
-	for _, c := range cells {
-		prefetch.Line(s.avoid.At(uint32(l.Edges(c)[0].Node)))
-	}
-	s.cells = cells
-}
-
-// prefetchHeights reads the ground under the polyline's waypoints. It keeps a sum only so that the compiler keeps the reads.
-func (s *pricer) prefetchHeights(line *Polyline) {
-	t, sum := s.terrain, int32(0)
-	for i := range line.waypoints {
-		sum += int32(t.level.CellArea(t.face(line.waypoints[i].face).table[0]))
-	}
-	s.prefetched += sum
 }

@@ -3,6 +3,7 @@ package route
 import (
 	"math"
 
+	"github.com/kehai-mesh/kehai/internal/base/prefetch"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -16,14 +17,13 @@ type pricer struct {
 	// arrived says that the path has come within the query's distance of its goal,
 	// and takes no more segments.
 	arrived bool
-	fast    bool // of the polyline that is being added
 
 	pieces, samples []piece
-	firsts          []int32 // by segment of that polyline: its first piece
 	heights         []float64
 	shares          []graph.Weight
-	cells           []graph.CellID
-	prefetched      int32
+	ground          []graph.Spot // under the waypoints
+	estimator       estimator
+	sampler         sampler
 }
 
 // begin starts the path to a goal. Someone in mid-jump has not arrived, however close they are.
@@ -51,44 +51,55 @@ func (s *pricer) addLink(link *graph.Arc, share float64) {
 	s.arrived = s.closeEnough(link.To.Pos)
 }
 
-// addPolyline adds a walk, which ends at end. Waypoints that a corner holds go exactly on it.
+// addPolyline adds a walk, which ends at end.
 func (s *pricer) addPolyline(line *Polyline, end graph.Vec) {
 	t := s.terrain
-	s.fast = line.fast
-	byCell := s.avoid != nil || s.query.Ground || s.query.Within > 0
-	s.pieces, s.firsts = s.pieces[:0], append(s.firsts[:0], 0)
-	for i := 1; i < len(line.waypoints); i++ {
-		from := &line.waypoints[i-1]
-		portals := line.portals[from.first:from.end]
-		if t.uniform && !byCell {
-			portals = nil // all faces cost what the first does
-		}
-		s.pieces = t.cut(s.pieces, from.face, from.at, line.waypoints[i].at, portals, byCell)
-		s.firsts = append(s.firsts, int32(len(s.pieces)))
-	}
-	s.prefetchHeights(line)
-	if s.avoid != nil {
-		s.prefetchCells(line)
-	}
-	for i := 1; i < len(line.waypoints); i++ {
-		to, p := &line.waypoints[i], end
-		if i < len(line.waypoints)-1 {
-			at := to.at
-			if to.corner < 0 {
-				at = to.portal.a
-			} else if to.corner > 0 {
-				at = to.portal.b
-			}
-			if at.Within(s.last().XZ(), 4*t.inset) {
+	waypoints := line.waypoints
+	s.findGround(waypoints[1 : len(waypoints)-1])
+	sampled := s.sample(line)
+	for i := range len(waypoints) - 1 {
+		from, to := &waypoints[i], end
+		if i < len(s.ground) {
+			if to = s.ground[i].Pos; to.XZ().Within(s.last().XZ(), 4*t.inset) {
 				continue
 			}
-			if p = t.spot(to.face, at).Pos; at.Within(end.XZ(), 4*t.inset) && math.Abs(p.Y-end.Y) < t.seam {
-				p = end
+			if to.XZ().Within(end.XZ(), 4*t.inset) && math.Abs(to.Y-end.Y) < t.seam {
+				to = end
 			}
 		}
-		s.addWalk(p, s.pieces[s.firsts[i-1]:s.firsts[i]])
+		switch {
+		case s.arrived:
+		case i < len(sampled) && sampled[i].area != 0:
+			avoid, price := s.sampler.means(&sampled[i])
+			s.addPoint(to, avoid, price)
+		case s.uniform() && !s.query.Ground && s.arrival(s.last(), to) == 1:
+			s.addPoint(to, 0, t.cheapest)
+		default:
+			byCell := s.hasField || s.query.Ground || s.query.Within > 0
+			s.pieces = t.cut(s.pieces[:0], from.face, from.at, waypoints[i+1].at, line.portals[from.first:from.end], byCell)
+			s.addWalk(to, s.pieces)
+		}
 	}
-	s.fast = false
+}
+
+// findGround sets s.ground to some waypoints' places. Those that a corner holds go exactly on it.
+func (s *pricer) findGround(waypoints []waypoint) {
+	t := s.terrain
+	s.ground = resized(s.ground, len(waypoints))
+	for i := range waypoints {
+		w := &waypoints[i]
+		at := w.at
+		if w.corner < 0 {
+			at = w.portal.a
+		} else if w.corner > 0 {
+			at = w.portal.b
+		}
+		s.ground[i].Pos = at.At(0)
+	}
+	for i := range waypoints {
+		s.ground[i].Cell = t.face(waypoints[i].face).cell
+	}
+	t.level.SetHeights(s.ground)
 }
 
 // addClosed is addWalk over cells that may be closed, whose planes weights do not keep up.
@@ -152,6 +163,9 @@ func (s *pricer) followGround(from, to graph.Vec, i, j int) {
 	}
 }
 
+// manyCells is in spacings.
+const manyCells = 10
+
 // addSegment adds one waypoint. The segment to it runs from share begin to the last piece's end.
 func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	t, from := s.terrain, s.last()
@@ -165,22 +179,31 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	}
 	// The errors of many cells cancel, so a path that is already long needs fewer points in each.
 	inPlan, density := from.DistXZ(to), 4*t.grid.perUnit
-	if s.fast || s.path.Length*t.grid.perUnit > longWalk {
+	if s.path.Length*t.grid.perUnit > manyCells {
 		density = 1.5 * t.grid.perUnit
 	}
 	var cost, exposure, low float64
 	start, way := from.XZ(), to.XZ().Sub(from.XZ())
+	var fits []plane
+	if s.hasField {
+		fits = s.estimator.planesOfPieces(s.costModel, pieces)
+		for i := range fits {
+			if !fits[i].isLevel() {
+				prefetch.Slice(t.level.Edges(pieces[i].cell))
+			}
+		}
+	}
 	for i := range pieces {
 		p := &pieces[i]
 		high := geom.Clamp((p.end-begin)/span, low, stop)
 		avoid, price := 0.0, 1.0
-		if s.avoid != nil {
+		if s.hasField {
 			if in := s.exactIn(p.cell); in.inHalo {
 				avoid, price = s.exactMeans(&chord{p.cell, start.Add(way.Scale(low)), way.Scale(high - low)}, in)
-			} else if fit, length := s.planeOf(p.cell), (high-low)*inPlan; s.needsInterpolation(fit, length) {
-				avoid, price = s.means(p.cell, start.Add(way.Scale(low)), way.Scale(high-low), length*density)
+			} else if !fits[i].isLevel() {
+				avoid, price = s.means(p.cell, start.Add(way.Scale(low)), way.Scale(high-low), (high-low)*inPlan*density)
 			} else {
-				avoid = fit.at(start.Add(way.Scale((low + high) / 2)).Sub(t.grid.origin))
+				avoid = float64(fits[i].base)
 				price = rate(avoid)
 			}
 		}
@@ -196,7 +219,12 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 		}
 	}
 	s.arrived = stop < 1
-	length := from.Dist(to)
+	s.addPoint(to, exposure/stop, cost/stop)
+}
+
+// addPoint ends a segment, given the means along it of the field and of the cost.
+func (s *pricer) addPoint(to graph.Vec, avoid, price float64) {
+	length := s.last().Dist(to)
 	if length == 0 {
 		return
 	}
@@ -205,8 +233,8 @@ func (s *pricer) addSegment(to graph.Vec, pieces []piece, begin float64) {
 	}
 	s.path.Points = append(s.path.Points, to)
 	s.path.Length += length
-	s.path.Cost += float64(cost / stop * length)
-	s.path.Exposure += float64(exposure / stop * length)
+	s.path.Cost += float64(price * length)
+	s.path.Exposure += float64(avoid * length)
 }
 
 // exactIn returns the sources that a cell is priced by.
@@ -248,22 +276,27 @@ func (s *pricer) arrival(from, to graph.Vec) float64 {
 // Gauss's rule on about so many points.
 func (s *pricer) means(c graph.CellID, start, way geom.Vec2, points float64) (avoid, price float64) {
 	for _, point := range gaussRules[int(geom.Clamp(points, 0, float64(len(gaussRules)-1)))] {
-		at := graph.Spot{Pos: start.Add(way.Scale(point.share)).At(0), Cell: c}
-		s.shares = s.terrain.level.AppendWeights(s.shares[:0], at)
-		value := 0.0
-		for _, w := range s.shares {
-			value += float64(w.Share * float64(*s.avoid.At(uint32(w.Node))))
-		}
+		value := s.interpolate(c, start.Add(way.Scale(point.share)))
 		avoid, price = avoid+float64(point.weight*value), price+float64(point.weight*rate(value))
 	}
 	return avoid, price
 }
 
-// needsInterpolation reports whether a piece of some length must be integrated on the level's own
-// interpolation. Its cell's plane will do if the field is level there, or if the piece just clips
-// the cell on a walk that is over forty times as long.
-func (s *pricer) needsInterpolation(fit *plane, length float64) bool {
-	return fit.low != fit.high && (!s.fast || length*s.terrain.grid.perUnit > 0.25)
+// interpolate returns the field at a point of a cell, as the level interpolates it.
+func (s *pricer) interpolate(c graph.CellID, p geom.Vec2) (value float64) {
+	l := s.terrain.level
+	edges := l.Edges(c)
+	values, i := s.atNodesOf(c, edges), 0
+	s.shares = l.AppendWeights(s.shares[:0], graph.Spot{Pos: p.At(0), Cell: c})
+	for _, w := range s.shares {
+		for edges[i].Node != w.Node {
+			if i++; i == len(edges) {
+				i = 0
+			}
+		}
+		value += float64(w.Share * float64(values[i]))
+	}
+	return value
 }
 
 // gaussRules integrate from 0 to 1 on one to four points.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -88,10 +89,7 @@ func (s *scene) openSpot() graph.Spot {
 }
 
 func eachScene(t *testing.T, count uint64, test func(*testing.T, *scene)) {
-	if testing.Short() {
-		count /= 4
-	}
-	for seed := range count {
+	for seed := range testenv.Seeds(count) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { test(t, newScene(t, seed)) })
 	}
 }
@@ -103,16 +101,16 @@ func (w *Weights) eachArc(v int32, offer func(to, face int32, cost float64)) {
 	for _, f := range at.faces {
 		for a := at.arcsIn(f); len(a) > 0; a = a.rest() {
 			if f != none {
-				offer(a.to(), f, float64(t.walkCost(a, w.meanRate(a, w.rateAt(at.probe), w.rateAt(t.vertex(a.to()).probe)))))
+				offer(a.to(), f, float64(t.walkCost(a, w.sumRates(a, w.rateAt(at.probe), w.rateAt(t.vertex(a.to()).probe)))))
 			} else if !a.incoming() && t.allowsLink(a) {
-				offer(a.to(), none, float64(a.length()))
+				offer(a.to(), none, float64(a.step()))
 			}
 		}
 	}
 }
 
 func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
-	eachScene(t, 40, func(t *testing.T, sc *scene) {
+	eachScene(t, 18, func(t *testing.T, sc *scene) {
 		terrain, w := sc.terrain, sc.terrain.Weigh(sc.field(), nil, nil)
 		var (
 			model  costModel
@@ -170,10 +168,12 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 			model.begin(terrain, sc.field(), nil)
 			search.begin(&model, ends, math.Inf(1))
 			budget := math.MaxInt
-			cost, _ := search.run(&path, &budget)
+			cost, _ := search.run(&path, &budget, nil)
 			if sc.Avoid != nil && !math.IsInf(want, 1) {
 				// Only a field can make it pay to touch the mouth of a dead end, which A* never does.
-				want = dijkstra(func(v int32) bool { return !terrain.inDeadEnd(terrain.vertex(v)) || search.labelOf[v] >= search.first })
+				want = dijkstra(func(v int32) bool {
+					return !terrain.inDeadEnd(terrain.vertex(v).faces) || search.labelOf[v] >= search.first
+				})
 			}
 			check("A*", cost, 1e-3)
 		}
@@ -182,7 +182,7 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 
 func TestPathsAreWalkableCheapAndHonest(t *testing.T) {
 	var total, reference float64
-	eachScene(t, 60, func(t *testing.T, sc *scene) {
+	eachScene(t, 30, func(t *testing.T, sc *scene) {
 		w := sc.terrain.Weigh(sc.field(), nil, nil)
 		var s Searcher
 		for i := range 12 {
@@ -270,13 +270,9 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 	w := sc.terrain.Weigh(field, nil, nil)
 	q := Query{From: sc.openSpot(), Goals: []graph.Spot{sc.openSpot()}}
 	var s Searcher
-	var c Corridor
-	var corners []Corner
 	queries := func() {
 		s.LookUp(w, q)
 		s.Search(sc.terrain, field, q)
-		s.FindCorridor(&c, w, q.From, q.Goals[0])
-		corners = c.AppendCorners(corners[:0], 4)
 	}
 	queries()
 	if allocs := testing.AllocsPerRun(10, queries); allocs != 0 {

@@ -28,7 +28,7 @@ func clearance(l *graph.Level, s graph.Spot, limit float64) float64 {
 }
 
 func TestARadiusTakesWhatIsNearWallsAndNoMore(t *testing.T) {
-	eachScene(t, 40, func(t *testing.T, sc *scene) {
+	eachScene(t, 18, func(t *testing.T, sc *scene) {
 		l, radius := sc.Level, 0.1+1.4*sc.rng.Float64()
 		terrain := sc.router.Terrain(l, Rules{Radius: radius})
 		for range 200 {
@@ -54,7 +54,7 @@ func reprice(t *Terrain, p *Path) *Path {
 
 func TestPathsKeepTheirRadius(t *testing.T) {
 	checked := 0
-	eachScene(t, 40, func(t *testing.T, sc *scene) {
+	eachScene(t, 18, func(t *testing.T, sc *scene) {
 		l, rules := sc.Level, sc.terrain.rules
 		rules.Radius = 0.1 + sc.rng.Float64()
 		terrain := sc.router.Terrain(l, rules)

@@ -10,7 +10,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// A finder is the search stage. It turns a query into targets, and finds the [Corridor] to each.
+// A finder is the search stage. It turns a query into targets, and finds the corridor to each.
 type finder struct {
 	*costModel
 	query   Query
@@ -23,9 +23,12 @@ type finder struct {
 
 	starts, ends []cch.Endpoint
 	path         cch.Path // over the graph, from one of starts to one of ends
+	straight     bool     // the path is instead the straight line through ray, which no other can beat
+	ray          []*side
 	astar        astar
 	hierarchy    cch.Query
 	estimator    estimator
+	sampler      sampler
 }
 
 // A target is where the search for one goal ends.
@@ -41,14 +44,15 @@ type target struct {
 func (f *finder) begin(q Query) {
 	t, from := f.terrain, q.From
 	f.query, f.budget, f.targets = q, cmp.Or(q.Budget, math.MaxInt), f.targets[:0]
+	t.prefetchFacesOf(from.Cell, q.Goals[0].Cell)
 	if q.Jump != nil {
 		from = q.Jump.To
 	}
 	if q.Jump != nil && t.barsJump(q.From.Pos, q.Jump) {
 		f.query.Jump = nil
 	} else if f.stepOut(from) {
-		// The hierarchy tells whether there is a way sooner than the islands do.
-		f.hopeful = f.metric != nil && len(q.Goals) == 1
+		// A search mostly tells whether there is a way sooner than the islands do.
+		f.hopeful = len(q.Goals) == 1 && f.close.reading == atNodesOnly
 		f.findTargets()
 	}
 	if len(f.targets) == 0 {
@@ -111,9 +115,9 @@ func (f *finder) findTargets() {
 
 // find sets c to the corridor to a target, and reports whether there is one that costs less than limit.
 // If one is needed, it makes do with a corridor that falls short.
-func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool {
+func (f *finder) find(c *corridor, to *target, limit float64, needed bool) bool {
 	t, q := f.terrain, &f.query
-	c.reset(t.mesh, q.From.Pos, to.goal)
+	c.reset(to.goal)
 	if q.Jump != nil {
 		c.addLink(q.Jump, shareLeft(q.Jump, q.From.Pos))
 	}
@@ -124,7 +128,7 @@ func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool 
 
 	found, overBudget := f.search(to.place, limit)
 	if !found && f.hopeful {
-		f.hopeful, f.targets = false, f.targets[:0]
+		f.hopeful, f.targets, f.budget = false, f.targets[:0], cmp.Or(q.Budget, math.MaxInt)
 		f.findTargets()
 		return f.find(c, &f.targets[0], limit, needed)
 	}
@@ -133,19 +137,19 @@ func (f *finder) find(c *Corridor, to *target, limit float64, needed bool) bool 
 	case !needed && (overBudget || !found):
 		return false
 	case overBudget:
-		c.Status, end = OverBudget, f.pathEnd()
+		c.status, end = OverBudget, f.pathEnd()
 	case !found:
 		// The islands promised a way, so it must cost more than a number can hold.
 		f.stayPut(c)
 		return true
 	case to.gap > q.Within:
-		c.Status = Partial
+		c.status = Partial
 	}
 	for i := 1; i < len(f.wayOut); i++ {
-		c.addClosed(f.wayOut[i-1], f.wayOut[i].Pos)
+		c.addClosed(t.mesh, f.wayOut[i-1], f.wayOut[i].Pos)
 	}
 	if f.addPath(c, end); to.steps && !overBudget {
-		c.addClosed(end.Spot, q.Goals[to.goal].Pos)
+		c.addClosed(t.mesh, end.Spot, q.Goals[to.goal].Pos)
 	}
 	return true
 }
@@ -156,14 +160,14 @@ func shareLeft(link *graph.Arc, p graph.Vec) float64 {
 }
 
 // stayPut ends a corridor where the asker stands or lands, and names the closest goal.
-func (f *finder) stayPut(c *Corridor) {
+func (f *finder) stayPut(c *corridor) {
 	goals, from := f.query.Goals, f.query.From.Pos
 	nearest := slices.MinFunc(goals, func(a, b graph.Spot) int { return cmp.Compare(a.Pos.Dist(from), b.Pos.Dist(from)) })
-	if c.Goal = slices.Index(goals, nearest); f.query.Jump != nil {
+	if c.goal = slices.Index(goals, nearest); f.query.Jump != nil {
 		from = f.query.Jump.To.Pos
 	}
 	if from != nearest.Pos {
-		c.Status = Partial
+		c.status = Partial
 	}
 }
 
@@ -173,23 +177,24 @@ func (f *finder) search(end place, limit float64) (found, overBudget bool) {
 	t, start := f.terrain, f.start
 	from, to := start.face, end.face
 	f.path = cch.Path{First: none, Steps: f.path.Steps[:0]}
+	if f.straight = f.triesStraight(end) && f.straightIsCheapest(end); f.straight {
+		return true, false
+	}
 	t.prefetchEnds(from, to)
 	if from == to {
-		h := t.heuristic(forward, end.Pos, f.lowest)
 		direct := f.costIn(from, start.Pos, end.Pos)
-		if direct <= h.at(start.Pos)*(1+1e-9) {
-			return true, false
-		}
 		found, limit = direct < limit, min(limit, direct)
 	}
-	f.starts, f.ends = f.appendEndpoints(f.starts[:0], from, start.Pos), f.appendEndpoints(f.ends[:0], to, end.Pos)
+	deadEnds := from == to || t.inDeadEnd([2]int32{from, to})
+	f.starts, f.ends = f.appendEndpoints(f.starts[:0], start, deadEnds), f.appendEndpoints(f.ends[:0], end, deadEnds)
+	f.priceEndpoints([2]place{start, end})
 	var cost float64
 	if f.metric != nil {
 		first, last := cch.Terminal{Key: &t.detail(from).key, Endpoints: f.starts}, cch.Terminal{Key: &t.detail(to).key, Endpoints: f.ends}
 		cost = f.hierarchy.Cheapest(&f.path, f.metric, first, last, limit)
 	} else {
 		f.astar.begin(f.costModel, [2]terminal{{start.Pos, from, f.starts}, {end.Pos, to, f.ends}}, limit)
-		cost, overBudget = f.astar.run(&f.path, &f.budget)
+		cost, overBudget = f.astar.run(&f.path, &f.budget, func() bool { return !f.hopeful || f.reach.has(t, to) })
 	}
 	if overBudget && found {
 		f.path, overBudget = cch.Path{First: none, Steps: f.path.Steps[:0]}, false
@@ -197,19 +202,87 @@ func (f *finder) search(end place, limit float64) (found, overBudget bool) {
 	return found || cost < limit, overBudget
 }
 
-// appendEndpoints appends a face's vertices, with their costs from a point of it.
-func (f *finder) appendEndpoints(dst []cch.Endpoint, face int32, p graph.Vec) []cch.Endpoint {
-	for _, v := range f.terrain.verticesOf(face) {
-		dst = append(dst, cch.Endpoint{Vertex: v, Cost: f.costIn(face, p, f.terrain.vertex(v).pos)})
+// straightSpacings is the length past which a straight line is seldom clear.
+const straightSpacings = 32
+
+// triesStraight reports whether the straight line to end is worth a look before any search.
+func (f *finder) triesStraight(end place) bool {
+	if f.start.face == end.face {
+		return true
+	}
+	if !f.start.Pos.XZ().Within(end.Pos.XZ(), straightSpacings*f.terrain.level.Spacing()) {
+		return false
+	}
+	isLowest := func(p *place) bool { return f.rateIn(p.Cell, p.Pos.XZ()) <= rate(f.lowest)*(1+tolerance) }
+	return f.close.reading == atNodesOnly && (!f.hasField || isLowest(&f.start) && isLowest(&end))
+}
+
+// straightIsCheapest reports whether the straight line to end is clear, and costs the least that any way could.
+func (f *finder) straightIsCheapest(end place) (clear bool) {
+	t, from := f.terrain, waypoint{at: f.start.Pos.XZ(), face: f.start.face}
+	if f.ray = f.ray[:0]; from.face != end.face {
+		if f.ray, clear = t.raycastTo(f.ray, from.face, from.at, end.face, end.Pos.XZ()); !clear {
+			return false
+		}
+	}
+	f.estimator.estimate(f.costModel, &from, end.Pos.XZ(), f.ray)
+	h := t.heuristic(forward, end.Pos, f.lowest)
+	return from.mean*f.start.Pos.Dist(end.Pos) <= h.at(f.start.Pos)*(1+1e-6)
+}
+
+// appendEndpoints appends the vertices of a place's face. It may leave out those in dead ends.
+func (f *finder) appendEndpoints(dst []cch.Endpoint, p place, deadEnds bool) []cch.Endpoint {
+	t := f.terrain
+	for _, v := range t.verticesOf(p.face) {
+		if deadEnds || !t.portals.At(uint32(v)).inDeadEnd {
+			dst = append(dst, cch.Endpoint{Vertex: v})
+		}
 	}
 	return dst
 }
 
+// endpointSamples are in a spacing, on a large level. That is about as many as an arc has probes.
+const endpointSamples = 0.7
+
+// priceEndpoints gives f.starts and f.ends their costs from two places.
+func (f *finder) priceEndpoints(places [2]place) {
+	t, d, lists := f.terrain, &f.sampler, [2][]cch.Endpoint{f.starts, f.ends}
+	if !f.hasField || !t.isLarge() || f.close.reading != atNodesOnly {
+		for i, p := range places {
+			for k, e := range lists[i] {
+				lists[i][k].Cost = f.costIn(p.face, p.Pos, t.vertex(e.Vertex).pos)
+			}
+		}
+		return
+	}
+	d.reset()
+	for i, p := range places {
+		from := waypoint{at: p.Pos.XZ(), face: p.face}
+		for _, e := range lists[i] {
+			to := t.vertex(e.Vertex).pos.XZ()
+			from.length = from.at.Dist(to)
+			d.place(t, &from, to, nil, 1+int(from.length*t.grid.perUnit*endpointSamples))
+		}
+	}
+	d.readPlanes(f.costModel)
+	segments := d.segments
+	for i, p := range places {
+		for k, e := range lists[i] {
+			_, mean := d.means(&segments[0])
+			lists[i][k].Cost, segments = min(mean*p.Pos.Dist(t.vertex(e.Vertex).pos), maxArcCost), segments[1:]
+		}
+	}
+}
+
 // costIn returns the cost of the straight line between two points of a face.
 func (f *finder) costIn(face int32, a, b graph.Vec) float64 {
-	from := waypoint{at: a.XZ(), face: face}
-	f.estimator.estimate(f.costModel, &from, b.XZ(), nil, false)
-	return min(from.mean*a.Dist(b), maxArcCost)
+	mean := f.terrain.areaCosts[f.terrain.face(face).area]
+	if f.hasField {
+		from := waypoint{at: a.XZ(), face: face}
+		f.estimator.estimate(f.costModel, &from, b.XZ(), nil)
+		mean = from.mean
+	}
+	return min(mean*a.Dist(b), maxArcCost)
 }
 
 // pathEnd returns the place at which an unfinished path over the graph stops.
@@ -230,17 +303,21 @@ func (f *finder) pathEnd() place {
 }
 
 // addPath adds f.path to a corridor: its links, and the walks between them.
-func (f *finder) addPath(c *Corridor, end place) {
+func (f *finder) addPath(c *corridor, end place) {
 	t, steps := f.terrain, f.path.Steps
-	f.prefetch()
+	if f.straight {
+		c.addStraight(f.start, end, f.ray)
+		return
+	}
+	f.prefetchSteps()
 	from, v, before, first := f.start, f.path.First, f.path.First, 0
 	for i, step := range steps {
 		if step.Element == none {
 			k := t.linkBetween(t.vertex(before), t.vertex(step.To))
 			c.addOpen(t.portalGraph, from, k.ends[0], v, steps[first:i])
-			c.addClosed(k.ends[0].Spot, k.From.Pos)
+			c.addClosed(t.mesh, k.ends[0].Spot, k.From.Pos)
 			c.addLink(&k.Arc, 1)
-			c.addClosed(k.To, k.ends[1].Pos)
+			c.addClosed(t.mesh, k.To, k.ends[1].Pos)
 			from, v, first = k.ends[1], step.To, i+1
 		}
 		before = step.To

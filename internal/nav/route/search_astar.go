@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/paged"
 	"github.com/kehai-mesh/kehai/internal/base/prefetch"
-
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -24,12 +24,13 @@ type label struct {
 	cost [2]float64
 	// potential is half of how much further it seems from the goal than from the start. Adding it going
 	// forward, and taking it away going backward, steers both halves alike.
-	potential float64
-	from      [2]int32 // the label that gave the cost, or none for an endpoint
-	through   [2]int32 // the face that was crossed from there, or none for a link
-	vertex    int32
+	potential float32
 	rate      float32
-	expanded  [2]bool
+	// from is twice the label that gave the cost, plus one if that was by its second arcs, or none for an endpoint.
+	from     [2]int32
+	vertex   int32
+	expanded [2]bool
+	onward   [2]sides // those of its arcs that are worth taking
 }
 
 // A heuristic never overstates the cost between any place and one end of a path.
@@ -61,6 +62,19 @@ func (t *Terrain) heuristic(direction int, end graph.Vec, lowest float64) heuris
 
 func (h *heuristic) at(p graph.Vec) float64 { return geom.Clamp(h.rate*p.Dist(h.end), 0, h.ceiling) }
 
+// A halfHeuristic is half of a heuristic, in the form that a search's vertices have.
+type halfHeuristic struct {
+	end           point
+	rate, ceiling float32
+}
+
+func (h *halfHeuristic) at(p point) float32 {
+	if cost := float32(h.rate * p.dist(h.end)); cost < h.ceiling {
+		return cost
+	}
+	return h.ceiling
+}
+
 // MayPass reports whether a path from a start to any of some goals could pass through a box, in plan,
 // for no more than a cost. No value of its field is below lowest.
 func (t *Terrain) MayPass(b graph.Box, start graph.Vec, goals []graph.Spot, lowest, cost float64) bool {
@@ -90,17 +104,27 @@ type astar struct {
 	opened     int32 // the labels before it are on the ways out of the ends' dead ends
 	open       [2]heap
 	heuristics [2]heuristic
-	estimator  estimator
+	halves     [2]halfHeuristic
+	// crosses says that a way never touches a portal and turns back, which on a large level is not worth trying.
+	crosses   bool
+	estimator estimator
 	// The cheapest way found so far passes meeting, and costs limit.
 	meeting int32
 	limit   float64
 }
 
+// patience is the number of vertices that a search expands before it asks whether there is a way at all.
+const patience = 512
+
 // run sets p to the cheapest path that costs less than the limit, and returns its cost, which is the
 // limit if there is none. If the budget runs out before any is found, p leads to the vertex that came closest.
-func (s *astar) run(p *cch.Path, budget *int) (cost float64, overBudget bool) {
+// A long search stops if reachable, which may be nil, denies that there is a way.
+func (s *astar) run(p *cch.Path, budget *int, reachable func() bool) (cost float64, overBudget bool) {
 	for turn := 0; len(s.open[forward]) > 0 && len(s.open[backward]) > 0; turn++ {
 		if s.open[forward].least()+s.open[backward].least() >= s.limit {
+			break
+		}
+		if (turn == patience || *budget <= 0) && s.meeting == none && reachable != nil && !reachable() {
 			break
 		}
 		// The narrower front goes on, but the forward one always gets enough to show for a budget.
@@ -116,9 +140,6 @@ func (s *astar) run(p *cch.Path, budget *int) (cost float64, overBudget bool) {
 			overBudget = s.meeting == none
 			break
 		}
-		if open := s.open[direction]; len(open) > 0 {
-			s.prefetchNeighbours(int32(uint32(open[0]))) // it is likely to be next
-		}
 		s.expand(direction, v)
 	}
 
@@ -126,18 +147,23 @@ func (s *astar) run(p *cch.Path, budget *int) (cost float64, overBudget bool) {
 	if overBudget {
 		at = s.closestExpanded(s.heuristics[forward].end)
 	}
-	for p.Steps, p.First = p.Steps[:0], none; at != none; at = s.labels[at].from[forward] {
+	for p.Steps, p.First = p.Steps[:0], none; at != none; at = s.labels[at].from[forward] >> 1 {
 		l := &s.labels[at]
 		if p.First = l.vertex; l.from[forward] != none {
-			p.Steps = append(p.Steps, cch.Step{Element: l.through[forward], To: l.vertex})
+			p.Steps = append(p.Steps, cch.Step{Element: s.faceFrom(l.from[forward]), To: l.vertex})
 		}
 	}
 	slices.Reverse(p.Steps)
-	for at = s.meeting; at != none && s.labels[at].from[backward] != none; at = s.labels[at].from[backward] {
-		l := &s.labels[at]
-		p.Steps = append(p.Steps, cch.Step{Element: l.through[backward], To: s.labels[l.from[backward]].vertex})
+	for at = s.meeting; at != none && s.labels[at].from[backward] != none; at = s.labels[at].from[backward] >> 1 {
+		from := s.labels[at].from[backward]
+		p.Steps = append(p.Steps, cch.Step{Element: s.faceFrom(from), To: s.labels[from>>1].vertex})
 	}
 	return s.limit, overBudget
+}
+
+// faceFrom returns the face that was crossed from a label, or none for a link.
+func (s *astar) faceFrom(from int32) int32 {
+	return s.terrain.vertex(s.labels[from>>1].vertex).faces[from&1]
 }
 
 func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
@@ -145,17 +171,25 @@ func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 	if n := int(t.vertexIDs.next); len(s.labelOf) < n || s.first > math.MaxInt32 || s.first == 0 {
 		s.labelOf, s.first = make([]uint32, n+n/16), 1
 	}
-	if m.avoid != nil {
-		m.atProbes.fit(len(t.probes) + t.level.NumNodes())
-	}
+	m.forgetProbes()
 	s.first, s.labels = s.first+uint32(len(s.labels)), s.labels[:0]
 	s.costModel, s.meeting, s.limit = m, none, limit
+	s.crosses = t.isLarge() && t.uniform && m.close.reading == atNodesOnly
 	s.heuristics = [2]heuristic{t.heuristic(forward, goal, s.lowest), t.heuristic(backward, start, s.lowest)}
-	s.openDeadEnds(ends[forward].face, ends[backward].face)
+	for i, h := range s.heuristics {
+		s.halves[i] = halfHeuristic{t.grid.point(h.end), float32(min(h.rate/2, maxAvoid)), float32(min(h.ceiling/2, maxArcCost))}
+	}
+	inDeadEnd := func(e cch.Endpoint) bool { return t.portals.At(uint32(e.Vertex)).inDeadEnd }
+	if s.opened = 0; slices.ContainsFunc(ends[forward].endpoints, inDeadEnd) || slices.ContainsFunc(ends[backward].endpoints, inDeadEnd) {
+		s.openDeadEnds(ends[forward].face, ends[backward].face)
+	}
 	for direction, end := range ends {
 		s.open[direction] = s.open[direction][:0]
 		for _, e := range end.endpoints {
-			s.offer(direction, int32(s.labelOf[e.Vertex]-s.first), e.Cost, none, none)
+			if s.labelOf[e.Vertex] < s.first {
+				s.discover(e.Vertex)
+			}
+			s.offer(direction, int32(s.labelOf[e.Vertex]-s.first), e.Cost, none, bothSides)
 		}
 	}
 }
@@ -186,72 +220,78 @@ func (s *astar) openDeadEnds(start, goal int32) {
 	s.opened = int32(len(s.labels))
 }
 
+// nearIDs is how many vertices on either side of one are fetched with it.
+const nearIDs = 3
+
 // discover gives a vertex its label, and reads the field there.
 func (s *astar) discover(v int32) {
-	at := s.terrain.vertex(v)
-	rate := float32(1)
-	if s.avoid != nil {
-		rate = s.rateAt(at.probe)
-	}
-	s.labelOf[v] = s.first + uint32(len(s.labels))
-	s.labels = append(s.labels, label{
-		cost: [2]float64{math.Inf(1), math.Inf(1)}, vertex: v, rate: rate,
-		potential: (s.heuristics[forward].at(at.pos) - s.heuristics[backward].at(at.pos)) / 2,
-	})
-	prefetch.Slice(at.arcs) // they will be in the cache by the time that it is expanded
+	page, i := s.terrain.searched[v>>paged.Shift], int(v%paged.Len)
+	at, n := &page[i], len(s.labels)
+	// Its arcs will be in the cache by the time that it is expanded, and its neighbours mostly have IDs near its own.
+	prefetch.Slice(at.all())
+	prefetch.Slice(page[max(i-nearIDs, 0):min(i+nearIDs+1, paged.Len)])
+	s.labelOf[v], s.labels = s.first+uint32(n), extended(s.labels, 1)
+	l := &s.labels[n]
+	l.cost[forward], l.cost[backward], l.vertex, l.expanded = math.Inf(1), math.Inf(1), v, [2]bool{}
+	l.potential = s.halves[forward].at(at.pos) - s.halves[backward].at(at.pos)
+	l.rate = s.rateAt(at.probe)
 }
 
-// offer records a cheaper way to a label, from another and through a face.
-func (s *astar) offer(direction int, to int32, cost float64, from, through int32) {
+// offer records a cheaper way to a label.
+func (s *astar) offer(direction int, to int32, cost float64, from int32, onward sides) {
 	l := &s.labels[to]
-	l.cost[direction], l.from[direction], l.through[direction] = cost, from, through
-	s.open[direction].push(cost+float64(l.potential*float64(1-2*direction)), to)
+	l.cost[direction], l.from[direction], l.onward[direction] = cost, from, onward
+	s.open[direction].push(cost+float64(l.potential*float32(1-2*direction)), to)
 	if whole := l.cost[forward] + l.cost[backward]; whole < s.limit {
 		s.meeting, s.limit = to, whole
 	}
 }
 
 func (s *astar) expand(direction int, from int32) {
+	direction &= 1
 	t, here := s.terrain, &s.labels[from]
 	here.expanded[direction] = true
-	at, reached, rate := t.vertex(here.vertex), here.cost[direction], here.rate
-	second := len(at.arcs) - int(at.split)
-	for a := at.arcs; len(a) > 0; a = a.rest() {
-		isLink := a.kind() != 0
-		if isLink && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
+	v, reached, rate := here.vertex, here.cost[direction], here.rate
+	onward := bothSides
+	if s.crosses {
+		onward = here.onward[direction]
+	}
+	all, labelOf, first := t.searched.At(uint32(v)).on(onward), s.labelOf, s.first
+	if from < s.opened {
+		all = t.vertex(v).arcs
+	}
+	for len(all) > 0 {
+		a := all
+		all = a.rest()
+		if a.kind() != 0 && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
 			continue
 		}
-		if a.intoDeadEnd() && (from >= s.opened || s.labelOf[a.to()] < s.first) {
-			continue
-		}
-		if s.labelOf[a.to()] < s.first {
-			s.discover(a.to())
-		}
-		to := int32(s.labelOf[a.to()] - s.first)
-		there := &s.labels[to]
-		if there.expanded[direction] {
-			continue
-		}
-		cost, mean := a.length(), float32(1)
-		if !isLink {
-			if s.avoid != nil {
-				mean = (rate + there.rate) / 2
-				for _, probe := range a.inner() {
-					mean += s.rateAt(probe)
-				}
-				mean /= float32(len(a.inner()) + 1)
+		to := labelOf[a.to()] - first
+		if uint(to) >= uint(len(s.labels)) {
+			if a.intoDeadEnd() {
+				continue
 			}
-			cost = t.walkCost(a, mean)
+			to = uint32(len(s.labels))
+			s.discover(a.to())
+		} else if s.labels[to].expanded[direction] {
+			continue
 		}
-		through := at.faces[0]
-		if len(a) <= second {
-			through = at.faces[1]
-		}
-		if s.close.reading != atNodesOnly && !isLink && reached+float64(float64(a.length())*s.heuristics[forward].rate) < there.cost[direction] {
-			cost = s.arcCost(through, at.pos, t.vertex(a.to()).pos, cost)
+		there, cost := &s.labels[to], a.step()
+		if a.kind() == 0 {
+			rates := float32((rate + there.rate) / 2)
+			for _, probe := range a.inner() {
+				if at := s.runAt[probe>>runShift] - s.firstRun; uint(at) < uint(len(s.runs)) {
+					rates += s.runs[at][probe&(1<<runShift-1)] // this is rateAt, which is not inlined
+				} else {
+					rates += s.readRun(probe)
+				}
+			}
+			if cost = t.walkCost(a, rates); s.close.reading != atNodesOnly {
+				cost = s.arcCost(v, a, cost, there.cost[direction]-reached)
+			}
 		}
 		if total := reached + float64(cost); total < there.cost[direction] {
-			s.offer(direction, to, total, from, through)
+			s.offer(direction, int32(to), total, from<<1|a.second(), a.onward())
 		}
 	}
 }

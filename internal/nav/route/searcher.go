@@ -66,11 +66,10 @@ type Crossing struct {
 type Searcher struct {
 	model    costModel
 	finder   finder
-	corridor Corridor
+	corridor corridor
 	smoother smoother
 	pricer   pricer
 	best     Path
-	goal     [1]graph.Spot // of FindCorridor
 }
 
 // Search answers a query by A*, reading the field, which may be nil, only where it goes.
@@ -88,17 +87,6 @@ func (s *Searcher) LookUp(w *Weights, q Query) *Path {
 	return s.findPath(q)
 }
 
-// FindCorridor runs the search alone, as LookUp would, and sets c to the corridor to one goal.
-// The caller owns c, whose memory is reused.
-func (s *Searcher) FindCorridor(c *Corridor, w *Weights, from, to graph.Spot) {
-	s.begin(w.terrain, nil, w)
-	s.goal[0] = to
-	s.finder.begin(Query{From: from, Goals: s.goal[:]})
-	s.finder.find(c, &s.finder.targets[0], math.Inf(1), true)
-	c.rewind()
-	s.release()
-}
-
 func (s *Searcher) begin(t *Terrain, field Field, w *Weights) {
 	m := &s.model
 	m.begin(t, field, w)
@@ -108,7 +96,7 @@ func (s *Searcher) begin(t *Terrain, field Field, w *Weights) {
 // release lets go of all that the query brought, which an idle Searcher must not keep alive.
 func (s *Searcher) release() {
 	s.model.begin(nil, nil, nil)
-	s.corridor.mesh, s.finder.query, s.pricer.query = nil, Query{}, Query{}
+	s.finder.query, s.pricer.query = Query{}, Query{}
 	s.finder.reach.reset(none)
 }
 
@@ -156,15 +144,15 @@ func (s *Searcher) searchLimit(q *Query) float64 {
 }
 
 // follow smooths each walk of a corridor, and prices the whole.
-func (s *Searcher) follow(c *Corridor, q Query) *Path {
+func (s *Searcher) follow(c *corridor, q Query) *Path {
 	p, near := &s.pricer, &s.model.close
 	work := maxWork / len(s.finder.targets)
 	defer func(before int) { near.work = before }(near.work)
-	p.begin(q, c.Goal, len(c.legs) > 0 && c.legs[0].kind == overLink)
+	p.begin(q, c.goal, len(c.legs) > 0 && c.legs[0].kind == overLink)
 	for i := 0; i < len(c.legs) && !p.arrived; i++ {
 		switch l := &c.legs[i]; l.kind {
 		case overOpenGround:
-			line := s.smoother.smooth(c.crossings[l.first:l.end])
+			line := s.smoother.smooth(c, l)
 			if near.below > 0 && near.detail.Shortest() < s.model.fineBelow() {
 				near.work = work
 				s.smoother.refine()
@@ -178,7 +166,7 @@ func (s *Searcher) follow(c *Corridor, q Query) *Path {
 		}
 	}
 	if !p.arrived {
-		if p.path.Status = c.Status; c.Status == Complete && q.Sight != nil && !p.closeEnough(p.last()) {
+		if p.path.Status = c.status; c.status == Complete && q.Sight != nil && !p.closeEnough(p.last()) {
 			p.path.Status = Partial
 		}
 	}

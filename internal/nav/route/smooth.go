@@ -2,6 +2,7 @@ package route
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
@@ -11,18 +12,19 @@ const (
 	tolerance = 0.0002
 	// These bound the passes over a polyline. It is walkable after any of them.
 	maxPasses  = 12
-	fastPasses = 2
-	farPasses  = 1
-	// Past these lengths, in spacings, a walk is worked on less finely, and less still.
-	longWalk = 10
-	farWalk  = 64
+	fastPasses = 1
+	// Past longWalk spacings, a walk on a large level is smoothed in fast mode. That keeps a corner which is
+	// no wall's if it adds less than these shares to the length, on uniform ground and on any other.
+	longWalk   = 7
+	keptCorner = 0.003
+	keptBend   = 0.01
 )
 
 // A smoother is the smoothing stage. It improves a [Polyline] in place, and keeps it walkable throughout.
 type smoother struct {
 	*costModel
 	Polyline
-	length float64 // of the way that the search found
+	length float64 // of the first line
 
 	estimator           estimator
 	slider              slider
@@ -30,77 +32,100 @@ type smoother struct {
 	spare, trial, curve []waypoint
 	moves               []curveMove
 	openings            []opening
-	faces               []int32
 }
 
-// smooth turns the crossings of a walk into a cheap polyline with few waypoints, which is valid until
+// smooth turns a walk of a corridor into a cheap polyline with few waypoints, which is valid until
 // the next call. The cost of every change is estimated, so that none can pull the line back through
 // what the search avoided.
-func (s *smoother) smooth(crossings []crossing) *Polyline {
-	s.waypoints, s.portals, s.length = resized(s.waypoints, len(crossings)), s.portals[:0], 0
-	for i, c := range crossings {
-		s.waypoints[i] = waypoint{at: c.at, face: c.face, portal: c.portal}
-		if c.portal != nil {
-			s.waypoints[i-1].first, s.waypoints[i-1].end = int32(i-1), int32(i)
-			s.portals = append(s.portals, c.portal)
-		}
-		if i > 0 {
-			s.length += c.at.Dist(crossings[i-1].at)
-		}
+func (s *smoother) smooth(c *corridor, l *leg) *Polyline {
+	t := s.terrain
+	start, end := waypoint{at: l.from.Pos.XZ(), face: l.from.face}, waypoint{at: l.to.XZ(), face: l.from.face}
+	s.waypoints, s.portals, s.fast = s.waypoints[:0], append(s.portals[:0], c.portals[l.first:l.end]...), false
+	if l.straight && s.close.below == 0 {
+		start.end, start.length = int32(len(s.portals)), start.at.Dist(end.at)
+		s.waypoints = append(s.waypoints, start, end)
+		return &s.Polyline
 	}
-	spacing := s.terrain.level.Spacing()
-	s.fast = s.length > longWalk*spacing && s.terrain.vertexGap > max(3*spacing, 8*s.terrain.level.Metre())
+	s.prefetchPortals()
+	if len(s.portals) > 0 {
+		end.face = s.portals[len(s.portals)-1].across
+	}
 	switch {
-	case s.uniform() && len(s.waypoints) > 2:
-		// String pulling comes first, and needs to know no more of a segment than this.
-		for i := range len(s.waypoints) - 1 {
-			s.waypoints[i].mean, s.waypoints[i].constant = s.terrain.cheapest, true
-		}
-	case s.uniform() || s.close.reading != atNodesOnly:
-		s.estimateAll(s.waypoints)
-	case s.fast:
-		s.slide(1)
+	case s.close.reading != atNodesOnly && !l.straight:
+		s.followSearch(start, c.vertices[l.first:l.end], end.at)
+	case s.uniform():
+		s.dropReturns(0, start.face)
+		s.openPortals(0, end.at)
+		s.waypoints = s.appendTaut(s.waypoints, &start, 0)
 	default:
-		s.slide(2)
+		if t.uniform {
+			s.dropReturns(0, start.face)
+		}
+		s.slide(&start, end.at)
+		s.waypoints = s.appendTaut(s.waypoints, &start, 0)
 	}
-	if len(s.waypoints) <= 4 && s.avoid != nil {
+	s.length = 0
+	for i := range s.waypoints {
+		s.length += s.waypoints[i].length
+	}
+	s.waypoints = append(s.waypoints, end)
+
+	spacing := t.level.Spacing()
+	s.fast = s.length > longWalk*spacing && t.isLarge() && s.close.reading == atNodesOnly && !s.close.refits
+	if !s.fast || s.uniform() {
+		s.estimateAll(s.waypoints)
+	}
+	if !t.uniform {
+		s.dropCrossings()
+	}
+	if s.fast {
+		s.settle()
+	} else if len(s.waypoints) <= 4 && s.hasField {
 		s.tryDetours()
 	}
+	if s.close.reading != atNodesOnly {
+		s.pullStrings()
+	}
 	s.relax()
-	for round := 0; round < maxCurveRounds && s.avoid != nil; round++ {
-		before := costOf(s.waypoints)
-		if !s.optimizeCurves() {
+	for round := 0; round < maxCurveRounds && s.hasField; round++ {
+		saving := s.optimizeCurves()
+		if saving == 0 {
 			break
 		}
-		if s.relax(); s.fast || costOf(s.waypoints) > before*(1-tolerance) {
+		if s.relax(); s.fast || saving < costOf(s.waypoints)*tolerance {
 			break
 		}
 	}
 	return &s.Polyline
 }
 
-// slide moves the waypoints along their portals, and estimates the segments.
-func (s *smoother) slide(rounds int) {
-	t, waypoints := s.terrain, s.waypoints
-	s.slider.slide(s.costModel, waypoints, rounds)
-	s.estimateAll(waypoints)
-	// Sliding reads the field at a few points only, and may have missed something between them.
-	for i := 1; i < len(waypoints); i++ {
-		if waypoints[i-1].mean > 1.25*s.slider.points[i].guess && waypoints[i-1].length*t.grid.perUnit > 1 {
-			s.slideBack(i)
-		}
+// followSearch starts the polyline at the vertices by which the search crossed.
+func (s *smoother) followSearch(from waypoint, vertices []int32, end geom.Vec2) {
+	for i, v := range vertices {
+		next := waypoint{at: s.terrain.vertex(v).pos.XZ(), face: s.portals[i].across, portal: s.portals[i]}
+		from.first, from.end, from.length = int32(i), int32(i+1), from.at.Dist(next.at)
+		s.waypoints, from = append(s.waypoints, from), next
 	}
+	from.length = from.at.Dist(end)
+	s.waypoints = append(s.waypoints, from)
 }
 
-// slideBack puts both ends of the segment to waypoint i back where the search crossed, if that is cheaper.
-func (s *smoother) slideBack(i int) {
-	first, end := max(i-2, 0), min(i+2, len(s.waypoints))
-	s.trial = append(s.trial[:0], s.waypoints[first:end]...)
-	for k := i - 1; k <= i; k++ {
-		s.trial[k-first].at, s.trial[k-first].corner = s.slider.points[k].searched, 0
+// settle leaves to be improved only the waypoints between areas, and each run of those that the corridor
+// holds where no wall does, unless it hardly lengthens the line.
+func (s *smoother) settle() {
+	waypoints, worth := s.waypoints, keptCorner*s.length
+	if !s.uniform() {
+		worth = keptBend * s.length
 	}
-	if s.estimateAll(s.trial); costOf(s.trial) < costOf(s.waypoints[first:end]) {
-		copy(s.waypoints[first:], s.trial)
+	for i := 1; i < len(waypoints)-1; i++ {
+		first, length := i, waypoints[i-1].length
+		for ; waypoints[i].corner != 0 && !waypoints[i].atWall(); i++ {
+			length += waypoints[i].length
+		}
+		for k := first; k < i && length-waypoints[first-1].at.Dist(waypoints[i].at) < worth; k++ {
+			waypoints[k].converged = true
+		}
+		waypoints[i].converged = waypoints[i].atWall() || !s.onBorder(&waypoints[i-1], waypoints[i:i+1])
 	}
 }
 
@@ -125,28 +150,36 @@ func (s *smoother) tryDetours() {
 func (s *smoother) relax() {
 	passes := maxPasses
 	if s.fast && !s.uniform() {
-		if passes = fastPasses; s.length*s.terrain.grid.perUnit > farWalk {
-			passes = farPasses
-		}
+		passes = fastPasses
+	}
+	if s.fast && !slices.ContainsFunc(s.waypoints[1:len(s.waypoints)-1], func(w waypoint) bool { return !w.converged }) {
+		return
 	}
 	for range passes {
-		s.pullStrings()
-		if !s.improve() {
+		if improved := s.improve(); !s.pullStrings() && !improved {
 			return
 		}
 	}
-	s.pullStrings()
 }
 
 // estimate fills in the segment from a waypoint to b, given its portals.
 func (s *smoother) estimate(from *waypoint, b geom.Vec2) {
-	s.estimator.estimate(s.costModel, from, b, s.portals[from.first:from.end], s.fast)
+	s.estimator.estimate(s.costModel, from, b, s.portals[from.first:from.end])
 }
 
 // estimateAll estimates the segments between some waypoints.
 func (s *smoother) estimateAll(waypoints []waypoint) {
 	for i := 1; i < len(waypoints); i++ {
 		s.estimate(&waypoints[i-1], waypoints[i].at)
+	}
+}
+
+// estimateRest estimates those of the segments between some waypoints that have not been.
+func (s *smoother) estimateRest(waypoints []waypoint) {
+	for i := 1; i < len(waypoints); i++ {
+		if !waypoints[i-1].estimated {
+			s.estimate(&waypoints[i-1], waypoints[i].at)
+		}
 	}
 }
 

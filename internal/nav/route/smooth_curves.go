@@ -14,6 +14,8 @@ const (
 	// A shorter one has too few waypoints to need it, or too little to gain.
 	shortestCurve = 6
 	minCurveShare = 0.5
+	// In fast mode, sliding has left little to gain unless the corridor held this many of its waypoints.
+	minHeld = 4
 	// A curve is cut into about this many segments, none shorter than a spacing. Fast mode uses half as many.
 	curveSegments = 48
 	// A curve gets this many steps of Newton's method at most, and no more once one would save
@@ -35,34 +37,39 @@ type curveMove struct {
 }
 
 // optimizeCurves optimizes each long stretch of the polyline that no wall holds and that the field curves.
-// It reports whether there was any.
-func (s *smoother) optimizeCurves() (found bool) {
+// It returns the saving.
+func (s *smoother) optimizeCurves() (saving float64) {
 	t, waypoints, out := s.terrain, s.waypoints, s.spare[:0]
-	last, shortest, segments := len(waypoints)-1, shortestCurve*t.vertexGap, float64(curveSegments)
+	last, copied, shortest, segments := len(waypoints)-1, 0, shortestCurve*t.vertexGap, float64(curveSegments)
 	if s.fast {
 		shortest, segments = max(shortest, minCurveShare*s.length), segments/2
 	}
 	var j int
 	for i := 0; i < last; i = j {
-		length, curved := 0.0, false
+		length, curved, held := 0.0, false, 0
 		for j = i; j < last && (j == i || !waypoints[j].atWall()); j++ {
-			length += waypoints[j].length
+			if length += waypoints[j].length; j > i && (waypoints[j].corner != 0 || waypoints[j].portal == nil && waypoints[j].estimated) {
+				held++
+			}
 			curved = curved || !waypoints[j].constant || j > i && waypoints[j].corner == 0
 		}
-		if !curved || length < shortest || !s.subdivide(waypoints[i:j+1], max(length/segments, t.level.Spacing())) {
-			out = append(out, waypoints[i:j]...)
+		if !curved || length < shortest || s.fast && held < minHeld {
+			continue
+		}
+		if s.estimateRest(waypoints[i : j+1]); !s.subdivide(waypoints[i:j+1], max(length/segments, t.level.Spacing())) {
 			continue
 		}
 		s.optimizeCurve()
-		if optimized := s.curve[:len(s.curve)-1]; costOf(optimized) < costOf(waypoints[i:j]) {
-			out, found = append(out, optimized...), true
+		optimized := s.curve[:len(s.curve)-1]
+		if saved := costOf(waypoints[i:j]) - costOf(optimized); saved > 0 {
+			out, copied, saving = append(append(out, waypoints[copied:i]...), optimized...), j, saving+saved
 			waypoints[j].converged = false
-		} else {
-			out = append(out, waypoints[i:j]...)
 		}
 	}
-	s.waypoints, s.spare = append(out, waypoints[last]), waypoints
-	return found
+	if copied > 0 {
+		s.waypoints, s.spare = append(out, waypoints[copied:]...), waypoints
+	}
+	return saving
 }
 
 // subdivide sets s.curve to a run of waypoints with its long segments cut up, and reports whether it could.

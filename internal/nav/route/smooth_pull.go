@@ -1,101 +1,95 @@
 package route
 
-// pullStrings pulls tight each stretch of the polyline along which the rate doesn't change,
-// if any of it has changed since it last converged.
-func (s *smoother) pullStrings() {
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
+
+// pullStrings pulls tight each stretch of the polyline along which the rate doesn't change, between
+// the walls that it turns round. It reports whether that saved anything.
+func (s *smoother) pullStrings() (saved bool) {
 	waypoints, out := s.waypoints, s.spare[:0]
-	last := len(waypoints) - 1
-	for i := 0; i < last; {
-		j := i + 1
-		for j < last && waypoints[i].constant && waypoints[j].constant && waypoints[j].mean == waypoints[i].mean {
-			j++
+	last, copied := len(waypoints)-1, 0
+	var j int
+	for i := 0; i < last; i = j {
+		for j = i + 1; j < last && waypoints[i].constant && waypoints[j].constant && waypoints[j].mean == waypoints[i].mean; j++ {
+			if waypoints[j].turnsRoundWall(waypoints[j-1].at, waypoints[j+1].at) {
+				break
+			}
 		}
-		out = s.appendPulled(out, waypoints[i:j+1])
-		i = j
+		if isSettled(waypoints[i+1 : j]) {
+			continue
+		}
+		out = append(out, waypoints[copied:i]...)
+		first := len(out)
+		out, copied = s.appendPulled(out, waypoints[i:j+1]), j
+		if costOf(out[first:]) < costOf(waypoints[i:j])*(1-1e-9) {
+			out[first].converged, waypoints[j].converged, saved = false, false, true
+		}
 	}
-	s.waypoints, s.spare = append(out, waypoints[last]), waypoints
+	if copied > 0 {
+		s.waypoints, s.spare = append(out, waypoints[copied:]...), waypoints
+	}
+	return saved
+}
+
+// isSettled reports whether pulling at some waypoints that turn round no wall would be in vain.
+func isSettled(waypoints []waypoint) bool {
+	for i := range waypoints {
+		if !waypoints[i].converged || waypoints[i].atWall() {
+			return false
+		}
+	}
+	return true
 }
 
 // appendPulled appends all but the last of a run of waypoints, pulled tight. Where that would draw the
 // polyline onto costlier ground, it tries each half instead.
 func (s *smoother) appendPulled(out, run []waypoint) []waypoint {
-	last := len(run) - 1
-	converged := true
-	for i := 1; i < last; i++ {
-		converged = converged && run[i].converged
+	last, before := len(run)-1, len(out)
+	if last == 1 {
+		return append(out, run[0])
 	}
-	if converged {
-		return append(out, run[:last]...)
+	first := len(s.portals)
+	for i := range last {
+		s.portals = append(s.portals, s.portals[run[i].first:run[i].end]...)
 	}
-	s.funnel(run)
-	s.estimateAll(s.trial)
-	if pulled := s.trial[:len(s.trial)-1]; s.uniform() || costOf(pulled) <= costOf(run[:last])*(1+1e-9) {
-		s.keepConverged(run)
-		return append(out, pulled...)
+	s.dropReturns(first, run[0].face)
+	s.openPortals(first, run[last].at)
+	out = append(s.appendTaut(out, &run[0], int32(first)), run[last])
+	s.estimateAll(out[before:])
+	if out = out[:len(out)-1]; s.uniform() || costOf(out[before:]) <= costOf(run[:last])*(1+1e-9) {
+		return out
 	}
-	out = s.appendPulled(out, run[:last/2+1])
-	return s.appendPulled(out, run[last/2:])
+	return s.appendPulled(s.appendPulled(out[:before], run[:last/2+1]), run[last/2:])
 }
 
-// keepConverged marks the waypoints of s.trial that had converged in run and have the same neighbours.
-func (s *smoother) keepConverged(run []waypoint) {
-	const lookAhead = 8
-	from := 1
-	for i := 1; i < len(s.trial)-1; i++ {
-		for j := from; j < min(from+lookAhead, len(run)-1); j++ {
-			if run[j].at == s.trial[i].at {
-				s.trial[i].converged = run[j].converged && run[j-1].at == s.trial[i-1].at && run[j+1].at == s.trial[i+1].at
-				from = j + 1
-				break
-			}
+// dropReturns takes out of s.portals, from first on, those that are crossed only to come straight back.
+// A funnel cannot turn round.
+func (s *smoother) dropReturns(first int, face int32) {
+	portals, before, here := s.portals[first:], int32(none), face
+	for i := 0; i < len(portals); i++ {
+		if next := portals[i].across; next != before {
+			before, here = here, next
+			continue
+		}
+		portals, here, before, i = slices.Delete(portals, i-1, i+1), before, none, i-2
+		if i > 0 {
+			before = portals[i-1].across
+		} else if i == 0 {
+			before = face
 		}
 	}
+	s.portals = s.portals[:first+len(portals)]
 }
 
-// funnel sets s.trial to the shortest line through the portals of a run of waypoints, not yet estimated.
-func (s *smoother) funnel(run []waypoint) {
-	t := s.terrain
-	start, end := &run[0], &run[len(run)-1]
-	portals := s.appendPortals(run)
-	s.openings = resized(s.openings, len(s.portals[portals:])+1)
-	for i, portal := range s.portals[portals:] {
-		s.openings[i] = t.opening(portal)
+// openPortals sets s.openings to s.portals from first on, and then a point.
+func (s *smoother) openPortals(first int, end geom.Vec2) {
+	m, portals := s.terrain.mesh, s.portals[first:]
+	s.openings = resized(s.openings, len(portals)+1)
+	for i, portal := range portals {
+		m.setOpening(&s.openings[i], portal, first+i+1)
 	}
-	s.openings[len(s.openings)-1] = opening{end.at, end.at}
-
-	s.trial = append(s.trial[:0], *start)
-	s.trial[0].first = portals
-	for apex, from := start.at, 0; ; {
-		i, corner := nextCorner(apex, s.openings, from)
-		last := &s.trial[len(s.trial)-1]
-		if i >= len(s.openings)-1 {
-			last.end = int32(len(s.portals))
-			s.trial = append(s.trial, *end)
-			return
-		}
-		apex, from = s.openings[i].end(corner), i+1
-		next := portals + int32(from)
-		last.end = next
-		portal := s.portals[next-1]
-		s.trial = append(s.trial, waypoint{at: apex, face: portal.across, portal: portal, corner: corner, segment: segment{first: next}})
-	}
-}
-
-// appendPortals appends a run's portals to s.portals, less those that are crossed only to come
-// straight back, and returns where they begin.
-func (s *smoother) appendPortals(run []waypoint) int32 {
-	begin := len(s.portals)
-	faces := append(s.faces[:0], run[0].face)
-	for i := range len(run) - 1 {
-		for k := run[i].first; k < run[i].end; k++ {
-			portal := s.portals[k]
-			if next := portal.across; len(faces) > 1 && faces[len(faces)-2] == next {
-				faces, s.portals = faces[:len(faces)-1], s.portals[:len(s.portals)-1]
-			} else {
-				faces, s.portals = append(faces, next), append(s.portals, portal)
-			}
-		}
-	}
-	s.faces = faces
-	return int32(begin)
+	s.openings[len(portals)] = opening{right: end, left: end, crossed: int32(len(s.portals))}
 }

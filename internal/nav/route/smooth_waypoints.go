@@ -1,6 +1,10 @@
 package route
 
-import "github.com/kehai-mesh/kehai/internal/geom"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // slack returns the saving that is worth a waypoint on a segment.
 func (s *smoother) slack(seg *segment) float64 { return tolerance * s.length * seg.mean }
@@ -28,11 +32,15 @@ func (s *smoother) improve() (changed bool) {
 			converged = converged && waypoints[j].converged
 		}
 		prev, fan, next := &out[len(out)-1], waypoints[i:j], &waypoints[j]
-		switch {
-		case converged || dropped:
-			// Waiting a pass after each drop keeps a long straight from being estimated over and over.
+		// Waiting a pass after each drop keeps a long straight from being estimated over and over.
+		if converged || dropped || s.fast && fan[len(fan)-1].turnsRoundWall(prev.at, next.at) {
 			out, dropped = append(out, fan...), false
 			continue
+		}
+		if !prev.estimated {
+			s.estimate(prev, fan[0].at)
+		}
+		switch s.estimateRest(waypoints[i : j+1]); {
 		case s.drop(prev, fan, next):
 			dropped = true
 		default:
@@ -67,9 +75,6 @@ func derivatives(prev *waypoint, fan []waypoint, next *waypoint) (gradient geom.
 // drop joins prev straight to next, if that costs hardly more than the way by the fan.
 func (s *smoother) drop(prev *waypoint, fan []waypoint, next *waypoint) bool {
 	on := &fan[len(fan)-1]
-	if s.fast && on.atWall() && on.at.Sub(prev.at).Cross(next.at.Sub(on.at))*float64(on.corner) > 0 {
-		return false // it turns round a wall, and only a small one could be passed on the other side
-	}
 	slack := float64((float64(s.slack(&prev.segment)) + float64(s.slack(&on.segment))) / 2)
 	if !s.uniform() {
 		gradient, stiffness := derivatives(prev, fan, next)
@@ -78,12 +83,30 @@ func (s *smoother) drop(prev *waypoint, fan []waypoint, next *waypoint) bool {
 			return false
 		}
 	}
+	if s.uniform() {
+		s.prefetchFaces(s.portals[prev.first:prev.end], s.portals[on.first:on.end])
+	}
 	trial := *prev
 	if !s.connect(&trial, next) || trial.cost > prev.cost+costOf(fan)+slack {
 		return false
 	}
 	*prev = trial
 	return true
+}
+
+// dropCrossings takes out each two waypoints in a row that are on borders between areas, if the straight line
+// is as cheap. Where a walk crosses a costly strip, each holds the other too firmly to be moved alone.
+func (s *smoother) dropCrossings() {
+	for i := 1; i+2 < len(s.waypoints); i++ {
+		run := s.waypoints[i-1 : i+3]
+		if !s.onBorder(&run[0], run[1:2]) || !s.onBorder(&run[1], run[2:3]) {
+			continue
+		}
+		s.estimateRest(run)
+		if trial := run[0]; s.connect(&trial, &run[3]) && trial.cost <= costOf(run[:3]) {
+			run[0], s.waypoints, i = trial, slices.Delete(s.waypoints, i, i+2), i-1
+		}
+	}
 }
 
 // move replaces a fan by a waypoint in a cheaper place, if it finds one by Newton's method.
@@ -94,8 +117,8 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 	}
 	in, out := fan[0].at.Sub(prev.at).Scale(1/prev.length), next.at.Sub(on.at).Scale(1/on.length)
 	way := in.Add(out).Left()
-	border := on.portal != nil && t.areaCosts[t.face(on.face).area] != t.areaCosts[t.face(s.faceBefore(prev, fan)).area]
-	if border && on.corner == 0 {
+	border := s.onBorder(prev, fan) && (on.corner == 0 || on.atWall())
+	if border {
 		way = on.portal.b.Sub(on.portal.a)
 	}
 	way = way.Scale(1 / way.Len())
@@ -114,6 +137,9 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 	// A waypoint in the open on uniform ground has no reason to be there, however little it costs.
 	// Any move frees it for the next string pulling.
 	minSaving := s.minSaving(&on.segment)
+	if border && !s.fast {
+		minSaving /= 16 // the cost is nearly level along a border, so the best place is otherwise missed by far
+	}
 	if prev.constant && on.constant && prev.mean == on.mean {
 		if minSaving, step = 0, step/2; on.corner == 0 && (s.uniform() || s.fast) {
 			return waypoint{}, false
@@ -127,12 +153,22 @@ func (s *smoother) move(prev *waypoint, fan []waypoint, next *waypoint) (waypoin
 		}
 	}
 	if ok {
+		// A raycast to a point on a portal stops short of crossing it.
+		if border && start.end == moved.first && moved.first < moved.end && s.portals[moved.first] == on.portal {
+			start.end, moved.first, moved.face = start.end+1, moved.first+1, on.face
+		}
 		*prev = start
-		if border && on.corner == 0 && moved.face == on.face {
+		if border && moved.face == on.face {
 			moved.portal = on.portal
 		}
 	}
 	return moved, ok
+}
+
+// onBorder reports whether the last of a fan is on a portal between areas that differ in cost.
+func (s *smoother) onBorder(prev *waypoint, fan []waypoint) bool {
+	t, on := s.terrain, &fan[len(fan)-1]
+	return !t.uniform && on.portal != nil && t.areaCosts[t.face(on.face).area] != t.areaCosts[t.face(s.faceBefore(prev, fan)).area]
 }
 
 // faceBefore returns the face that the polyline is in just before it crosses into a fan's last.
@@ -167,7 +203,7 @@ func (s *smoother) lineSearch(from, to *waypoint, p, way geom.Vec2, old, force, 
 // split adds a waypoint to the segment from the last of out to next, if the field pushes its middle aside.
 func (s *smoother) split(out []waypoint, next *waypoint) ([]waypoint, bool) {
 	prev := &out[len(out)-1]
-	if prev.constant || prev.length < s.terrain.level.Spacing() {
+	if prev.constant || !prev.estimated || prev.length < s.terrain.level.Spacing() {
 		return out, false
 	}
 	way := next.at.Sub(prev.at).Left().Scale(1 / prev.length)

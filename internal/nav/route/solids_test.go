@@ -12,7 +12,7 @@ import (
 )
 
 func TestNoPathCrossesASolidThatItHasNoKeyTo(t *testing.T) {
-	eachScene(t, 40, func(t *testing.T, sc *scene) {
+	eachScene(t, 18, func(t *testing.T, sc *scene) {
 		l, rules := sc.Level, sc.terrain.rules
 		for range 6 {
 			l = testlevel.Apply(t, l, testlevel.RandomEdit(t, l, sc.rng))

@@ -118,3 +118,6 @@ func (d *draft[T]) write(i int32) *T {
 
 // resized returns s with n elements, reusing its memory. Their values are unspecified.
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// extended returns s with n more elements. Their values are unspecified.
+func extended[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }

@@ -41,8 +41,9 @@ func (r *Rules) allows(link *graph.Arc) bool {
 // A Terrain is one version of a level's ground, under certain rules. It is immutable.
 type Terrain struct {
 	*portalGraph
-	rules     Rules
-	areaCosts *[math.MaxUint8 + 1]float64
+	rules        Rules
+	areaCosts    *[math.MaxUint8 + 1]float64
+	arcAreaCosts *[math.MaxUint8 + 1]float32 // the same, as arcs are priced
 	// cheapest is the lowest cost of an area, and uniform says that no open area costs more.
 	cheapest float64
 	uniform  bool
@@ -61,13 +62,19 @@ func newTerrain(g *portalGraph, rules Rules) *Terrain {
 	for area := copy(t.areaCosts[:], t.rules.AreaCosts); area < len(t.areaCosts); area++ {
 		t.areaCosts[area] = 1
 	}
+	t.arcAreaCosts = new([len(t.areaCosts)]float32)
+	for area, cost := range t.areaCosts {
+		if t.arcAreaCosts[area] = float32(math.Inf(1)); t.allowsArea(graph.AreaID(area)) {
+			t.arcAreaCosts[area] = float32(min(cost, maxArcCost))
+		}
+	}
 	t.survey(nil)
 	return t
 }
 
 // follow returns the terrain of the same rules on another version of the graph.
 func (t *Terrain) follow(g *portalGraph) *Terrain {
-	next := &Terrain{portalGraph: g, rules: t.rules, areaCosts: t.areaCosts, basePlain: t.basePlain}
+	next := &Terrain{portalGraph: g, rules: t.rules, areaCosts: t.areaCosts, arcAreaCosts: t.arcAreaCosts, basePlain: t.basePlain}
 	if t.basePlain == nil {
 		next.basePlain = t.plain
 	}

@@ -1,11 +1,9 @@
 package route
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/paged"
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -60,9 +58,10 @@ func (w *Weights) Bytes() int {
 // A weigher reads a field into new weights.
 type weigher struct {
 	*Weights
-	field  Field
-	nodes  [paged.Len]graph.NodeID
-	values [paged.Len]float64
+	field   Field
+	nodes   [paged.Len]graph.NodeID
+	values  [paged.Len]float64
+	atNodes []float32
 	// moved are the nodes whose values differ from the last weights', and cells those whose planes may.
 	moved, cells bitSet
 }
@@ -93,10 +92,15 @@ func (w *weigher) fitAll() {
 	planes := make([]plane, l.NumCells())
 	for c := range planes {
 		if edges := l.Edges(graph.CellID(c)); len(edges) > 0 {
-			planes[c] = fitPlane(edges, w.avoid, w.terrain.grid.origin)
+			planes[c] = w.fit(edges)
 		}
 	}
 	w.planes = paged.Over(planes)
+}
+
+func (w *weigher) fit(edges []graph.Edge) plane {
+	w.atNodes = appendAtNodes(w.atNodes[:0], w.avoid, edges)
+	return fitPlane(edges, w.atNodes, w.terrain.grid.origin)
 }
 
 // readChanges returns the number of nodes that have moved.
@@ -140,7 +144,7 @@ func (w *weigher) refit(prev *Weights) {
 		stale = w.staleFaces().has
 	}
 	for c := range w.cells.all {
-		*planes.Write(uint32(c)) = fitPlane(t.level.Edges(graph.CellID(c)), w.avoid, t.grid.origin)
+		*planes.Write(uint32(c)) = w.fit(t.level.Edges(graph.CellID(c)))
 	}
 	w.planes = planes.Array
 	w.customize(prev.metric, stale)
@@ -223,7 +227,7 @@ func (w *Weights) appendArcs(dst []cch.Arc, e *cch.Element) []cch.Arc {
 				j++
 			}
 			if j > i {
-				dst = append(dst, cch.Arc{From: int32(i), To: int32(j), Cost: t.walkCost(a, w.meanRate(a, rates[i], rates[j]))})
+				dst = append(dst, cch.Arc{From: int32(i), To: int32(j), Cost: t.walkCost(a, w.sumRates(a, rates[i], rates[j]))})
 			}
 		}
 	}
@@ -237,16 +241,16 @@ func (w *Weights) rateAt(probe int32) float32 {
 	if w.avoid == nil {
 		return 1
 	}
-	return float32(rate(float64(*w.avoid.At(uint32(w.terrain.node(probe))))))
+	return rate32(*w.avoid.At(uint32(w.terrain.node(probe))))
 }
 
-// meanRate returns the mean rate along an arc by the trapezoid rule, given those at its ends.
-func (w *Weights) meanRate(a arcs, first, last float32) float32 {
-	sum := (first + last) / 2
+// sumRates sums the rates along an arc by the trapezoid rule, given those at its ends.
+func (w *Weights) sumRates(a arcs, first, last float32) float32 {
+	sum := float32((first + last) / 2)
 	for _, probe := range a.inner() {
 		sum += w.rateAt(probe)
 	}
-	return sum / float32(len(a.inner())+1)
+	return sum
 }
 
 // appendLinks appends the links of a face that a path may take.
@@ -261,9 +265,9 @@ func (t *Terrain) appendLinks(dst []cch.Arc, e *cch.Element) []cch.Arc {
 			switch {
 			case j == none || !t.allowsLink(a):
 			case !a.incoming():
-				dst = append(dst, cch.Arc{From: int32(i), To: j, Cost: a.length(), Link: true})
+				dst = append(dst, cch.Arc{From: int32(i), To: j, Cost: a.step(), Link: true})
 			case j >= e.Own:
-				dst = append(dst, cch.Arc{From: j, To: int32(i), Cost: a.length(), Link: true})
+				dst = append(dst, cch.Arc{From: j, To: int32(i), Cost: a.step(), Link: true})
 			}
 		}
 	}
@@ -273,11 +277,11 @@ func (t *Terrain) appendLinks(dst []cch.Arc, e *cch.Element) []cch.Arc {
 // maxArcCost keeps any sum of arcs within a float32.
 const maxArcCost = 1e30
 
-// walkCost prices an arc across a face, given its mean rate.
-func (t *Terrain) walkCost(a arcs, mean float32) float32 {
-	area := t.areaCosts[a.area()]
-	if area > math.MaxFloat64 {
-		return float32(area)
+// walkCost prices an arc across a face, given the sum of its rates.
+func (t *Terrain) walkCost(a arcs, rates float32) float32 {
+	cost := float32(float32(t.arcAreaCosts[a.area()]*a.step()) * rates)
+	if !(cost <= maxArcCost) && t.allowsArea(a.area()) {
+		return maxArcCost
 	}
-	return float32(geom.Clamp(area*float64(a.length()*mean), 0, maxArcCost))
+	return cost
 }

@@ -225,10 +225,7 @@ func addLayer(dst []float64, nodes []graph.NodeID, layer *snapshot.Layer, nowMS 
 		}
 		return
 	}
-	sums := layer.Sums
-	for i, n := range nodes {
-		dst[i] += float64(float64(sums.At(int(n))) * snapshot.Unit)
-	}
+	column.AddAt(dst, layer.Sums, nodes, snapshot.Unit)
 }
 
 // Changed reports whether any layer or named map that the formula reads differs

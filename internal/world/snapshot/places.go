@@ -62,17 +62,21 @@ func (p *Places) All() []Place { return p.all }
 // down. Either may be infinite.
 func (p *Places) Near(centre graph.Vec, radius, height float64) iter.Seq[*Place] {
 	return func(yield func(*Place) bool) {
-		x, y, z, r, h := float64(centre.X*1000), float64(centre.Y*1000), float64(centre.Z*1000), radius*1000, height*1000
 		for run := range p.Runs(centre, radius, height) {
 			for i := range run {
-				at := &run[i].Pos
-				dx, dz := float64(at[0])-x, float64(at[2])-z
-				if float64(dx*dx)+float64(dz*dz) <= r*r && math.Abs(float64(at[1])-y) <= h && !yield(&run[i]) {
+				if run[i].IsNear(centre, radius, height) && !yield(&run[i]) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// IsNear is the test of [Places.Near].
+func (p *Place) IsNear(centre graph.Vec, radius, height float64) bool {
+	dx, dz := float64(p.Pos[0])-float64(centre.X*1000), float64(p.Pos[2])-float64(centre.Z*1000)
+	radius *= 1000
+	return float64(dx*dx)+float64(dz*dz) <= radius*radius && math.Abs(float64(p.Pos[1])-float64(centre.Y*1000)) <= height*1000
 }
 
 // Within yields the agents that are inside a box in plan.

@@ -58,7 +58,7 @@ type Element struct {
 func Removal(k Key) Element { return Element{Key: k, ID: none} }
 
 // leafWeight is the most elements and mentions of vertices in a leaf that could be split.
-const leafWeight = 112
+const leafWeight = 160
 
 // A Tree is a block: the elements whose keys share their first depth bits. Nil is the empty tree.
 type Tree struct {

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package route
+
+func chooseChain(stations []station) { chooseChainSlowly(stations) }
