@@ -148,6 +148,7 @@ linters:
           allow:
             - github.com/kehai-mesh/kehai/internal/base
             - github.com/kehai-mesh/kehai/pkg
+            - github.com/kehai-mesh/kehai/internal/protocol/batch
             - github.com/kehai-mesh/kehai/internal/libkehai
         cluster:
           files: ["**/internal/cluster/**", "!$test"]

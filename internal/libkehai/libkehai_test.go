@@ -28,7 +28,7 @@ func TestEveryCallOfTheGoSDKIsAnOperation(t *testing.T) {
 		t.Errorf("operation %d has no implementation", i)
 	}
 	generated := testenv.Must(os.ReadFile("messages_gen.go"))(t)
-	otherwise := map[string]string{"Close": "opClose", "FreshStatus": "opWorldStatus", "WatchTicks": "opWorldPollTicks"}
+	otherwise := map[string]string{"Close": "opClose", "StartPacked": "opWorldUpsert", "FreshStatus": "opWorldStatus", "WatchTicks": "opWorldPollTicks"}
 	for _, api := range []reflect.Type{reflect.TypeFor[*client.Client](), reflect.TypeFor[*engine.Engine]()} {
 		for method := range api.Methods() {
 			name := cmp.Or(otherwise[method.Name], "opWorld"+strings.TrimPrefix(method.Name, "Start"))
@@ -232,7 +232,7 @@ func TestOnAClusterChangesKeepTheirOrderAndShareTicks(t *testing.T) {
 	}
 }
 
-func BenchmarkReadAgents(b *testing.B) {
+func BenchmarkPackAgents(b *testing.B) {
 	rows, factions := make([]cAgent, 100_000), []*byte{text("red"), text("blue")}
 	template := soldier(0, 3)
 	for i := range rows {
@@ -240,7 +240,8 @@ func BenchmarkReadAgents(b *testing.B) {
 		rows[i].Faction = factions[i%2]
 	}
 	b.ReportAllocs()
+	var copied agentBatch
 	for r := new(reader); b.Loop(); *r = (reader{}) {
-		agentBatches.Put(readAgents(r, unsafe.Pointer(&rows[0]), uintptr(len(rows))))
+		copied.pack(r, rows)
 	}
 }

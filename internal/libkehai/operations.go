@@ -16,9 +16,9 @@ func init() {
 	bindOpener(opOpen, open)
 	operations[opClose.number] = closeHandle
 
-	bindAgents(opWorldUpsert, (*world).Upsert, (*client.Client).StartUpsert)
-	bindAgents(opWorldClaim, (*world).Claim, (*client.Client).StartClaim)
-	bindAgents(opWorldPut, (*world).Put, (*client.Client).StartPut)
+	bindAgents(opWorldUpsert, (*world).Upsert, msg.OpUpsert)
+	bindAgents(opWorldClaim, (*world).Claim, msg.OpClaim)
+	bindAgents(opWorldPut, (*world).Put, msg.OpPut)
 	bindChange(opWorldRemove, (*world).Remove, (*client.Client).StartRemove)
 	bindChange(opWorldOrder, (*world).Order, (*client.Client).StartOrder)
 	bindChange(opWorldSetGates, (*world).SetGates, (*client.Client).StartSetGates)
@@ -91,38 +91,52 @@ func closeHandle(c *call, id uint64, _ unsafe.Pointer, _ uintptr) {
 	}()
 }
 
-// A change is made by apply on an engine, and by start on a cluster. Neither keeps its rows.
+// changeJob makes a change by apply on an engine, and by start on a cluster.
+func changeJob[I any](s signature[I, msg.Ack], w *world, c *call, apply func(context.Context) (msg.Ack, error), start func(context.Context) func() (msg.Ack, error)) job {
+	return job{manner: asChange, work: func(ctx context.Context, sent func()) {
+		wait := func() (msg.Ack, error) { return apply(ctx) }
+		if w.client != nil {
+			wait = start(ctx)
+			sent()
+		}
+		acks, err := one(wait())
+		s.finish(c, acks, err)
+	}}
+}
+
 type (
 	applyChange[I any] func(*world, context.Context, []I) (msg.Ack, error)
 	startChange[I any] func(*client.Client, context.Context, []I) (wait func() (msg.Ack, error))
 )
 
-// changeJob calls used once the rows are needed no more.
-func changeJob[I any](s signature[I, msg.Ack], w *world, c *call, rows []I, apply applyChange[I], start startChange[I], used func()) job {
-	return job{manner: asChange, work: func(ctx context.Context, sent func()) {
-		var ack msg.Ack
-		var err error
-		if w.client == nil {
-			ack, err = apply(w, ctx, rows)
-			used()
-		} else {
-			wait := start(w.client, ctx, rows)
-			sent()
-			used()
-			ack, err = wait()
-		}
-		s.finish(c, []msg.Ack{ack}, err)
-	}}
-}
-
 func bindChange[I any](s signature[I, msg.Ack], apply applyChange[I], start startChange[I]) {
-	bindJob(s, func(w *world, c *call, rows []I) job { return changeJob(s, w, c, rows, apply, start, func() {}) })
+	bindJob(s, func(w *world, c *call, rows []I) job {
+		return changeJob(s, w, c,
+			func(ctx context.Context) (msg.Ack, error) { return apply(w, ctx, rows) },
+			func(ctx context.Context) func() (msg.Ack, error) { return start(w.client, ctx, rows) })
+	})
 }
 
-func bindAgents(s signature[msg.Agent, msg.Ack], apply applyChange[msg.Agent], start startChange[msg.Agent]) {
+func bindAgents(s signature[msg.Agent, msg.Ack], apply applyChange[msg.Agent], op msg.Op) {
 	bindRaw(s, func(w *world, c *call, r *reader, items unsafe.Pointer, count uintptr) job {
-		b := readAgents(r, items, count)
-		return changeJob(s, w, c, b.agents, apply, start, func() { agentBatches.Put(b) })
+		b, rows := agentBatches.Get().(*agentBatch), view(r, &cList[cAgent]{(*cAgent)(items), count})
+		if w.client != nil {
+			b.pack(r, rows)
+		} else {
+			b.read(r, rows)
+		}
+		return changeJob(s, w, c, func(ctx context.Context) (msg.Ack, error) {
+			defer agentBatches.Put(b)
+			return apply(w, ctx, b.agents)
+		}, func(ctx context.Context) func() (msg.Ack, error) {
+			wait := w.client.StartPacked(ctx, op, &b.packed)
+			return func() (msg.Ack, error) {
+				ack, err := wait()
+				b.packed.Reword(&ack)
+				agentBatches.Put(b)
+				return ack, err
+			}
+		})
 	})
 }
 

@@ -35,10 +35,13 @@ type refusal struct{ error }
 type reader struct {
 	bytes int // copied so far
 	// recent has the texts that were read last. The rows of a batch mostly point at the same few.
-	recent [64]struct {
-		at   *byte
-		text string
-	}
+	recent [128]knownText
+	spare  knownText
+}
+
+type knownText struct {
+	at   *byte
+	text string
 }
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
@@ -62,14 +65,26 @@ func view[C any](r *reader, l *cList[C]) []C {
 	return unsafe.Slice(l.items, l.count)
 }
 
-func readText(r *reader, text **byte) string {
-	at := *text
+func readText(r *reader, text **byte) string { return r.text(*text) }
+
+func (r *reader) text(at *byte) string {
 	// The upper bits of the product depend on all of the address.
-	known := &r.recent[uint64(uintptr(unsafe.Pointer(at)))*0x9e3779b97f4a7c15>>58]
+	known := &r.recent[uint64(uintptr(unsafe.Pointer(at)))*0x9e3779b97f4a7c15>>57]
+	if at == nil {
+		return ""
+	}
 	if known.at != at {
-		known.at, known.text = at, r.copyText(at)
+		r.learn(known, at)
 	}
 	return known.text
+}
+
+// learn keeps what it turns out in a second slot, so that two texts of one slot are not copied again for every row.
+func (r *reader) learn(known *knownText, at *byte) {
+	if r.spare.at != at {
+		r.spare = knownText{at, r.copyText(at)}
+	}
+	*known, r.spare = r.spare, *known
 }
 
 func (r *reader) copyText(at *byte) string {

@@ -113,6 +113,12 @@ func (c *Client) startAgents(ctx context.Context, op msg.Op, agents []msg.Agent)
 	})
 }
 
+// StartPacked is StartUpsert, StartClaim or StartPut for libkehai, which packs its caller's rows itself.
+// They must stay as they are until wait has returned. Other programs cannot call it.
+func (c *Client) StartPacked(ctx context.Context, op msg.Op, rows *batch.Packed) (wait func() (msg.Ack, error)) {
+	return c.start(ctx, op, rows.Len(), func(p *pendingUpdate) { p.update, p.rows = rows.Cut(p.first, c.maxPayload()) })
+}
+
 // start splits a batch of rows into updates, which pack fills in, and sends them.
 func (c *Client) start(ctx context.Context, op msg.Op, rows int, pack func(*pendingUpdate)) (wait func() (msg.Ack, error)) {
 	// All but an upsert often change what another client wrote, which takes a tick no older than that.

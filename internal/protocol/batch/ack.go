@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -50,10 +51,13 @@ func appendRows(dst []msg.RowError, groups []msg.RowGroup, firstRow, rows int) [
 // something the columns could not carry.
 func Reword(ack *msg.Ack, agents []msg.Agent) {
 	for i := range ack.Errors {
-		e := &ack.Errors[i]
-		if ttl := agents[e.Row].TTL; badTTL(ttl) {
-			e.Code, e.Message = msg.CodeInvalid, fmt.Sprintf("the time to live %v is not from 0 to %d days", ttl, int(MaxTTL.Hours()/24))
-		}
+		rewordTTL(&ack.Errors[i], agents[ack.Errors[i].Row].TTL)
+	}
+}
+
+func rewordTTL(e *msg.RowError, ttl time.Duration) {
+	if badTTL(ttl) {
+		e.Code, e.Message = msg.CodeInvalid, fmt.Sprintf("the time to live %v is not from 0 to %d days", ttl, int(MaxTTL.Hours()/24))
 	}
 }
 

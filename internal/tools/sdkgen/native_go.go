@@ -53,7 +53,7 @@ func (n *native) goStruct(f *File, s *Struct) {
 	}
 	f.Line("}")
 	name := n.goType(&Type{Kind: StructRef, Struct: s})
-	if n.in[s.Name] && s.Name != "Agent" { // readAgents is written by hand
+	if n.in[s.Name] && s.Name != "Agent" { // an agentBatch reads those
 		f.Line("\nfunc read%s(r *reader, c *c%[1]s) (v %s) {\n%s = %s\nreturn v\n}", s.Name, name, strings.Join(fields, ", "), strings.Join(reads, ", "))
 	}
 	if n.out[s.Name] {
