@@ -32,7 +32,9 @@ func TestEachLanguagesOwnChecks(t *testing.T) {
 			t.Parallel()
 			cmd := program(t, "check")
 			cmd.Dir = filepath.Join(packages(t).Prefix(), "sample")
-			testenv.Equal(t, output(t, cmd), testsdk.Version+" passed\n")
+			// mono-boehm adds a line of its own at the end of any program that had threads.
+			verdict, _, _ := strings.Cut(output(t, cmd), "\n")
+			testenv.Equal(t, verdict, testsdk.Version+" passed")
 		})
 	}
 }
