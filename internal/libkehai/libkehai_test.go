@@ -162,6 +162,9 @@ func TestAWorldsCallsUnderWayAreBounded(t *testing.T) {
 }
 
 func TestWhatIsDroppedIsReleased(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes over 100,000 calls, from one goroutine")
+	}
 	w := openYard(t)
 	read, dropped := start(opWorldPollRestores, w, nothing{}), start(opWorldFollower, w, cFollowOptions{})
 	testenv.Must(outcome[cRestore](t, read))(t)

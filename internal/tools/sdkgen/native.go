@@ -113,9 +113,10 @@ func (n *native) reach(t *Type, side map[string]bool) {
 	}
 	if !n.in[word] && !n.out[word] {
 		n.types = append(n.types, t)
-		if t.Kind == StructRef {
+		switch t.Kind {
+		case StructRef:
 			n.structs = append(n.structs, t.Struct)
-		} else if t.Kind == EnumRef {
+		case EnumRef:
 			n.enums = append(n.enums, t.Enum)
 		}
 	}

@@ -127,9 +127,10 @@ func (n *native) cCalls(f *File) {
 		if o.gives != nil && !declared[cGetter(o.gives)] {
 			declared[cGetter(o.gives)] = true
 			shape, types := "VALUE", cType(itemOf(o.gives))
-			if o.gives.Kind == List {
+			switch o.gives.Kind {
+			case List:
 				shape, types = "LIST", types+", "+cType(o.gives)
-			} else if o.gives.Kind == StructRef {
+			case StructRef:
 				shape = "STRUCT"
 			}
 			f.Line("KEHAI_GET_%s(%s, %s, %d)", shape, cGetter(o.gives), types, n.kind(o.gives))

@@ -254,7 +254,8 @@ func csharpWrite(f *File, t *Type) {
 	if sameInCSharp(t) || t.Kind == String || strings.TrimSuffix(typeWord(t), "List") == "Agent" {
 		return
 	}
-	param, body := "in "+csharpType(t), ""
+	var body string
+	param := "in " + csharpType(t)
 	if t.Kind == StructRef {
 		f.Line("        internal static void Write(Arena a, byte* p, %s v) { %s }", param, csharpFields(t.Struct, csharpCopyIn))
 		return
@@ -279,7 +280,8 @@ func csharpRead(f *File, t *Type) {
 	if sameInCSharp(t) || t.Kind == String {
 		return
 	}
-	params, body := "byte* p", ""
+	var body string
+	params := "byte* p"
 	switch {
 	case typeWord(t) == "Agent":
 		body = "v = *(Agent*)p; v.Faction = v.Faction.Interned(); v.Profile = v.Profile.Interned();"
