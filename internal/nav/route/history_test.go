@@ -128,3 +128,25 @@ func TestPathsForgetTheirHistory(t *testing.T) {
 		}
 	})
 }
+
+func TestWorldsWithFewAgentsShareTheirWeights(t *testing.T) {
+	l := testlevel.Build(t, 2, testlevel.Rect(0, 160, 0, 160, 0))
+	router, ends := New(l), []graph.Vec{{X: 10, Z: 21}, {X: 60, Z: 22}}
+	field := fieldRound(l, []graph.Vec{{X: 30, Z: 20}})
+	first := router.Fork().Terrain(l, Rules{}).Weigh(field, nil, nil)
+	second := router.Fork().Terrain(l, Rules{}).Weigh(fieldRound(l, []graph.Vec{{X: 130, Z: 90}}), nil, nil)
+	shared := 0
+	for i := range first.planes {
+		if first.planes[i] == second.planes[i] {
+			shared++
+		}
+	}
+	if shared < len(first.planes)/2 {
+		t.Errorf("they share only %d of %d pages", shared, len(first.planes))
+	}
+	alone := &weigher{Weights: &Weights{terrain: first.terrain}, field: field}
+	alone.readAll()
+	if got, want := answers(first, field, ends), answers(alone.weighAll(), field, ends); !reflect.DeepEqual(got, want) {
+		t.Errorf("the paths are %v, but with weights of their own %v", got, want)
+	}
+}

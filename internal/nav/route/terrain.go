@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kehai-mesh/kehai/internal/base/lru"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -54,7 +55,10 @@ type Terrain struct {
 	plain func() *Weights
 	// plainMetric is that of plain or, until it is asked for, of an earlier ground, or nil.
 	plainMetric atomic.Pointer[cch.Metric]
-	basePlain   func() *Weights // of the level as it was loaded; nil on that level
+
+	base *Terrain // on the level as it was loaded, which may be this one
+	// levelled has the base's weights under fields that are level, by their value. All its versions share it.
+	levelled *lru.Cache[float32, func() *Weights]
 }
 
 func newTerrain(g *portalGraph, rules Rules) *Terrain {
@@ -68,16 +72,14 @@ func newTerrain(g *portalGraph, rules Rules) *Terrain {
 			t.arcAreaCosts[area] = float32(min(cost, maxArcCost))
 		}
 	}
+	t.base, t.levelled = t, lru.New[float32, func() *Weights](keptLevelFields)
 	t.survey(nil)
 	return t
 }
 
 // follow returns the terrain of the same rules on another version of the graph.
 func (t *Terrain) follow(g *portalGraph) *Terrain {
-	next := &Terrain{portalGraph: g, rules: t.rules, areaCosts: t.areaCosts, arcAreaCosts: t.arcAreaCosts, basePlain: t.basePlain}
-	if t.basePlain == nil {
-		next.basePlain = t.plain
-	}
+	next := &Terrain{portalGraph: g, rules: t.rules, areaCosts: t.areaCosts, arcAreaCosts: t.arcAreaCosts, base: t.base, levelled: t.levelled}
 	next.plainMetric.Store(t.plainMetric.Load())
 	next.survey(t.islands)
 	return next
@@ -98,8 +100,8 @@ func (t *Terrain) survey(islands *cch.Islands) {
 
 func (t *Terrain) weighPlain() *Weights {
 	w, prev := &Weights{terrain: t}, t.plainMetric.Load()
-	if prev == nil && t.basePlain != nil && t.hasHierarchy() {
-		prev = t.basePlain().metric
+	if prev == nil && t != t.base && t.hasHierarchy() {
+		prev = t.base.plain().metric
 	}
 	if w.customize(prev, nil); w.metric != nil {
 		t.plainMetric.Store(w.metric)

@@ -30,12 +30,19 @@ func (t *Terrain) Weigh(field Field, prev *Weights, changed []Span) *Weights {
 	}
 	w := &weigher{Weights: &Weights{terrain: t, lowest: field.Lowest()}, field: field}
 	if prev == nil || prev.avoid == nil || prev.terrain.level.Base() != t.level.Base() || !t.rules.equal(&prev.terrain.rules) {
+		prev, changed = w.sharedStart(), []Span{{0, graph.NodeID(t.level.NumNodes())}}
+	}
+	if prev == nil {
 		w.readAll()
 	} else if moved := w.readChanges(prev, changed); moved < t.level.NumNodes()/4 {
 		w.refit(prev)
 		return w.Weights
 	}
 	// So much is new that it is quicker not to ask what.
+	return w.weighAll()
+}
+
+func (w *weigher) weighAll() *Weights {
 	w.fitAll()
 	w.customize(nil, nil)
 	return w.Weights
