@@ -151,6 +151,9 @@ func (m *costModel) readRun(probe int32) float32 {
 	} else if nodes = t.probes[first:][:1<<runShift]; nodes[len(nodes)-1] == graph.NoNode {
 		nodes = nodes[:slices.Index(nodes, graph.NoNode)]
 	}
+	if int(first) < len(t.probes) {
+		prefetch.Slice(t.probes[max(int(first)-1<<runShift, 0):min(int(first)+2<<runShift, len(t.probes))]) // the runs beside it are likely to be next
+	}
 	rates := &m.runs[len(m.runs)-1]
 	for i, v := range m.read(nodes) {
 		rates[i] = rate32(capped(v))
@@ -197,15 +200,19 @@ func (m *costModel) fittedIn(c graph.CellID) *fittedPlane {
 
 // fit fits the planes of some cells, with one read of the field, and returns their places in m.fitted.
 func (m *costModel) fit(cells []graph.CellID) []int32 {
-	fitted, known, places := m.fitted, len(m.fitted), resized(m.places, len(cells))
+	known, places := len(m.fitted), resized(m.places, len(cells))
+	fitted, next := extended(m.fitted, len(cells)), int32(known)
 	for i, c := range cells {
+		// Each is listed in turn, and stays if it is new. No branch could foresee which are.
 		guess := &m.guesses[c%graph.CellID(len(m.guesses))]
-		if int(*guess) >= len(fitted) || fitted[*guess].cell != c {
-			*guess, fitted = int32(len(fitted)), append(fitted, fittedPlane{cell: c})
+		fitted[next].cell = c
+		place := min(*guess, next)
+		if fitted[place].cell != c {
+			place = next
 		}
-		places[i] = *guess
+		*guess, places[i], next = place, place, max(next, place+1)
 	}
-	m.fitted, m.places, fitted = fitted, places, fitted[known:]
+	m.fitted, m.places, fitted = fitted[:next], places, fitted[known:next]
 	if len(fitted) == 0 {
 		return places
 	}

@@ -213,6 +213,9 @@ func (f *finder) triesStraight(end place) bool {
 	if !f.start.Pos.XZ().Within(end.Pos.XZ(), straightSpacings*f.terrain.level.Spacing()) {
 		return false
 	}
+	if f.field != nil {
+		f.fit([]graph.CellID{f.start.Cell, end.Cell})
+	}
 	isLowest := func(p *place) bool { return f.rateIn(p.Cell, p.Pos.XZ()) <= rate(f.lowest)*(1+tolerance) }
 	return f.close.reading == atNodesOnly && (!f.hasField || isLowest(&f.start) && isLowest(&end))
 }

@@ -108,6 +108,7 @@ type astar struct {
 	// crosses says that a way never touches a portal and turns back, which on a large level is not worth trying.
 	crosses   bool
 	estimator estimator
+	spent     bool // the label that is being expanded is still on top of its heap
 	// The cheapest way found so far passes meeting, and costs limit.
 	meeting int32
 	limit   float64
@@ -132,15 +133,20 @@ func (s *astar) run(p *cch.Path, budget *int, reachable func() bool) (cost float
 		if len(s.open[backward]) < len(s.open[forward]) && turn%8 != 0 {
 			direction = backward
 		}
-		v := s.open[direction].pop()
+		v := s.open[direction].top()
 		if s.labels[v].expanded[direction] {
+			s.open[direction].pop()
 			continue
 		}
 		if *budget--; *budget < 0 {
 			overBudget = s.meeting == none
 			break
 		}
-		s.expand(direction, v)
+		// The first label that it offers takes its place in the heap, which saves a pass.
+		s.spent = true
+		if s.expand(direction, v); s.spent {
+			s.open[direction].pop()
+		}
 	}
 
 	at := s.meeting
@@ -173,7 +179,7 @@ func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 	}
 	m.forgetProbes()
 	s.first, s.labels = s.first+uint32(len(s.labels)), s.labels[:0]
-	s.costModel, s.meeting, s.limit = m, none, limit
+	s.costModel, s.meeting, s.limit, s.spent = m, none, limit, false
 	s.crosses = t.isLarge() && t.uniform && m.close.reading == atNodesOnly
 	s.heuristics = [2]heuristic{t.heuristic(forward, goal, s.lowest), t.heuristic(backward, start, s.lowest)}
 	for i, h := range s.heuristics {
@@ -221,7 +227,7 @@ func (s *astar) openDeadEnds(start, goal int32) {
 }
 
 // nearIDs is how many vertices on either side of one are fetched with it.
-const nearIDs = 3
+const nearIDs = 4
 
 // discover gives a vertex its label, and reads the field there.
 func (s *astar) discover(v int32) {
@@ -241,7 +247,12 @@ func (s *astar) discover(v int32) {
 func (s *astar) offer(direction int, to int32, cost float64, from int32, onward sides) {
 	l := &s.labels[to]
 	l.cost[direction], l.from[direction], l.onward[direction] = cost, from, onward
-	s.open[direction].push(cost+float64(l.potential*float32(1-2*direction)), to)
+	if key := cost + float64(l.potential*float32(1-2*direction)); s.spent {
+		s.spent = false
+		s.open[direction].replaceTop(heapEntry(key, to))
+	} else {
+		s.open[direction].push(key, to)
+	}
 	if whole := l.cost[forward] + l.cost[backward]; whole < s.limit {
 		s.meeting, s.limit = to, whole
 	}
@@ -307,41 +318,4 @@ func (s *astar) closestExpanded(p graph.Vec) int32 {
 		}
 	}
 	return closest
-}
-
-// A heap orders labels by cost and then by number. An entry is the bits of a float32, which
-// sort as the number does when it is not negative, above the label.
-type heap []uint64
-
-func (h *heap) push(cost float64, v int32) {
-	entry := uint64(math.Float32bits(float32(geom.Clamp(cost, 0, math.MaxFloat32))))<<32 | uint64(v)
-	*h = append(*h, entry)
-	h.rise(len(*h)-1, entry)
-}
-
-// least returns the lowest cost. The heap must not be empty.
-func (h heap) least() float64 { return float64(math.Float32frombits(uint32(h[0] >> 32))) }
-
-func (h heap) rise(i int, entry uint64) {
-	for i > 0 && h[(i-1)/2] > entry {
-		h[i] = h[(i-1)/2]
-		i = (i - 1) / 2
-	}
-	h[i] = entry
-}
-
-// pop sinks the hole at the top all the way, which takes no branch that is hard to predict,
-// and lets the last entry rise from there.
-func (h *heap) pop() int32 {
-	all := *h
-	top, n := all[0], len(all)-1
-	i := 0
-	for child := 1; child < n; child = 2*i + 1 {
-		child += int((all[child+1] - all[child]) >> 63)
-		all[i] = all[child]
-		i = child
-	}
-	all.rise(i, all[n])
-	*h = all[:n]
-	return int32(uint32(top))
 }

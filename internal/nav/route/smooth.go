@@ -16,7 +16,7 @@ const (
 	// Past longWalk spacings, a walk on a large level is smoothed in fast mode. That keeps a corner which is
 	// no wall's if it adds less than these shares to the length, on uniform ground and on any other.
 	longWalk   = 7
-	keptCorner = 0.003
+	keptCorner = 0.005
 	keptBend   = 0.01
 )
 

@@ -14,7 +14,7 @@ const (
 	nearestStations  = 1.5
 	furthestStations = 3
 	manyPortals      = 100
-	leastCoarse      = 0.35
+	leastCoarse      = 0.45
 	// A polyline may leave its candidates for rates up to asCheap times theirs, and for leeway steps more.
 	asCheap = 1.015
 	leeway  = 0.06
