@@ -199,7 +199,8 @@ func (r *shortReader) around(who *choice, band *config.Band, at graph.Vec, margi
 func (r *shortReader) visit(who *choice, band *config.Band, at graph.Vec, margin float64, yield func(*snapshot.Place, *influence.Zone) bool) {
 	s, reach := r.asker.snapshot, band.Range+margin
 	zones, vertical := r.zones(at, band.Links, reach), s.Config.Reach.Vertical
-	if len(zones) == 1 && r.influence.keepsWalks {
+	// Reaches much wider than the range come one for each stretch of a path, and no two are alike.
+	if len(zones) == 1 && r.influence.keepsWalks && margin < s.Config.Reach.Side+float64(2.5*s.Level.Spacing()) {
 		if near := r.neighbourhoodOf(who, band, at, reach); near != nil {
 			for _, p := range near.places {
 				if p.IsNear(at, reach, reach+vertical) && !yield(p, &zones[0]) {

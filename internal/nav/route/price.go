@@ -253,6 +253,10 @@ func (s *pricer) goesStraightOn(p graph.Vec) bool {
 		return false
 	}
 	a, b := points[n-2], points[n-1]
+	way := p.Sub(a).XZ()
+	if math.Abs(way.Cross(b.Sub(a).XZ())) > 2*s.terrain.epsilon*(math.Abs(way.X)+math.Abs(way.Z)) {
+		return false
+	}
 	return a.Lerp(p, b.XZ().Project(a.XZ(), p.XZ())).Dist(b) < s.terrain.epsilon
 }
 

@@ -2,7 +2,6 @@ package route
 
 import (
 	"math"
-	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/geom"
 )
@@ -72,7 +71,7 @@ func (s *smoother) smooth(c *corridor, l *leg) *Polyline {
 
 	spacing := t.level.Spacing()
 	s.fast = s.length > longWalk*spacing && t.isLarge() && s.close.reading == atNodesOnly && !s.close.refits
-	if !s.fast || s.uniform() {
+	if !s.fast {
 		s.estimateAll(s.waypoints)
 	}
 	if !t.uniform {
@@ -152,8 +151,15 @@ func (s *smoother) relax() {
 	if s.fast && !s.uniform() {
 		passes = fastPasses
 	}
-	if s.fast && !slices.ContainsFunc(s.waypoints[1:len(s.waypoints)-1], func(w waypoint) bool { return !w.converged }) {
+	settled := s.fast
+	for i := 1; i < len(s.waypoints)-1 && settled; i++ {
+		settled = s.waypoints[i].converged
+	}
+	if settled {
 		return
+	}
+	if s.uniform() {
+		s.estimateRest(s.waypoints) // string pulling needs to know that they are constant
 	}
 	for range passes {
 		if improved := s.improve(); !s.pullStrings() && !improved {

@@ -39,6 +39,7 @@ type Query struct {
 type way struct {
 	block    *Metric
 	from, to uint32
+	seen     bool // it is in a leaf, whose memory has been asked for
 }
 
 // A climb is one half of a query: the costs from the start, or to the goal, of the fronts above that end.
@@ -139,7 +140,7 @@ func (c *climb) appendWays(ways []way, at int, slot uint32) ([]way, int32) {
 		if int(slot) >= len(from) || from[slot] != reached {
 			for k, first := range from {
 				if first != infinity && add(first, rows[k*int(l.stride)+int(slot)]) == reached {
-					ways, slot = append(ways, way{l.Metric, uint32(k), slot}), uint32(k)
+					ways, slot = append(ways, way{block: l.Metric, from: uint32(k), to: slot}), uint32(k)
 					break
 				}
 			}
@@ -211,29 +212,28 @@ func (q *Query) unpack(p *Path) {
 	for more := true; more; ways, opened = opened, ways {
 		more, opened = false, opened[:0]
 		for _, w := range ways {
-			if m := w.block; !m.isLeaf() {
-				prefetch.Slice(m.hops(w.from))
-				prefetch.Slice(m.words[:m.rowsAt])
+			if w.seen {
+				continue
+			}
+			m := w.block
+			prefetch.Slice(m.hops(w.from))
+			if prefetch.Slice(m.words[:m.rowsAt]); !m.isLeaf() {
 				prefetch.Line(m.children[0])
 				prefetch.Line(m.children[1])
 				more = true
 			}
 		}
 		for _, w := range ways {
-			if w.block.isLeaf() {
+			if w.seen = w.block.isLeaf(); w.seen {
 				opened = append(opened, w)
 				continue
 			}
 			for hops, to := w.block.hops(w.from), w.to; to != w.from; {
 				half, from := hops[to]>>partShift, hops[to]&slotMask
 				slots := w.block.inChild(half)
-				opened, to = append(opened, way{w.block.children[half&1], slots[from] - 1, slots[to] - 1}), from
+				opened, to = append(opened, way{block: w.block.children[half&1], from: slots[from] - 1, to: slots[to] - 1}), from
 			}
 		}
-	}
-	for _, w := range ways {
-		prefetch.Slice(w.block.hops(w.from))
-		prefetch.Slice(w.block.ids())
 	}
 	steps := p.Steps
 	for _, w := range ways {
