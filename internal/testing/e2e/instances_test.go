@@ -112,6 +112,15 @@ func TestAnInstanceIsAWorldOfItsOwnUntilItIsRemoved(t *testing.T) {
 		t.Errorf("a query did not wake it: %v", got.Error)
 	}
 
+	// Held claims are an instance's own.
+	spot := func(c *client.Client, key string) msg.Point {
+		q := msg.BestQuery{At: &msg.Point{15, 0, 20}, Formula: "interest(5)", Radius: 5, Claim: 2, Hold: &msg.Hold{Key: key, TTLMS: 60_000}}
+		return testenv.Must(c.Best(ctx, []msg.BestQuery{q}))(t)[0].Spots[0].At
+	}
+	if first := spot(a, "one"); spot(a, "two") == first || spot(b, "two") != first {
+		t.Error("a claim does not hold in its instance, or holds in another")
+	}
+
 	walker := msg.Agent{ID: 99, At: msg.Point{2, 0, 2}, Faction: inA[0].Faction, Profile: inA[0].Profile}
 	accepted(a.Upsert(ctx, []msg.Agent{walker}))(t)
 	accepted(a.Watch(ctx, []msg.Watch{{ID: 1, At: &msg.Point{6, 0, 2}, Radius: 1}}))(t)

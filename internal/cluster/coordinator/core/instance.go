@@ -76,6 +76,7 @@ type Instance struct {
 func NewInstance(o InstanceOptions, now time.Time) *Instance {
 	in := &Instance{options: o, removing: o.Remove, retryAt: now}
 	in.driver = driver{member: o.Hold.Member, cache: o.Cache, jobs: o.Jobs, known: o.Kept, crew: instanceCrew{o.Cluster, o.Hold.Partition}}
+	in.options.Kept = nil // so that it can be collected
 	return in
 }
 
