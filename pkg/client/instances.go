@@ -49,7 +49,7 @@ func (c *Client) Instance(id string) (*Client, error) {
 	}
 	options := root.options
 	options.Instance = id
-	handle := root.connection.newClient(root.life, options)
+	handle := root.newClient(root.life, options)
 	handle.root = root
 	mine, end := weak.Make(handle), handle.end
 	if all.byID == nil {

@@ -50,11 +50,14 @@ type instances struct {
 	runners  map[uint64]*runner // by serial
 	serial   uint64
 	next     core.Cluster // what will be published
+	wake     *time.Timer  // the table's
+	due      time.Time    // when it fires
 }
 
 func newInstances(o *outlet, r *Role, options world.Options) *instances {
 	h := &instances{outlet: o, options: options, maps: r.sharedMaps(), status: o.server.StatusOf(), runners: map[uint64]*runner{}}
 	h.table = partition.New(partition.Options{Member: o.member.ID, World: o.member.World, Lease: r.lease(), Alone: r.Alone, Host: h})
+	h.wake = time.NewTimer(0)
 	h.listener, h.metrics = o.member.NewListener(h.take), newInstanceMetrics(h)
 	return h
 }
@@ -76,24 +79,27 @@ func (h *instances) restore(state *statefile.File, cfg *config.Config) error {
 	return err
 }
 
-// with calls do under the lock.
+// with calls do under the lock, and brings the timer forward if that gave the table work.
 func (h *instances) with(do func(now time.Time)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	do(time.Now())
+	now := time.Now()
+	do(now)
+	if next := h.table.NextWake(now); h.due.IsZero() || next.Before(h.due) {
+		h.due = next
+		h.wake.Reset(next.Sub(now))
+	}
 }
 
 // run keeps the leases until ctx ends, and then hands the partitions over.
 func (h *instances) run(ctx context.Context) {
 	defer h.listener.Close()
-	wake := time.NewTimer(0)
-	defer wake.Stop()
 	for ctx.Err() == nil {
 		select {
-		case <-wake.C:
+		case <-h.wake.C:
 			h.with(func(now time.Time) {
 				h.table.TimerFired(now)
-				wake.Reset(h.table.NextWake(now).Sub(now))
+				h.due = time.Time{}
 			})
 		case <-ctx.Done():
 		}

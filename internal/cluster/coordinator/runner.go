@@ -82,13 +82,13 @@ func newRunner(h *instances, start core.Start, serial uint64) *runner {
 	if r.start.Kept = nil; h.state != nil {
 		r.state = h.state.Instance(start.ID)
 	}
-	r.timer = time.AfterFunc(time.Hour, func() { r.deliver(letter{}) })
-	r.deliver(letter{})
+	r.timer = time.AfterFunc(time.Hour, func() { r.offer(letter{}) })
+	r.offer(letter{})
 	return r
 }
 
 // Post implements partition.Runner.
-func (r *runner) Post(event core.Event) { r.deliver(letter{event: event}) }
+func (r *runner) Post(event core.Event) { r.offer(letter{event: event}) }
 
 // Known implements partition.Runner.
 func (r *runner) Known() *snapshot.Snapshot { return r.latest.Get() }
@@ -121,11 +121,14 @@ func (r *runner) take(subject string, m *nats.Msg) {
 	case statusSubject:
 		r.host.status(r, m)
 	case claimsSubject:
-		r.deliver(letter{message: m, claims: true})
+		r.offer(letter{message: m, claims: true})
 	case wakeSubject:
-		r.deliver(letter{event: core.Wake{}, message: m})
+		r.offer(letter{event: core.Wake{}, message: m})
 	}
 }
+
+// offer queues a letter whose refusal needs no answer: either the instance has ended, or the sender tries again.
+func (r *runner) offer(l letter) { _ = r.deliver(l) }
 
 // deliver queues a letter. One with a message may be refused.
 func (r *runner) deliver(l letter) *msg.Error {

@@ -99,7 +99,7 @@ func (t *Table) TimerFired(now time.Time) {
 }
 
 // NextWake returns when the table next needs a TimerFired. That is never more than retryEvery away while
-// anything is under way, so only a TimerFired or an Observe makes it much earlier.
+// anything is under way. Any other call may bring it forward.
 func (t *Table) NextWake(now time.Time) time.Time {
 	for i := range t.partitions {
 		if p := &t.partitions[i]; p.hold != nil || p.remembers || p.assigned && !p.empty || len(p.waiting) > 0 {
