@@ -23,7 +23,8 @@ type usage struct {
 }
 
 func get(p *testcluster.Process, path string) string {
-	response := fatal.Must(http.Get("http://" + p.Addr + path))
+	response, err := http.Get("http://" + p.Addr + path)
+	fatal.Check(err)
 	defer response.Body.Close()
 	return string(fatal.Must(io.ReadAll(response.Body)))
 }

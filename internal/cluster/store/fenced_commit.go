@@ -88,8 +88,9 @@ func (w *Writes) headOnly() bool {
 // through and its reply was lost. Anything later is another leader's.
 func (c *Commit) Plan(found Found) (*Writes, error) {
 	cache := cmp.Or(c.Cache, new(Cache))
-	stored, err := cache.head, error(nil)
+	stored := cache.head
 	if !bytes.Equal(found.Head, cache.headText) {
+		var err error
 		if stored, err = parseHead(found.Head); errors.Is(err, ErrLayout) {
 			return nil, err
 		}
@@ -138,8 +139,8 @@ func (c *Commit) Plan(found Found) (*Writes, error) {
 		next.Index, next.Chunks = xxhash.Sum64(w.Index), is.planChunks(w, was)+is.planBuckets(w, was)+is.planPatches(w, was)
 	}
 	w.chunks = next.Chunks
-	w.Head, err = json.Marshal(&next)
-	cache.head, cache.headText = &next, w.Head
+	text, err := json.Marshal(&next)
+	w.Head, cache.head, cache.headText = text, &next, text
 	return w, err
 }
 

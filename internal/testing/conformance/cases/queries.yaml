@@ -47,7 +47,7 @@ steps:
         length: 30
         costs: "?len(it) == 3"
         metre: 1
-      - {status: complete, length: "?it > 23.1", exposure: "?it > 0"}
+      - {status: complete, cost: "?it > 160 && it < 175", exposure: "?it > 0"} # 169 straight through, and under 1% less at best
       - {status: over_budget}
       - {status: complete, goal: 1, length: 18}
       - {status: partial, links: []}
