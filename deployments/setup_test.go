@@ -42,19 +42,7 @@ var (
 	})
 )
 
-func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		fmt.Println("skipped: these tests run other programs, which -short leaves out")
-		return
-	}
-	var err error
-	if scratch, err = os.MkdirTemp("", "kehai-deployments"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(scratch)
-	m.Run()
-}
+func TestMain(m *testing.M) { testenv.MainWithScratch(m, "kehai-deployments", &scratch) }
 
 // dist returns the folder of a release built for this machine.
 func dist(t *testing.T) string {

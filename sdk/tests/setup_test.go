@@ -3,8 +3,6 @@ package tests
 
 import (
 	"context"
-	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,19 +18,7 @@ import (
 
 var scratch string // a folder that lasts as long as the tests
 
-func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		fmt.Println("skipped: these tests run other programs, which -short leaves out")
-		return
-	}
-	var err error
-	if scratch, err = os.MkdirTemp("", "kehai-sdk"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(scratch)
-	m.Run()
-}
+func TestMain(m *testing.M) { testenv.MainWithScratch(m, "kehai-sdk", &scratch) }
 
 var buildPackages = sync.OnceValues(func() (testsdk.Packages, error) {
 	sdks := []string{"cpp", "unity"}
