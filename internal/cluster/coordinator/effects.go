@@ -18,8 +18,7 @@ func (l *loop) carryOut(effect core.Effect) {
 	case core.Lead:
 		l.lead(e)
 	case core.RefuseReload:
-		l.metrics.refusedReloads.Inc()
-		member.Log.Error("the world file was refused, and the one before stays", zap.Error(e.Err))
+		l.metrics.refusedReloads.Inc() // it is logged as a problem
 	case core.Quit:
 		member.Quit(e.Err)
 	case core.Restore:

@@ -88,7 +88,8 @@ func (l *loop) step(event core.Event) {
 	}
 	effects := l.core.Step(event, time.Now())
 	heard, _ := event.(core.HeartbeatReceived)
-	l.report(heard.Heartbeat != nil && heard.Heartbeat.Member.ID == l.member.ID)
+	_, reloaded := event.(core.Reloaded)
+	l.report(reloaded || heard.Heartbeat != nil && heard.Heartbeat.Member.ID == l.member.ID)
 	for _, effect := range effects {
 		l.carryOut(effect)
 	}

@@ -31,11 +31,12 @@ func (l *loop) report(due bool) {
 	if l.belongs.Store(l.core.Belongs()); known != nil && l.core.Belongs() {
 		l.instances.setConfig(known.Config)
 	}
+	news := false
 	for code, message := range l.core.Problems(time.Now()) {
-		l.member.Health.SetProblem(code, message)
+		news = l.member.Health.SetProblem(code, message) || news
 	}
 	heartbeat := l.core.Heartbeat()
-	if old := l.heartbeat.Swap(&heartbeat); old.Member.Role != heartbeat.Member.Role || !slices.Equal(old.Levels, heartbeat.Levels) {
+	if old := l.heartbeat.Swap(&heartbeat); news || old.Member.Role != heartbeat.Member.Role || !slices.Equal(old.Levels, heartbeat.Levels) {
 		l.member.Heartbeats.SendNow()
 	}
 	if was != nil && !was.Config.Same(known.Config) {

@@ -90,7 +90,7 @@ func (r *Role) Serve(ctx context.Context, member *service.Member) error {
 	logWarnings(member.Log, r.World)
 	cores := runtime.GOMAXPROCS(0)
 	l.core = core.New(core.Options{
-		ID: member.ID, Config: r.World, Lease: r.Lease, Alone: r.Alone, Saved: saved, CacheBytes: r.CacheMB << 20, World: r.worldOptions(cores),
+		ID: member.ID, Config: r.World, Path: r.Config, Lease: r.Lease, Alone: r.Alone, Saved: saved, CacheBytes: r.CacheMB << 20, World: r.worldOptions(cores),
 	}, time.Now())
 	l.heartbeat.Store(new(l.core.Heartbeat()))
 	l.metrics, l.status = newMetrics(l), l.server.Status()

@@ -85,21 +85,47 @@ func (h *Health) Warn(what string, err error) {
 	}
 }
 
-// SetProblem puts a problem in the log, the metrics and the world's status, until it is
-// set again with no message. Only its beginning and its end are logged.
-func (h *Health) SetProblem(code msg.ProblemCode, message string) {
+// The keys of a problem's log entries: its code, and true in the entry that ends it.
+const (
+	keyProblem = "problem"
+	keyOver    = "over"
+)
+
+// endings are what is logged when each problem is over.
+var endings = map[msg.ProblemCode]string{
+	msg.ProblemUpdatesHeld:      "updates are no longer held",
+	msg.ProblemPathsHeld:        "movers no longer wait for paths",
+	msg.ProblemReloading:        "no world file or level is in preparation any more",
+	msg.ProblemWorldFileRefused: "the world file is accepted again",
+	msg.ProblemWorldFileDiffers: "this coordinator's world file is no longer at odds with the leader's",
+	msg.ProblemInstances:        "the instances have no more problems",
+	msg.ProblemRedis:            "Redis can be used again",
+	msg.ProblemOtherRedis:       "this service and the leader no longer use different Redis servers",
+	msg.ProblemStateNotSaved:    "the state file can be written again",
+}
+
+// SetProblem puts a problem in the log, the metrics and the world's status, until it is set again with no
+// message. Its beginning and its end are logged at one level, so that whoever sees one sees the other.
+// Between them only a world file's new fault is logged. It reports whether anything was.
+func (h *Health) SetProblem(code msg.ProblemCode, message string) (news bool) {
 	h.mu.Lock()
-	had := h.problems[code] != ""
+	before := h.problems[code]
 	h.problems[code] = message
 	h.mu.Unlock()
-	switch gauge := h.gauges.WithLabelValues(string(code)); {
-	case message != "" && !had:
-		gauge.Set(1)
-		h.log.Warn(message, zap.String("problem", string(code)))
-	case message == "" && had:
-		gauge.Set(0)
-		h.log.Info("a problem is over", zap.String("problem", string(code)))
+	gauge, level := h.gauges.WithLabelValues(string(code)), zap.WarnLevel
+	if news = (message == "") != (before == ""); code == msg.ProblemWorldFileRefused {
+		news, level = message != before, zap.ErrorLevel
 	}
+	switch {
+	case !news:
+	case message != "":
+		gauge.Set(1)
+		h.log.Log(level, message, zap.String(keyProblem, string(code)))
+	default:
+		gauge.Set(0)
+		h.log.Log(level, cmp.Or(endings[code], "a problem is over"), zap.String(keyProblem, string(code)), zap.Bool(keyOver, true))
+	}
+	return news
 }
 
 // Problems lists those that are set.

@@ -37,7 +37,7 @@ func (c *removeCmd) Run(ctx context.Context, out *output) error {
 // change sends rows to a running world and prints what became of them.
 func change[Row any](ctx context.Context, out *output, cluster *clusterFlags, rows []Row,
 	call func(*client.Client, context.Context, []Row) (msg.Ack, error), locate rowLocator) error {
-	world, err := cluster.connect(ctx)
+	world, err := cluster.open(ctx, out)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/tools/demo"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -45,7 +44,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 		out.Notef("Wrote %s and %s.", level, world)
 	}
 
-	d, err := demo.Start(ctx, demo.Options{Field: field, NPCs: c.NPCs, Seed: c.Seed, Log: telemetry.NewLogger(out.Stderr, zapcore.WarnLevel)})
+	d, err := demo.Start(ctx, demo.Options{Field: field, NPCs: c.NPCs, Seed: c.Seed, Log: out.logger(zapcore.WarnLevel)})
 	if err != nil {
 		return err
 	}

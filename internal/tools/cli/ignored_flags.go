@@ -60,7 +60,7 @@ func refuseInstance(given flags.Given) error {
 }
 
 func (c *statusCmd) AfterApply(given flags.Given) error {
-	return given.RefuseIf(!c.Watch, "without --watch", "every")
+	return cmp.Or(given.RefuseIf(!c.Watch, "without --watch", "every"), given.RefuseIf(c.Watch, "with --watch", "strict"))
 }
 
 func (c *bestCmd) AfterApply(given flags.Given) error {

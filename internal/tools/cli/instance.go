@@ -52,7 +52,7 @@ type instancesResult struct {
 }
 
 func setInstances(ctx context.Context, out *output, cluster *clusterFlags, ids []string, change msg.InstanceChange) error {
-	world, err := cluster.connect(ctx)
+	world, err := cluster.open(ctx, out)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (c *obstacleCmd) Run(ctx context.Context, out *output) error {
 // list prints, under a key, a running world's obstacles or patches whose names have a prefix.
 func list[T any](ctx context.Context, out *output, cluster *clusterFlags, key, prefix string,
 	call func(*client.Client, context.Context, string) ([]T, error), write func(io.Writer, []T)) error {
-	world, err := cluster.connect(ctx)
+	world, err := cluster.open(ctx, out)
 	if err != nil {
 		return err
 	}

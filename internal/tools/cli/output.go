@@ -11,8 +11,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -50,7 +53,15 @@ func (o *output) Result(v any, forPeople func(w io.Writer)) error {
 
 // Notef prints a line of progress or a warning to standard error.
 func (o *output) Notef(format string, args ...any) {
-	fmt.Fprintf(o.Stderr, format+"\n", args...)
+	fmt.Fprintln(o.Stderr, telemetry.Printable(fmt.Sprintf(format, args...)))
+}
+
+// logger returns the log of a command that runs services: JSON lines under --json, and otherwise text for people.
+func (o *output) logger(level zapcore.Level) *zap.Logger {
+	if o.JSON {
+		return telemetry.NewLogger(o.Stderr, level)
+	}
+	return telemetry.NewTextLogger(o.Stderr, level)
 }
 
 func (o *output) warn(warning string) { o.Notef("warning: %s", warning) }

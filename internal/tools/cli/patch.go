@@ -52,7 +52,7 @@ func (c *patchCmd) Run(ctx context.Context, out *output) error {
 	if c.List {
 		return list(ctx, out, &c.Cluster, "patches", cmp.Or(c.Names...), (*client.Client).Patches, writePatches)
 	}
-	world, err := c.Cluster.connect(ctx)
+	world, err := c.Cluster.open(ctx, out)
 	if err != nil {
 		return err
 	}

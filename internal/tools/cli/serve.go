@@ -15,7 +15,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
-	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 )
 
@@ -78,7 +77,7 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 	cluster, err := standalone.Start(ctx, standalone.Options{
 		World: world, ConfigFile: c.Config[0], LevelFile: worlds[0].Level, Tuning: c.Tuning, State: state, Others: worlds[1:],
 		NATS: c.NATS, Redis: c.Redis, NATSListen: c.NATSListen, RedisListen: c.RedisListen,
-		Log: telemetry.NewLogger(out.Stderr, c.LogLevel),
+		Log: out.logger(c.LogLevel),
 	})
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -17,6 +17,7 @@ import (
 type statusCmd struct {
 	Watch  bool          `help:"Keep printing a running world's status, until interrupted."`
 	Every  time.Duration `default:"1s" placeholder:"T" help:"With --watch, how often."`
+	Strict bool          `help:"Exit with status 1 if the world has a problem, such as a refused world file."`
 	Fresh  freshFlags    `embed:""`
 	Target worldFlags    `embed:""`
 }
@@ -44,7 +45,16 @@ func (c *statusCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	return printStatus(out, status, true)
+	return c.report(out, status, true)
+}
+
+// report prints the one status that was asked for, and judges it under --strict.
+func (c *statusCmd) report(out *output, status msg.Status, cluster bool) error {
+	if err := printStatus(out, status, cluster); err != nil || !c.Strict || len(status.Problems) == 0 {
+		return err
+	}
+	out.Notef("kehai: the world has a problem: %s", status.Problems[0].Message)
+	return errReported
 }
 
 func (c *statusCmd) runInProcess(ctx context.Context, out *output) error {
@@ -63,7 +73,7 @@ func (c *statusCmd) runInProcess(ctx context.Context, out *output) error {
 	if status.Tick < msg.Tick(c.Fresh.MinTick) {
 		return msg.Errorf(msg.CodeNotReady, "--min-tick is %d, but a world in this process stays at tick %d", c.Fresh.MinTick, status.Tick)
 	}
-	return printStatus(out, status, false)
+	return c.report(out, status, false)
 }
 
 // watch prints the status until ctx ends. An outage is part of what it shows.
@@ -104,7 +114,12 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 		out.Notef("warning: %s each claim to lead; if that lasts, they use different Redis servers and answers come from either world",
 			strings.Join(leading, " and "))
 	}
-	return out.Result(s, func(w io.Writer) {
+	// Scripts get a list of problems even when it is empty.
+	result := struct {
+		msg.Status
+		Problems []msg.Problem `json:"problems"`
+	}{s, orEmpty(s.Problems)}
+	return out.Result(result, func(w io.Writer) {
 		fmt.Fprintf(w, "world\t%s, at %s ticks a second\n", s.World, formatNumber(s.TickRate))
 		if s.Instance != "" {
 			fmt.Fprintf(w, "instance\t%s\n", s.Instance)
@@ -121,8 +136,8 @@ func printStatus(out *output, s msg.Status, cluster bool) error {
 			fmt.Fprintf(w, "ground\tobstacles: %d; patches: %d\n", s.Obstacles, s.Patches)
 		}
 		fmt.Fprintf(w, "checksum\t%s\nlevel\t%.16s\nconfig\t%.16s\n", s.Checksum, s.LevelHash, s.ConfigHash)
-		for _, p := range s.Problems {
-			fmt.Fprintf(w, "PROBLEM\t%s\n", formatProblem(p))
+		for _, problem := range formatProblems(s.Problems) {
+			fmt.Fprintf(w, "PROBLEM\t%s\n", strings.ReplaceAll(telemetry.Printable(problem), "\n", "\n\t"))
 		}
 		if cluster {
 			fmt.Fprintf(w, "leader\t%s, in epoch %d", cmp.Or(s.Leader, "none"), s.Epoch)
@@ -147,13 +162,21 @@ func leaders(s msg.Status) []string {
 	return ids
 }
 
-// formatProblem keeps a problem to one line, without control characters.
-func formatProblem(p msg.Problem) string {
-	text := strings.Join(strings.FieldsFunc(p.Message, unicode.IsControl), " ")
-	if p.Member != "" {
-		text += " (" + p.Member + ")"
+// formatProblems gives each message once, with the members that report it.
+func formatProblems(problems []msg.Problem) (texts []string) {
+	members := map[string][]string{}
+	for _, p := range problems {
+		if members[p.Message] == nil {
+			texts = append(texts, p.Message)
+		}
+		members[p.Message] = append(members[p.Message], p.Member)
 	}
-	return text
+	for i, text := range texts {
+		if by := strings.Join(members[text], ", "); by != "" {
+			texts[i] += " (" + by + ")"
+		}
+	}
+	return texts
 }
 
 func formatGates(gates []msg.Gate) string {

@@ -62,7 +62,7 @@ func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 			return err
 		}
 	}
-	host, err := service.Connect("viewer", flags.NATS, c.Redis, telemetry.NewLogger(out.Stderr, zapcore.WarnLevel))
+	host, err := service.Connect("viewer", flags.NATS, c.Redis, out.logger(zapcore.WarnLevel))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/bus"
@@ -13,6 +14,9 @@ import (
 // absentTimeout is how long a command waits when NATS says that no service is
 // listening. It is long enough for a standby to take over.
 const absentTimeout = 4 * time.Second
+
+// warningTimeout is how long a command waits for the status that its warnings come from.
+const warningTimeout = 500 * time.Millisecond
 
 // clusterFlags name a running world.
 type clusterFlags struct {
@@ -28,6 +32,23 @@ func (f *clusterFlags) connect(ctx context.Context) (*client.Client, error) {
 		return nil, errors.New("no world: give --world NAME, as in the world file, or set KEHAI_WORLD")
 	}
 	return connect(ctx, f.NATS, client.Options{World: f.World, Instance: f.Instance, Timeout: f.Timeout, AbsentTimeout: absentTimeout})
+}
+
+// open is connect for a command that asks or changes the world. It warns of the problems that would make
+// the outcome a surprise, such as answers from the world file before the one on disk.
+func (f *clusterFlags) open(ctx context.Context, out *output) (*client.Client, error) {
+	world, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, warningTimeout)
+	defer cancel()
+	status, _ := world.Status(ctx) // if the world is out of reach, the command itself says so
+	surprising := []msg.ProblemCode{msg.ProblemWorldFileRefused, msg.ProblemReloading}
+	for _, problem := range formatProblems(slices.DeleteFunc(status.Problems, func(p msg.Problem) bool { return !slices.Contains(surprising, p.Code) })) {
+		out.warn(problem)
+	}
+	return world, nil
 }
 
 // connect is client.Connect with the address and credentials of flags.
@@ -67,7 +88,7 @@ func (s *worldFlags) open(ctx context.Context, out *output) (client.API, error) 
 	if inProcess {
 		return s.Files.openLocal(ctx, out)
 	}
-	return s.Cluster.connect(ctx)
+	return s.Cluster.open(ctx, out)
 }
 
 // askOne opens the world and asks it one query, whose refusal is the error.

@@ -27,6 +27,7 @@ const (
 type Options struct {
 	ID     string         // unique to this run of the process
 	Config *config.Config // from its own file
+	Path   string         // of that file, for messages
 	// Lease is how long a leader's silence keeps the others waiting. Zero means DefaultLease.
 	Lease time.Duration
 	// Alone says that there can be no other coordinator, so none is waited for.
@@ -130,6 +131,7 @@ func (c *Core) timerFired(now time.Time) {
 	}
 	if c.mayBegin() && !now.Before(c.leader.due) {
 		c.excuseSilence(now)
+		c.retryReload(now)
 		// A member that holds a later epoch, which Redis has lost, would never follow
 		// this one. If that epoch is a successor's instead, the fence refuses this tick.
 		c.leader.world.Overtake(c.highest)

@@ -20,7 +20,7 @@ const (
 	phases = 16
 	// After Redis has failed, an instance reads or erases again with a pause that doubles up to this.
 	longestPause = 2 * time.Second
-	// retryReload is how often an instance that has refused the world's config tries it again, while it changes.
+	// retryReload is how often a world or an instance that has refused a config tries it again, while it ticks.
 	retryReload = time.Second
 )
 

@@ -21,8 +21,11 @@ func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 		msg.ProblemUpdatesHeld: "", msg.ProblemReloading: "", msg.ProblemWorldFileRefused: "", msg.ProblemWorldFileDiffers: "",
 		msg.ProblemPathsHeld: "",
 	}
-	if why := cmp.Or(f.unreadable, c.refused); why != nil {
-		problems[msg.ProblemWorldFileRefused] = "the world file was refused, and the one before stays: " + why.Error()
+	const refused = "the world file was refused, and the one before stays: "
+	if f.unreadable != nil {
+		problems[msg.ProblemWorldFileRefused] = refused + f.unreadable.Error()
+	} else if c.refused != nil {
+		problems[msg.ProblemWorldFileRefused] = refused + cmp.Or(c.Path, "the file") + ": " + c.refused.Error()
 	}
 	if !c.Leading() {
 		if !f.differsSince.IsZero() && now.Sub(f.differsSince) > differsFor {

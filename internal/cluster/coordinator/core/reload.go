@@ -19,6 +19,9 @@ type worldFile struct {
 	// differsSince is when a leader with another was first heard, or zero.
 	differsSince time.Time
 	joined       bool // the world has once run under the coordinator's own
+	// blocked says that the last reload was refused for what the world then held, and cause is that reload's.
+	blocked bool
+	cause   world.ReloadCause
 }
 
 func fileID(cfg *config.Config) string { return fmt.Sprintf("%.16s.%.16s", cfg.Hash, cfg.Level.Hash()) }
@@ -28,7 +31,7 @@ func (c *Core) reloaded(ev Reloaded, now time.Time) {
 		c.emit(RefuseReload{Err: ev.Err})
 		return
 	}
-	c.Config, c.file.differsSince = ev.Config, time.Time{}
+	c.Config, c.file.differsSince, c.refused = ev.Config, time.Time{}, nil
 	if c.leader != nil {
 		c.reload(world.Edit, now)
 	}
@@ -38,6 +41,17 @@ func (c *Core) reloaded(ev Reloaded, now time.Time) {
 func (c *Core) reload(cause world.ReloadCause, now time.Time) {
 	c.file.joined, c.reloadSince = true, now
 	c.refuse(c.leader.world.Reload(c.Config, cause))
+	c.file.blocked, c.file.cause = c.refused != nil, cause
+}
+
+// retryReload takes a refused file up once what stood in its way, such as the agents of a profile that it drops, has gone.
+func (c *Core) retryReload(now time.Time) {
+	if !c.file.blocked || now.Sub(c.reloadSince) < retryReload {
+		return
+	}
+	if c.reloadSince = now; c.leader.world.CheckReload(c.Config) == nil {
+		c.reload(c.file.cause, now)
+	}
 }
 
 // compareFiles is for a standby that has read the world. Two files that give no name
@@ -45,11 +59,10 @@ func (c *Core) reload(cause world.ReloadCause, now time.Time) {
 func (c *Core) compareFiles(now time.Time) {
 	f := &c.file
 	leaders := c.roster.Leaders(now)
-	c.refused = nil
 	switch {
 	case c.known == nil:
 	case c.known.Config.Same(c.Config) || len(leaders) > 0 && leaders[0].File == fileID(c.Config):
-		f.joined, f.differsSince = true, time.Time{}
+		f.joined, f.differsSince, c.refused = true, time.Time{}, nil
 	case len(leaders) == 0 || leaders[0].Member.ID != c.known.Leader:
 	case f.differsSince.IsZero():
 		f.differsSince = now
