@@ -91,4 +91,18 @@ type API interface {
 	Close() error
 }
 
-var _ API = (*Client)(nil)
+// AsyncAPI is API for a game loop that must not wait for a tick. Each Start call gives its change a
+// place in the order of calls, and returns; the caller may then reuse the slice. Calling wait is optional.
+type AsyncAPI interface {
+	API
+	StartUpsert(ctx context.Context, agents []msg.Agent) (wait func() (msg.Ack, error))
+	StartClaim(ctx context.Context, agents []msg.Agent) (wait func() (msg.Ack, error))
+	StartPut(ctx context.Context, agents []msg.Agent) (wait func() (msg.Ack, error))
+	StartRemove(ctx context.Context, ids []msg.AgentID) (wait func() (msg.Ack, error))
+	StartSetGates(ctx context.Context, changes []msg.GateChange) (wait func() (msg.Ack, error))
+	StartSetObstacles(ctx context.Context, changes []msg.ObstacleChange) (wait func() (msg.Ack, error))
+	StartSetPatches(ctx context.Context, changes []msg.PatchChange) (wait func() (msg.Ack, error))
+	StartOrder(ctx context.Context, orders []msg.Order) (wait func() (msg.Ack, error))
+}
+
+var _ AsyncAPI = (*Client)(nil)

@@ -21,7 +21,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-var _ client.API = (*engine.Engine)(nil)
+var _ client.AsyncAPI = (*engine.Engine)(nil)
 
 const worldFile = `
 world: test

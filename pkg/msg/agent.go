@@ -33,6 +33,14 @@ type Ack struct {
 	Inside []AgentID `json:"inside,omitempty"`
 }
 
+// Err returns why the first refused row was refused, as an *Error, or nil if none was.
+func (a Ack) Err() error {
+	if len(a.Errors) == 0 {
+		return nil
+	}
+	return &Error{Code: a.Errors[0].Code, Message: a.Errors[0].Message}
+}
+
 // A RowError is about one row of a batch.
 type RowError struct {
 	Row     int    `json:"row"` // the index in the batch, from 0

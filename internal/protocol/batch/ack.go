@@ -66,8 +66,8 @@ func NeedsRewording(a msg.Agent) bool { return badTTL(a.TTL) }
 
 // FirstError returns why an update failed, or else why its first refused row was refused.
 func FirstError(ack msg.Ack, err error) error {
-	if err == nil && len(ack.Errors) > 0 {
-		return &msg.Error{Code: ack.Errors[0].Code, Message: ack.Errors[0].Message}
+	if err != nil {
+		return err
 	}
-	return err
+	return ack.Err()
 }
