@@ -12,7 +12,6 @@ import (
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
 	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -45,13 +44,13 @@ func openWorld(level *graph.Level, scenes string) *world {
 				agents[i].At = graph.UpY.Out(spot.Pos)
 			}
 		}
-		fatal.Check(batch.FirstError(w.Put(context.Background(), agents)))
+		fatal.Check(msg.FirstError(w.Put(context.Background(), agents)))
 		w.query, w.agents = msg.PathQuery{Asker: msg.Asker{Faction: "red"}, Route: "careful"}, len(agents)
 	}
 	// One crate stays, so that removing another does not just give back the level as it was loaded.
 	start := msg.Point(graph.UpY.Out(level.NodePos(0)))
 	stays := msg.ObstacleChange{Name: "stays", Min: &start, Max: &msg.Point{start[0] + 1, start[1] + 1, start[2] + 1}}
-	fatal.Check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{stays})))
+	fatal.Check(msg.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{stays})))
 	// The first path of all sets the router up.
 	start = graph.UpY.Out(level.NodePos(graph.NodeID(level.NumNodes() / 2)))
 	w.find(start, start)
@@ -81,7 +80,7 @@ func (w *world) run(t *trial) (added, removed outcome) {
 
 func (w *world) change(t *trial, change msg.ObstacleChange) (o outcome) {
 	began := cpu.Micros()
-	fatal.Check(batch.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{change})))
+	fatal.Check(msg.FirstError(w.SetObstacles(context.Background(), []msg.ObstacleChange{change})))
 	changed := cpu.Micros()
 	o.points, o.complete = w.find(t.from, t.to)
 	o.change, o.path = changed-began, cpu.Micros()-changed

@@ -18,7 +18,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/internal/nav/importer"
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -55,7 +54,7 @@ func loadScene(navmesh, scenes string, spacing float64) *scene {
 }
 
 func (s *scene) put(agents []msg.Agent) {
-	fatal.Check(batch.FirstError(s.world.Put(context.Background(), agents)))
+	fatal.Check(msg.FirstError(s.world.Put(context.Background(), agents)))
 }
 
 // paths asks the queries one by one, as one of Kehai's sides does.

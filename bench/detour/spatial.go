@@ -16,7 +16,6 @@ import (
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
 	"github.com/kehai-mesh/kehai/bench/internal/fatal"
 	"github.com/kehai-mesh/kehai/internal/inprocess"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -149,7 +148,7 @@ func reportNearby(s *scene, rounds int) {
 		for i, at := range randomPoints(world, len(crowd)) {
 			crowd[i] = msg.Agent{ID: msg.AgentID(i), At: at, Faction: "red", Profile: "npc"}
 		}
-		fatal.Check(batch.FirstError(world.Put(context.Background(), crowd)))
+		fatal.Check(msg.FirstError(world.Put(context.Background(), crowd)))
 		began := cpu.Micros()
 		world.Snapshot().Places()
 		index, least, listed := cpu.Micros()-began, math.Inf(1), 0

@@ -23,7 +23,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/bench/internal/cpu"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/testing/testcluster"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -126,7 +125,7 @@ func measure(ctx context.Context, world client.API, cfg *config.Config, begin fu
 			Faction: cfg.Factions[i%len(cfg.Factions)].Name, Profile: cfg.Profiles[0].Name,
 		}
 	}
-	if err := batch.FirstError(world.Put(ctx, crowd)); err != nil {
+	if err := msg.FirstError(world.Put(ctx, crowd)); err != nil {
 		return err
 	}
 	// The first path of all sets the router up.
@@ -148,7 +147,7 @@ func measure(ctx context.Context, world client.API, cfg *config.Config, begin fu
 			Vertices:  []float64{2, 0, -2, 2, 0, 2, 12, 3, -2, 12, 3, 2, 16, 3, -2, 16, 3, 2},
 			Triangles: []uint32{0, 1, 2, 1, 3, 2, 2, 3, 4, 3, 5, 4},
 		}})
-		if err := batch.FirstError(ack, err); err != nil {
+		if err := msg.FirstError(ack, err); err != nil {
 			return err
 		}
 		from, top := msg.Point(graph.UpY.Out(foot)), foot.Add(graph.Vec{X: 14, Y: 3})

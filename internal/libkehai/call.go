@@ -88,7 +88,7 @@ func (a *arena) failure(err error) *cError {
 	var refused *msg.Error
 	switch {
 	case errors.As(err, &refused):
-		e.Code = refused.Code
+		e.Code, e.Held = refused.Code, refused.Held
 	case errors.As(err, &e.Code):
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		e.Code, e.Message = msg.CodeUnavailable, "the call ended early: "+e.Message

@@ -5,7 +5,7 @@ package libkehai
 import "github.com/kehai-mesh/kehai/pkg/msg"
 
 // ABI is a hash of the C declarations.
-const ABI = 0x521c4dca
+const ABI = 0x8901e10e
 
 const operationCount = 55
 
@@ -71,7 +71,7 @@ var (
 	textsOfPathStatus  = []msg.PathStatus{"", "complete", "partial", "over_budget", "off_mesh"}
 	textsOfBestStatus  = []msg.BestStatus{"", "found", "stay", "none"}
 	textsOfHeld        = []msg.Held{"", "new", "kept"}
-	textsOfProblemCode = []msg.ProblemCode{"", "updates_held", "paths_held", "reloading", "world_file_refused", "world_file_differs", "instances", "redis", "other_redis", "state_not_saved", "state_lost"}
+	textsOfProblemCode = []msg.ProblemCode{"", "updates_held", "paths_held", "reloading", "world_file_refused", "world_file_differs", "instances", "redis", "other_redis", "state_not_saved", "state_lost", "no_leader", "no_propagator", "no_pathfinder"}
 	textsOfRole        = []msg.Role{"", "leader", "standby", "propagator", "pathfinder"}
 	textsOfEventKind   = []msg.EventKind{"", "enter", "leave", "fault", "clear"}
 )
@@ -79,10 +79,11 @@ var (
 type cError struct {
 	Code    int32
 	Message *byte
+	Held    bool
 }
 
 func writeError(a *arena, v *msg.Error) cError {
-	return cError{writeEnum(textsOfCode, v.Code), writeText(a, &v.Message)}
+	return cError{writeEnum(textsOfCode, v.Code), writeText(a, &v.Message), v.Held}
 }
 
 type cConnectOptions struct {

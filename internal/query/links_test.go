@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/nav/links"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -18,7 +17,7 @@ func gapWorld(t *testing.T, routes string) *pathWorld {
 
 func (w *pathWorld) hole(x0, x1, z0, z1 float64) {
 	w.t.Helper()
-	testenv.Check(w.t, batch.FirstError(w.SetPatches(w.t.Context(), []msg.PatchChange{{Name: "hole", Min: spot(x0, z0), Max: spot(x1, z1)}})))
+	testenv.Check(w.t, msg.FirstError(w.SetPatches(w.t.Context(), []msg.PatchChange{{Name: "hole", Min: spot(x0, z0), Max: spot(x1, z1)}})))
 }
 
 func (w *pathWorld) links(q msg.LinksQuery) msg.LinksAnswer {

@@ -34,6 +34,7 @@ type Reply struct {
 type unacked struct {
 	to       string
 	op       msg.Op
+	tell     bool // its sender wants to know if it is held, and has not been told
 	arrival  ordering.Arrival
 	slots    []int32 // by row
 	held     int     // how many leading rows are known to be applied
@@ -103,6 +104,21 @@ func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 		return true
 	})
 	return replies
+}
+
+// NewlyHeld returns the addresses of the updates that the last tick should have held and does not, of those
+// whose senders asked to be told. It returns each once.
+func (w *World) NewlyHeld() (addresses []string) {
+	if len(w.backlog) == 0 {
+		return nil
+	}
+	began := w.backlog[len(w.backlog)-1].arrival
+	for _, b := range w.waiting {
+		if b.tell && b.arrival <= began {
+			addresses, b.tell = append(addresses, b.to), false
+		}
+	}
+	return addresses
 }
 
 // Unanswered returns an empty reply for each update that has none yet.

@@ -45,6 +45,7 @@ func (w *World) Submit(u *msg.Update, to string, now time.Time) *msg.UpdateReply
 func (w *World) takeIn(u *msg.Update, writer uint64, b *unacked, now time.Time) {
 	by := ordering.Author{Writer: writer, Seq: u.Seq, Tick: u.Tick}
 	nowMS := max(w.head.TimeMS, now.UnixMilli())
+	b.tell = u.TellHeld
 	w.settleMovers()
 	switch {
 	case u.Op == msg.OpOrders:

@@ -9,7 +9,6 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
 	"github.com/kehai-mesh/kehai/internal/nav/links"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/internal/testing/testlevel"
 	"github.com/kehai-mesh/kehai/internal/world/config"
@@ -61,10 +60,10 @@ func TestWatchersFollowLinksInAClusterAndAnEngine(t *testing.T) {
 		for i, world := range worlds {
 			ack, err := world.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: name, Min: &low, Max: &high}})
 			if step%2 == 0 {
-				testenv.Check(t, batch.FirstError(ack, err))
+				testenv.Check(t, msg.FirstError(ack, err))
 				ack, err = world.SetPatches(t.Context(), []msg.PatchChange{{Name: name, Min: &msg.Point{low[0], 0, high[2]}, Max: &msg.Point{high[0], 0, high[2] + 9}}})
 			}
-			testenv.Check(t, batch.FirstError(ack, err))
+			testenv.Check(t, msg.FirstError(ack, err))
 			watchers[i].Query.MinTick = ack.Tick
 			changes := testenv.Must(watchers[i].Poll(t.Context(), world))(t)
 			known[i], came, went = follow(t, known[i], changes), came+len(changes.Came), went+len(changes.Went)
@@ -109,7 +108,7 @@ func TestAWatcherMissesNothingBetweenPages(t *testing.T) {
 		if q.After == nil {
 			return nil
 		}
-		return batch.FirstError(e.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "wall", Min: &msg.Point{9, 0, 0}, Max: &msg.Point{13, 2, 2}}}))
+		return msg.FirstError(e.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "wall", Min: &msg.Point{9, 0, 0}, Max: &msg.Point{13, 2, 2}}}))
 	}}))
 	known := follow(t, nil, changes)
 	testenv.Equal(t, len(known), 550)

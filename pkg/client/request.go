@@ -37,6 +37,8 @@ type request struct {
 	growth      float64
 	// absentTimeout is as Options.AbsentTimeout.
 	absentTimeout time.Duration
+	// changes says that it changes the world, so its errors must say what may have come of it.
+	changes bool
 
 	// Set by roundTrip.
 	sent    []time.Time   // by attempt
@@ -44,6 +46,9 @@ type request struct {
 	inDoubt int           // attempts that may have reached the service and were not refused
 	took    time.Duration // by the attempt that was answered
 	lastErr *msg.Error    // the last reason for trying again
+	dropped bool          // a leader has stepped down with it, and could not say whether it was committed
+	held    *msg.Error    // the leader's last word, if that was that it holds the change
+	heard   int           // how many of the attempts came before the last reply
 }
 
 // roundTrip sends r until it is answered. ctx must have a deadline.
@@ -89,37 +94,77 @@ func (c *Client) roundTrip(ctx context.Context, r *request) error {
 			if reply.attempt < 0 || reply.attempt >= len(r.sent) {
 				continue
 			}
-			if reply.absent {
+			if r.heard = max(r.heard, reply.attempt+1); reply.absent {
 				if absentSince.IsZero() {
 					absentSince = time.Now()
 				}
-				r.lastErr = msg.Errorf(msg.CodeUnavailable, "no %s of %s is listening; check the world's name and that it is running", r.service, c.place())
+				r.refused(msg.Errorf(msg.CodeUnavailable, "no %s of %s is listening; check the world's name and that it is running", r.service, c.place()))
 				if r.absentTimeout > 0 && time.Since(absentSince) >= r.absentTimeout {
-					return r.lastErr
+					return r.failure(nil, r.lastErr.Message)
 				}
-			} else if absentSince, r.lastErr = (time.Time{}), r.read(reply.data); r.lastErr == nil {
-				r.took = time.Since(r.sent[reply.attempt])
+			} else if absentSince = (time.Time{}); !r.take(reply) {
 				return nil
+			} else if r.lastErr == nil {
+				continue // it is held, and the real reply is still to come
 			}
-			r.inDoubt--
 			pause()
 		}
 	}
+}
+
+// take takes a service's reply, and reports whether the request goes on.
+func (r *request) take(reply attemptReply) bool {
+	switch why := r.read(reply.data); {
+	case why == nil:
+		r.took = time.Since(r.sent[reply.attempt])
+		return false
+	case why.Held:
+		r.held, r.lastErr = why, nil
+	default:
+		r.dropped = r.dropped || why.Code == msg.CodeUnavailable
+		r.refused(why)
+	}
+	return true
+}
+
+// refused notes that an attempt came to nothing. A leader that is only overloaded still holds what it held.
+func (r *request) refused(why *msg.Error) {
+	r.inDoubt--
+	if r.lastErr = why; why.Code != msg.CodeOverloaded {
+		r.held = nil
+	}
+}
+
+// stillHeld reports whether the leader has said that it holds the change, and has not fallen silent since.
+func (r *request) stillHeld() bool {
+	return r.held != nil && (r.heard == len(r.sent) || time.Since(r.sent[r.heard]) < minAckWait)
+}
+
+// failure returns the error of a request that ends unanswered. For a change that may have arrived, it says so.
+func (r *request) failure(cause error, text string) error {
+	why := &msg.Error{Code: msg.CodeUnavailable, Message: text}
+	if r.changes && (r.inDoubt > 0 || r.dropped) {
+		why.Message += "; the change may have been applied, or may yet be"
+	}
+	if cause == nil {
+		return why
+	}
+	return &causedError{why, cause}
 }
 
 // publish makes one attempt. It reports false if NATS is away for now.
 func (c *Client) publish(ctx context.Context, r *request, id uint64) (bool, error) {
 	if c.conn.IsClosed() {
 		if cause := c.conn.LastError(); cause != nil {
-			return false, unavailable(nats.ErrConnectionClosed, "the connection to NATS is closed; its last error was: %v", cause)
+			return false, r.failure(nats.ErrConnectionClosed, "the connection to NATS is closed; its last error was: "+cause.Error())
 		}
-		return false, unavailable(nats.ErrConnectionClosed, "the connection to NATS is closed")
+		return false, r.failure(nats.ErrConnectionClosed, "the connection to NATS is closed")
 	}
 	if err := c.replies.sub.Refusal(); err != nil {
 		return false, forbidden(err)
 	}
 	if !c.conn.IsConnected() {
-		r.lastErr = msg.Errorf(msg.CodeUnavailable, "NATS cannot be reached")
+		r.lastErr, r.held = msg.Errorf(msg.CodeUnavailable, "NATS cannot be reached"), nil
 		return false, nil
 	}
 	deadline, _ := ctx.Deadline()
@@ -163,13 +208,16 @@ func (c *Client) maxPayload() int {
 
 // gaveUp returns the error of a request whose context has ended.
 func (c *Client) gaveUp(ctx context.Context, r *request) error {
+	silence := fmt.Sprintf("no %s of %s answered in time", r.service, c.place())
 	switch cause := context.Cause(ctx); {
+	case r.stillHeld():
+		return &causedError{r.held, cause}
 	case !errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return interrupted(ctx)
+		return r.failure(cause, interrupted(ctx).Error())
 	case r.lastErr == nil:
-		return unavailable(cause, "no %s of %s answered in time", r.service, c.place())
-	case r.inDoubt > 0: // so the outcome is unknown
-		return unavailable(cause, "no %s of %s answered in time; the last trouble was: %v", r.service, c.place(), r.lastErr)
+		return r.failure(cause, silence)
+	case r.inDoubt > 0 || r.changes && r.dropped: // so the outcome is unknown
+		return r.failure(cause, silence+"; the last trouble was: "+r.lastErr.Message)
 	default:
 		return &causedError{r.lastErr, cause}
 	}

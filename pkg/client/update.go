@@ -49,6 +49,7 @@ func (p *pendingUpdate) ownsAgents() bool {
 //
 // If it fails, the Ack still has the outcome of each row. A row refused with
 // msg.CodeUnavailable may or may not have been applied; sending it again is harmless.
+// If the error is [msg.ErrHeld], the leader has the change, and will apply it with no further call.
 func (c *Client) Upsert(ctx context.Context, agents []msg.Agent) (msg.Ack, error) {
 	return c.StartUpsert(ctx, agents)()
 }

@@ -191,6 +191,7 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 		resendAfter: min(minAckWait+2*c.ackLatency.usual(), maxAckWait), growth: 1.5,
 		message: func(time.Duration) any { return u },
 		read: func(data []byte) *msg.Error {
+			reply = msg.UpdateReply{}
 			decodeErr = msg.Decode(data, &reply)
 			return passing(reply.Error)
 		},
@@ -199,6 +200,8 @@ func (c *Client) send(ctx context.Context, u *msg.Update, s *session, absentTime
 	if prompt {
 		r.resendAfter, r.growth = promptWait, hedgeGrowth
 	}
+	r.changes = !prompt && u.Op != msg.OpBye
+	u.TellHeld = r.changes
 	if err := c.roundTrip(ctx, &r); err != nil {
 		return msg.UpdateReply{}, r.inDoubt, err
 	}

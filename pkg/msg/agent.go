@@ -41,6 +41,17 @@ func (a Ack) Err() error {
 	return &Error{Code: a.Errors[0].Code, Message: a.Errors[0].Message}
 }
 
+// FirstError takes the results of a call that changes a world, and returns its error, or else
+// that of its Ack. It is for callers to whom any refusal is a failure:
+//
+//	err := msg.FirstError(world.SetGates(ctx, changes))
+func FirstError(ack Ack, err error) error {
+	if err != nil {
+		return err
+	}
+	return ack.Err()
+}
+
 // A RowError is about one row of a batch.
 type RowError struct {
 	Row     int    `json:"row"` // the index in the batch, from 0

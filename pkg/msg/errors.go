@@ -1,6 +1,9 @@
 package msg
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // A Code says why something was refused. Codes are stable; messages are for
 // people and may change. A Code is an error, so errors.Is(err, CodeStale) works.
@@ -33,7 +36,13 @@ func (c Code) Error() string { return string(c) }
 type Error struct {
 	Code    Code   `msgpack:"code" json:"code"`
 	Message string `msgpack:"message" json:"message"`
+	// Held goes with CodeUnavailable, for a change that the leader has taken in and not yet applied.
+	// It will apply it as soon as it can, unless it loses the lead first.
+	Held bool `msgpack:"held,omitempty" json:"held,omitempty"`
 }
+
+// ErrHeld matches, in errors.Is, an Error that is Held.
+var ErrHeld = errors.New("the change is held")
 
 // Errorf returns an Error with a formatted message.
 func Errorf(code Code, format string, args ...any) *Error {
@@ -44,3 +53,6 @@ func (e *Error) Error() string { return e.Message }
 
 // Unwrap returns the code.
 func (e *Error) Unwrap() error { return e.Code }
+
+// Is reports whether target is ErrHeld and e is Held.
+func (e *Error) Is(target error) bool { return target == ErrHeld && e != nil && e.Held }

@@ -137,4 +137,7 @@ const (
 	ProblemOtherRedis       ProblemCode = "other_redis"        // a service's Redis is not the leader's
 	ProblemStateNotSaved    ProblemCode = "state_not_saved"    // a coordinator cannot write its state file
 	ProblemStateLost        ProblemCode = "state_lost"         // acknowledged changes may have been lost, within the last hour
+	ProblemNoLeader         ProblemCode = "no_leader"          // no coordinator is heard to lead the world
+	ProblemNoPropagator     ProblemCode = "no_propagator"      // none is heard, so changes that need new maps are held
+	ProblemNoPathfinder     ProblemCode = "no_pathfinder"      // none is heard, so there are no answers, frames or new paths
 )

@@ -51,6 +51,8 @@ type Update struct {
 	Seq uint64 `msgpack:"seq,omitempty"`
 	// Tick is the newest tick that the sender knew of when it made the Update.
 	Tick Tick `msgpack:"tick,omitempty"`
+	// TellHeld asks for a reply whose Error is Held if the Update misses its tick. The real reply follows that one.
+	TellHeld bool `msgpack:"tell_held,omitempty"`
 
 	IDs []byte `msgpack:"ids,omitempty"` // uint64
 	Pos []byte `msgpack:"pos,omitempty"` // 3 float32 or 3 float64, told apart by the length

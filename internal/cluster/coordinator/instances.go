@@ -169,9 +169,10 @@ func (h *instances) describe(heartbeat *membership.Heartbeat) {
 		heartbeat.Hosting = h.table.Hosting(able)
 		_, heartbeat.Member.Instances = h.table.Counts()
 		for _, r := range h.runners {
-			if problem := r.problem.Load(); problem != nil {
-				if troubled++; first == "" || *problem < first {
-					first = *problem
+			if problems := r.Problems(); problems != nil {
+				problem := fmt.Sprintf("instance %q: %s", r.start.ID, problems[0].Message)
+				if troubled++; first == "" || problem < first {
+					first = problem
 				}
 			}
 		}

@@ -108,7 +108,7 @@ func newTraffic(member *service.Member) *traffic {
 }
 
 func (m *traffic) reply(r *msg.UpdateReply) {
-	if r.Error != nil {
+	if r.Error != nil && !r.Error.Held {
 		m.refusals.WithLabelValues(string(r.Error.Code)).Inc()
 	}
 	for _, group := range r.Refused {

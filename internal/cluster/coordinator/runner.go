@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,7 +46,7 @@ type runner struct {
 	subjects msg.Subjects
 	latest   snapshot.Latest
 	share    *queryserver.Share
-	problem  atomic.Pointer[string]
+	problems atomic.Pointer[[]msg.Problem] // nil for none
 
 	mu        sync.Mutex
 	mail      []letter
@@ -110,6 +109,14 @@ func (r *runner) Await(ctx context.Context, tick msg.Tick) *msg.Error {
 
 // Share implements queryserver.Target.
 func (r *runner) Share() *queryserver.Share { return r.share }
+
+// Problems implements queryserver.Troubled.
+func (r *runner) Problems() []msg.Problem {
+	if problems := r.problems.Load(); problems != nil {
+		return *problems
+	}
+	return nil
+}
 
 // take takes a message on one of the instance's subjects. It doesn't block.
 func (r *runner) take(subject string, m *nats.Msg) {
@@ -215,10 +222,10 @@ func (r *runner) step(event core.Event) {
 			}
 		}
 	}
-	if problem := r.core.Problem(time.Now()); problem != "" {
-		r.problem.Store(new(fmt.Sprintf("instance %q: %s", r.start.ID, problem)))
+	if problems := r.core.Problems(time.Now()); problems != nil {
+		r.problems.Store(new(problems))
 	} else {
-		r.problem.Store(nil)
+		r.problems.Store(nil)
 	}
 }
 
@@ -248,7 +255,7 @@ func (r *runner) carryOut(effect core.Effect) core.Event {
 		r.end(e)
 	case core.Settled, core.Deposed:
 		h.with(func(now time.Time) { h.table.Hear(r.start, e, now) })
-	case core.RefuseReload: // it is the instance's Problem
+	case core.RefuseReload: // it is among the instance's Problems
 	default:
 		h.send(r.subjects, effect, r.Post)
 	}

@@ -54,8 +54,9 @@ func (r *Roster) Leaders(now time.Time) []*Heartbeat {
 	return slices.DeleteFunc(r.Alive(now), func(b *Heartbeat) bool { return b.Member.Role != msg.RoleLeader })
 }
 
-// Describe adds the members and their problems to a status.
+// Describe adds the members and their problems to a status, and a problem for each role that nobody has.
 func (r *Roster) Describe(status *msg.Status, now time.Time) {
+	led := status.Instance != "" // which any coordinator may run
 	for _, heartbeat := range r.Alive(now) {
 		status.Members = append(status.Members, heartbeat.Member)
 		for _, problem := range heartbeat.Problems {
@@ -63,10 +64,20 @@ func (r *Roster) Describe(status *msg.Status, now time.Time) {
 			status.Problems = append(status.Problems, problem)
 		}
 		switch heartbeat.Member.Role {
+		case msg.RoleLeader:
+			led = true
 		case msg.RolePropagator:
 			status.Propagators++
 		case msg.RolePathfinder:
 			status.Pathfinders++
 		}
 	}
+	lacks := func(is bool, code msg.ProblemCode, message string) {
+		if is {
+			status.Problems = append(status.Problems, msg.Problem{Code: code, Message: message})
+		}
+	}
+	lacks(!led, msg.ProblemNoLeader, "no coordinator is heard to lead, so nothing changes and answers come from the last tick")
+	lacks(status.Propagators == 0, msg.ProblemNoPropagator, "no propagator is running, so changes that need new agent maps are held until one is")
+	lacks(status.Pathfinders == 0, msg.ProblemNoPathfinder, "no pathfinder is running, so no query is answered and movers get no new paths until one is")
 }

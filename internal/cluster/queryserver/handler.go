@@ -3,6 +3,7 @@ package queryserver
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -55,12 +56,24 @@ func (srv *Server) Status() nats.MsgHandler {
 
 // StatusOf is Status for any target.
 func (srv *Server) StatusOf() func(Target, *nats.Msg) {
-	answer := First(func(s *snapshot.Snapshot, now time.Time, q msg.StatusQuery) msg.Status {
-		status := s.Status(now, q)
-		srv.member.Heartbeats.Describe(&status)
-		return status
+	return Handler(srv, msg.QueryStatus, func(target Target) AnswerFunc[msg.StatusQuery, msg.Status] {
+		return First(func(s *snapshot.Snapshot, now time.Time, q msg.StatusQuery) msg.Status {
+			status := s.Status(now, q)
+			srv.member.Heartbeats.Describe(&status)
+			if instance, ok := target.(Troubled); ok {
+				status.Problems = append(slices.DeleteFunc(status.Problems, anothers), instance.Problems()...)
+			}
+			return status
+		})
 	})
-	return Handler(srv, msg.QueryStatus, func(Target) AnswerFunc[msg.StatusQuery, msg.Status] { return answer })
+}
+
+// A Troubled is a Target that is an instance, and knows what is wrong with it.
+type Troubled interface{ Problems() []msg.Problem }
+
+// anothers reports whether a member's problem holds up only the world itself or some instance, which need not be the one asked about.
+func anothers(p msg.Problem) bool {
+	return p.Code == msg.ProblemUpdatesHeld || p.Code == msg.ProblemPathsHeld || p.Code == msg.ProblemInstances
 }
 
 type query interface{ Freshness() msg.Fresh }

@@ -63,11 +63,3 @@ func rewordTTL(e *msg.RowError, ttl time.Duration) {
 
 // NeedsRewording reports whether Reword has anything to say of an agent.
 func NeedsRewording(a msg.Agent) bool { return badTTL(a.TTL) }
-
-// FirstError returns why an update failed, or else why its first refused row was refused.
-func FirstError(ack msg.Ack, err error) error {
-	if err != nil {
-		return err
-	}
-	return ack.Err()
-}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"testing"
 
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -99,7 +98,7 @@ func (s *scene) open(worldFile string, m *graph.Mesh) {
 
 func (s *scene) accepted(ack msg.Ack, err error) msg.Ack {
 	s.t.Helper()
-	testenv.Check(s.t, batch.FirstError(ack, err))
+	testenv.Check(s.t, msg.FirstError(ack, err))
 	return ack
 }
 

@@ -33,7 +33,7 @@ func (c *cluster) inject(s *step) error {
 		return c.endSession()
 	case "flood":
 		c.flood()
-	case refuse, loseRequest, loseReply:
+	case refuse, hold, loseRequest, loseReply:
 		c.proxy.add(rule{fault: s.Fault, of: s.Of, code: s.Code, times: max(s.Times, 1)})
 	default:
 		return errors.New("there is no such fault")

@@ -18,6 +18,7 @@ import (
 // The faults that befall single requests.
 const (
 	refuse      = "refuse"
+	hold        = "hold"
 	loseRequest = "lose_request"
 	loseReply   = "lose_reply"
 )
@@ -146,8 +147,12 @@ func (p *proxy) forward(server io.Writer, in *bufio.Reader) error {
 			return nil
 		case loseReply:
 			line = strings.Replace(line, words[2], nats.NewInbox(), 1)
-		case refuse:
-			refusal, err := msg.Encode(msg.UpdateReply{V: msg.Version, Tick: tick, Error: msg.Errorf(r.code, "the case refuses it")})
+		case refuse, hold:
+			why := msg.Errorf(r.code, "the case refuses it")
+			if r.fault == hold {
+				why = &msg.Error{Code: msg.CodeUnavailable, Message: "the case holds it", Held: true}
+			}
+			refusal, err := msg.Encode(msg.UpdateReply{V: msg.Version, Tick: tick, Error: why})
 			if err != nil {
 				return err
 			}

@@ -106,6 +106,8 @@ func (r *runner) check(s *step, answer reply, result any) error {
 		return fmt.Errorf("it failed with %w: %s", answer.Error.Code, answer.Error.Message)
 	case answer.Error != nil && answer.Error.Message == "":
 		return errors.New("its error has no message")
+	case answer.Error != nil && answer.Error.Held != s.Held:
+		return fmt.Errorf("held is %t in its error: %w", answer.Error.Held, answer.Error)
 	case answer.Error == nil && s.Error != "":
 		return fmt.Errorf("it did not fail with %w", s.Error)
 	case s.Want != nil:

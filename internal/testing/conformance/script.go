@@ -36,6 +36,7 @@ type step struct {
 
 	Want  any      `json:"want"`
 	Error msg.Code `json:"error"`
+	Held  bool     `json:"held"` // and the error must say so
 	Until bool     `json:"until"`
 	Vary  []string `json:"vary"`
 	Save  string   `json:"save"`

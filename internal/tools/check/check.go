@@ -7,7 +7,6 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -72,7 +71,7 @@ func Run(ctx context.Context, world *inprocess.World, f Files) (*Report, error) 
 	for i, gate := range f.Config.Gates {
 		opening[i].Name = gate.Name
 	}
-	if err := batch.FirstError(world.SetGates(ctx, opening)); err != nil {
+	if err := msg.FirstError(world.SetGates(ctx, opening)); err != nil {
 		return nil, err
 	}
 	r.checkPoints(&f, world.Snapshot().Level, declared)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
 	"github.com/kehai-mesh/kehai/pkg/client"
@@ -49,7 +48,7 @@ func send[Row any](ctx context.Context, out *output, world *client.Client, rows 
 	call func(*client.Client, context.Context, []Row) (msg.Ack, error), locate rowLocator) error {
 	ack, err := call(world, ctx, rows)
 	if err != nil && ack.Accepted == 0 {
-		return blameMissingPropagators(ctx, world, err)
+		return err
 	}
 	if len(rows) == 0 {
 		// Nothing was sent, so nothing has shown that the world is there, or its tick.
@@ -60,6 +59,9 @@ func send[Row any](ctx context.Context, out *output, world *client.Client, rows 
 		ack.Tick = status.Tick
 	}
 	result := newChangeResult(ack, locate)
+	if result.Error != nil {
+		result.Error.Held = result.Error.Code == msg.CodeUnavailable && errors.Is(err, msg.ErrHeld)
+	}
 	return result.print(out, result, fmt.Sprintf("%d accepted, %d refused, in tick %d", result.Accepted, result.Refused, result.Tick))
 }
 
@@ -72,21 +74,6 @@ func (r *changeResult) print(out *output, value any, summary string) error {
 		return errReported
 	}
 	return nil
-}
-
-// blameMissingPropagators adds the cause to a change's timeout, if a leader is
-// holding the change for maps that nobody is there to compute.
-func blameMissingPropagators(ctx context.Context, world *client.Client, err error) error {
-	if !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	// The status is not worth a long wait.
-	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-	defer cancel()
-	if status, statusErr := world.Status(ctx); statusErr == nil && status.Propagators == 0 && len(leaders(status)) > 0 {
-		return fmt.Errorf("%w: the world has no propagator, so start a propagator-worker; the change may then still be applied", err)
-	}
-	return err
 }
 
 // A changeResult is an Ack in the user's terms.

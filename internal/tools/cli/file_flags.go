@@ -9,7 +9,6 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
@@ -118,7 +117,7 @@ func (f *fileFlags) setGates(ctx context.Context, world client.API) error {
 	if len(gates) == 0 {
 		return nil
 	}
-	return batch.FirstError(world.SetGates(ctx, gates))
+	return msg.FirstError(world.SetGates(ctx, gates))
 }
 
 // fill gives a world a file's rows, notes the warnings, and fails if any row is refused.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -43,16 +44,33 @@ func TestServeRefusesASecondCopyOfARunningWorld(t *testing.T) {
 	}
 }
 
-func TestPutSaysWhenThereIsNoPropagator(t *testing.T) {
+func TestAChangeThatIsHeldForAPropagatorSaysSo(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)
 	cluster := y.startCluster(t)
-	if err := cluster.SetPropagator(0, false); err != nil {
-		t.Fatal(err)
+	running := " --world yard --nats " + cluster.NATS().URL
+	y.expect(0, "instance create cellar attic"+running, nil)
+	y.write("guard.csv", "id,x,y,z,faction,profile\n1,8,0,0,red,soldier\n")
+	places := []string{running, running + " --instance cellar"}
+	for _, place := range places {
+		y.expect(0, "put @guard.csv"+place, nil)
 	}
-	refusal, _ := y.expect(1, "put @agents.csv --timeout 2s --world yard --nats "+cluster.NATS().URL, nil)["error"].(jsonObject)
-	if message, _ := refusal["message"].(string); refusal["code"] != "unavailable" || !strings.Contains(message, "no propagator") {
-		t.Errorf("got %v", refusal)
+	testenv.Check(t, cluster.SetPropagator(0, false))
+	for _, place := range places {
+		y.awaitStatus(1, place, "no propagator is running")
+		refusal, _ := y.expect(1, "gate door --shut --timeout 1500ms"+place, nil)["error"].(jsonObject)
+		testenv.Equal(t, refusal, jsonObject{
+			"code": "unavailable", "held": true,
+			"message": "the change is held until its agent maps come, and no propagator is running; it will be applied when a propagator is back",
+		})
+		y.awaitStatus(1, place, "PROBLEM   updates have waited")
+	}
+	if _, stdout, _ := y.run("status --instance attic" + running); strings.Contains(stdout, "have waited") {
+		t.Errorf("an instance in which nothing waits has the status:\n%s", stdout)
+	}
+	testenv.Check(t, cluster.SetPropagator(0, true))
+	for _, place := range places {
+		y.awaitStatus(0, place, "1 shut: door")
 	}
 }
 

@@ -72,7 +72,7 @@ func (o *output) fail(err error) {
 	if errors.Is(err, errReported) {
 		return
 	}
-	report := msg.Error{Code: msg.CodeInvalid, Message: err.Error()}
+	report := msg.Error{Code: msg.CodeInvalid, Message: err.Error(), Held: errors.Is(err, msg.ErrHeld)}
 	if !errors.As(err, &report.Code) && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		report.Code = msg.CodeUnavailable
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/inprocess"
 	"github.com/kehai-mesh/kehai/internal/input/csvfile"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -219,5 +218,5 @@ func (s *simulation) removeArrivals(ctx context.Context) error {
 	if s.result.Arrived += len(gone); len(gone) == 0 {
 		return nil
 	}
-	return batch.FirstError(s.world.Remove(ctx, gone))
+	return msg.FirstError(s.world.Remove(ctx, gone))
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -42,7 +41,7 @@ func (c *watchCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer world.Close()
-	if err := batch.FirstError(world.Watch(ctx, []msg.Watch{watch})); err != nil {
+	if err := msg.FirstError(world.Watch(ctx, []msg.Watch{watch})); err != nil {
 		return err
 	}
 	once := c.Once || c.Target.Files.given()

@@ -44,7 +44,7 @@ func (f *clusterFlags) open(ctx context.Context, out *output) (*client.Client, e
 	ctx, cancel := context.WithTimeout(ctx, warningTimeout)
 	defer cancel()
 	status, _ := world.Status(ctx) // if the world is out of reach, the command itself says so
-	surprising := []msg.ProblemCode{msg.ProblemWorldFileRefused, msg.ProblemReloading}
+	surprising := []msg.ProblemCode{msg.ProblemWorldFileRefused, msg.ProblemReloading, msg.ProblemNoPropagator}
 	for _, problem := range formatProblems(slices.DeleteFunc(status.Problems, func(p msg.Problem) bool { return !slices.Contains(surprising, p.Code) })) {
 		out.warn(problem)
 	}

@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -109,12 +108,12 @@ func (d *Demo) Run(ctx context.Context) (Summary, error) {
 // DropThreat starts a fire, which both sides fear, at a point in the level's own axes.
 func (d *Demo) DropThreat(ctx context.Context, at msg.Point) error {
 	id := firstThreatID + msg.AgentID(d.threats.Add(1))
-	return batch.FirstError(d.client.Upsert(ctx, []msg.Agent{blast(id, factions[0], at, threatStrength, threatLasts)}))
+	return msg.FirstError(d.client.Upsert(ctx, []msg.Agent{blast(id, factions[0], at, threatStrength, threatLasts)}))
 }
 
 // SetGate shuts or opens a gate.
 func (d *Demo) SetGate(ctx context.Context, name string, shut bool) error {
-	return batch.FirstError(d.client.SetGates(ctx, []msg.GateChange{{Name: name, Shut: shut}}))
+	return msg.FirstError(d.client.SetGates(ctx, []msg.GateChange{{Name: name, Shut: shut}}))
 }
 
 // Close stops the cluster.

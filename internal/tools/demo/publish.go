@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -53,5 +52,5 @@ func (b *Battle) publish(ctx context.Context) error {
 
 func (b *Battle) acknowledged(ack msg.Ack, err error) error {
 	b.tally.UpdateErrors += ack.Refused
-	return batch.FirstError(ack, err)
+	return msg.FirstError(ack, err)
 }

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -123,7 +122,7 @@ func (r *run) placeCrates(ctx context.Context, all bool) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, placeTimeout)
 	defer cancel()
-	return batch.FirstError(r.cluster.SetObstacles(ctx, changes))
+	return msg.FirstError(r.cluster.SetObstacles(ctx, changes))
 }
 
 // compare checks that a world's obstacles have the crates as they were last sent.

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -103,7 +102,7 @@ func (c *copies) open(ctx context.Context, serial int, rec *recorder) (_ *instan
 	began := time.Now()
 	ack, err := c.cluster.SetInstances(ctx, []msg.InstanceChange{{ID: in.id, TTLMS: abandonedAfter.Milliseconds()}})
 	if err == nil && ack.Refused > 0 {
-		err = batch.FirstError(ack, nil)
+		err = msg.FirstError(ack, nil)
 	}
 	if err == nil {
 		err = errors.Join(r.queries.next(&QuerySpec{Type: msg.QueryPath, Within: 30}, 1, false)(ctx, r.cluster).errs...)

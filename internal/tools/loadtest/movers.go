@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -216,7 +215,7 @@ func (r *run) releaseMovers(ctx context.Context) error {
 		orders[row] = msg.Order{ID: h.firstID + msg.AgentID(i), Kind: msg.OrderRelease}
 	}
 	ack, err := r.cluster.Order(ctx, orders)
-	if err := batch.FirstError(ack, err); err != nil {
+	if err := msg.FirstError(ack, err); err != nil {
 		return err
 	}
 	for left := len(indexes); left > 0; {

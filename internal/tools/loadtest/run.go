@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kehai-mesh/kehai/internal/base/sleep"
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -238,7 +237,7 @@ func (r *run) place(ctx context.Context) error {
 				return err
 			}
 			if ack.Refused > 0 {
-				return fmt.Errorf("%d were refused: %w", ack.Refused, batch.FirstError(ack, nil))
+				return fmt.Errorf("%d were refused: %w", ack.Refused, msg.FirstError(ack, nil))
 			}
 			s.confirmed.Store(true)
 			return r.visible.await(ctx, ack.Tick)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/protocol/batch"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -52,7 +51,7 @@ func (r *run) placeWatches(ctx context.Context) error {
 	for id, value := range values {
 		w.all[id].Above = value.Value
 	}
-	return batch.FirstError(r.cluster.Watch(ctx, w.all))
+	return msg.FirstError(r.cluster.Watch(ctx, w.all))
 }
 
 // sampleWatches returns the values of the watches that have a formula.

@@ -136,8 +136,12 @@ func (w tsWriter) mayLack(s *Struct, f Field) bool {
 	return tsHasNoZero(f) || w.given[s] && f.OmitEmpty || slices.Contains(tsDefaulted, s.Name+"."+f.Name)
 }
 
-// tsHasNoZero reports whether no value of a key's type stands for its being left out.
+// tsHasNoZero reports whether no value of a key's type stands for its being left out. An error's held counts
+// as such a key, so that the errors which have nothing to do with it need not say so.
 func tsHasNoZero(f Field) bool {
+	if f.Name == "Held" && f.Type.Kind == Bool {
+		return true
+	}
 	e := f.Type.Enum
 	return f.Type.Kind == Optional || f.OmitEmpty && e != nil && !slices.ContainsFunc(e.Values, func(v Value) bool { return v.Text == "" })
 }

@@ -64,6 +64,9 @@ static inline const char *kehai_code_name(kehai_code value) {
 typedef struct kehai_error {
   kehai_code code;
   const char *message;
+  // `held` goes with KEHAI_CODE_UNAVAILABLE, for a change that the leader has taken in and not yet applied. It will
+  // apply it as soon as it can, unless it loses the lead first.
+  bool held;
 } kehai_error;
 
 // kehai_connect_options say how to reach a world of a cluster. Only `world` is required.
@@ -1132,11 +1135,17 @@ enum {
   KEHAI_PROBLEM_STATE_NOT_SAVED = 9,
   // acknowledged changes may have been lost, within the last hour
   KEHAI_PROBLEM_STATE_LOST = 10,
+  // no coordinator is heard to lead the world
+  KEHAI_PROBLEM_NO_LEADER = 11,
+  // none is heard, so changes that need new maps are held
+  KEHAI_PROBLEM_NO_PROPAGATOR = 12,
+  // none is heard, so there are no answers, frames or new paths
+  KEHAI_PROBLEM_NO_PATHFINDER = 13,
   // one that this release does not know
   KEHAI_PROBLEM_CODE_OTHER = -1,
 };
 static inline const char *kehai_problem_code_name(kehai_problem_code value) {
-  static const char *const names[] = {"", "updates_held", "paths_held", "reloading", "world_file_refused", "world_file_differs", "instances", "redis", "other_redis", "state_not_saved", "state_lost"};
+  static const char *const names[] = {"", "updates_held", "paths_held", "reloading", "world_file_refused", "world_file_differs", "instances", "redis", "other_redis", "state_not_saved", "state_lost", "no_leader", "no_propagator", "no_pathfinder"};
   return (size_t)value < sizeof names / sizeof *names ? names[value] : "other";
 }
 
@@ -1513,7 +1522,7 @@ typedef struct kehai_link_changes {
 typedef struct kehai_call_list { const kehai_call *items; size_t count; } kehai_call_list;
 
 // A hash of the declarations, by which the library refuses the header of another release.
-#define KEHAI_ABI 0x521c4dcau
+#define KEHAI_ABI 0x8901e10eu
 
 // a kehai_best_query's radius, and that of interest()
 #define KEHAI_MAX_RADIUS_METRES (1000)

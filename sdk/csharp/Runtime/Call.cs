@@ -13,10 +13,13 @@ namespace Kehai
     public sealed class KehaiException : Exception
     {
         /// <summary>Wraps an error.</summary>
-        public KehaiException(Error error) : base(error.Message) => Code = error.Code;
+        public KehaiException(Error error) : base(error.Message) => (Code, Held) = (error.Code, error.Held);
 
         /// <summary>Why it failed.</summary>
         public Code Code { get; }
+
+        /// <summary>The leader has the change, and will apply it as soon as it can.</summary>
+        public bool Held { get; }
     }
 
     internal unsafe delegate void Reader<T>(byte* items, int count, Handle? parent, ref T result);

@@ -295,7 +295,7 @@ namespace Kehai
 
     internal static unsafe partial class Native
     {
-        const uint Abi = 0x521c4dca;
+        const uint Abi = 0x8901e10e;
         internal const int CloseOperation = 2;
         internal static readonly Reader<World> ToWorld = (byte* p, int count, Handle? parent, ref World v) => { if (count > 0) v = new World(*(ulong*)p, parent); };
         internal static readonly Reader<Ack> ToAck = (byte* p, int count, Handle? parent, ref Ack v) => { if (count > 0) Read(p, ref v); };
@@ -344,7 +344,7 @@ namespace Kehai
         internal static readonly Reader<LinkChanges> ToLinkChanges = (byte* p, int count, Handle? parent, ref LinkChanges v) => { if (count > 0) Read(p, ref v); };
         internal static readonly Reader<Queue> ToQueue = (byte* p, int count, Handle? parent, ref Queue v) => { if (count > 0) v = new Queue(*(ulong*)p, parent); };
         internal static readonly Reader<ArraySegment<ulong>> ToCallList = (byte* p, int count, Handle? parent, ref ArraySegment<ulong> v) => { Read(p, count, ref v); };
-        internal static void Read(byte* p, ref Error v) { v.Code = *(Code*)(p + 0); Read(p + 8, ref v.Message); }
+        internal static void Read(byte* p, ref Error v) { v.Code = *(Code*)(p + 0); Read(p + 8, ref v.Message); v.Held = *(bool*)(p + 16); }
         internal static void Write(Arena a, byte* p, in ConnectOptions v) { Write(a, p + 0, v.Url); Write(a, p + 8, v.World); Write(a, p + 16, v.Instance); *(long*)(p + 24) = v.TimeoutMs; *(long*)(p + 32) = v.AbsentTimeoutMs; *(double*)(p + 40) = v.MaxAgeMs; Write(a, p + 48, v.User); Write(a, p + 56, v.Password); Write(a, p + 64, v.Token); Write(a, p + 72, v.CredsFile); Write(a, p + 80, v.CaFile); Write(a, p + 88, v.CertFile); Write(a, p + 96, v.KeyFile); }
         internal static void Write(Arena a, byte* p, ReadOnlySpan<byte> v) { var q = a.List(p, v.Length, 1); foreach (ref readonly var item in v) { *(byte*)(q) = item; q += 1; } }
         internal static void Read(byte* p, int count, ref ArraySegment<byte> v) { new ReadOnlySpan<byte>(p, count).CopyTo(Resize(ref v, count)); }

@@ -303,6 +303,12 @@ namespace Kehai
         StateNotSaved = 9,
         /// <summary>acknowledged changes may have been lost, within the last hour</summary>
         StateLost = 10,
+        /// <summary>no coordinator is heard to lead the world</summary>
+        NoLeader = 11,
+        /// <summary>none is heard, so changes that need new maps are held</summary>
+        NoPropagator = 12,
+        /// <summary>none is heard, so there are no answers, frames or new paths</summary>
+        NoPathfinder = 13,
         /// <summary>one that this release does not know</summary>
         Other = -1,
     }
@@ -338,6 +344,9 @@ namespace Kehai
     {
         public Code Code;
         public string Message;
+        /// <summary>Held goes with Code.Unavailable, for a change that the leader has taken in and not yet applied. It
+        /// will apply it as soon as it can, unless it loses the lead first.</summary>
+        public bool Held;
     }
 
     /// <summary>ConnectOptions say how to reach a world of a cluster. Only World is required.</summary>

@@ -33,7 +33,7 @@ static class Driver
             }
             catch (KehaiException e)
             {
-                reply["error"] = Json.Write(new Error { Code = e.Code, Message = e.Message });
+                reply["error"] = Json.Write(new Error { Code = e.Code, Message = e.Message, Held = e.Held });
             }
             Console.WriteLine(reply.ToJsonString());
         }

@@ -7,6 +7,8 @@ export class KehaiError extends Error {
   readonly code: Code;
   /** After a change, what came of each row. One refused as `unavailable` may or may not have been applied. */
   ack?: Ack;
+  /** With `unavailable`: the leader has the change, and will apply it as soon as it can. */
+  held = false;
 
   constructor(code: Code, message: string, cause?: unknown) {
     super(message, cause === undefined ? undefined : { cause });
@@ -23,7 +25,7 @@ export class TooLarge extends KehaiError {
 }
 
 export function refused(refusal: Refusal, cause?: unknown): KehaiError {
-  return new KehaiError(refusal.code, refusal.message, cause);
+  return Object.assign(new KehaiError(refusal.code, refusal.message, cause), { held: refusal.held ?? false });
 }
 
 export function hasCode(error: unknown, ...codes: Code[]): boolean {

@@ -15,6 +15,8 @@ export const HEDGE_GROWTH = 1.25;
 export const MIN_HEDGE_MS = 50;
 /** The longest that a service keeps a request. */
 const MAX_TIMEOUT_MS = 60_000;
+/** A leader that has not spoken of a repeat for this long may no longer hold the change. */
+const HELD_SILENCE_MS = 1000;
 
 /** One message, which is sent as often as it takes to get it answered. */
 export interface Request<R> {
@@ -32,6 +34,8 @@ export interface Request<R> {
   growth: number;
   /** For how long NATS may say that nobody listens. Zero means for ever. */
   absentMs: number;
+  /** It changes the world, so its errors must say what may have come of it. */
+  changes?: boolean;
 }
 
 export interface Response<R> {
@@ -65,6 +69,12 @@ class Exchange<R> implements Listener {
   #backoffMs = FIRST_BACKOFF_MS;
   #absentSince: number | undefined;
   #trouble: Refusal | undefined;
+  /** A leader has stepped down with it, and could not say whether it was committed. */
+  #dropped = false;
+  /** The leader's last word, if that was that it holds the change. */
+  #held: Refusal | undefined;
+  /** How many of the attempts came before the last reply. */
+  #heard = 0;
   #timer: NodeJS.Timeout | undefined;
   #unhook: (() => void) | undefined;
 
@@ -106,6 +116,7 @@ class Exchange<R> implements Listener {
     connection.check();
     if (!connection.connected) {
       this.#trouble = { code: "unavailable", message: "NATS cannot be reached" };
+      this.#held = undefined;
       return false;
     }
     const data = this.request.encode(this.scope.deadline - performance.now());
@@ -137,32 +148,47 @@ class Exchange<R> implements Listener {
 
   reply(attempt: number, data: Uint8Array | undefined): void {
     if (this.#sentAt[attempt] === undefined) return;
+    this.#heard = Math.max(this.#heard, attempt + 1);
     try {
       if (data) {
         const reply = this.request.decode(data);
         this.#absentSince = undefined;
-        this.#trouble = this.request.retry?.(reply);
-        if (!this.#trouble) {
+        const why = this.request.retry?.(reply);
+        if (!why) {
           this.#finish();
           this.resolve({ reply, copies: this.#inDoubt, tookMs: performance.now() - this.#sentAt[attempt] });
           return;
         }
+        if (why.held) {
+          // The real reply is still to come.
+          this.#held = why;
+          this.#trouble = undefined;
+          return;
+        }
+        this.#dropped ||= why.code === "unavailable";
+        this.#noteRefusal(why);
       } else {
         this.#noteAbsence();
       }
-      this.#inDoubt--;
       this.#pause();
     } catch (error) {
       this.#fail(error);
     }
   }
 
+  /** Notes that an attempt came to nothing. A leader that is only overloaded still holds what it held. */
+  #noteRefusal(why: Refusal): void {
+    this.#inDoubt--;
+    this.#trouble = why;
+    if (why.code !== "overloaded") this.#held = undefined;
+  }
+
   #noteAbsence(): void {
     const { service, absentMs } = this.request;
     const message = `no ${service} of ${this.world.title} is listening; check the world's name and that it is running`;
-    this.#trouble = { code: "unavailable", message };
+    this.#noteRefusal({ code: "unavailable", message });
     this.#absentSince ??= performance.now();
-    if (absentMs > 0 && performance.now() >= this.#absentSince + absentMs) throw refused(this.#trouble);
+    if (absentMs > 0 && performance.now() >= this.#absentSince + absentMs) throw this.#failure(message);
   }
 
   refusal(violation: PermissionViolationError): void {
@@ -170,10 +196,19 @@ class Exchange<R> implements Listener {
   }
 
   #gaveUp(): KehaiError {
-    if (!this.scope.timedOut) return this.scope.interrupted();
-    if (this.#trouble && this.#inDoubt <= 0) return refused(this.#trouble, this.scope.cause);
+    const { cause } = this.scope;
+    const unanswered = this.#sentAt[this.#heard] ?? Infinity;
+    if (this.#held && performance.now() - unanswered < HELD_SILENCE_MS) return refused(this.#held, cause);
+    if (!this.scope.timedOut) return this.#failure(this.scope.interrupted().message, cause);
+    if (this.#trouble && this.#inDoubt <= 0 && !(this.request.changes && this.#dropped)) return refused(this.#trouble, cause);
     const last = this.#trouble ? `; the last trouble was: ${this.#trouble.message}` : "";
-    return new KehaiError("unavailable", `no ${this.request.service} of ${this.world.title} answered in time${last}`, this.scope.cause);
+    return this.#failure(`no ${this.request.service} of ${this.world.title} answered in time${last}`, cause);
+  }
+
+  /** Returns the error of a request that ends unanswered. For a change that may have arrived, it says so. */
+  #failure(message: string, cause?: unknown): KehaiError {
+    const doubt = this.request.changes && (this.#inDoubt > 0 || this.#dropped) ? "; the change may have been applied, or may yet be" : "";
+    return new KehaiError("unavailable", message + doubt, cause);
   }
 
   #fail(error: unknown): void {

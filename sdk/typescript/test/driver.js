@@ -127,7 +127,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     console.log(JSON.stringify(start ? {} : { result: toJson(await result) }));
   } catch (error) {
     if (!(error instanceof KehaiError)) throw error;
-    console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));
+    console.log(JSON.stringify({ error: { code: error.code, message: error.message, held: error.held } }));
   }
 }
 await Promise.allSettled([...handles.values()].map(({ client }) => client.close()));

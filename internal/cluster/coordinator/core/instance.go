@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -289,15 +288,23 @@ func (in *Instance) erased(err error, now time.Time) {
 	in.failed("an instance could not be removed from Redis", err, now)
 }
 
-// Problem says what is wrong with the instance, or returns "".
-func (in *Instance) Problem(now time.Time) string {
-	switch {
-	case in.trouble != nil:
-		return "it cannot be read from Redis: " + in.trouble.Error()
-	case in.refused != nil:
-		return "it keeps the world file before this one until it can move: " + in.refused.Error()
-	case in.Leading() && !in.leader.resting:
-		return cmp.Or(in.updatesHeld(now), in.pathsHeld(now), in.slowReload(now))
+// Problems says what is wrong with the instance.
+func (in *Instance) Problems(now time.Time) (problems []msg.Problem) {
+	add := func(code msg.ProblemCode, message string) {
+		if message != "" {
+			problems = append(problems, msg.Problem{Code: code, Member: in.member, Message: message})
+		}
 	}
-	return ""
+	if in.trouble != nil {
+		add(msg.ProblemInstances, "the instance cannot be read from Redis: "+in.trouble.Error())
+	}
+	if in.refused != nil {
+		add(msg.ProblemWorldFileRefused, "the instance keeps the world file before this one until it can move: "+in.refused.Error())
+	}
+	if in.Leading() && !in.leader.resting {
+		add(msg.ProblemUpdatesHeld, in.updatesHeld(now))
+		add(msg.ProblemPathsHeld, in.pathsHeld(now))
+		add(msg.ProblemReloading, in.slowReload(now))
+	}
+	return problems
 }

@@ -14,6 +14,8 @@ import (
 // noticeable is how long updates may wait, or a reload take, before that is a problem.
 const noticeable = time.Second
 
+const propagatorsWork = "the propagators are working on them"
+
 // Problems returns a message for each kind of problem that the core can find: "" if it has not.
 func (c *Core) Problems(now time.Time) map[msg.ProblemCode]string {
 	f := &c.file
@@ -53,6 +55,28 @@ func (c *driver) updatesHeld(now time.Time) string {
 	}
 }
 
+// tellHeld tells the senders of the updates that have just missed a tick why, and that they need only wait.
+func (c *driver) tellHeld(now time.Time) {
+	w := c.leader.world
+	addresses := w.NewlyHeld()
+	if len(addresses) == 0 {
+		return
+	}
+	why, when := c.whyNoMaps(mapcache.Urgent, now), "when a propagator is back"
+	if why == propagatorsWork {
+		when = "then"
+	}
+	notice := refusal(msg.CodeUnavailable, "the change is held while the leader works on it, and will be applied in a coming tick")
+	if notice.Error.Held = true; c.cache.Missing(mapcache.Urgent) > 0 {
+		notice.Error.Message = fmt.Sprintf("the change is held until its agent maps come, and %s; it will be applied %s", why, when)
+	} else if w.Baking() {
+		notice.Error.Message = fmt.Sprintf("the change is held until tiles are baked, and %s; it will be applied %s", why, when)
+	}
+	for _, to := range addresses {
+		c.emit(Reply{To: to, UpdateReply: notice})
+	}
+}
+
 func (c *driver) slowReload(now time.Time) string {
 	took := now.Sub(c.reloadSince)
 	if c.leader.world.Coming() == nil || took < noticeable {
@@ -85,5 +109,5 @@ func (c *driver) whyNoMaps(p mapcache.Priority, now time.Time) string {
 	case c.leader.dispatcher.failing() || slices.ContainsFunc(c.leader.bakes, func(j *bakeJob) bool { return j.tries > 2 }):
 		return "the propagators fail their jobs, or don't answer"
 	}
-	return "the propagators are working on them"
+	return propagatorsWork
 }

@@ -123,5 +123,6 @@ func (c *driver) finish(now time.Time) {
 	stats := l.world.MoverStats()
 	r.Movers, r.MoversWaiting, r.Paths = stats.Movers, stats.Waiting, l.paths.noteTick(stats.Waiting, now)
 	l.making, l.made, l.resting = nil, append(l.made, made), s.Instance.Still
+	c.tellHeld(now)
 	c.emit(Continue{})
 }

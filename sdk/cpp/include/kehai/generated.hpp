@@ -185,6 +185,9 @@ enum class ProblemCode : kehai_problem_code {
   OtherRedis = 8, ///< a service's Redis is not the leader's
   StateNotSaved = 9, ///< a coordinator cannot write its state file
   StateLost = 10, ///< acknowledged changes may have been lost, within the last hour
+  NoLeader = 11, ///< no coordinator is heard to lead the world
+  NoPropagator = 12, ///< none is heard, so changes that need new maps are held
+  NoPathfinder = 13, ///< none is heard, so there are no answers, frames or new paths
   Other = -1, ///< one that this release does not know
 };
 inline const char* to_string(ProblemCode value) { return kehai_problem_code_name(static_cast<kehai_problem_code>(value)); }
@@ -215,8 +218,11 @@ inline const char* to_string(EventKind value) { return kehai_event_kind_name(sta
 struct Error {
   Code code{};
   std::string message{};
+  /// `held` goes with Code::Unavailable, for a change that the leader has taken in and not yet applied. It will apply
+  /// it as soon as it can, unless it loses the lead first.
+  bool held{};
 };
-KEHAI_FIELDS(Error, kehai_error, KEHAI_FIELD(code) KEHAI_FIELD(message))
+KEHAI_FIELDS(Error, kehai_error, KEHAI_FIELD(code) KEHAI_FIELD(message) KEHAI_FIELD(held))
 
 /// ConnectOptions say how to reach a world of a cluster. Only `world` is required.
 struct ConnectOptions {

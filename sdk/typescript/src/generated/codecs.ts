@@ -70,6 +70,7 @@ export const Spot = c.struct<m.Spot>([
 export const Refusal = c.struct<m.Refusal>([
   ["code", "code", c.string, "defaulted"],
   ["message", "message", c.string, "defaulted"],
+  ["held", "held", c.boolean, "optional"],
 ]);
 
 export const Stamp = c.struct<m.Stamp>([
@@ -692,6 +693,7 @@ export const Update = c.struct<wire.Update>([
   ["session", "session", c.uint64, "defaulted"],
   ["seq", "seq", c.integer, "defaulted"],
   ["tick", "tick", c.integer, "defaulted"],
+  ["tellHeld", "tell_held", c.boolean, "defaulted"],
   ["ids", "ids", c.bytes, "defaulted"],
   ["pos", "pos", c.bytes, "defaulted"],
   ["factions", "factions", c.list(c.string), "defaulted"],

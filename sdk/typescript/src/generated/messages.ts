@@ -289,8 +289,11 @@ export type Role = "leader" | "standby" | "propagator" | "pathfinder";
  * - "other_redis": a service's Redis is not the leader's
  * - "state_not_saved": a coordinator cannot write its state file
  * - "state_lost": acknowledged changes may have been lost, within the last hour
+ * - "no_leader": no coordinator is heard to lead the world
+ * - "no_propagator": none is heard, so changes that need new maps are held
+ * - "no_pathfinder": none is heard, so there are no answers, frames or new paths
  */
-export type ProblemCode = "updates_held" | "paths_held" | "reloading" | "world_file_refused" | "world_file_differs" | "instances" | "redis" | "other_redis" | "state_not_saved" | "state_lost";
+export type ProblemCode = "updates_held" | "paths_held" | "reloading" | "world_file_refused" | "world_file_differs" | "instances" | "redis" | "other_redis" | "state_not_saved" | "state_lost" | "no_leader" | "no_propagator" | "no_pathfinder";
 
 /** A QueryType is the last token of a query's subject. */
 export type QueryType = "sample" | "path" | "best" | "release" | "explain" | "links" | "nearest" | "ray" | "slide" | "random" | "nearby" | "level" | "agents" | "obstacles" | "patches" | "watch" | "events" | "frame" | "status";
@@ -510,6 +513,11 @@ export interface Spot {
 export interface Refusal {
   code: Code;
   message: string;
+  /**
+   * `held` goes with "unavailable", for a change that the leader has taken in and not yet applied.
+   * It will apply it as soon as it can, unless it loses the lead first.
+   */
+  held?: boolean | undefined;
 }
 
 /** A Stamp is the part that all answers share. */

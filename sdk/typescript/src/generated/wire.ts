@@ -96,6 +96,8 @@ export interface Update {
   seq?: number | undefined;
   /** `tick` is the newest tick that the sender knew of when it made the Update. */
   tick?: m.Tick | undefined;
+  /** `tellHeld` asks for a reply whose Error is Held if the Update misses its tick. The real reply follows that one. */
+  tellHeld?: boolean | undefined;
   /** uint64 */
   ids?: Uint8Array | undefined;
   /** 3 float32 or 3 float64, told apart by the length */

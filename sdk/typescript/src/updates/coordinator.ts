@@ -78,14 +78,16 @@ export class Coordinator {
     absentMs = this.world.settings.absentTimeoutMs,
   ): Promise<Response<UpdateReply>> {
     const prompt = update.op === "ping" || update.op === "hello";
+    const changes = !prompt && update.op !== "bye";
     const during = this.session;
     const response = await roundTrip<UpdateReply>(this.world, scope, {
       service: "coordinator",
       subjects: [this.world.subject("update")],
       absentMs,
+      changes,
       resendMs: prompt ? PROMPT_WAIT_MS : Math.min(MIN_ACK_WAIT_MS + 2 * this.#ackLatency.usualMs, MAX_ACK_WAIT_MS),
       growth: prompt ? HEDGE_GROWTH : 1.5,
-      encode: () => encode(codecs.Update.write({ v: VERSION, owner: this.world.owner, ...update })),
+      encode: () => encode(codecs.Update.write({ v: VERSION, owner: this.world.owner, tellHeld: changes, ...update })),
       decode: (data) => decode(codecs.UpdateReply.read, data),
       retry: passing,
     });
