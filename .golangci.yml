@@ -174,6 +174,13 @@ linters:
             - {pkg: net$, desc: decisions do no I/O}
             - {pkg: github.com/nats-io, desc: decisions do no I/O}
             - {pkg: github.com/redis, desc: decisions do no I/O}
+        demo:
+          files: ["**/internal/tools/demo/**", "!**/demo/demo.go", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/kehai-mesh/kehai, desc: the battle shows what the public API can do}]
+          allow:
+            - github.com/kehai-mesh/kehai/pkg
+            - github.com/kehai-mesh/kehai/internal/tools/demo/town
         tools:
           files: ["**/internal/tools/**", "!$test"]
           list-mode: lax

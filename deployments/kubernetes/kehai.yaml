@@ -323,6 +323,10 @@ data:
       # Give a blast a short life. Its fire lingers after it has gone.
       blast:
         fire: {range: 10, spread: radial, curve: {power: 2}}
+        threat: {range: 18, curve: {power: 2}}
+
+    bodies:
+      blast: {radius: 0}
 
     kinds:
       fire: {half_life: 3s}

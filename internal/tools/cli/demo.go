@@ -27,7 +27,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 	if c.Duration < 0 {
 		return errors.New("--duration is negative; give a time such as 30s")
 	}
-	field, err := c.field()
+	field, err := c.field(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 	return out.Result(summary, func(w io.Writer) { printBattle(w, &summary) })
 }
 
-func (c *demoCmd) field() (*demo.Battlefield, error) {
+func (c *demoCmd) field(ctx context.Context) (*demo.Battlefield, error) {
 	if err := demo.CheckNPCs(c.NPCs); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (c *demoCmd) field() (*demo.Battlefield, error) {
 	if err != nil {
 		return nil, err
 	}
-	return demo.OnLevel(level, c.NPCs)
+	return demo.OnLevel(ctx, level, c.NPCs)
 }
 
 func printBattle(w io.Writer, s *demo.Summary) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"time"
 
-	"github.com/kehai-mesh/kehai/internal/tools/wander"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -18,21 +18,9 @@ import (
 const MaxNPCs = 200_000
 
 const (
-	baseMetres   = 25 // newcomers appear this close to their base
-	returnAfter  = 4  // seconds from falling to appearing there
+	returnAfter  = 4 // seconds from falling to appearing at the base
 	bodyLingers  = time.Second
-	maxUnacked   = 3 // frames
 	fleeingHaste = 1.4
-	// A soldier is made as strong as gives this threat where an army is spread
-	// evenly over its half of the field, so that any number on any level fight
-	// alike. reachArea is the square metres that one's threat adds up to.
-	armyThreat = 2.5
-	reachArea  = 450
-	// One in reserveShare starts at its base, and marches out by the gate, while there are reserveRoom
-	// squares of its radius for each.
-	reserveShare, reserveRoom = 5, 25
-	// Bodies are made smaller where they would cover more than bodiesShare of the field.
-	bodyMetres, bodiesShare = 0.4, 0.05
 )
 
 // A Tally counts what has happened in a battle.
@@ -53,59 +41,47 @@ type Tally struct {
 	Returned int            `json:"returned"` // respawns
 }
 
-// A Battle is a game server in miniature. Its NPCs know their own health and the lie of the
-// land. All that they know of friends, enemies and fire comes through a client.API, which
+// A Battle is a game server in miniature, on Kehai's public API alone. Its NPCs know their own health and where
+// the bases are. All that they know of the ground, friends, enemies and fire comes through that API, which
 // also moves them. On an engine, one seed gives one battle.
 type Battle struct {
 	field *Battlefield
-	level *graph.Level
-	api   client.API
+	level *graph.Level // for its axes and its unit
+	api   client.AsyncAPI
 	rng   *rand.Rand
 
-	now                       float64 // seconds
-	npcs                      []*npc
-	strength                  map[*role]*float64
-	radius                    float64 // of a body
-	bases                     [2]*wander.Ground
-	shellAt, wallAt, breachAt float64
-	tally                     Tally
+	now      float64 // seconds
+	npcs     []*npc  // by id, from 1
+	strength map[*role]*float64
+	radius   float64     // of a body
+	goals    []graph.Vec // random places all over the field
+	tally    Tally
+
+	shellAt, wallAt, breachAt, reinforceAt float64
 
 	frame   msg.Frame
 	updates []msg.Agent // newcomers, turning guards, bodies and blasts, for the end of the frame
 	ordered []*npc      // and those that have new orders
-	unacked [][2]func() (msg.Ack, error)
+	unacked []change    // oldest first
+
+	// mu is held while orders are sent, so that none of the battle's overtakes a user's that it has not seen.
+	mu        sync.Mutex
+	commanded []*npc // by the user, since the last frame
 }
 
-// NewBattle draws up two armies, of npcs in all, each on its own half of the field.
-func NewBattle(field *Battlefield, api client.API, npcs int, seed uint64) (*Battle, error) {
+// NewBattle draws up two armies, of npcs in all, and returns once the world has them.
+func NewBattle(ctx context.Context, field *Battlefield, api client.AsyncAPI, npcs int, seed uint64) (*Battle, error) {
 	if err := CheckNPCs(npcs); err != nil {
 		return nil, err
 	}
-	level := field.World.Level
 	b := &Battle{
-		field: field, level: level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
+		field: field, level: field.World.Level, api: api, rng: rand.New(rand.NewPCG(seed, 0)),
 		tally: Tally{Links: map[string]int{}}, breachAt: firstBreach,
 	}
-	density := float64(npcs) * level.Metre() * level.Metre() / field.ground.Area()
-	strength := min(1, max(1.0/256, armyThreat/(density*reachArea)))
-	b.radius = min(bodyMetres, math.Sqrt(bodiesShare/(math.Pi*density))) * level.Metre()
-	b.strength = map[*role]*float64{guard: nil}
-	for _, r := range []*role{soldier, raider, tank} {
-		b.strength[r] = new(r.might * strength)
+	if err := b.muster(ctx, npcs); err != nil {
+		return nil, err
 	}
-	for side, base := range field.bases {
-		b.bases[side] = wander.Around(level, base, baseMetres*level.Metre())
-	}
-	for i := range npcs {
-		n := &npc{role: roleOf(i / 2), id: msg.AgentID(i + 1), side: i % 2}
-		start := field.pick(b.rng, 16, func(p graph.Vec) float64 { return -max(0.43, field.depth(n.side, p)) })
-		if n.lane = field.lateral(start); i/2%reserveShare == 0 && float64(i/2/reserveShare) < b.bases[n.side].Area()/(reserveRoom*b.radius*b.radius) {
-			start = b.bases[n.side].Pick(b.rng).Pos
-		}
-		b.enter(n, start)
-		b.npcs = append(b.npcs, n)
-	}
-	return b, nil
+	return b, b.publish(ctx, 0)
 }
 
 // CheckNPCs reports whether a battle can have that many NPCs.
@@ -116,12 +92,12 @@ func CheckNPCs(npcs int) error {
 	return nil
 }
 
-// enter brings an NPC onto the field, whole.
-func (b *Battle) enter(n *npc, at graph.Vec) {
-	n.pos, n.health, n.state = at, 1, msg.MoverStopped
-	b.updates = append(b.updates, b.agent(n))
-	n.thinkAt = b.now + thinkSeconds*b.rng.Float64()
-	b.assign(n, n.duty)
+// npc returns the NPC that an agent is, or nil.
+func (b *Battle) npc(id msg.AgentID) *npc {
+	if id < 1 || id > msg.AgentID(len(b.npcs)) {
+		return nil
+	}
+	return b.npcs[id-1]
 }
 
 // Tally returns the counts so far. Its map is good until the next Step.
@@ -131,19 +107,16 @@ func (b *Battle) Tally() Tally { return b.tally }
 // what they know; the error is the first of them.
 func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 	b.now += frame.Seconds()
-	err := cmp.Or(b.look(ctx), b.think(ctx))
+	err := cmp.Or(b.look(ctx), b.think(ctx), b.reinforce(ctx))
 	for _, n := range b.npcs {
-		switch {
-		case n.task == fallen && b.now >= n.planAt:
-			b.tally.Returned++
-			b.enter(n, b.bases[n.side].Pick(b.rng).Pos)
-		case n.task == patrolling && n.state == msg.MoverReleased && n.order.Kind == msg.OrderRelease:
+		if n.task == patrolling && n.state == msg.MoverReleased && n.order.Kind == msg.OrderRelease {
 			const degreesASecond = 40
 			n.facing = math.Mod(n.facing+degreesASecond*frame.Seconds(), 360)
 			b.updates = append(b.updates, b.agent(n))
 		}
 	}
-	return cmp.Or(err, b.shell(ctx), b.publish(ctx), b.changeGround(ctx))
+	b.changeGround(ctx)
+	return cmp.Or(err, b.shell(ctx), b.publish(ctx, maxUnacked))
 }
 
 // fall takes an NPC out of the battle. Its body stays a moment, and has no influence.

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -16,7 +17,7 @@ import (
 
 const testFrame = time.Second
 
-func theTown(t *testing.T) *Battlefield {
+func theTown(t testing.TB) *Battlefield {
 	t.Helper()
 	field, err := Town()
 	if err != nil {
@@ -25,26 +26,24 @@ func theTown(t *testing.T) *Battlefield {
 	return field
 }
 
-// newBattle returns a battle on an engine that keeps the battle's time.
+// newBattle returns a battle on an engine that keeps the battle's time. Each tick weighs the routes afresh, so it has few.
 func newBattle(t *testing.T, field *Battlefield, npcs int, seed uint64) *Battle {
+	return newBattleAt(t, 2, field, npcs, seed)
+}
+
+func newBattleAt(t testing.TB, tickRate int, field *Battlefield, npcs int, seed uint64) *Battle {
 	t.Helper()
 	var b *Battle
 	now := func() time.Time {
 		if b == nil {
 			return time.Unix(1e9, 0)
 		}
-		return time.Unix(1e9, int64(b.now*1e9))
+		return time.Unix(1e9, int64(math.Round(b.now*1e9)))
 	}
-	// Each tick weighs the routes afresh, so there are fewer.
-	text := bytes.Replace(field.World.Text, []byte("tick_rate: 10"), []byte("tick_rate: 2"), 1)
-	e, err := engine.New(text, field.World.Level, engine.Options{Now: now})
-	if err != nil {
-		t.Fatal(err)
-	}
+	text := bytes.Replace(field.World.Text, []byte("tick_rate: 10"), fmt.Append(nil, "tick_rate: ", tickRate), 1)
+	e := testenv.Must(engine.New(text, field.World.Level, engine.Options{Now: now}))(t)
 	t.Cleanup(func() { _ = e.Close() })
-	if b, err = NewBattle(field, e, npcs, seed); err != nil {
-		t.Fatal(err)
-	}
+	b = testenv.Must(NewBattle(t.Context(), field, e, npcs, seed))(t)
 	return b
 }
 
@@ -77,7 +76,7 @@ func TestCarefulRoutesHalveTheExposure(t *testing.T) {
 	exposure := func(route string, seed uint64) (total float64) {
 		b := newBattle(t, theTown(t), 1, seed)
 		at := func(depth, within float64) graph.Vec {
-			return b.field.pick(b.rng, 50, func(p graph.Vec) float64 { return -max(within, math.Abs(b.field.depth(0, p)-depth)) })
+			return b.pick(50, func(p graph.Vec) float64 { return -max(within, math.Abs(b.field.depth(0, p)-depth)) })
 		}
 		b.npcs, b.strength, b.updates, b.ordered = nil, nil, nil, nil
 		for i := range runners + pickets {
@@ -92,7 +91,7 @@ func TestCarefulRoutesHalveTheExposure(t *testing.T) {
 			}
 			b.npcs, b.updates = append(b.npcs, n), append(b.updates, agent)
 		}
-		testenv.Check(t, b.Deploy(t.Context()))
+		testenv.Check(t, b.publish(t.Context(), 0))
 		running := slices.Clone(b.npcs[:runners])
 		for len(running) > 0 {
 			if b.now += stride / speed; b.now > 100 {
@@ -192,12 +191,12 @@ func TestEveryBehaviourHappens(t *testing.T) {
 func TestABattleFitsAnyLevelAndRepeatsFromItsSeed(t *testing.T) {
 	mesh := &graph.Mesh{Polygons: []graph.Polygon{testlevel.Rect(0, 6000, 0, 3000, 0)}, Up: graph.UpZ, Metre: 100}
 	level := testlevel.BuildMesh(t, 400, mesh)
-	field, err := OnLevel(level, 40)
+	field, err := OnLevel(t.Context(), level, 40)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if w := field.World; len(w.Gates) != 0 || w.Profiles[0].Emits[0].Range != 1000 {
-		t.Fatalf("the world for a level in centimetres is:\n%s", w.Text)
+	if text := field.World.Text; bytes.Contains(text, []byte("gates:")) || !bytes.Contains(text, []byte("fire: {range: 1000,")) {
+		t.Fatalf("the world for a level in centimetres is:\n%s", text)
 	}
 	checksum := func() string {
 		b := newBattle(t, field, 40, 5)
@@ -211,4 +210,38 @@ func TestABattleFitsAnyLevelAndRepeatsFromItsSeed(t *testing.T) {
 	if first, second := checksum(), checksum(); first != second {
 		t.Errorf("one seed gave checksums %s and %s", first, second)
 	}
+}
+
+func TestAnNPCKeepsToAUsersOrderAndThenFightsOn(t *testing.T) {
+	b := newBattle(t, theTown(t), 2, 1)
+	n, goal := b.npcs[0], msg.Point{30, 0, 100}
+	own := msg.Agent{ID: 77, At: msg.Point{100, 0, 120}, Faction: "red", Profile: "soldier"}
+	testenv.Check(t, msg.FirstError(b.api.Put(t.Context(), []msg.Agent{own})))
+	b.assign(b.npcs[1], obeying) // so that it does not come to fight
+	b.npcs[1].planAt = math.Inf(1)
+	b.march(n) // an order of the battle's own, which is yet to be sent
+	testenv.Check(t, msg.FirstError(b.Order(t.Context(), []msg.Order{{ID: n.id, To: goal}, {ID: own.ID, To: msg.Point{110, 0, 120}}})))
+	stood := 0
+	play(t, b, 75, func() {
+		if n.pos.Dist(b.level.Up().In(goal)) < 0.5 {
+			stood++
+		}
+	})
+	if stood < obeySeconds-1 || stood > obeySeconds+4 || n.task == obeying {
+		t.Errorf("it stood at its goal for %d s, and is now at %v with task %d", stood, n.pos, n.task)
+	}
+}
+
+func TestTheBattleGoesOnUnderAUsersObstacles(t *testing.T) {
+	b := newBattle(t, theTown(t), 40, 1)
+	for _, n := range b.npcs[:4] {
+		b.fall(n)
+	}
+	lid := msg.ObstacleChange{Name: "lid", Min: &msg.Point{0, -5, 60}, Max: &msg.Point{110, 9, 180}} // over red's base, and much of its army
+	testenv.Check(t, msg.FirstError(b.api.SetObstacles(t.Context(), []msg.ObstacleChange{lid})))
+	play(t, b, 6, func() {})
+	testenv.Equal(t, b.tally.Returned, 2)
+	testenv.Check(t, msg.FirstError(b.api.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "lid", Remove: true}})))
+	play(t, b, 2, func() {})
+	testenv.Equal(t, b.tally.Returned, 4)
 }

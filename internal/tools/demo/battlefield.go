@@ -2,10 +2,10 @@ package demo
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,18 +14,24 @@ import (
 	"strings"
 
 	"github.com/kehai-mesh/kehai/internal/tools/demo/town"
-	"github.com/kehai-mesh/kehai/internal/tools/wander"
-	"github.com/kehai-mesh/kehai/internal/world/config"
+	"github.com/kehai-mesh/kehai/pkg/engine"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
+// A World is what a battle's world is made from.
+type World struct {
+	Name  string
+	Level *graph.Level
+	Text  []byte // its world file
+}
+
 // A Battlefield is a world and the place in it where the battle is fought.
 type Battlefield struct {
-	World *config.Config
+	World World
 
-	ground *wander.Ground
-	bases  [2]graph.Spot // by side
+	ground region
+	bases  [2]graph.Vec  // by side
 	breach *[2]msg.Point // the corners of the gap in a bridge that gets broken, if there is one
 }
 
@@ -35,39 +41,48 @@ func Town() (*Battlefield, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Battlefield{ground: wander.Everywhere(level), breach: &[2]msg.Point{{153, -0.5, 111}, {155, 0.5, 129}}}
-	for side, base := range []graph.Vec{town.RedBase, town.BlueBase} {
-		var ok bool
-		if f.bases[side], ok = level.Snap(base, level.DefaultReach()); !ok {
-			return nil, errors.New("a base of the town is off its mesh")
-		}
-	}
-	f.World, err = config.Parse("town.yaml", []byte(town.WorldFile), level)
-	return f, err
+	return &Battlefield{
+		World: World{"town", level, []byte(town.WorldFile)}, ground: region{level: level},
+		bases: [2]graph.Vec{town.RedBase, town.BlueBase}, breach: &[2]msg.Point{{153, -0.5, 111}, {155, 0.5, 129}},
+	}, nil
 }
 
 // OnLevel lays out a battle on any level: in an open part of it that is large
-// enough for npcs, between two places that are far apart.
-func OnLevel(level *graph.Level, npcs int) (*Battlefield, error) {
-	const samples = 200
-	radius := max(150, 3*math.Sqrt(float64(npcs))) * level.Metre()
-	f := &Battlefield{ground: wander.Courtyard(level, radius)}
-	rng := rand.New(rand.NewPCG(0, 0))
-	spots := make([]graph.Spot, samples)
-	for i := range spots {
-		spots[i] = f.ground.Pick(rng)
+// enough for npcs, between two places that are far apart. It depends on nothing else.
+func OnLevel(ctx context.Context, level *graph.Level, npcs int) (*Battlefield, error) {
+	const tries, samples, farthestWalk = 16, 4096, 1000
+	f := &Battlefield{World: World{"demo", level, []byte(worldFor(level))}}
+	world, err := engine.New(f.World.Text, level, engine.Options{})
+	if err != nil {
+		return nil, err
 	}
-	farthestFrom := func(from graph.Spot) graph.Spot {
-		return slices.MaxFunc(spots, func(a, b graph.Spot) int {
-			return int(math.Copysign(1, a.Pos.Dist(from.Pos)-b.Pos.Dist(from.Pos)))
-		})
+	defer world.Close()
+	centres, err := region{level: level}.points(ctx, world, 0, tries)
+	if err != nil {
+		return nil, err
+	}
+	var spots []graph.Vec
+	largest := 0.0
+	for _, centre := range centres {
+		ground := region{level, &centre, min(max(150, 3*math.Sqrt(float64(npcs))), farthestWalk)}
+		points, err := ground.points(ctx, world, 0, samples)
+		if err != nil {
+			return nil, err
+		}
+		if area := ground.area(points); area > largest {
+			f.ground, spots, largest = ground, points, area
+		}
+	}
+	farthestFrom := func(from graph.Vec) graph.Vec {
+		return slices.MaxFunc(spots[:200], func(a, b graph.Vec) int { return cmp.Compare(a.Dist(from), b.Dist(from)) })
 	}
 	f.bases[0] = farthestFrom(spots[0])
 	f.bases[1] = farthestFrom(f.bases[0])
-	var err error
-	f.World, err = config.Parse("demo.yaml", []byte(worldFor(level)), level)
-	return f, err
+	return f, nil
 }
+
+// base returns the ground on which a side's newcomers appear.
+func (f *Battlefield) base(side int) region { return region{f.World.Level, &f.bases[side], baseMetres} }
 
 // worldFor returns the town's world file less its gates and areas, and with its
 // ranges in the level's unit.
@@ -84,27 +99,15 @@ func worldFor(level *graph.Level) string {
 
 // depth says how far a point is along the way from a side's base (0) to its enemy's (1).
 func (f *Battlefield) depth(side int, p graph.Vec) float64 {
-	way := f.bases[1-side].Pos.Sub(f.bases[side].Pos)
-	return p.Sub(f.bases[side].Pos).Dot(way) / way.Dot(way)
+	way := f.bases[1-side].Sub(f.bases[side])
+	return p.Sub(f.bases[side]).Dot(way) / way.Dot(way)
 }
 
 // lateral says how far a point is to the left of the line between the bases,
 // as a share of its length.
 func (f *Battlefield) lateral(p graph.Vec) float64 {
-	way := f.bases[1].Pos.Sub(f.bases[0].Pos)
-	return way.Cross(p.Sub(f.bases[0].Pos)).Y / way.Dot(way)
-}
-
-// pick returns the one of several random places at which score is highest.
-func (f *Battlefield) pick(rng *rand.Rand, several int, score func(graph.Vec) float64) graph.Vec {
-	best, highest := graph.Vec{}, 0.0
-	for i := range several {
-		p := f.ground.Pick(rng).Pos
-		if s := score(p); i == 0 || s > highest {
-			best, highest = p, s
-		}
-	}
-	return best
+	way := f.bases[1].Sub(f.bases[0])
+	return way.Cross(p.Sub(f.bases[0])).Y / way.Dot(way)
 }
 
 // Export writes the field's level and world file into dir, which it makes if

@@ -1,5 +1,6 @@
 // Package demo is a battle between two armies of NPCs that get all their
-// judgement of places from Kehai, and the small cluster that it runs on.
+// judgement of places from Kehai, and the small cluster that it runs on. Only this file, which
+// hosts that, may use more of Kehai than pkg.
 package demo
 
 import (
@@ -10,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kehai-mesh/kehai/internal/cluster/standalone"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/pkg/client"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -19,7 +21,10 @@ const (
 	// A frame that comes late takes the battle's clock no further than this would.
 	longestFrame = 300 * time.Millisecond
 
-	threatStrength = 3
+	// The frame that is under way at the end has this long to finish, so that the end counts as no error.
+	lastFrame = time.Second
+
+	threatStrength = 3 // for each side
 	threatLasts    = 10 * time.Second
 )
 
@@ -32,13 +37,14 @@ type Options struct {
 }
 
 // A Demo is a battle on a cluster in this process. While Run runs, any
-// goroutine may use the controls: DropThreat, SetGate and Cluster.SetPropagator.
+// goroutine may use the controls: DropThreat, Order, SetGate and Cluster.SetPropagator.
 type Demo struct {
 	Cluster *standalone.Cluster
 
 	log     *zap.Logger
 	client  *client.Client
 	battle  *Battle
+	period  time.Duration // of a tick
 	threats atomic.Uint64
 }
 
@@ -55,20 +61,20 @@ func Start(ctx context.Context, o Options) (*Demo, error) {
 	if o.Log == nil {
 		o.Log = zap.NewNop()
 	}
-	world := o.Field.World
+	world, err := config.Parse(o.Field.World.Name+".yaml", o.Field.World.Text, o.Field.World.Level)
+	if err != nil {
+		return nil, err
+	}
 	cluster, err := standalone.Start(ctx, standalone.Options{World: world, Propagators: propagators, Log: o.Log})
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{Cluster: cluster, log: o.Log}
+	d := &Demo{Cluster: cluster, log: o.Log, period: time.Duration(float64(time.Second) / world.TickRate)}
 	if d.client, err = client.Connect(ctx, client.Options{URL: cluster.NATS().URL, World: world.Name}); err != nil {
 		cluster.Close()
 		return nil, err
 	}
-	if d.battle, err = NewBattle(o.Field, d.client, o.NPCs, o.Seed); err == nil {
-		err = d.battle.Deploy(ctx)
-	}
-	if err != nil {
+	if d.battle, err = NewBattle(ctx, o.Field, d.client, o.NPCs, o.Seed); err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -83,17 +89,19 @@ func (d *Demo) Run(ctx context.Context) (Summary, error) {
 		return Summary{}, err
 	}
 	defer stop()
-	frames := time.NewTicker(time.Duration(float64(time.Second) / d.battle.field.World.TickRate))
+	frames := time.NewTicker(d.period)
 	defer frames.Stop()
+	playing, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastFrame, abandon) })()
 	began := time.Now()
 	failing := false
 	for last := began; ctx.Err() == nil; {
 		select {
 		case <-ctx.Done():
 		case now := <-frames.C:
-			// The last frame is played out, so that the end counts as no error.
-			err := d.battle.Step(context.WithoutCancel(ctx), min(now.Sub(last), longestFrame))
-			if err != nil && !failing {
+			err := d.battle.Step(playing, min(now.Sub(last), longestFrame))
+			if err != nil && !failing && ctx.Err() == nil {
 				d.log.Warn("the NPCs are carrying on without an answer", zap.Error(err))
 			}
 			last, failing = now, err != nil
@@ -105,10 +113,18 @@ func (d *Demo) Run(ctx context.Context) (Summary, error) {
 	}, nil
 }
 
-// DropThreat starts a fire, which both sides fear, at a point in the level's own axes.
+// DropThreat sets off a blast of each side's, so that both fear it, at a point in the level's own axes.
 func (d *Demo) DropThreat(ctx context.Context, at msg.Point) error {
-	id := firstThreatID + msg.AgentID(d.threats.Add(1))
-	return msg.FirstError(d.client.Upsert(ctx, []msg.Agent{blast(id, factions[0], at, threatStrength, threatLasts)}))
+	var blasts []msg.Agent
+	for _, faction := range factions {
+		blasts = append(blasts, blast(firstThreatID+msg.AgentID(d.threats.Add(1)), faction, at, threatStrength, threatLasts))
+	}
+	return msg.FirstError(d.client.Upsert(ctx, blasts))
+}
+
+// Order gives a user's orders to the NPCs, which only the demo's own client may do. See Battle.Order.
+func (d *Demo) Order(ctx context.Context, orders []msg.Order) (msg.Ack, error) {
+	return d.battle.Order(ctx, orders)
 }
 
 // SetGate shuts or opens a gate.

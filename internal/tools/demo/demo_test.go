@@ -30,12 +30,16 @@ func TestTheControlsWorkWhileTheBattleRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, func() error {
-		fire, err := d.client.Sample(ctx, []msg.SampleQuery{{Formula: "fire(all)", At: &at}})
-		if err != nil || fire[0].Value < 1 {
-			return fmt.Errorf("where the threat fell: %+v, %w", fire, err)
+		heat, err := d.client.Sample(ctx, []msg.SampleQuery{
+			{Formula: "fire(all)", At: &at}, {Formula: "threat(all) / 2", At: &at},
+			{Formula: "threat(enemies)", Asker: msg.Asker{Faction: "red"}, At: &at}, {Formula: "threat(enemies)", Asker: msg.Asker{Faction: "blue"}, At: &at},
+		})
+		if err != nil || slices.ContainsFunc(heat, func(a msg.SampleAnswer) bool { return a.Value < 0.9*threatStrength }) {
+			return fmt.Errorf("where the threat fell: %+v, %w", heat, err)
 		}
 		return nil
 	})
+	testenv.Check(t, msg.FirstError(d.Order(ctx, []msg.Order{{ID: 1, To: at}, {ID: 2, Kind: msg.OrderStop}})))
 	status, err := d.client.Status(ctx)
 	if !slices.ContainsFunc(status.Gates, func(g msg.Gate) bool { return g.Name == "red_gate" && g.Shut }) {
 		t.Errorf("the gates are %+v, %v", status.Gates, err)

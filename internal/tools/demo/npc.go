@@ -50,6 +50,7 @@ const (
 	flanking               // round the front, to the enemy's rear
 	patrolling             // its own rear
 	fleeing
+	obeying // the user
 	fallen
 )
 
@@ -70,5 +71,5 @@ type npc struct {
 	ordered bool      // that is yet to be sent
 	state   msg.MoverState
 	thinkAt float64
-	planAt  float64 // when it next asks the way, or returns if it has fallen
+	planAt  float64 // when it next asks the way, returns if it has fallen, or is its own again if it obeys
 }

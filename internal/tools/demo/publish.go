@@ -3,9 +3,17 @@ package demo
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
+
+// maxUnacked is how many changes the battle runs ahead of their answers: those of about three frames.
+// Past that it waits, as it must when the cluster holds changes.
+const maxUnacked = 6
+
+// A change is one that has been started. Calling it waits for its answer.
+type change = func() (msg.Ack, error)
 
 func (b *Battle) agent(n *npc) msg.Agent {
 	return msg.Agent{
@@ -14,43 +22,49 @@ func (b *Battle) agent(n *npc) msg.Agent {
 	}
 }
 
-// A streamer can send changes without waiting for their tick, as a cluster's client can.
-type streamer interface {
-	StartUpsert(context.Context, []msg.Agent) func() (msg.Ack, error)
-	StartOrder(context.Context, []msg.Order) func() (msg.Ack, error)
+// publish sends the frame's updates and orders, and waits until no more than ahead changes are unanswered.
+func (b *Battle) publish(ctx context.Context, ahead int) (err error) {
+	b.unacked, b.updates = append(b.unacked, b.api.StartUpsert(ctx, b.updates)), b.updates[:0]
+	b.unacked = append(b.unacked, b.sendOrders(ctx))
+	for ; len(b.unacked) > ahead; b.unacked = b.unacked[1:] {
+		ack, failure := b.unacked[0]()
+		b.tally.UpdateErrors += ack.Refused
+		err = cmp.Or(err, failure, ack.Err())
+	}
+	return err
 }
 
-// takeChanges returns the frame's updates and orders. The updates are good until there are more.
-func (b *Battle) takeChanges() (agents []msg.Agent, orders []msg.Order) {
+// sendOrders sends the frame's orders, but for those to NPCs that the user has just taken command of.
+func (b *Battle) sendOrders(ctx context.Context) change {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, n := range b.commanded {
+		if n.task != fallen {
+			n.task, n.planAt, n.ordered = obeying, b.now+obeySeconds, false
+		}
+	}
+	var orders []msg.Order
 	for _, n := range b.ordered {
-		orders, n.ordered = append(orders, n.order), false
+		if n.ordered {
+			orders, n.ordered = append(orders, n.order), false
+		}
 	}
-	agents, b.updates, b.ordered = b.updates, b.updates[:0], b.ordered[:0]
-	return agents, orders
+	b.ordered, b.commanded = b.ordered[:0], nil
+	return b.api.StartOrder(ctx, orders)
 }
 
-// Deploy tells the world of the newcomers and the orders, and waits until it knows.
-func (b *Battle) Deploy(ctx context.Context) error {
-	agents, orders := b.takeChanges()
-	return cmp.Or(b.acknowledged(b.api.Upsert(ctx, agents)), b.acknowledged(b.api.Order(ctx, orders)))
-}
-
-// publish is Deploy that, on a cluster, runs a few frames ahead of the answers.
-func (b *Battle) publish(ctx context.Context) error {
-	s, ok := b.api.(streamer)
-	if !ok {
-		return b.Deploy(ctx)
+// Order gives agents a user's orders. The battle leaves an NPC to its order until it has stood for
+// obeySeconds, or falls. Unlike the other methods, any goroutine may call it.
+func (b *Battle) Order(ctx context.Context, orders []msg.Order) (msg.Ack, error) {
+	orders = slices.Clone(orders)
+	b.mu.Lock()
+	for i := range orders {
+		if o, n := &orders[i], b.npc(orders[i].ID); n != nil {
+			o.Speed, o.Radius = cmp.Or(o.Speed, n.speed*b.level.Metre()), cmp.Or(o.Radius, b.radius)
+			b.commanded = append(b.commanded, n)
+		}
 	}
-	agents, orders := b.takeChanges()
-	if b.unacked = append(b.unacked, [...]func() (msg.Ack, error){s.StartUpsert(ctx, agents), s.StartOrder(ctx, orders)}); len(b.unacked) <= maxUnacked {
-		return nil
-	}
-	oldest := b.unacked[0]
-	b.unacked = b.unacked[1:]
-	return cmp.Or(b.acknowledged(oldest[0]()), b.acknowledged(oldest[1]()))
-}
-
-func (b *Battle) acknowledged(ack msg.Ack, err error) error {
-	b.tally.UpdateErrors += ack.Refused
-	return msg.FirstError(ack, err)
+	wait := b.api.StartOrder(ctx, orders)
+	b.mu.Unlock()
+	return wait()
 }

@@ -27,6 +27,7 @@ const (
 	shiftSeconds = 3.0  // in flight
 	standSeconds = 12.0 // on the front
 	shellSeconds = 0.7
+	obeySeconds  = 10.0 // where a user has sent it
 
 	contact       = 0.3 // the danger at which an advance stops
 	badlyHurt     = 0.4
@@ -70,7 +71,7 @@ func (b *Battle) think(ctx context.Context) error {
 			support, supports = supports[0].Value, supports[1:]
 		}
 		b.decide(n, dangers[i].Value, support)
-		if n.thinkAt = max(n.thinkAt+n.pause(), b.now); n.task == fallen || n.planAt > b.now {
+		if n.thinkAt = max(n.thinkAt+n.pause(), b.now); n.task == fallen || n.task == obeying || n.planAt > b.now {
 			continue
 		}
 		if n.task == holding || n.task == fleeing {
@@ -118,6 +119,12 @@ func (b *Battle) decide(n *npc, danger, support float64) {
 	switch {
 	case n.health <= 0:
 		b.fall(n)
+	case n.task == obeying:
+		if n.state == msg.MoverWaiting || n.state == msg.MoverWalking {
+			n.planAt = b.now + obeySeconds
+		} else if b.now >= n.planAt {
+			b.assign(n, n.duty)
+		}
 	case n.task == fleeing:
 		if danger < contact && n.health > badlyHurt {
 			b.assign(n, n.duty)
@@ -148,15 +155,27 @@ func (b *Battle) assign(n *npc, t task) {
 	switch t {
 	case advancing:
 		ahead := near(min(0.85, f.depth(n.side, n.pos)+0.3))
-		n.goal = f.pick(b.rng, 40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.lateral(p)-n.lane) })
+		n.goal = b.pick(40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.lateral(p)-n.lane) })
 	case flanking:
-		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.lateral(p))/2 })
+		n.goal = b.pick(12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.lateral(p))/2 })
 	case patrolling:
-		n.goal = f.pick(b.rng, 12, func(p graph.Vec) float64 {
+		n.goal = b.pick(12, func(p graph.Vec) float64 {
 			return near(0.2)(p) - p.Dist(n.pos)/(200*b.level.Metre())
 		})
 		n.planAt += shiftSeconds // it looks about first
 	}
+}
+
+// pick returns the one of several random places at which score is highest.
+func (b *Battle) pick(several int, score func(graph.Vec) float64) (best graph.Vec) {
+	highest := math.Inf(-1)
+	for range several {
+		p := b.goals[b.rng.IntN(len(b.goals))]
+		if s := score(p); s > highest {
+			best, highest = p, s
+		}
+	}
+	return best
 }
 
 // seek asks where each NPC should stand, on the front or away from it, and sends it there.
@@ -236,7 +255,8 @@ func blast(id msg.AgentID, faction string, at msg.Point, strength float64, lasts
 }
 
 // ask sends a batch of queries and counts it. The answers are nil if the whole
-// batch failed; the error is that, or else the first refusal.
+// batch failed; the error is that, or else the first refusal. That a point is off the mesh is no
+// error, since the user may put an obstacle on anything: the answer is then empty.
 func ask[Q, A any, P msg.Answer[A]](ctx context.Context, b *Battle, call func(context.Context, []Q) ([]A, error), queries []Q) ([]A, error) {
 	if len(queries) == 0 {
 		return nil, nil
@@ -248,7 +268,7 @@ func ask[Q, A any, P msg.Answer[A]](ctx context.Context, b *Battle, call func(co
 		return nil, err
 	}
 	for i := range answers {
-		if refusal := P(&answers[i]).Stamped().Error; refusal != nil {
+		if refusal := P(&answers[i]).Stamped().Error; refusal != nil && refusal.Code != msg.CodeOffMesh {
 			b.tally.QueryErrors++
 			err = cmp.Or(err, error(refusal))
 		}

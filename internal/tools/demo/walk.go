@@ -44,16 +44,17 @@ func (b *Battle) look(ctx context.Context) error {
 	}
 	for i := range b.frame.Movers {
 		m := &b.frame.Movers[i]
-		if n := b.npcs[m.ID-1]; n.task != fallen {
+		if n := b.npc(m.ID); n != nil && n.task != fallen {
 			n.pos, n.facing, n.state = b.level.Up().In(m.At), float64(m.Facing), m.State
 		}
 	}
 	for i := range b.frame.Events {
 		e := &b.frame.Events[i]
-		switch n := b.npcs[e.Agent-1]; {
+		switch n := b.npc(e.Agent); {
+		case n == nil: // the user has ordered an agent of their own
 		case e.Kind == msg.MoveLinkBegun:
 			b.tally.Links[e.Cause.String()]++
-		case e.Kind == msg.MoveBlocked && e.Cause != msg.CauseCrowd && e.Tag == n.order.Tag && n.task != fallen:
+		case e.Kind == msg.MoveBlocked && e.Cause != msg.CauseCrowd && e.Tag == n.order.Tag && n.task != fallen && n.task != obeying:
 			b.tally.Detours++
 			b.assign(n, n.task) // it takes another goal; in a queue it waits
 		}

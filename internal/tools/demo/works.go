@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -25,26 +24,27 @@ const (
 // changeGround raises walls and breaks the bridge when they are due. Both mend by themselves, and Kehai
 // does the rest: it cuts the mesh, places the links again, and turns the movers whose way has changed.
 // The gates are the user's alone.
-func (b *Battle) changeGround(ctx context.Context) error {
-	return cmp.Or(b.raiseWall(ctx), b.breakBridge(ctx))
+func (b *Battle) changeGround(ctx context.Context) {
+	b.raiseWall(ctx)
+	b.breakBridge(ctx)
 }
 
 // raiseWall has a soldier on the front put a wall between itself and the enemy's base.
-func (b *Battle) raiseWall(ctx context.Context) error {
+func (b *Battle) raiseWall(ctx context.Context) {
 	if b.now < b.wallAt {
-		return nil
+		return
 	}
 	b.wallAt = b.now + wallSeconds
 	n := b.anyHolding(soldier)
 	if n == nil {
-		return nil
+		return
 	}
 	metre, up := b.level.Metre(), b.level.Up()
-	way := b.field.bases[1-n.side].Pos.Sub(n.pos).XZ().Unit()
+	way := b.field.bases[1-n.side].Sub(n.pos).XZ().Unit()
 	middle := n.pos.Add(way.At(0).Scale(wallAhead * metre))
 	half := graph.Vec{X: wallThickness / 2, Z: wallLength / 2.0}.Scale(metre)
 	b.tally.Walls++
-	return b.acknowledged(b.api.SetObstacles(ctx, []msg.ObstacleChange{{
+	b.unacked = append(b.unacked, b.api.StartSetObstacles(ctx, []msg.ObstacleChange{{
 		Name: fmt.Sprint(factions[n.side], "_wall_", b.tally.Walls), Yaw: math.Round(math.Atan2(way.Z, way.X) * 180 / math.Pi),
 		Min: new(msg.Point(up.Out(middle.Sub(half)))), Max: new(msg.Point(up.Out(middle.Add(half).Add(graph.Vec{Y: wallHeight * metre})))),
 		Lease: msg.Lease{TTLMS: wallLasts.Milliseconds()},
@@ -52,14 +52,14 @@ func (b *Battle) raiseWall(ctx context.Context) error {
 }
 
 // breakBridge cuts a gap across the field's bridge, which soldiers can leap and tanks cannot.
-func (b *Battle) breakBridge(ctx context.Context) error {
+func (b *Battle) breakBridge(ctx context.Context) {
 	gap := b.field.breach
 	if gap == nil || b.now < b.breachAt {
-		return nil
+		return
 	}
 	b.breachAt = b.now + breachSeconds
 	b.tally.Breaches++
-	return b.acknowledged(b.api.SetPatches(ctx, []msg.PatchChange{{
+	b.unacked = append(b.unacked, b.api.StartSetPatches(ctx, []msg.PatchChange{{
 		Name: "breach", Min: new(gap[0]), Max: new(gap[1]), Lease: msg.Lease{TTLMS: breachLasts.Milliseconds()},
 	}}))
 }
