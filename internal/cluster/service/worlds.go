@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
@@ -17,6 +18,7 @@ import (
 	"github.com/kehai-mesh/kehai/internal/base/version"
 	"github.com/kehai-mesh/kehai/internal/cluster/membership"
 	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
+	"github.com/kehai-mesh/kehai/internal/input/flags"
 	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -44,6 +46,17 @@ type Plan struct {
 type WorldFlags struct {
 	World     []string `env:"KEHAI_WORLD" placeholder:"NAME" help:"The world to serve, or several with commas between."`
 	AllWorlds bool     `env:"KEHAI_ALL_WORLDS" help:"Serve every world that runs on this NATS, as it appears."`
+}
+
+// AfterApply is kong's hook. Of the two, a flag that was typed wins over a variable, so that KEHAI_WORLD can stay set.
+func (f *WorldFlags) AfterApply(ctx *kong.Context) error {
+	switch given := flags.GivenIn(ctx); {
+	case given.Has("all-worlds") && f.AllWorlds && !given.Has("world"):
+		f.World = nil
+	case given.Has("world") && !given.Has("all-worlds"):
+		f.AllWorlds = false
+	}
+	return nil
 }
 
 // Plan returns the plan of a worker that has the same role in each.

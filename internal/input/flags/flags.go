@@ -94,6 +94,11 @@ func GivenIn(ctx *kong.Context) (given Given) {
 	return given
 }
 
+// Has reports whether a flag was typed.
+func (g Given) Has(name string) bool {
+	return slices.ContainsFunc(g, func(flag *kong.Flag) bool { return flag.Name == name })
+}
+
 // RefuseIf refuses, if ignored is set, the first flag that has one of the names, of which
 // one that ends in * is a prefix. why completes "--NAME has no effect ...".
 func (g Given) RefuseIf(ignored bool, why string, names ...string) error {
