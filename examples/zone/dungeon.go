@@ -41,12 +41,12 @@ func host(ctx context.Context, z zone, p player) (err error) {
 	d := &dungeon{id: p.name() + "-" + rand.Text()[:8], player: p}
 	defer func() {
 		// This must happen after Ctrl-C too. The client's own timeout bounds it.
-		removal := accepted(z.SetInstances(context.WithoutCancel(ctx), []msg.InstanceChange{{ID: d.id, Remove: true}}))
+		removal := msg.FirstError(z.SetInstances(context.WithoutCancel(ctx), []msg.InstanceChange{{ID: d.id, Remove: true}}))
 		if err = errors.Join(err, removal); err != nil {
 			err = fmt.Errorf("instance %s: %w", d.id, err)
 		}
 	}()
-	if err := accepted(z.SetInstances(ctx, []msg.InstanceChange{{ID: d.id, TTLMS: instanceTTL.Milliseconds()}})); err != nil {
+	if err := msg.FirstError(z.SetInstances(ctx, []msg.InstanceChange{{ID: d.id, TTLMS: instanceTTL.Milliseconds()}})); err != nil {
 		return err
 	}
 	if d.world, err = z.instance(d.id); err != nil {
@@ -92,7 +92,7 @@ func (d *dungeon) step(ctx context.Context) error {
 func (d *dungeon) collectAcks(context.Context) error {
 	for _, wait := range d.unacked {
 		ack, err := wait()
-		if err := accepted(ack, err); err != nil {
+		if err := msg.FirstError(ack, err); err != nil {
 			return err
 		}
 		d.fresh.MinTick = max(d.fresh.MinTick, ack.Tick)
@@ -100,9 +100,6 @@ func (d *dungeon) collectAcks(context.Context) error {
 	d.unacked = d.unacked[:0]
 	return nil
 }
-
-// accepted takes a refused row for an error too.
-func accepted(ack msg.Ack, err error) error { return errors.Join(err, ack.Err()) }
 
 func (d *dungeon) logf(format string, args ...any) {
 	log.Printf("%s: %s", d.player.name(), fmt.Sprintf(format, args...))

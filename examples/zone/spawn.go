@@ -34,11 +34,11 @@ func (d *dungeon) spawn(ctx context.Context) error {
 	}
 
 	ack, err := d.world.Upsert(ctx, agents)
-	if err := accepted(ack, err); err != nil {
+	if err := msg.FirstError(ack, err); err != nil {
 		return err
 	}
 	d.fresh.MinTick = ack.Tick
-	return accepted(d.world.Watch(ctx, watches))
+	return msg.FirstError(d.world.Watch(ctx, watches))
 }
 
 // guard returns the one with an id, or nil.

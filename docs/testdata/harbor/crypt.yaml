@@ -1,0 +1,2 @@
+world: crypt
+level: harbor.kehai

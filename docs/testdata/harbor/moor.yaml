@@ -1,0 +1,2 @@
+world: moor
+level: harbor.kehai
