@@ -1,4 +1,4 @@
-// Package csvfile reads the CSV files of agents, movers, obstacles, points, path queries and links, as
+// Package csvfile reads the CSV files of agents, movers, traces, obstacles, points, path queries and links, as
 // spreadsheets save them, and writes links. Each reader tells its warn, which may be nil, of the columns that it ignores.
 package csvfile
 

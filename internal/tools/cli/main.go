@@ -84,7 +84,7 @@ type commands struct {
 	Inspect inspectCmd `cmd:"" help:"Describe a level."`
 	Export  exportCmd  `cmd:"" help:"Write a level's navmesh as OBJ, GLB or a Detour tile set."`
 	Fetch   fetchCmd   `cmd:"" help:"Download or copy a level, and check it."`
-	Render  renderCmd  `cmd:"" help:"Draw a level from above as a PNG, with a formula as heat, and paths."`
+	Render  renderCmd  `cmd:"" help:"Draw a level from above as a PNG, with a formula as heat, obstacles, paths and traces."`
 
 	// Running a world.
 	Check checkCmd `cmd:"" help:"Say what is wrong with a world's files, before a deploy."`

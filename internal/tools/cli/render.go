@@ -44,6 +44,7 @@ type renderCmd struct {
 	Queries string     `xor:"goal" placeholder:"CSV" group:"Paths" help:"Draw a path for each row: sx,sy,sz,ex,ey,ez."`
 	Avoid   string     `xor:"price" placeholder:"F" group:"Paths" help:"A formula to keep away from."`
 	Route   string     `xor:"price" placeholder:"NAME" group:"Paths" help:"A route of the world file."`
+	Trace   string     `placeholder:"CSV" group:"Paths" help:"Draw where each mover went, from a trace of simulate: step,id,x,y,z."`
 
 	Asker  askerFlags    `embed:""`
 	Target snapshotFlags `embed:""`
@@ -55,7 +56,8 @@ type renderReport struct {
 	Width  int                    `json:"width"`
 	Height int                    `json:"height"`
 	Tick   msg.Tick               `json:"tick"`
-	Paths  map[msg.PathStatus]int `json:"paths"` // how many had each status
+	Paths  map[msg.PathStatus]int `json:"paths"`            // how many had each status
+	Movers int                    `json:"movers,omitempty"` // in the trace
 }
 
 func (c *renderCmd) Run(ctx context.Context, out *output) error {
@@ -64,7 +66,7 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 		return errors.New("the level is named twice; give LEVEL or --level, not both")
 	}
 	files.Level = cmp.Or(files.Level, c.LevelFile)
-	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, files.Obstacles, c.Queries); err != nil {
+	if err := checkOutput(c.Output, files.Level, files.Config, files.Agents, files.Obstacles, c.Queries, c.Trace); err != nil {
 		return err
 	}
 	if extension := filepath.Ext(c.Output); extension != "" && !strings.EqualFold(extension, ".png") {
@@ -78,11 +80,18 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
+	var tracks []csvfile.Track
+	if c.Trace != "" {
+		if tracks, err = csvfile.Trace(c.Trace, out.warn); err != nil {
+			return err
+		}
+	}
 	s, err := c.Target.snapshot(ctx, out)
 	if err != nil {
 		return err
 	}
-	report := renderReport{File: c.Output, Tick: s.Tick, Paths: map[msg.PathStatus]int{}}
+	report := renderReport{File: c.Output, Tick: s.Tick, Paths: map[msg.PathStatus]int{}, Movers: len(tracks)}
+	options.Tracks = c.tracksOn(s.Level, tracks, out)
 	if err := c.ask(ctx, s, queries, &options, &report); err != nil {
 		return err
 	}
@@ -97,6 +106,9 @@ func (c *renderCmd) Run(ctx context.Context, out *output) error {
 
 func (r *renderReport) write(w io.Writer) {
 	fmt.Fprintf(w, "picture\t%s, %d by %d pixels\n", r.File, r.Width, r.Height)
+	if r.Movers > 0 {
+		fmt.Fprintf(w, "movers\t%d\n", r.Movers)
+	}
 	for _, status := range []msg.PathStatus{msg.PathComplete, msg.PathPartial, msg.PathOverBudget, msg.PathOffMesh} {
 		if r.Paths[status] > 0 {
 			fmt.Fprintf(w, "paths\t%d %s\n", r.Paths[status], status)
@@ -164,6 +176,25 @@ func (c *renderCmd) pathQueries(out *output) ([]msg.PathQuery, error) {
 		return nil, fmt.Errorf("%s: it has %d rows, and a picture takes at most %d paths; use fewer", c.Queries, len(rows), msg.MaxQueries)
 	}
 	return queriesFor(rows, q), nil
+}
+
+// tracksOn puts a trace into a level's mesh axes. It warns of movers that end off its ground, as those of another level's trace do.
+func (c *renderCmd) tracksOn(level *graph.Level, trace []csvfile.Track, out *output) (tracks []render.Track) {
+	strays := 0
+	for _, mover := range trace {
+		places := make([]render.Place, len(mover.Places))
+		for i, place := range mover.Places {
+			places[i] = render.Place{Step: place.Step, At: level.Up().In(place.At)}
+		}
+		if _, on := level.Snap(places[len(places)-1].At, level.DefaultReach()); !on {
+			strays++
+		}
+		tracks = append(tracks, render.Track{Places: places, Label: fmt.Sprint(mover.ID)})
+	}
+	if strays > 0 {
+		out.warn(fmt.Sprintf("%s: %d of its %d movers end off the mesh; check that it was made on this level, with these obstacles", c.Trace, strays, len(trace)))
+	}
+	return tracks
 }
 
 // ask adds the heat and the paths, both from the one tick.

@@ -54,3 +54,16 @@ func TestSimulate(t *testing.T) {
 		}
 	}
 }
+
+func TestRenderDrawsWhatSimulateTraces(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.write("walkers.csv", "id,x,y,z,tx,ty,tz\n1,-15,0,-4,15,0,4\n2,15,0,-4,-15,0,4\n")
+	y.expect(0, "simulate --level @yard.kehai --movers @walkers.csv --steps 120 --trace @trace.csv", map[string]string{"arrived": "2"})
+	if status, stdout, stderr := y.run("render @yard.kehai --trace @trace.csv -o @trace.png --width 300 --json"); status != 0 || stderr != "" || !strings.Contains(stdout, `"movers":2`) {
+		t.Errorf("exit %d\n%s%s", status, stdout, stderr)
+	}
+	y.write("elsewhere.csv", "step,id,x,y,z\n1,1,900,0,0\n1,2,0,0,0\n")
+	y.says(0, "render @yard.kehai --trace @elsewhere.csv -o @trace.png --width 300", "1 of its 2 movers end off the mesh")
+	y.says(1, "render @yard.kehai --trace @walkers.csv -o @trace.png", `walkers.csv:1: the header has no column "step"`)
+}

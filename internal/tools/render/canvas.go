@@ -95,6 +95,12 @@ func (c canvas) dot(at point, radius float64, ink color.RGBA) {
 	c.line(at, at, 2*radius, ink)
 }
 
+// ring draws a white disc with a rim.
+func (c canvas) ring(at point, radius float64, ink color.RGBA) {
+	c.line(at, at, 2*radius, ink)
+	c.line(at, at, 1.2*radius, paper)
+}
+
 // arrowhead draws the head of an arrow from a to b, no longer than size.
 func (c canvas) arrowhead(a, b point, size, width float64, ink color.RGBA) {
 	if length := a.Dist(b); length > 0 {

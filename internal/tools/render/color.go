@@ -39,6 +39,8 @@ var (
 	}
 	warm = []color.RGBA{rgb(0xf1efe9), rgb(0xfbe08a), rgb(0xf79a45), rgb(0xd63a32), rgb(0x741245)}
 	cool = []color.RGBA{rgb(0xf1efe9), rgb(0xb9dcec), rgb(0x62a8d8), rgb(0x2a62b4), rgb(0x1b2670)}
+	// Each of these shows on pale ground.
+	stepRamp = []color.RGBA{rgb(0x2438c8), rgb(0x0097b2), rgb(0x2f9e2f), rgb(0xe39400), rgb(0xd01c3c)}
 )
 
 // Palette returns the i-th of a cycle of colours that are easy to tell apart.
@@ -48,6 +50,13 @@ func Palette(i int) color.RGBA { return palette[uint(i)%uint(len(palette))] }
 func mix(a, b color.RGBA, share float64) color.RGBA {
 	channel := func(a, b uint8) uint8 { return uint8(float64(a) + (float64(b)-float64(a))*share + 0.5) }
 	return color.RGBA{channel(a.R, b.R), channel(a.G, b.G), channel(a.B, b.B), 255}
+}
+
+// along returns the colour at a share of the way along a ramp, from 0 to 1.
+func along(ramp []color.RGBA, share float64) color.RGBA {
+	place := share * float64(len(ramp)-1)
+	i := min(int(place), len(ramp)-2)
+	return mix(ramp[i], ramp[i+1], place-float64(i))
 }
 
 // shareOf returns where v is between low and high, from 0 to 1. It is a half if they are equal.

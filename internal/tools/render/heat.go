@@ -61,9 +61,7 @@ func (s heatScale) color(v float64) color.RGBA {
 	if !(share > 0) {
 		return ramp[0]
 	}
-	place := min(share, 1) * float64(len(ramp)-1)
-	i := min(int(place), len(ramp)-2)
-	return mix(ramp[i], ramp[i+1], place-float64(i))
+	return along(ramp, min(share, 1))
 }
 
 // drawHeat shades each cell as a fan of triangles from its centre to its corners and nodes.

@@ -56,6 +56,7 @@ type key struct {
 	before, after string
 	width, height int
 	color         func(share float64) color.RGBA // along the swatch
+	mark          func(c canvas, at point)       // or else draws it
 }
 
 func plainKey(text string, width, height int, c color.RGBA) key {
@@ -85,6 +86,17 @@ func (p *picture) keys() []key {
 			keys = append(keys, plainKey(look.name, 14, 12, mix(paper, look.color, look.cover)))
 		}
 	}
+	if slices.ContainsFunc(p.Gates, func(g Gate) bool { return g.Shut }) {
+		keys = append(keys, plainKey("shut gate", 14, 12, mix(void, shutGate, shutGateCover)))
+	}
+	if slices.ContainsFunc(p.Gates, func(g Gate) bool { return !g.Shut }) {
+		keys = append(keys, key{after: "open gate", width: 14, mark: func(c canvas, at point) {
+			box := image.Rect(-7, -6, 7, 6).Add(image.Pt(int(at.X), int(at.Z)))
+			c.rect(box, openGate)
+			c.rect(box.Inset(2), paper)
+		}})
+	}
+	keys = append(keys, p.trackKeys()...)
 	const mostPaths = 24
 	for i, path := range p.Paths[:min(len(p.Paths), mostPaths)] {
 		if path.Label != "" {
@@ -148,8 +160,12 @@ func (p *picture) drawLegend(face *typeface) {
 			face.write(p.page, x, y, k.before, ink)
 			x += face.width(k.before) + keyGap
 		}
-		for column := range k.width {
-			p.page.rect(image.Rect(x+column, y-k.height/2, x+column+1, y-k.height/2+k.height), k.color(float64(column)/float64(k.width)))
+		if k.mark != nil {
+			k.mark(p.page, point{X: float64(x + k.width/2), Z: float64(y)})
+		} else {
+			for column := range k.width {
+				p.page.rect(image.Rect(x+column, y-k.height/2, x+column+1, y-k.height/2+k.height), k.color(float64(column)/float64(k.width)))
+			}
 		}
 		face.write(p.page, x+k.width+keyGap, y, k.after, ink)
 	}

@@ -17,6 +17,7 @@ func (p *picture) drawOverlays(face *typeface) {
 	for _, g := range gates {
 		p.drawGate(g)
 	}
+	p.drawTracks()
 	for i, path := range p.Paths {
 		p.drawPath(path, cmp.Or(path.Color, Palette(i)))
 	}
@@ -27,6 +28,7 @@ func (p *picture) drawOverlays(face *typeface) {
 		}
 		p.plan.dot(p.project(m.At), radius, cmp.Or(m.Color, ink))
 	}
+	p.labelTracks(face)
 	for _, g := range gates {
 		box := g.Shape.Bounds()
 		face.label(p.plan, p.project(graph.Vec{X: box.Max.X, Z: box.Centre().Z}), g.Label)
@@ -99,9 +101,11 @@ func (p *picture) drawObstacles() {
 	}
 }
 
+const shutGateCover = 0.7
+
 func (p *picture) drawGate(g Gate) {
 	if g.Shut {
-		p.drawShape(g.Shape, shutGate, 0.7, 1.6)
+		p.drawShape(g.Shape, shutGate, shutGateCover, 1.6)
 	} else {
 		p.drawShape(g.Shape, openGate, 0, 1.6)
 	}

@@ -1,5 +1,5 @@
 // Package render draws a level from above, with x to the right and z down the picture, and with
-// whatever plain data it is given on top: heat, paths, markers, obstacles and gates. Everything is in mesh axes.
+// whatever plain data it is given on top: heat, paths, tracks, markers, obstacles and gates. Everything is in mesh axes.
 package render
 
 import (
@@ -37,6 +37,7 @@ type Options struct {
 	Detail func(view graph.Box, finest float64) ([]HeatTriangle, error)
 
 	Paths     []Path
+	Tracks    []Track
 	Markers   []Marker
 	Gates     []Gate
 	Obstacles []graph.Solid

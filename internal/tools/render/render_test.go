@@ -115,6 +115,16 @@ func TestChangedGroundIsDrawnWithItsHeatAndShapes(t *testing.T) {
 	}
 }
 
+func TestATrackRunsFromARingToADiscInTheColoursOfItsSteps(t *testing.T) {
+	track := Track{Places: []Place{{1, tl.At(15.05, 0, 15.05)}, {3, tl.At(20.05, 0, 15.05)}, {5, tl.At(25.05, 0, 15.05)}}}
+	onDeck := Track{Places: []Place{{1, tl.At(6.05, 4, 8.05)}, {5, tl.At(10.05, 4, 8.05)}}}
+	at := drawn(t, scene(t), Options{Tracks: []Track{track, onDeck}, Band: &Band{-1, 1}})
+	got := []color.RGBA{at(15, 15), at(18, 15), at(23, 15), at(25, 15.1), at(8, 8), at(10, 8)}
+	if want := []color.RGBA{paper, stepRamp[2], stepRamp[4], stepRamp[4], at(21, 5), at(21, 5)}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestTheDefaultSize(t *testing.T) {
 	img, err := Draw(scene(t), Options{Title: "A title"})
 	if err != nil {
