@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/kehai-mesh/kehai/internal/base/paged"
@@ -59,6 +60,24 @@ func (l *Level) ChangedSince(old *Level) (boxes []Box) {
 		boxes = append(boxes, p.box)
 	}
 	return boxes
+}
+
+// ChangedTiles yields the tiles in which the ground or the links differ from old's, each with a box round the difference.
+func (l *Level) ChangedTiles(old *Level) iter.Seq2[Tile, Box] {
+	return func(yield func(Tile, Box) bool) {
+		for at, change := range l.tiles.Diff(old.tiles) {
+			was, is := change.Old.orNone(), change.New.orNone()
+			bounds := is.bounds
+			if is.hash == 0 {
+				bounds = was.bounds
+			} else if was.hash != 0 {
+				bounds.Merge(&was.bounds)
+			}
+			if was.hash != is.hash && !yield(at, bounds) {
+				return
+			}
+		}
+	}
 }
 
 var noTile tile

@@ -174,8 +174,7 @@ func (c *Cluster) run(name string, roleIn func(*coordinator.Role) service.Role) 
 	if c.roles[name] != nil {
 		return nil
 	}
-	o := c.options
-	host, err := service.Connect(name, o.NATS, o.Redis, o.Log) // its own, so that its traffic is counted apart
+	host, err := c.Connect(name) // its own, so that its traffic is counted apart
 	if err != nil {
 		return err
 	}
@@ -250,6 +249,19 @@ func (c *Cluster) members() []*service.Member {
 		members = append(members, c.roles[name].worlds.Members()...)
 	}
 	return members
+}
+
+// Connect returns the host of one more service on the cluster's servers. The caller closes it.
+func (c *Cluster) Connect(name string) (*service.Host, error) {
+	return service.Connect(name, c.options.NATS, c.options.Redis, c.options.Log)
+}
+
+// Worlds returns the worlds' names, in the order in which they were given.
+func (c *Cluster) Worlds() (names []string) {
+	for _, world := range c.worlds {
+		names = append(names, world.World.Name)
+	}
+	return names
 }
 
 // NATS returns how clients reach the cluster.

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kehai-mesh/kehai/internal/tools/demo"
+	"github.com/kehai-mesh/kehai/internal/tools/viewer"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
@@ -49,7 +50,7 @@ func (c *demoCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer d.Close()
-	server, err := c.Viewer.openFor(ctx, d.Cluster, d)
+	server, err := c.Viewer.openFor(ctx, d.Cluster, viewer.Options{Editable: true, Demo: d, Propagators: d.Cluster})
 	if err != nil {
 		return err
 	}

@@ -56,15 +56,24 @@ func (f *fileFlags) loadConfig() (*config.Config, error) {
 	return config.Bare(level), nil
 }
 
-// openLocal runs the world in this process, with its gates set and its obstacles and agents
-// in place. The caller closes it.
-func (f *fileFlags) openLocal(ctx context.Context, out *output) (*inprocess.World, error) {
+// loadWarning is loadConfig that notes the world file's warnings.
+func (f *fileFlags) loadWarning(out *output) (*config.Config, error) {
 	cfg, err := f.loadConfig()
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range cfg.Warnings() {
 		out.warn(f.Config + ": " + warning.Message)
+	}
+	return cfg, nil
+}
+
+// openLocal runs the world in this process, with its gates set and its obstacles and agents
+// in place. The caller closes it.
+func (f *fileFlags) openLocal(ctx context.Context, out *output) (*inprocess.World, error) {
+	cfg, err := f.loadWarning(out)
+	if err != nil {
+		return nil, err
 	}
 	world := stillWorld(cfg)
 	if err := f.populate(ctx, out, world); err != nil {

@@ -15,7 +15,7 @@ import (
 // checkInProcess refuses the flags of a running world beside those of files.
 func checkInProcess(given flags.Given, inProcess bool) error {
 	return given.RefuseIf(inProcess, "on a world in this process; give --config or a level, or the flags of a running world, not both",
-		"world", "instance", "timeout", "nats*", "redis*")
+		"world", "all-worlds", "instance", "timeout", "nats*", "redis*")
 }
 
 // checkEmbedded refuses the flags that don't fit where a server, nats or redis, runs.

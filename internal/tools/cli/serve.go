@@ -16,10 +16,11 @@ import (
 	"github.com/kehai-mesh/kehai/internal/cluster/statefile"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
+	"github.com/kehai-mesh/kehai/internal/tools/viewer"
 )
 
 type serveCmd struct {
-	Config      []string      `required:"" sep:"none" env:"KEHAI_CONFIG" placeholder:"FILE" help:"A world file; repeat it for several worlds, of which the viewer shows the first. It is read again when it or its level changes, and on SIGHUP."`
+	Config      []string      `required:"" sep:"none" env:"KEHAI_CONFIG" placeholder:"FILE" help:"A world file; repeat it for several worlds. It is read again when it or its level changes, and on SIGHUP."`
 	Level       []string      `sep:"none" env:"KEHAI_LEVEL" placeholder:"FILE" help:"The level, in place of the one that the world file names. Give one for each --config, in the same order."`
 	StateDir    string        `env:"KEHAI_STATE_DIR" placeholder:"DIR" help:"Where ownerless agents and gates are kept between runs. With no --redis the default is beside the world file: harbor.state for harbor.yaml."`
 	Fresh       bool          `help:"Start without the agents and gate changes that were kept."`
@@ -83,7 +84,8 @@ func (c *serveCmd) Run(ctx context.Context, out *output) error {
 		return err
 	}
 	defer cluster.Close()
-	server, err := c.Viewer.openFor(ctx, cluster, nil)
+	// Whoever can open such a viewer can change the world through the embedded NATS already.
+	server, err := c.Viewer.openFor(ctx, cluster, viewer.Options{Editable: c.NATS.URL == "" && c.Viewer.isLocal()})
 	if err != nil {
 		return err
 	}

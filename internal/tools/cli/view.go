@@ -5,21 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kehai-mesh/kehai/internal/cluster/pathfinder"
 	"github.com/kehai-mesh/kehai/internal/cluster/service"
 	"github.com/kehai-mesh/kehai/internal/cluster/store"
 	"github.com/kehai-mesh/kehai/internal/cluster/telemetry"
+	"github.com/kehai-mesh/kehai/internal/protocol/natsconn"
 	"github.com/kehai-mesh/kehai/internal/tools/viewer"
-	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/client"
 )
 
 type viewCmd struct {
-	Viewer viewerFlags   `embed:""`
-	Target worldFlags    `embed:""`
-	Redis  store.Options `embed:""`
+	AllWorlds bool          `help:"Offer every world that runs on this NATS, and not only those of --world, which may have several with commas between."`
+	Viewer    viewerFlags   `embed:""`
+	Target    worldFlags    `embed:""`
+	Redis     store.Options `embed:""`
 }
 
 func (c *viewCmd) Run(ctx context.Context, out *output) error {
@@ -33,63 +37,85 @@ func (c *viewCmd) Run(ctx context.Context, out *output) error {
 	return c.viewCluster(ctx, out)
 }
 
-// viewFiles shows one tick, in which nothing moves.
+// viewFiles shows a world in this process. Changes made on the page reach no file.
 func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
-	world, err := c.Target.Files.openLocal(ctx, out)
+	cfg, err := c.Target.Files.loadWarning(out)
 	if err != nil {
 		return err
 	}
+	world := viewer.NewLocalWorld(cfg)
 	defer world.Close()
-	var latest snapshot.Latest
-	latest.Set(world.Snapshot())
+	if err := c.Target.Files.populate(ctx, out, world.World); err != nil {
+		return err
+	}
 	noServices := func() []*telemetry.Health { return nil }
-	return c.serve(ctx, out, viewer.Options{Latest: &latest, Probes: telemetry.Probes(noServices, c.Viewer.Pprof)})
+	return c.serve(ctx, out, viewer.Options{Worlds: world, Editable: true, Probes: telemetry.Probes(noServices, c.Viewer.Pprof)})
 }
 
-// viewCluster follows Redis as a pathfinder does, but takes no queries.
 func (c *viewCmd) viewCluster(ctx context.Context, out *output) error {
 	if c.Redis.URL == "" {
 		return errors.New("the viewer reads a cluster's layers from Redis: give --redis URL or set KEHAI_REDIS")
 	}
-	flags := &c.Target.Cluster
-	cluster, err := flags.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer cluster.Close()
-	if flags.Instance != "" {
-		if _, err := cluster.Status(ctx); err != nil {
-			return err
-		}
-	}
-	host, err := service.Connect("viewer", flags.NATS, c.Redis, out.logger(zapcore.WarnLevel))
+	target := c.Target.Cluster
+	named := strings.Split(strings.ReplaceAll(target.World, " ", ""), ",")
+	host, err := service.Connect("viewer", target.NATS, c.Redis, out.logger(zapcore.WarnLevel))
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	member, err := host.Join(flags.World, nil)
-	if err != nil {
-		return err
-	}
-
-	var latest snapshot.Latest
-	member.Health.SetReady(func() error {
-		if latest.Get() == nil {
-			return errors.New("waiting for the world's first tick")
-		}
-		return nil
-	})
 	ctx, stop := context.WithCancel(ctx)
-	stopped, err := pathfinder.Replicate(ctx, member, flags.Instance, nil, latest.Set)
-	defer func() {
-		stop()
-		<-stopped
-	}()
+	defer stop()
+	names, err := c.worldNames(ctx, host, named)
 	if err != nil {
 		return err
 	}
-	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{member.Health} }, c.Viewer.Pprof)
-	return c.serve(ctx, out, viewer.Options{Latest: &latest, Cluster: cluster, Probes: probes})
+	worlds, err := viewer.OpenCluster(ctx, viewer.ClusterOptions{
+		Home: viewer.Address{World: named[0], Instance: target.Instance}, Names: names, Host: host,
+		Connect: func(ctx context.Context, world string) (*client.Client, error) {
+			its := target
+			its.World, its.Instance = world, ""
+			return its.connect(ctx)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	defer worlds.Close()
+	if target.Instance != "" {
+		if err := worlds.Check(ctx); err != nil {
+			return err
+		}
+	}
+	probes := telemetry.Probes(func() []*telemetry.Health { return []*telemetry.Health{worlds.Health} }, c.Viewer.Pprof)
+	return c.serve(ctx, out, viewer.Options{Worlds: worlds, Probes: probes})
+}
+
+// worldNames returns what lists the worlds on offer. With --all-worlds it listens for them until ctx ends.
+func (c *viewCmd) worldNames(ctx context.Context, host *service.Host, named []string) (func() []string, error) {
+	for _, name := range named[1:] {
+		if err := natsconn.CheckWorld(name); err != nil {
+			return nil, err
+		}
+	}
+	if !c.AllWorlds {
+		return func() []string { return named }, nil
+	}
+	heard, err := host.Serve(ctx, service.Plan{Any: bystander{}}, prometheus.Labels{})
+	return func() []string {
+		names := slices.Clone(named)
+		for _, member := range heard.Members() {
+			names = append(names, member.World)
+		}
+		return names
+	}, err
+}
+
+// A bystander is in a world and does nothing there.
+type bystander struct{}
+
+func (bystander) Serve(ctx context.Context, _ *service.Member) error {
+	<-ctx.Done()
+	return nil
 }
 
 func (c *viewCmd) serve(ctx context.Context, out *output, o viewer.Options) error {

@@ -21,6 +21,7 @@ type viewerFlags struct {
 	HTTP      string `name:"http" env:"KEHAI_HTTP" default:"127.0.0.1:0" placeholder:"ADDR" group:"Viewer" help:"Serve the viewer, /livez, /readyz and /metrics here; by default on a free loopback port."`
 	Token     string `name:"viewer-token" env:"KEHAI_VIEWER_TOKEN" placeholder:"TOKEN" group:"Viewer" help:"The token that the viewer asks for. Off loopback, one is made up if none is given. Prefer the variable or the file."`
 	TokenFile string `name:"viewer-token-file" env:"KEHAI_VIEWER_TOKEN_FILE" placeholder:"FILE" group:"Viewer" help:"A file that holds the token."`
+	Edit      *bool  `negatable:"" group:"Viewer" help:"Let the page change gates and obstacles and give orders. It is on for the demo, for files, and for serve with an embedded NATS and no token."`
 	Pprof     bool   `env:"KEHAI_PPROF" group:"Viewer" help:"Also serve /debug/pprof/ there."`
 }
 
@@ -48,13 +49,15 @@ func (f *viewerFlags) token() (token string, madeUp bool, err error) {
 	return token, false, nil
 }
 
-// open serves a viewer. The caller closes the server.
+// open serves a viewer, which is editable as o says unless a flag decides. The caller closes the server.
 func (f *viewerFlags) open(o viewer.Options) (*viewerServer, error) {
 	token, madeUp, err := f.token()
 	if err != nil {
 		return nil, err
 	}
-	o.Token = token
+	if o.Token = token; f.Edit != nil {
+		o.Editable = *f.Edit
+	}
 	handler, err := viewer.New(o)
 	if err != nil {
 		return nil, err
@@ -75,25 +78,42 @@ func (f *viewerFlags) open(o viewer.Options) (*viewerServer, error) {
 	return s, nil
 }
 
-// openFor is open for a cluster in this process. controls is nil but for the demo.
-func (f *viewerFlags) openFor(ctx context.Context, cluster *standalone.Cluster, controls viewer.Controls) (*viewerServer, error) {
-	c, err := connect(ctx, cluster.NATS(), client.Options{World: cluster.Latest.Get().Config.Name})
+// openFor is open for a cluster in this process.
+func (f *viewerFlags) openFor(ctx context.Context, cluster *standalone.Cluster, o viewer.Options) (*viewerServer, error) {
+	host, err := cluster.Connect("viewer")
 	if err != nil {
 		return nil, err
 	}
-	o := viewer.Options{Latest: &cluster.Latest, Cluster: c, Probes: cluster.Probes(f.Pprof)}
-	if controls != nil {
-		o.Controls, o.Propagators = controls, cluster
+	worlds, err := viewer.OpenCluster(ctx, viewer.ClusterOptions{
+		Home: viewer.Address{World: cluster.Worlds()[0]}, Names: cluster.Worlds, Latest: &cluster.Latest, Host: host,
+		Connect: func(ctx context.Context, world string) (*client.Client, error) {
+			return connect(ctx, cluster.NATS(), client.Options{World: world})
+		},
+	})
+	if err != nil {
+		host.Close()
+		return nil, err
 	}
+	leave := func() {
+		worlds.Close()
+		host.Close()
+	}
+	o.Worlds, o.Probes = worlds, cluster.Probes(f.Pprof)
 	s, err := f.open(o)
 	if err != nil {
-		_ = c.Close() // it owns no agents, so it has no goodbye to fail
+		leave()
 		return nil, err
 	}
 	closeViewer := s.close
 	s.close = func() {
 		closeViewer()
-		_ = c.Close()
+		leave()
 	}
 	return s, nil
+}
+
+// isLocal reports whether only this machine's users can open the viewer, and without a token.
+func (f *viewerFlags) isLocal() bool {
+	token, _, err := f.token()
+	return token == "" && err == nil
 }

@@ -5,14 +5,18 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/kehai-mesh/kehai/internal/testing/testenv"
 )
 
 func TestViewerNeedsATokenOffLoopback(t *testing.T) {
@@ -34,10 +38,18 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 	y := newYard(t)
 	file := filepath.Join(y.dir, "yard.yaml")
 	cluster := y.startCluster(t)
-	for name, args := range map[string][]string{
-		"files":   {"view", "--config", file},
-		"cluster": {"view", "--nats", cluster.NATS().URL, "--redis", cluster.RedisURL(), "--world", "yard"},
-		"serve":   {"serve", "--config", file},
+	running := []string{"view", "--nats", cluster.NATS().URL, "--redis", cluster.RedisURL(), "--world"}
+	for name, c := range map[string]struct {
+		args     []string
+		editable bool
+	}{
+		"files":                  {[]string{"view", "--config", file}, true},
+		"files, read-only":       {[]string{"view", "--config", file, "--no-edit"}, false},
+		"cluster":                {append(running, "yard"), false},
+		"second world, editable": {append(running, "keep,yard", "--edit"), true},
+		"a world that is heard":  {append(running, "keep", "--all-worlds"), false},
+		"serve":                  {[]string{"serve", "--config", file}, true},
+		"serve with a token":     {[]string{"serve", "--config", file, "--viewer-token", testToken}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
@@ -45,7 +57,7 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 			status := make(chan int)
 			var stderr strings.Builder
 			go func() {
-				code := Main(ctx, append(args, "--json"), stdout, &stderr)
+				code := Main(ctx, append(c.args, "--json"), stdout, &stderr)
 				stdout.Close()
 				status <- code
 			}()
@@ -59,8 +71,15 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 			if line, _ := bufio.NewReader(results).ReadBytes('\n'); json.Unmarshal(line, &at) != nil || at.Viewer == "" {
 				t.Fatalf("printed %q", line)
 			}
-			if got := worldShownAt(ctx, t, at.Viewer); got != "yard" {
-				t.Errorf("the viewer shows %q", got)
+			testenv.Eventually(t, func() error {
+				editable, err := showYard(ctx, at.Viewer)
+				if err == nil && editable != c.editable {
+					t.Errorf("editable: %v", editable)
+				}
+				return err
+			})
+			if slices.Contains(c.args, testToken) || strings.Contains(strings.Join(c.args, " "), "--world keep") {
+				return // the page needs the token, or the first world is not ready
 			}
 			for _, path := range []string{"/", "/livez", "/readyz", "/metrics"} {
 				response, err := http.Get(at.HTTP + path)
@@ -75,26 +94,34 @@ func TestViewAndServeShowTheWorld(t *testing.T) {
 	}
 }
 
-// worldShownAt reads a viewer's frames until one names the world.
-func worldShownAt(ctx context.Context, t *testing.T, url string) string {
-	conn, _, err := websocket.Dial(ctx, url+"live", nil) //nolint:bodyclose // Dial has closed it
+const testToken = "0123456789abcdef"
+
+// showYard reads a viewer's frames of the yard until one describes it.
+func showYard(ctx context.Context, url string) (editable bool, err error) {
+	options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}}
+	conn, _, err := websocket.Dial(ctx, url+"live?world=yard", options) //nolint:bodyclose // Dial has closed it
 	if err != nil {
-		t.Fatal(err)
+		return false, err
 	}
 	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(-1)
-	var header struct{ World struct{ Name string } }
-	for header.World.Name == "" {
-		var frame []byte
-		if err = conn.Write(ctx, websocket.MessageText, []byte(`{"drawn":true}`)); err == nil {
-			_, frame, err = conn.Read(ctx)
-		}
-		if err == nil {
-			err = json.Unmarshal(frame[4:4+binary.LittleEndian.Uint32(frame)], &header)
-		}
-		if err != nil {
-			t.Fatal(err)
+	var header struct {
+		World struct {
+			Name     string
+			Editable bool
 		}
 	}
-	return header.World.Name
+	for header.World.Name != "yard" {
+		if err := conn.Write(ctx, websocket.MessageText, []byte(`{"drawn":true}`)); err != nil {
+			return false, err
+		}
+		kind, frame, err := conn.Read(ctx)
+		if err != nil || kind == websocket.MessageText {
+			return false, fmt.Errorf("%s: %w", frame, err)
+		}
+		if err := json.Unmarshal(frame[4:4+binary.LittleEndian.Uint32(frame)], &header); err != nil {
+			return false, err
+		}
+	}
+	return header.World.Editable, nil
 }

@@ -37,7 +37,7 @@ type Options struct {
 }
 
 // A Demo is a battle on a cluster in this process. While Run runs, any
-// goroutine may use the controls: DropThreat, Order, SetGate and Cluster.SetPropagator.
+// goroutine may use the controls: DropThreat, Order and Cluster.SetPropagator.
 type Demo struct {
 	Cluster *standalone.Cluster
 
@@ -125,11 +125,6 @@ func (d *Demo) DropThreat(ctx context.Context, at msg.Point) error {
 // Order gives a user's orders to the NPCs, which only the demo's own client may do. See Battle.Order.
 func (d *Demo) Order(ctx context.Context, orders []msg.Order) (msg.Ack, error) {
 	return d.battle.Order(ctx, orders)
-}
-
-// SetGate shuts or opens a gate.
-func (d *Demo) SetGate(ctx context.Context, name string, shut bool) error {
-	return msg.FirstError(d.client.SetGates(ctx, []msg.GateChange{{Name: name, Shut: shut}}))
 }
 
 // Close stops the cluster.

@@ -26,7 +26,7 @@ func TestTheControlsWorkWhileTheBattleRuns(t *testing.T) {
 	}()
 
 	at := msg.Point{100, 0, 120}
-	if err := errors.Join(d.Cluster.SetPropagator(0, false), d.SetGate(ctx, "red_gate", true), d.DropThreat(ctx, at)); err != nil {
+	if err := errors.Join(d.Cluster.SetPropagator(0, false), d.DropThreat(ctx, at)); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, func() error {
@@ -40,13 +40,6 @@ func TestTheControlsWorkWhileTheBattleRuns(t *testing.T) {
 		return nil
 	})
 	testenv.Check(t, msg.FirstError(d.Order(ctx, []msg.Order{{ID: 1, To: at}, {ID: 2, Kind: msg.OrderStop}})))
-	status, err := d.client.Status(ctx)
-	if !slices.ContainsFunc(status.Gates, func(g msg.Gate) bool { return g.Name == "red_gate" && g.Shut }) {
-		t.Errorf("the gates are %+v, %v", status.Gates, err)
-	}
-	if err := d.SetGate(ctx, "red_gat", true); !errors.Is(err, msg.CodeUnknownName) {
-		t.Errorf("shutting a gate that isn't there gives %v", err)
-	}
 	stop()
 	if err := <-ended; err != nil {
 		t.Error(err)

@@ -2,18 +2,14 @@ package viewer
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
 const (
@@ -47,8 +43,8 @@ func (v visit) to(handler http.Handler) *httptest.ResponseRecorder {
 
 func TestGuard(t *testing.T) {
 	probes := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
-	open := newViewer(t, Options{Latest: new(snapshot.Latest), Probes: probes})
-	locked := newViewer(t, Options{Latest: new(snapshot.Latest), Probes: probes, Token: token})
+	open := newViewer(t, Options{Worlds: fixed{new(snapshot.Latest)}, Probes: probes})
+	locked := newViewer(t, Options{Worlds: fixed{new(snapshot.Latest)}, Probes: probes, Token: token})
 	origin := func(o string) http.Header { return http.Header{"Origin": {o}} }
 	bearer := func(t string) http.Header { return http.Header{"Authorization": {"Bearer " + t}} }
 	for name, c := range map[string]struct {
@@ -56,25 +52,26 @@ func TestGuard(t *testing.T) {
 		visit
 		want int
 	}{
-		"loopback":                  {open, visit{arrived: loopback, host: loopback, target: "/"}, 200},
-		"localhost":                 {open, visit{arrived: loopback, host: "LocalHost:9", target: "/main.js"}, 200},
-		"IPv6":                      {open, visit{arrived: "[::1]:80", host: "[::1]", target: "/"}, 200},
-		"own origin":                {open, visit{arrived: loopback, host: loopback, target: "/", header: origin("http://" + loopback)}, 200},
-		"another host":              {open, visit{arrived: loopback, host: "site.example:8080", target: "/"}, 403},
-		"a host that looks local":   {open, visit{arrived: loopback, host: "127.0.0.1.site.example", target: "/live"}, 403},
-		"no host":                   {open, visit{arrived: loopback, target: "/"}, 403},
-		"another origin":            {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("http://site.example")}, 403},
-		"another port's origin":     {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("http://127.0.0.1:81")}, 403},
-		"a null origin":             {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("null")}, 403},
-		"off loopback":              {open, visit{arrived: elsewhere, host: "localhost", target: "/"}, 403},
-		"no token":                  {locked, visit{arrived: elsewhere, host: elsewhere, target: "/"}, 401},
-		"no token on loopback":      {locked, visit{arrived: loopback, host: loopback, target: "/live"}, 401},
-		"a wrong token":             {locked, visit{arrived: elsewhere, host: elsewhere, target: "/?token=0123456789"}, 401},
-		"a wrong bearer":            {locked, visit{arrived: elsewhere, host: elsewhere, target: "/", header: bearer("")}, 401},
-		"a bearer":                  {locked, visit{arrived: elsewhere, host: "kehai.example", target: "/", header: bearer(token)}, 200},
-		"probes need no token":      {locked, visit{arrived: elsewhere, host: elsewhere, target: "/readyz"}, 200},
-		"profiles do":               {locked, visit{arrived: elsewhere, host: elsewhere, target: "/debug/pprof/"}, 401},
-		"controls without the demo": {open, visit{arrived: loopback, host: loopback, target: "/control", body: `{"gate":"door"}`}, 403},
+		"loopback":                          {open, visit{arrived: loopback, host: loopback, target: "/"}, 200},
+		"localhost":                         {open, visit{arrived: loopback, host: "LocalHost:9", target: "/main.js"}, 200},
+		"IPv6":                              {open, visit{arrived: "[::1]:80", host: "[::1]", target: "/"}, 200},
+		"own origin":                        {open, visit{arrived: loopback, host: loopback, target: "/", header: origin("http://" + loopback)}, 200},
+		"another host":                      {open, visit{arrived: loopback, host: "site.example:8080", target: "/"}, 403},
+		"a host that looks local":           {open, visit{arrived: loopback, host: "127.0.0.1.site.example", target: "/live"}, 403},
+		"no host":                           {open, visit{arrived: loopback, target: "/"}, 403},
+		"another origin":                    {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("http://site.example")}, 403},
+		"another port's origin":             {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("http://127.0.0.1:81")}, 403},
+		"a null origin":                     {open, visit{arrived: loopback, host: loopback, target: "/live", header: origin("null")}, 403},
+		"off loopback":                      {open, visit{arrived: elsewhere, host: "localhost", target: "/"}, 403},
+		"no token":                          {locked, visit{arrived: elsewhere, host: elsewhere, target: "/"}, 401},
+		"no token on loopback":              {locked, visit{arrived: loopback, host: loopback, target: "/live"}, 401},
+		"a wrong token":                     {locked, visit{arrived: elsewhere, host: elsewhere, target: "/?token=0123456789"}, 401},
+		"a wrong bearer":                    {locked, visit{arrived: elsewhere, host: elsewhere, target: "/", header: bearer("")}, 401},
+		"a bearer":                          {locked, visit{arrived: elsewhere, host: "kehai.example", target: "/", header: bearer(token)}, 200},
+		"probes need no token":              {locked, visit{arrived: elsewhere, host: elsewhere, target: "/readyz"}, 200},
+		"profiles do":                       {locked, visit{arrived: elsewhere, host: elsewhere, target: "/debug/pprof/"}, 401},
+		"a change, when read-only":          {open, visit{arrived: loopback, host: loopback, target: "/control", body: `{"gate":{"name":"door"}}`}, 403},
+		"the list of worlds, with no token": {locked, visit{arrived: loopback, host: loopback, target: "/worlds"}, 401},
 	} {
 		if got := c.to(c.viewer); got.Code != c.want {
 			t.Errorf("%s: got %d %q, want %d", name, got.Code, got.Body, c.want)
@@ -87,7 +84,7 @@ func TestGuard(t *testing.T) {
 }
 
 func TestTokenMovesToACookie(t *testing.T) {
-	v := newViewer(t, Options{Latest: new(snapshot.Latest), Token: token})
+	v := newViewer(t, Options{Worlds: fixed{new(snapshot.Latest)}, Token: token})
 	first := visit{arrived: elsewhere, host: elsewhere, target: "/?token=0123456789+abcdef%3B%22"}.to(v)
 	cookie, err := http.ParseSetCookie(first.Header().Get("Set-Cookie"))
 	if err != nil || !cookie.HttpOnly || first.Header().Get("Location") != "./" {
@@ -100,40 +97,5 @@ func TestTokenMovesToACookie(t *testing.T) {
 	again.header.Set("Origin", "http://site.example")
 	if got := again.to(v); got.Code != http.StatusForbidden {
 		t.Errorf("with the cookie, from another site: %d", got.Code)
-	}
-}
-
-// A console records the controls that were worked.
-type console []string
-
-func (c *console) note(what ...any) error {
-	*c = append(*c, strings.TrimSpace(fmt.Sprintln(what...)))
-	return nil
-}
-func (c *console) DropThreat(_ context.Context, at msg.Point) error { return c.note("threat", at) }
-func (c *console) SetPropagator(i int, running bool) error          { return c.note("propagator", i, running) }
-func (c *console) Propagators() []bool                              { return nil }
-func (c *console) SetGate(_ context.Context, name string, shut bool) error {
-	if name != "door" {
-		return errors.New("no such gate")
-	}
-	return c.note(name, shut)
-}
-
-func TestControls(t *testing.T) {
-	var worked console
-	v := newViewer(t, Options{Latest: new(snapshot.Latest), Controls: &worked, Propagators: &worked})
-	for body, want := range map[string]int{
-		`{"threat":[1,2,3]}`: 204, `{"gate":"door","shut":true}`: 204, `{"propagator":0}`: 204,
-		`{"gate":"hatch"}`: 400, `{}`: 400, `{"threat":`: 400, strings.Repeat(" ", maxControlBytes) + `{"propagator":1}`: 400,
-	} {
-		if got := (visit{arrived: loopback, host: loopback, target: "/control", body: body}).to(v); got.Code != want {
-			t.Errorf("%.40s: got %d %q, want %d", body, got.Code, got.Body, want)
-		}
-	}
-	visit{loopback, loopback, "/control", http.Header{"Origin": {"http://site.example"}}, `{"propagator":2}`}.to(v)
-	slices.Sort(worked)
-	if want := (console{"door true", "propagator 0 false", "threat [1 2 3]"}); !slices.Equal(worked, want) {
-		t.Errorf("worked %q, want %q", worked, want)
 	}
 }

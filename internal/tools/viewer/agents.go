@@ -79,8 +79,7 @@ func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view graph.Box
 		}
 	}
 	for agent := range s.Places().Within(box) {
-		const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
-		if c.InView++; uint64(agent.ID)*scatter > keep || c.Shown == limit {
+		if c.InView++; scatter(agent.ID) > keep || c.Shown == limit {
 			continue
 		}
 		c.Shown++
@@ -92,13 +91,17 @@ func (c *agentColumns) gather(s *snapshot.Snapshot, scene *scene, view graph.Box
 	}
 }
 
+// scatter spreads ids evenly, by 2^64 over the golden ratio.
+func scatter(id msg.AgentID) uint64 { return uint64(id) * 0x9e3779b97f4a7c15 }
+
 // share rounds x to a uint16.
 func share(x float64) uint64 { return uint64(max(0, min(int64(x+0.5), math.MaxUint16))) }
 
 // selected is the agent that a page has chosen.
 type selected struct {
 	msg.Agent
-	Kinds []string `json:"kinds"` // those it gives off
+	Kinds []string   `json:"kinds"` // those it gives off
+	Order *orderInfo `json:"order,omitempty"`
 }
 
 // selectedOf returns nil if id is nil or the agent is not in the tick.
@@ -106,11 +109,12 @@ func selectedOf(s *snapshot.Snapshot, id *msg.AgentID) *selected {
 	if id == nil {
 		return nil
 	}
-	record, ok := s.Agents.Find(*id)
+	slot, ok := s.Agents.Slot(*id)
 	if !ok {
 		return nil
 	}
-	agent := &selected{Agent: s.PublicAgent(record), Kinds: []string{}}
+	record := s.Agents.Record(slot)
+	agent := &selected{Agent: s.PublicAgent(record), Kinds: []string{}, Order: orderOf(s, slot)}
 	for _, e := range s.Config.Profiles[record.Profile].Emits {
 		agent.Kinds = append(agent.Kinds, s.Config.Kinds[e.Kind].Name)
 	}

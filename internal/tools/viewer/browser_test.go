@@ -5,37 +5,38 @@
 package viewer
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
+	"image"
+	"image/png"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
-	"github.com/kehai-mesh/kehai/internal/tools/demo"
-	"github.com/kehai-mesh/kehai/pkg/client"
-	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-// A browser is a tab of headless Chromium. Anything that it reports as an error fails the test.
+// A browser is a tab of headless Chromium. It is worked by real clicks and keys, and any error in a script or a shader fails the test.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
+// newBrowser makes the test parallel. Its window is the smallest that the page is laid out for.
 func newBrowser(t *testing.T) browser {
 	if testing.Short() {
 		t.Skip("drawing without a GPU is slow")
 	}
+	t.Parallel()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium")),
 		chromedp.WSURLReadTimeout(2*time.Minute),
@@ -57,14 +58,15 @@ func newBrowser(t *testing.T) browser {
 		listening.Wait()
 	})
 	b := browser{t, ctx}
-	b.do(chromedp.EmulateViewport(760, 440))
+	b.do(chromedp.EmulateViewport(1024, 640))
 	messages := chromedp.Console(ctx)
 	listening.Go(func() {
 		for m, err := range messages {
 			if err != nil {
 				return
 			}
-			if m.Type == "error" || m.IsException() || strings.Contains(m.Text, "GL_INVALID") {
+			unreachable := strings.HasPrefix(m.Text, "WebSocket connection to") || strings.HasPrefix(m.Text, "Failed to load resource: net::")
+			if m.Type == "error" && !unreachable || m.IsException() || strings.Contains(m.Text, "GL_INVALID") {
 				t.Errorf("console: %v", m)
 			}
 		}
@@ -87,171 +89,147 @@ func evaluate[T any](b browser, format string, args ...any) T {
 // await waits until the text that an element shows matches a pattern, and returns the groups.
 func (b browser) await(id, pattern string) (groups []string) {
 	b.t.Helper()
-	re := regexp.MustCompile(pattern)
+	return b.awaitValue(fmt.Sprintf(`(e => e.checkVisibility() ? e.innerText : "")(document.getElementById(%q))`, id), pattern)
+}
+
+// awaitValue is await for the value of an expression.
+func (b browser) awaitValue(expression, pattern string) (groups []string) {
+	b.t.Helper()
+	re, pauseMS := regexp.MustCompile(pattern), 0
 	testenv.Eventually(b.t, func() error {
-		text := evaluate[string](b, `new Promise(done => setTimeout(() => done(document.getElementById(%q).innerText), 50))`, id)
-		if groups = re.FindStringSubmatch(text); groups == nil {
-			return fmt.Errorf("#%s shows %q, want %s", id, text, pattern)
+		text := evaluate[string](b, `new Promise(done => setTimeout(() => done(String(%s)), %d))`, expression, pauseMS)
+		if groups, pauseMS = re.FindStringSubmatch(text), 50; groups == nil {
+			return fmt.Errorf("%s is %q, want %s", expression, text, pattern)
 		}
 		return nil
 	})
 	return groups[1:]
 }
 
-func (b browser) press(selector string) {
+// open waits until the page shows a world.
+func (b browser) open(url string) {
 	b.t.Helper()
-	evaluate[bool](b, `document.querySelector(%q).click(), true`, selector)
+	b.do(chromedp.Navigate(url))
+	b.await("legend-range", "over the level|everywhere")
 }
 
-// clickTown clicks the middle of the scene, or some metres east and south of it.
-// The camera must look down on the whole town.
-func (b browser) clickTown(east, south float64) {
+func (b browser) awaitField(id, pattern string) {
 	b.t.Helper()
-	box := evaluate[struct{ X, Y, Width, Height float64 }](b, `document.getElementById("scene").getBoundingClientRect().toJSON()`)
-	scale := min(box.Width/300, box.Height/240) / 1.12
-	b.do(chromedp.MouseClickXY(box.X+box.Width/2+east*scale, box.Y+box.Height/2+south*scale))
+	b.awaitValue(fmt.Sprintf(`document.getElementById(%q).value`, id), pattern)
 }
 
-func (b browser) typeFormula(formula string) {
+// awaitGreen waits until the strip has some green in it, or has none.
+func (b browser) awaitGreen(want bool) {
 	b.t.Helper()
-	evaluate[bool](b, `{ const field = document.getElementById("formula"); field.focus(); field.select(); true }`)
-	b.do(chromedp.KeyEvent(formula))
+	testenv.Eventually(b.t, func() error {
+		if n := b.picture().count(b.box("footer"), "#5fe0a0"); n > 0 != want {
+			return fmt.Errorf("the strip has %d green pixels", n)
+		}
+		return nil
+	})
+}
+
+// boxes returns where the elements that are shown lie in the window.
+func (b browser) boxes(selector string) (boxes []image.Rectangle) {
+	b.t.Helper()
+	for _, r := range evaluate[[][4]float64](b, `[...document.querySelectorAll(%q)].filter(e => e.checkVisibility())
+		.map(e => e.getBoundingClientRect()).map(r => [r.left, r.top, r.right, r.bottom])`, selector) {
+		boxes = append(boxes, image.Rect(int(r[0]+0.5), int(r[1]+0.5), int(r[2]+0.5), int(r[3]+0.5)))
+	}
+	return boxes
+}
+
+func (b browser) box(selector string) image.Rectangle {
+	b.t.Helper()
+	boxes := b.boxes(selector)
+	if len(boxes) == 0 {
+		b.t.Fatalf("%s is not shown", selector)
+	}
+	return boxes[0]
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	evaluate[bool](b, `document.querySelector(%q).scrollIntoView({block: "nearest"}), true`, selector)
+	box := b.box(selector)
+	b.clickAt(box.Min.Add(box.Max).Div(2))
+}
+
+func (b browser) clickAt(p image.Point) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(float64(p.X), float64(p.Y)))
+}
+
+func (b browser) keys(keys string) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(keys))
+}
+
+// enter replaces a field's text, and presses Enter.
+func (b browser) enter(id, text string) {
+	b.t.Helper()
+	evaluate[bool](b, `{ const field = document.getElementById(%q); field.focus(); field.select(); true }`, id)
+	b.keys(text + kb.Enter)
+}
+
+// choose takes the choice with that label from a menu, once it has it.
+func (b browser) choose(id, label string) {
+	b.t.Helper()
+	b.awaitValue(fmt.Sprintf(`(menu => {
+		const option = [...menu.options].find(o => o.label === %q);
+		return !!option && (option.selected = true) && menu.dispatchEvent(new Event("change"));
+	})(document.getElementById(%q))`, label, id), "true")
+}
+
+// lookDown shows the whole yard from above, and returns what finds a point of it in the window.
+func (b browser) lookDown() func(x, z float64) image.Point {
+	b.t.Helper()
+	b.click("#camera-top")
+	b.click("#camera-fit")
+	box := b.box("#scene")
+	middle, scale := box.Min.Add(box.Max).Div(2), float64(box.Dx())/200/1.12
+	return func(x, z float64) image.Point { return middle.Add(image.Pt(int(x*scale), int(z*scale))) }
+}
+
+type picture struct{ image.Image }
+
+func (b browser) picture() picture {
+	b.t.Helper()
+	data := testenv.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t)
+	return picture{testenv.Must(png.Decode(bytes.NewReader(data)))(b.t)}
+}
+
+// count returns how many pixels in a box have nearly that colour.
+func (p picture) count(box image.Rectangle, color string) (n int) {
+	want, _ := strconv.ParseUint(color[1:], 16, 24)
+	near := func(channel uint32, shift int) bool {
+		return max(int(channel>>8)-int(want>>shift&255), int(want>>shift&255)-int(channel>>8)) < 40
+	}
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for x := box.Min.X; x < box.Max.X; x++ {
+			if r, g, b, _ := p.At(x, y).RGBA(); near(r, 16) && near(g, 8) && near(b, 0) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// awaitColor waits until a colour is within two pixels of each of some points, and of none of some others.
+func (b browser) awaitColor(color string, at, notAt []image.Point) {
+	b.t.Helper()
+	testenv.Eventually(b.t, func() error {
+		shown := b.picture()
+		for i, p := range slices.Concat(at, notAt) {
+			if has := shown.count(image.Rectangle{p, p}.Inset(-2), color) > 0; has != (i < len(at)) {
+				return fmt.Errorf("%s at %v: %v", color, p, has)
+			}
+		}
+		return nil
+	})
 }
 
 func number(t *testing.T, text string) float64 {
 	t.Helper()
-	n, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
-	testenv.Check(t, err)
-	return n
-}
-
-// startDemo returns the options of a viewer of a small battle.
-func startDemo(t *testing.T) Options {
-	field, err := demo.Town()
-	testenv.Check(t, err)
-	d, err := demo.Start(t.Context(), demo.Options{Field: field, NPCs: 100, Seed: 1})
-	testenv.Check(t, err)
-	t.Cleanup(d.Close)
-	c, err := client.Connect(t.Context(), client.Options{URL: d.Cluster.NATS().URL, World: field.World.Name})
-	testenv.Check(t, err)
-	var running sync.WaitGroup
-	running.Go(func() {
-		if _, err := d.Run(t.Context()); err != nil {
-			t.Error(err)
-		}
-		_ = c.Close()
-	})
-	t.Cleanup(running.Wait)
-	return Options{Latest: &d.Cluster.Latest, Cluster: c, Controls: d, Propagators: d.Cluster}
-}
-
-func TestDemoInChromium(t *testing.T) {
-	b := newBrowser(t)
-	options := startDemo(t)
-	var current atomic.Pointer[Viewer]
-	current.Store(newViewer(t, options))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) }))
-	t.Cleanup(server.Close)
-	// The page leaves before the server does, or it would report that.
-	defer b.do(chromedp.Navigate("about:blank"))
-
-	b.do(chromedp.Navigate(server.URL))
-	first := number(t, b.await("tick", `(\d+)`)[0])
-	testenv.Eventually(t, func() error {
-		if tick := number(t, b.await("tick", `(\d+)`)[0]); tick < first+3 {
-			return fmt.Errorf("the tick went from %v to %v", first, tick)
-		}
-		return nil
-	})
-	b.await("legend-range", `^0 to [\d.]+ over the level`)
-	b.await("workers", `propagator \w+\s+[\d.]+ shards/s`)
-	b.await("key", `(?s)blue.*red.*soldier.*drop`)
-
-	// From here on, the scene is drawn only when the test changes something.
-	b.press("#pause")
-	paused := b.await("notice", `Paused at tick (\d+)`)[0]
-	b.press("#camera-top")
-	b.press("#camera-fit")
-
-	b.typeFormula("2+threat(all)")
-	b.await("legend-formula", `^2\+threat\(all\)$`)
-	b.await("legend-range", `^2 to`)
-	b.typeFormula("thret(all)")
-	b.await("formula-error", `column 1: .*thret.*threat`)
-	b.typeFormula("<i>")
-	b.await("formula-error", `<i>`)
-	b.await("legend-formula", `^2\+threat\(all\)$`)
-
-	b.clickTown(-45, 0) // the market
-	at := b.await("explain-at", `At ([\d.]+),0,([\d.]+)`)
-	if x, z := number(t, at[0]), number(t, at[1]); x < 102 || x > 108 || z < 117 || z > 123 {
-		t.Errorf("a click on 105,0,120 picked %v", at)
-	}
-	values := b.await("explain-answer", `Value\s+(\S+)\s+threat\(all\)\s+(\S+)`)
-	if rest := number(t, values[0]) - number(t, values[1]); rest < 1.9 || rest > 2.1 {
-		t.Errorf("the value and its term are %v", values)
-	}
-
-	b.press("#tool-path")
-	b.clickTown(-125, 0)
-	b.clickTown(125, 0)
-	paths := b.await("paths-answer", `direct\s+([\d.]+) m\s+(\S+)\s+careful\s+([\d.]+) m\s+(\S+)`)
-	if direct, careful := number(t, paths[0]), number(t, paths[2]); direct < 240 || direct > 300 || careful < 0.98*direct {
-		t.Errorf("from base to base, got %v", paths)
-	}
-
-	b.press("#tool-agent")
-	for east := -100.0; east < 100 && evaluate[bool](b, `document.getElementById("agent").hidden`); east += 10 {
-		b.clickTown(east, 0)
-	}
-	b.await("legend-formula", `^\w+\(me\)$`)
-	b.await("agent-facts", `^(red|blue) \w+, strength`)
-	b.await("tick", "^"+paused+"$")
-
-	b.press("#demo-propagators button")
-	b.await("workers", `^(?s)[^/]*queries/s[^/]*shards/s[^/]*maps/s\s*$`)
-
-	// The paused page sees the gate shut only by reconnecting: a new server holds its newest tick.
-	b.press("#demo-gates button")
-	testenv.Eventually(t, func() error {
-		if gate := options.Latest.Get().PublicGates()[0]; !gate.Shut {
-			return fmt.Errorf("%s is open", gate.Name)
-		}
-		return nil
-	})
-	current.Swap(newViewer(t, options)).Close()
-	b.await("labels", `blue_gate: shut`)
-}
-
-func TestChangingGroundInChromium(t *testing.T) {
-	b, y := newBrowser(t), newYard(t)
-	y.put(soldier(1, "blue", 5, 0, 0))
-	url := serve(t, Options{Latest: &y.latest})
-	defer b.do(chromedp.Navigate("about:blank"))
-	b.do(chromedp.Navigate(url))
-	b.await("legend-range", "over the level")
-	b.press("#camera-top")
-	b.press("#camera-fit")
-	// The page names the ground under the pointer, which is put over the middle of the yard.
-	wantGround := func(pattern string) {
-		t.Helper()
-		testenv.Eventually(t, func() error {
-			text := evaluate[string](b, `new Promise(done => setTimeout(() => {
-				const scene = document.getElementById("scene"), box = scene.getBoundingClientRect();
-				scene.dispatchEvent(new PointerEvent("pointermove", {clientX: box.x + box.width / 2, clientY: box.y + box.height / 2}));
-				done(document.getElementById("pointer").textContent);
-			}, 100))`)
-			if !regexp.MustCompile(pattern).MatchString(text) {
-				return fmt.Errorf("the pointer is over %q, want %s", text, pattern)
-			}
-			return nil
-		})
-	}
-	wantGround(`,0,`)
-	for _, round := range []bool{false, true} {
-		y.publish(y.world.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "it", Min: &msg.Point{-4, 0, -4}, Max: &msg.Point{4, 2, 4}, Round: round}}))
-		wantGround(`^$`)
-		y.publish(y.world.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: "it", Remove: true}}))
-		wantGround(`,0,`)
-	}
+	return testenv.Must(strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64))(t)
 }

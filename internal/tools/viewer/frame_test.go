@@ -136,7 +136,8 @@ func BenchmarkFrame(b *testing.B) {
 		ticks [2]*snapshot.Snapshot
 	}{"level": {nil, ticks}, "200m": {&rect{-100, -100, 100, 100}, ticks}, "level, 5 crates": {nil, [2]*snapshot.Snapshot{ticks[0], y.latest.Get()}}} {
 		b.Run(name, func(b *testing.B) {
-			m := frameMaker{viewer: newViewer(b, Options{Latest: &y.latest})}
+			v := newViewer(b, y.options())
+			m := frameMaker{viewer: v, source: testenv.Must(v.sources.acquire(b.Context(), Address{}))(b)}
 			q := &subscription{reading: balance, View: c.view, Agents: true}
 			_, err := m.make(b.Context(), c.ticks[1], q)
 			testenv.Check(b, err)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -26,7 +27,9 @@ type health struct {
 	Report  *msg.TickReport `json:"report,omitempty"` // the last
 	TickMS  []float32       `json:"tickMS,omitempty"` // oldest first
 	Workers []worker        `json:"workers,omitempty"`
-	Error   string          `json:"error,omitempty"` // why there are no Workers
+	// Checked says that a status was asked for lately. Until then, having no Troubles means nothing.
+	Checked  bool      `json:"checked"`
+	Troubles []trouble `json:"troubles,omitempty"`
 }
 
 // A worker is a member, with its work a second between the last two statuses.
@@ -49,6 +52,8 @@ type monitor struct {
 	health   health // its slices are replaced, never written
 	busy     bool   // a status is on its way
 	answered time.Time
+	reported msg.Tick // by the last status
+	stall    stallDetector
 }
 
 func newMonitor(cluster Cluster) (*monitor, error) {
@@ -79,8 +84,8 @@ func (m *monitor) hearTick(report msg.TickReport) {
 	m.health.Report, m.health.TickMS = &report, append(slices.Clip(kept), float32(report.TotalMS))
 }
 
-// read returns what is known now, and asks for a new status if that is old.
-func (m *monitor) read() *health {
+// read returns what is known now, given the newest tick or nil, and asks for a new status if that is old.
+func (m *monitor) read(s *snapshot.Snapshot) *health {
 	if m == nil {
 		return nil
 	}
@@ -90,7 +95,16 @@ func (m *monitor) read() *health {
 		m.busy = true
 		m.asking.Go(m.ask)
 	}
-	return new(m.health)
+	now := m.health
+	if now.Checked = time.Since(m.answered) < statusTimeout+2*statusEvery; !now.Checked {
+		now.Workers, now.Troubles, m.reported = nil, nil, 0
+	}
+	ticks := m.stall.check(s, m.reported, time.Now())
+	if len(ticks) == 0 {
+		ticks = lateness(now.TickMS, s)
+	}
+	now.Troubles = slices.Concat(now.Troubles, ticks)
+	return &now
 }
 
 func (m *monitor) ask() {
@@ -99,10 +113,8 @@ func (m *monitor) ask() {
 	status, err := m.cluster.Status(ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.health.Workers, m.health.Error = workersOf(status.Members, m.health.Workers, time.Since(m.answered)), ""
-	if err != nil {
-		m.health.Error = err.Error()
-	}
+	m.health.Workers = workersOf(status.Members, m.health.Workers, time.Since(m.answered))
+	m.health.Troubles, m.reported = troublesOfStatus(&status, err), status.Tick
 	m.busy, m.answered = false, time.Now()
 }
 

@@ -14,6 +14,7 @@ type heatInfo struct {
 	// Formula is the one shown. If Error refuses the subscription's, it is the last good one.
 	Formula string  `json:"formula"`
 	Error   string  `json:"error,omitempty"`
+	Faction string  `json:"faction"` // that reads it
 	Low     float64 `json:"low"`
 	High    float64 `json:"high"`
 	// Typical is a size that 98% of the values other than 0 do not pass.
@@ -45,7 +46,7 @@ func decodeHeat(code uint16) float64 { return float64(math.Float32frombits(uint3
 // read evaluates a formula, or if that is refused the last one that was not, so
 // that the picture stays while a formula is being typed.
 func (h *heat) read(a *query.Answerer, s *snapshot.Snapshot, r reading) *heatInfo {
-	info := new(heatInfo)
+	info := &heatInfo{Faction: r.Faction}
 	var field []float64
 	for _, formula := range []string{r.Formula, h.formula} {
 		if formula == "" {

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
-// An obstacleStream keeps a page's obstacles up to date, at a cost that follows what changes.
+// An obstacleStream keeps a page's obstacles and patches up to date, at a cost that follows what changes.
 type obstacleStream struct {
 	table            snapshot.Table // that the page has
 	boxes, cylinders obstaclePool
@@ -21,10 +22,14 @@ type obstaclePool struct {
 	// What the next frame writes, in order. Each slot has 8 float32: the middle, the yaw in radians,
 	// half the size, and its graph.Blocks. They are all 0 to empty the slot.
 	slots, values []byte
+	names         []string
 }
 
 func (o *obstacleStream) addChanges(f *frame, scene *scene, s *snapshot.Snapshot) {
 	for was, is := range s.Table.Diff(o.table) {
+		if cmp.Or(was, is).Kind == snapshot.Patch {
+			addPatch(f, scene, was, is)
+		}
 		if was.Live() && was.Kind == snapshot.Obstacle {
 			o.pool(was.Round).remove(was.Name)
 		}
@@ -52,7 +57,7 @@ func (p *obstaclePool) add(scene *scene, name string, s graph.Solid) {
 	if last := len(p.free) - 1; last >= 0 {
 		slot, p.free = p.free[last], p.free[:last]
 	}
-	p.slotOf[name] = slot
+	p.slotOf[name], p.names = slot, append(p.names, name)
 	half := s.Box.Max.Sub(s.Box.Min).Scale(0.5 / scene.Metre)
 	if s.Round {
 		half.X = min(half.X, half.Z)
@@ -65,6 +70,7 @@ func (p *obstaclePool) add(scene *scene, name string, s graph.Solid) {
 func (p *obstaclePool) remove(name string) {
 	slot := p.slotOf[name]
 	delete(p.slotOf, name)
+	p.names = append(p.names, "")
 	p.free, p.slots, p.values = append(p.free, slot), binary.LittleEndian.AppendUint32(p.slots, slot), append(p.values, make([]byte, 8*4)...)
 }
 
@@ -72,6 +78,10 @@ func (p *obstaclePool) flush(f *frame, name string) {
 	if len(p.slots) > 0 {
 		f.add(name+".slots", p.slots)
 		f.add(name, p.values)
-		p.slots, p.values = nil, nil
+		if f.ObstacleNames == nil {
+			f.ObstacleNames = map[string][]string{}
+		}
+		f.ObstacleNames[name] = p.names
+		p.slots, p.values, p.names = nil, nil, nil
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kehai-mesh/kehai/internal/query"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
+	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
@@ -23,6 +24,7 @@ const (
 type queries struct {
 	Explain *msg.Point `json:"explain"`
 	Paths   *pathQuery `json:"paths"`
+	Ray     *rayQuery  `json:"ray"`
 	Best    *bestQuery `json:"best"` // for the subscription's agent
 }
 
@@ -31,6 +33,13 @@ type pathQuery struct {
 	To   msg.Point `json:"to"`
 	// Route prices the careful path. Without one it avoids the formula shown.
 	Route string `json:"route"`
+}
+
+// A rayQuery is cast twice: along the ground, and as a line of sight from Eye above each end.
+type rayQuery struct {
+	From msg.Point `json:"from"`
+	To   msg.Point `json:"to"`
+	Eye  float64   `json:"eye"`
 }
 
 type bestQuery struct {
@@ -44,6 +53,8 @@ type answers struct {
 	Explain *msg.ExplainAnswer `json:"explain,omitempty"`
 	Direct  *msg.PathAnswer    `json:"direct,omitempty"`
 	Careful *msg.PathAnswer    `json:"careful,omitempty"`
+	Walk    *msg.RayAnswer     `json:"walk,omitempty"`
+	Sight   *msg.RayAnswer     `json:"sight,omitempty"`
 	Best    *msg.BestAnswer    `json:"best,omitempty"`
 }
 
@@ -73,6 +84,12 @@ func (p *queryRunner) answer(ctx context.Context, a *query.Answerer, s *snapshot
 	}
 	if qs.Paths != nil {
 		out.Direct, out.Careful = comparePaths(ctx, a, s, r, *qs.Paths)
+	}
+	if ray := qs.Ray; ray != nil {
+		up := s.Level.Up()
+		raised := func(p msg.Point) msg.Point { return up.Out(up.In(p).Add(graph.Vec{Y: ray.Eye})) }
+		both := a.Ray(ctx, s, now, []msg.RayQuery{{From: ray.From, To: ray.To}, {From: raised(ray.From), To: raised(ray.To), Sight: true}})
+		out.Walk, out.Sight = &both[0], &both[1]
 	}
 	if b := qs.Best; b != nil && r.Agent != nil {
 		q := msg.BestQuery{Asker: r.asker(), Formula: b.Formula, Radius: b.Radius, Lowest: b.Lowest, Count: shownSpots, Apart: b.Radius / 5}

@@ -38,6 +38,7 @@ type message struct {
 // A session is one page's connection.
 type session struct {
 	viewer *Viewer
+	source *source
 	conn   *websocket.Conn
 	drawn  chan struct{} // holds the leave to send one frame
 
@@ -47,9 +48,9 @@ type session struct {
 }
 
 // runSession serves a page until it leaves or ctx ends.
-func runSession(ctx context.Context, v *Viewer, conn *websocket.Conn) {
+func runSession(ctx context.Context, v *Viewer, src *source, conn *websocket.Conn) {
 	conn.SetReadLimit(maxMessageBytes)
-	s := &session{viewer: v, conn: conn, drawn: make(chan struct{}, 1), subscription: &subscription{}, wake: func() {}}
+	s := &session{viewer: v, source: src, conn: conn, drawn: make(chan struct{}, 1), subscription: &subscription{}, wake: func() {}}
 	ctx, cancel := context.WithCancel(ctx)
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context){s.listen, s.send, s.ping} {
@@ -102,7 +103,7 @@ func (s *session) ping(ctx context.Context) {
 }
 
 func (s *session) send(ctx context.Context) {
-	maker := frameMaker{viewer: s.viewer}
+	maker := frameMaker{viewer: s.viewer, source: s.source}
 	for {
 		select {
 		case <-s.drawn:
@@ -118,7 +119,7 @@ func (s *session) send(ctx context.Context) {
 		began := time.Now()
 		data, err := maker.make(ctx, snap, q)
 		<-s.viewer.working
-		rest := max(framePeriod, min(restFactor*time.Since(began), maxRest))
+		rest := restAfter(time.Since(began))
 		if err != nil {
 			_ = s.conn.Close(websocket.StatusInternalError, "The server could not make a frame.")
 			return
@@ -127,6 +128,10 @@ func (s *session) send(ctx context.Context) {
 			return
 		}
 	}
+}
+
+func restAfter(work time.Duration) time.Duration {
+	return max(framePeriod, min(restFactor*work, maxRest))
 }
 
 // awaitChange returns the tick and the subscription for the next frame, as soon as either
@@ -139,7 +144,7 @@ func (s *session) awaitChange(ctx context.Context, shown *snapshot.Snapshot, ans
 	s.wake = wake
 	s.mu.Unlock()
 
-	latest := s.viewer.options.Latest
+	latest := s.source.Latest
 	switch {
 	case q != answered:
 	case shown == nil:

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -29,7 +30,7 @@ func openYard(t *testing.T, agents ...msg.Agent) (*yard, *page) {
 	t.Parallel()
 	y := newYard(t)
 	y.put(agents...)
-	return y, openPage(t, serve(t, Options{Latest: &y.latest}))
+	return y, openPage(t, serve(t, y.options()))
 }
 
 func TestOnlyWhatIsInViewAndChangedIsSent(t *testing.T) {
@@ -211,7 +212,7 @@ func TestPageFollowsReloads(t *testing.T) {
 
 func TestPageWaitsForTheFirstTick(t *testing.T) {
 	var latest snapshot.Latest
-	p := openPage(t, serve(t, Options{Latest: &latest}))
+	p := openPage(t, serve(t, Options{Worlds: fixed{&latest}}))
 	if f := p.ask(subscription{Paused: true}); !f.Waiting {
 		t.Errorf("got %+v", f.header)
 	}
@@ -228,7 +229,7 @@ func TestZUpCentimetresFarFromTheOrigin(t *testing.T) {
 	y.load("factions: {red: {}}\nprofiles: {soldier: {threat: {range: 1000}}}", testlevel.BuildMesh(t, 200, mesh))
 	agent := soldier(1, "red", far+3000, 1500, 700)
 	y.put(agent)
-	f := openPage(t, serve(t, Options{Latest: &y.latest})).ask(subscription{
+	f := openPage(t, serve(t, y.options())).ask(subscription{
 		reading: reading{Formula: "threat(me)", Agent: &agent.ID}, Agents: true, View: &rect{9, -6, 11, -4}, Queries: queries{Explain: &agent.At},
 	})
 	if s := f.Scene; s.Up != "z" || s.Origin != [3]float64{far + 2000, 700, 2000} || s.Half != [3]float64{20, 0, 10} || s.Spacing != 2 {
@@ -262,7 +263,7 @@ func TestOddSubscriptionsAreAnswered(t *testing.T) {
 }
 
 func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
-	url := serve(t, Options{Latest: &newYard(t).latest})
+	url := serve(t, newYard(t).options())
 	good := openPage(t, url)
 	for text, want := range map[string]websocket.StatusCode{
 		`{"subscription": 7}`:                  websocket.StatusInvalidFramePayloadData,
@@ -280,7 +281,7 @@ func TestBadMessagesEndOnlyTheirConnection(t *testing.T) {
 func TestPagesAreBounded(t *testing.T) {
 	y := &yard{tb: t}
 	y.load("world: bare", testlevel.Build(t, 4, testlevel.Rect(0, 4, 0, 4, 0)))
-	url := serve(t, Options{Latest: &y.latest})
+	url := serve(t, y.options())
 	var last *page
 	for range maxPages {
 		last = openPage(t, url)
@@ -289,12 +290,13 @@ func TestPagesAreBounded(t *testing.T) {
 	admit := func() error {
 		p := openPage(t, url)
 		testenv.Check(t, wsjson.Write(p.ctx, p.conn, message{Drawn: true}))
-		_, _, err := p.conn.Read(p.ctx)
+		kind, data, err := p.conn.Read(p.ctx)
+		if kind == websocket.MessageText {
+			return errors.New(string(data))
+		}
 		return err
 	}
-	if err := admit(); websocket.CloseStatus(err) != websocket.StatusTryAgainLater {
-		t.Fatalf("one page too many got %v", err)
-	}
+	testenv.ErrorHas(t, admit(), "Too many viewers")
 	testenv.Check(t, last.conn.CloseNow())
 	testenv.Eventually(t, admit)
 }

@@ -41,14 +41,18 @@ gates:
 type yard struct {
 	tb     testing.TB
 	world  *inprocess.World
+	now    time.Time
 	latest snapshot.Latest
 }
 
-// newYard returns a yard of 200 by 40 m, centred on the origin, so that the
-// scene's coordinates are the level's.
+// yardLevel is 200 by 40 m, centred on the origin, so that the scene's coordinates are the level's.
+func yardLevel(tb testing.TB) *graph.Level {
+	return testlevel.Build(tb, 2, testlevel.Rect(-100, 100, -20, 20, 0))
+}
+
 func newYard(tb testing.TB) *yard {
 	y := &yard{tb: tb}
-	y.load(yardWorld, testlevel.Build(tb, 2, testlevel.Rect(-100, 100, -20, 20, 0)))
+	y.load(yardWorld, yardLevel(tb))
 	return y
 }
 
@@ -56,8 +60,8 @@ func newYard(tb testing.TB) *yard {
 func (y *yard) load(source string, level *graph.Level) {
 	cfg, err := config.Parse("yard.yaml", []byte(source), level)
 	testenv.Check(y.tb, err)
-	start := time.Now()
-	world := inprocess.New(cfg, func() time.Time { return start })
+	y.now = time.Now()
+	world := inprocess.New(cfg, func() time.Time { return y.now })
 	y.tb.Cleanup(func() { _ = world.Close() })
 	y.world = world
 	y.latest.Set(world.Snapshot())
@@ -72,12 +76,35 @@ func (y *yard) put(agents ...msg.Agent) msg.Tick {
 	return y.publish(y.world.Put(y.tb.Context(), agents))
 }
 
+// walk lets some tick periods pass.
+func (y *yard) walk(steps int) {
+	for range steps {
+		y.now = y.now.Add(time.Second / config.DefaultTickRate)
+		y.latest.Set(y.world.Snapshot())
+	}
+}
+
 func (y *yard) publish(ack msg.Ack, err error) msg.Tick {
 	if err != nil || ack.Refused > 0 {
 		y.tb.Fatalf("%v %v", err, ack.Errors)
 	}
 	y.latest.Set(y.world.Snapshot())
 	return ack.Tick
+}
+
+// options are those of a viewer of the yard.
+func (y *yard) options() Options { return Options{Worlds: fixed{&y.latest}} }
+
+// fixed is one world, whose ticks a test sets.
+type fixed struct{ latest *snapshot.Latest }
+
+func (fixed) Home() Address   { return Address{World: "yard"} }
+func (fixed) Names() []string { return []string{"yard"} }
+func (fixed) Instances(context.Context, string, string) ([]msg.Instance, error) {
+	return nil, nil
+}
+func (f fixed) Open(context.Context, Address) (*Feed, error) {
+	return &Feed{Latest: f.latest, Close: func() {}}, nil
 }
 
 func newViewer(tb testing.TB, o Options) *Viewer {

@@ -1,6 +1,6 @@
 // Package viewer serves a web page that shows a world live.
 //
-// The page holds one WebSocket. It sends a subscription, which is everything that it
+// The page holds one WebSocket, to one world or instance. It sends a subscription, which is everything that it
 // wants shown, and gets frames, each made from one tick. It gets no frame until it
 // has drawn the last, so a slow browser skips ticks and nothing queues. Page and
 // server ship in one binary, so their protocol is private and has no version.
@@ -15,10 +15,6 @@ import (
 	"sync"
 
 	"github.com/coder/websocket"
-
-	"github.com/kehai-mesh/kehai/internal/query"
-	"github.com/kehai-mesh/kehai/internal/world/snapshot"
-	"github.com/kehai-mesh/kehai/pkg/graph"
 )
 
 const (
@@ -33,12 +29,11 @@ var web embed.FS
 
 // Options say what a Viewer shows, and to whom.
 type Options struct {
-	// Latest holds the world's newest tick. Pages wait while it holds none.
-	Latest *snapshot.Latest
-	// Cluster gives tick times and workers. It is nil for a world in this process.
-	Cluster Cluster
-	// Controls and Propagators are the demo's. Without them nothing can be changed.
-	Controls    Controls
+	Worlds Worlds
+	// Editable lets pages change gates and obstacles, and give orders.
+	Editable bool
+	// Demo and Propagators are the demo's, and are otherwise nil.
+	Demo        Demo
 	Propagators Propagators
 	// Token, if set, is asked of every request. Without one, only requests that
 	// arrive on loopback and name a loopback host are served.
@@ -50,19 +45,15 @@ type Options struct {
 
 // A Viewer is the http.Handler of the page. Close it when done.
 type Viewer struct {
-	options  Options
-	handler  http.Handler
-	answerer *query.Answerer // its own, so that pages share no cache with game servers
-	monitor  *monitor
+	options Options
+	handler http.Handler
+	sources sources
 
 	ctx  context.Context // ends with Close
 	stop context.CancelFunc
 	// Each of these holds a token for everything of its sort that is under way.
-	pages, working, controlling chan struct{}
-	closing                     sync.Once
-
-	mu     sync.Mutex
-	ground *ground // of the level last asked for
+	pages, working, controlling, listing chan struct{}
+	closing                              sync.Once
 }
 
 // New returns a Viewer. It does next to nothing while no page is open.
@@ -71,19 +62,17 @@ func New(o Options) (*Viewer, error) {
 	if err != nil {
 		return nil, err
 	}
-	monitor, err := newMonitor(o.Cluster)
-	if err != nil {
-		return nil, err
-	}
 	v := &Viewer{
-		options: o, monitor: monitor, answerer: query.New(query.Options{Workers: 1}),
-		pages: make(chan struct{}, maxPages), working: make(chan struct{}, maxWorking), controlling: make(chan struct{}, maxControls),
+		options: o, sources: sources{worlds: o.Worlds, open: map[Address]*source{}},
+		pages: make(chan struct{}, maxPages), working: make(chan struct{}, maxWorking),
+		controlling: make(chan struct{}, maxControls), listing: make(chan struct{}, 1),
 	}
 	v.ctx, v.stop = context.WithCancel(context.Background())
 
 	guarded, open := http.NewServeMux(), http.NewServeMux()
 	guarded.Handle("GET /", serveFiles(static))
 	guarded.HandleFunc("GET /live", v.serveLive)
+	guarded.HandleFunc("GET /worlds", v.serveListing)
 	guarded.HandleFunc("POST /control", v.serveControl)
 	open.Handle("/", accessControl{token: o.Token, next: guarded})
 	if o.Probes != nil {
@@ -117,7 +106,9 @@ func (v *Viewer) Close() {
 		for range maxPages {
 			v.pages <- struct{}{}
 		}
-		v.monitor.close()
+		for range maxControls {
+			v.controlling <- struct{}{}
+		}
 	})
 }
 
@@ -130,20 +121,25 @@ func (v *Viewer) serveLive(w http.ResponseWriter, r *http.Request) {
 	select {
 	case v.pages <- struct{}{}:
 		defer func() { <-v.pages }()
-		runSession(v.ctx, v, conn)
 	default:
-		// A script cannot read the status of a refused handshake, but it can read this.
-		_ = conn.Close(websocket.StatusTryAgainLater, "Too many viewers are open. Close one.")
+		v.refuse(conn, "Too many viewers are open. Close one.")
+		return
 	}
+	src, err := v.sources.acquire(v.ctx, addressIn(r))
+	if err != nil {
+		v.refuse(conn, "This world cannot be shown: "+err.Error())
+		return
+	}
+	defer v.sources.release(src)
+	runSession(v.ctx, v, src, conn)
 }
 
-// groundOf returns a level as pages draw it. Each ground is made from the last, so pages share the work.
-func (v *Viewer) groundOf(level *graph.Level) *ground {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.ground == nil || v.ground.scene.level != level.Base() {
-		v.ground = newGround(newScene(level.Base()), level)
+// refuse tells a page why in a text message. A script cannot read the status of a refused
+// handshake, and the reason of a close is too short.
+func (v *Viewer) refuse(conn *websocket.Conn, why string) {
+	ctx, cancel := context.WithTimeout(v.ctx, peerTimeout)
+	defer cancel()
+	if conn.Write(ctx, websocket.MessageText, []byte(why)) == nil {
+		_ = conn.Close(websocket.StatusTryAgainLater, "")
 	}
-	v.ground = v.ground.at(level)
-	return v.ground
 }

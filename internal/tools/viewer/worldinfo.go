@@ -8,7 +8,8 @@ import (
 type worldInfo struct {
 	Name     string   `json:"name"`
 	TickRate float64  `json:"tickRate"`
-	Controls bool     `json:"controls"`
+	Editable bool     `json:"editable"`
+	Demo     bool     `json:"demo"`
 	Factions []string `json:"factions"`
 	Kinds    []string `json:"kinds"`
 	Profiles []string `json:"profiles"`
@@ -21,10 +22,10 @@ type named struct {
 	Formula string `json:"formula"`
 }
 
-func describeWorld(cfg *config.Config, controls bool) *worldInfo {
+func describeWorld(cfg *config.Config) *worldInfo {
 	names := cfg.Names()
 	w := &worldInfo{
-		Name: cfg.Name, TickRate: cfg.TickRate, Controls: controls,
+		Name: cfg.Name, TickRate: cfg.TickRate,
 		Factions: append([]string{}, names.Factions...), Kinds: append([]string{}, names.Kinds...),
 		Profiles: []string{}, Maps: []named{}, Routes: []named{},
 	}

@@ -87,8 +87,17 @@ func (a *Agents) state(slot int) State { return State(a.columns[colState].At(slo
 
 // Find returns the live agent with that id.
 func (a *Agents) Find(id msg.AgentID) (Record, bool) {
-	if a.Count == 0 {
+	slot, ok := a.Slot(id)
+	if !ok {
 		return Record{}, false
+	}
+	return a.Record(slot), true
+}
+
+// Slot returns the slot of the live agent with that id.
+func (a *Agents) Slot(id msg.AgentID) (int, bool) {
+	if a.Count == 0 {
+		return 0, false
 	}
 	a.byID.once.Do(func() {
 		a.byID.slots = idmap.New(a.Count)
@@ -99,10 +108,7 @@ func (a *Agents) Find(id msg.AgentID) (Record, bool) {
 		}
 	})
 	slot, ok := a.byID.slots.Get(id)
-	if !ok {
-		return Record{}, false
-	}
-	return a.Record(int(slot)), true
+	return int(slot), ok
 }
 
 // All yields every live agent, in the order of their slots.

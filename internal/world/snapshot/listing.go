@@ -19,6 +19,14 @@ func (s *Snapshot) PublicObstacles(prefix string) []msg.Obstacle {
 	return convert(s.Table.Sorted(Obstacle, prefix), s.publicObstacle)
 }
 
+// PublicObstacle returns the obstacle of that name.
+func (s *Snapshot) PublicObstacle(name string) (msg.Obstacle, bool) {
+	if e := s.Table.Get(Key{Obstacle, name}); e.Live() {
+		return s.publicObstacle(e), true
+	}
+	return msg.Obstacle{}, false
+}
+
 // PublicPatches is PublicObstacles for patches.
 func (s *Snapshot) PublicPatches(prefix string) []msg.Patch {
 	return convert(s.Table.Sorted(Patch, prefix), s.publicPatch)

@@ -219,13 +219,40 @@ export class Agents {
     const at = new Vector3();
     let nearest = -1;
     for (let i = 0; i < this.shown; i++) {
-      at.fromArray(this.#places, 4 * i)
-        .divideScalar(0xffff)
-        .multiply(this.#uniforms.boxSize.value)
-        .add(this.#uniforms.boxMin.value);
-      const away = at.y <= shared.cut.value ? distance(at) : Infinity;
+      const away = this.#place(i, at).y <= shared.cut.value ? distance(at) : Infinity;
       if (away < reach) [nearest, reach] = [i, away];
     }
     return nearest < 0 ? null : String(this.#ids[nearest]);
+  }
+
+  /**
+   * Returns the ids of the agents near a point that are of the nearest one's faction, nearest first.
+   * @param {Vector3} point
+   * @param {number} radius
+   */
+  around(point, radius) {
+    const at = new Vector3();
+    /** @type {{i: number, away: number, faction: number}[]} */
+    const near = [];
+    for (let i = 0; i < this.shown; i++) {
+      const away = this.#place(i, at).distanceTo(point);
+      if (away <= radius && at.y <= shared.cut.value) near.push({ i, away, faction: this.#traits[2 * i] });
+    }
+    near.sort((a, b) => a.away - b.away);
+    return near.filter(({ faction }) => faction === near[0].faction).map(({ i }) => String(this.#ids[i]));
+  }
+
+  /**
+   * Sets a vector to where an agent is in the scene.
+   * @param {number} i
+   * @param {Vector3} at
+   */
+  #place(i, at) {
+    const { boxMin, boxSize } = this.#uniforms;
+    return at
+      .fromArray(this.#places, 4 * i)
+      .divideScalar(0xffff)
+      .multiply(boxSize.value)
+      .add(boxMin.value);
   }
 }

@@ -3,7 +3,7 @@
 import { colors } from "./colors.js";
 import { fill, make, number, row, swatch } from "./dom.js";
 
-/** @import { BestAnswer, ExplainAnswer, PathAnswer, Stamp, Term } from "./protocol.js" */
+/** @import { BestAnswer, ExplainAnswer, OrderInfo, PathAnswer, RayAnswer, Stamp, Term } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
 
 /** @type {Record<string, string>} */
@@ -20,14 +20,16 @@ const bestNotes = { stay: "It is best where it stands.", none: "The formula is 0
 const note = (text) => make("p", "muted", text);
 /** @param {Stamp} answer */
 const refusal = (answer) => make("p", "error", answer.error?.message ?? "");
+export const pending = "Waiting for the answer…";
 
 /**
  * Each agent that is named is a button, with its id in data-agent.
  * @param {ExplainAnswer | undefined} answer
+ * @param {string} otherwise  What to say if there is none.
  */
-export function showExplanation(answer) {
+export function showExplanation(answer, otherwise) {
   if (!answer || answer.error) {
-    fill("explain-answer", answer ? refusal(answer) : note("Choose a formula to explain."));
+    fill("explain-answer", answer ? refusal(answer) : note(otherwise));
     return;
   }
   const total = row("td", "Value", number(answer.value));
@@ -41,7 +43,7 @@ function termRows(term) {
   const rows = [row("td", name, number(term.value))];
   const shares = (term.agents ?? []).map(({ id, value }) => {
     const button = make("button", "link", `#${id}`);
-    button.dataset.agent = id;
+    Object.assign(button.dataset, { agent: id, key: `${term.term} ${id}` });
     return make("span", "", button, ` ${number(value)}`);
   });
   const others = (term.contributors ?? 0) - shares.length;
@@ -54,10 +56,11 @@ function termRows(term) {
  * @param {PathAnswer | undefined} direct
  * @param {PathAnswer | undefined} careful
  * @param {Space} space
+ * @param {string} otherwise
  */
-export function showPaths(direct, careful, space) {
+export function showPaths(direct, careful, space, otherwise) {
   if (!direct || !careful) {
-    fill("paths-answer", note("Click the goal."));
+    fill("paths-answer", note(otherwise));
     return;
   }
   const rows = [row("th", "", "Length", "Exposure")];
@@ -89,4 +92,39 @@ export function showSpots(answer, space) {
     return row("td", `${i + 1}.  ${space.formatPoint(spot.at)}`, space.formatLength(spot.distance), number(spot.score));
   });
   fill("best-answer", make("table", "", row("th", "Spot", "Walk", "Score"), ...rows), note(bestNotes[answer.status] ?? ""));
+}
+
+/**
+ * @param {RayAnswer | undefined} walk
+ * @param {RayAnswer | undefined} sight
+ * @param {Space} space
+ * @param {string} otherwise
+ */
+export function showRays(walk, sight, space, otherwise) {
+  if (!walk || !sight) {
+    fill("ray-answer", note(otherwise));
+    return;
+  }
+  /** @type {(name: string, color: string, answer: RayAnswer) => HTMLElement} */
+  const describe = (name, color, answer) => {
+    const stop = `stops at\u00a0${space.formatPoint(answer.at)}, normal\u00a0${answer.normal.map((x) => Number(x.toFixed(2)))}`;
+    return make(
+      "p",
+      answer.error ? "error" : "",
+      swatch(color, "line"),
+      `${name}: `,
+      answer.error?.message ?? (answer.clear ? "clear" : stop),
+    );
+  };
+  fill("ray-answer", describe("On foot", colors.walk, walk), describe("Sight", colors.sight, sight));
+}
+
+/**
+ * @param {OrderInfo} order
+ * @param {Space} space
+ */
+export function describeOrder({ kind, state, cause, route, goal, target }, space) {
+  const place = goal ? space.formatPoint(goal) : "";
+  const task = { go: `Go to\u00a0${place}`, patrol: `Patrol, now to\u00a0${place}`, follow: `Follow #${target}` }[kind] ?? "Stop";
+  return `${task}${route ? ` by ${route}` : ""}: ${state}${cause ? ` (${cause})` : ""}`.replaceAll("on_link", "on a link");
 }

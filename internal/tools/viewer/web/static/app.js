@@ -1,63 +1,90 @@
 // Joins the parts of the page. Whatever the user does changes the subscription that
 // the server is asked, and each frame that comes back changes what is shown.
 
-import { colorFactions, colors } from "./colors.js";
+import { Builder } from "./builder.js";
+import { colorFactions } from "./colors.js";
 import { Connection } from "./connection.js";
-import { showDemo } from "./demo.js";
-import { element, fill, input, number, typed } from "./dom.js";
+import { Controls } from "./controls.js";
+import { count, element, fill, input, make, number, same, typed } from "./dom.js";
 import { FormulaPanel } from "./formula.js";
 import { Legend, showKey } from "./legend.js";
+import { keepUp } from "./panels.js";
 import { QueryPanels } from "./queries.js";
 import { Scene } from "./scene.js";
-import { gateBox } from "./scenery.js";
 import { Space } from "./space.js";
+import { Squad } from "./squad.js";
 import { showStrip } from "./strip.js";
 import { Tools } from "./tools.js";
-import { Vector3 } from "./vendor/three.bundle.js";
+import { Verdict } from "./verdict.js";
+import { WorldMenus } from "./worlds.js";
 
-/** @import { Frame, Gate, Header, SceneInfo, WorldInfo } from "./protocol.js" */
-
-/** More gates than this go without their names. */
-const maxGateLabels = 40;
-/** A cluster's tick is called old after this long, and three tick periods. */
-const oldTickMS = 2000;
+/** @import { Frame, GateSwitch, SceneInfo, Subscription, WorldInfo } from "./protocol.js" */
+/** @import { Stroke } from "./strokes.js" */
 
 export class App {
   #scene = new Scene(typed("scene", HTMLCanvasElement), element("labels"), () => this.#ask());
+  #worlds = new WorldMenus(() => this.#switch());
+  #controls = new Controls({ address: () => this.#worlds.address, paused: () => this.#tools.paused, refresh: () => this.#ask(true) });
   #queries = new QueryPanels(() => this.#changed());
-  #formula = new FormulaPanel(() => {
-    this.#queries.showFormula();
-    this.#changed();
-  });
-  #tools = new Tools(this.#scene, this.#queries, () => this.#changed());
-  #legend = new Legend();
-  #connection = new Connection(
-    (frame) => this.#receive(frame),
-    (why) => fill("notice", why),
+  #squad = new Squad(this.#controls, () => this.#changed());
+  #builder = new Builder(this.#controls, () => this.#changed());
+  #formula = new FormulaPanel(
+    () => {
+      this.#queries.showFormula();
+      this.#changed();
+    },
+    () => this.#queries.chooseAgent(null), // an agent reads for its own faction
   );
-  /** @type {Space | null} */
+  /** @type {Tools} */
+  #tools = new Tools(
+    { scene: this.#scene, controls: this.#controls, queries: this.#queries, squad: this.#squad, builder: this.#builder },
+    () => this.#changed(),
+  );
+  #legend = new Legend();
+  #verdict = new Verdict(() => this.#controls.forgetFailure());
+  #connection = new Connection(
+    (frame, answered) => this.#receive(frame, answered),
+    (why) => this.#verdict.showLost("Not live", why),
+  );
+  /** That of the last level, even if the page has left it. @type {Space | null} */
   #space = null;
-  /** @type {WorldInfo | null} */
+  /** Null until the address that is chosen has sent a tick. @type {WorldInfo | null} */
   #world = null;
-  /** @type {Gate[]} */
-  #gates = [];
+  /** What the last frame answered. @type {Subscription | undefined} */
+  #answered;
+  /** @type {GateSwitch[]} */
+  #switches = [];
+  /** @type {Stroke[]} */
+  #picks = [];
   /** Why the server refused the formula. */
   #heatError = "";
 
   constructor() {
-    for (const id of ["show-agents", "show-links", "show-gates", "show-obstacles", "show-solids", "mirror", "cut", "scale"]) {
-      element(id).oninput = () => this.#changed();
-    }
+    for (const field of document.querySelectorAll(".checks input, #cut, #scale")) field.addEventListener("input", () => this.#changed());
+    this.#switch();
+  }
+
+  /** Goes to the address that is chosen, and leaves nothing of the last on the page. The camera and the formula stay if they fit. */
+  #switch() {
+    [this.#world, this.#switches, this.#tools.paused, this.#tools.aim.space] = [null, [], false, null];
+    this.#tools.clear();
+    this.#scene.blank();
+    this.#legend.update(null);
+    this.#controls.showSwitches([], []);
+    for (const id of ["key", "view-note", "tick", "agents"]) fill(id);
+    this.#verdict.showLost("Connecting", "Connecting…");
     this.#changed();
+    this.#connection.open(this.#worlds.address);
   }
 
   /** Follows anything that the user has done. */
   #changed() {
     const { scenery, ground, obstacles } = this.#scene;
     if (ground) ground.links.visible = input("show-links").checked;
-    obstacles.group.visible = input("show-obstacles").checked;
+    obstacles.group.visible = scenery.patches.visible = input("show-obstacles").checked;
     scenery.gates.visible = input("show-gates").checked;
     scenery.solids.visible = input("show-solids").checked;
+    if (!this.#tools.paused) this.#verdict.resume();
     this.#scene.setMirrored(input("mirror").checked);
     this.#applyCut();
     this.#legend.update();
@@ -76,31 +103,50 @@ export class App {
     fill("cut-value", height === null ? "none" : this.#space.formatHeight(height));
   }
 
-  #ask() {
-    this.#connection.ask({
+  /** @returns {Subscription} */
+  #subscription() {
+    return {
       paused: this.#tools.paused,
       view: this.#space && this.#scene.view(),
       agents: input("show-agents").checked,
+      movers: input("show-agents").checked && input("show-movers").checked,
+      squad: this.#squad.agents,
+      obstacle: this.#builder.name,
       formula: this.#queries.ownMap || this.#formula.formula,
       faction: this.#formula.faction,
       agent: this.#queries.agent,
       queries: this.#queries.queries(this.#formula.formula),
-    });
+    };
   }
 
-  /** @param {Frame} frame */
-  async #receive(frame) {
+  #ask(anyway = false) {
+    this.#connection.ask(this.#subscription(), anyway);
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {Subscription | undefined} answered
+   */
+  async #receive(frame, answered) {
     const { header } = frame;
+    const paused = Boolean(answered?.paused) && this.#tools.paused;
+    this.#answered = answered;
+    this.#worlds.confirm(header.address);
     if (header.scene) this.#setLevel(frame, header.scene);
     if (header.world) this.#setWorld(header.world);
-    const redraw = this.#updateScene(frame);
+    const redraw = this.#updateScene(frame, paused);
     this.#heatError = header.heat ? (header.heat.error ?? "") : this.#heatError;
-    if (this.#connection.isCurrent(frame)) this.#formula.showError(this.#queries.ownMap ? "" : this.#heatError);
-    this.#queries.setSelected(header.selected);
-    this.#showPanels();
+    if (answered?.formula === this.#subscription().formula) this.#formula.showError(this.#queries.ownMap ? "" : this.#heatError);
+    const found = this.#queries.receive(answered, header.answers, header.selected);
+    const { selected } = this.#queries;
+    if (selected) this.#formula.faction = selected.faction;
+    if (selected && found && this.#space) this.#scene.reveal(this.#space.toScene(selected.at));
+    this.#builder.receive(header, answered?.obstacle);
+    this.#switches = header.switches ?? this.#switches;
+    this.#controls.showSwitches(this.#switches, header.propagators ?? []);
+    this.#verdict.show(header, paused);
     showStrip(header, this.#world?.tickRate ?? 1);
-    showDemo(this.#world?.controls ?? false, this.#gates, header.propagators ?? []);
-    fill("notice", this.#noticeFor(header));
+    this.#showPanels();
     this.#ask();
     // A hidden tab has no animation frames, and so is sent nothing.
     await (redraw ? this.#scene.draw() : new Promise(requestAnimationFrame));
@@ -113,82 +159,92 @@ export class App {
   #setLevel(frame, info) {
     const before = this.#space?.info;
     const space = new Space(info);
-    this.#space = this.#tools.space = space;
+    this.#space = this.#tools.aim.space = space;
     this.#scene.setLevel(frame, space);
-    this.#queries.answers = {};
     // After a reconnection, or a small edit of the level, the user's view and picks still hold.
     if (!before || !space.resembles(before)) {
       // Z-up levels in metres come from right-handed tools, and those in centimetres from Unreal.
       input("mirror").checked = info.up === "z" && info.metre === 1;
       input("show-solids").checked = !info.indoors;
+      input("cut").value = input("cut").max;
       this.#scene.rig.fit(space.bounds);
-      this.#queries.setSpace(space);
-      this.#queries.clear();
+      for (const unit of document.querySelectorAll(".unit")) unit.textContent = space.unit;
+      for (const field of document.querySelectorAll("input")) {
+        if (field.dataset.metres) field.valueAsNumber = Number((Number(field.dataset.metres) * info.metre).toPrecision(3));
+      }
+      this.#tools.clear();
     }
     input("show-solids").disabled = this.#scene.scenery.solids.children.length === 0;
-    if (this.#scene.ground) this.#scene.ground.links.visible = input("show-links").checked;
   }
 
   /** @param {WorldInfo} world */
   #setWorld(world) {
     this.#world = world;
-    document.title = `${world.name} · Kehai`;
-    fill("world", world.name);
-    this.#scene.agents.setFactions(colorFactions(world.factions));
-    this.#queries.setWorld(world);
-    this.#formula.setWorld(world);
+    this.#controls.editable = world.editable;
+    this.#scene.movers.colors = colorFactions(world.factions);
+    this.#scene.agents.setFactions(this.#scene.movers.colors);
+    for (const part of [this.#tools, this.#queries, this.#squad, this.#formula]) part.setWorld(world);
   }
 
   /**
    * Reports whether the picture has changed.
    * @param {Frame} frame
+   * @param {boolean} paused
    */
-  #updateScene(frame) {
-    const { gates, heat, shownAgents, answers } = frame.header;
+  #updateScene(frame, paused) {
+    const { heat, shownAgents, movers } = frame.header;
     const [scene, space] = [this.#scene, this.#space];
     if (!space) return false;
-    if (gates) {
-      this.#gates = gates;
-      scene.scenery.setGates(gates, space);
-    }
-    if (answers) {
-      this.#queries.answers = answers;
-      scene.scenery.setPaths(answers, space);
-    }
     if (shownAgents) scene.agents.update(frame, shownAgents);
-    const [ground, obstacles] = [scene.ground?.update(frame), scene.obstacles.update(frame)];
-    const rescaled = heat && this.#legend.update(heat);
-    return Boolean(gates || answers || shownAgents || rescaled || ground || obstacles);
+    if (movers) scene.movers.update(frame, movers);
+    const changes = [
+      scene.scenery.update(frame, space),
+      scene.ground?.update(frame),
+      scene.obstacles.update(frame),
+      scene.tiles.update(frame, paused, input("show-tiles").checked),
+      heat && this.#legend.update(heat),
+    ];
+    return [shownAgents, movers, ...changes].some(Boolean);
   }
 
   #showPanels() {
     this.#tools.show();
-    element("faction").toggleAttribute("disabled", this.#queries.agent !== null); // an agent reads for its own
-    const [space, { agents, scenery, ground }] = [this.#space, this.#scene];
-    if (!space || !ground || !this.#world) return;
-    input("show-links").disabled = ground.linkKinds.length === 0;
-    const named = scenery.gates.visible && this.#gates.length <= maxGateLabels ? this.#gates : [];
-    const gateLabels = named.map((gate) => {
-      const box = gateBox(gate, space);
-      const at = box.getCenter(new Vector3()).setY(box.max.y);
-      return gate.shut ? { at, text: `${gate.name}: shut`, color: colors.shut } : { at, text: gate.name, color: colors.open };
-    });
-    this.#scene.setLabels([...gateLabels, ...this.#queries.show(space)]);
-    showKey(this.#world, agents.profiles, ground.links.visible ? ground.linkKinds : []);
-    const sampled = agents.shown < agents.inView;
-    const tooSolid = space.info.solids > 0 && scenery.solids.children.length === 0;
-    fill(
-      "view-note",
-      sampled ? `Showing ${number(agents.shown)} of the ${number(agents.inView)} agents in view. ` : "",
-      tooSolid ? `The geometry's ${number(space.info.solids)} triangles are too many to show.` : "",
-    );
+    const [space, scene, asked, { tool }] = [this.#space, this.#scene, this.#subscription(), this.#tools];
+    if (!space) return;
+    const { labels, strokes } = this.#queries.show(space, asked);
+    const picks = [...strokes, ...this.#builder.show(tool === "obstacle", space)];
+    this.#squad.show(tool === "order", same(this.#answered?.squad, asked.squad) ? scene.movers.info : null);
+    keepUp(same({ ...this.#answered, view: null }, { ...asked, view: null }));
+    if (!same(picks, this.#picks)) {
+      this.#picks = picks;
+      scene.picks.set(picks);
+      scene.draw();
+    }
+    if (!scene.ground || !this.#world) return;
+    input("show-links").disabled = scene.ground.linkKinds.length === 0;
+    scene.setLabels([...scene.scenery.labels(space), ...labels]);
+    const marks = {
+      goals: scene.movers.info.movers.some(({ goal }) => goal),
+      tiles: input("show-tiles").checked && scene.tiles.last !== null,
+    };
+    showKey(this.#world, scene.agents.profiles, scene.ground.links.visible ? scene.ground.linkKinds : [], marks);
+    fill("view-note", ...this.#notes(space).map((note) => make("p", "", note)));
   }
 
-  /** @param {Header} header */
-  #noticeFor(header) {
-    if (header.waiting) return "Waiting for the world's first tick…";
-    if (this.#tools.paused) return `Paused at tick ${header.tick}. The world goes on.`;
-    const old = header.health && header.ageMS > oldTickMS + 3000 / (this.#world?.tickRate ?? 1);
-    return old ? `No new tick for ${Math.round(header.ageMS / 1000)} s.` : "";
+  /**
+   * Returns what the picture leaves out, or does not say by itself.
+   * @param {Space} space
+   */
+  #notes(space) {
+    const { agents, movers, tiles, scenery } = this.#scene;
+    const { sampled, underWay } = movers.info;
+    return [
+      agents.shown < agents.inView && `Showing ${number(agents.shown)} of the ${number(agents.inView)} agents in view.`,
+      underWay > 0 && `Paths of ${sampled} of the ${count(underWay, "mover")} under way in view.`,
+      tiles.last && `${count(tiles.last.count, "tile")} changed by tick ${tiles.last.tick}.`,
+      space.info.solids > 0 &&
+        scenery.solids.children.length === 0 &&
+        `The geometry's ${number(space.info.solids)} triangles are too many to show.`,
+    ].filter((note) => typeof note === "string");
   }
 }

@@ -35,12 +35,14 @@ export class Rig {
   #bounds = new Box3(new Vector3(-1, -1, -1), new Vector3(1, 1, 1));
   #radius = 1;
   #height = 1;
+  #onMove;
 
   /**
    * @param {HTMLElement} surface
    * @param {() => void} onMove
    */
   constructor(surface, onMove) {
+    this.#onMove = onMove;
     this.#orbit = new OrbitControls(this.#perspective, surface);
     this.#orbit.maxPolarAngle = 0.49 * Math.PI;
     this.#pan = new OrbitControls(this.#overhead, surface);
@@ -107,6 +109,42 @@ export class Rig {
     this.#orbit.enabled = !topDown;
     if (topDown) this.#lookDown(this.#orbit.target, this.#orbit.getDistance() * spread);
     else this.#lookAcross(this.#pan.target, 1 / this.#overhead.zoom / spread);
+  }
+
+  get #controls() {
+    return this.topDown ? this.#pan : this.#orbit;
+  }
+
+  /**
+   * Puts a point in the middle of the view.
+   * @param {Vector3} point
+   */
+  centre(point) {
+    const { target } = this.#controls;
+    const shift = point.clone().sub(target);
+    this.camera().position.add(this.topDown ? shift.setY(0) : shift);
+    target.add(shift);
+    this.#controls.update();
+  }
+
+  /**
+   * Moves the view over the ground.
+   * @param {number} right  In pixels.
+   * @param {number} down
+   */
+  pan(right, down) {
+    const { target } = this.#controls;
+    const across = new Vector3().setFromMatrixColumn(this.camera().matrixWorld, 0);
+    const shift = new Vector3(-across.z, 0, across.x).multiplyScalar(down).addScaledVector(across, right);
+    this.centre(shift.divideScalar(this.pixelsPerMetre(new Box3(target, target))).add(target));
+  }
+
+  /** @param {number} factor  Above 1 is nearer. */
+  zoom(factor) {
+    if (this.topDown) this.#overhead.zoom = Math.min(Math.max(this.#overhead.zoom * factor, this.#pan.minZoom), this.#pan.maxZoom);
+    else this.#perspective.position.lerp(this.#orbit.target, 1 - 1 / factor);
+    this.#controls.update();
+    this.#onMove();
   }
 
   /**

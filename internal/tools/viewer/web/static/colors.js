@@ -13,6 +13,11 @@ export const colors = {
   careful: "#3dffa2",
   pin: "#ffffff",
   spot: "#3dffa2",
+  walk: "#ffd166",
+  sight: "#7fd8ff",
+  chosen: "#ffffff",
+  tile: "#5ff0ff",
+  patch: "#ffd166",
   /** Those that stop walking, sight, and both. */
   obstacles: ["#d9c26a", "#aab4cf", "#b98a5a"],
   /** By kind of link. */

@@ -35,7 +35,7 @@ export function make(tag, className, ...children) {
 
 /**
  * Replaces an element's children, unless they would be the same. That spares a
- * repaint, and keeps a selection or a half-made click.
+ * repaint, and keeps a selection or a half-made click. The focus goes to the new child with the same data-key.
  * @param {string} id
  * @param {...(Node | string)} children
  */
@@ -43,8 +43,26 @@ export function fill(id, ...children) {
   const target = element(id);
   const next = /** @type {HTMLElement} */ (target.cloneNode());
   next.append(...children.filter((child) => child !== ""));
-  if (!next.isEqualNode(target)) target.replaceChildren(...next.childNodes);
+  if (next.isEqualNode(target)) return;
+  const key = target.contains(document.activeElement) ? document.activeElement?.getAttribute("data-key") : null;
+  target.replaceChildren(...next.childNodes);
+  const heir = key ? target.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
+
+/**
+ * Reports whether two values that went, or could go, through JSON are equal.
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/**
+ * Writes a count with its noun.
+ * @param {number} n
+ * @param {string} noun
+ */
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 /**
  * Gives a menu new choices, and keeps the one chosen if it is among them, or else takes the first.

@@ -6,18 +6,28 @@ import { fill, make, offer, select, typed } from "./dom.js";
 
 /** A formula is sent once typing has paused for this long. */
 const typingPauseMS = 200;
+/** The menu's value for a route is this and its name. Any other is a formula. */
+const routeMark = "route:";
 
 export class FormulaPanel {
   /** The formula as it was last sent. */
   formula = "";
   #field = typed("formula", HTMLTextAreaElement);
   #timer = 0;
+  /** @type {WorldInfo | null} */
+  #world = null;
+  /** The route whose formula is shown, and is followed through edits of the world file, or "". */
+  #route = "";
   #onChange;
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
+  /**
+   * @param {() => void} onChange
+   * @param {() => void} onFaction  Called when the user chooses one.
+   */
+  constructor(onChange, onFaction) {
     this.#onChange = onChange;
     this.#field.oninput = () => {
+      this.#route = "";
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#commit(), typingPauseMS);
     };
@@ -26,30 +36,42 @@ export class FormulaPanel {
       event.preventDefault();
       this.#commit();
     };
-    select("preset").onchange = () => this.#set(select("preset").value);
-    select("faction").onchange = onChange;
+    select("preset").onchange = () => {
+      const { value } = select("preset");
+      this.#route = value.startsWith(routeMark) ? value.slice(routeMark.length) : "";
+      this.#set(value);
+    };
+    select("faction").onchange = onFaction;
   }
 
   get faction() {
     return select("faction").value;
   }
 
-  /** @param {string} formula */
+  set faction(name) {
+    select("faction").value = name;
+  }
+
+  /** @param {string} formula  Unless a route's is shown. */
   #set(formula) {
-    this.#field.value = formula;
+    const avoided = this.#world?.routes.find(({ name }) => name === this.#route)?.formula.trim();
+    if (!avoided) this.#route = "";
+    this.#field.value = avoided || formula;
     this.#commit();
   }
 
   #commit() {
     this.formula = this.#field.value.trim();
     const menu = select("preset");
-    menu.value = this.formula;
+    menu.value = this.#route ? routeMark + this.#route : this.formula;
     if (menu.selectedIndex < 0) menu.value = "";
     this.#onChange();
   }
 
   /** @param {WorldInfo} world */
   setWorld(world) {
+    if (world.name !== this.#world?.name) this.#field.value = this.#route = "";
+    this.#world = world;
     /** @type {(label: string, options: HTMLOptionElement[]) => HTMLElement[]} */
     const group = (label, options) => (options.length > 0 ? [Object.assign(make("optgroup", "", ...options), { label })] : []);
     const layers = world.kinds.flatMap((kind) => {
@@ -69,7 +91,7 @@ export class FormulaPanel {
       ),
       ...group(
         "Routes",
-        avoiding.map((route) => new Option(`what ${route.name} avoids`, route.formula.trim())),
+        avoiding.map((route) => new Option(`what ${route.name} avoids`, routeMark + route.name)),
       ),
       ...layers,
     );

@@ -49,6 +49,7 @@ export class Legend {
     fill(
       "legend-range",
       heat.low === heat.high ? `${number(heat.low)} everywhere` : `${number(heat.low)} to ${number(heat.high)} over the level`,
+      heat.faction ? `, as ${heat.faction} sees it` : "",
     );
 
     const changed = shared.scale.value !== top;
@@ -61,8 +62,9 @@ export class Legend {
  * @param {WorldInfo} world
  * @param {number[]} profiles  In the order of their shapes.
  * @param {number[]} kinds  Of link.
+ * @param {{goals: boolean, tiles: boolean}} marks  Which of these the picture has, or has had.
  */
-export function showKey(world, profiles, kinds) {
+export function showKey(world, profiles, kinds, marks) {
   const factions = colorFactions(world.factions).map((color, i) => make("span", "", swatch(color), world.factions[i]));
   const shapes = profiles.map((profile, i) => {
     const shape = make("i", "swatch shape");
@@ -70,5 +72,7 @@ export function showKey(world, profiles, kinds) {
     return make("span", "", shape, world.profiles[profile] ?? "");
   });
   const links = kinds.map((kind) => make("span", "", swatch(colors.links[kind], "line"), linkKinds[kind]));
+  if (marks.goals) links.push(make("span", "", make("i", "swatch ring"), "goal"));
+  if (marks.tiles) links.push(make("span", "", swatch(colors.tile, "line"), "changed tile"));
   fill("key", ...[factions, shapes, links].filter((entries) => entries.length > 0).map((entries) => make("div", "", ...entries)));
 }

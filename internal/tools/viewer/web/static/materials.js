@@ -173,39 +173,40 @@ export function plainMaterial(color, opacity) {
 }
 
 /**
- * A line of one width on the screen, with round ends, that shows through everything.
- * Each instance is a segment, and "position" says which corner of its quad a vertex is.
- * @param {string} color
- * @param {number} width  In CSS pixels.
+ * Lines of one width on the screen, with round ends, that show through everything. Each instance is a segment, and
+ * "position" says which corner of its quad a vertex is. One with a negative radius is hollow.
  */
-export function strokeMaterial(color, width) {
+export function strokeMaterial() {
   return new ShaderMaterial({
     side: DoubleSide,
     transparent: true,
     depthTest: false,
-    uniforms: { ...shared, color: { value: rgb(color) }, radius: { value: width / 2 } },
+    uniforms: shared,
     vertexShader: /* glsl */ `
       ${projection}
       uniform vec2 screen;
-      uniform float radius;
+      uniform float cut;
       attribute vec3 start, end;
-      varying vec3 offset; // in pixels: along the segment, across it, and its length
+      attribute vec4 paint;
+      attribute float radius;
+      varying vec4 offset; // in pixels: along the segment, across it, its length and its radius
+      varying vec4 color;
       void main() {
         vec4 a = project(start, 0.0), b = project(end, 0.0);
         vec2 from = a.xy / a.w * screen / 2.0, run = b.xy / b.w * screen / 2.0 - from;
         vec2 along = normalize(run + 1e-4), across = vec2(-along.y, along.x);
-        offset = vec3(position.xy * (radius + 1.0), length(run));
+        offset = vec4(position.xy * (abs(radius) + 1.0), length(run), radius);
         offset.x += max(position.x, 0.0) * offset.z;
-        bool behind = min(a.w, b.w) <= 0.0;
-        gl_Position = vec4((from + along * offset.x + across * offset.y) * 2.0 / screen, behind ? 2.0 : 0.0, 1.0);
+        color = paint;
+        bool unseen = min(a.w, b.w) <= 0.0 || min(start.y, end.y) > cut;
+        gl_Position = vec4((from + along * offset.x + across * offset.y) * 2.0 / screen, unseen ? 2.0 : 0.0, 1.0);
       }`,
     fragmentShader: /* glsl */ `
-      uniform vec3 color;
-      uniform float radius;
-      varying vec3 offset;
+      varying vec4 offset, color;
       void main() {
-        float away = length(vec2(offset.x - clamp(offset.x, 0.0, offset.z), offset.y));
-        gl_FragColor = vec4(color, clamp(radius + 0.5 - away, 0.0, 1.0));
+        float inside = abs(offset.w) - length(vec2(offset.x - clamp(offset.x, 0.0, offset.z), offset.y));
+        if (offset.w < 0.0) inside = min(inside, 1.6 - inside);
+        gl_FragColor = vec4(color.rgb, color.a * clamp(inside + 0.5, 0.0, 1.0));
       }`,
   });
 }

@@ -1,27 +1,32 @@
-// What the user has picked in the scene: a point to explain, the ends of a path, an agent.
+// What the user has picked to ask about: a point to explain, the ends of a path or a ray, an agent.
 
-import { showExplanation, showPaths, showSpots } from "./answers.js";
+import { describeOrder, pending, showExplanation, showPaths, showRays, showSpots } from "./answers.js";
 import { colors } from "./colors.js";
-import { element, fill, input, number, offer, select } from "./dom.js";
+import { element, fill, input, number, offer, same, select } from "./dom.js";
+import { bringUp } from "./panels.js";
+import { cased } from "./strokes.js";
 
-/** @import { Answers, Point, Queries, Selected, WorldInfo } from "./protocol.js" */
+/** @import { Answers, Point, Queries, Selected, Subscription, WorldInfo } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
-/** @import { Label } from "./scene.js" */
+/** @import { Label } from "./labels.js" */
+/** @import { Stroke } from "./strokes.js" */
 
-const defaultRadiusMetres = 30;
+/** @typedef {"paths" | "ray"} Line  The id of a panel whose query has two ends. */
 
 export class QueryPanels {
   /** The id of the chosen agent. @type {string | null} */
   agent = null;
-  /** @type {Answers} */
-  answers = {};
   /** The chosen agent as of the last frame. @type {Selected | null} */
-  #selected = null;
+  selected = null;
+  /** @type {Answers} */
+  #answers = {};
+  /** What those answer. @type {Subscription | undefined} */
+  #answered;
   #justChosen = false;
   /** @type {Point | null} */
   #point = null;
-  /** None, the start, or the start and the goal. @type {Point[]} */
-  #ends = [];
+  /** Each has none, its start, or both. @type {Record<Line, Point[]>} */
+  #ends = { paths: [], ray: [] };
   #onChange;
 
   /** @param {() => void} onChange */
@@ -29,22 +34,27 @@ export class QueryPanels {
     this.#onChange = onChange;
     element("agent-clear").onclick = () => this.chooseAgent(null);
     element("explain-clear").onclick = () => this.explain(null);
-    element("paths-clear").onclick = () => this.#setEnds([]);
-    // The list is redrawn too often for a whole click to land on one button.
-    element("explain-answer").onpointerdown = ({ target }) => {
-      if (target instanceof HTMLElement && target.dataset.agent) this.chooseAgent(target.dataset.agent);
+    element("paths-clear").onclick = () => this.#setEnds("paths", []);
+    element("ray-clear").onclick = () => this.#setEnds("ray", []);
+    // The list is redrawn too often for a whole click to land on one button. A key's click always does.
+    element("explain-answer").onpointerdown = element("explain-answer").onclick = ({ target }) => {
+      if (target instanceof HTMLElement && target.dataset.agent && target.dataset.agent !== this.agent)
+        this.chooseAgent(target.dataset.agent);
     };
-    for (const id of ["agent-map", "best-order", "best-radius", "route"]) element(id).onchange = onChange;
+    for (const id of ["agent-map", "best-order", "best-radius", "route", "ray-eye"]) element(id).onchange = onChange;
   }
 
-  /** Whether a path has its start and lacks its goal. */
-  get wantsGoal() {
-    return this.#ends.length === 1;
+  /**
+   * Reports whether a line has its start and lacks its end.
+   * @param {Line} line
+   */
+  wantsEnd(line) {
+    return this.#ends[line].length === 1;
   }
 
   /** The formula of the chosen agent's own map, or "" if the heat is not that. */
   get ownMap() {
-    return this.#selected ? select("agent-map").value : "";
+    return this.selected ? select("agent-map").value : "";
   }
 
   /** Goes back from an agent's own map to the Heat panel's formula. */
@@ -55,37 +65,38 @@ export class QueryPanels {
   /** @param {Point | null} point */
   explain(point) {
     this.#point = point;
+    if (point) bringUp("explain");
     this.#onChange();
   }
 
-  /** @param {Point} point */
-  addEnd(point) {
-    this.#setEnds(this.wantsGoal ? [...this.#ends, point] : [point]);
+  /**
+   * @param {Line} line
+   * @param {Point} point
+   */
+  addEnd(line, point) {
+    bringUp(line);
+    this.#setEnds(line, this.wantsEnd(line) ? [...this.#ends[line], point] : [point]);
   }
 
-  /** @param {Point[]} ends */
-  #setEnds(ends) {
-    this.#ends = ends;
+  /**
+   * @param {Line} line
+   * @param {Point[]} ends
+   */
+  #setEnds(line, ends) {
+    this.#ends[line] = ends;
     this.#onChange();
   }
 
   /** @param {string | null} id */
   chooseAgent(id) {
-    this.agent = id;
-    this.#selected = null;
-    this.#justChosen = true;
+    [this.agent, this.selected, this.#justChosen] = [id, null, true];
+    if (id) bringUp("agent");
     this.#onChange();
   }
 
   clear() {
-    this.#point = this.agent = this.#selected = null;
-    this.#setEnds([]);
-  }
-
-  /** @param {Space} space */
-  setSpace(space) {
-    input("best-radius").valueAsNumber = defaultRadiusMetres * space.info.metre;
-    for (const unit of document.querySelectorAll(".unit")) unit.textContent = space.unit;
+    this.#point = this.agent = this.selected = null;
+    this.#ends = { paths: [], ray: [] };
   }
 
   /** @param {WorldInfo} world */
@@ -96,18 +107,23 @@ export class QueryPanels {
   }
 
   /**
-   * Takes in the chosen agent's state. One that is newly chosen shows its own map.
+   * Takes in a frame's answers and the chosen agent's state, and reports whether that agent has only now been found. It then
+   * shows its own map.
+   * @param {Subscription | undefined} answered
+   * @param {Answers | undefined} answers  Left out if the last still hold.
    * @param {Selected | undefined} selected
    */
-  setSelected(selected) {
-    this.#selected = selected?.id === this.agent ? selected : null;
-    if (!this.#selected) return;
-    const { kinds } = this.#selected;
+  receive(answered, answers, selected) {
+    [this.#answered, this.#answers] = [answered, answers ?? this.#answers];
+    this.selected = selected?.id === this.agent ? selected : null;
+    if (!this.selected) return false;
+    const [{ kinds }, found] = [this.selected, this.#justChosen];
     /** @type {[string, string][]} */
     const maps = kinds.map((kind) => [`${kind}(me)`, `its own ${kind}`]);
     offer("agent-map", [...maps, ["", "the formula, as it reads it"]]);
-    if (this.#justChosen) select("agent-map").selectedIndex = Math.max(kinds.length - 1, 0);
+    if (found) select("agent-map").selectedIndex = Math.max(kinds.length - 1, 0);
     this.#justChosen = false;
+    return found;
   }
 
   /**
@@ -115,48 +131,98 @@ export class QueryPanels {
    * @returns {Queries}
    */
   queries(formula) {
-    const [from, to] = this.#ends;
+    const { paths, ray } = this.#ends;
     const best = { formula, radius: input("best-radius").valueAsNumber || 0, lowest: select("best-order").value === "lowest" };
     return {
       explain: this.#point,
-      paths: to ? { from, to, route: select("route").value } : null,
+      paths: paths[1] ? { from: paths[0], to: paths[1], route: select("route").value } : null,
+      ray: ray[1] ? { from: ray[0], to: ray[1], eye: input("ray-eye").valueAsNumber || 0 } : null,
       best: this.agent && formula ? best : null,
     };
   }
 
   /**
-   * Fills in the panels, and returns the labels for the scene.
-   * @param {Space} space
-   * @returns {Label[]}
+   * Returns the answers to one of the queries, unless they are to another question than the one that is asked now.
+   * @param {keyof Queries} query
+   * @param {Subscription} asked
+   * @returns {Answers | null}
    */
-  show(space) {
+  #answersTo(query, asked) {
+    /** @param {Subscription} s */
+    const question = (s) => [s.queries[query], query === "ray" ? null : [s.formula, s.faction, s.agent]];
+    return this.#answered && same(question(this.#answered), question(asked)) ? this.#answers : null;
+  }
+
+  /**
+   * Fills in the panels, and returns what to draw in the scene.
+   * @param {Space} space
+   * @param {Subscription} asked
+   */
+  show(space, asked) {
     /** @type {Label[]} */
     const labels = [];
     /** @type {(point: Point, text: string, color?: string) => void} */
     const pin = (point, text, color = colors.pin) => labels.push({ at: space.toScene(point), text, color });
-    const { explain, direct, careful, best } = this.answers;
+    const ends = this.#ends;
     element("explain").hidden = !this.#point;
-    element("paths").hidden = this.#ends.length === 0;
+    element("paths").hidden = ends.paths.length === 0;
+    element("ray").hidden = ends.ray.length === 0;
     element("agent").hidden = !this.agent;
 
     if (this.#point) {
+      const answers = this.#answersTo("explain", asked);
       fill("explain-at", `At ${space.formatPoint(this.#point)}`);
-      showExplanation(explain);
-      pin(this.#point, explain && !explain.error ? number(explain.value) : "?");
+      showExplanation(answers?.explain, answers ? "Choose a formula to explain." : pending);
+      pin(this.#point, answers?.explain && !answers.explain.error ? number(answers.explain.value) : "?");
     }
-    for (const [i, end] of this.#ends.entries()) pin(end, ["start", "goal"][i]);
-    showPaths(direct, careful, space);
 
-    const agent = this.#selected;
+    const { direct, careful } = this.#answersTo("paths", asked) ?? {};
+    for (const [i, end] of ends.paths.entries()) pin(end, ["start", "goal"][i]);
+    showPaths(direct, careful, space, this.wantsEnd("paths") ? "Click the goal." : pending);
+
+    const rays = this.#answersTo("ray", asked) ?? {};
+    for (const [i, end] of ends.ray.entries()) pin(end, ["from", "to"][i], colors.walk);
+    showRays(rays.walk, rays.sight, space, this.wantsEnd("ray") ? "Click where it is aimed." : pending);
+
+    const [agent, best] = [this.selected, this.#answersTo("best", asked)?.best];
     fill("agent-name", `Agent ${this.agent ?? ""}`);
-    fill("agent-facts", agent ? describeAgent(agent, space) : "It is not in this tick.");
+    fill("agent-facts", agent ? describeAgent(agent, space) : this.#answered?.agent === this.agent ? "It is not in this tick." : pending);
+    fill("agent-order", agent?.order ? describeOrder(agent.order, space) : "");
     showSpots(agent ? best : undefined, space);
     if (agent) {
       for (const [i, spot] of (best?.spots ?? []).entries()) pin(spot.at, String(i + 1), colors.spot);
       pin(agent.at, agent.id.length > 8 ? `#…${agent.id.slice(-6)}` : `#${agent.id}`);
     }
-    return labels;
+
+    /** @type {(points: Point[] | null | undefined, color: string, width: number) => Stroke[]} */
+    const line = (points, color, width) => (points ? cased({ points: points.map((point) => space.toScene(point)), color, width }) : []);
+    const strokes = [...line(careful?.points, colors.careful, 3.5), ...line(direct?.points, colors.direct, 2.5)];
+    return { labels, strokes: [...strokes, ...rayStrokes(asked.queries.ray, rays, space)] };
   }
+}
+
+/**
+ * Draws each ray as far as it goes, faintly beyond that, and the normal of what stops it.
+ * @param {Queries["ray"]} ray
+ * @param {Answers} answers
+ * @param {Space} space
+ * @returns {Stroke[]}
+ */
+function rayStrokes(ray, answers, space) {
+  return /** @type {const} */ (["walk", "sight"]).flatMap((name) => {
+    const [answer, color] = [answers[name], colors[name]];
+    if (!ray || !answer || answer.error) return [];
+    const [from, at, to] = [ray.from, answer.at, ray.to].map((point) => space.toScene(point));
+    for (const end of [from, to]) end.y += name === "sight" ? ray.eye / space.info.metre : 0;
+    const gone = cased({ points: [from, at], color, width: name === "walk" ? 4 : 2 });
+    if (answer.clear) return gone;
+    const tip = space.toScene(/** @type {Point} */ (answer.at.map((x, axis) => x + 2 * space.info.metre * answer.normal[axis])));
+    const stop = [
+      ...cased({ points: [at, tip], color: colors.shut, width: 1.5 }),
+      ...cased({ points: [at], color: colors.shut, width: 7 }),
+    ];
+    return [{ points: [at, to], color, width: 1, opacity: 0.5 }, ...gone, ...stop];
+  });
 }
 
 /**

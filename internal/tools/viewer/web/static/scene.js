@@ -3,39 +3,45 @@
 import { Agents } from "./agents.js";
 import { Rig } from "./camera.js";
 import { colors } from "./colors.js";
-import { make } from "./dom.js";
 import { finished, inSoftware } from "./gpu.js";
 import { Ground } from "./ground.js";
+import { Labels } from "./labels.js";
 import { noCut, shared } from "./materials.js";
+import { Movers } from "./movers.js";
 import { Obstacles } from "./obstacles.js";
 import { Scenery } from "./scenery.js";
 import { discard } from "./shapes.js";
-import { Group, Scene as ThreeScene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
+import { Strokes } from "./strokes.js";
+import { Tiles } from "./tiles.js";
+import { Box3, Group, Scene as ThreeScene, Vector2, Vector3, WebGLRenderer } from "./vendor/three.bundle.js";
 
 /** @import { Frame, Rect } from "./protocol.js" */
 /** @import { Space } from "./space.js" */
+/** @import { Label } from "./labels.js" */
 
-/** @typedef {{at: Vector3, text: string, color: string}} Label  Pinned to a point of the scene. */
+/** @typedef {{x: number, y: number}} Pixel  From the canvas's top left corner. */
 
-/** How far from an agent a click may be, in pixels. */
-const agentReach = 24;
+/** How far from an obstacle a click may be, in pixels. */
+const obstacleReach = 3;
 
 export class Scene {
   agents = new Agents();
   scenery = new Scenery();
   obstacles = new Obstacles();
+  movers = new Movers();
+  tiles = new Tiles();
+  /** The paths, rays and outlines of what the user has picked. */
+  picks = new Strokes(4);
   /** @type {Ground | null} */
   ground = null;
   rig;
 
   #canvas;
-  #labelLayer;
+  #labels;
   #renderer;
   #graph = new ThreeScene();
   /** Holds everything, so that it can be mirrored. */
   #root = new Group();
-  /** @type {Label[]} */
-  #labels = [];
   /** @type {Promise<void> | null} */
   #nextPicture = null;
   #lastPicture = Promise.resolve();
@@ -47,11 +53,12 @@ export class Scene {
    */
   constructor(canvas, labelLayer, onMove) {
     this.#canvas = canvas;
-    this.#labelLayer = labelLayer;
+    this.#labels = new Labels(labelLayer);
     this.#renderer = new WebGLRenderer({ canvas, antialias: !inSoftware });
     this.#renderer.setClearColor(colors.void);
-    const { solids, gates, paths } = this.scenery;
-    this.#graph.add(this.#root.add(solids, gates, paths, this.obstacles.group, this.agents.group));
+    const { solids, gates, patches } = this.scenery;
+    const lines = [this.tiles.strokes, this.movers.strokes, this.picks].map((strokes) => strokes.mesh);
+    this.#graph.add(this.#root.add(solids, gates, patches, this.obstacles.group, this.agents.group, ...lines));
     const moved = () => {
       this.draw();
       onMove();
@@ -85,6 +92,15 @@ export class Scene {
     this.scenery.setLevel(frame, space);
     this.obstacles.clear();
     this.agents.clear();
+    this.movers.clear();
+    this.tiles.clear();
+    this.#root.visible = true;
+  }
+
+  /** Shows nothing until the next level. */
+  blank() {
+    this.#root.visible = false;
+    this.setLabels([]);
   }
 
   /** @param {boolean} mirrored */
@@ -100,16 +116,7 @@ export class Scene {
 
   /** @param {Label[]} labels */
   setLabels(labels) {
-    if (JSON.stringify(labels) === JSON.stringify(this.#labels)) return;
-    this.#labels = labels;
-    this.#labelLayer.replaceChildren(
-      ...labels.map(({ text, color }) => {
-        const label = make("span", "", text);
-        label.style.color = color;
-        return label;
-      }),
-    );
-    this.#placeLabels();
+    if (this.#labels.set(labels)) this.#labels.place(this.#projector());
   }
 
   /** Draws at the next chance, once however often it is called, and settles when that is done. */
@@ -120,21 +127,11 @@ export class Scene {
         this.#nextPicture = null;
         this.ground?.chooseDetail((box) => this.rig.pixelsPerMetre(box.clone().applyMatrix4(this.#root.matrixWorld)));
         this.#renderer.render(this.#graph, this.rig.camera());
-        this.#placeLabels();
+        this.#labels.place(this.#projector());
         if (inSoftware) this.#lastPicture = finished(/** @type {WebGL2RenderingContext} */ (this.#renderer.getContext()));
         return this.#lastPicture;
       });
     return this.#nextPicture;
-  }
-
-  #placeLabels() {
-    const toScreen = this.#projector();
-    this.#labels.forEach((label, i) => {
-      const node = /** @type {HTMLElement} */ (this.#labelLayer.children[i]);
-      const at = toScreen(label.at.clone());
-      node.hidden = Math.abs(at.z) > 1;
-      node.style.transform = `translate(${Math.round(at.x)}px, ${Math.round(at.y) - 9}px) translate(-50%, -100%)`;
-    });
   }
 
   /** Returns a function that turns a point of the scene, in place, into pixels and a depth that is in view from -1 to 1. */
@@ -162,24 +159,55 @@ export class Scene {
   }
 
   /**
-   * Returns the point of the ground under the pointer, or null.
-   * @param {MouseEvent} event
+   * Brings a point of the scene into view, if it is not.
+   * @param {Vector3} point
    */
-  groundAt(event) {
+  reveal(point) {
+    const [{ x, y, z }, screen] = [this.#projector()(point.clone()), shared.screen.value];
+    if (Math.abs(z) > 1 || x < 0 || y < 0 || x > screen.x || y > screen.y) this.centre(point);
+  }
+
+  /** @param {Vector3} point */
+  centre(point) {
+    this.rig.centre(point.clone().applyMatrix4(this.#root.matrixWorld));
+  }
+
+  /** @param {Pixel} pixel */
+  #rayThrough({ x, y }) {
     const { x: width, y: height } = shared.screen.value;
-    const point = new Vector2((2 * event.offsetX) / width - 1, 1 - (2 * event.offsetY) / height);
-    return this.ground?.pick(this.rig.rayThrough(point)) ?? null;
+    return this.rig.rayThrough(new Vector2((2 * x) / width - 1, 1 - (2 * y) / height));
   }
 
   /**
-   * Returns the id of the agent at the pointer, or null.
-   * @param {MouseEvent} event
+   * Returns the point of the ground at a pixel, or null.
+   * @param {Pixel} pixel
    */
-  agentAt(event) {
+  groundAt(pixel) {
+    return this.ground?.pick(this.#rayThrough(pixel)) ?? null;
+  }
+
+  /**
+   * Returns the name of the obstacle at a pixel, or "".
+   * @param {Pixel} pixel
+   */
+  obstacleAt(pixel) {
+    const ground = this.groundAt(pixel);
+    const ray = this.#rayThrough(pixel).ray.applyMatrix4(this.#root.matrixWorld);
+    if (!ground) return this.obstacles.pick(ray, Infinity, 0);
+    const scale = this.rig.pixelsPerMetre(new Box3(ground.clone(), ground.clone()).applyMatrix4(this.#root.matrixWorld));
+    return this.obstacles.pick(ray, ground.distanceTo(ray.origin), obstacleReach / scale);
+  }
+
+  /**
+   * Returns the id of the agent nearest to a pixel, or null if none is within reach.
+   * @param {Pixel} pixel
+   * @param {number} reach  In pixels.
+   */
+  agentAt(pixel, reach) {
     const toScreen = this.#projector();
     return this.agents.pick((point) => {
       const { x, y, z } = toScreen(point);
-      return Math.abs(z) > 1 ? Infinity : Math.hypot(x - event.offsetX, y - event.offsetY);
-    }, agentReach);
+      return Math.abs(z) > 1 ? Infinity : Math.hypot(x - pixel.x, y - pixel.y);
+    }, reach);
   }
 }

@@ -1,7 +1,9 @@
 // Helpers for making and freeing the things in the scene.
 
-import { BufferAttribute, BufferGeometry, InstancedBufferGeometry, LineSegments, Mesh, Points } from "./vendor/three.bundle.js";
+import { BufferAttribute, BufferGeometry, InstancedBufferGeometry, LineSegments, Mesh, Points, Vector3 } from "./vendor/three.bundle.js";
 /** @import { Group } from "./vendor/three.bundle.js" */
+/** @import { Solid } from "./protocol.js" */
+/** @import { Space } from "./space.js" */
 
 /** @param {Float32Array} positions  Three numbers a vertex. */
 export function geometryOf(positions) {
@@ -34,6 +36,21 @@ export function prism(round) {
     if (side > 0 && side < sides - 1) indices.push(0, a, b, 1, b + 1, a + 1);
   }
   return geometryOf(Float32Array.from(positions)).setIndex(indices);
+}
+
+/**
+ * Returns a gate's, obstacle's or patch's shape, where it stands in the scene.
+ * @param {Solid} solid
+ * @param {Space} space
+ */
+export function shapeOf(solid, space) {
+  const box = space.boxOf(solid);
+  const half = box.getSize(new Vector3()).divideScalar(2);
+  if (solid.round) half.x = half.z = Math.min(half.x, half.z);
+  return prism(solid.round ?? false)
+    .scale(...half.toArray())
+    .rotateY((-(solid.yaw ?? 0) * Math.PI) / 180)
+    .translate(...box.getCenter(new Vector3()).toArray());
 }
 
 /**

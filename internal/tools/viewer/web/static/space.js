@@ -3,7 +3,7 @@
 
 import { number } from "./dom.js";
 import { Box3, Vector3 } from "./vendor/three.bundle.js";
-/** @import { Point, SceneInfo } from "./protocol.js" */
+/** @import { Point, SceneInfo, Solid } from "./protocol.js" */
 
 export class Space {
   #origin;
@@ -31,6 +31,14 @@ export class Space {
   toScene([x, y, z]) {
     const mesh = this.info.up === "z" ? new Vector3(x, z, y) : new Vector3(x, y, z);
     return mesh.sub(this.#origin).divideScalar(this.info.metre);
+  }
+
+  /**
+   * Returns a solid's box in the scene, before it is turned.
+   * @param {Solid} solid
+   */
+  boxOf(solid) {
+    return new Box3().setFromPoints([this.toScene(solid.min), this.toScene(solid.max)]);
   }
 
   /**

@@ -4,7 +4,9 @@ import { element, fill, make, number, typed } from "./dom.js";
 
 /** @import { Header, Health, Member } from "./protocol.js" */
 
-const barWidth = 4;
+const barWidth = 3;
+/** With more members than this, each role has one card. */
+const maxCards = 6;
 
 /**
  * @param {Header} header
@@ -20,7 +22,16 @@ export function showStrip(header, tickRate) {
     return;
   }
   showTiming(health, 1000 / tickRate);
-  fill("workers", ...(health.error ? [make("span", "error", `No status: ${health.error}`)] : (health.workers ?? []).map(workerCard)));
+  const workers = health.workers ?? [];
+  const roles = [...new Set(workers.map(({ role }) => role))];
+  const groups = workers.length > maxCards ? roles.map((its) => workers.filter(({ role }) => role === its)) : workers.map((one) => [one]);
+  fill("workers", ...groups.map(workerCard));
+}
+
+/** Takes away what says how the cluster is doing now, when that is not known. */
+export function blankStrip() {
+  element("timing").hidden = element("tick-chart").hidden = true;
+  fill("workers");
 }
 
 /**
@@ -41,7 +52,7 @@ function showTiming({ report, tickMS = [] }, periodMS) {
   const pen = chart.getContext("2d", { willReadFrequently: true });
   if (!pen) return;
   const style = getComputedStyle(chart);
-  const [field, good, bad] = ["--field", "--good", "--bad"].map((name) => style.getPropertyValue(name));
+  const [field, good, bad] = ["--field", "--health", "--bad"].map((name) => style.getPropertyValue(name));
   pen.fillStyle = field;
   pen.fillRect(0, 0, chart.width, chart.height);
   tickMS.forEach((ms, i) => {
@@ -51,19 +62,21 @@ function showTiming({ report, tickMS = [] }, periodMS) {
   });
 }
 
-/** @param {Member} worker */
-function workerCard(worker) {
-  /** @param {number} rate */
-  const whole = (rate) => number(Math.round(rate));
+/** @param {Member[]} members  Of one role. */
+function workerCard(members) {
+  /** @param {"shardRate" | "mapRate" | "queryRate"} rate */
+  const total = (rate) => number(Math.round(members.reduce((sum, member) => sum + member[rate], 0)));
+  const [{ role, id }] = members;
   /** @type {Record<string, string>} */
   const work = {
     leader: "makes the ticks",
     standby: "follows the leader",
-    propagator: `${worker.shardRate.toFixed(1)} shards/s, ${whole(worker.mapRate)} maps/s`,
-    pathfinder: `${whole(worker.queryRate)} queries/s`,
+    propagator: `${total("shardRate")} shards/s, ${total("mapRate")} maps/s`,
+    pathfinder: `${total("queryRate")} queries/s`,
   };
-  const card = make("div", "worker", make("span", "", `${worker.role} ${worker.id.split("-").at(-1)}`), work[worker.role] ?? "");
-  card.classList.toggle("propagator", worker.role === "propagator");
-  card.title = worker.id;
+  const name = members.length > 1 ? `${members.length} ${role}s` : `${role} ${id.slice(-4)}`;
+  const card = make("div", "worker", make("span", "", name), work[role] ?? "");
+  card.classList.toggle("propagator", role === "propagator");
+  card.title = members.map((member) => member.id).join("\n");
   return card;
 }
