@@ -24,7 +24,8 @@ const (
 	atOnce manner = iota
 	asQuery
 	asChange
-	// asKeyed is a change that holds its turn until it has ended. On a cluster it therefore waits only for those that share a key with it.
+	// asKeyed is a change that holds its turn until it has ended. On a cluster it therefore waits for those
+	// that share a key with it, and for the others only until they are sent.
 	asKeyed
 	// asWait can take any time, so nothing waits for it.
 	asWait
@@ -117,7 +118,7 @@ func (s *scheduler) admit(j *job) (turn, error) {
 	}
 	s.underWay, s.bytes = s.underWay+1, s.bytes+j.bytes
 	t := turn{passed: make(chan struct{})}
-	if s.lastChange != nil && (s.ordered || j.manner == asChange) {
+	if s.lastChange != nil && (s.ordered || j.changes()) {
 		t.after = append(t.after, s.lastChange)
 	}
 	if j.changes() {

@@ -67,8 +67,8 @@ type Client struct {
 	root    *Client // the one that made the connection
 	handles handles // if it is the root
 
-	life    context.Context // ends at Close
-	end     context.CancelFunc
+	life    context.Context // ends at Close, or at a panic under guard
+	end     context.CancelCauseFunc
 	running sync.WaitGroup // the client's goroutines
 	closing func() error
 
@@ -155,7 +155,7 @@ func (shared *connection) newClient(parent context.Context, o Options) *Client {
 	if o.Instance != "" {
 		c.subjects = c.subjects.Instance(o.Instance)
 	}
-	c.life, c.end = context.WithCancel(parent)
+	c.life, c.end = context.WithCancelCause(parent)
 	c.closing = sync.OnceValue(c.close)
 	return c
 }
@@ -166,9 +166,7 @@ func (c *Client) Close() error { return c.closing() }
 
 func (c *Client) close() error {
 	open := c.handles.open() // before their goroutines end, and let them be collected
-	c.mu.Lock()
-	c.end()
-	c.mu.Unlock()
+	c.locked(func() { c.end(errClosed) })
 	c.running.Wait()
 
 	err := errors.Join(c.sayBye(), closeAll(open))
@@ -180,7 +178,10 @@ func (c *Client) close() error {
 }
 
 // spawn runs f in a goroutine that Close waits for. It reports false if the client is closed.
-func (c *Client) spawn(f func()) bool {
+func (c *Client) spawn(f func()) bool { return c.spawnUnguarded(c.guarded(f)) }
+
+// spawnUnguarded is spawn for the caller's own code, whose panics are not the client's to hide.
+func (c *Client) spawnUnguarded(f func()) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.life.Err() != nil {
@@ -198,9 +199,9 @@ func (c *Client) callContext(ctx context.Context) (context.Context, context.Canc
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	if c.life.Err() != nil {
-		cancel(errClosed)
+		cancel(c.whyEnded())
 	}
-	unhook := context.AfterFunc(c.life, func() { cancel(errClosed) })
+	unhook := context.AfterFunc(c.life, func() { cancel(c.whyEnded()) })
 	return ctx, func() {
 		unhook()
 		cancel(nil)
@@ -214,11 +215,11 @@ func (c *Client) callContext(ctx context.Context) (context.Context, context.Canc
 func (c *Client) WatchTicks(f func(msg.TickReport)) (stop func(), err error) {
 	const backlog = 1024
 	if c.life.Err() != nil {
-		return nil, errClosed
+		return nil, c.whyEnded()
 	}
 	sub, err := c.conn.Subscribe(c.subjects.Ticks(), "", natsconn.Backlog{Messages: backlog, Bytes: -1}, func(m *nats.Msg) {
 		var report msg.TickReport
-		if msg.Decode(m.Data, &report) == nil {
+		if c.guard(func() error { return msg.Decode(m.Data, &report) }) == nil {
 			f(report)
 		}
 	})

@@ -191,14 +191,14 @@ func (c *Client) restoreGround(s *session, report *Restore) error {
 		c.mu.Unlock()
 		for len(keys) > 0 {
 			// As with agents, reading the copy and taking a number are one step.
-			c.mu.Lock()
 			p := &pendingUpdate{session: s, owns: true, restoring: true}
-			p.update, keys = c.ground.pack(keys, c.maxPayload(), time.Now())
-			p.update.V, p.update.Owner, p.update.Tick, p.rows = msg.Version, c.owner, c.tick, batch.GroundLen(&p.update)
-			if p.rows > 0 {
-				c.sequence.begin(&p.update)
-			}
-			c.mu.Unlock()
+			c.locked(func() {
+				p.update, keys = c.ground.pack(keys, c.maxPayload(), time.Now())
+				p.update.V, p.update.Owner, p.update.Tick, p.rows = msg.Version, c.owner, c.tick, batch.GroundLen(&p.update)
+				if p.rows > 0 {
+					c.sequence.begin(&p.update)
+				}
+			})
 			if p.rows == 0 {
 				break
 			}

@@ -42,7 +42,7 @@ func (c *Client) Instance(id string) (*Client, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if root.life.Err() != nil {
-		return nil, errClosed
+		return nil, root.whyEnded()
 	}
 	if handle := all.find(root, id); handle != nil && handle.life.Err() == nil {
 		return handle, nil
@@ -57,7 +57,7 @@ func (c *Client) Instance(id string) (*Client, error) {
 	}
 	all.byID[id] = mine
 	runtime.AddCleanup(handle, func(id string) {
-		end()
+		end(errClosed)
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		if all.byID[id] == mine {
@@ -96,7 +96,7 @@ func closeAll(clients []*Client) error {
 			if failed.Err() != nil {
 				c.forgetInstance()
 			}
-			return c.Close()
+			return c.guard(c.Close)
 		})
 	}
 	return byes.Wait()

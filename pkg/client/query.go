@@ -141,7 +141,9 @@ func ask[A any, PA msg.Answer[A], Q any](ctx context.Context, c *Client, t msg.Q
 	requests.SetLimit(maxRequests)
 	for start := 0; start < len(queries); start += msg.MaxQueries {
 		end := min(start+msg.MaxQueries, len(queries))
-		requests.Go(func() error { return askInRequests[A, PA](ctx, c, t, queries[start:end], answers[start:end]) })
+		requests.Go(func() error {
+			return c.guard(func() error { return askInRequests[A, PA](ctx, c, t, queries[start:end], answers[start:end]) })
+		})
 	}
 	if err := requests.Wait(); err != nil {
 		return nil, err

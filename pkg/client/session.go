@@ -56,7 +56,7 @@ func (c *Client) ensureSession(ctx context.Context) error {
 	}
 	s, err := c.hello(ctx, nil)
 	if err == nil && !c.spawn(func() { c.restoreWhenLost(s) }) {
-		return errClosed
+		return c.whyEnded()
 	}
 	return err
 }
@@ -120,10 +120,10 @@ func (c *Client) sendHeartbeats(s *session) {
 			_ = c.ping(ctx, s) // all that can be learnt from it, send has noted
 			cancel()
 		}
-		c.mu.Lock()
-		c.owned.expire(time.Now())
-		c.ground.expire(time.Now())
-		c.mu.Unlock()
+		c.locked(func() {
+			c.owned.expire(time.Now())
+			c.ground.expire(time.Now())
+		})
 	}
 }
 
@@ -158,7 +158,7 @@ func (c *Client) noteReply(reply *msg.UpdateReply, s *session) {
 	c.mu.Unlock()
 	if lost && c.options.OnRestore != nil {
 		report := Restore{Instance: c.options.Instance, WorldLost: true, Tick: reply.Tick}
-		c.spawn(func() { c.options.OnRestore(report) })
+		c.spawnUnguarded(func() { c.options.OnRestore(report) })
 	}
 	if s != nil && (refusedAs(msg.CodeUnknownOwner) || reply.Lineage != "" && reply.Lineage != s.lineage) {
 		s.lose()

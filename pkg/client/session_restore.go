@@ -47,7 +47,7 @@ func (c *Client) restoreWhenLost(s *session) {
 		}
 		if c.options.OnRestore != nil {
 			// The callback may update agents, and so come to wait for the next restore.
-			c.spawn(func() { c.options.OnRestore(report) })
+			c.spawnUnguarded(func() { c.options.OnRestore(report) })
 		}
 	}
 }
@@ -87,20 +87,20 @@ func (c *Client) restoreRows(s *session, report *Restore, pack func(slot int) (u
 	for slot := 0; ctx.Err() == nil; {
 		// Reading the copy and taking a number are one step, so what this
 		// update holds is what the calls before it said, and later calls win.
-		c.mu.Lock()
 		p := &pendingUpdate{session: s, owns: true, restoring: true}
-		p.update, slot = pack(slot)
-		p.update.Owner, p.update.Tick, p.rows = c.owner, c.tick, p.update.Len()
-		report.Tick = max(report.Tick, c.tick)
-		settled := c.sequence.settled()
-		if p.rows > 0 {
-			c.sequence.begin(&p.update)
-		}
-		c.mu.Unlock()
+		var settled uint64
+		c.locked(func() {
+			p.update, slot = pack(slot)
+			p.update.Owner, p.update.Tick, p.rows = c.owner, c.tick, p.update.Len()
+			report.Tick, settled = max(report.Tick, c.tick), c.sequence.settled()
+			if p.rows > 0 {
+				c.sequence.begin(&p.update)
+			}
+		})
 		if p.rows == 0 {
 			break
 		}
-		updates.Go(func() error { return c.restoreAgents(ctx, p, settled, report) })
+		updates.Go(func() error { return c.guard(func() error { return c.restoreAgents(ctx, p, settled, report) }) })
 	}
 	return errors.Join(updates.Wait(), s.alive.Err())
 }
@@ -149,7 +149,7 @@ func (c *Client) awaitRestore(ctx context.Context, lost *session) (*session, err
 
 func (c *Client) errStayEnded() error {
 	if c.life.Err() != nil {
-		return errClosed
+		return c.whyEnded()
 	}
 	return c.errRemoved()
 }

@@ -174,7 +174,7 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 	defer c.mu.Unlock()
 	var err error
 	if c.life.Err() != nil {
-		err = errClosed
+		err = c.whyEnded()
 	} else if p.owns && c.session == nil {
 		err = c.errRemoved()
 	} else if p.ownsAgents() && c.owned.len()+p.rows > maxOwned {
@@ -199,8 +199,11 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 	c.running.Go(func() {
 		defer sending.Done()
 		defer c.window.Release(weight)
-		p.reply, p.err = c.deliver(ctx, p)
-		c.settle(p)
+		p.err = c.guard(func() error {
+			p.reply, p.err = c.deliver(ctx, p)
+			c.settle(p)
+			return p.err
+		})
 	})
 	return nil
 }
@@ -208,6 +211,7 @@ func (c *Client) launch(ctx context.Context, p *pendingUpdate, sending *sync.Wai
 // settle records the outcome of an update, and frees its memory.
 func (c *Client) settle(p *pendingUpdate) {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.sequence.finish(p.update.Seq)
 	if p.ownsAgents() {
 		c.owned.forgetRefused(&p.update, p.reply.Refused, p.update.Seq)
@@ -215,7 +219,6 @@ func (c *Client) settle(p *pendingUpdate) {
 		c.owned.undoRefusedOrders(&p.update, p.reply.Refused, p.replaced)
 	}
 	c.ground.settle(&p.update, &p.reply, p.err)
-	c.mu.Unlock()
 	p.update, p.replaced = msg.Update{}, nil
 	if p.packer != nil {
 		packers.Put(p.packer)

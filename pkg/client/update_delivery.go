@@ -163,9 +163,9 @@ func (c *Client) splitConflicts(p *pendingUpdate, groups []msg.RowGroup) (again 
 // removed. The coordinator forgets removals after a while, and when it begins
 // again, so an update with a new stamp or session could bring them back.
 func (c *Client) stillWanted(p *pendingUpdate, rows []int) []int {
-	c.mu.Lock()
-	agents, ground := c.sequence.removedAfter(p.update.Seq)
-	c.mu.Unlock()
+	var agents map[msg.AgentID]bool
+	var ground map[batch.GroundKey]bool
+	c.locked(func() { agents, ground = c.sequence.removedAfter(p.update.Seq) })
 	if len(agents)+len(ground) == 0 {
 		return rows
 	}

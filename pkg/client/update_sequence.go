@@ -22,8 +22,8 @@ type waiter struct {
 	done chan struct{}
 }
 
-// afterEarlier returns a channel that is closed once every update before the last, numbered
-// seq, has ended. It is nil if they have.
+// afterEarlier returns a channel that is closed once every update before seq, which is that of
+// the last or of the next, has ended. It is nil if they have.
 func (s *sequencer) afterEarlier(seq uint64) <-chan struct{} {
 	if s.settled()+1 >= seq {
 		return nil

@@ -25,6 +25,8 @@ type watches struct {
 	news   chan struct{} // closed by the next announce; nil if nobody waits
 	// added counts the calls of Watch, and looked those whose watches have been looked at.
 	added, looked uint64
+	// floor is the newest tick that the client had heard of at the last of those calls.
+	floor msg.Bookmark
 
 	tick      msg.Tick  // the last in which all were looked at
 	madeAt    time.Time // when that was made, or else when the first watch was added
@@ -69,15 +71,20 @@ func (c *Client) feedWatches() {
 }
 
 // Watch adds or replaces watches. A bad one is refused in the Ack, and leaves any of its id as it was.
-// It returns once their first events are ready, which takes up to a tick. After an error they
-// may have been added all the same: call it again, or Unwatch.
+// It returns once their first events are ready, which takes up to a tick. Those are from a tick that has the
+// client's earlier changes, of which any still under way are given up to a second. After an error the
+// watches may have been added all the same: call it again, or Unwatch.
 func (c *Client) Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error) {
 	ctx, cancel := c.callContext(ctx)
 	defer cancel()
+	c.mu.Lock()
+	earlier := c.sequence.afterEarlier(c.sequence.last + 1)
+	c.mu.Unlock()
 	checks, err := ask[msg.WatchAnswer](ctx, c, msg.QueryWatch, watching.Queries(watches), func(q *msg.WatchQuery) *msg.Fresh { return &q.Fresh })
 	if err != nil {
 		return msg.Ack{}, err
 	}
+	floor := c.tickAfter(ctx, earlier)
 	w := &c.watches
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -88,7 +95,9 @@ func (c *Client) Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error
 	if ack.Accepted == 0 {
 		return ack, nil
 	}
-	w.added++
+	if w.added++; floor.Lineage != w.floor.Lineage || floor.Tick > w.floor.Tick {
+		w.floor = floor
+	}
 	c.feedWatches()
 	for mine := w.added; w.looked < mine && w.ledger.Len() > 0; {
 		if w.gone() {
@@ -100,6 +109,18 @@ func (c *Client) Watch(ctx context.Context, watches []msg.Watch) (msg.Ack, error
 	}
 	ack.Tick = max(ack.Tick, w.tick)
 	return ack, nil
+}
+
+// tickAfter returns the newest tick heard of, once some changes have ended. One that is held must not
+// make the call fail, so it waits for at most minAckWait, and half of the time that ctx has left.
+func (c *Client) tickAfter(ctx context.Context, changes <-chan struct{}) msg.Bookmark {
+	deadline, _ := ctx.Deadline()
+	ctx, cancel := context.WithTimeout(ctx, min(minAckWait, time.Until(deadline)/2))
+	defer cancel()
+	_ = awaitClosed(ctx, changes) // the watch of an agent that is late has a fault until it comes
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return msg.Bookmark{Lineage: c.lineage, Tick: c.tick}
 }
 
 // await lets the lock go until the next announce, or until due. It reports false if ctx ends first.
@@ -132,7 +153,7 @@ func (c *Client) Unwatch(ctx context.Context, ids []msg.WatchID) error {
 func (c *Client) usable(ctx context.Context) error {
 	switch {
 	case c.life.Err() != nil:
-		return errClosed
+		return c.whyEnded()
 	case ctx.Err() != nil:
 		return interrupted(ctx)
 	}

@@ -73,12 +73,7 @@ func (f *watchFeed) exchange() error {
 		}
 		f.moveTo(offer.Host)
 	}
-	w := &f.watches
-	w.mu.Lock()
-	changes, added := w.ledger.Changes(f.maxPayload()/2), w.added
-	w.mu.Unlock()
-	f.seq++
-	changes.Group, changes.Seq, changes.Lineage = f.group, f.seq, f.lineage
+	changes, added := f.nextRequest()
 	reply, err := f.askEvents(f.subjects.Events(f.host), &changes, eventsResend)
 	if err != nil || changes.More {
 		return err
@@ -86,18 +81,7 @@ func (f *watchFeed) exchange() error {
 	if f.events, err = watching.AppendEvents(f.events[:0], reply); err != nil {
 		return err
 	}
-	w.mu.Lock()
-	if w.trouble = nil; reply.Tick != 0 {
-		f.lineage = reply.Lineage
-		w.ledger.Apply(reply.Tick, f.events)
-	}
-	if reply.Current && reply.TickRate > 0 {
-		w.tick, w.madeAt, w.looked = reply.Tick, time.Now().Add(-ageOf(reply)), added
-		w.period = time.Duration(float64(time.Second) / reply.TickRate)
-	}
-	stale, staleAge := w.stale(f.options.MaxAge), w.staleAge(f.options.MaxAge)
-	w.announce()
-	w.mu.Unlock()
+	stale, staleAge := f.apply(reply, added)
 
 	// A pass that is under way is left to finish: another pathfinder would only begin it again.
 	if stale && (reply.Current || reply.Tick == 0) && time.Since(f.shopped) > shopEvery {
@@ -107,6 +91,41 @@ func (f *watchFeed) exchange() error {
 		}
 	}
 	return nil
+}
+
+// nextRequest returns what to ask next, and how many calls of Watch it takes in.
+func (f *watchFeed) nextRequest() (request msg.EventsRequest, added uint64) {
+	w := &f.watches
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f.seq++
+	request = w.ledger.Changes(f.maxPayload() / 2)
+	request.Group, request.Seq, request.Lineage = f.group, f.seq, f.lineage
+	switch {
+	case w.looked == w.added || w.floor.Lineage == "":
+	case f.lineage == "":
+		request.MinTick, request.Lineage = w.floor.Tick, w.floor.Lineage
+	case f.lineage == w.floor.Lineage:
+		request.MinTick = max(request.MinTick, w.floor.Tick)
+	}
+	return request, w.added
+}
+
+// apply takes in a reply and its events, and reports whether the watches are stale, and from what age they are.
+func (f *watchFeed) apply(reply *msg.EventsReply, added uint64) (stale bool, staleAge time.Duration) {
+	w := &f.watches
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.trouble = nil; reply.Tick != 0 {
+		f.lineage = reply.Lineage
+		w.ledger.Apply(reply.Tick, f.events)
+	}
+	if reply.Current && reply.TickRate > 0 {
+		w.tick, w.madeAt, w.looked = reply.Tick, time.Now().Add(-ageOf(reply)), added
+		w.period = time.Duration(float64(time.Second) / reply.TickRate)
+	}
+	w.announce()
+	return w.stale(f.options.MaxAge), w.staleAge(f.options.MaxAge)
 }
 
 func ageOf(reply *msg.EventsReply) time.Duration {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kehai-mesh/kehai/internal/base/parallel"
 	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/build"
 )
@@ -107,8 +108,9 @@ func (l *Level) read(r *reader, version uint32) error {
 		return err
 	}
 
-	built := make(chan geom.TriangleTree, 1)
-	go func() { built <- geom.NewTriangleTree(geometry) }()
+	var building parallel.Group
+	var built geom.TriangleTree
+	building.Go(func() { built = geom.NewTriangleTree(geometry) })
 	for c := range CellID(l.NumCells()) {
 		edges := l.Edges(c)
 		for i := range edges {
@@ -116,7 +118,8 @@ func (l *Level) read(r *reader, version uint32) error {
 		}
 	}
 	l.index()
-	l.geometry = <-built
+	building.Wait()
+	l.geometry = built
 	return l.setLinks(links)
 }
 

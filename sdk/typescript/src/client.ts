@@ -46,7 +46,7 @@ export class Client implements AsyncDisposable {
     this.#handles.set(instance, this);
     this.#updates = new Updates(world);
     this.#queries = new Queries(world);
-    this.#watches = new Watches(this.#queries);
+    this.#watches = new Watches(this.#queries, this.#updates);
   }
 
   /** Connects to NATS. The world need not be running yet. Once made, the connection is remade for as long as it takes. */

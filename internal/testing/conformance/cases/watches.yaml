@@ -4,7 +4,6 @@ steps:
     args:
       - {id: "1", at: [5, 0, 5], faction: red, profile: soldier}
       - {id: "18446744073709551615", at: [8, 0, 9], faction: blue, profile: soldier}
-  - {call: nearest, until: true, args: [{at: [1, 0, 1]}]} # so the pathfinder has those agents
   - call: watch
     args:
       - {id: "18446744073709551614", agent: "1", radius: 10, who: enemies, visible: true, cone: 180, count: 4, linger_ms: 0, margin: 0}

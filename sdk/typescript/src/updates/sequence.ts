@@ -34,9 +34,18 @@ export class Sequence {
 
   /** Returns a promise of the end of every update before the last, or undefined if they have ended. */
   afterEarlier(): Promise<void> | undefined {
-    if (this.settled + 1 >= this.#last) return undefined;
+    return this.#before(this.#last);
+  }
+
+  /** The same for every update so far. */
+  afterAll(): Promise<void> | undefined {
+    return this.#before(this.#last + 1);
+  }
+
+  #before(seq: number): Promise<void> | undefined {
+    if (this.settled + 1 >= seq) return undefined;
     const latch = new Latch();
-    this.#waiters.push({ seq: this.#last, latch });
+    this.#waiters.push({ seq, latch });
     return latch.opened;
   }
 

@@ -65,6 +65,12 @@ export class Updates {
     return ackOf(await Promise.all(sent));
   }
 
+  /** Returns a promise of the end of every change that has been asked for so far. */
+  async afterAll(): Promise<void> {
+    await this.#turn;
+    await this.sequence.afterAll();
+  }
+
   /** Calls `launch` for each part, once the calls before have had their turn and it has a session and room. */
   async #inTurn(scope: Scope, parts: Part[], ping: boolean, launch: (part: Part) => void): Promise<void> {
     if (this.#queuedBytes >= QUEUE_BYTES) {

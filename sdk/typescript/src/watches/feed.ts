@@ -68,7 +68,7 @@ export class Feed {
     const changes = state.ledger.changes(world.connection.maxPayload / 2);
     const reply = await this.#ask(
       `events-${copy.host}`,
-      { ...changes, group: copy.group, seq: ++copy.seq, lineage: this.#lineage },
+      { ...changes, group: copy.group, seq: ++copy.seq, ...this.#earliest(changes.minTick ?? 0) },
       RESEND_MS,
     );
     if (changes.more) return;
@@ -86,6 +86,15 @@ export class Feed {
       const offer = await this.#findHost().catch(() => undefined);
       if (offer && offer.host !== copy.host && offer.ageMs < state.staleMs / 2) this.#moveTo(offer.host);
     }
+  }
+
+  /** Returns the earliest tick to look at, which for new watches is one that has the client's own changes. */
+  #earliest(minTick: number): { minTick: number; lineage: string } {
+    const { floor, looked, added } = this.state;
+    const lineage = this.#lineage;
+    if (looked === added || floor.lineage === "") return { minTick, lineage };
+    if (lineage === "") return { minTick: floor.tick, lineage: floor.lineage };
+    return { minTick: lineage === floor.lineage ? Math.max(minTick, floor.tick) : minTick, lineage };
   }
 
   async #findHost(): Promise<EventsReply> {

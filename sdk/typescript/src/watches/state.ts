@@ -15,6 +15,8 @@ export class FeedState {
   /** `added` counts the calls that added watches, and `looked` those whose watches have been looked at. */
   added = 0;
   looked = 0;
+  /** The newest tick that the client had heard of at the last of those calls. */
+  floor = { tick: 0, lineage: "" };
   /** The last tick in which all were looked at. */
   tick = 0;
   /** When that was made, or else when the first watch was added. */

@@ -4,8 +4,12 @@ import * as codecs from "../generated/codecs.js";
 import type { Ack, Watch, WatchAnswer, WatchEvents, WatchId, WatchQuery } from "../generated/messages.js";
 import { kinds, type Queries } from "../queries.js";
 import type { Scope } from "../scope.js";
+import type { Updates } from "../updates/updates.js";
 import { Feed } from "./feed.js";
 import { FeedState } from "./state.js";
+
+/** How long a new watch waits for the client's earlier changes. One that is held must not make the call fail. */
+const EARLIER_CHANGES_MS = 1000;
 
 /** The calls about a client's watches. */
 export class Watches {
@@ -14,7 +18,10 @@ export class Watches {
   /** For each call whose watches are still being checked, oldest first: the ids that later calls have set or removed. */
   readonly #overtaken: Set<WatchId>[] = [];
 
-  constructor(readonly queries: Queries) {
+  constructor(
+    readonly queries: Queries,
+    readonly updates: Updates,
+  ) {
     this.#state = new FeedState(queries.world.settings.maxAgeMs);
     this.#feed = new Feed(queries.world, this.#state);
   }
@@ -26,12 +33,18 @@ export class Watches {
     this.#overtaken.push(overtaken);
     let ack: Ack;
     try {
-      ack = this.#enter(watches, await this.queries.ask<WatchQuery, WatchAnswer>(scope, kinds.watch, watches), overtaken);
+      const earlier = this.updates.afterAll();
+      const checks = await this.queries.ask<WatchQuery, WatchAnswer>(scope, kinds.watch, watches);
+      const waitMs = Math.min(EARLIER_CHANGES_MS, (scope.deadline - performance.now()) / 2);
+      // The watch of an agent that is late has a fault until it comes.
+      await scope.within(waitMs, (brief) => brief.wait(earlier)).catch(() => {});
+      ack = this.#enter(watches, checks, overtaken);
     } finally {
       this.#overtaken.splice(this.#overtaken.indexOf(overtaken), 1);
     }
     if (ack.accepted === 0) return ack;
     const mine = ++state.added;
+    state.floor = { tick: this.queries.world.tick, lineage: this.queries.world.lineage };
     this.#feed.start();
     while (state.looked < mine && state.ledger.size > 0) {
       if (state.gone) throw state.trouble;
