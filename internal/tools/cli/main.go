@@ -64,7 +64,7 @@ func newParser(root *commands, options ...kong.Option) (*kong.Kong, error) {
 	return kong.New(root, append(slices.Concat(options, flags.Strict(), valueMappers),
 		kong.BindToProvider(flags.GivenIn),
 		kong.Name("kehai"),
-		kong.Description("Influence maps and influence-aware paths over a navmesh."),
+		kong.Description("The spatial layer of an online game: levels, paths, crowds and influence maps."),
 		kong.Vars{"version": "kehai " + version.String()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		// So that --at -1,0,2 and --formula '-threat(all)' mean what they say.
