@@ -100,6 +100,17 @@ func TestInProcess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { checkStory(t, "") })
 }
 
+// On a cluster, timing decides where the patrol is when the player comes. The raid must work wherever that is.
+func TestTheRaidAtAnyPointOfThePatrol(t *testing.T) {
+	for i := range testenv.Seeds(6) {
+		synctest.Test(t, func(t *testing.T) {
+			late := raider()
+			late.cues[0].when = after(time.Duration(i+1) * 26 * stepPeriod)
+			checkRaid(t, play(t, "", late)[0])
+		})
+	}
+}
+
 func TestOnACluster(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it plays in real time")
@@ -119,13 +130,16 @@ func checkStory(t *testing.T, url string) {
 	patient := loiterer()
 	patient.cues[2].when = after(21 * time.Second)
 	played := play(t, url, raider(), patient)
-	ann, bob := played[0], played[1]
-	checkSpawn(t, ann)
-	checkAggro(t, ann)
-	checkSurround(t, ann)
-	checkFlight(t, ann)
-	checkLeash(t, ann)
-	checkUndisturbed(t, bob)
+	checkRaid(t, played[0])
+	checkUndisturbed(t, played[1])
+}
+
+func checkRaid(t *testing.T, r *recording) {
+	checkSpawn(t, r)
+	checkAggro(t, r)
+	checkSurround(t, r)
+	checkFlight(t, r)
+	checkLeash(t, r)
 }
 
 func checkSpawn(t *testing.T, r *recording) {
