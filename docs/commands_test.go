@@ -91,13 +91,20 @@ func checkCommand(t *testing.T, args []string) error {
 	return checkGoCommand(t, args[1:])
 }
 
+// helps has what help has returned, since many pages mention one command.
+var helps = map[string]string{}
+
 // help parses kehai's arguments, and runs nothing.
 func help(t *testing.T, args []string) (string, error) {
-	var out, usage strings.Builder
-	if cli.Main(t.Context(), append(slices.Clone(args), "--help"), &out, &usage) != 0 {
-		return "", fmt.Errorf("kehai %s: %s", strings.Join(args, " "), usage.String())
+	line := strings.Join(args, " ")
+	if helps[line] == "" {
+		var out, usage strings.Builder
+		if cli.Main(t.Context(), append(slices.Clone(args), "--help"), &out, &usage) != 0 {
+			return "", fmt.Errorf("kehai %s: %s", line, usage.String())
+		}
+		helps[line] = out.String()
 	}
-	return out.String(), nil
+	return helps[line], nil
 }
 
 var commandWord = regexp.MustCompile(`^[a-z]+$`)
