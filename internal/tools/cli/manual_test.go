@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/kehai-mesh/kehai/internal/cluster/bus"
+	"github.com/kehai-mesh/kehai/internal/cluster/store"
 )
 
 const (
@@ -22,7 +25,12 @@ var updateManual = flag.Bool("update", false, "rewrite the reference in docs/cli
 var sharedFlags = []struct {
 	title string
 	flags any
-}{{"In-process flags", &fileFlags{}}, {"Cluster flags", &clusterFlags{}}, {"Asker flags", &askerFlags{}}, {"Freshness flags", &freshFlags{}}, {"Viewer flags", &viewerFlags{}}}
+}{
+	{"In-process flags", &fileFlags{}}, {"Cluster flags", &clusterFlags{}}, {"Asker flags", &askerFlags{}}, {"Freshness flags", &freshFlags{}}, {"Viewer flags", &viewerFlags{}},
+	{"NATS flags", &bus.Options{}}, {"Redis flags", &store.Options{}},
+}
+
+var properNames = strings.NewReplacer("nats", "NATS", "redis", "Redis")
 
 // manualRows returns a table row for each of a command's arguments and flags.
 func manualRows(node *kong.Node) []string {
@@ -74,7 +82,7 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 			if !slices.ContainsFunc(set, func(row string) bool { return !slices.Contains(rows, row) }) {
 				rows = slices.DeleteFunc(rows, func(row string) bool { return slices.Contains(set, row) })
 				title := strings.ToLower(sharedFlags[i].title)
-				links = append(links, fmt.Sprintf("[%s](#%s)", strings.TrimSuffix(title, " flags"), strings.ReplaceAll(title, " ", "-")))
+				links = append(links, fmt.Sprintf("[%s](#%s)", properNames.Replace(strings.TrimSuffix(title, " flags")), strings.ReplaceAll(title, " ", "-")))
 			}
 		}
 		fmt.Fprintf(&want, "\n### kehai %s\n\n%s", command.Path(), command.Help)
