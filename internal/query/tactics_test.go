@@ -194,7 +194,7 @@ func (d *drill) patrol() {
 
 func (d *drill) aggro() {
 	var w msg.Watch
-	const command = "kehai watch --world yard --agent 1 --who %s --radius %g --visible --cone %g --count %d\n"
+	const command = "kehai watch --agent 7 --who %s --radius %g --visible --cone %g --count %d\n"
 	if _, err := fmt.Sscanf(d.page[strings.Index(d.page, "kehai watch"):], command, &w.Who, &w.Radius, &w.Cone, &w.Count); err != nil {
 		d.Fatal(err)
 	}
