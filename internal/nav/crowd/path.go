@@ -101,8 +101,7 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 	}
 	w := c.workers[0]
 	end, _, clear := w.ray(m, m.at, goal.XZ())
-	// A goal a little off the ground, or too near a wall, is still reached if the body need not get to it.
-	if !clear && end.Pos.DistXZ(goal) > greater(within/2, c.metres(seamMetres)) || math.Abs(end.Pos.Y-goal.Y) >= c.storey {
+	if !clear && !c.standsFor(m, end, goal, within) || math.Abs(end.Pos.Y-goal.Y) >= c.storey {
 		return false
 	}
 	if m.state == Resting && m.at.Pos.Dist(goal) <= within {
@@ -122,6 +121,22 @@ func (c *Crowd) Chase(s Slot, goal graph.Vec, within float64) bool {
 	m.headFor(0)
 	m.setOff(before)
 	return true
+}
+
+// standsFor reports whether the end of a ray that was stopped will do for its goal. It does for one that is a little off the
+// ground, or too near a wall, if the body need not get to it. It does not for one beyond the wall.
+func (c *Crowd) standsFor(m *mover, end graph.Spot, goal graph.Vec, within float64) bool {
+	seam := c.metres(seamMetres)
+	if short := end.Pos.DistXZ(goal); short <= seam || short > within/2 {
+		return short <= seam
+	}
+	ground, ok := c.level.SnapWith(goal, c.level.DefaultReach(), m.Filter.Keys)
+	if !ok {
+		return true
+	}
+	// From the body, since the end may lie on the very wall that the ground is beside.
+	reached, _ := c.level.Ray(m.at, ground.Pos, m.Filter.Keys)
+	return reached.Pos.DistXZ(ground.Pos) <= seam
 }
 
 // setOff starts a body on a new path. If it was walking, the time for which it has been held up still counts.

@@ -73,6 +73,49 @@ func TestAMoverWaitsAtAShutDoorUnlessItHasTheKey(t *testing.T) {
 	})
 }
 
+func TestAMoverIsNotNearWhatIsBehindAShutDoor(t *testing.T) {
+	inEachFrame(t, func(t *testing.T, s *scene) {
+		w := s.walk(s.gate(rect{20, 20.2, -1, 9}), s.floors(rect{0, 30, 0, 8}, rect{0, 30, 20, 28}, rect{0, 30, 28.5, 32}))
+		fence := w.box("fence", rect{20, 20.2, 19, 28.2})
+		fence.Blocks = msg.BlocksWalk
+		w.set(fence, w.box("chest", rect{4, 6, 3, 5}))
+		const within = 3
+		w.spawn(9, w.at(21, 6))
+		for id, order := range map[msg.AgentID][2]msg.Point{
+			1: {w.at(10, 2), w.at(21, 2)}, 2: {w.at(10, 6)}, 3: {w.at(10, 22), w.at(21, 22)}, 4: {w.at(10, 4), w.at(5, 4)}, 5: {w.at(5, 22), w.at(5, 29)},
+		} {
+			w.spawn(id, order[0])
+			if id == 2 {
+				w.order(msg.Order{ID: id, Kind: msg.OrderFollow, Target: 9, Within: within})
+			} else {
+				w.order(msg.Order{ID: id, To: order[1], Within: within})
+			}
+		}
+		w.run(8)
+		for id, want := range map[msg.AgentID]string{1: "blocked no_path", 2: "blocked no_path", 3: "arrived", 4: "arrived", 5: "blocked no_path"} {
+			w.wantTold(id, want)
+		}
+		w.setDoor(false)
+		w.run(3)
+		w.wantTold(1, "blocked no_path", "arrived")
+		w.wantTold(2, "blocked no_path", "arrived")
+	})
+}
+
+func TestAMoverGoesRoundAWallToATargetThatIsAlreadyNear(t *testing.T) {
+	inEachFrame(t, func(t *testing.T, s *scene) {
+		w := s.walk(s.gate(rect{10, 10.2, -1, 12}), s.floors(rect{0, 20, 0, 16}))
+		w.spawn(9, w.at(12, 2))
+		w.spawn(1, w.at(8, 2))
+		w.order(msg.Order{ID: 1, Kind: msg.OrderFollow, Target: 9, Within: 8})
+		w.run(8)
+		if x, _ := w.where(1); x < 10.1 || w.distance(w.movers[1].At, w.at(12, 2)) > 8.01 {
+			t.Errorf("it is at %v", w.movers[1].At)
+		}
+		w.wantTold(1, "arrived")
+	})
+}
+
 func TestAMoverChoosesAgainAsDangerShifts(t *testing.T) {
 	inEachFrame(t, func(t *testing.T, s *scene) {
 		w := s.walk("routes: {careful: {avoid: 50 * threat(enemies)}}\n", s.floors(ring...))

@@ -2,6 +2,7 @@ package movers
 
 import (
 	"github.com/kehai-mesh/kehai/internal/nav/crowd"
+	"github.com/kehai-mesh/kehai/internal/world/config"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 	"github.com/kehai-mesh/kehai/pkg/msg"
@@ -192,9 +193,30 @@ func (s *Set) loseTarget(m *mover) {
 	s.tell(m, msg.MoveTargetLost, msg.CauseNone)
 }
 
+// isNear reports whether a mover is within reach of a goal. If it has no way there, it must also see the goal: a fence
+// leaves it near, and a shut door does not. A goal inside a solid is seen from nowhere, and so need not be.
+func (s *Set) isNear(m *mover, goal graph.Vec, cutOff bool) bool {
+	at := s.crowd.Spot(m.body)
+	if near := s.position(m).Dist(goal) <= m.reach; !near || !cutOff {
+		return near
+	}
+	if !s.level.HasGeometry() { // then the mesh's edges stand for walls
+		ground, ok := s.level.SnapWith(goal, s.config.Reach, graph.MasterKey)
+		if end, _ := s.level.Ray(at, ground.Pos, graph.MasterKey); ok && end.Pos.DistXZ(ground.Pos) > nudge*s.metre {
+			return false
+		}
+	}
+	eye := graph.Vec{Y: config.DefaultEyeMetres * s.metre}
+	if s.level.Sees(at.Pos.Add(eye), goal.Add(eye)) {
+		return true
+	}
+	beside, ok := s.level.Snap(goal, s.config.Reach)
+	return !ok || !s.level.Sees(beside.Pos.Add(eye), goal.Add(eye))
+}
+
 // finish decides what it means that a body has come to the end of its path.
 func (s *Set) finish(m *mover) {
-	near := s.position(m).Dist(m.goal) <= m.reach
+	near := s.isNear(m, m.goal, m.partial)
 	drift := m.goal.Dist(m.planned)
 	switch {
 	case m.State == msg.MoverStopped:

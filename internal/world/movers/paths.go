@@ -267,16 +267,15 @@ func (s *Set) answered(a *ask, answers []msg.PathAnswer) {
 		}
 		return
 	}
-	at := s.position(m)
 	partial, end := path.Status != msg.PathComplete, s.level.Up().In(path.Points[len(path.Points)-1])
 	switch {
 	case a.compares && !partial && m.leads && a.goal.Dist(m.planned) <= leastDrift*s.metre && s.stillGood(&answers[1], path):
 	case partial && m.Cause == msg.CauseNoPath && end.Dist(m.end) <= leastDrift*s.metre:
 		// It is as near as it can get already.
-		if m.planned = a.goal; at.Dist(a.goal) <= m.reach {
+		if m.planned = a.goal; s.isNear(m, a.goal, true) {
 			s.arrive(m)
 		}
-	case m.State == msg.MoverArrived && len(path.Points) <= 2 && at.Dist(a.goal) <= m.reach:
+	case m.State == msg.MoverArrived && len(path.Points) <= 2 && s.isNear(m, a.goal, partial):
 		m.planned = a.goal
 	default:
 		m.planned, m.leads, m.partial, m.end, m.links, m.due = a.goal, true, partial, end, path.Links, 0
