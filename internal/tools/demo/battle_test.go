@@ -123,11 +123,14 @@ func TestEveryBehaviourHappens(t *testing.T) {
 	before := make([]npc, len(b.npcs))
 	dangers := make([]float64, len(b.npcs))
 	var overlaps, breachLinks int
+	newLinksAtTheBridge := func() int {
+		return len(testenv.Must(b.api.Links(t.Context(), []msg.LinksQuery{{Min: &msg.Point{150, -1, 111}, Max: &msg.Point{158, 1, 129}}}))(t)[0].Came)
+	}
 	play(t, b, 60, func() {
 		gap := b.field.breach
 		broken := b.now > firstBreach+3 && b.now < firstBreach+breachLasts.Seconds()
 		if broken && breachLinks == 0 {
-			breachLinks = len(testenv.Must(b.api.Links(t.Context(), []msg.LinksQuery{{Min: &msg.Point{150, -1, 111}, Max: &msg.Point{158, 1, 129}}}))(t)[0].Came)
+			breachLinks = newLinksAtTheBridge()
 		}
 		for i, n := range b.npcs {
 			was := &before[i]
@@ -176,6 +179,13 @@ func TestEveryBehaviourHappens(t *testing.T) {
 	}
 	if tally.Breaches != 1 || breachLinks == 0 || overlaps > len(b.npcs)*60/200 {
 		t.Errorf("%d breaches brought %d links, and NPCs overlapped %d times", tally.Breaches, breachLinks, overlaps)
+	}
+	walls := testenv.Must(b.api.Obstacles(t.Context(), ""))(t)
+	for _, wall := range walls { // one might stand on the bridge, and bring links of its own
+		testenv.Check(t, msg.FirstError(b.api.SetObstacles(t.Context(), []msg.ObstacleChange{{Name: wall.Name, Remove: true}})))
+	}
+	if left := newLinksAtTheBridge(); len(walls) == 0 || left > 0 {
+		t.Errorf("at the end %d walls stood, and the mended bridge has %d of the breach's links", len(walls), left)
 	}
 	if status := testenv.Must(b.api.Status(t.Context()))(t); slices.ContainsFunc(status.Gates, func(g msg.Gate) bool { return g.Shut }) {
 		t.Errorf("the battle has shut a gate: %+v", status.Gates)

@@ -55,8 +55,16 @@ func watchCrowd(t testing.TB, npcs, seconds int) crowding {
 		}
 		c.queue = max(c.queue, queue)
 	}
-	t.Logf("%+v", b.tally)
 	return c
+}
+
+func TestTheReservesQueueAtTheGatesAndKeepApart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays the whole demo for some seconds")
+	}
+	if c := watchCrowd(t, 3000, 5); c.queue < 30 || c.passed < 30 || c.overlaps > c.steps/10_000 {
+		t.Errorf("got %+v", c)
+	}
 }
 
 // BenchmarkCrowding plays the default demo for long enough to see the bridge broken and mended.

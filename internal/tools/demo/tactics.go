@@ -154,8 +154,11 @@ func (b *Battle) assign(n *npc, t task) {
 	}
 	switch t {
 	case advancing:
-		ahead := near(min(0.85, f.depth(n.side, n.pos)+0.3))
-		n.goal = b.pick(40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.lateral(p)-n.lane) })
+		ahead, lane := near(min(0.85, f.depth(n.side, n.pos)+0.3)), n.lane
+		if n.pos.Dist(f.bases[n.side]) <= baseMetres*b.level.Metre() {
+			lane = 0 // straight out by the gate: a side door is too small for a whole flank
+		}
+		n.goal = b.pick(40, func(p graph.Vec) float64 { return ahead(p) - math.Abs(f.lateral(p)-lane) })
 	case flanking:
 		n.goal = b.pick(12, func(p graph.Vec) float64 { return near(0.75)(p) + math.Abs(f.lateral(p))/2 })
 	case patrolling:

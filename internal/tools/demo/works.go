@@ -51,7 +51,7 @@ func (b *Battle) raiseWall(ctx context.Context) {
 	}}))
 }
 
-// breakBridge cuts a gap across the field's bridge, which soldiers can leap and tanks cannot.
+// breakBridge cuts a gap across the field's bridge, which soldiers can leap and tanks cannot. Those who stand there fall with it.
 func (b *Battle) breakBridge(ctx context.Context) {
 	gap := b.field.breach
 	if gap == nil || b.now < b.breachAt {
@@ -59,6 +59,12 @@ func (b *Battle) breakBridge(ctx context.Context) {
 	}
 	b.breachAt = b.now + breachSeconds
 	b.tally.Breaches++
+	hole := graph.Box{Min: b.level.Up().In(gap[0]), Max: b.level.Up().In(gap[1])}
+	for _, n := range b.npcs {
+		if n.task != fallen && n.state != msg.MoverOnLink && hole.Meets(n.pos, n.pos) {
+			b.fall(n)
+		}
+	}
 	b.unacked = append(b.unacked, b.api.StartSetPatches(ctx, []msg.PatchChange{{
 		Name: "breach", Min: new(gap[0]), Max: new(gap[1]), Lease: msg.Lease{TTLMS: breachLasts.Milliseconds()},
 	}}))
