@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -120,7 +121,11 @@ func (h *Health) SetProblem(code msg.ProblemCode, message string) (news bool) {
 	case !news:
 	case message != "":
 		gauge.Set(1)
-		h.log.Log(level, message, zap.String(keyProblem, string(code)))
+		fields := []zap.Field{zap.String(keyProblem, string(code))}
+		if what, cause, found := strings.Cut(message, ": "); found && level == zap.ErrorLevel {
+			message, fields = what, append(fields, zap.String("error", cause)) // as in any other error's entry
+		}
+		h.log.Log(level, message, fields...)
 	default:
 		gauge.Set(0)
 		h.log.Log(level, cmp.Or(endings[code], "a problem is over"), zap.String(keyProblem, string(code)), zap.Bool(keyOver, true))
