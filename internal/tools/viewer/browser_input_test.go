@@ -49,6 +49,14 @@ func TestKeysDoWhatThePointerDoes(t *testing.T) {
 	b.keys(" ")
 	b.await("gate-switches", "door shut")
 
+	// A typed point finds the agent that is there, though the page has only those in view.
+	b.click("#tool-agent")
+	b.keys("f" + west + "++++++++")
+	b.enter("typed", "1")
+	b.await("agent-facts", "^red soldier")
+	b.enter("typed", "41,0,0")
+	b.await("agent-facts", "^blue soldier")
+
 	b.enter("typed", "1,2")
 	b.await("typed-error", "three numbers")
 }

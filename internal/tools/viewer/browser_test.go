@@ -65,7 +65,8 @@ func newBrowser(t *testing.T) browser {
 			if err != nil {
 				return
 			}
-			unreachable := strings.HasPrefix(m.Text, "WebSocket connection to") || strings.HasPrefix(m.Text, "Failed to load resource: net::")
+			unreachable := strings.HasPrefix(m.Text, "WebSocket connection to") || strings.HasPrefix(m.Text, "Failed to load resource: net::") ||
+				strings.Contains(m.Text, "status of 401")
 			if m.Type == "error" && !unreachable || m.IsException() || strings.Contains(m.Text, "GL_INVALID") {
 				t.Errorf("console: %v", m)
 			}

@@ -6,11 +6,17 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/kehai-mesh/kehai/internal/testing/testenv"
+	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
 
-const doorSwitch = `#gate-switches [data-key="door"]`
+const (
+	doorSwitch = `#gate-switches [data-key="door"]`
+	heatChoice = `document.getElementById("preset").selectedOptions[0].label`
+)
 
 func TestPageShowsEditsAndRefusals(t *testing.T) {
 	b, s := newBrowser(t), newSite(t)
@@ -28,7 +34,7 @@ func TestPageShowsEditsAndRefusals(t *testing.T) {
 	b.await("troubles", "^$")
 	b.await("verdict", "^Live$")
 	b.await("legend-formula", `^7 \* threat\(enemies\)$`)
-	b.awaitValue(`document.getElementById("preset").selectedOptions[0].label`, "^what careful avoids$")
+	b.awaitValue(heatChoice, "^what careful avoids$")
 
 	b.enter("formula", "2+threat(all)")
 	b.await("legend-range", `^2 to`)
@@ -46,7 +52,13 @@ func TestPageShowsEditsAndRefusals(t *testing.T) {
 	b.await("explain-answer", `Value\s+0\s`)
 	b.enter("typed", "2")
 	b.await("legend-formula", `^threat\(me\)$`)
+	// The Heat menu does not name a formula that is not on the ground, and an edit leaves the agent's own map there.
+	b.awaitValue(heatChoice, "^the agent's own map$")
+	s.edit("routes:", "routes:\n  bold: {}")
+	b.awaitValue(`document.getElementById("squad-route").textContent`, "bold")
+	b.awaitField("agent-map", `^threat\(me\)$`)
 	b.choose("agent-map", "the formula, as it reads it")
+	b.awaitValue(heatChoice, `^threat\(allies\)$`)
 	b.await("explain-answer", `Value\s+(1|0\.9\d*)\s+threat\(allies\)`)
 	b.await("legend-range", "as blue sees it")
 	b.awaitField("faction", "^blue$")
@@ -68,6 +80,7 @@ func TestPageSaysThatAChangeIsHeld(t *testing.T) {
 	b.awaitGreen(false)
 
 	b.click(doorSwitch)
+	b.keys(kb.Escape) // whatever the user does meanwhile
 	b.await("outcome", "Shutting door: .*held.*will be applied")
 	b.await("troubles", "Updates held")
 	b.await("gate-switches", "door open")
@@ -118,6 +131,20 @@ func TestPageSaysThatTheServerIsHungOrGone(t *testing.T) {
 	s.cluster.Close()
 	b.await("troubles", `no new tick for \d+ s`)
 	b.awaitGreen(false)
+
+	// It comes back with no tick, and then with a token.
+	s.stop()
+	s.options = Options{Worlds: fixed{new(snapshot.Latest)}}
+	s.start()
+	b.await("notice", "first tick")
+	b.await("explain-answer", "^Waiting for the answer")
+	for _, id := range []string{"labels", "legend", "switches"} {
+		b.await(id, "^$")
+	}
+	s.stop()
+	s.options.Token = "sixteen or more letters"
+	s.start()
+	b.await("notice", "another token")
 }
 
 func TestPausedPageKeepsItsTickAndTrueSwitches(t *testing.T) {

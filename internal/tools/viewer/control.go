@@ -124,6 +124,9 @@ func (v *Viewer) apply(ctx context.Context, c control) (msg.Ack, error) {
 
 func (v *Viewer) change(ctx context.Context, src *source, c control) (msg.Ack, error) {
 	s, demo := src.Latest.Get(), v.demoAt(src.address)
+	if err := src.monitor.checkShown(s); err != nil {
+		return msg.Ack{}, err
+	}
 	switch {
 	case s == nil:
 		return msg.Ack{}, errors.New("the world has no tick yet")

@@ -2,10 +2,12 @@ package viewer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/kehai-mesh/kehai/internal/base/sleep"
 	"github.com/kehai-mesh/kehai/internal/world/snapshot"
 	"github.com/kehai-mesh/kehai/pkg/msg"
 )
@@ -14,6 +16,8 @@ const (
 	keptTicks     = 60 // tick times in the strip's chart
 	statusEvery   = time.Second
 	statusTimeout = 3 * time.Second
+	// Statuses are asked for until no frame has been made for askFor, so that a page with few frames has a fresh one too.
+	askFor = 3 * maxRest
 )
 
 // A Cluster tells how a running world is doing. A *client.Client is one.
@@ -27,7 +31,7 @@ type health struct {
 	Report  *msg.TickReport `json:"report,omitempty"` // the last
 	TickMS  []float32       `json:"tickMS,omitempty"` // oldest first
 	Workers []worker        `json:"workers,omitempty"`
-	// Checked says that a status was asked for lately. Until then, having no Troubles means nothing.
+	// Checked says that a status was asked for lately, and was not of another lineage than the tick. Until then, having no Troubles means nothing.
 	Checked  bool      `json:"checked"`
 	Troubles []trouble `json:"troubles,omitempty"`
 }
@@ -50,10 +54,13 @@ type monitor struct {
 
 	mu       sync.Mutex
 	health   health // its slices are replaced, never written
-	busy     bool   // a status is on its way
+	polling  bool
+	wanted   time.Time // by the last frame
 	answered time.Time
 	reported msg.Tick // by the last status
+	lineage  string   // likewise
 	stall    stallDetector
+	apart    time.Time // since when the ticks have had another lineage, or zero
 }
 
 func newMonitor(cluster Cluster) (*monitor, error) {
@@ -84,27 +91,67 @@ func (m *monitor) hearTick(report msg.TickReport) {
 	m.health.Report, m.health.TickMS = &report, append(slices.Clip(kept), float32(report.TotalMS))
 }
 
-// read returns what is known now, given the newest tick or nil, and asks for a new status if that is old.
+// read returns what is known now, given the newest tick or nil, and keeps statuses coming.
 func (m *monitor) read(s *snapshot.Snapshot) *health {
 	if m == nil {
 		return nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.busy && time.Since(m.answered) >= statusEvery {
-		m.busy = true
-		m.asking.Go(m.ask)
+	if m.wanted = time.Now(); !m.polling {
+		m.polling = true
+		m.asking.Go(m.poll)
 	}
 	now := m.health
 	if now.Checked = time.Since(m.answered) < statusTimeout+2*statusEvery; !now.Checked {
-		now.Workers, now.Troubles, m.reported = nil, nil, 0
+		now.Workers, now.Troubles, m.reported, m.lineage = nil, nil, 0, ""
 	}
 	ticks := m.stall.check(s, m.reported, time.Now())
 	if len(ticks) == 0 {
 		ticks = lateness(now.TickMS, s)
 	}
+	// When a lineage changes, the ticks and the status have the new one at different times.
+	switch {
+	case !m.isApart(s):
+		m.apart = time.Time{}
+	case m.apart.IsZero():
+		m.apart, now.Checked = time.Now(), false
+	case time.Since(m.apart) < 2*statusEvery:
+		now.Checked = false
+	default:
+		ticks = []trouble{{Title: "Wrong Redis", Text: errWrongRedis.Error(), Stale: true}}
+	}
 	now.Troubles = slices.Concat(now.Troubles, ticks)
 	return &now
+}
+
+// isApart reports whether a tick is of another lineage than the last status. The caller holds the lock.
+func (m *monitor) isApart(s *snapshot.Snapshot) bool {
+	return s != nil && m.lineage != "" && m.lineage != s.Lineage
+}
+
+// checkShown fails if a change would go to another world than the one that has this tick.
+func (m *monitor) checkShown(s *snapshot.Snapshot) error {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.isApart(s) {
+		return fmt.Errorf("not sent, since %w", errWrongRedis)
+	}
+	return nil
+}
+
+func (m *monitor) poll() {
+	for wanted := true; wanted; {
+		m.ask()
+		open := sleep.For(m.ctx, statusEvery)
+		m.mu.Lock()
+		wanted = open && time.Since(m.wanted) < askFor
+		m.polling = wanted
+		m.mu.Unlock()
+	}
 }
 
 func (m *monitor) ask() {
@@ -114,8 +161,8 @@ func (m *monitor) ask() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.health.Workers = workersOf(status.Members, m.health.Workers, time.Since(m.answered))
-	m.health.Troubles, m.reported = troublesOfStatus(&status, err), status.Tick
-	m.busy, m.answered = false, time.Now()
+	m.health.Troubles = troublesOfStatus(&status, err)
+	m.reported, m.lineage, m.answered = status.Tick, status.Lineage, time.Now()
 }
 
 // workersOf gives each member its rates since it was among the earlier workers.

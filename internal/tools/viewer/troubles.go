@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,13 @@ const (
 	// Ticks are called late when most of the last lateWindow were.
 	lateWindow = 9
 )
+
+var errWrongRedis = errors.New("the world in the viewer's Redis is not the one that runs on its NATS; check --redis")
+
+// problemTitles has those that their codes do not make plain.
+var problemTitles = map[msg.ProblemCode]string{
+	msg.ProblemRedis: "Redis out of reach", msg.ProblemOtherRedis: "Redis differs", msg.ProblemInstances: "Instance in trouble",
+}
 
 // A trouble is one reason why a page must not look healthy.
 type trouble struct {
@@ -35,7 +43,7 @@ func troublesOfStatus(status *msg.Status, err error) (troubles []trouble) {
 		return []trouble{{Title: "No status", Text: err.Error()}}
 	}
 	for _, p := range status.Problems {
-		title := strings.ReplaceAll(string(p.Code), "_", " ")
+		title := cmp.Or(problemTitles[p.Code], strings.ReplaceAll(string(p.Code), "_", " "))
 		t := trouble{Title: strings.ToUpper(title[:min(1, len(title))]) + title[min(1, len(title)):], Text: p.Message, Stale: p.Code == msg.ProblemUpdatesHeld}
 		if !slices.Contains(troubles, t) { // every coordinator refuses the same file
 			troubles = append(troubles, t)

@@ -12,6 +12,7 @@ import { Vector3 } from "./vendor/three.bundle.js";
  * @property {Point | null} point  Of the ground.
  * @property {() => string | null} agent
  * @property {() => string} obstacle
+ * @property {boolean} [unseen]  It was out of view, so the page has yet to get the agents there.
  */
 
 /** A press that moves further than this many pixels is a drag, not a click. */
@@ -46,7 +47,7 @@ export class Aim {
     canvas.onkeydown = (event) => this.#press(event, canvas);
     canvas.onblur = () => this.#moveCursor(null);
     element("typed").onkeydown = (event) => {
-      if (event.key === "Enter") this.#read(input("typed").value.trim(), onAgent);
+      if (event.key === "Enter" && !event.repeat) this.#read(input("typed").value.trim(), onAgent);
     };
   }
 
@@ -93,7 +94,7 @@ export class Aim {
       this.#scene.rig.zoom(zoom);
     }
     this.#moveCursor({ x, y });
-    if (event.key === "Enter") this.#click({ x, y }, Infinity);
+    if (event.key === "Enter" && !event.repeat) this.#click({ x, y }, Infinity);
   }
 
   /** @param {Pixel | null} pixel */
@@ -136,9 +137,9 @@ export class Aim {
     if (!isPoint || !this.space) return;
     const [point, { agents, obstacles }] = [/** @type {Point} */ (numbers), this.#scene];
     const at = this.space.toScene(point);
-    if (this.space.bounds.distanceToPoint(at) < this.space.bounds.max.length()) this.#scene.reveal(at);
     this.#onClick({
       point,
+      unseen: this.space.bounds.distanceToPoint(at) < this.space.bounds.max.length() && this.#scene.reveal(at),
       agent: () => agents.pick((other) => other.distanceTo(at), Infinity),
       obstacle: () => obstacles.pick({ origin: at, direction: new Vector3(0, 1, 0) }, 0.5, 0),
     });

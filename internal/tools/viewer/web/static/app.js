@@ -29,8 +29,8 @@ export class App {
   #squad = new Squad(this.#controls, () => this.#changed());
   #builder = new Builder(this.#controls, () => this.#changed());
   #formula = new FormulaPanel(
-    () => {
-      this.#queries.showFormula();
+    (byUser) => {
+      if (byUser) this.#queries.showFormula();
       this.#changed();
     },
     () => this.#queries.chooseAgent(null), // an agent reads for its own faction
@@ -66,15 +66,21 @@ export class App {
 
   /** Goes to the address that is chosen, and leaves nothing of the last on the page. The camera and the formula stay if they fit. */
   #switch() {
-    [this.#world, this.#switches, this.#tools.paused, this.#tools.aim.space] = [null, [], false, null];
+    this.#tools.paused = false;
     this.#tools.clear();
+    this.#blank();
+    this.#verdict.showLost("Connecting", "Connecting…");
+    this.#changed();
+    this.#connection.open(this.#worlds.address);
+  }
+
+  /** Takes away all that came from a tick. */
+  #blank() {
+    [this.#world, this.#switches, this.#tools.aim.space] = [null, [], null];
     this.#scene.blank();
     this.#legend.update(null);
     this.#controls.showSwitches([], []);
     for (const id of ["key", "view-note", "tick", "agents"]) fill(id);
-    this.#verdict.showLost("Connecting", "Connecting…");
-    this.#changed();
-    this.#connection.open(this.#worlds.address);
   }
 
   /** Follows anything that the user has done. */
@@ -125,13 +131,16 @@ export class App {
 
   /**
    * @param {Frame} frame
-   * @param {Subscription | undefined} answered
+   * @param {Subscription | undefined} asked
    */
-  async #receive(frame, answered) {
+  async #receive(frame, asked) {
     const { header } = frame;
+    // A server that has come back with no tick answers nothing, and what the page has from before is no longer true.
+    const answered = header.waiting ? undefined : asked;
+    if (header.waiting && this.#world) this.#blank();
     const paused = Boolean(answered?.paused) && this.#tools.paused;
     this.#answered = answered;
-    this.#worlds.confirm(header.address);
+    if (this.#worlds.confirm(header.address)) this.#tools.clear();
     if (header.scene) this.#setLevel(frame, header.scene);
     if (header.world) this.#setWorld(header.world);
     const redraw = this.#updateScene(frame, paused);
@@ -146,6 +155,7 @@ export class App {
     this.#controls.showSwitches(this.#switches, header.propagators ?? []);
     this.#verdict.show(header, paused);
     showStrip(header, this.#world?.tickRate ?? 1);
+    if (same(answered?.view, this.#subscription().view)) this.#tools.finishClick();
     this.#showPanels();
     this.#ask();
     // A hidden tab has no animation frames, and so is sent nothing.
@@ -209,6 +219,7 @@ export class App {
 
   #showPanels() {
     this.#tools.show();
+    this.#formula.setAside(this.#queries.ownMap !== "");
     const [space, scene, asked, { tool }] = [this.#space, this.#scene, this.#subscription(), this.#tools];
     if (!space) return;
     const { labels, strokes } = this.#queries.show(space, asked);

@@ -102,10 +102,9 @@ export class Builder {
    * @param {string | undefined} answered  The name that the frame was asked for.
    */
   receive({ obstacle, newest }, answered) {
-    if (answered !== this.name) return;
-    this.#chosen = obstacle ?? null;
+    this.#chosen = answered === this.name ? (obstacle ?? null) : undefined;
     const field = input("obstacle-yaw");
-    if (obstacle && newest >= this.#turnedAt && document.activeElement !== field) field.valueAsNumber = obstacle.yaw ?? 0;
+    if (this.#chosen && newest >= this.#turnedAt && document.activeElement !== field) field.valueAsNumber = this.#chosen.yaw ?? 0;
   }
 
   /**

@@ -20,6 +20,8 @@ export class Connection {
   #retryMS = firstRetryMS;
   /** For the next try, or for the frame that is awaited. */
   #timer = 0;
+  /** Whether the server asks for a token that the page lacks. One that is made up changes with each start. */
+  #lockedOut = false;
   #onFrame;
   #onLost;
 
@@ -79,7 +81,7 @@ export class Connection {
         return;
       }
       clearTimeout(this.#timer);
-      this.#retryMS = firstRetryMS;
+      [this.#retryMS, this.#lockedOut] = [firstRetryMS, false];
       const frame = new Frame(data);
       for (const serial of this.#asked.keys()) if (serial < frame.header.serial) this.#asked.delete(serial);
       this.#onFrame(frame, this.#asked.get(frame.header.serial)).then(
@@ -92,10 +94,18 @@ export class Connection {
     };
     socket.onclose = (event) => {
       clearTimeout(this.#timer);
-      this.#onLost(refusal || event.reason || "The server is gone. Reconnecting…");
+      const absence = this.#lockedOut ? "The server has another token now. Open /?token=TOKEN." : "The server is gone. Reconnecting…";
+      this.#onLost(refusal || event.reason || absence);
+      this.#askWhy();
       this.#timer = setTimeout(() => this.open(address), this.#retryMS);
       this.#retryMS = Math.min(2 * this.#retryMS, lastRetryMS);
     };
+  }
+
+  /** A script cannot read the status of a refused handshake, but can that of a page. */
+  async #askWhy() {
+    const response = await fetch(".", { method: "HEAD", signal: AbortSignal.timeout(lastRetryMS) }).catch(() => null);
+    this.#lockedOut = response?.status === 401;
   }
 
   /**

@@ -1,6 +1,6 @@
 // Sends the user's changes to the world and says what came of them, and has the switches of gates and propagators.
 
-import { count, element, fill, make } from "./dom.js";
+import { count, element, fill, make, same } from "./dom.js";
 
 /** @import { Address, Control, GateSwitch, Outcome } from "./protocol.js" */
 
@@ -12,7 +12,7 @@ const maxSwitches = 60;
 
 export class Controls {
   editable = false;
-  /** Counts the reports, so that a late one does not replace a later one. */
+  /** Counts the reports, so that a late success does not replace a later one. A failure does. */
   #report = 0;
   #host;
 
@@ -31,15 +31,14 @@ export class Controls {
       this.report(`${what}: not sent, since the server is not answering.`, true);
       return null;
     }
-    const mine = this.report(`${what}…`);
-    const outcome = await send({ ...this.#host.address(), ...control });
+    const [mine, address] = [this.report(`${what}…`), this.#host.address()];
+    const outcome = await send({ ...address, ...control });
+    if (!same(address, this.#host.address())) return null;
     const made = !outcome.error && (outcome.accepted > 0 || outcome.refused === 0);
-    if (mine === this.#report) {
-      const unseen = made && this.#host.paused() && !control.propagator ? " Resume to see it." : "";
-      const text = `${what}: ${describe(outcome)}${unseen}`;
-      if (outcome.error || outcome.refused > 0) this.report(text, true);
-      else this.mention(text);
-    }
+    const unseen = made && this.#host.paused() && !control.propagator ? " Resume to see it." : "";
+    const text = `${what}: ${describe(outcome)}${unseen}`;
+    if (outcome.error || outcome.refused > 0) this.report(text, true);
+    else if (mine === this.#report) this.mention(text);
     this.#host.refresh();
     return made ? outcome.tick : null;
   }
@@ -110,10 +109,11 @@ async function send(control) {
 }
 
 /** @param {Outcome} outcome */
-function describe({ tick, accepted, refused, errors, warnings, error }) {
+function describe({ tick, accepted, refused, errors, warnings, inside, error }) {
   if (error) return error;
   if (refused > 0) return `${accepted > 0 ? `done for ${accepted}, but refused for ${refused}` : "refused"}: ${errors?.[0].message}`;
-  return `done${tick > 0 ? ` in tick ${tick}` : ""}${warnings?.length ? `, but ${warnings[0].message}` : ""}.`;
+  const warning = inside ? `it has ${count(inside.length, "agent")} inside` : warnings?.[0]?.message;
+  return `done${tick > 0 ? ` in tick ${tick}` : ""}${warning ? `, but ${warning}` : ""}.`;
 }
 
 /**

@@ -8,6 +8,8 @@ import { fill, make, offer, select, typed } from "./dom.js";
 const typingPauseMS = 200;
 /** The menu's value for a route is this and its name. Any other is a formula. */
 const routeMark = "route:";
+/** And this is what it shows while the heat is an agent's own map. */
+const ownMark = "own:";
 
 export class FormulaPanel {
   /** The formula as it was last sent. */
@@ -18,10 +20,11 @@ export class FormulaPanel {
   #world = null;
   /** The route whose formula is shown, and is followed through edits of the world file, or "". */
   #route = "";
+  #aside = false;
   #onChange;
 
   /**
-   * @param {() => void} onChange
+   * @param {(byUser: boolean) => void} onChange
    * @param {() => void} onFaction  Called when the user chooses one.
    */
   constructor(onChange, onFaction) {
@@ -40,6 +43,7 @@ export class FormulaPanel {
       const { value } = select("preset");
       this.#route = value.startsWith(routeMark) ? value.slice(routeMark.length) : "";
       this.#set(value);
+      this.#commit();
     };
     select("faction").onchange = onFaction;
   }
@@ -57,15 +61,26 @@ export class FormulaPanel {
     const avoided = this.#world?.routes.find(({ name }) => name === this.#route)?.formula.trim();
     if (!avoided) this.#route = "";
     this.#field.value = avoided || formula;
-    this.#commit();
   }
 
-  #commit() {
+  #commit(byUser = true) {
     this.formula = this.#field.value.trim();
+    this.#showChoice();
+    this.#onChange(byUser);
+  }
+
+  #showChoice() {
     const menu = select("preset");
-    menu.value = this.#route ? routeMark + this.#route : this.formula;
+    menu.value = this.#aside ? ownMark : this.#route ? routeMark + this.#route : this.formula;
     if (menu.selectedIndex < 0) menu.value = "";
-    this.#onChange();
+  }
+
+  /** @param {boolean} aside  Whether the heat is an agent's own map, and not the formula. */
+  setAside(aside) {
+    if (aside === this.#aside) return;
+    this.#aside = aside;
+    this.#field.classList.toggle("muted", aside);
+    this.#showChoice();
   }
 
   /** @param {WorldInfo} world */
@@ -85,6 +100,7 @@ export class FormulaPanel {
     fill(
       "preset",
       new Option("a typed formula", ""),
+      Object.assign(new Option("the agent's own map", ownMark), { hidden: true, disabled: true }),
       ...group(
         "Named maps",
         world.maps.map((map) => new Option(map.name, map.name)),
@@ -101,6 +117,7 @@ export class FormulaPanel {
     );
     const kind = world.kinds.includes("threat") ? "threat" : world.kinds[0];
     this.#set(this.#field.value || (kind ? `${kind}(all)` : ""));
+    this.#commit(false);
   }
 
   /**

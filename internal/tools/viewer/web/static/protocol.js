@@ -129,7 +129,7 @@
  */
 
 /** @typedef {{message: string}[] | null} RowErrors */
-/** @typedef {{tick: number, accepted: number, refused: number, errors: RowErrors, warnings?: RowErrors, error?: string}} Outcome */
+/** @typedef {{tick: number, accepted: number, refused: number, errors: RowErrors, warnings?: RowErrors, inside?: string[], error?: string}} Outcome */
 
 /** @typedef {{total_ms: number, snap_ms: number, maps_ms: number, reduce_ms: number, commit_ms: number}} TickReport */
 /** @typedef {{id: string, role: string, shards?: number, shardRate: number, mapRate: number, queryRate: number}} Member */

@@ -101,6 +101,7 @@ export class Scene {
   blank() {
     this.#root.visible = false;
     this.setLabels([]);
+    this.draw();
   }
 
   /** @param {boolean} mirrored */
@@ -159,12 +160,14 @@ export class Scene {
   }
 
   /**
-   * Brings a point of the scene into view, if it is not.
+   * Brings a point of the scene into view, and reports whether it was not.
    * @param {Vector3} point
    */
   reveal(point) {
     const [{ x, y, z }, screen] = [this.#projector()(point.clone()), shared.screen.value];
-    if (Math.abs(z) > 1 || x < 0 || y < 0 || x > screen.x || y > screen.y) this.centre(point);
+    const unseen = Math.abs(z) > 1 || x < 0 || y < 0 || x > screen.x || y > screen.y;
+    if (unseen) this.centre(point);
+    return unseen;
   }
 
   /** @param {Vector3} point */

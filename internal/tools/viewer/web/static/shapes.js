@@ -45,7 +45,7 @@ export function prism(round) {
  */
 export function shapeOf(solid, space) {
   const box = space.boxOf(solid);
-  const half = box.getSize(new Vector3()).divideScalar(2);
+  const half = box.getSize(new Vector3()).divideScalar(2).clampScalar(0.005, Infinity); // a flat one's outline would have a diagonal
   if (solid.round) half.x = half.z = Math.min(half.x, half.z);
   return prism(solid.round ?? false)
     .scale(...half.toArray())

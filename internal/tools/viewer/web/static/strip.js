@@ -14,7 +14,11 @@ const maxCards = 6;
  */
 export function showStrip(header, tickRate) {
   fill("tick", header.waiting ? "–" : String(header.tick));
-  fill("agents", number(header.agents), header.offMesh > 0 ? make("span", "", ` ${number(header.offMesh)} off the mesh`) : "");
+  fill(
+    "agents",
+    header.waiting ? "–" : number(header.agents),
+    header.offMesh > 0 ? make("span", "", ` ${number(header.offMesh)} off the mesh`) : "",
+  );
   const { health } = header;
   element("timing").hidden = element("tick-chart").hidden = !health?.report;
   if (!health) {
@@ -52,7 +56,7 @@ function showTiming({ report, tickMS = [] }, periodMS) {
   const pen = chart.getContext("2d", { willReadFrequently: true });
   if (!pen) return;
   const style = getComputedStyle(chart);
-  const [field, good, bad] = ["--field", "--health", "--bad"].map((name) => style.getPropertyValue(name));
+  const [field, good, bad] = ["--field", "--in-time", "--bad"].map((name) => style.getPropertyValue(name));
   pen.fillStyle = field;
   pen.fillRect(0, 0, chart.width, chart.height);
   tickMS.forEach((ms, i) => {

@@ -1,7 +1,7 @@
 // The toolbar and its keys, and what a click does with each tool.
 
 import { Aim } from "./aim.js";
-import { element, fill } from "./dom.js";
+import { element, fill, input } from "./dom.js";
 import { bringUp } from "./panels.js";
 
 /** @import { Click } from "./aim.js" */
@@ -39,6 +39,8 @@ export class Tools {
   /** @type {Tool} */
   tool = "explain";
   aim;
+  /** One that waits for the agents of a new view. @type {Click | null} */
+  #unfinished = null;
   #parts;
   #onChange;
 
@@ -84,7 +86,7 @@ export class Tools {
       this.#parts.controls.report("This viewer is read-only. Start it with --edit to change a world.", true);
       return false;
     }
-    this.tool = tool;
+    [this.tool, this.#unfinished] = [tool, null];
     if (tool === "order" || tool === "obstacle") bringUp(tool === "order" ? "squad" : "obstacle");
     return true;
   }
@@ -103,6 +105,7 @@ export class Tools {
     const { queries, squad, builder, controls } = this.#parts;
     for (const part of [queries, squad, builder]) part.clear();
     controls.report("");
+    this.#unfinished = null;
   }
 
   /** @param {KeyboardEvent} event */
@@ -122,11 +125,21 @@ export class Tools {
     }
   }
 
+  /** Is called when the page has the agents that are in view. */
+  finishClick() {
+    if (this.#unfinished) this.#click({ ...this.#unfinished, unseen: false });
+  }
+
   /** @param {Click} click */
-  #click({ point, agent, obstacle }) {
+  #click(click) {
+    const { point, agent, obstacle, unseen } = click;
     const [{ queries, builder, controls }, { tool }, { space }] = [this.#parts, this, this.aim];
     const name = tool === "obstacle" ? obstacle() : "";
-    if (tool === "agent") queries.chooseAgent(agent());
+    const forAgents = tool === "agent" || (tool === "order" && !this.#parts.squad.wantsGoal);
+    this.#unfinished = null;
+    if (forAgents && !input("show-agents").checked) controls.mention("Agents are hidden. Show them, or type an id.");
+    else if (forAgents && unseen) this.#unfinished = click;
+    else if (tool === "agent") queries.chooseAgent(agent());
     else if (name) builder.choose(name);
     else if (!point || !space) controls.mention("There is no open ground there.");
     else if (tool === "explain") queries.explain(point);

@@ -6,6 +6,9 @@ import { blankStrip } from "./strip.js";
 
 /** @import { Header } from "./protocol.js" */
 
+/** The page says so if the next frame is further off than this. */
+const slowMS = 2500;
+
 export class Verdict {
   /** The tick that the user paused at. @type {{tick: number, lineage: string} | null} */
   #held = null;
@@ -54,6 +57,9 @@ export class Verdict {
       "notice",
       waiting && !stale ? "Waiting for the world's first tick…" : pause,
       pause && health && !stale ? " The world goes on." : "",
+      !pause && header.nextMS > slowMS
+        ? `This picture took long to make, so the next comes in about ${Math.round(header.nextMS / 1000)} s.`
+        : "",
     );
   }
 

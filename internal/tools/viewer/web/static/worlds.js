@@ -39,11 +39,16 @@ export class WorldMenus {
     this.#list();
   }
 
-  /** @param {Address} address  The one that the server shows. */
+  /**
+   * Reports whether the server's home is another than it was before the page reconnected.
+   * @param {Address} address  The one that the server shows.
+   */
   confirm(address) {
-    if (same(address, this.address)) return;
+    if (same(address, this.address)) return false;
+    const known = this.address.world !== "";
     this.address = address;
     this.#show();
+    return known;
   }
 
   async #list() {
