@@ -113,6 +113,7 @@ type frameMaker struct {
 	scene        *scene
 	gates        []msg.Gate
 	switches     []gateSwitch
+	rest         time.Duration // that is due after it
 
 	ground      groundStream
 	obstacles   obstacleStream
@@ -141,7 +142,10 @@ func (m *frameMaker) make(ctx context.Context, s *snapshot.Snapshot, q *subscrip
 	}
 	m.snapshot, m.subscription = s, q
 	work := time.Since(began)
-	f.NextMS = (restAfter(work) + idlePeriod + work).Milliseconds()
+	if m.rest = restAfter(work); f.Scene != nil {
+		m.rest = framePeriod // a level is prepared once
+	}
+	f.NextMS = (m.rest + idlePeriod + work).Milliseconds()
 	data, err := f.appendTo(m.encoded[:0])
 	if f.Scene == nil { // that frame is much the largest, and comes once
 		m.body, m.encoded = f.body, data

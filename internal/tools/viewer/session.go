@@ -116,15 +116,13 @@ func (s *session) send(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		began := time.Now()
 		data, err := maker.make(ctx, snap, q)
 		<-s.viewer.working
-		rest := restAfter(time.Since(began))
 		if err != nil {
 			_ = s.conn.Close(websocket.StatusInternalError, "The server could not make a frame.")
 			return
 		}
-		if s.write(ctx, data) != nil || !sleep.For(ctx, rest) {
+		if s.write(ctx, data) != nil || !sleep.For(ctx, maker.rest) {
 			return
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	// maxListed is how many instances a page's menu gets. It finds the others by the start of their ids.
 	maxListed   = 200
 	listTimeout = 5 * time.Second
+	// A page asks again after listRestFactor times as long as its listing took, but within maxListRest.
+	listRestFactor = 20
+	maxListRest    = 30 * time.Second
 )
 
 // An Address names a world, or one of its instances.
@@ -135,15 +138,19 @@ type listing struct {
 	Instances []msg.Instance `json:"instances"`
 	Total     int            `json:"total"`           // of the instances that have the prefix
 	Error     string         `json:"error,omitempty"` // why those are missing
+	RestMS    int64          `json:"restMS,omitempty"`
 }
 
 func (v *Viewer) serveListing(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), listTimeout)
 	defer cancel()
 	out := listing{Worlds: v.options.Worlds.Names(), Instances: []msg.Instance{}}
+	began := time.Now()
 	all, err := v.instances(ctx, addressIn(r), r.URL.Query().Get("prefix"))
 	if err != nil {
 		out.Error = err.Error()
+	} else {
+		out.RestMS = min(listRestFactor*time.Since(began), maxListRest).Milliseconds()
 	}
 	out.Instances, out.Total = append(out.Instances, all[:min(len(all), maxListed)]...), len(all)
 	reply(w, out)

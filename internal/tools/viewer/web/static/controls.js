@@ -14,6 +14,8 @@ export class Controls {
   editable = false;
   /** Counts the reports, so that a late success does not replace a later one. A failure does. */
   #report = 0;
+  /** That of the last failure that was no refusal. */
+  #mishap = -1;
   #host;
 
   /** @param {{address: () => Address, paused: () => boolean, refresh: () => void}} host */
@@ -28,7 +30,7 @@ export class Controls {
    */
   async work(control, what) {
     if (document.body.dataset.state === "lost") {
-      this.report(`${what}: not sent, since the server is not answering.`, true);
+      this.#mishap = this.report(`${what}: not sent, since the server is not answering.`, true);
       return null;
     }
     const [mine, address] = [this.report(`${what}…`), this.#host.address()];
@@ -37,7 +39,8 @@ export class Controls {
     const made = !outcome.error && (outcome.accepted > 0 || outcome.refused === 0);
     const unseen = made && this.#host.paused() && !control.propagator ? " Resume to see it." : "";
     const text = `${what}: ${describe(outcome)}${unseen}`;
-    if (outcome.error || outcome.refused > 0) this.report(text, true);
+    if (outcome.error) this.#mishap = this.report(text, true);
+    else if (outcome.refused > 0) this.report(text, true);
     else if (mine === this.#report) this.mention(text);
     this.#host.refresh();
     return made ? outcome.tick : null;
@@ -64,7 +67,7 @@ export class Controls {
 
   /** Takes away the report of a failure, whose cause may have passed. A change that was held has been made by now. */
   forgetFailure() {
-    if (element("outcome").className === "error") this.report("");
+    if (this.#report === this.#mishap) this.report("");
   }
 
   /**
@@ -111,7 +114,9 @@ async function send(control) {
 /** @param {Outcome} outcome */
 function describe({ tick, accepted, refused, errors, warnings, inside, error }) {
   if (error) return error;
-  if (refused > 0) return `${accepted > 0 ? `done for ${accepted}, but refused for ${refused}` : "refused"}: ${errors?.[0].message}`;
+  // The world's own words advise a claim, which the page cannot make.
+  const cause = errors?.[0]?.code === "not_owner" ? "only the client that owns it can change it" : errors?.[0]?.message;
+  if (refused > 0) return `${accepted > 0 ? `done for ${accepted}, but refused for ${refused}` : "refused"}: ${cause}`;
   const warning = inside ? `it has ${count(inside.length, "agent")} inside` : warnings?.[0]?.message;
   return `done${tick > 0 ? ` in tick ${tick}` : ""}${warning ? `, but ${warning}` : ""}.`;
 }

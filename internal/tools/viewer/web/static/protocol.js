@@ -87,7 +87,7 @@
  */
 
 /** @typedef {{world: string, instance: string}} Address */
-/** @typedef {{worlds: string[], instances: {id: string, agents: number}[], total: number, error?: string}} Listing */
+/** @typedef {{worlds: string[], instances: {id: string, agents: number}[], total: number, error?: string, restMS?: number}} Listing */
 
 /** @typedef {{name: string, min: Point, max: Point, yaw?: number, round?: boolean}} Solid */
 /** @typedef {Solid & {shut: boolean}} Gate */
@@ -128,7 +128,7 @@
  * @property {{index: number, running: boolean}} [propagator]
  */
 
-/** @typedef {{message: string}[] | null} RowErrors */
+/** @typedef {{code: string, message: string}[] | null} RowErrors */
 /** @typedef {{tick: number, accepted: number, refused: number, errors: RowErrors, warnings?: RowErrors, inside?: string[], error?: string}} Outcome */
 
 /** @typedef {{total_ms: number, snap_ms: number, maps_ms: number, reduce_ms: number, commit_ms: number}} TickReport */

@@ -20,7 +20,7 @@ export function showStrip(header, tickRate) {
     header.offMesh > 0 ? make("span", "", ` ${number(header.offMesh)} off the mesh`) : "",
   );
   const { health } = header;
-  element("timing").hidden = element("tick-chart").hidden = !health?.report;
+  element("timing").hidden = element("tick-chart").hidden = !health?.report || Boolean(header.waiting);
   if (!health) {
     fill("workers", make("span", "muted", "In this process, with no workers"));
     return;

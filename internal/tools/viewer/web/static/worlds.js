@@ -6,7 +6,6 @@ import { count, element, fill, input, offer, same, select } from "./dom.js";
 
 /** The menus are filled again this often, or less if listing takes the server long. */
 const listEveryMS = 2000;
-const restFactor = 20;
 const listTimeoutMS = 10000;
 
 export class WorldMenus {
@@ -54,7 +53,7 @@ export class WorldMenus {
   async #list() {
     clearTimeout(this.#timer);
     const question = () => String(new URLSearchParams({ world: chosenAddress().world, prefix: input("instance-prefix").value.trim() }));
-    const [asked, began] = [question(), performance.now()];
+    const asked = question();
     try {
       const response = !document.hidden && (await fetch(`worlds?${asked}`, { signal: AbortSignal.timeout(listTimeoutMS) }));
       const listing = response && (await response.json());
@@ -64,7 +63,7 @@ export class WorldMenus {
     }
     this.#show();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#list(), Math.min(Math.max(listEveryMS, restFactor * (performance.now() - began)), 60000));
+    this.#timer = setTimeout(() => this.#list(), Math.max(listEveryMS, this.#listing.restMS ?? 0));
   }
 
   #show() {
