@@ -23,6 +23,8 @@ const (
 
 	// The frame that is under way at the end has this long to finish, so that the end counts as no error.
 	lastFrame = time.Second
+	// On a small machine the largest armies' first maps take longer than a client waits by default.
+	longestMuster = 2 * time.Minute
 
 	threatStrength = 3 // for each side
 	threatLasts    = 10 * time.Second
@@ -74,6 +76,8 @@ func Start(ctx context.Context, o Options) (*Demo, error) {
 		cluster.Close()
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, longestMuster)
+	defer cancel()
 	if d.battle, err = NewBattle(ctx, o.Field, d.client, o.NPCs, o.Seed); err != nil {
 		d.Close()
 		return nil, err
