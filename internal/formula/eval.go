@@ -73,7 +73,7 @@ func (e *Evaluator) run(steps []step, src Source, first, n int, maxima []float64
 		values := e.stack[top]
 		switch {
 		case s.op == opNumber:
-			for j := range values {
+			for j := fillInLanes(values, s.number); j < len(values); j++ {
 				values[j] = s.number
 			}
 		case s.op == opTerm:

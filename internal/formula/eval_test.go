@@ -227,3 +227,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestManyValuesGiveTheBitsThatEachDoesAlone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	some := func(n int) []float64 {
+		values := make([]float64, n)
+		for i := range values {
+			values[i] = []float64{0, math.Copysign(0, -1), 1, rng.NormFloat64(), MaxValue, -MaxValue, 1e-300}[rng.IntN(7)]
+		}
+		return values
+	}
+	for op := opAdd; op <= opUnequal; op++ {
+		for n := range 60 {
+			a, b := some(n), some(n)
+			together := slices.Clone(a)
+			binary(op, together, b)
+			for i, x := range a {
+				alone := []float64{x}
+				if binary(op, alone, b[i:]); math.Float64bits(together[i]) != math.Float64bits(alone[0]) {
+					t.Fatalf("operation %d on %g and %g gives %g among %d values, and %g alone", op, x, b[i], together[i], n, alone[0])
+				}
+			}
+		}
+	}
+}

@@ -76,7 +76,8 @@ func unary(op opcode, a []float64, maximum float64) {
 
 // binary sets a to a op b.
 func binary(op opcode, a, b []float64) {
-	b = b[:len(a)]
+	done := binaryInLanes(op, a, b)
+	a, b = a[done:], b[done:len(a)]
 	switch op {
 	case opAdd:
 		for i, x := range a {

@@ -155,9 +155,7 @@ func (m *costModel) readRun(probe int32) float32 {
 		prefetch.Slice(t.probes[max(int(first)-1<<runShift, 0):min(int(first)+2<<runShift, len(t.probes))]) // the runs beside it are likely to be next
 	}
 	rates := &m.runs[len(m.runs)-1]
-	for i, v := range m.read(nodes) {
-		rates[i] = rate32(capped(v))
-	}
+	storeRates(rates[:], m.read(nodes))
 	return rates[probe-first]
 }
 
@@ -230,16 +228,14 @@ func (m *costModel) fit(cells []graph.CellID) []int32 {
 	}
 	first := len(m.fittedTo)
 	m.outlines, m.nodes, m.fittedTo = outlines, nodes, extended(m.fittedTo, len(nodes))
-	for i, v := range m.read(nodes) {
-		m.fittedTo[first+i] = capped(v)
-	}
+	storeCapped(m.fittedTo[first:], m.read(nodes))
 	for i, edges := range outlines {
 		fit, values := &fitted[i], m.fittedTo[first:][:len(edges)]
 		if m.close.refits && m.sourcesIn(fit.cell).inHalo {
 			m.readExactly(values, fit.cell, edges)
 		}
-		fit.plane, fit.first = fitPlane(edges, values, m.terrain.grid.origin), int32(first)
-		first += len(edges)
+		fit.fit(edges, values, m.terrain.grid.origin)
+		fit.first, first = int32(first), first+len(edges)
 	}
 	clear(outlines)
 	return places

@@ -24,9 +24,9 @@ const (
 	minGradient = 1e-24
 )
 
-// fitPlane fits the values at the nodes of some edges. It finds the gradient by Green's theorem, which is
+// fit fits the values at the nodes of some edges. It finds the gradient by Green's theorem, which is
 // exact for a linear field.
-func fitPlane(edges []graph.Edge, values []float32, origin geom.Vec2) plane {
+func (s *plane) fit(edges []graph.Edge, values []float32, origin geom.Vec2) {
 	least, most := int32(math.MaxInt32), int32(math.MinInt32)
 	for _, v := range values {
 		rank := ordered(int32(math.Float32bits(v)))
@@ -34,9 +34,9 @@ func fitPlane(edges []graph.Edge, values []float32, origin geom.Vec2) plane {
 	}
 	low, high := math.Float32frombits(uint32(ordered(least))), math.Float32frombits(uint32(ordered(most)))
 	bits := func(avoid float32) uint32 { return math.Float32bits(rate32(avoid)) }
-	fit := plane{base: low, low: uint16(bits(low) >> boundShift), high: uint16((bits(high)-1)>>boundShift + 1)}
+	s.base, s.dx, s.dz, s.low, s.high = low, 0, 0, uint16(bits(low)>>boundShift), uint16((bits(high)-1)>>boundShift+1)
 	if low == high {
-		return fit
+		return
 	}
 
 	first := edges[0].A.XZ()
@@ -49,15 +49,14 @@ func fitPlane(edges []graph.Edge, values []float32, origin geom.Vec2) plane {
 	}
 	if doubleArea > 0 && high > minRate-1 {
 		gradient := flux.Scale(2 / doubleArea)
-		fit.dx, fit.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
+		s.dx, s.dz = float32(geom.Clamp(gradient.X, -maxGradient, maxGradient)), float32(geom.Clamp(gradient.Z, -maxGradient, maxGradient))
 	}
-	if fit.dx == 0 {
-		fit.dx = minGradient
+	if s.dx == 0 {
+		s.dx = minGradient
 	}
 	share := 1 / float64(len(edges))
 	centre := first.Sub(origin).Add(corners.Scale(share))
-	fit.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(fit.dx), Z: float64(fit.dz)}))
-	return fit
+	s.base = float32(float64(sum*share) - centre.Dot(geom.Vec2{X: float64(s.dx), Z: float64(s.dz)}))
 }
 
 // ordered turns a float's bits into an integer that orders as the float does, and back. Comparing those is quicker.

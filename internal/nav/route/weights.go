@@ -87,9 +87,7 @@ func (w *weigher) readAll() {
 	avoid := make([]float32, w.terrain.level.NumNodes())
 	for first := 0; first < len(avoid); first += paged.Len {
 		_, values := w.read(graph.NodeID(first), graph.NodeID(min(first+paged.Len, len(avoid))))
-		for i, v := range values {
-			avoid[first+i] = capped(v)
-		}
+		storeCapped(avoid[first:], values)
 	}
 	w.avoid = paged.Over(avoid)
 }
@@ -99,15 +97,15 @@ func (w *weigher) fitAll() {
 	planes := make([]plane, l.NumCells())
 	for c := range planes {
 		if edges := l.Edges(graph.CellID(c)); len(edges) > 0 {
-			planes[c] = w.fit(edges)
+			w.fit(&planes[c], edges)
 		}
 	}
 	w.planes = paged.Over(planes)
 }
 
-func (w *weigher) fit(edges []graph.Edge) plane {
+func (w *weigher) fit(dst *plane, edges []graph.Edge) {
 	w.atNodes = appendAtNodes(w.atNodes[:0], w.avoid, edges)
-	return fitPlane(edges, w.atNodes, w.terrain.grid.origin)
+	dst.fit(edges, w.atNodes, w.terrain.grid.origin)
 }
 
 // readChanges returns the number of nodes that have moved.
@@ -151,7 +149,7 @@ func (w *weigher) refit(prev *Weights) {
 		stale = w.staleFaces().has
 	}
 	for c := range w.cells.all {
-		*planes.Write(uint32(c)) = w.fit(t.level.Edges(graph.CellID(c)))
+		w.fit(planes.Write(uint32(c)), t.level.Edges(graph.CellID(c)))
 	}
 	w.planes = planes.Array
 	w.customize(prev.metric, stale)

@@ -66,6 +66,37 @@ func checkKernels(t *testing.T) {
 	}
 }
 
+func TestAddAtReadsWhatAtDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	c := Column{Zeros}
+	for width := 1; width <= 8; width++ {
+		var values [ChunkLen]int64
+		for i := range values {
+			values[i] = int64(rng.Uint64()) >> (64 - 8*width) << (8 - width)
+		}
+		c = append(c, Pack(&values, nil))
+	}
+	testenv.EachProcessor(t, func(t *testing.T) {
+		for trial := range 300 {
+			indexes := make([]uint32, trial%50)
+			for i := range indexes {
+				indexes[i] = rng.Uint32N(uint32(len(c) * ChunkLen))
+			}
+			if trial%3 != 0 {
+				slices.Sort(indexes)
+			}
+			got := slices.Repeat([]float64{3}, len(indexes)+8)
+			want := slices.Clone(got)
+			for i, index := range indexes {
+				want[i] += float64(c.At(int(index))) / 4
+			}
+			if AddAt(got, c, indexes, 0.25); !slices.Equal(got, want) {
+				t.Fatalf("at %v the sums are %v, want %v", indexes, got, want)
+			}
+		}
+	})
+}
+
 func TestPackSharesWhatIsUnchanged(t *testing.T) {
 	var values [ChunkLen]int64
 	if Pack(&values, nil) != Zeros {
