@@ -1,9 +1,11 @@
 package route
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/kehai-mesh/kehai/internal/nav/route/routetest"
@@ -23,13 +25,20 @@ func fastScene(seed uint64, l *graph.Level, threats int, threatRange, vertexGap 
 			sc.Avoid[n] += height * max(0, 1-l.NodePos(n).Dist(centre)/threatRange)
 		}
 	}
+	sc.terrain = coarseRouter(l, vertexGap).Terrain(l, Rules{AreaCosts: sc.AreaCosts})
+	return sc
+}
+
+// coarseRouter returns a router whose vertices are a given distance apart, unless that is 0.
+func coarseRouter(l *graph.Level, vertexGap float64) *Router {
 	r := New(l)
 	if vertexGap > 0 {
-		m, faces := newMesh(l)
-		r.graph = func() *portalGraph { return newPortalGraph(m, faces, vertexGap) }
+		r.graph = sync.OnceValue(func() *portalGraph {
+			m, faces := newMesh(r.level)
+			return newPortalGraph(m, faces, vertexGap)
+		})
 	}
-	sc.terrain = r.Terrain(l, Rules{AreaCosts: sc.AreaCosts})
-	return sc
+	return r
 }
 
 // A fastTally sums the paths that were smoothed in fast mode.
@@ -121,6 +130,61 @@ func TestChooseChainEqualsItsSlowVersion(t *testing.T) {
 		chooseChain(got)
 		if chooseChainSlowly(want); !slices.Equal(got, want) {
 			t.Fatalf("the stations are %v, want %v", got, want)
+		}
+	}
+}
+
+func TestNarrowEqualsItsSlowVersion(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	sameBits := func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }
+	for n := range 70 {
+		values := make([]float64, n)
+		rates, stored := make([]float32, n+1), make([]float32, n+1)
+		for i := range values {
+			values[i] = []float64{0, math.Copysign(0, -1), minRate - 1, 3 * rng.NormFloat64(), 2 * maxAvoid * rng.NormFloat64(), math.Inf(1)}[rng.IntN(6)]
+			rates[i], stored[i] = rate32(capped(values[i])), capped(values[i])
+		}
+		got := make([]float32, n+1)
+		if storeRates(got, values); !slices.EqualFunc(got, rates, sameBits) {
+			t.Fatalf("the rates under %v are %v, want %v", values, got, rates)
+		}
+		if storeCapped(got, values); !slices.EqualFunc(got, stored, sameBits) {
+			t.Fatalf("%v are stored as %v, want %v", values, got, stored)
+		}
+	}
+}
+
+func TestAFrontierGivesItsCheapestLabelFirst(t *testing.T) {
+	type entry struct {
+		cost        float64
+		label, seat int32
+	}
+	rng := rand.New(rand.NewPCG(7, 8))
+	var f frontier
+	for _, labels := range []int32{1000, 10, 300} {
+		var open []entry
+		f.reset()
+		for next := int32(0); next < labels || len(open) > 0; {
+			switch cost, choice := float64(rng.IntN(50)), rng.IntN(4); {
+			case next < labels && (choice < 2 || len(open) == 0):
+				open = append(open, entry{cost, next, f.reserve()})
+				f.put(open[len(open)-1].seat, cost, next)
+				next++
+			case choice == 2:
+				e := &open[rng.IntN(len(open))]
+				e.cost = cost
+				f.put(e.seat, cost, e.label)
+			default:
+				want := slices.MinFunc(open, func(a, b entry) int { return cmp.Compare(a.cost, b.cost) })
+				if f.top() != want.label || float64(f.least()) != want.cost || f.len() != len(open) {
+					t.Fatalf("of %d labels, %d is first at %g; want %+v of %d", f.len(), f.top(), f.least(), want, len(open))
+				}
+				f.vacate(want.seat)
+				open = slices.DeleteFunc(open, func(e entry) bool { return e == want })
+			}
+		}
+		if !math.IsInf(float64(f.least()), 1) {
+			t.Fatalf("an empty frontier's least cost is %g", f.least())
 		}
 	}
 }

@@ -128,8 +128,9 @@ const (
 	kindShift   = 16
 	incomingBit = 1 << 24 // a link is also listed at the vertex where it lands
 	deadEndBit  = 1 << 25
-	secondShift = 26 // the bit that says that it is among the vertex's second arcs
-	onwardShift = 27 // the sides of the vertex that it leads to which go on from it
+	passageBit  = 1 << 26 // it is the one way through its face
+	secondShift = 27      // the bit that says that it is among the vertex's second arcs
+	onwardShift = 28      // the sides of the vertex that it leads to which go on from it
 )
 
 func (a arcs) with(to int32, step float64, flags int32) arcs {
@@ -142,6 +143,7 @@ func (a arcs) area() graph.AreaID      { return graph.AreaID(a[2] >> areaShift) 
 func (a arcs) kind() graph.LinkKinds   { return graph.LinkKinds(a[2] >> kindShift) } // empty for a walk
 func (a arcs) incoming() bool          { return a[2]&incomingBit != 0 }
 func (a arcs) intoDeadEnd() bool       { return a[2]&deadEndBit != 0 }
+func (a arcs) inPassage() bool         { return a[2]&passageBit != 0 }
 func (a arcs) second() int32           { return a[2] >> secondShift & 1 }
 func (a arcs) onward() sides           { return sides(a[2] >> onwardShift) }
 func (a arcs) inner() []int32          { return a[arcHead : arcHead+int(uint8(a[2]))] }

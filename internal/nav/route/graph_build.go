@@ -241,6 +241,7 @@ func (b *graphBuilder) addWalks(v, f int32) {
 	gap := geom.Clamp(b.vertexGap/3, b.level.Spacing(), 1.5*b.level.Spacing())
 	// Walking along a portal can only pay if the ground on one side is cheaper.
 	alongPortal := here.faces[1] == none || b.face(here.faces[0]).area != b.face(here.faces[1]).area
+	passage := b.isPassage(f)
 	for _, w := range b.verticesOf(f) {
 		there := b.vertex(w)
 		if passed = passed || w == v; w == v || there.faces == here.faces && !alongPortal {
@@ -259,6 +260,8 @@ func (b *graphBuilder) addWalks(v, f int32) {
 		}
 		if b.inDeadEnd(there.faces) {
 			flags |= deadEndBit
+		} else if passage {
+			flags |= passageBit
 		}
 		b.stream = b.stream.with(w, from.Dist(to)/float64(steps), flags)
 		for i := int32(1); i < steps; i++ {
@@ -266,6 +269,19 @@ func (b *graphBuilder) addWalks(v, f int32) {
 			b.stream = append(b.stream, b.probeAt(graph.Spot{Pos: p, Cell: b.cellAt(f, p.XZ())}))
 		}
 	}
+}
+
+// isPassage reports whether there is one way through a face: it has no link, and just two vertices outside dead ends.
+func (g *portalGraph) isPassage(f int32) bool {
+	count := 0
+	for _, v := range g.verticesOf(f) {
+		if !g.inDeadEnd(g.vertex(v).faces) {
+			if count++; count > 2 {
+				return false
+			}
+		}
+	}
+	return count == 2 && len(g.detail(f).links) == 0
 }
 
 func (b *graphBuilder) addLinks(at *vertex) {

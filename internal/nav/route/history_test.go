@@ -88,7 +88,8 @@ func describe(g *portalGraph) (lines []string) {
 }
 
 func TestPathsForgetTheirHistory(t *testing.T) {
-	eachScene(t, 12, func(t *testing.T, sc *scene) {
+	eachScene(t, 20, func(t *testing.T, sc *scene) {
+		vertexGap := sc.atTimesAsLarge()
 		rules, l := sc.terrain.rules, sc.Level
 		rules.Keys, rules.Radius = graph.Keys(sc.rng.IntN(3)), []float64{0, 0, 0.3, 0.9}[sc.rng.IntN(4)]
 		point := func() graph.Vec { return testlevel.RandomSpot(l.Base(), sc.rng).Pos }
@@ -110,7 +111,7 @@ func TestPathsForgetTheirHistory(t *testing.T) {
 
 			other := testlevel.FromScratch(t, l)
 			otherField := fieldRound(other, threats)
-			fresh := New(other).Terrain(other, rules).Weigh(otherField, nil, nil)
+			fresh := coarseRouter(other, vertexGap).Terrain(other, rules).Weigh(otherField, nil, nil)
 			if got, want := describe(w.terrain.portalGraph), describe(fresh.terrain.portalGraph); !slices.Equal(got, want) {
 				i := slices.IndexFunc(got, func(line string) bool { return !slices.Contains(want, line) })
 				t.Fatalf("step %d: of %d faces, where a fresh graph has %d, this is not one: %v", step, len(got), len(want), got[max(i, 0)])

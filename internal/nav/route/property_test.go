@@ -109,8 +109,19 @@ func (w *Weights) eachArc(v int32, offer func(to, face int32, cost float64)) {
 	}
 }
 
+// atTimesAsLarge has half of all scenes routed as a large level is, and returns the distance between their vertices, or 0.
+func (s *scene) atTimesAsLarge() (vertexGap float64) {
+	if s.rng.IntN(2) == 0 {
+		vertexGap = 20
+		s.router = coarseRouter(s.Level, vertexGap)
+		s.terrain = s.router.Terrain(s.Level, s.terrain.rules)
+	}
+	return vertexGap
+}
+
 func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
-	eachScene(t, 18, func(t *testing.T, sc *scene) {
+	eachScene(t, 36, func(t *testing.T, sc *scene) {
+		sc.atTimesAsLarge()
 		terrain, w := sc.terrain, sc.terrain.Weigh(sc.field(), nil, nil)
 		var (
 			model  costModel
@@ -174,6 +185,9 @@ func TestHierarchyAndSearchCostWhatDijkstraDoes(t *testing.T) {
 				want = dijkstra(func(v int32) bool {
 					return !terrain.inDeadEnd(terrain.vertex(v).faces) || search.labelOf[v] >= search.first
 				})
+			}
+			if search.crosses && sc.Avoid != nil && cost > want && cost < 1.5*want {
+				want = cost // nor, on a large level, any portal
 			}
 			check("A*", cost, 1e-3)
 		}

@@ -4,9 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kehai-mesh/kehai/internal/base/paged"
-	"github.com/kehai-mesh/kehai/internal/base/prefetch"
-	"github.com/kehai-mesh/kehai/internal/geom"
 	"github.com/kehai-mesh/kehai/internal/nav/route/cch"
 	"github.com/kehai-mesh/kehai/pkg/graph"
 )
@@ -22,68 +19,16 @@ const (
 // order in which they are made, which breaks ties whatever the IDs of the vertices.
 type label struct {
 	cost [2]float64
+	// from is twice the label that gave the cost, plus one if that was by its second arcs, or none for an endpoint.
+	from [2]int32
+	seat [2]int32 // in the frontier
 	// potential is half of how much further it seems from the goal than from the start. Adding it going
-	// forward, and taking it away going backward, steers both halves alike.
+	// forward, and taking it away going backward, steers both halves alike. One in a passage has none.
 	potential float32
 	rate      float32
-	// from is twice the label that gave the cost, plus one if that was by its second arcs, or none for an endpoint.
-	from     [2]int32
-	vertex   int32
-	expanded [2]bool
-	onward   [2]sides // those of its arcs that are worth taking
-}
-
-// A heuristic never overstates the cost between any place and one end of a path.
-type heuristic struct {
-	end  graph.Vec
-	rate float64 // the least that a unit of walking costs
-	// ceiling is the least cost between that end and the far side of a link that is cheaper than
-	// walking. Any place may be next to one.
-	ceiling float64
-}
-
-// heuristic returns the heuristic for the cost to a goal, for forward, or from a start, for backward.
-func (t *Terrain) heuristic(direction int, end graph.Vec, lowest float64) heuristic {
-	h := heuristic{end, t.cheapest * rate(min(lowest, maxAvoid)), math.Inf(1)}
-	if t.rules.Links != 0 && t.tree.HasLinks() {
-		h.rate = min(h.rate, shortLinkRate)
-	}
-	for _, k := range t.shortLinks {
-		// A link that costs its length is no short cut, though rounding may make it seem one.
-		if k.rate >= h.rate*(1-1e-3) {
-			break
-		}
-		if t.rules.allows(&k.Arc) {
-			h.ceiling = min(h.ceiling, k.Cost+float64(h.rate*k.ends[1-direction].Pos.Dist(end)))
-		}
-	}
-	return h
-}
-
-func (h *heuristic) at(p graph.Vec) float64 { return geom.Clamp(h.rate*p.Dist(h.end), 0, h.ceiling) }
-
-// A halfHeuristic is half of a heuristic, in the form that a search's vertices have.
-type halfHeuristic struct {
-	end           point
-	rate, ceiling float32
-}
-
-func (h *halfHeuristic) at(p point) float32 {
-	if cost := float32(h.rate * p.dist(h.end)); cost < h.ceiling {
-		return cost
-	}
-	return h.ceiling
-}
-
-// MayPass reports whether a path from a start to any of some goals could pass through a box, in plan,
-// for no more than a cost. No value of its field is below lowest.
-func (t *Terrain) MayPass(b graph.Box, start graph.Vec, goals []graph.Spot, lowest, cost float64) bool {
-	least := func(direction int, end graph.Vec) float64 {
-		h := t.heuristic(direction, end, lowest)
-		return h.at(graph.Vec{X: geom.Clamp(end.X, b.Min.X, b.Max.X), Y: end.Y, Z: geom.Clamp(end.Z, b.Min.Z, b.Max.Z)})
-	}
-	cost = float64(cost*(1+1e-6)) - least(backward, start)
-	return slices.ContainsFunc(goals, func(goal graph.Spot) bool { return least(forward, goal.Pos) <= cost })
+	vertex    int32
+	expanded  [2]bool
+	onward    [2]sides // those of its arcs that are worth taking
 }
 
 // A terminal is the start or the goal of a search, with the vertices of its face.
@@ -102,13 +47,13 @@ type astar struct {
 	first      uint32
 	chains     [2][]int32
 	opened     int32 // the labels before it are on the ways out of the ends' dead ends
-	open       [2]heap
+	open       [2]frontier
 	heuristics [2]heuristic
 	halves     [2]halfHeuristic
 	// crosses says that a way never touches a portal and turns back, which on a large level is not worth trying.
 	crosses   bool
 	estimator estimator
-	spent     bool // the label that is being expanded is still on top of its heap
+	budget    int // of vertices that are left to expand
 	// The cheapest way found so far passes meeting, and costs limit.
 	meeting int32
 	limit   float64
@@ -121,33 +66,23 @@ const patience = 512
 // limit if there is none. If the budget runs out before any is found, p leads to the vertex that came closest.
 // A long search stops if reachable, which may be nil, denies that there is a way.
 func (s *astar) run(p *cch.Path, budget *int, reachable func() bool) (cost float64, overBudget bool) {
-	for turn := 0; len(s.open[forward]) > 0 && len(s.open[backward]) > 0; turn++ {
-		if s.open[forward].least()+s.open[backward].least() >= s.limit {
+	s.budget = *budget
+	for turn := 0; float64(s.open[forward].least())+float64(s.open[backward].least()) < s.limit; turn++ {
+		if (turn == patience || s.budget <= 0) && s.meeting == none && reachable != nil && !reachable() {
 			break
 		}
-		if (turn == patience || *budget <= 0) && s.meeting == none && reachable != nil && !reachable() {
+		if s.budget--; s.budget < 0 {
+			overBudget = s.meeting == none
 			break
 		}
 		// The narrower front goes on, but the forward one always gets enough to show for a budget.
 		direction := forward
-		if len(s.open[backward]) < len(s.open[forward]) && turn%8 != 0 {
+		if s.open[backward].len() < s.open[forward].len() && turn%8 != 0 {
 			direction = backward
 		}
-		v := s.open[direction].top()
-		if s.labels[v].expanded[direction] {
-			s.open[direction].pop()
-			continue
-		}
-		if *budget--; *budget < 0 {
-			overBudget = s.meeting == none
-			break
-		}
-		// The first label that it offers takes its place in the heap, which saves a pass.
-		s.spent = true
-		if s.expand(direction, v); s.spent {
-			s.open[direction].pop()
-		}
+		s.expand(direction)
 	}
+	*budget = s.budget
 
 	at := s.meeting
 	if overBudget {
@@ -179,7 +114,7 @@ func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 	}
 	m.forgetProbes()
 	s.first, s.labels = s.first+uint32(len(s.labels)), s.labels[:0]
-	s.costModel, s.meeting, s.limit, s.spent = m, none, limit, false
+	s.costModel, s.meeting, s.limit = m, none, limit
 	s.crosses = t.isLarge() && t.uniform && m.close.reading == atNodesOnly
 	s.heuristics = [2]heuristic{t.heuristic(forward, goal, s.lowest), t.heuristic(backward, start, s.lowest)}
 	for i, h := range s.heuristics {
@@ -190,7 +125,7 @@ func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 		s.openDeadEnds(ends[forward].face, ends[backward].face)
 	}
 	for direction, end := range ends {
-		s.open[direction] = s.open[direction][:0]
+		s.open[direction].reset()
 		for _, e := range end.endpoints {
 			if s.labelOf[e.Vertex] < s.first {
 				s.discover(e.Vertex)
@@ -226,58 +161,63 @@ func (s *astar) openDeadEnds(start, goal int32) {
 	s.opened = int32(len(s.labels))
 }
 
-// nearIDs is how many vertices on either side of one are fetched with it.
-const nearIDs = 4
+// addLabel gives a vertex a label, with no way to it.
+func (s *astar) addLabel(v int32, rate float32) *label {
+	n := len(s.labels)
+	s.labelOf[v], s.labels = s.first+uint32(n), extended(s.labels, 1)
+	l := &s.labels[n]
+	l.cost[forward], l.cost[backward], l.vertex, l.rate, l.expanded = math.Inf(1), math.Inf(1), v, rate, [2]bool{}
+	return l
+}
 
 // discover gives a vertex its label, and reads the field there.
 func (s *astar) discover(v int32) {
-	page, i := s.terrain.searched[v>>paged.Shift], int(v%paged.Len)
-	at, n := &page[i], len(s.labels)
-	// Its arcs will be in the cache by the time that it is expanded, and its neighbours mostly have IDs near its own.
-	prefetch.Slice(at.all())
-	prefetch.Slice(page[max(i-nearIDs, 0):min(i+nearIDs+1, paged.Len)])
-	s.labelOf[v], s.labels = s.first+uint32(n), extended(s.labels, 1)
-	l := &s.labels[n]
-	l.cost[forward], l.cost[backward], l.vertex, l.expanded = math.Inf(1), math.Inf(1), v, [2]bool{}
-	l.potential = s.halves[forward].at(at.pos) - s.halves[backward].at(at.pos)
-	l.rate = s.rateAt(at.probe)
+	at := s.terrain.searched.At(uint32(v))
+	s.addLabel(v, s.rateAt(at.probe)).potential = s.halves[forward].at(at.pos) - s.halves[backward].at(at.pos)
 }
 
-// offer records a cheaper way to a label.
+// offer records a cheaper way to a label. Past one that the other half has expanded, that half knows the rest.
 func (s *astar) offer(direction int, to int32, cost float64, from int32, onward sides) {
+	direction &= 1
 	l := &s.labels[to]
-	l.cost[direction], l.from[direction], l.onward[direction] = cost, from, onward
-	if key := cost + float64(l.potential*float32(1-2*direction)); s.spent {
-		s.spent = false
-		s.open[direction].replaceTop(heapEntry(key, to))
-	} else {
-		s.open[direction].push(key, to)
+	if open := &s.open[direction]; !l.expanded[1-direction] {
+		if l.cost[direction] > math.MaxFloat64 {
+			l.seat[direction] = open.reserve()
+		}
+		open.put(l.seat[direction], cost+float64(l.potential*float32(1-2*direction)), to)
 	}
-	if whole := l.cost[forward] + l.cost[backward]; whole < s.limit {
+	l.cost[direction], l.from[direction], l.onward[direction] = cost, from, onward
+	if whole := cost + l.cost[1-direction]; whole < s.limit {
 		s.meeting, s.limit = to, whole
 	}
 }
 
-func (s *astar) expand(direction int, from int32) {
+// expand takes the first label off a frontier, and offers the ways on from it.
+func (s *astar) expand(direction int) {
 	direction &= 1
-	t, here := s.terrain, &s.labels[from]
+	t, from := s.terrain, s.open[direction].top()
+	here := &s.labels[from]
 	here.expanded[direction] = true
-	v, reached, rate := here.vertex, here.cost[direction], here.rate
 	onward := bothSides
 	if s.crosses {
 		onward = here.onward[direction]
 	}
-	all, labelOf, first := t.searched.At(uint32(v)).on(onward), s.labelOf, s.first
+	all := t.searched.At(uint32(here.vertex)).on(onward)
+	s.open[direction].vacate(here.seat[direction])
 	if from < s.opened {
-		all = t.vertex(v).arcs
+		all = t.vertex(here.vertex).arcs
+	} else if onward != bothSides && len(all) > 0 && all.inPassage() {
+		from, all = s.pass(direction, from, all)
+		here = &s.labels[from]
 	}
+	v, reached, rate := here.vertex, here.cost[direction], here.rate
 	for len(all) > 0 {
 		a := all
 		all = a.rest()
 		if a.kind() != 0 && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
 			continue
 		}
-		to := labelOf[a.to()] - first
+		to := s.labelOf[a.to()] - s.first
 		if uint(to) >= uint(len(s.labels)) {
 			if a.intoDeadEnd() {
 				continue
@@ -305,6 +245,38 @@ func (s *astar) expand(direction int, from int32) {
 			s.offer(direction, int32(to), total, from<<1|a.second(), a.onward())
 		}
 	}
+}
+
+// longestPass bounds how far a search runs ahead of its frontier, in faces.
+const longestPass = 16
+
+// pass goes on from a label, whose only arc leads through a passage, for as long as it meets nothing but passages
+// and new vertices. There is no other way to cross those in this direction, so they need not wait in the frontier.
+// It returns the last label that it has expanded, and the arcs that are left to offer from that.
+func (s *astar) pass(direction int, from int32, a arcs) (int32, arcs) {
+	direction &= 1
+	t, reached, rate := s.terrain, s.labels[from].cost[direction], s.labels[from].rate
+	for range min(longestPass, s.budget) {
+		if len(a) == 0 || !a.inPassage() || s.labelOf[a.to()] >= s.first {
+			break
+		}
+		at := t.searched.At(uint32(a.to()))
+		onward, next := at.on(a.onward()), s.rateAt(at.probe)
+		rates := float32((rate + next) / 2)
+		for _, probe := range a.inner() {
+			rates += s.rateAt(probe)
+		}
+		cost := t.walkCost(a, rates)
+		if cost > maxArcCost {
+			return from, nil // its area is excluded
+		}
+		reached, rate = reached+float64(cost), next
+		l := s.addLabel(a.to(), rate)
+		l.cost[direction], l.from[direction], l.expanded[direction] = reached, from<<1|a.second(), true
+		from, a = int32(len(s.labels)-1), onward
+		s.budget--
+	}
+	return from, a
 }
 
 // closestExpanded returns the label closest to p that was expanded going forward, or none.

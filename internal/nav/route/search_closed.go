@@ -17,15 +17,18 @@ func (t *Terrain) appendWayOut(way []graph.Spot, start graph.Spot) []graph.Spot 
 	type visit struct {
 		spot   graph.Spot
 		from   int32
+		seat   int32
 		length float64
 	}
 	inSolid, inExcluded := !t.admits(start.Cell), t.excluded(start.Cell)
-	visits := []visit{{start, none, 0}}
+	var open frontier
+	open.reset()
+	visits := []visit{{start, none, open.reserve(), 0}}
 	left := map[graph.CellID]bool{}
-	var open heap
-	for open.push(0, 0); len(open) > 0 && len(left) < maxWayOutCells; {
-		i := open.pop()
+	for open.put(visits[0].seat, 0, 0); open.len() > 0 && len(left) < maxWayOutCells; {
+		i := open.top()
 		here := visits[i]
+		open.vacate(here.seat)
 		if t.open(here.spot.Cell) {
 			first := len(way)
 			for ; i != none; i = visits[i].from {
@@ -48,8 +51,8 @@ func (t *Terrain) appendWayOut(way []graph.Spot, start graph.Spot) []graph.Spot 
 			closest := geom.Clamp(here.spot.Pos.XZ().Project(a.XZ(), b.XZ()), 0.01, 0.99)
 			for _, share := range [...]float64{closest, 0.5, 0.01, 0.99} {
 				if p := a.Lerp(b, share); !inSolid || !t.meetsOtherSolid(start.Pos, here.spot.Pos, p) {
-					next := visit{graph.Spot{Pos: p, Cell: across}, i, here.length + here.spot.Pos.Dist(p)}
-					open.push(next.length, int32(len(visits)))
+					next := visit{graph.Spot{Pos: p, Cell: across}, i, open.reserve(), here.length + here.spot.Pos.Dist(p)}
+					open.put(next.seat, next.length, int32(len(visits)))
 					visits = append(visits, next)
 					break
 				}
