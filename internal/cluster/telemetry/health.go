@@ -106,7 +106,7 @@ var endings = map[msg.ProblemCode]string{
 }
 
 // SetProblem puts a problem in the log, the metrics and the world's status, until it is set again with no
-// message. Its beginning and its end are logged at one level, so that whoever sees one sees the other.
+// message. Its end is logged as a warning, so that it shows at the default level.
 // Between them only a world file's new fault is logged. It reports whether anything was.
 func (h *Health) SetProblem(code msg.ProblemCode, message string) (news bool) {
 	h.mu.Lock()
@@ -128,7 +128,7 @@ func (h *Health) SetProblem(code msg.ProblemCode, message string) (news bool) {
 		h.log.Log(level, message, fields...)
 	default:
 		gauge.Set(0)
-		h.log.Log(level, cmp.Or(endings[code], "a problem is over"), zap.String(keyProblem, string(code)), zap.Bool(keyOver, true))
+		h.log.Warn(cmp.Or(endings[code], "a problem is over"), zap.String(keyProblem, string(code)), zap.Bool(keyOver, true))
 	}
 	return news
 }

@@ -62,6 +62,7 @@ type mover struct {
 	id      uint64
 	counted share
 	exit    graph.Vec
+	trapped float64 // the seconds that it has been on its way there
 	flight  Flight
 }
 

@@ -445,6 +445,31 @@ func TestTheGroundChanges(t *testing.T) {
 	}
 }
 
+func TestThoseAtRestAreShovedAndNotWalkedInto(t *testing.T) {
+	for name, disturb := range map[string]func(r *crowdtest.Run){
+		"a wall lands on them": func(r *crowdtest.Run) { r.SetLevel(tl.WithBoxes(t, r.Level, box(18.6, 21.2, 3, 9))) },
+		"some are left pressed in a corner": func(r *crowdtest.Run) {
+			for i := range 36 {
+				r.Add(at(0.82*float64(i/6)+0.2*float64(i%2), 0.8*float64(i%6)), person)
+			}
+		},
+	} {
+		r := on(t, tl.Rect(0, 50, 0, 12, 0))
+		for i := range 88 {
+			r.Add(at(16+1.05*float64(i/11), 0.5+1.05*float64(i%11)), person)
+		}
+		disturb(r)
+		least := 1.0
+		for range 150 {
+			r.Step()
+			least = min(least, closest(r))
+		}
+		if least < 0.75 || r.Leaps > 0 || slices.ContainsFunc(r.Movers, func(m *crowdtest.Mover) bool { return !r.Level.Allows(r.Crowd.Spot(m.Slot).Cell, graph.Filter{}) }) {
+			t.Errorf("when %s, two come within %.2f, there are %d leaps, or one stays inside", name, least, r.Leaps)
+		}
+	}
+}
+
 func TestClearanceKeysAndExcludedAreas(t *testing.T) {
 	water := tl.Rect(0, 30, 6, 10, 0)
 	water.Area = 1

@@ -14,6 +14,8 @@ const (
 	fallMetres   = 8
 )
 
+const trappedSeconds = 3
+
 func (c *Crowd) useLevel(l *graph.Level) {
 	c.level, c.metre = l, l.Metre()
 	height := l.AgentHeight()
@@ -95,6 +97,7 @@ func (w *worker) standOn(m *mover, at graph.Spot) {
 			m.at = exit
 		default:
 			if m.inSolid, m.exit, m.wish = true, exit.Pos, (geom.Vec2{}); !wasIn {
+				m.trapped = 0
 				m.tell(SteppedOut)
 			}
 		}
@@ -117,8 +120,34 @@ func (w *worker) exitFrom(p graph.Vec, keys graph.Keys) (exit graph.Spot, ok boo
 	return exit, ok
 }
 
-// stepOut takes a body straight towards its exit from a solid, through anyone in the way.
-func (w *worker) stepOut(m *mover) {
+// stepOut takes a body towards its exit from a solid. It goes before all others, and pushes them. Since they
+// may have nowhere to go, after trappedSeconds it goes straight through them.
+func (w *worker) stepOut(r row, m *mover) {
+	way := m.exit.Sub(m.at.Pos).XZ()
+	wanted := atMost(way, m.Speed*w.seconds)
+	w.limits = w.limits[:0]
+	if m.trapped += w.seconds; m.trapped < trappedSeconds {
+		w.look(r, m)
+		w.keepApart(r, m)
+		for i := range w.neighbours {
+			if n := &w.neighbours[i]; n.close && n.role == idle {
+				w.woken = append(w.woken, n.row)
+			}
+		}
+	}
+	if step := nearestAllowed(wanted, w.limits); step != wanted {
+		end, _ := w.level.Ray(m.at, m.at.Pos.Add(step.At(0)), graph.MasterKey)
+		w.standOn(m, end)
+	} else {
+		w.goOut(m)
+	}
+	if m.wish, m.pushed = (geom.Vec2{}), 0; m.inSolid {
+		m.wish, m.pushed = way.Unit().Scale(m.Speed), topRank-1
+	}
+}
+
+// goOut takes a body in a solid one step straight towards its exit.
+func (w *worker) goOut(m *mover) {
 	if share := m.Speed * w.seconds / m.at.Pos.DistXZ(m.exit); share < 1 {
 		to := m.at.Pos.Lerp(m.exit, share)
 		if end, clear := w.level.Ray(m.at, to, graph.MasterKey); clear {

@@ -1,10 +1,12 @@
 package crowd
 
-import (
-	"slices"
+import "github.com/kehai-mesh/kehai/internal/geom"
 
-	"github.com/kehai-mesh/kehai/internal/geom"
-)
+// Bodies at rest are in a heap when they are nearer than these shares of their radii together.
+const shallowHeap, deepHeap = 0.89, 0.7
+
+// heapGirth is the share to which those in a shallow heap shove each other: a little past pressGirth, or after a press none could.
+const heapGirth = 0.76
 
 // A limit lets a step go no further than room in one direction. No room is negative, so standing
 // still is always allowed, and so is any part of a step that is.
@@ -19,17 +21,26 @@ type limit struct {
 func (w *worker) keepApart(r row, m *mover) {
 	shown, stride := w.peers[r].wish, m.Speed*w.seconds
 	// A heap of bodies at rest spreads by shoving those round it, or its rim would set and hold the rest in.
-	heaped := m.state == Resting && slices.ContainsFunc(w.neighbours, func(n neighbour) bool { return n.role == idle && n.gap < -n.distance/8 })
+	// They come no nearer than heapGirth, unless some are much nearer already.
+	nearest := 1.0
+	for i := 0; m.state == Resting && i < len(w.neighbours); i++ {
+		if n := &w.neighbours[i]; n.role == idle {
+			nearest = lesser(nearest, n.distance/(m.Radius+n.radius))
+		}
+	}
 	for i := range w.neighbours {
 		n := &w.neighbours[i]
-		if !n.close || heaped && n.role == idle || n.gap < -n.distance && n.role != fixed {
+		if !n.close || nearest < deepHeap && n.role == idle || n.gap < -n.distance && n.role != fixed {
 			continue // of two that are half in each other, either may leave by any side
 		}
 		room := n.gap
 		if n.role != fixed && !n.asleep {
 			room = float64((n.gap + float64(shown.Add(n.wish).Dot(n.toward)*w.seconds)) * 0.5)
 		}
-		if room = max(0, min(room, n.gap)); room < stride {
+		if room = max(0, min(room, n.gap)); nearest < shallowHeap && n.role == idle {
+			room += float64(max(0, min(n.gap, 0)+float64((1-heapGirth)*(m.Radius+n.radius))) * 0.5)
+		}
+		if room < stride {
 			w.limits = append(w.limits, limit{n.toward, room})
 		}
 	}

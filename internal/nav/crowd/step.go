@@ -188,7 +188,7 @@ func (c *Crowd) stepBatch(worker, batch int) {
 			w.fly(m)
 		case m.at.Cell == graph.NoCell:
 		case m.inSolid:
-			w.stepOut(m)
+			w.stepOut(r, m)
 		case m.climbing:
 			w.climb(m)
 		default:

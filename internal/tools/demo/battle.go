@@ -115,8 +115,7 @@ func (b *Battle) Step(ctx context.Context, frame time.Duration) error {
 			b.updates = append(b.updates, b.agent(n))
 		}
 	}
-	b.changeGround(ctx)
-	return cmp.Or(err, b.shell(ctx), b.publish(ctx, maxUnacked))
+	return cmp.Or(err, b.changeGround(ctx), b.shell(ctx), b.publish(ctx, maxUnacked))
 }
 
 // fall takes an NPC out of the battle. Its body stays a moment, and has no influence.

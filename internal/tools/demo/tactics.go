@@ -220,10 +220,11 @@ func (b *Battle) shell(ctx context.Context) error {
 		return nil
 	}
 	b.shellAt = b.now + shellSeconds
-	n := b.anyHolding(tank)
-	if n == nil {
+	gunners := b.holding(tank, 1)
+	if len(gunners) == 0 {
 		return nil
 	}
+	n := gunners[0]
 	asker, at := b.asker(n)
 	answers, err := ask(ctx, b, b.api.Best, []msg.BestQuery{{Asker: asker, At: at, Formula: targetFormula, Radius: shellMetres * b.level.Metre()}})
 	if err == nil && answers[0].Status == msg.BestFound {
@@ -233,18 +234,16 @@ func (b *Battle) shell(ctx context.Context) error {
 	return err
 }
 
-// anyHolding returns one of the NPCs of a role that are on the front, or nil.
-func (b *Battle) anyHolding(r *role) *npc {
+// holding returns up to some of the NPCs of a role that are on the front, at random.
+func (b *Battle) holding(r *role, most int) []*npc {
 	var ready []*npc
 	for _, n := range b.npcs {
 		if n.role == r && n.task == holding && n.state != msg.MoverOnLink {
 			ready = append(ready, n)
 		}
 	}
-	if len(ready) == 0 {
-		return nil
-	}
-	return ready[b.rng.IntN(len(ready))]
+	b.rng.Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
+	return ready[:min(most, len(ready))]
 }
 
 // The ids of what isn't an NPC start at these.

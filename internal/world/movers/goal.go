@@ -206,7 +206,7 @@ func (s *Set) isNear(m *mover, goal graph.Vec, cutOff bool) bool {
 			return false
 		}
 	}
-	eye := graph.Vec{Y: config.DefaultEyeMetres * s.metre}
+	eye := graph.Vec{Y: float64(config.DefaultEyeMetres * s.metre)}
 	if s.level.Sees(at.Pos.Add(eye), goal.Add(eye)) {
 		return true
 	}
