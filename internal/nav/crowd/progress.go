@@ -1,6 +1,10 @@
 package crowd
 
-import "github.com/kehai-mesh/kehai/internal/geom"
+import (
+	"slices"
+
+	"github.com/kehai-mesh/kehai/internal/geom"
+)
 
 // A progress says how a walker is getting on. Times are in seconds.
 type progress struct {
@@ -22,6 +26,8 @@ type progress struct {
 	barredUntil  float64 // it has lately been held up by an other
 	heedAgain    float64 // when it next looks for a narrows
 	skirtTime    float64 // when it gives up going round others, or may next begin
+	hemmed       float64 // the time for which it has contended near hemmedAt
+	hemmedAt     geom.Vec2
 	surveyAgain  float64 // when it may next have one measured
 
 	jostled     bool // it had neighbours in the last step
@@ -45,6 +51,7 @@ const (
 	blockedSeconds   = 5   // stalled for this long, it says so
 	jammedSeconds    = 4   // jammed for this long, it begins to squeeze through
 	fruitlessSeconds = 25  // as it does after this long without a new record, whatever its rank
+	hemmedSeconds    = 35  // and after this long among others in one place, however it has shuffled there. It then heeds no light.
 	squeezeSeconds   = 3   // in which its girth then falls to nothing
 )
 
@@ -166,6 +173,26 @@ func (w *worker) contend(r row, m *mover, met *meeting) {
 	w.squeeze(m, met, contested)
 }
 
+// placeMetres is how far a walker must get from where it was hemmed in.
+const placeMetres = 4
+
+// timeHemming counts the time that a walker has been in one place since it first met traffic across its way there.
+// A queue that goes one way is only long. Nor does waiting for an other count, or round its goal.
+func (w *worker) timeHemming(m *mover) {
+	switch at := m.at.Pos.XZ(); {
+	case !at.Within(m.hemmedAt, w.metres(placeMetres)) || w.now < m.barredUntil || m.orbits || m.gathering:
+		m.hemmed, m.hemmedAt = 0, at
+	case m.hemmed > 0:
+		m.hemmed += w.seconds
+	case slices.ContainsFunc(w.neighbours, func(n neighbour) bool { return n.close && n.role == walker && n.like < oppositely }):
+		m.hemmed, m.hemmedAt = w.seconds, at
+	}
+}
+
+func (w *worker) isHemmedIn(m *mover) bool {
+	return m.hemmed >= hemmedSeconds && m.at.Pos.XZ().Within(m.hemmedAt, w.metres(placeMetres))
+}
+
 // squeeze sets a walker's girth: a little less in a press, and ever less while it gets nowhere.
 func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 	if w.now < m.barredUntil || m.orbits {
@@ -175,8 +202,9 @@ func (w *worker) squeeze(m *mover, met *meeting, contested bool) {
 	} else if !contested {
 		m.fruitless -= float64(w.seconds * 0.35)
 	}
+	w.timeHemming(m)
 	goesOn := m.girth < pressGirth && met.blocker != nil && met.blocker.role != fixed && met.blocker.like <= likeWay
-	if goesOn || m.jammed >= jammedSeconds || m.fruitless >= fruitlessSeconds && met.close > 0 {
+	if goesOn || m.jammed >= jammedSeconds || (m.fruitless >= fruitlessSeconds || w.isHemmedIn(m)) && met.close > 0 {
 		if m.girth >= pressGirth {
 			m.tell(Squeezed)
 		}

@@ -249,7 +249,9 @@ func (w *worker) walk(r row, m *mover) {
 	if m.displaced() {
 		wish = w.goBack(m)
 	} else if m.state == Walking && (len(w.narrows) > 0 || m.yielding || m.inNarrows) {
-		wish = w.heedLights(m, alone)
+		if wish = w.heedLights(m, alone); w.isHemmedIn(m) {
+			wish, m.yielding = alone, false
+		}
 	}
 	w.look(r, m)
 	w.met += len(w.neighbours)
