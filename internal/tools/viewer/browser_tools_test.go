@@ -17,7 +17,7 @@ import (
 )
 
 // What is seen from above, as colors.js and the shaders' light make it.
-const obstacleTop, tileEdge, chosenPath, patchEdge = "#b08356", "#5ff0ff", "#c8c8cc", "#e8c062"
+const obstacleTop, tileEdge, chosenPath, patchEdge = "#b08356", "#d4ff4f", "#c8c8cc", "#e8c062"
 
 func TestObstacleIsPlacedTurnedAndRemoved(t *testing.T) {
 	b, world := newBrowser(t), localYard(t)

@@ -73,7 +73,8 @@ export function showPaths(direct, careful, space, otherwise) {
       notes.push(refusal(answer));
       continue;
     }
-    rows.push(row("td", make("span", "", swatch(colors[name], "line"), name), space.formatLength(answer.length), number(answer.exposure)));
+    const figures = answer.points?.length ? [space.formatLength(answer.length), number(answer.exposure)] : ["–", "–"];
+    rows.push(row("td", make("span", "", swatch(colors[name], "line"), name), ...figures));
     if (answer.status in pathNotes) notes.push(note(`The ${name} path ${pathNotes[answer.status]}.`));
   }
   fill("paths-answer", make("table", "", ...rows), ...notes);

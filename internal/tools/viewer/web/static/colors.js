@@ -16,7 +16,7 @@ export const colors = {
   walk: "#ffd166",
   sight: "#7fd8ff",
   chosen: "#ffffff",
-  tile: "#5ff0ff",
+  tile: "#d4ff4f",
   patch: "#ffd166",
   /** Those that stop walking, sight, and both. */
   obstacles: ["#d9c26a", "#aab4cf", "#b98a5a"],
