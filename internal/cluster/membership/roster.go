@@ -56,7 +56,7 @@ func (r *Roster) Leaders(now time.Time) []*Heartbeat {
 
 // Describe adds the members and their problems to a status, and a problem for each role that nobody has.
 func (r *Roster) Describe(status *msg.Status, now time.Time) {
-	led := status.Instance != "" // which any coordinator may run
+	led := false
 	for _, heartbeat := range r.Alive(now) {
 		status.Members = append(status.Members, heartbeat.Member)
 		for _, problem := range heartbeat.Problems {
@@ -66,6 +66,8 @@ func (r *Roster) Describe(status *msg.Status, now time.Time) {
 		switch heartbeat.Member.Role {
 		case msg.RoleLeader:
 			led = true
+		case msg.RoleStandby:
+			led = led || status.Instance != "" // which any coordinator may run
 		case msg.RolePropagator:
 			status.Propagators++
 		case msg.RolePathfinder:
