@@ -114,6 +114,18 @@ func TestFastModeOnRealisticMeshes(t *testing.T) {
 	tally.require(t, 0.972)
 }
 
+func TestASearcherForgetsItsPlanesWhenItsCountStartsAgain(t *testing.T) {
+	l := testlevel.Build(t, 2, testlevel.Rect(0, 40, 0, 40, 0))
+	sc, other := fastScene(1, l, 6, 12, 0), fastScene(2, l, 6, 12, 0)
+	q := Query{From: sc.openSpot(), Goals: []graph.Spot{sc.openSpot()}}
+	var fresh, used Searcher
+	used.Search(sc.terrain, other.Avoid, q)
+	used.model.firstFit = math.MaxInt32/2 + 1
+	if got, want := used.Search(sc.terrain, sc.Avoid, q), fresh.Search(sc.terrain, sc.Avoid, q); got.Cost != want.Cost {
+		t.Errorf("the path costs %g, but %g from a new searcher", got.Cost, want.Cost)
+	}
+}
+
 func TestChooseChainEqualsItsSlowVersion(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 200 {

@@ -57,10 +57,11 @@ type costModel struct {
 	runAt    []uint32
 	firstRun uint32
 	// fitted has the planes that this query has fitted, and fittedTo the values at their cells' nodes.
-	// guesses has, by cell modulo its length, where in fitted to look.
+	// lastFits has, by cell modulo its length, the last that was fitted. Those of earlier queries are below firstFit.
 	fitted   []fittedPlane
 	fittedTo []float32
-	guesses  [4096]int32
+	lastFits [4096]lastFit
+	firstFit int32
 
 	places   []int32
 	outlines [][]graph.Edge
@@ -87,6 +88,12 @@ type fittedPlane struct {
 	first int32 // in fittedTo
 }
 
+// A lastFit is a cell, and firstFit plus its place in fitted.
+type lastFit struct {
+	cell  graph.CellID
+	place int32
+}
+
 func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
 	m.terrain = t
 	m.forgetPlanes()
@@ -100,7 +107,13 @@ func (m *costModel) begin(t *Terrain, field Field, w *Weights) {
 	}
 }
 
-func (m *costModel) forgetPlanes() { m.fitted, m.fittedTo = m.fitted[:0], m.fittedTo[:0] }
+func (m *costModel) forgetPlanes() {
+	if m.firstFit += int32(len(m.fitted)); m.firstFit == 0 || m.firstFit > math.MaxInt32/2 {
+		clear(m.lastFits[:])
+		m.firstFit = 1
+	}
+	m.fitted, m.fittedTo = m.fitted[:0], m.fittedTo[:0]
+}
 
 // uniform reports whether all open ground costs the same, so that the shortest way is the cheapest.
 func (m *costModel) uniform() bool { return !m.hasField && m.terrain.uniform }
@@ -118,7 +131,7 @@ func (m *costModel) read(nodes []graph.NodeID) []float64 {
 	return m.values
 }
 
-// forgetProbes must come before a search's first rateAt.
+// forgetProbes must come before a search's first knownRate.
 func (m *costModel) forgetProbes() {
 	if n := (len(m.terrain.probes)+m.terrain.level.NumNodes())>>runShift + 1; len(m.runAt) < n || m.firstRun > math.MaxInt32 {
 		m.runAt, m.firstRun = make([]uint32, n+n/16), 1 // with room for the ground to change
@@ -126,12 +139,12 @@ func (m *costModel) forgetProbes() {
 	m.firstRun, m.runs = m.firstRun+uint32(len(m.runs)), m.runs[:0]
 }
 
-// rateAt returns the rate at a probe.
-func (m *costModel) rateAt(probe int32) float32 {
+// knownRate returns the rate at a probe, if its run has been read. It leaves readRun to the caller, so as to be inlined.
+func (m *costModel) knownRate(probe int32) (rate float32, known bool) {
 	if at := m.runAt[probe>>runShift] - m.firstRun; uint(at) < uint(len(m.runs)) {
-		return m.runs[at][probe&(1<<runShift-1)]
+		return m.runs[at][probe&(1<<runShift-1)], true
 	}
-	return m.readRun(probe)
+	return 0, false
 }
 
 // readRun reads the run that a probe is in, and returns the probe's rate.
@@ -189,8 +202,9 @@ func (m *costModel) planesOf(room []plane, cells []graph.CellID) []plane {
 }
 
 func (m *costModel) fittedIn(c graph.CellID) *fittedPlane {
-	place := m.guesses[c%graph.CellID(len(m.guesses))]
-	if int(place) >= len(m.fitted) || m.fitted[place].cell != c {
+	last := m.lastFits[c%graph.CellID(len(m.lastFits))]
+	place := last.place - m.firstFit
+	if last.cell != c || place < 0 {
 		place = m.fit([]graph.CellID{c})[0]
 	}
 	return &m.fitted[place]
@@ -199,16 +213,15 @@ func (m *costModel) fittedIn(c graph.CellID) *fittedPlane {
 // fit fits the planes of some cells, with one read of the field, and returns their places in m.fitted.
 func (m *costModel) fit(cells []graph.CellID) []int32 {
 	known, places := len(m.fitted), resized(m.places, len(cells))
-	fitted, next := extended(m.fitted, len(cells)), int32(known)
+	fitted, next, firstFit := extended(m.fitted, len(cells)), int32(known), m.firstFit
 	for i, c := range cells {
-		// Each is listed in turn, and stays if it is new. No branch could foresee which are.
-		guess := &m.guesses[c%graph.CellID(len(m.guesses))]
-		fitted[next].cell = c
-		place := min(*guess, next)
-		if fitted[place].cell != c {
-			place = next
-		}
-		*guess, places[i], next = place, place, max(next, place+1)
+		// Each is listed in turn, and stays if it is new. No branch could foresee which are, so isNew is 0 or -1.
+		last := &m.lastFits[c%graph.CellID(len(m.lastFits))]
+		place := last.place - firstFit
+		isNew := int32(-int64(last.cell^c)>>63) | place>>31
+		place += (next - place) & isNew
+		fitted[next].cell, last.cell, last.place, places[i] = c, c, firstFit+place, place
+		next -= isNew
 	}
 	m.fitted, m.places, fitted = fitted[:next], places, fitted[known:next]
 	if len(fitted) == 0 {
@@ -234,7 +247,7 @@ func (m *costModel) fit(cells []graph.CellID) []int32 {
 		if m.close.refits && m.sourcesIn(fit.cell).inHalo {
 			m.readExactly(values, fit.cell, edges)
 		}
-		fit.fit(edges, values, m.terrain.grid.origin)
+		fit.fitTo(edges, values, m.terrain.grid.origin)
 		fit.first, first = int32(first), first+len(edges)
 	}
 	clear(outlines)

@@ -146,10 +146,11 @@ func (a arcs) intoDeadEnd() bool       { return a[2]&deadEndBit != 0 }
 func (a arcs) inPassage() bool         { return a[2]&passageBit != 0 }
 func (a arcs) second() int32           { return a[2] >> secondShift & 1 }
 func (a arcs) onward() sides           { return sides(a[2] >> onwardShift) }
-func (a arcs) inner() []int32          { return a[arcHead : arcHead+int(uint8(a[2]))] }
+func (a arcs) probes() int             { return int(uint8(a[2])) }
+func (a arcs) inner() []int32          { return a[arcHead : arcHead+a.probes()] }
 func (a arcs) layers() graph.Layers    { return graph.Layers(a[arcHead]) }
 func (a arcs) otherArea() graph.AreaID { return graph.AreaID(a[arcHead+1]) }
-func (a arcs) rest() arcs              { return a[arcHead+int(uint8(a[2])):] }
+func (a arcs) rest() arcs              { return a[arcHead+a.probes():] }
 
 // node returns the node that a probe reads.
 func (g *portalGraph) node(probe int32) graph.NodeID {

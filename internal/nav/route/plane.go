@@ -24,9 +24,9 @@ const (
 	minGradient = 1e-24
 )
 
-// fit fits the values at the nodes of some edges. It finds the gradient by Green's theorem, which is
+// fitTo fits the values at the nodes of some edges. It finds the gradient by Green's theorem, which is
 // exact for a linear field.
-func (s *plane) fit(edges []graph.Edge, values []float32, origin geom.Vec2) {
+func (s *plane) fitTo(edges []graph.Edge, values []float32, origin geom.Vec2) {
 	least, most := int32(math.MaxInt32), int32(math.MinInt32)
 	for _, v := range values {
 		rank := ordered(int32(math.Float32bits(v)))

@@ -42,6 +42,7 @@ type terminal struct {
 type astar struct {
 	*costModel
 	labels []label
+	blank  label // with no way to it
 	// labelOf is, by vertex, first plus its label. Those of earlier searches are below first.
 	labelOf    []uint32
 	first      uint32
@@ -59,7 +60,7 @@ type astar struct {
 	limit   float64
 }
 
-// patience is the number of vertices that a search expands before it asks whether there is a way at all.
+// patience is the number of turns that a search takes before it asks whether there is a way at all.
 const patience = 512
 
 // run sets p to the cheapest path that costs less than the limit, and returns its cost, which is the
@@ -114,6 +115,7 @@ func (s *astar) begin(m *costModel, ends [2]terminal, limit float64) {
 	}
 	m.forgetProbes()
 	s.first, s.labels = s.first+uint32(len(s.labels)), s.labels[:0]
+	s.blank.cost = [2]float64{math.Inf(1), math.Inf(1)}
 	s.costModel, s.meeting, s.limit = m, none, limit
 	s.crosses = t.isLarge() && t.uniform && m.close.reading == atNodesOnly
 	s.heuristics = [2]heuristic{t.heuristic(forward, goal, s.lowest), t.heuristic(backward, start, s.lowest)}
@@ -163,17 +165,20 @@ func (s *astar) openDeadEnds(start, goal int32) {
 
 // addLabel gives a vertex a label, with no way to it.
 func (s *astar) addLabel(v int32, rate float32) *label {
-	n := len(s.labels)
-	s.labelOf[v], s.labels = s.first+uint32(n), extended(s.labels, 1)
-	l := &s.labels[n]
-	l.cost[forward], l.cost[backward], l.vertex, l.rate, l.expanded = math.Inf(1), math.Inf(1), v, rate, [2]bool{}
+	s.labelOf[v], s.labels = s.first+uint32(len(s.labels)), append(s.labels, s.blank)
+	l := &s.labels[len(s.labels)-1]
+	l.vertex, l.rate = v, rate
 	return l
 }
 
 // discover gives a vertex its label, and reads the field there.
 func (s *astar) discover(v int32) {
 	at := s.terrain.searched.At(uint32(v))
-	s.addLabel(v, s.rateAt(at.probe)).potential = s.halves[forward].at(at.pos) - s.halves[backward].at(at.pos)
+	rate, known := s.knownRate(at.probe)
+	if !known {
+		rate = s.readRun(at.probe)
+	}
+	s.addLabel(v, rate).potential = s.halves[forward].at(at.pos) - s.halves[backward].at(at.pos)
 }
 
 // offer records a cheaper way to a label. Past one that the other half has expanded, that half knows the rest.
@@ -210,11 +215,11 @@ func (s *astar) expand(direction int) {
 		from, all = s.pass(direction, from, all)
 		here = &s.labels[from]
 	}
-	v, reached, rate := here.vertex, here.cost[direction], here.rate
-	for len(all) > 0 {
-		a := all
-		all = a.rest()
-		if a.kind() != 0 && (a.incoming() != (direction == backward) || !t.allowsLink(a)) {
+	v, reached, rate, closely := here.vertex, here.cost[direction], here.rate, s.close.reading != atNodesOnly
+	for i, end := 0, 0; i < len(all); i = end {
+		a := all[i : i+arcHead : i+arcHead] // only its head, which is quicker to slice
+		end = i + arcHead + a.probes()
+		if a.kind() != 0 && (a.incoming() != (direction == backward) || !t.allowsLink(all[i:])) {
 			continue
 		}
 		to := s.labelOf[a.to()] - s.first
@@ -230,14 +235,14 @@ func (s *astar) expand(direction int) {
 		there, cost := &s.labels[to], a.step()
 		if a.kind() == 0 {
 			rates := float32((rate + there.rate) / 2)
-			for _, probe := range a.inner() {
-				if at := s.runAt[probe>>runShift] - s.firstRun; uint(at) < uint(len(s.runs)) {
-					rates += s.runs[at][probe&(1<<runShift-1)] // this is rateAt, which is not inlined
-				} else {
-					rates += s.readRun(probe)
+			for k := i + arcHead; k < end; k++ {
+				inner, known := s.knownRate(all[k])
+				if !known {
+					inner = s.readRun(all[k])
 				}
+				rates += inner
 			}
-			if cost = t.walkCost(a, rates); s.close.reading != atNodesOnly {
+			if cost = t.walkCost(a, rates); closely {
 				cost = s.arcCost(v, a, cost, there.cost[direction]-reached)
 			}
 		}
@@ -261,10 +266,18 @@ func (s *astar) pass(direction int, from int32, a arcs) (int32, arcs) {
 			break
 		}
 		at := t.searched.At(uint32(a.to()))
-		onward, next := at.on(a.onward()), s.rateAt(at.probe)
+		onward := at.on(a.onward())
+		next, known := s.knownRate(at.probe)
+		if !known {
+			next = s.readRun(at.probe)
+		}
 		rates := float32((rate + next) / 2)
 		for _, probe := range a.inner() {
-			rates += s.rateAt(probe)
+			inner, known := s.knownRate(probe)
+			if !known {
+				inner = s.readRun(probe)
+			}
+			rates += inner
 		}
 		cost := t.walkCost(a, rates)
 		if cost > maxArcCost {

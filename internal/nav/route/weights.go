@@ -105,7 +105,7 @@ func (w *weigher) fitAll() {
 
 func (w *weigher) fit(dst *plane, edges []graph.Edge) {
 	w.atNodes = appendAtNodes(w.atNodes[:0], w.avoid, edges)
-	dst.fit(edges, w.atNodes, w.terrain.grid.origin)
+	dst.fitTo(edges, w.atNodes, w.terrain.grid.origin)
 }
 
 // readChanges returns the number of nodes that have moved.
