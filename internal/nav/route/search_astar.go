@@ -216,7 +216,8 @@ func (s *astar) expand(direction int) {
 		here = &s.labels[from]
 	}
 	v, reached, rate, closely := here.vertex, here.cost[direction], here.rate, s.close.reading != atNodesOnly
-	for i, end := 0, 0; i < len(all); i = end {
+	var end int
+	for i := 0; i < len(all); i = end {
 		a := all[i : i+arcHead : i+arcHead] // only its head, which is quicker to slice
 		end = i + arcHead + a.probes()
 		if a.kind() != 0 && (a.incoming() != (direction == backward) || !t.allowsLink(all[i:])) {
