@@ -47,6 +47,7 @@ func TestThePagesRun(t *testing.T) {
 		}
 		t.Run(p.path, func(t *testing.T) {
 			t.Parallel()
+			needTools(t, blocks)
 			s := newShell(t, bin)
 			if p.path != tutorial {
 				testenv.Check(t, os.CopyFS(s.dir, os.DirFS(files)))
@@ -61,6 +62,15 @@ func TestThePagesRun(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// needTools skips a page whose commands name a tool that this machine lacks.
+func needTools(t *testing.T, blocks []block) {
+	for _, tool := range tools {
+		if slices.ContainsFunc(blocks, func(b block) bool { return b.language == "sh" && slices.Contains(strings.Fields(b.text), tool) }) {
+			testenv.Program(t, tool)
+		}
 	}
 }
 
