@@ -39,8 +39,8 @@ func (f *fileFlags) checkUnused() error {
 	return nil
 }
 
-// loadConfig reads the world file and its level, or the level alone.
-func (f *fileFlags) loadConfig() (*config.Config, error) {
+// readConfig reads the world file and its level, or the level alone.
+func (f *fileFlags) readConfig() (*config.Config, error) {
 	switch {
 	case f.Config != "":
 		return config.Load(f.Config, f.Level)
@@ -56,9 +56,9 @@ func (f *fileFlags) loadConfig() (*config.Config, error) {
 	return config.Bare(level), nil
 }
 
-// loadWarning is loadConfig that notes the world file's warnings.
-func (f *fileFlags) loadWarning(out *output) (*config.Config, error) {
-	cfg, err := f.loadConfig()
+// loadConfig is readConfig that notes the world file's warnings.
+func (f *fileFlags) loadConfig(out *output) (*config.Config, error) {
+	cfg, err := f.readConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (f *fileFlags) loadWarning(out *output) (*config.Config, error) {
 // openLocal runs the world in this process, with its gates set and its obstacles and agents
 // in place. The caller closes it.
 func (f *fileFlags) openLocal(ctx context.Context, out *output) (*inprocess.World, error) {
-	cfg, err := f.loadWarning(out)
+	cfg, err := f.loadConfig(out)
 	if err != nil {
 		return nil, err
 	}

@@ -45,12 +45,9 @@ func (c *simulateCmd) Run(ctx context.Context, out *output) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	cfg, err := c.Files.loadConfig()
+	cfg, err := c.Files.loadConfig(out)
 	if err != nil {
 		return err
-	}
-	for _, warning := range cfg.Warnings() {
-		out.warn(c.Files.Config + ": " + warning.Message)
 	}
 	if err := c.checkTrace(cfg); err != nil {
 		return err

@@ -39,7 +39,7 @@ func (c *viewCmd) Run(ctx context.Context, out *output) error {
 
 // viewFiles shows a world in this process. Changes made on the page reach no file.
 func (c *viewCmd) viewFiles(ctx context.Context, out *output) error {
-	cfg, err := c.Target.Files.loadWarning(out)
+	cfg, err := c.Target.Files.loadConfig(out)
 	if err != nil {
 		return err
 	}
