@@ -34,7 +34,7 @@ func raider() *script {
 		{after(0), command{walkTo: atTheDoor}},
 		{heroIs(msg.MoverArrived), command{useDoor: true}},
 		{after(0), command{walkTo: inTheHall}},
-		{surrounded, command{strike: true}},
+		{lasting(500*time.Millisecond, surrounded), command{strike: true}},
 		{after(stepPeriod), command{strike: true}},
 		{anyGuardIs(returning), command{walkTo: farAway}},
 		{allPatrol, command{leave: true}},
@@ -63,6 +63,17 @@ func (s *script) next(d *dungeon) command {
 
 func after(wait time.Duration) condition {
 	return func(_ *dungeon, waited time.Duration) bool { return waited >= wait }
+}
+
+// lasting holds once another condition has done so without a break for a while.
+func lasting(span time.Duration, holds condition) condition {
+	var lastFailed time.Duration
+	return func(d *dungeon, waited time.Duration) bool {
+		if !holds(d, waited) {
+			lastFailed = waited
+		}
+		return waited-lastFailed > span
+	}
 }
 
 func heroIs(motion msg.MoverState) condition {

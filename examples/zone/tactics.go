@@ -8,11 +8,12 @@ import (
 )
 
 // surround asks for a place of the guard's own beside its target. The held claim keeps the others off it, and
-// moves with the target. Once the guard stops asking, it runs out.
+// moves with the target. Once the guard stops asking, it runs out. The last term spreads the guards round the ring,
+// who would otherwise all take the side that they came from.
 func (g *guard) surround() msg.BestQuery {
 	return msg.BestQuery{
 		Asker:   msg.Asker{Agent: &g.id, Agents: map[string]msg.AgentID{"target": g.target}},
-		Formula: "ring(target, 1.5, 2.5) * visible(target) * interest(60)", Radius: 40,
+		Formula: "ring(target, 1.5, 2.5) * visible(target) * interest(60) / (1 + proximity(allies))", Radius: 40,
 		Claim: 1.8, Hold: &msg.Hold{Key: fmt.Sprint(g.id), Group: fmt.Sprint(g.target), Follow: "target", TTLMS: 1000},
 	}
 }

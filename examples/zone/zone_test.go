@@ -126,9 +126,13 @@ func TestOnACluster(t *testing.T) {
 }
 
 func checkStory(t *testing.T, url string) {
-	// This loiterer stays until the guards have been all the way round.
+	// This loiterer stays until the guards have been all the way round. They walk by ticks, which stretch on a busy machine.
 	patient := loiterer()
-	patient.cues[2].when = after(21 * time.Second)
+	var began msg.Tick
+	patient.cues[2].when = func(d *dungeon, _ time.Duration) bool {
+		began = cmp.Or(began, d.frame.Tick)
+		return d.frame.Tick >= began+210
+	}
 	played := play(t, url, raider(), patient)
 	checkRaid(t, played[0])
 	checkUndisturbed(t, played[1])
