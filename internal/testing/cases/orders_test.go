@@ -102,6 +102,35 @@ func TestAMoverIsNotNearWhatIsBehindAShutDoor(t *testing.T) {
 	})
 }
 
+func TestAFollowerThatHasArrivedNoticesWhatComesBetweenItAndItsTarget(t *testing.T) {
+	inEachFrame(t, func(t *testing.T, s *scene) {
+		w := s.walk(s.gate(rect{20, 20.2, -1, 9}), s.floors(rect{0, 30, 0, 8}, rect{0, 30, 20, 28}, rect{0, 30, 40, 48}, rect{0, 30, 60, 68}))
+		w.setDoor(false)
+		for i, z := range []float64{4, 22, 44, 64} {
+			id := msg.AgentID(i + 1)
+			w.spawn(10+id, w.at(21, z))
+			w.spawn(id, w.at(15, z))
+			w.order(msg.Order{ID: id, Kind: msg.OrderFollow, Target: 10 + id, Within: 3})
+		}
+		w.run(3)
+		fence := w.box("fence", rect{20, 20.2, 39, 49})
+		fence.Blocks = msg.BlocksWalk
+		w.set(w.box("wall", rect{20, 20.2, 19, 26}), fence, w.box("aside", rect{19, 20, 66, 67}))
+		w.setDoor(true)
+		w.run(5)
+		w.wantTold(1, "arrived", "blocked no_path")
+		if x, _ := w.where(2); x < 20.1 {
+			t.Errorf("it is at %v, and not round the wall", w.movers[2].At)
+		}
+		w.wantTold(2, "arrived", "arrived")
+		w.wantTold(3, "arrived")
+		w.wantTold(4, "arrived")
+		w.setDoor(false)
+		w.run(3)
+		w.wantTold(1, "arrived", "blocked no_path", "arrived")
+	})
+}
+
 func TestAMoverGoesRoundAWallToATargetThatIsAlreadyNear(t *testing.T) {
 	inEachFrame(t, func(t *testing.T, s *scene) {
 		w := s.walk(s.gate(rect{10, 10.2, -1, 12}), s.floors(rect{0, 20, 0, 16}))

@@ -162,7 +162,11 @@ func (s *Set) review(m *mover) {
 		if s.embody(m, s.position(m), s.table.Newest(m.slot).Profile); m.body != noBody && m.State != msg.MoverStopped {
 			s.setOut(m)
 		}
-	case m.State == msg.MoverStopped || m.State == msg.MoverArrived || m.way == nil || m.wants > routine:
+	case m.State == msg.MoverStopped || m.way == nil || m.wants > routine:
+	case m.State == msg.MoverArrived:
+		if m.Kind == msg.OrderFollow && m.ground != s.ground.version {
+			s.checkStillWithTarget(m)
+		}
 	case m.partial:
 		// A door anywhere may be the one that lets it through.
 		if m.ground != s.ground.version && s.clock >= m.planTime+retryPause {
@@ -178,6 +182,17 @@ func (s *Set) review(m *mover) {
 			s.want(m, routine)
 		}
 	}
+}
+
+// checkStillWithTarget has a follower that has arrived ask the way again, if the ground has changed between it and its target.
+func (s *Set) checkStillWithTarget(m *mover) {
+	at := s.crowd.Spot(m.body)
+	if s.ground.concern(m.ground, at.Pos, []graph.Vec{m.goal}, 0) == soon {
+		if _, clear := s.level.Ray(at, m.goal, m.way.filter.Keys); !clear {
+			s.want(m, soon)
+		}
+	}
+	m.ground = s.ground.version
 }
 
 // timeUp ends whichever wait a mover's state says that it is in.
