@@ -84,6 +84,7 @@ func (w *World) refuseEntries(b *unacked, why *msg.Error, takenBack func(snapsho
 func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 	var replies []Reply
 	occupants := sync.OnceValue(w.occupants)
+	anyMisplaced := sync.OnceValue(func() bool { return w.table.AnyOffMesh() || w.table.AnyInside() }) // it reads every chunk
 	w.waiting = slices.DeleteFunc(w.waiting, func(b *unacked) bool {
 		if !w.holds(b, unapplied) {
 			return false
@@ -93,7 +94,7 @@ func (w *World) acknowledge(unapplied ordering.Arrival) []Reply {
 			reply.Warnings, reply.Inside = w.entryWarnings(b, occupants)
 		} else if b.op == msg.OpOrders {
 			reply.Warnings = b.warnings
-		} else if b.op != msg.OpBye {
+		} else if b.op != msg.OpBye && anyMisplaced() {
 			reply.Warnings = w.agentWarnings(b)
 		}
 		replies = append(replies, reply)
@@ -146,9 +147,6 @@ func (w *World) holds(b *unacked, unapplied ordering.Arrival) bool {
 
 // agentWarnings lists an update's agents that stand in a solid or are off the mesh.
 func (w *World) agentWarnings(b *unacked) (groups []msg.RowGroup) {
-	if !w.table.AnyOffMesh() && !w.table.AnyInside() {
-		return nil
-	}
 	for row, slot := range b.slots {
 		switch {
 		case slot == agents.NoSlot:

@@ -115,12 +115,16 @@ func Resume(from *snapshot.Agents, level *graph.Level, limit int) *Table {
 func (t *Table) Held(slots []int32, update ordering.Arrival) int {
 	staged := len(t.staged)+len(t.transition.rows) > 0
 	pending := t.pendingSince != 0 && t.pendingSince <= update
+	unmarked := int32(-1) // the last word of marks that was found empty; an update's slots are mostly neighbours
 	for k, slot := range slots {
-		if slot == NoSlot {
+		if slot>>6 == unmarked || slot == NoSlot {
 			continue
 		}
-		if c, i := t.at(slot); staged && c.staged.asOld(i, update) || pending && c.pending.asOld(i, update) {
+		switch c, i := t.at(slot); {
+		case staged && c.staged.asOld(i, update) || pending && c.pending.asOld(i, update):
 			return k
+		case (!staged || *c.staged.word(i) == 0) && (!pending || *c.pending.word(i) == 0):
+			unmarked = slot >> 6
 		}
 	}
 	return len(slots)
